@@ -1,0 +1,30 @@
+"""Learning from positive and unlabeled data.
+
+The names in ``__all__`` are the public interface; every submodule is internal. They load on first
+use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "pu_core.errors",
+    "estimate_prior": "pu_core.priors.estimate",
+    "list_methods": "pu_core.methods.registry",
+    "load_model": "pu_core.export.model_file",
+    "make_classifier": "pu_core.methods.registry",
+    "pu_scorer": "pu_core.evaluation.metrics",
+}
+__all__ = ["InputError", "estimate_prior", "list_methods", "load_model", "make_classifier", "pu_scorer"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pu_core' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Scores for rows from models that did not train on them."""

@@ -1,0 +1,94 @@
+"""Suggesting what each column is for. A suggestion comes with its reason, and the user can overrule it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.cells import as_keys, as_numbers
+from pu_core.data.columns import NUMBER, kind_of
+from pu_core.data.labels import obvious_positive
+
+FEATURE = "feature"
+ID = "ID"
+IGNORE = "ignore"
+TRUTH = "true class"
+ROLES = (FEATURE, ID, IGNORE, TRUTH)
+
+_ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "no", "nr", "number", "ref"}
+_TRUTH_NAME = r"\b(truth|(true|actual) (class|label|y)|y true)\b"
+_LABEL_WORDS = {"label", "labeled", "labelled", "target", "class", "positive", "known", "confirmed", "s", "y"}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    rf"(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}[- ]{_MONTH}[- ,]+\d{{2,4}}"
+    rf"|{_MONTH} \d{{1,2}},? \d{{4}})(?:[ t].*)?"
+)
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    name: str
+    kind: str
+    distinct: int
+    missing: int
+    obvious_positive: str | None
+    role: str
+    reason: str  # empty for an ordinary feature
+
+
+def profile_columns(cells: pd.DataFrame) -> dict[str, ColumnProfile]:
+    return {name: _profile(cells[name]) for name in cells}
+
+
+def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
+    """The likeliest label column: one of two values, named like a label or else the last such."""
+    binary = [
+        profile
+        for profile in profiles.values()
+        if profile.role == FEATURE and (profile.distinct == 2 or profile.obvious_positive)
+    ]
+    named = [profile for profile in binary if _LABEL_WORDS & set(_words(profile.name))]
+    return (named or binary)[-1].name if binary else None
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
+
+
+def _profile(column: pd.Series) -> ColumnProfile:
+    keys, kind = as_keys(column), kind_of(column)
+    filled = keys[keys != ""]
+    distinct, missing = filled.nunique(), len(keys) - len(filled)
+    positive = obvious_positive(column) if distinct <= 2 else None
+    if distinct + bool(missing) <= 1:
+        role, reason = IGNORE, "it is the same in every row"
+    elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(_words(str(column.name)))):
+        role, reason = TRUTH, "its name says that it holds the true classes"
+    elif kind != NUMBER and filled.head(1000).str.fullmatch(_DATE).mean() > 0.9:
+        role, reason = IGNORE, "it holds dates; give a number such as days since then"
+    elif distinct > 2 and _identifies(column, filled, kind):
+        role, reason = ID, "it names rows rather than describing them"
+    elif kind != NUMBER and distinct > max(20, len(filled) / 2):
+        role, reason = IGNORE, "it holds text that hardly ever repeats"
+    else:
+        role, reason = FEATURE, ""
+    return ColumnProfile(str(column.name), kind, distinct, missing, positive, role, reason)
+
+
+def _identifies(column: pd.Series, filled: pd.Series, kind: str) -> bool:
+    """Unique measurements are no IDs: numbers also need a telling name, or must count the rows."""
+    name, unique_share = str(column.name), filled.nunique() / len(column)
+    words = _words(name)
+    named = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+    if kind != NUMBER:
+        return unique_share > (0.5 if named else 0.98) and filled.head(1000).str.contains(" ").mean() < 0.5
+    numbers = as_numbers(column)
+    numbers = numbers[~np.isnan(numbers)]
+    if (numbers % 1 != 0).any():
+        return False
+    if named or name.lower().endswith("id"):
+        return unique_share > (0.5 if named else 0.98)
+    zero_padded = column.astype("str").str.match(r"0\d").any()
+    counts_rows = np.ptp(numbers) < 1.1 * len(numbers)
+    return bool(unique_share == 1 and len(numbers) >= 20 and (zero_padded or counts_rows))

@@ -1,0 +1,64 @@
+"""The samples that ship with the product. Listing them loads no library."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pu_core.locations import dashboard_folder
+
+if TYPE_CHECKING:
+    from pu_core.data.reader import Table
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: str
+    title: str
+    source: str
+    story: str
+    label: str
+    positive: str
+    label_frequency: float | None = None  # set if the table is fully labelled, and labels must be hidden
+
+    def table(self) -> "Table":
+        from pu_core.data.reader import read_table
+
+        if self.key == "breast-cancer":
+            from sklearn.datasets import load_breast_cancer
+
+            data = load_breast_cancer(as_frame=True)
+            content = data.data.assign(diagnosis=data.target_names[data.target]).to_csv(index=False).encode()
+        else:
+            content = (dashboard_folder() / "sample_data" / f"{self.key}.csv").read_bytes()
+        return read_table(content, self.title)
+
+
+SAMPLES = {
+    sample.key: sample
+    for sample in (
+        Sample(
+            "customers",
+            "Customers",
+            "Synthetic",
+            "A shop knows who bought its premium plan. Who else among its 4,000 customers would?",
+            "bought_premium",
+            "yes",
+        ),
+        Sample(
+            "moons",
+            "Two moons",
+            "Synthetic",
+            "2,000 points with only two columns, so you can watch the whole boundary take shape.",
+            "labeled",
+            "1",
+        ),
+        Sample(
+            "breast-cancer",
+            "Breast cancer",
+            "Real, via scikit-learn",
+            "569 tumours from the Wisconsin study. Half the malignant ones lose their label: find them again.",
+            "diagnosis",
+            "malignant",
+            label_frequency=0.5,
+        ),
+    )
+}

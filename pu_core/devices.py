@@ -1,0 +1,89 @@
+"""Finding and naming the CPU and the GPUs that torch can use."""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pu_core.errors import InputError
+from pu_core.locations import PACKAGE
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    names: dict[str, str]  # usable devices, best first
+    advice: str | None = None  # why an NVIDIA card that is present is not among them
+
+    def resolve(self, device: str) -> str:
+        if device == "auto":
+            return next(iter(self.names))
+        if device not in self.names:
+            reason = self.advice if device == "cuda" and self.advice else "This computer has none."
+            raise InputError(f'The device "{device}" cannot be used. {reason} Choose "auto" or "cpu".')
+        return device
+
+
+def cpu_name() -> str:
+    name = platform.processor() or platform.machine()
+    cpuinfo = Path("/proc/cpuinfo")
+    if cpuinfo.exists():
+        lines = cpuinfo.read_text().splitlines()
+        name = next((line.partition(":")[2].strip() for line in lines if "model name" in line), name)
+    return f"{name}, {os.cpu_count()} cores"
+
+
+def nvidia_card() -> str | None:
+    """The first card that the NVIDIA driver reports, whatever torch makes of it."""
+    program = shutil.which("nvidia-smi")
+    if program is None:
+        return None
+    try:
+        command = [program, "--query-gpu=name", "--format=csv,noheader"]
+        output = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return output.strip().partition("\n")[0] or None
+
+
+def find_hardware() -> Hardware:
+    """Ask torch what it can use. This loads torch."""
+    import torch
+
+    names, advice = {}, None
+    if torch.cuda.is_available():
+        names["cuda"] = torch.cuda.get_device_name(0)
+    elif card := nvidia_card():
+        if torch.version.cuda is None:
+            advice = (
+                f"This computer has an {card}, but the installed torch was built without CUDA. "
+                'Install a CUDA build as the README says under "Using a GPU", then restart PU Studio.'
+            )
+        else:
+            advice = (
+                f"This computer has an {card}, but torch (built for CUDA {torch.version.cuda}) cannot "
+                "start it. Update the NVIDIA driver, check that CUDA_VISIBLE_DEVICES does not hide the "
+                "card, then restart PU Studio."
+            )
+    if torch.backends.mps.is_available():
+        names["mps"] = "Apple GPU"
+    return Hardware({**names, "cpu": cpu_name()}, advice)
+
+
+def probe_hardware() -> Hardware:
+    """`find_hardware` in a child process, for a caller that may load XGBoost and so must not load torch."""
+    command = [sys.executable, "-m", "pu_core.devices"]
+    child = subprocess.run(command, cwd=PACKAGE.parent, capture_output=True, text=True, check=False)
+    if child.returncode != 0:
+        cause = child.stderr.strip().rpartition("\n")[2]
+        return Hardware({"cpu": cpu_name()}, f"torch did not start ({cause}). Reinstall it to use networks.")
+    return Hardware(**json.loads(child.stdout.splitlines()[-1]))
+
+
+if __name__ == "__main__":
+    print(json.dumps(asdict(find_hardware())))

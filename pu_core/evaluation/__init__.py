@@ -1,0 +1,1 @@
+"""Figures of quality that need no negatives."""

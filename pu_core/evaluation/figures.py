@@ -1,0 +1,46 @@
+"""The figures that users are shown: each one's name, meaning and footing."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Figure:
+    key: str
+    label: str
+    meaning: str
+    pattern: str
+    needs_prior: bool
+
+    @property
+    def true_key(self) -> str:
+        return f"true_{self.key}"
+
+    @property
+    def basis(self) -> str:
+        return "rests on the prior" if self.needs_prior else "measured"
+
+    def show(self, value: float | None) -> str:
+        return "n/a" if value is None else self.pattern.format(value)
+
+
+FIGURES = (
+    Figure(
+        "recall", "Recall", "The share of held-out known positives that the model flags.", "{:.0%}", False
+    ),
+    Figure(
+        "lift",
+        "Lift",
+        "How many times likelier a flagged row is positive than a random one.",
+        "{:.1f}x",
+        False,
+    ),
+    Figure("precision", "Precision", "The share of flagged rows that really are positive.", "{:.0%}", True),
+    Figure("accuracy", "Accuracy", "The share of all rows that the model gets right.", "{:.1%}", True),
+    Figure(
+        "auc",
+        "AUC",
+        "The chance that a positive outranks a negative: 0.5 is luck, 1 is perfect.",
+        "{:.3f}",
+        True,
+    ),
+)

@@ -1,0 +1,100 @@
+"""Quality from known positives and unlabeled rows alone.
+
+Everything here assumes that the rows were not trained on, and that the known positives are typical
+of all positives.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest, rankdata
+
+from pu_core.data.labels import find_positives
+from pu_core.sampling import Shares, population_rows
+
+
+def auc(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The chance that a positive outscores another row, ties counting half."""
+    n_positive, n_other = int(positive.sum()), int((~positive).sum())
+    wins = rankdata(scores)[positive].sum() - n_positive * (n_positive + 1) / 2
+    return float(wins / (n_positive * n_other))
+
+
+def log_loss(scores: np.ndarray, targets: np.ndarray) -> float:
+    scores = np.clip(scores, 1e-7, 1 - 1e-7)
+    return float(-np.mean(targets * np.log(scores) + (1 - targets) * np.log1p(-scores)))
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The three things that can be measured without negatives and without a prior."""
+
+    recall: float  # the share of known positives that is flagged
+    flagged: float  # the share of the population that is flagged
+    proxy_auc: float  # known positives against unlabeled rows
+
+    @classmethod
+    def of(cls, scores: np.ndarray, labeled: np.ndarray, sampling: str, threshold: float) -> "Observed":
+        flags = scores >= threshold
+        population = population_rows(labeled, sampling)
+        return cls(float(flags[labeled].mean()), float(flags[population].mean()), auc(scores, labeled))
+
+    def unclipped_auc(self, shares: Shares) -> float:
+        return (self.proxy_auc - shares.unlabeled_prior / 2) / (1 - shares.unlabeled_prior)
+
+    def unclipped_accuracy(self, shares: Shares) -> float:
+        return 2 * shares.prior * self.recall + 1 - self.flagged - shares.prior
+
+    def figures(self, shares: Shares) -> dict[str, float | None]:
+        """Figures to show, held to the values that are possible. None marks one that is undefined."""
+        prior, flagged = shares.prior, self.flagged
+        found = min(max(prior * self.recall, prior + flagged - 1, 0.0), prior, flagged)
+        return {
+            "recall": self.recall,
+            "flagged": flagged,
+            "lift": self.recall / flagged if flagged else None,
+            "proxy_auc": self.proxy_auc,
+            "auc": min(max(self.unclipped_auc(shares), 0.0), 1.0),
+            "accuracy": min(2 * found + 1 - flagged - prior, 1.0),
+            "precision": found / flagged if flagged else None,
+            "f1": 2 * found / (prior + flagged),
+        }
+
+
+def true_figures(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float | None]:
+    """The same figures from true classes, on rows that are a sample of the population."""
+    flags = scores >= threshold
+    found, positives, flagged = int((flags & truth).sum()), int(truth.sum()), int(flags.sum())
+    return {
+        "true_recall": found / positives if positives else None,
+        "true_lift": found * len(truth) / (positives * flagged) if positives and flagged else None,
+        "true_auc": auc(scores, truth) if 0 < positives < len(truth) else None,
+        "true_accuracy": float((flags == truth).mean()),
+        "true_precision": found / flagged if flagged else None,
+        "true_f1": 2 * found / (positives + flagged) if positives else None,
+    }
+
+
+def evaluate(
+    scores: np.ndarray, labeled: np.ndarray, truth: np.ndarray | None, shares: Shares, threshold: float
+) -> dict[str, float | None]:
+    """Every figure for held-out rows: the estimates, and the true values if the classes are known."""
+    figures = Observed.of(scores, labeled, shares.sampling, threshold).figures(shares)
+    recall = binomtest(int((scores[labeled] >= threshold).sum()), int(labeled.sum()))
+    figures["recall_low"], figures["recall_high"] = map(float, recall.proportion_ci(method="wilson"))
+    if truth is not None:
+        population = population_rows(labeled, shares.sampling)
+        figures |= true_figures(scores[population], truth[population], threshold)
+    return figures
+
+
+def pu_scorer(estimator: Any, X: object, s: object) -> float:
+    """A scikit-learn scorer that needs neither negatives nor a prior.
+
+    It is the AUC of known positives against unlabeled rows, which in expectation orders models as the
+    true AUC does. Pass it as ``GridSearchCV(..., scoring=pu_scorer)``.
+    """
+    labeled = find_positives(pd.Series(np.ravel(np.asarray(s, dtype=object)), name="s"))
+    return auc(estimator.predict_proba(X)[:, 1], labeled)

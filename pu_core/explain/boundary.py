@@ -1,0 +1,129 @@
+"""The real model's scores over a plane: two of its columns, or the PCA plane of its inputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.columns import NUMBER
+from pu_core.explain.embedding import INPUTS, Plane, vectors
+from pu_core.features.table import TableFeatures
+from pu_core.scorers.model import Model
+
+RESOLUTION = 70
+
+
+@dataclass(frozen=True)
+class Boundary:
+    x: np.ndarray
+    y: np.ndarray
+    surfaces: dict[str, np.ndarray]  # for each model, scores of shape (len(y), len(x))
+    points: np.ndarray  # where the given rows lie
+    axis_names: tuple[str, str]
+    exact: bool  # whether the plane is all that the model sees
+    threshold: float
+    agreement: float  # the share of rows that the last model decides alike in full and on the plane
+    categories: tuple[list[str], list[str]] = ([], [])  # names of the positions 0, 1, ... on an axis
+
+
+def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
+    """The model's columns, numbers first, each kind ordered by how far shuffling it moves the scores."""
+    prepared = model.features.transform(rows.head(300))
+    scores, order = model.scorer.score(prepared), np.random.default_rng(0).permutation(len(prepared))
+    sources, kinds, effects = model.features.sources, model.features.kinds, {}
+    for place, name in enumerate(model.columns):
+        shuffled = np.where(sources == place, prepared[order], prepared)
+        effects[name] = np.abs(model.scorer.score(shuffled) - scores).mean()
+    return sorted(effects, key=lambda name: (kinds[name] != NUMBER, -effects[name]))
+
+
+def on_columns(models: dict[str, Model], rows: pd.DataFrame, columns: tuple[str, str]) -> Boundary:
+    """Vary two columns, holding each other one at its median or its commonest value."""
+    typical = {
+        name: column.median() if column.dtype == float else column.mode().iloc[0]
+        for name, column in rows.items()
+    }
+    axes = [_Axis.of(rows[name]) for name in columns]
+
+    def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
+        # Only the two columns are prepared for every point; the rest is one row, repeated.
+        features = model.features
+        prepared = np.repeat(features.transform(pd.DataFrame([typical])), len(coordinates), axis=0)
+        for name, axis, positions in zip(columns, axes, coordinates.T, strict=True):
+            place = features.names.index(name)
+            alone = TableFeatures((features.columns[place],))
+            prepared[:, features.sources == place] = alone.transform(axis.values(positions)[:, None])
+        return model.scorer.score(prepared)
+
+    points = np.column_stack([axis.positions for axis in axes])
+    grid = (axes[0].grid, axes[1].grid)
+    categories = (axes[0].categories, axes[1].categories)
+    return _evaluate(models, rows, score, points, grid, columns, rows.shape[1] == 2, categories)
+
+
+def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
+    """Vary the two main directions of the prepared inputs, holding the others at their means."""
+    final = list(models.values())[-1]
+    prepared = vectors(final, rows, INPUTS)
+    plane = Plane.fit(prepared)
+
+    def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
+        lifted = plane.lift(coordinates).astype(np.float32)
+        return model.scorer.score(model.features.adopt(lifted, final.features))
+
+    points = plane.project(prepared)
+    grid = (_span(points[:, 0]), _span(points[:, 1]))
+    return _evaluate(
+        models, rows, score, points, grid, ("Main direction", "Second direction"), False, ([], [])
+    )
+
+
+def _evaluate(
+    models: dict[str, Model],
+    rows: pd.DataFrame,
+    score: Callable[[Model, np.ndarray], np.ndarray],
+    points: np.ndarray,
+    grid: tuple[np.ndarray, np.ndarray],
+    axis_names: tuple[str, str],
+    exact: bool,
+    categories: tuple[list[str], list[str]],
+) -> Boundary:
+    x, y = grid
+    mesh = np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)])
+    surfaces = {name: score(model, mesh).reshape(len(y), len(x)) for name, model in models.items()}
+    final = list(models.values())[-1]
+    agreement = float(((score(final, points) >= final.threshold) == final.predict(rows)).mean())
+    return Boundary(x, y, surfaces, points, axis_names, exact, final.threshold, agreement, categories)
+
+
+def _span(positions: np.ndarray) -> np.ndarray:
+    """Evenly spaced values over the bulk of the positions, so that one outlier cannot squeeze the rest."""
+    known = positions[~np.isnan(positions)]
+    low, high = np.quantile(known, [0.005, 0.995]) if len(known) else (0.0, 0.0)
+    margin = 0.08 * (high - low) or 1.0
+    return np.linspace(low - margin, high + margin, RESOLUTION)
+
+
+@dataclass(frozen=True)
+class _Axis:
+    positions: np.ndarray
+    grid: np.ndarray
+    categories: list[str]
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "_Axis":
+        if column.dtype == float:
+            return cls(column.to_numpy(), _span(column.to_numpy()), [])
+        categories = column.value_counts().index[:20]
+        places = categories.get_indexer(column).astype(float)
+        # Spread over their category's band, or the points would hide each other.
+        jitter = np.random.default_rng(list(str(column.name).encode())).uniform(-0.35, 0.35, len(places))
+        grid = np.linspace(-0.49, len(categories) - 0.51, RESOLUTION)
+        return cls(np.where(places < 0, np.nan, places + jitter), grid, categories.tolist())
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        if not self.categories:
+            return positions
+        places = np.nan_to_num(positions, nan=len(self.categories)).round().astype(int)
+        return np.array([*self.categories, "(another value)"], dtype=object)[places]

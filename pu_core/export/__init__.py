@@ -1,0 +1,1 @@
+"""What the user takes away: the model file and score files."""

@@ -1,0 +1,84 @@
+"""The .pumodel file: a ZIP of a JSON manifest and safetensors. Nothing in it is ever executed."""
+
+import io
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from safetensors import numpy as safetensors
+
+from pu_core.errors import InputError
+from pu_core.features.table import TableFeatures
+from pu_core.scorers import Scorer, Weights
+from pu_core.scorers.model import Model
+
+FORMAT = 1
+MAX_UNPACKED_BYTES = 1024**3
+_MANIFEST = "manifest.json"
+_WEIGHTS = "weights.safetensors"
+
+
+def model_bytes(model: Model) -> bytes:
+    weights = Weights()
+    manifest = {
+        "format": FORMAT,
+        "origin": model.origin,
+        "threshold": model.threshold,
+        "calibrated": model.calibrated,
+        "id_column": model.id_column,
+        "features": model.features.to_json(),
+        "scorer": model.scorer.store(weights),
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
+        archive.writestr(_WEIGHTS, safetensors.save(weights.arrays))
+    return buffer.getvalue()
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open a .pumodel file.
+
+    The model's `predict_proba` takes a raw DataFrame and returns scores of shape (rows, 2).
+    """
+    path = Path(path).expanduser()
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot open the model {path}: {error.strerror}. Check the path.") from error
+    return read_model(content, path.name)
+
+
+def read_model(content: bytes, name: str) -> Model:
+    try:
+        return _unpack(content, name)
+    except InputError:
+        raise
+    except Exception as error:  # each of four parsers has its own ways to fail, and the remedy is the same
+        raise InputError(
+            f"{name} is damaged, or is not a PU Studio model. Download or copy the .pumodel file again."
+        ) from error
+
+
+def _unpack(content: bytes, name: str) -> Model:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"{name} unpacks to over 1 GB, the limit for a model. Check where it came from.")
+        manifest = json.loads(archive.read(_MANIFEST))
+        if manifest["format"] > FORMAT:
+            raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
+        weights = Weights(safetensors.load(archive.read(_WEIGHTS)))
+    model = Model(
+        TableFeatures.from_json(manifest["features"]),
+        Scorer.restore(manifest["scorer"], weights),
+        float(manifest["threshold"]),
+        bool(manifest["calibrated"]),
+        manifest["id_column"],
+        dict(manifest["origin"]),
+    )
+    # Parts that do not fit together fail here, and not halfway through a user's file.
+    if not 0 <= model.predict_proba(np.zeros((1, len(model.columns))))[0, 1] <= 1:
+        raise ValueError("the weights are not numbers")
+    return model

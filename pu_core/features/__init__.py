@@ -1,0 +1,1 @@
+"""Fitted preprocessing, stored as JSON."""

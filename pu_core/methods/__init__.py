@@ -1,0 +1,1 @@
+"""One module a method, the contract that they share, and their registry."""

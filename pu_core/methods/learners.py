@@ -1,0 +1,121 @@
+"""Ordinary probabilistic classifiers, for the methods that are built around one."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from pu_core.evaluation.metrics import log_loss
+from pu_core.methods.base import estimator
+from pu_core.methods.neural import LINEAR, MLP, TREES, NeuralClassifier
+from pu_core.methods.settings import setting
+from pu_core.methods.steps import Problem, Step
+from pu_core.scorers import Linear, Trees
+from pu_core.scorers.trees import load_xgboost
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pu_core.neural.loop import Batch
+
+ROUNDS_PER_STEP = 10
+_INVERSE_PENALTIES = np.logspace(-3, 2, 11)
+_ONE_THREAD_BELOW_CELLS = 2_000_000
+
+
+@estimator
+class LearnerClassifier(NeuralClassifier):
+    model: str = setting(
+        TREES,
+        "Model",
+        "Boosted trees suit most tables. mlp is a neural network.",
+        choices=(TREES, LINEAR, MLP),
+    )
+    rounds: int = setting(
+        600, "Boosting rounds", "The most trees; growth ends once it stops helping.",
+        low=1, high=100_000, only_with=(TREES,),
+    )  # fmt: skip
+    depth: int = setting(
+        4, "Tree depth", "Deeper trees combine more columns.", low=1, high=16, only_with=(TREES,)
+    )
+    shrinkage: float = setting(
+        0.05, "Shrinkage", "The weight of each new tree.", low=1e-4, high=1, only_with=(TREES,)
+    )
+
+    def _learn(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+        """Minimise cross-entropy against `targets`, each from 0 to 1."""
+        learn = {TREES: self._boost, LINEAR: self._relax_penalty, MLP: self._train_network}[self.model]
+        return learn(problem, targets.astype(float))
+
+    def _merit(self, step: Step, validation: Problem) -> float:
+        return -log_loss(step.scorer.score(validation.prepared), validation.labeled)
+
+    def _patience(self) -> float:
+        return {TREES: 6, LINEAR: math.inf, MLP: 20}[self.model]
+
+    def _uses_prior(self) -> bool:
+        return False
+
+    def _uses_torch(self) -> bool:
+        return self.model == MLP
+
+    def _step_name(self) -> str:
+        return {TREES: "boosting round", LINEAR: "penalty step", MLP: "epoch"}[self.model]
+
+    def _boost(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+        xgboost = load_xgboost()
+        threads = 1 if problem.prepared.size < _ONE_THREAD_BELOW_CELLS else 0
+        rows = xgboost.QuantileDMatrix(problem.prepared, targets, nthread=threads)
+        options = {
+            "objective": "binary:logistic",
+            "base_score": float(np.clip(targets.mean(), 1e-6, 1 - 1e-6)),
+            "eta": self.shrinkage,
+            "max_depth": self.depth,
+            "lambda": 5.0,
+            "subsample": 0.8,
+            "colsample_bynode": 0.5,
+            "seed": problem.seed,
+            # Boosters share one random state, so one that takes turns with others must reseed.
+            "seed_per_iteration": True,
+            "nthread": threads,
+        }
+        booster = xgboost.Booster(options, [rows])
+        for grown in range(1, self.rounds + 1):
+            booster.update(rows, grown - 1)
+            if grown % ROUNDS_PER_STEP == 0 or grown == self.rounds:
+                loss = log_loss(booster.predict(rows).astype(float), targets)
+                yield Step(grown, self.rounds, Trees(booster, grown), {"loss": loss})
+
+    def _relax_penalty(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+        """Logistic regression under an ever weaker L2 penalty."""
+        # A soft target counts as a positive and a negative row, weighted.
+        as_positive, as_negative = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
+        rows = problem.prepared[np.concatenate([as_positive, as_negative])].astype(float)
+        classes = np.arange(len(rows)) < len(as_positive)
+        weights = np.concatenate([targets[as_positive], 1 - targets[as_negative]])
+        regression = LogisticRegression(warm_start=True, max_iter=200)
+        for number, inverse_penalty in enumerate(_INVERSE_PENALTIES, start=1):
+            with warnings.catch_warnings(), threadpool_limits(1):
+                # The next step goes on from this one, and held-out rows judge each.
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                regression.set_params(C=inverse_penalty).fit(rows, classes, sample_weight=weights)
+            scorer = Linear(regression.coef_[0].copy(), float(regression.intercept_[0]))
+            loss = log_loss(scorer.score(problem.prepared), targets)
+            yield Step(number, len(_INVERSE_PENALTIES), scorer, {"loss": loss})
+
+    def _train_network(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+        trainer = self._trainer(problem)
+        classifier = trainer.learner(self.hidden_layers, self.learning_rate, self.weight_decay)
+        all_targets = trainer.tensor(targets)
+
+        def update(batch: "Batch") -> dict[str, "Tensor"]:
+            loss = batch.mean(batch.cross_entropy(classifier(batch.augmented), all_targets[batch.rows]))
+            classifier.descend(loss)
+            return {"loss": loss}
+
+        return self._epochs(trainer, classifier, update)

@@ -1,0 +1,88 @@
+"""A method's settings, declared once: the form, the CLI, the checks and the docs all read them here."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from pu_core.errors import InputError, listing
+
+Widths = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    default: Any
+    label: str
+    help: str
+    choices: tuple[str, ...] = ()
+    low: float = 0
+    high: float = math.inf
+    only_with: tuple[str, ...] = ()  # the values of `model` for which it counts; empty for all
+
+    def applies(self, values: dict[str, Any]) -> bool:
+        return not self.only_with or "model" not in values or values["model"] in self.only_with
+
+    def parse(self, text: str) -> Any:
+        """Read a value as it is typed in a form or after --set."""
+        text = text.strip().lower()
+        try:
+            if isinstance(self.default, bool):
+                value: Any = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[
+                    text
+                ]
+            elif isinstance(self.default, tuple):
+                value = tuple(int(width) for width in text.replace("-", " ").replace(",", " ").split())
+            else:
+                value = type(self.default)(text)
+        except (KeyError, ValueError):
+            raise self._refusal(text) from None
+        self.check(value)
+        return value
+
+    def show(self, value: Any) -> str:
+        """Write a value so that `parse` reads it back."""
+        return "-".join(map(str, value)) if isinstance(self.default, tuple) else str(value).lower()
+
+    def check(self, value: Any) -> None:
+        if self.choices:
+            valid = value in self.choices
+        elif isinstance(self.default, bool):
+            valid = value in (True, False)
+        elif isinstance(self.default, tuple):
+            valid = isinstance(value, tuple | list) and 1 <= len(value) <= 12
+            valid = valid and all(self._in_range(width, Integral) for width in value)
+        else:
+            valid = self._in_range(value, Integral if isinstance(self.default, int) else Real)
+        if not valid:
+            raise self._refusal(value)
+
+    def _in_range(self, value: Any, kind: Any) -> bool:
+        return isinstance(value, kind) and self.low <= value <= self.high
+
+    @property
+    def expected(self) -> str:
+        if self.choices:
+            return f"one of {listing(self.choices)}"
+        if isinstance(self.default, bool):
+            return "true or false"
+        kinds = {tuple: "up to 12 widths such as 100-50, each", int: "a whole number", float: "a number"}
+        return f"{kinds[type(self.default)]} from {self.low:g} to {self.high:g}"
+
+    def _refusal(self, value: Any) -> InputError:
+        return InputError(f"The setting {self.name} is {listing([value])}. Give {self.expected}.")
+
+
+def setting(default: Any, label: str, help: str, **limits: Any) -> Any:
+    """Declare a dataclass field as a setting. `limits` are the remaining fields of `Setting`."""
+    return dataclasses.field(default=default, metadata={"label": label, "help": help, **limits})
+
+
+def settings_of(estimator: Any) -> dict[str, Setting]:
+    return {
+        field.name: Setting(field.name, field.default, **field.metadata)
+        for field in dataclasses.fields(estimator)
+        if field.metadata
+    }

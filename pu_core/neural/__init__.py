@@ -1,0 +1,1 @@
+"""Networks and the one training loop. Importing a module of this package loads torch."""

@@ -1,0 +1,129 @@
+"""A run's curves, from its events."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pu_core.plots.style import ESTIMATE, NEGATIVE, NEUTRAL, POLICY, POSITIVE, SCORES, TRUTH, new_figure
+from pu_core.runs.progress import Event, run_facts, training_steps
+
+
+@dataclass(frozen=True)
+class Line:
+    key: str
+    label: str
+    colour: str
+    dash: str = "solid"
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Drawn for any run that logs the value of its first line."""
+
+    title: str
+    reading: str
+    lines: tuple[Line, ...]
+    is_share: bool = False
+    marks_prior: bool = False
+
+
+CHARTS = (
+    Chart(
+        "Ranking quality (AUC)",
+        "Higher is better; 0.5 is luck. On validation rows; the estimate rests on the prior.",
+        (Line("auc", "Estimated", ESTIMATE), Line("true_auc", "True", TRUTH, "dot")),
+    ),
+    Chart(
+        "Accuracy",
+        "The share of right answers. On validation rows; the estimate rests on the prior.",
+        (Line("accuracy", "Estimated", ESTIMATE), Line("true_accuracy", "True", TRUTH, "dot")),
+        is_share=True,
+    ),
+    Chart(
+        "Loss",
+        "What training minimises, on its own rows. It shows progress, not quality.",
+        (
+            Line("loss", "Classifier", NEUTRAL),
+            Line("out_of_fold_loss", "Out of fold", ESTIMATE, "dash"),
+            Line("policy_loss", "Policy", POLICY),
+            Line("positive_risk", "On positives", POSITIVE, "dash"),
+            Line("negative_risk", "On negatives", NEGATIVE, "dash"),
+        ),
+    ),
+    Chart(
+        "Assignment rate",
+        "Unlabeled validation rows that the policy calls positive, against what the prior implies.",
+        (Line("assignment_rate", "Assigned", POLICY), Line("assignments_changed", "Changed", NEUTRAL)),
+        is_share=True,
+        marks_prior=True,
+    ),
+    Chart(
+        "Correct assignment rate",
+        "Unlabeled validation rows that the policy assigns to their true class.",
+        (Line("correct_assignment_rate", "Correct", TRUTH, "dot"),),
+        is_share=True,
+    ),
+    Chart(
+        "Reward and threshold",
+        "The reward rises as the networks agree. Scores above the threshold earn it as positives.",
+        (
+            Line("reward", "Reward", POLICY),
+            Line("threshold", "Threshold", NEUTRAL, "dash"),
+            Line("policy_on_positives", "Policy on known positives", POSITIVE),
+        ),
+    ),
+)
+
+
+def run_charts(events: list[Event]) -> list[tuple[str, str, go.Figure]]:
+    """The title, reading and figure of each chart for which there is something to draw."""
+    steps, facts = training_steps(events), run_facts(events)
+    logged = {key for step in steps for key in step["values"]}
+    charts = [(c.title, c.reading, _curves(c, steps, facts)) for c in CHARTS if c.lines[0].key in logged]
+    if "weights" in logged:
+        reading = (
+            "How positive the policy now finds each unlabeled validation row. Two humps mean that it is sure."
+        )
+        charts.append(("Policy weights", reading, _histogram(steps[-1]["values"]["weights"])))
+    return charts
+
+
+def _curves(chart: Chart, steps: list[Event], facts: Event) -> go.Figure:
+    figure = new_figure(facts["step_name"].capitalize())
+    mode = "lines+markers" if len(steps) < 12 else "lines"
+    for line in chart.lines:
+        if points := [
+            (step["step"], step["values"][line.key]) for step in steps if line.key in step["values"]
+        ]:
+            x, y = zip(*points, strict=True)
+            style = {"color": line.colour, "dash": line.dash, "width": 2}
+            figure.add_scatter(x=x, y=y, name=line.label, mode=mode if len(x) > 1 else "markers", line=style)
+    if chart.marks_prior:
+        style = {"color": ESTIMATE, "dash": "dash", "width": 2}
+        x = (steps[0]["step"], steps[-1]["step"])
+        figure.add_scatter(x=x, y=[facts["unlabeled_prior"]] * 2, name="Prior", mode="lines", line=style)
+        figure.layout.yaxis.rangemode = "tozero"
+
+    full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    best = steps[-1]["best"]
+    shapes = [{"type": "line", "x0": best, "x1": best, "line": {"color": NEUTRAL, "width": 1}, **full_height}]
+    if warm := [step["step"] for step in steps if step["warming_up"]]:
+        shade = {"fillcolor": NEUTRAL, "opacity": 0.15, "line": {"width": 0}}
+        shapes.append({"type": "rect", "x0": 0, "x1": warm[-1], **shade, **full_height})
+    hover = ".1%" if chart.is_share else ".3f"
+    figure.update_layout(
+        shapes=shapes,
+        hovermode="x unified",
+        yaxis={"tickformat": ".1~%" if chart.is_share else "", "hoverformat": hover},
+    )
+    return figure
+
+
+def _histogram(counts: list[int]) -> go.Figure:
+    centres = (np.arange(len(counts)) + 0.5) / len(counts)
+    figure = new_figure("Weight: 0 is negative, 1 is positive", "Rows")
+    marker = {"color": centres, "colorscale": SCORES, "cmin": 0, "cmax": 1}
+    figure.add_bar(x=centres, y=counts, marker=marker, hovertemplate="%{y} rows<extra></extra>")
+    figure.update_layout(showlegend=False, bargap=0.08)
+    return figure

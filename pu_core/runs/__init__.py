@@ -1,0 +1,1 @@
+"""Runs: their specs, their storage, and the processes that execute them."""

@@ -1,0 +1,150 @@
+"""Executing a run: split, prior, train and choose, measure, refit, save."""
+
+import traceback
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core import __version__
+from pu_core.data.dataset import Dataset, build_dataset
+from pu_core.data.labels import check_counts
+from pu_core.data.splits import hold_out
+from pu_core.devices import cpu_name, find_hardware
+from pu_core.errors import InputError
+from pu_core.evaluation.cautions import cautions
+from pu_core.evaluation.metrics import evaluate
+from pu_core.export.model_file import model_bytes
+from pu_core.files import write_bytes
+from pu_core.methods.base import PUClassifier
+from pu_core.methods.fitting import STOPPED, Choice, Fitting
+from pu_core.methods.settings import settings_of
+from pu_core.priors.estimate import PriorEstimate, estimate_from
+from pu_core.runs.monitor import ESTIMATING, PREPARING, REFITTING, TRAINING, Journal, Listener, Monitor
+from pu_core.runs.run import Run, State, beating
+from pu_core.runs.spec import RunSpec
+from pu_core.runs.workspace import Workspace
+from pu_core.sampling import Shares
+from pu_core.scorers.model import Model
+
+
+def execute(workspace: Workspace, run: Run, listener: Listener | None = None) -> None:
+    """Take a run that the caller has claimed to its outcome, whatever that is."""
+    with beating(run.heartbeat):
+        try:
+            run.end(State.FINISHED, **_train(workspace, Journal(run, listener)))
+        except KeyboardInterrupt:
+            run.end(State.CANCELLED)
+            raise
+        except Exception as error:
+            if run.cancel_requested():
+                run.end(State.CANCELLED)
+            elif isinstance(error, InputError):
+                run.end(State.FAILED, message=str(error))
+            else:
+                run.log.write_text(traceback.format_exc(), encoding="utf-8")
+                message = f"An unexpected {type(error).__name__} ended the run. The details are in {run.log}."
+                run.end(State.FAILED, message=message, unexpected=True)
+
+
+def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
+    journal.write(PREPARING)
+    spec = RunSpec.from_json(journal.run.record()["spec"])
+    dataset = build_dataset(workspace.table(spec.data.table), spec.data)
+    spec.check(dataset)
+    classifier = spec.classifier()
+    device = _device_name(classifier)
+    seen, test = hold_out(dataset.labeled, spec.seed)
+    training, validation = (seen[rows] for rows in hold_out(dataset.labeled[seen], spec.seed))
+
+    prior = _prior(spec, dataset, seen, journal)
+    shares = Shares(prior.value, float(dataset.labeled.mean()), dataset.sampling)
+    fitting = Fitting(classifier, dataset.inputs, _targets(classifier, dataset), prior.value, spec.seed)
+    facts = {"prior": prior.value, "unlabeled_prior": shares.unlabeled_prior, "device": device}
+    journal.write(TRAINING, **facts, step_name=classifier._step_name())
+    problem = fitting.problem(training)
+    held = fitting.problem(validation, problem.features)
+    monitor = Monitor(journal, held, dataset.labeled[validation], dataset.truth_of(validation), shares)
+    choice = fitting.choose(problem, held, monitor.watch)
+    monitor.save_frame(choice.step)
+
+    measured = classifier._model(choice)
+    scores = measured.predict_proba(dataset.inputs.iloc[test])[:, 1]
+    metrics = evaluate(scores, dataset.labeled[test], dataset.truth_of(test), shares, measured.threshold)
+
+    refit = None
+    if choice.ended != STOPPED:
+        journal.write(REFITTING, step=0)
+        refit = fitting.refit(choice.step.number, journal.watch_refit)
+    model = replace(
+        classifier._model(refit or choice), id_column=spec.data.id, origin=_origin(journal.run, spec, prior)
+    )
+    parts = np.full(len(dataset.labeled), "training", dtype=object)
+    parts[validation], parts[test] = "validation", "test"
+    _save(journal.run, dataset, parts, model, refit or choice)
+    return {
+        **facts,
+        "prior_range": None if spec.prior is not None else [prior.low, prior.high],
+        "metrics": metrics,
+        "warnings": [
+            *dataset.warnings,
+            *cautions(scores, dataset.labeled[test], shares, prior.high - prior.low, measured.threshold),
+        ],
+        "rows": {"training": len(training), "validation": len(validation), "test": len(test)},
+        "test_positives": int(dataset.labeled[test].sum()),
+        "best_step": choice.step.number,
+        "step_name": classifier._step_name(),
+        "ended": choice.ended if refit else STOPPED,
+        "refitted": refit is not None,
+        "calibrated": model.calibrated,
+        "seconds": journal.seconds,
+    }
+
+
+def _device_name(classifier: PUClassifier) -> str:
+    if not classifier._uses_torch():
+        return cpu_name()
+    hardware = find_hardware()
+    return hardware.names[hardware.resolve(classifier.device)]
+
+
+def _prior(spec: RunSpec, dataset: Dataset, seen: np.ndarray, journal: Journal) -> PriorEstimate:
+    if spec.prior is not None:
+        return PriorEstimate(spec.prior, spec.prior, spec.prior)
+    journal.write(ESTIMATING)
+    return estimate_from(dataset.inputs.iloc[seen], dataset.labeled[seen], dataset.sampling, spec.seed)
+
+
+def _targets(classifier: PUClassifier, dataset: Dataset) -> np.ndarray:
+    if classifier._needs_truth and dataset.truth is not None:
+        check_counts(dataset.truth)
+        return dataset.truth
+    return dataset.labeled
+
+
+def _origin(run: Run, spec: RunSpec, prior: PriorEstimate) -> dict[str, Any]:
+    classifier = spec.classifier()
+    return {
+        "pu_studio": __version__,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "run_id": run.id,
+        "method": spec.method,
+        "settings": {name: getattr(classifier, name) for name in settings_of(classifier)},
+        "prior": prior.value,
+        "prior_source": "estimated" if spec.prior is None else "given",
+        "seed": spec.seed,
+        "data": asdict(spec.data),
+    }
+
+
+def _save(run: Run, dataset: Dataset, parts: np.ndarray, model: Model, choice: Choice) -> None:
+    rows = pd.DataFrame({"row": dataset.rows, "labeled": dataset.labeled, "part": parts})
+    rows["score"] = model.predict_proba(dataset.inputs)[:, 1]
+    if choice.step.policy:
+        rows["policy"] = Model(choice.features, choice.step.policy).predict_proba(dataset.inputs)[:, 1]
+    if dataset.truth is not None:
+        rows["truth"] = dataset.truth
+    write_bytes(run.rows_path, rows.to_parquet())
+    write_bytes(run.model_path, model_bytes(model))

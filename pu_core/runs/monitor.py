@@ -1,0 +1,113 @@
+"""Turning training steps into a run's events and replay frames. Only here do steps meet true classes."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pu_core.evaluation.metrics import Observed, true_figures
+from pu_core.export.model_file import model_bytes
+from pu_core.files import write_bytes
+from pu_core.methods.base import THRESHOLD
+from pu_core.methods.steps import Problem, Step
+from pu_core.runs.run import Run
+from pu_core.sampling import Shares, population_rows
+from pu_core.scorers.model import Model
+
+PREPARING = "preparing"
+ESTIMATING = "estimating"
+TRAINING = "training"
+REFITTING = "refitting"
+HISTOGRAM_BINS = 20
+
+# Each replay frame is this many times further on than the last: a model moves most at the start.
+_FRAME_SPACING = 1.35
+
+Listener = Callable[[dict[str, Any]], None]
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass
+class Journal:
+    """Writes a run's events, and notices when the run has been cancelled."""
+
+    run: Run
+    listener: Listener | None = None
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds(self) -> float:
+        return round(time.monotonic() - self.started, 3)
+
+    def write(self, phase: str, **facts: Any) -> None:
+        if self.run.cancel_requested():
+            raise Cancelled
+        event = {"phase": phase, "seconds": self.seconds, **facts}
+        self.run.append_event(event)
+        if self.listener:
+            self.listener(event)
+
+    def watch_refit(self, step: Step) -> bool:
+        self.write(REFITTING, step=step.number)
+        return not self.run.stop_requested()
+
+
+@dataclass
+class Monitor:
+    """Measures each step on the validation rows."""
+
+    journal: Journal
+    validation: Problem
+    labeled: np.ndarray  # the user's labels, which a supervised problem does not carry
+    truth: np.ndarray | None
+    shares: Shares
+    _next_frame: float = 0
+    _assigned: np.ndarray | None = None
+
+    def watch(self, step: Step, best: Step) -> bool:
+        scores = step.scorer.score(self.validation.prepared)
+        estimated = Observed.of(scores, self.labeled, self.shares.sampling, THRESHOLD).figures(self.shares)
+        values: dict[str, Any] = {**step.logs, "auc": estimated["auc"], "accuracy": estimated["accuracy"]}
+        if self.truth is not None:
+            population = population_rows(self.labeled, self.shares.sampling)
+            true = true_figures(scores[population], self.truth[population], THRESHOLD)
+            values |= {name: true[name] for name in ("true_auc", "true_accuracy")}
+        if step.policy:
+            values |= self._policy_values(step.policy.score(self.validation.prepared))
+        self.journal.write(
+            TRAINING,
+            step=step.number,
+            last=step.last,
+            best=best.number,
+            warming_up=step.warming_up,
+            values=values,
+        )
+        if step.number >= self._next_frame:
+            self.save_frame(step)
+            self._next_frame = step.number * _FRAME_SPACING
+        return not self.journal.run.stop_requested()
+
+    def save_frame(self, step: Step) -> None:
+        model = Model(self.validation.features, step.scorer, THRESHOLD)
+        write_bytes(self.journal.run.frame_path(step.number), model_bytes(model))
+
+    def _policy_values(self, weights: np.ndarray) -> dict[str, Any]:
+        unlabeled = weights[~self.labeled]
+        assigned = unlabeled > 0.5
+        values = {
+            "assignment_rate": float(assigned.mean()),
+            "policy_on_positives": float(weights[self.labeled].mean()),
+            "assignments_changed": 0.0
+            if self._assigned is None
+            else float((assigned != self._assigned).mean()),
+            "weights": np.histogram(unlabeled, HISTOGRAM_BINS, (0, 1))[0].tolist(),
+        }
+        if self.truth is not None:
+            values["correct_assignment_rate"] = float((assigned == self.truth[~self.labeled]).mean())
+        self._assigned = assigned
+        return values

@@ -1,0 +1,119 @@
+"""Reading what runs left behind: the list of runs, and a finished run's model and rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.columns import with_kinds
+from pu_core.data.splits import at_most
+from pu_core.errors import InputError
+from pu_core.export.model_file import load_model
+from pu_core.export.score_file import best_first, row_names, score_table
+from pu_core.runs.run import Run
+from pu_core.runs.spec import RunSpec
+from pu_core.runs.workspace import Workspace
+from pu_core.sampling import Shares
+from pu_core.scorers.model import Model
+
+MAX_POINTS = 3000
+
+
+def spec_of(run: Run) -> RunSpec:
+    try:
+        return RunSpec.from_json(run.record()["spec"])
+    except (KeyError, TypeError) as error:
+        raise run.damaged("spec.json") from error
+
+
+def summary(run: Run) -> dict[str, Any]:
+    """A run in one JSON object. One that cannot be read has the state "damaged", and says why."""
+    known = dict.fromkeys(["name", "created", "method", "data", "prior", "message"])
+    known = {"run_id": run.id, **known, "metrics": {}, "warnings": []}
+    try:
+        spec = spec_of(run)
+        known |= {"name": run.name(), "created": run.record()["created"], "method": spec.method}
+        known |= {
+            "data": spec.data.name,
+            "sampling": spec.data.sampling,
+            "seed": spec.seed,
+            "prior": spec.prior,
+        }
+        return {**known, **run.outcome(), "state": run.state().value}
+    except InputError as error:
+        return {**known, "name": run.name(), "state": "damaged", "message": str(error)}
+
+
+@dataclass(frozen=True)
+class Results:
+    """A finished run. Each part is read on first use."""
+
+    workspace: Workspace
+    run: Run
+
+    @cached_property
+    def spec(self) -> RunSpec:
+        return spec_of(self.run)
+
+    @cached_property
+    def outcome(self) -> dict[str, Any]:
+        return self.run.outcome()
+
+    @cached_property
+    def model(self) -> Model:
+        return load_model(self.run.model_path)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """For each row: its place in the table, label, part, score, and any policy weight and true class."""
+        try:
+            return pd.read_parquet(self.run.rows_path)
+        except (OSError, ValueError) as error:
+            raise self.run.damaged(self.run.rows_path.name) from error
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return self.workspace.table(self.spec.data.table)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Every row in the table's order, exactly as the model file scores it."""
+        names = row_names(self._table, self.spec.data.id).iloc[self.rows["row"]]
+        scores = self.rows["score"].to_numpy()
+        return score_table(names, scores, scores >= self.model.threshold)
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The unlabeled rows, best first, allowing for the fact that they were not labeled."""
+        labeled = self.rows["labeled"].to_numpy()
+        shares = Shares(self.outcome["prior"], float(labeled.mean()), self.spec.data.sampling)
+        ranked = best_first(self.scores[~labeled])
+        return ranked.assign(score=shares.given_unlabeled(ranked["score"].to_numpy()))
+
+    def with_cells(self, scored: pd.DataFrame) -> pd.DataFrame:
+        """Add the table's own columns to some rows of `scores` or `ranking`."""
+        cells = self._table.iloc[self.rows["row"][scored.index]].set_axis(scored.index)
+        others = cells.drop(columns=self.spec.data.id or [])
+        return scored.join(others, rsuffix=" (in the file)")
+
+    @cached_property
+    def points(self) -> pd.DataFrame:
+        """A sample of `rows` that is small enough to draw, in which rare known positives all appear."""
+        labeled = self.rows["labeled"].to_numpy()
+        positives, unlabeled = np.flatnonzero(labeled), np.flatnonzero(~labeled)
+        room = max(MAX_POINTS // 10, round(MAX_POINTS * labeled.mean()))
+        positives = positives[at_most(min(room, MAX_POINTS - 300), len(positives), 0)]
+        unlabeled = unlabeled[at_most(MAX_POINTS - len(positives), len(unlabeled), 0)]
+        return self.rows.iloc[np.sort(np.concatenate([positives, unlabeled]))]
+
+    @cached_property
+    def point_inputs(self) -> pd.DataFrame:
+        return with_kinds(self._table.iloc[self.points["row"]], self.spec.data.features)
+
+    @cached_property
+    def replay(self) -> dict[str, Model]:
+        """The model at steps along the way to the chosen one and beyond, and then the exported model."""
+        frames = {f"{step:,}": load_model(path) for step, path in self.run.frame_paths().items()}
+        return {**frames, "final": self.model}

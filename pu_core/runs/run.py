@@ -1,0 +1,182 @@
+"""One run's folder, and its state as the files in it tell it.
+
+Whoever creates the heartbeat file owns the run, and alone writes its events and results. Others may
+write only its name and the two requests, `stop` and `cancel`. A run with an outcome never changes.
+"""
+
+import json
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from pu_core.errors import InputError
+from pu_core.files import write_bytes, write_json
+
+FORMAT = 1
+SILENCE_SECONDS = 12
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    FINISHED = "finished"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (State.QUEUED, State.RUNNING)
+
+
+def is_beating(heartbeat: Path) -> bool:
+    try:
+        return time.time() - heartbeat.stat().st_mtime < SILENCE_SECONDS
+    except FileNotFoundError:
+        return False
+
+
+@contextmanager
+def beating(heartbeat: Path) -> Iterator[None]:
+    """Keep a file fresh. A process ID would prove nothing: a dead child lingers, and IDs are reused."""
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(1):
+            with suppress(OSError):  # the run was deleted
+                heartbeat.touch()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def heartbeat(self) -> Path:
+        return self.folder / "heartbeat"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "worker.log"
+
+    @property
+    def model_path(self) -> Path:
+        return self.folder / "model.pumodel"
+
+    @property
+    def rows_path(self) -> Path:
+        return self.folder / "rows.parquet"
+
+    def frame_path(self, step: int) -> Path:
+        return self.folder / f"step-{step:07d}.pumodel"
+
+    def frame_paths(self) -> dict[int, Path]:
+        return {int(path.stem[5:]): path for path in sorted(self.folder.glob("step-*.pumodel"))}
+
+    def exists(self) -> bool:
+        return (self.folder / "spec.json").exists()
+
+    def record(self) -> dict[str, Any]:
+        """The stored spec, with its format and time of creation."""
+        record = self._read_json("spec.json")
+        if record.get("format", FORMAT) > FORMAT:
+            raise InputError(f"The run {self.id} was made by a newer PU Studio. Update PU Studio to open it.")
+        return record
+
+    def outcome(self) -> dict[str, Any]:
+        """How the run ended, with its results; empty until it has."""
+        return self._read_json("outcome.json") if (self.folder / "outcome.json").exists() else {}
+
+    def state(self) -> State:
+        if outcome := self.outcome():
+            return State(outcome["state"])
+        if self.cancel_requested():
+            return State.CANCELLED
+        if not self.heartbeat.exists():
+            return State.QUEUED
+        return State.RUNNING if is_beating(self.heartbeat) else State.INTERRUPTED
+
+    def is_waiting(self) -> bool:
+        return not self.heartbeat.exists() and not self.cancel_requested()
+
+    def name(self) -> str:
+        try:
+            return (self.folder / "name.txt").read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            return self.id
+
+    def rename(self, name: str) -> None:
+        if name.strip():
+            write_bytes(self.folder / "name.txt", " ".join(name.split())[:120].encode())
+
+    def claim(self) -> bool:
+        """Become the owner, unless there is one."""
+        try:
+            self.heartbeat.touch(exist_ok=False)
+        except (FileExistsError, FileNotFoundError):
+            return False
+        return True
+
+    def append_event(self, event: dict[str, Any]) -> None:
+        with (self.folder / "events.jsonl").open("a", encoding="utf-8") as file:
+            file.write(json.dumps(event, allow_nan=False) + "\n")
+
+    def events(self) -> list[dict[str, Any]]:
+        try:
+            # What follows the last line break is still being written, or never will be finished.
+            lines = (self.folder / "events.jsonl").read_bytes().split(b"\n")[:-1]
+            return [json.loads(line) for line in lines]
+        except FileNotFoundError:
+            return []
+        except ValueError as error:
+            raise self.damaged("events.jsonl") from error
+
+    def end(self, state: State, **results: Any) -> None:
+        if self.exists():
+            write_json(self.folder / "outcome.json", {"state": state, **results})
+
+    def request_stop(self) -> None:
+        (self.folder / "stop").touch()
+
+    def stop_requested(self) -> bool:
+        return (self.folder / "stop").exists()
+
+    def cancel(self) -> None:
+        (self.folder / "cancel").touch()
+
+    def cancel_requested(self) -> bool:
+        return (self.folder / "cancel").exists() or not self.exists()
+
+    def delete(self) -> None:
+        # Without its spec the run is gone for every reader, and its worker gives up.
+        (self.folder / "spec.json").unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _read_json(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / name).read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise self.damaged(name) from error
+
+    def damaged(self, name: str) -> InputError:
+        return InputError(
+            f"The run {self.id} cannot be opened: {name} is damaged. Delete it and train again."
+        )

@@ -1,0 +1,50 @@
+"""Everything that determines a run. The dashboard and the CLI both build one."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pu_core.data.dataset import Dataset, DataSpec
+from pu_core.errors import InputError
+from pu_core.methods.base import PUClassifier
+from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    data: DataSpec
+    method: str = DEFAULT_METHOD
+    settings: dict[str, Any] = field(default_factory=dict)
+    prior: float | None = None
+    seed: int = 0
+    device: str = "auto"
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "RunSpec":
+        return cls(**{**stored, "data": DataSpec.from_json(stored["data"])})
+
+    def with_table(self, digest: str) -> "RunSpec":
+        return replace(self, data=replace(self.data, table=digest))
+
+    def default_name(self) -> str:
+        return f"{find_method(self.method).title} on {self.data.name}"
+
+    def classifier(self) -> PUClassifier:
+        for name in self.settings:
+            find_method(self.method).setting(name)
+        return make_classifier(
+            self.method,
+            prior=self.prior,
+            sampling=self.data.sampling,
+            device=self.device,
+            random_state=self.seed,
+            **self.settings,
+        )
+
+    def check(self, dataset: Dataset) -> None:
+        """Refuse what is bound to fail, before anything is queued."""
+        if find_method(self.method).needs_truth and dataset.truth is None:
+            raise InputError(
+                f"{self.method} trains on the true classes, and this data has none. Name their column "
+                "(--truth, or its role on the Data page), or choose another method."
+            )
+        self.classifier()._check(dataset.labeled)

@@ -1,0 +1,91 @@
+"""The folder that holds a user's tables and runs."""
+
+import hashlib
+import io
+import json
+import os
+import secrets
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_data_path
+
+from pu_core.errors import InputError
+from pu_core.files import write_bytes, write_json
+from pu_core.runs.run import FORMAT, Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pu_core.runs.spec import RunSpec
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path | None = None) -> "Workspace":
+        """Open or create the workspace at `root`, $PU_STUDIO_HOME, or the user's data folder."""
+        root = Path(root or os.environ.get("PU_STUDIO_HOME") or user_data_path("pu-studio", appauthor=False))
+        root = root.expanduser().resolve()
+        marker = root / "workspace.json"
+        try:
+            newer = marker.exists() and json.loads(marker.read_bytes())["format"] > FORMAT
+            for folder in ("tables", "runs"):
+                (root / folder).mkdir(parents=True, exist_ok=True)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise InputError(
+                f"Cannot use the workspace {root} ({error}). Set PU_STUDIO_HOME to another folder."
+            ) from error
+        if newer:
+            raise InputError(
+                f"The workspace {root} belongs to a newer PU Studio. Update PU Studio to open it."
+            )
+        if not marker.exists():
+            write_json(marker, {"format": FORMAT})
+        return cls(root)
+
+    def add_table(self, cells: "pd.DataFrame") -> str:
+        """Store a table under the hash of all its content, and return that."""
+        content = cells.to_parquet(index=False)
+        digest = hashlib.sha256(content).hexdigest()
+        write_bytes(self._table_path(digest), content)
+        return digest
+
+    def table(self, digest: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        path = self._table_path(digest)
+        content = path.read_bytes() if path.exists() else b""
+        if hashlib.sha256(content).hexdigest() != digest:
+            raise InputError("The workspace's copy of this table is missing or damaged. Load the file again.")
+        return pd.read_parquet(io.BytesIO(content))
+
+    def _table_path(self, digest: str) -> Path:
+        return self.root / "tables" / f"{digest}.parquet"
+
+    def create_run(self, spec: "RunSpec", name: str = "", claimed: bool = False) -> Run:
+        """Add a run to the queue or, if `claimed`, one that the caller will execute."""
+        now = datetime.now(UTC)
+        # IDs sort by time, which is the order of the queue.
+        run = Run(self.root / "runs" / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
+        run.folder.mkdir()
+        run.rename(name.strip() or spec.default_name())
+        if claimed:
+            run.claim()
+        write_json(
+            run.folder / "spec.json", {"format": FORMAT, "created": now.isoformat(), "spec": asdict(spec)}
+        )
+        return run
+
+    def runs(self) -> list[Run]:
+        """Every run, newest first."""
+        runs = (Run(folder) for folder in sorted((self.root / "runs").iterdir(), reverse=True))
+        return [run for run in runs if run.exists()]
+
+    def waiting(self) -> list[Run]:
+        """The queue, next first."""
+        return [run for run in reversed(self.runs()) if run.is_waiting()]

@@ -1,0 +1,8 @@
+"""The kinds of fitted model. Each maps prepared rows to scores, and can be stored without pickle."""
+
+from pu_core.scorers.base import Scorer, Weights
+from pu_core.scorers.combined import Blend, Rescaled
+from pu_core.scorers.dense import Linear, Network, from_layers
+from pu_core.scorers.trees import Trees
+
+__all__ = ["Blend", "Linear", "Network", "Rescaled", "Scorer", "Trees", "Weights", "from_layers"]

@@ -1,0 +1,71 @@
+"""Scorers made of other scorers."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from pu_core.sampling import SINGLE_SAMPLE
+from pu_core.scorers.base import Scorer, Weights
+
+# Cutting scores off at 1 would tie the very rows that head the list. This much of the uncut score
+# is mixed in to keep their order.
+_TIE_BREAK = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Scorer):
+    """The mean of its members' scores."""
+
+    kind = "blend"
+    members: list[Scorer]
+
+    def score(self, prepared: np.ndarray) -> np.ndarray:
+        return np.mean([member.score(prepared) for member in self.members], axis=0)
+
+    def hidden(self, prepared: np.ndarray) -> np.ndarray | None:
+        layers = [layer for member in self.members if (layer := member.hidden(prepared)) is not None]
+        return np.hstack(layers) if layers else None
+
+    def _store(self, weights: Weights) -> dict[str, Any]:
+        return {"members": [member.store(weights) for member in self.members]}
+
+    @classmethod
+    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+        return cls([Scorer.restore(member, weights) for member in stored["members"]])
+
+
+def positive_if_unlabeled(labeled_chance: np.ndarray, label_frequency: float) -> np.ndarray:
+    """The chance that an unlabeled row is positive, from its chance of having been labeled."""
+    odds = labeled_chance / np.maximum(1 - labeled_chance, 1e-12)
+    return np.minimum(1, odds * (1 - label_frequency) / label_frequency)
+
+
+@dataclass(frozen=True, eq=False)
+class Rescaled(Scorer):
+    """Turns a model of being labeled into a model of being positive."""
+
+    kind = "rescaled"
+    inner: Scorer
+    label_frequency: float
+    sampling: str
+
+    def score(self, prepared: np.ndarray) -> np.ndarray:
+        labeled_chance = self.inner.score(prepared)
+        if self.sampling == SINGLE_SAMPLE:
+            posterior = np.minimum(1, labeled_chance / self.label_frequency)
+        else:
+            posterior = positive_if_unlabeled(labeled_chance, self.label_frequency)
+        return (1 - _TIE_BREAK) * posterior + _TIE_BREAK * labeled_chance
+
+    def hidden(self, prepared: np.ndarray) -> np.ndarray | None:
+        return self.inner.hidden(prepared)
+
+    def _store(self, weights: Weights) -> dict[str, Any]:
+        inner = self.inner.store(weights)
+        return {"inner": inner, "label_frequency": self.label_frequency, "sampling": self.sampling}
+
+    @classmethod
+    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+        inner = Scorer.restore(stored["inner"], weights)
+        return cls(inner, float(stored["label_frequency"]), stored["sampling"])

@@ -1,0 +1,49 @@
+"""Boosted trees. XGBoost is loaded only when there are trees."""
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from pu_core.errors import InputError
+from pu_core.scorers.base import Scorer, Weights
+
+
+def load_xgboost() -> ModuleType:
+    try:
+        import xgboost
+    except (ImportError, ValueError) as error:  # XGBoost reports a missing OpenMP runtime as a ValueError
+        raise InputError(
+            "Boosted trees need XGBoost, which did not load. On macOS run `brew install libomp`; on "
+            "Windows install the Visual C++ runtime. A linear model or a network needs neither."
+        ) from error
+    return xgboost
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Scorer):
+    """The first `rounds` trees of a booster, which may go on growing."""
+
+    kind = "trees"
+    booster: Any
+    rounds: int
+
+    def score(self, prepared: np.ndarray) -> np.ndarray:
+        margins = self.booster.inplace_predict(
+            prepared, iteration_range=(0, self.rounds), predict_type="margin"
+        )
+        return expit(margins.astype(float))
+
+    def _store(self, weights: Weights) -> dict[str, Any]:
+        model = self.booster[: self.rounds].save_raw("ubj")
+        return {"xgboost_ubj": weights.add(np.frombuffer(model, dtype=np.uint8))}
+
+    @classmethod
+    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+        model = bytearray(weights.arrays[stored["xgboost_ubj"]].tobytes())
+        if not model.startswith(b"{"):
+            raise ValueError("the trees are not in XGBoost's UBJSON format")
+        booster = load_xgboost().Booster(model_file=model)
+        return cls(booster, booster.num_boosted_rounds())
