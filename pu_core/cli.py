@@ -5,7 +5,9 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -98,9 +100,9 @@ def _app(arguments: argparse.Namespace) -> int:
     port = [f"--server.port={arguments.port}"] if arguments.port else []
     app = str(dashboard_folder() / "app.py")
     command = [sys.executable, "-m", "streamlit", "run", app, *_PRIVACY_FLAGS, *port]
-    if sys.platform == "win32":
-        return subprocess.call(command)
-    os.execv(sys.executable, command)  # so that a signal to this process reaches the server
+    if sys.platform != "win32":
+        os.execv(sys.executable, command)  # so that a signal to this process reaches the server
+    return subprocess.call(command)
 
 
 def _train(arguments: argparse.Namespace) -> int:
@@ -129,8 +131,7 @@ def _train(arguments: argparse.Namespace) -> int:
 
 def _run_spec(arguments: argparse.Namespace, workspace: "Workspace") -> tuple["RunSpec", list[str]]:
     from pu_core.data import roles
-    from pu_core.data.columns import find_column
-    from pu_core.data.dataset import DataSpec, assign_roles, build_dataset, role_fields
+    from pu_core.data.dataset import build_dataset, make_spec
     from pu_core.data.reader import read_file
     from pu_core.methods.registry import DEFAULT_METHOD, find_method
     from pu_core.runs.spec import RunSpec
@@ -145,13 +146,13 @@ def _run_spec(arguments: argparse.Namespace, workspace: "Workspace") -> tuple["R
         settings[declared.name] = declared.parse(text)
 
     table = read_file(arguments.data, arguments.decimal, arguments.encoding)
-    label, profiles = find_column(arguments.label, table.cells), roles.profile_columns(table.cells)
-    chosen = [(arguments.id, roles.ID), (arguments.truth, roles.TRUTH)]
-    chosen += [(name, roles.IGNORE) for name in arguments.ignore]
-    chosen += [(name, roles.FEATURE) for name in arguments.feature]
-    assigned, warnings = assign_roles(profiles, label, [pair for pair in chosen if pair[0] is not None])
-    fields = role_fields(profiles, assigned)
-    data = DataSpec("", table.name, label, arguments.positive, sampling=arguments.sampling, **fields)
+    named = [(arguments.id, roles.ID), (arguments.truth, roles.TRUTH)]
+    named += [(name, roles.IGNORE) for name in arguments.ignore]
+    named += [(name, roles.FEATURE) for name in arguments.feature]
+    chosen = [(name, role) for name, role in named if name is not None]
+    profiles = roles.profile_columns(table.cells)
+    data, warnings = make_spec(table.name, profiles, arguments.label, arguments.positive, chosen)
+    data = replace(data, sampling=arguments.sampling)
     spec = RunSpec(data, method.name, settings, arguments.prior, arguments.seed, arguments.device)
     spec.check(build_dataset(table.cells, data))
     _tell("Note", table.notes)
@@ -180,17 +181,14 @@ def _execute_with_progress(workspace: "Workspace", run: "Run") -> None:
 
 def _report(result: dict[str, Any], model: Path) -> str:
     from pu_core.evaluation.figures import FIGURES
+    from pu_core.runs.story import how_it_went, prior_in_words
 
     metrics = result["metrics"]
-    lines = [
-        f"Saved {model} ({result['method']}, run {result['run_id']}).",
-        f"Prior: {result['prior']:.1%} ({'estimated' if result['prior_range'] else 'given'}).",
-        f"On {counted(result['rows']['test'], 'held-out row')}:",
-    ]
+    lines = [f"Saved {model} ({result['method']}, run {result['run_id']}).", ""]
     for figure in FIGURES:
         true = f"; true value {figure.show(metrics[figure.true_key])}" if figure.true_key in metrics else ""
         lines.append(f"  {figure.label:<10}{figure.show(metrics[figure.key]):>7}  {figure.basis}{true}")
-    return "\n".join(lines)
+    return "\n".join([*lines, "", *textwrap.wrap(f"{prior_in_words(result)} {how_it_went(result)}", 100)])
 
 
 def _score(arguments: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """The one way to save: a file appears whole or not at all."""
 
 import json
+import re
 import uuid
 from pathlib import Path
 from typing import Any
@@ -24,3 +25,12 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_bytes(path, json.dumps(value, indent=1, allow_nan=False).encode())
+
+
+def file_stem(text: str) -> str:
+    """A name that is safe for a file on every system, and in a shell command.
+
+    >>> file_stem("../nnPU on Kunden (März).csv"), file_stem("***")
+    ('nnpu-on-kunden-märz-csv', 'pu-studio')
+    """
+    return "-".join(re.findall(r"\w+", text.lower()))[:60] or "pu-studio"

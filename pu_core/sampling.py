@@ -36,7 +36,7 @@ def check_prior(prior: float, labeled: np.ndarray, sampling: str) -> None:
         lowest = np.ceil(labeled.mean() * 1e6) / 1e6
         raise InputError(
             f"A prior of {prior:g} is impossible: {labeled.sum():,} of {len(labeled):,} rows are already "
-            f"known positives, so the lowest possible value is {lowest:g} ({lowest:.2%}). Raise it, or "
+            f"known positives, so the lowest possible value is {lowest:g} ({100 * lowest:g}%). Raise it, or "
             "choose case-control if the positives were collected separately."
         )
 

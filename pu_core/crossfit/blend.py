@@ -5,23 +5,23 @@ XGBoost is left out on purpose: neural runs need these scores too, and must not 
 
 import numpy as np
 from scipy.special import logit
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from threadpoolctl import threadpool_limits
 
 from pu_core.data.splits import assign_folds
 
-N_FOLDS = 5
+N_FOLDS = 4
 
 
 def blended_logits(prepared: np.ndarray, labeled: np.ndarray, seed: int) -> np.ndarray:
     folds = PredefinedSplit(assign_folds(labeled, N_FOLDS, seed))
     learners = [
         LogisticRegression(C=0.1, max_iter=300),
-        ExtraTreesClassifier(40, min_samples_leaf=5, max_features="sqrt", random_state=seed),
         HistGradientBoostingClassifier(
-            max_iter=50,
+            max_iter=30,
+            learning_rate=0.2,
             max_leaf_nodes=8,
             max_bins=63,
             max_features=0.5,

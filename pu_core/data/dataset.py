@@ -53,10 +53,29 @@ class Dataset:
         return None if self.truth is None else self.truth[rows]
 
 
-def assign_roles(
+def make_spec(
+    name: str,
+    profiles: dict[str, ColumnProfile],
+    label: str,
+    positive: str | None,
+    chosen: Iterable[tuple[str, str]] = (),
+) -> tuple[DataSpec, list[str]]:
+    """A spec, yet without its table, from (column, role) choices and suggestions for the other columns.
+
+    The warnings name each column that a suggestion keeps from being a feature.
+    """
+    label = find_column(label, profiles)
+    roles, warnings = _assign_roles(profiles, label, chosen)
+    named = {role: [column for column in roles if roles[column] == role] for role in (FEATURE, ID, TRUTH)}
+    # Sorted, so that the order of a file's columns cannot change the model.
+    features = {column: profiles[column].kind for column in sorted(named[FEATURE], key=name_key)}
+    id_column, truth = (next(iter(named[role]), None) for role in (ID, TRUTH))
+    return DataSpec("", name, label, positive, features, id_column, truth), warnings
+
+
+def _assign_roles(
     profiles: dict[str, ColumnProfile], label: str, chosen: Iterable[tuple[str, str]]
 ) -> tuple[dict[str, str], list[str]]:
-    """Each column's role: the chosen one, or else the suggested one, with a warning that names it."""
     roles: dict[str, str] = {}
     for name, role in chosen:
         column = find_column(name, profiles)
@@ -72,20 +91,6 @@ def assign_roles(
             use = "left out" if roles[name] == IGNORE else f"used as the {roles[name]}, not as a feature"
             warnings.append(f"The column {listing([name])} is {use}: {profile.reason}.")
     return roles, warnings
-
-
-def role_fields(profiles: dict[str, ColumnProfile], roles: dict[str, str]) -> dict[str, Any]:
-    """The `features`, `id` and `truth` of a DataSpec."""
-    named = {role: [name for name in roles if roles[name] == role] for role in (FEATURE, ID, TRUTH)}
-    for role in (ID, TRUTH):
-        if len(named[role]) > 1:
-            raise InputError(f"{listing(named[role])} each have the role {role}. Keep it for one of them.")
-    return {
-        # Sorted, so that the order of a file's columns cannot change the model.
-        "features": {name: profiles[name].kind for name in sorted(named[FEATURE], key=name_key)},
-        "id": next(iter(named[ID]), None),
-        "truth": next(iter(named[TRUTH]), None),
-    }
 
 
 def build_dataset(cells: pd.DataFrame, spec: DataSpec) -> Dataset:

@@ -19,6 +19,18 @@ MAX_BYTES = 1024**3
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 5_000
 
+# Those that the dashboard offers; `read_table` takes any that Python knows.
+ENCODINGS = {
+    None: "Work it out",
+    "cp1250": "Central European Windows",
+    "cp1251": "Cyrillic Windows",
+    "cp1253": "Greek Windows",
+    "cp1254": "Turkish Windows",
+    "cp932": "Japanese Windows",
+    "gb18030": "Chinese (GB)",
+    "mac_roman": "Western Macintosh",
+}
+
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _OTHER_FORMATS = {b"PK\x03\x04": "an Excel or ZIP", b"\xd0\xcf\x11\xe0": "an Excel", b"PAR1": "a Parquet"}
 _TOTALS = r"(?i)(?:grand |sub)?totals?:?|sum:?"

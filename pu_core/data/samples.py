@@ -1,12 +1,14 @@
 """The samples that ship with the product. Listing them loads no library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from pu_core.locations import dashboard_folder
 
 if TYPE_CHECKING:
+    from pu_core.data.dataset import DataSpec
     from pu_core.data.reader import Table
+    from pu_core.data.roles import ColumnProfile
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,13 @@ class Sample:
         else:
             content = (dashboard_folder() / "sample_data" / f"{self.key}.csv").read_bytes()
         return read_table(content, self.title)
+
+    def spec(self, profiles: "dict[str, ColumnProfile]") -> "DataSpec":
+        from pu_core.data.dataset import make_spec
+        from pu_core.data.hiding import Hiding
+
+        spec, _ = make_spec(self.title, profiles, self.label, self.positive)
+        return replace(spec, hiding=Hiding(self.label_frequency)) if self.label_frequency else spec
 
 
 SAMPLES = {
@@ -55,7 +64,7 @@ SAMPLES = {
             "breast-cancer",
             "Breast cancer",
             "Real, via scikit-learn",
-            "569 tumours from the Wisconsin study. Half the malignant ones lose their label: find them again.",
+            "569 tumours from the Wisconsin study. Half the malignant ones lose their label. Find them.",
             "diagnosis",
             "malignant",
             label_frequency=0.5,

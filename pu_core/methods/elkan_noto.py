@@ -25,10 +25,11 @@ class ElkanNoto(LearnerClassifier):
     """
 
     variant: str = setting(
-        "plain", "Variant",
+        "plain",
+        "Variant",
         "plain rescales the scores. weighted trains again, with each unlabeled row as part positive.",
         choices=("plain", "weighted"),
-    )  # fmt: skip
+    )
     folds: int = setting(
         5, "Folds", "Each row is scored by the one model that did not train on it.", low=2, high=20
     )

@@ -28,6 +28,10 @@ _INVERSE_PENALTIES = np.logspace(-3, 2, 11)
 _ONE_THREAD_BELOW_CELLS = 2_000_000
 
 
+def _grows_trees(method: "LearnerClassifier") -> bool:
+    return method.model == TREES
+
+
 @estimator
 class LearnerClassifier(NeuralClassifier):
     model: str = setting(
@@ -37,14 +41,18 @@ class LearnerClassifier(NeuralClassifier):
         choices=(TREES, LINEAR, MLP),
     )
     rounds: int = setting(
-        600, "Boosting rounds", "The most trees; growth ends once it stops helping.",
-        low=1, high=100_000, only_with=(TREES,),
-    )  # fmt: skip
+        600,
+        "Boosting rounds",
+        "The most trees; growth ends once it stops helping.",
+        low=1,
+        high=100_000,
+        when=_grows_trees,
+    )
     depth: int = setting(
-        4, "Tree depth", "Deeper trees combine more columns.", low=1, high=16, only_with=(TREES,)
+        4, "Tree depth", "Deeper trees combine more columns.", low=1, high=16, when=_grows_trees
     )
     shrinkage: float = setting(
-        0.05, "Shrinkage", "The weight of each new tree.", low=1e-4, high=1, only_with=(TREES,)
+        0.05, "Shrinkage", "The weight of each new tree.", low=1e-4, high=1, when=_grows_trees
     )
 
     def _learn(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:

@@ -22,41 +22,68 @@ MLP = "mlp"
 _FULL_CORRUPTION_FROM_COLUMNS = 10
 
 
+def _descends(method: PUClassifier) -> bool:
+    return method._uses_torch()
+
+
+def _has_hidden_layers(method: PUClassifier) -> bool:
+    return getattr(method, "model", MLP) == MLP
+
+
 @estimator
 class NeuralClassifier(PUClassifier):
     epochs: int = setting(
-        60, "Epochs", "The longest that training goes on; the best epoch is kept.",
-        low=1, high=100_000, only_with=(MLP,),
-    )  # fmt: skip
+        60,
+        "Epochs",
+        "The longest that training goes on; the best epoch is kept.",
+        low=1,
+        high=100_000,
+        when=_descends,
+    )
     batches_per_epoch: int = setting(
-        25, "Batches in an epoch", "0 makes an epoch one full pass over the rows.",
-        high=1_000_000, only_with=(MLP,),
-    )  # fmt: skip
+        25,
+        "Batches in an epoch",
+        "0 makes an epoch one full pass over the rows.",
+        high=1_000_000,
+        when=_descends,
+    )
     batch_size: int = setting(
-        256, "Batch size", "Rows in each update. Every batch holds known positives.",
-        low=4, high=100_000, only_with=(MLP,),
-    )  # fmt: skip
+        256,
+        "Batch size",
+        "Rows in each update. Every batch holds known positives.",
+        low=4,
+        high=100_000,
+        when=_descends,
+    )
     learning_rate: float = setting(
-        1e-3, "Learning rate", "The size of Adam's updates.", low=1e-7, high=1, only_with=(MLP,)
+        1e-3, "Learning rate", "The size of Adam's updates.", low=1e-7, high=1, when=_descends
     )
     weight_decay: float = setting(
-        1e-3, "Weight decay", "The L2 penalty; more gives a simpler model.", high=10, only_with=(MLP,)
+        1e-3, "Weight decay", "The L2 penalty; more gives a simpler model.", high=10, when=_descends
     )
     hidden_layers: Widths = setting(
-        (100, 50, 50, 30), "Hidden layers", "The width of each layer of the classifier.",
-        low=1, high=4096, only_with=(MLP,),
-    )  # fmt: skip
+        (100, 50, 50, 30),
+        "Hidden layers",
+        "The width of each layer of the classifier.",
+        low=1,
+        high=4096,
+        when=_has_hidden_layers,
+    )
     corruption: float = setting(
-        0.2, "Cell corruption",
+        0.2,
+        "Cell corruption",
         "The chance that a cell is swapped for another row's in training, so that rows cannot be "
         "memorised. It is scaled down for tables of under ten columns.",
-        high=0.9, only_with=(MLP,),
-    )  # fmt: skip
+        high=0.9,
+        when=_descends,
+    )
     averaging: float = setting(
-        0.8, "Weight averaging",
+        0.8,
+        "Weight averaging",
         "The model is a running average over epochs, and keeps this share of it each epoch; 0 turns it off.",
-        high=0.99, only_with=(MLP,),
-    )  # fmt: skip
+        high=0.99,
+        when=_descends,
+    )
 
     def _trainer(self, problem: Problem, corrupt: bool = True) -> "Trainer":
         from pu_core.neural.loop import Trainer

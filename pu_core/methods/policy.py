@@ -35,19 +35,25 @@ def coherence(scores: "Tensor", labeled: "Tensor", threshold: "Tensor") -> tuple
 @estimator
 class PolicyPU(NeuralClassifier):
     threshold: str = setting(
-        "dynamic", "Reward threshold",
+        "dynamic",
+        "Reward threshold",
         "dynamic is the paper's rule, which tends to assign too few positives. prior rewards assigning "
         "as many as the prior implies.",
         choices=("dynamic", "prior"),
-    )  # fmt: skip
+    )
     warmup_epochs: int = setting(
-        5, "Warm-up epochs", "Epochs with unlabeled rows as negatives; the policy then imitates for as many.",
+        5,
+        "Warm-up epochs",
+        "Epochs with unlabeled rows as negatives; the policy then imitates for as many.",
         high=10_000,
-    )  # fmt: skip
+    )
     target_interval: int = setting(
-        3, "Target policy interval", "Epochs between copies of the policy to the one that assigns rows.",
-        low=1, high=10_000,
-    )  # fmt: skip
+        3,
+        "Target policy interval",
+        "Epochs between copies of the policy to the one that assigns rows.",
+        low=1,
+        high=10_000,
+    )
     policy_layers: Widths = setting(
         (100, 50, 30), "Policy layers", "The width of each hidden layer of the policy.", low=1, high=4096
     )

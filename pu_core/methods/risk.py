@@ -79,15 +79,17 @@ class NNPU(UPU):
     """The non-negative risk: when the risk on negatives falls below zero, it is pushed back up."""
 
     imbalanced: bool = setting(
-        False, "Imbalanced form",
+        False,
+        "Imbalanced form",
         "Trains as if positives were common. Where they are rare it finds more, with more false alarms.",
-    )  # fmt: skip
+    )
     balanced_prior: float = setting(
         0.5,
         "Balanced prior",
         "The share of positives that the imbalanced form trains for.",
         low=0.01,
         high=0.99,
+        when=lambda method: method.imbalanced,
     )
     beta: float = setting(0.0, "Tolerance (beta)", "How far below zero the negative risk may go.", high=1000)
     gamma: float = setting(1.0, "Correction (gamma)", "How hard it is then pushed back.", high=1)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -20,10 +21,10 @@ class Setting:
     choices: tuple[str, ...] = ()
     low: float = 0
     high: float = math.inf
-    only_with: tuple[str, ...] = ()  # the values of `model` for which it counts; empty for all
+    when: Callable[[Any], bool] | None = None  # whether it counts, given an estimator's other settings
 
-    def applies(self, values: dict[str, Any]) -> bool:
-        return not self.only_with or "model" not in values or values["model"] in self.only_with
+    def applies(self, estimator: Any) -> bool:
+        return self.when is None or self.when(estimator)
 
     def parse(self, text: str) -> Any:
         """Read a value as it is typed in a form or after --set."""

@@ -15,7 +15,7 @@ from pu_core.priors.scaled_sigmoid import label_frequency_range
 from pu_core.sampling import SINGLE_SAMPLE, Shares, check_sampling
 
 ESTIMATORS = ("auto", "scaled-sigmoid")
-MAX_ROWS = 30_000
+MAX_ROWS_OF_EACH = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ def estimate_from(inputs: pd.DataFrame, labeled: np.ndarray, sampling: str, seed
     """`estimate_prior` for rows that are already typed and checked."""
     positives, unlabeled = np.flatnonzero(labeled), np.flatnonzero(~labeled)
     # Thinning either set leaves the share of positives among the unlabeled rows as it is.
-    positives = positives[at_most(MAX_ROWS // 3, len(positives), seed)]
-    unlabeled = unlabeled[at_most(MAX_ROWS - len(positives), len(unlabeled), seed)]
+    positives = positives[at_most(MAX_ROWS_OF_EACH, len(positives), seed)]
+    unlabeled = unlabeled[at_most(MAX_ROWS_OF_EACH, len(unlabeled), seed)]
     rows = np.sort(np.concatenate([positives, unlabeled]))
     inputs, kept = inputs.iloc[rows], labeled[rows]
 

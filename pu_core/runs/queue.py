@@ -83,7 +83,7 @@ def _supervise(worker: subprocess.Popen[bytes], run: Run) -> None:
         time.sleep(_POLL_SECONDS)
     if not run.exists():
         run.delete()  # whatever the worker wrote while the run was being deleted
-    elif run.state().is_active:
+    elif run.is_active():
         message = f"Its process ended without a result (code {worker.returncode}), perhaps out of memory."
         run.end(State.INTERRUPTED, message=message)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pu_core.data.columns import with_kinds
 from pu_core.data.splits import at_most
 from pu_core.errors import InputError
+from pu_core.evaluation.figures import FIGURES
 from pu_core.export.model_file import load_model
 from pu_core.export.score_file import best_first, row_names, score_table
 from pu_core.runs.run import Run
@@ -44,6 +45,20 @@ def summary(run: Run) -> dict[str, Any]:
         return {**known, **run.outcome(), "state": run.state().value}
     except InputError as error:
         return {**known, "name": run.name(), "state": "damaged", "message": str(error)}
+
+
+def run_table(runs: list[Run]) -> pd.DataFrame:
+    """The runs as a table to read."""
+    rows = []
+    for run in runs:
+        facts = summary(run)
+        row = {"Name": facts["name"], "Started": f"{run.created:%d %b, %H:%M}", "State": facts["state"]}
+        row |= {"Method": facts["method"], "Prior": facts["prior"] and f"{facts['prior']:.1%}"}
+        for figure in FIGURES if facts["metrics"] else ():
+            heading = f"{figure.label} (est.)" if figure.needs_prior else figure.label
+            row[heading] = figure.show(facts["metrics"][figure.key])
+        rows.append(row)
+    return pd.DataFrame(rows)
 
 
 @dataclass(frozen=True)

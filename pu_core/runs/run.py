@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,11 @@ class Run:
         return self.folder.name
 
     @property
+    def created(self) -> datetime:
+        """In local time. It is read from the ID, so that even a damaged run has one."""
+        return datetime.strptime(self.id[:15] + "Z", "%Y%m%d-%H%M%S%z").astimezone()
+
+    @property
     def heartbeat(self) -> Path:
         return self.folder / "heartbeat"
 
@@ -113,6 +119,9 @@ class Run:
         if not self.heartbeat.exists():
             return State.QUEUED
         return State.RUNNING if is_beating(self.heartbeat) else State.INTERRUPTED
+
+    def is_active(self) -> bool:
+        return not (self.folder / "outcome.json").exists() and self.state().is_active
 
     def is_waiting(self) -> bool:
         return not self.heartbeat.exists() and not self.cancel_requested()

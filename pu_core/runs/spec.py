@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pu_core.data.dataset import Dataset, DataSpec
-from pu_core.errors import InputError
+from pu_core.errors import InputError, listing
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
 
@@ -39,6 +39,11 @@ class RunSpec:
             random_state=self.seed,
             **self.settings,
         )
+
+    def warnings(self) -> list[str]:
+        classifier, declared = self.classifier(), find_method(self.method).settings
+        idle = [name for name in self.settings if not declared[name].applies(classifier)]
+        return [f"With the other settings as they are, {listing(idle)} had no effect."] if idle else []
 
     def check(self, dataset: Dataset) -> None:
         """Refuse what is bound to fail, before anything is queued."""

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     from pu_core.runs.spec import RunSpec
 
+_RUN_FOLDERS = "[0-9]" * 8 + "-" + "[0-9]" * 6 + "-*"
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -83,7 +85,7 @@ class Workspace:
 
     def runs(self) -> list[Run]:
         """Every run, newest first."""
-        runs = (Run(folder) for folder in sorted((self.root / "runs").iterdir(), reverse=True))
+        runs = (Run(folder) for folder in sorted((self.root / "runs").glob(_RUN_FOLDERS), reverse=True))
         return [run for run in runs if run.exists()]
 
     def waiting(self) -> list[Run]:

@@ -1,0 +1,33 @@
+"""A finished run's outcome in plain words, for the dashboard and the CLI alike."""
+
+from typing import Any
+
+from pu_core.errors import counted
+from pu_core.runs.progress import duration
+
+
+def prior_in_words(outcome: dict[str, Any]) -> str:
+    source = "as you gave it"
+    if outcome["prior_range"]:
+        low, high = outcome["prior_range"]
+        source = f"an estimate; chance alone allows {low:.1%} to {high:.1%}, and it can be further off"
+    hidden = outcome["unlabeled_prior"] * outcome["unlabeled"]
+    return (
+        f"The prior, the share of positives in the population, is {outcome['prior']:.1%} ({source}). "
+        f"That puts about {hidden:,.0f} positives among the {counted(outcome['unlabeled'], 'unlabeled row')}."
+    )
+
+
+def how_it_went(outcome: dict[str, Any]) -> str:
+    rows, metrics = outcome["rows"], outcome["metrics"]
+    final = (
+        "then trained again on all rows" if outcome["refitted"] else "kept as it was when you stopped the run"
+    )
+    return (
+        f"The figures come from {counted(rows['test'], 'held-out row')} that were used neither to train nor to "
+        f"choose. With {counted(outcome['test_positives'], 'known positive')} among them, recall may lie "
+        f"from {metrics['recall_low']:.0%} to {metrics['recall_high']:.0%}. All figures assume that known "
+        f"positives are typical of all positives. The best {outcome['step_name']} was number "
+        f"{outcome['best_step']:,}; the model was {final}. It took {duration(outcome['seconds'])} on "
+        f"{outcome['device']}."
+    )
