@@ -1,0 +1,47 @@
+"""The dashboard's shell: navigation, and one place where errors become messages."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import streamlit as st
+
+from pages.components import startup
+from pages.components.text import plain_errors
+from pu_core.errors import InputError
+from pu_core.runs import queue
+from pu_core.runs.workspace import Workspace
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { max-width: 1280px; padding: 4.5rem 2.5rem 4rem; }
+</style>"""
+
+
+def main() -> None:
+    st.set_page_config(page_title="PU Studio", page_icon=":material/scatter_plot:", layout="wide")
+    st.html(_STYLE)
+    home = st.Page("pages/home.py", title="Home", icon=":material/home:", default=True)
+    steps = [
+        st.Page("pages/data.py", title="Data", icon=":material/table:"),
+        st.Page("pages/train.py", title="Train", icon=":material/model_training:"),
+        st.Page("pages/explore.py", title="Explore", icon=":material/scatter_plot:"),
+        st.Page("pages/use.py", title="Use", icon=":material/download:"),
+    ]
+    page = st.navigation([home, *steps], position="top")
+    with plain_errors():
+        if page is home:
+            page.run()
+            startup.warm_up()
+        else:
+            startup.warm_up()
+            page.run()
+
+
+@asynccontextmanager
+async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    yield
+    with suppress(InputError):
+        queue.rest(Workspace.open())
+
+
+# As a plain script, a link to a page would run that page without this shell.
+app = st.App(main, lifespan=_lifespan)

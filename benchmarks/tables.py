@@ -1,0 +1,62 @@
+"""Accuracy on seven public tables, by the protocol in docs/benchmarks.md.
+
+python -m benchmarks.tables DATA_FOLDER [--method NAME[:KEY=VALUE,...]]... [--table NAME]... [--seeds 0 1 2]
+"""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import pu_core
+from benchmarks.protocol import TABLES, Trial, make_trial
+from pu_core.evaluation.metrics import auc
+from pu_core.methods.registry import find_method
+
+METHODS = ["policy-weighter", "policy-separator", "biased:model=mlp", "nnpu", "upu", "elkan-noto", "supervised"]
+
+
+def measure(entry: str, trial: Trial, seed: int) -> dict[str, Any]:
+    name, _, pairs = entry.partition(":")
+    method = find_method(name)
+    texts = dict(pair.split("=") for pair in pairs.split(",") if pair)
+    settings = {key: method.setting(key).parse(text) for key, text in texts.items()}
+    classifier = pu_core.make_classifier(name, device="cpu", random_state=seed, **settings)
+    started = time.perf_counter()
+    classifier.fit(trial.train, trial.train_truth if method.needs_truth else trial.labeled)
+    seconds = time.perf_counter() - started
+    return {
+        "AUC": auc(classifier.predict_proba(trial.test)[:, 1], trial.test_truth),
+        "accuracy": (classifier.predict(trial.test) == trial.test_truth).mean(),
+        "prior error": classifier.prior_ and abs(classifier.prior_ - trial.train_truth.mean()),
+        "seconds": seconds,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds tables/")
+    parser.add_argument("--method", action="append")
+    parser.add_argument("--table", action="append", choices=TABLES)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    arguments = parser.parse_args()
+
+    rows = []
+    for table in arguments.table or TABLES:
+        for seed in arguments.seeds:
+            trial = make_trial(arguments.data, table, seed)
+            for entry in arguments.method or METHODS:
+                rows.append({"method": entry, "table": table, "seed": seed, **measure(entry, trial, seed)})
+                print(rows[-1], file=sys.stderr)
+    results = pd.DataFrame(rows)
+    for figure in ("AUC", "accuracy", "prior error", "seconds"):
+        if results[figure].notna().any():
+            means = results.pivot_table(figure, "method", "table", sort=False).astype(float)
+            print(f"\n{figure}\n{means.assign(mean=means.mean(axis=1)).round(3).to_string()}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""The decision boundary, with a replay of how it moved."""
+
+import streamlit as st
+
+from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, strongest_columns
+from pu_core.plots.maps import COLOURINGS, boundary_figure
+from pu_core.runs.results import Results
+
+_COLUMNS, _PCA = "Two columns", "The PCA plane of all columns"
+_BY_RUN = {Results: lambda results: str(results.run.folder)}
+
+
+def show(results: Results) -> None:
+    ranked, columns = _strongest(results), None
+    with st.container(horizontal=True):
+        if len(ranked) == 2:
+            columns = (results.model.columns[0], results.model.columns[1])
+        elif len(ranked) > 2 and st.selectbox("Slice along", [_COLUMNS, _PCA]) == _COLUMNS:
+            help = "Numbers come first, each kind in the order of how much the model leans on it."
+            across = st.selectbox("Across", ranked, help=help)
+            columns = (across, st.selectbox("Up", [name for name in ranked if name != across]))
+        colourings = [column for column in ("labeled", "truth") if column in results.points]
+        colouring = st.selectbox("Colour the dots by", colourings, format_func=COLOURINGS.get, width=280)
+
+    boundary = _boundary(results, columns)
+    if boundary.exact:
+        st.markdown("**Exact.** The model has only these two columns, so this is its whole boundary.")
+    else:
+        held = "at its median or commonest value" if columns else "at its average"
+        st.markdown(
+            f"**A slice**, with everything else held {held}. For {boundary.agreement:.0%} of the rows, "
+            "the slice gives the same answer as the whole model."
+        )
+    figure = boundary_figure(boundary, results.points, colouring, results.outcome["step_name"])
+    st.plotly_chart(figure, config={"displaylogo": False})
+    st.caption(
+        "Orange ground is where the model says positive, blue where it says negative, and the line is the "
+        "boundary. The slider goes back through training; “final” is the model that you download."
+    )
+
+
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=_BY_RUN)
+def _strongest(results: Results) -> list[str]:
+    return strongest_columns(results.model, results.point_inputs)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Scoring the plane…", hash_funcs=_BY_RUN)
+def _boundary(results: Results, columns: tuple[str, str] | None) -> Boundary:
+    if columns is None:
+        return on_pca_plane(results.replay, results.point_inputs)
+    return on_columns(results.replay, results.point_inputs, columns)

@@ -1,0 +1,186 @@
+"""The Data page's questions: which rows are positive, how they were found, and what each column is for."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from pages.components import session
+from pages.components.session import OpenTable, key
+from pages.components.text import literal
+from pu_core.data import roles
+from pu_core.data.cells import as_key
+from pu_core.data.dataset import DataSpec, make_spec
+from pu_core.data.hiding import Hiding
+from pu_core.data.labels import label_values
+from pu_core.errors import InputError, counted
+from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE
+
+_MOST_VALUES = 200
+_SAMPLINGS = {
+    SINGLE_SAMPLE: (
+        "They turned up among these rows",
+        "One list of customers or cases, in which some became known as positive.",
+    ),
+    CASE_CONTROL: (
+        "They were collected separately",
+        "Positives from elsewhere, added to a sample of everyone.",
+    ),
+}
+_BY_FREQUENCY, _BY_COUNTS = "Keep a share of the labels", "Draw set numbers of rows"
+
+
+def ask(table: OpenTable) -> DataSpec:
+    """Widgets start from the table's earlier answers, or else from suggestions."""
+    earlier = table.spec
+    left, right = st.columns(2, border=True)
+    with left:
+        label, positive = _ask_label(table)
+        benchmark = st.toggle(
+            "Benchmark mode: every row's class is known",
+            bool(earlier and earlier.hiding),
+            help="Hides most labels to make a test problem. The true classes only judge the result.",
+            key=key("benchmark"),
+        )
+    with right:
+        hiding = _ask_hiding(earlier and earlier.hiding) if benchmark else None
+        sampling = hiding.sampling if hiding else _ask_sampling(earlier)
+    if label is None or positive is None:
+        raise InputError("Choose the column that marks your known positives, and the value that does.")
+    with st.container(border=True):
+        spec = _ask_roles(table, label, positive)
+    return replace(spec, table=table.digest, sampling=sampling, hiding=hiding)
+
+
+def _ask_label(table: OpenTable) -> tuple[str | None, str | None]:
+    st.subheader("Which rows are known positives?", anchor=False)
+    profiles, earlier = session.profiles(table.digest), table.spec
+    left, right = st.columns(2)
+    suggested = earlier.label if earlier else roles.suggest_label(profiles)
+    label = left.selectbox("Label column", profiles, _place(suggested, list(profiles)), key=key("label"))
+    if label is None:
+        return None, None
+    counts = dict(list(label_values(session.cells(table.digest)[label]).items())[:_MOST_VALUES])
+    start = earlier.positive if earlier and earlier.label == label else None
+    start = start or profiles[label].obvious_positive
+    positive = right.selectbox(
+        "Value that means positive",
+        counts,
+        _place(start and as_key(start), [as_key(value) for value in counts]),
+        format_func=lambda value: f"{value}  ({counted(counts[value], 'row')})",
+        help="Every other value, and a blank, counts as unlabeled: it may be positive or not.",
+        key=key(f"positive-{label}"),
+    )
+    return label, positive
+
+
+def _ask_sampling(earlier: DataSpec | None) -> str:
+    st.subheader("How did you get them?", anchor=False)
+    return st.radio(
+        "How the known positives were collected",
+        _SAMPLINGS,
+        list(_SAMPLINGS).index(earlier.sampling) if earlier and not earlier.hiding else 0,
+        format_func=lambda sampling: _SAMPLINGS[sampling][0],
+        captions=[f"{example} ({sampling.capitalize()})" for sampling, (_, example) in _SAMPLINGS.items()],
+        key=key("sampling"),
+        label_visibility="collapsed",
+    )
+
+
+def _ask_hiding(earlier: Hiding | None) -> Hiding:
+    st.subheader("Which labels should stay?", anchor=False)
+    by_counts = earlier is not None and earlier.label_frequency is None
+    way = st.radio(
+        "How to hide labels",
+        [_BY_FREQUENCY, _BY_COUNTS],
+        int(by_counts),
+        horizontal=True,
+        key=key("hiding"),
+        label_visibility="collapsed",
+    )
+    if way == _BY_FREQUENCY:
+        start = round(100 * (earlier and earlier.label_frequency or 0.3))
+        help = "The label frequency. The result is a single-sample problem."
+        return Hiding(
+            st.slider(
+                "Positives that keep their label", 1, 100, start, format="%d%%", help=help, key=key("kept")
+            )
+            / 100
+        )
+    drawn = earlier if earlier and by_counts else Hiding(None, 100, 300, 0.3)
+    first, second, third = st.columns(3)
+    help = "The result is a case-control problem, as in the policyPU paper."
+    return Hiding(
+        None,
+        first.number_input("Known positives", 1, None, drawn.n_labeled, 50, key=key("n-labeled")),
+        second.number_input("Unlabeled rows", 1, None, drawn.n_unlabeled, 50, key=key("n-unlabeled")),
+        third.number_input(
+            "Of those positive, %", 1, 99, round(100 * drawn.unlabeled_prior), 5, help=help, key=key("share")
+        )
+        / 100,
+    )
+
+
+def _ask_roles(table: OpenTable, label: str, positive: str) -> DataSpec:
+    st.subheader("What is each column for?", anchor=False)
+    profiles, start = session.profiles(table.digest), table.spec
+    if start is None or start.label != label:
+        start, _ = make_spec(table.name, profiles, label, positive)
+    others = [name for name in profiles if name != label]
+
+    def single(title: str, role: str, value: str | None, help: str) -> list[tuple[str, str]]:
+        options = [None, *others]
+        name = st.selectbox(
+            title,
+            options,
+            options.index(value),
+            format_func=lambda name: "(none)" if name is None else name,
+            help=help,
+            key=key(f"{role}-{label}"),
+        )
+        return [] if name is None else [(name, role)]
+
+    with st.container(horizontal=True):
+        chosen = single(
+            "ID", roles.ID, start.id, "Names the rows in your ranked list. It is never a feature."
+        )
+        help = "If you have them, estimates are shown beside the truth. PU methods never train on them."
+        chosen += single("True class", roles.TRUTH, start.truth, help)
+        ignored = st.multiselect(
+            "Ignore",
+            others,
+            [name for name in others if start.role_of(name) == roles.IGNORE],
+            placeholder="Nothing",
+            help="Ignore any column that was filled in after, or because, a row became a known positive.",
+            key=key(f"ignore-{label}"),
+        )
+    named = {name for name, _ in chosen}
+    chosen += [
+        (name, roles.IGNORE if name in ignored else roles.FEATURE) for name in others if name not in named
+    ]
+    spec, _ = make_spec(table.name, profiles, label, positive, chosen)
+    _show_roles(spec, [profiles[name] for name in others])
+    return spec
+
+
+def _show_roles(spec: DataSpec, profiles: list[roles.ColumnProfile]) -> None:
+    suggested = [profile for profile in profiles if profile.reason]
+    reasons = [f"**{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
+    st.caption(
+        "  \n".join([*reasons, "Every column not chosen above is a feature: the model learns from it."])
+    )
+    with st.expander("All columns", type="compact"):
+        rows = [
+            {
+                "Column": p.name,
+                "Role": spec.role_of(p.name),
+                "Read as": p.kind,
+                "Distinct values": p.distinct,
+                "Missing": p.missing,
+            }
+            for p in profiles
+        ]
+        st.dataframe(rows, hide_index=True)
+
+
+def _place(value: str | None, options: list[str]) -> int | None:
+    return options.index(value) if value in options else None

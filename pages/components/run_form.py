@@ -1,0 +1,203 @@
+"""The form for a new run. Its methods and settings come from the registry."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.components import session
+from pages.components.session import key
+from pages.components.text import literal, plain_errors
+from pu_core.data.dataset import Dataset, DataSpec
+from pu_core.devices import Hardware, cpu_name, probe_hardware
+from pu_core.errors import counted
+from pu_core.methods.base import MAX_SEED
+from pu_core.methods.registry import DEFAULT_METHOD, METHODS, Method
+from pu_core.methods.settings import Setting
+from pu_core.runs import queue
+from pu_core.runs.spec import RunSpec
+from pu_core.runs.workspace import Workspace
+from pu_core.sampling import Shares, check_prior
+
+_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+_CARDS_IN_ROW = 3
+# A form that is left for another page comes back as it was.
+_KEPT: dict[str, Any] = {"persist_state": "session"}
+
+
+def show(data: DataSpec) -> None:
+    dataset = session.dataset(data)
+    draft: RunSpec = st.session_state.get("draft") or RunSpec(data)
+    positives = int(dataset.labeled.sum())
+    st.markdown(
+        f"**{literal(data.name)}**: {counted(positives, 'known positive')}, "
+        f"{counted(len(dataset.labeled) - positives, 'unlabeled row')} and {counted(len(data.features), 'feature')}."
+    )
+    method = _ask_method(dataset)
+    left, right = st.columns([3, 2], border=True)
+    with left:
+        prior = _ask_prior(dataset, draft)
+    with right:
+        st.subheader("Where should it train?", anchor=False)
+        device = st.selectbox(
+            "Device",
+            _DEVICES,
+            list(_DEVICES).index(draft.device),
+            format_func=_DEVICES.get,
+            key=key("device"),
+            label_visibility="collapsed",
+            **_KEPT,
+        )
+        device_note = st.empty()
+    advanced = st.expander("Advanced settings")
+    settings = _ask_settings(method, draft.settings if draft.method == method.name else {}, advanced)
+    left, right = advanced.columns([1, 2])
+    help = "The same data, settings and seed give the same scores on a CPU."
+    seed = left.number_input("Seed", 0, MAX_SEED, draft.seed, help=help, key=key("seed"), **_KEPT)
+    spec = RunSpec(data, method.name, settings, prior, seed, device)
+    name = right.text_input("Run name", placeholder=spec.default_name(), key=key("name"))
+
+    uses_torch = spec.classifier()._uses_torch()
+    if st.button(f"Train {method.title}", type="primary", icon=":material/play_arrow:", key="train"):
+        with plain_errors():
+            _submit(spec, name, dataset, uses_torch)
+    # Last, because asking torch takes seconds and the form should not wait for it.
+    with device_note.container(), plain_errors():
+        _describe_device(device, uses_torch)
+
+
+def _submit(spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> None:
+    spec.check(dataset)
+    if uses_torch and spec.device not in ("auto", "cpu"):
+        _hardware().resolve(spec.device)
+    workspace = Workspace.open()
+    session.watch(workspace.create_run(spec, name))
+    queue.wake(workspace)
+    st.rerun()
+
+
+def _ask_method(dataset: Dataset) -> Method:
+    def usable(method: Method) -> bool:
+        return dataset.truth is not None or not method.needs_truth
+
+    chosen = METHODS[st.session_state.get("method", DEFAULT_METHOD)]
+    chosen = chosen if usable(chosen) else METHODS[DEFAULT_METHOD]
+
+    def cards(group: str) -> None:
+        methods = [method for method in METHODS.values() if method.group == group]
+        for start in range(0, len(methods), _CARDS_IN_ROW):
+            for column, method in zip(st.columns(_CARDS_IN_ROW), methods[start:], strict=False):
+                with column.container(border=True, height="stretch", gap="xsmall"):
+                    st.button(
+                        f"**{method.title}**",
+                        icon=f":material/radio_button_{'checked' if method is chosen else 'unchecked'}:",
+                        type="primary" if method is chosen else "secondary",
+                        width="stretch",
+                        disabled=not usable(method),
+                        on_click=st.session_state.update,
+                        args=({"method": method.name},),
+                        key=f"method-{method.name}",
+                    )
+                    st.caption(method.use_when)
+
+    st.subheader("Which method?", anchor=False)
+    first, *others = dict.fromkeys(method.group for method in METHODS.values())
+    cards(first)
+    with st.expander("More methods", expanded=chosen.group != first, type="compact"):
+        for group in others:
+            st.markdown(f"**{group}**")
+            cards(group)
+    return chosen
+
+
+def _ask_prior(dataset: Dataset, draft: RunSpec) -> float | None:
+    st.subheader(
+        "How common are positives?",
+        anchor=False,
+        help="The prior: the share of positives in the whole population, found or not. It affects how many "
+        "rows are flagged and the estimated figures, and matters little for their order.",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        known = st.radio(
+            "Prior",
+            [False, True],
+            int(draft.prior is not None),
+            format_func=lambda known: "I know the share" if known else "I don't know: estimate it",
+            horizontal=True,
+            key=key("prior-known"),
+            label_visibility="collapsed",
+            **_KEPT,
+        )
+    if not known:
+        st.caption("The estimate assumes that your known positives are typical of all positives.")
+        return None
+    labeled_share = float(dataset.labeled.mean())
+    start = 100 * draft.prior if draft.prior else float(min(99, round(100 * (labeled_share + 0.1))))
+    label = "Percent of the whole population that is positive, found or not"
+    prior = st.number_input(label, 0.0001, 99.9999, start, 1.0, "%g", key=key("prior"), **_KEPT) / 100
+    with plain_errors():
+        check_prior(prior, dataset.labeled, dataset.sampling)
+        share, unlabeled = (
+            Shares(prior, labeled_share, dataset.sampling).unlabeled_prior,
+            (~dataset.labeled).sum(),
+        )
+        st.caption(
+            f"That is about {share * unlabeled:,.0f} of your {unlabeled:,} unlabeled rows ({share:.1%})."
+        )
+    return prior
+
+
+def _ask_settings(method: Method, start: dict[str, Any], area: Any) -> dict[str, Any]:
+    """The settings that count and differ from their defaults."""
+
+    def widget_key(setting: Setting) -> str:
+        return key(f"{method.name}-{setting.name}")
+
+    # Choices come first, because they decide which of the numbers count.
+    declared = sorted(method.settings.values(), key=lambda s: not (s.choices or isinstance(s.default, bool)))
+    values: dict[str, Any] = {}
+    for setting in declared:
+        if setting.applies(method.estimator(**values)):
+            if len(values) % _CARDS_IN_ROW == 0:
+                row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
+            with row[len(values) % _CARDS_IN_ROW]:
+                values[setting.name] = _ask(
+                    setting, start.get(setting.name, setting.default), widget_key(setting)
+                )
+    return {name: value for name, value in values.items() if value != method.settings[name].default}
+
+
+def _ask(setting: Setting, start: Any, widget_key: str) -> Any:
+    common = {"help": f"{setting.help} (`{setting.name}`)", "key": widget_key, **_KEPT}
+    if setting.choices:
+        return st.selectbox(setting.label, setting.choices, setting.choices.index(start), **common)
+    if isinstance(setting.default, bool):
+        return st.toggle(setting.label, start, **common)
+    if isinstance(setting.default, tuple):
+        text = st.text_input(setting.label, setting.show(start), **common)
+        with plain_errors():
+            return setting.parse(text)
+        return text  # refused again if the run is submitted
+    number = type(setting.default)
+    limits = number(setting.low), number(setting.high), number(start)
+    if number is int:
+        return st.number_input(setting.label, *limits, **common)
+    return st.number_input(setting.label, *limits, step=setting.default / 2 or 0.1, format="%g", **common)
+
+
+def _describe_device(device: str, uses_torch: bool) -> None:
+    if not uses_torch:
+        st.caption(
+            f"On the CPU ({literal(cpu_name())}). Trees and logistic regression do not use a GPU; to use one, "
+            "choose policyPU or nnPU, or the model mlp under Advanced settings."
+        )
+        return
+    hardware = _hardware()
+    used = hardware.resolve(device)
+    st.caption(f"On the {'CPU' if used == 'cpu' else 'GPU'} ({literal(hardware.names[used])}).")
+    if hardware.advice:
+        st.warning(literal(hardware.advice))
+
+
+@st.cache_resource(show_spinner="Looking for a GPU…")
+def _hardware() -> Hardware:
+    return probe_hardware()

@@ -1,0 +1,127 @@
+"""One run: live progress and curves, then its result."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.components import session
+from pages.components.text import literal, plain_errors, show_warnings
+from pu_core.evaluation.figures import FIGURES
+from pu_core.plots.curves import run_charts
+from pu_core.runs import queue
+from pu_core.runs.progress import Event, progress_of, run_facts
+from pu_core.runs.results import spec_of
+from pu_core.runs.run import Run, State
+from pu_core.runs.story import how_it_went, prior_in_words
+from pu_core.runs.workspace import Workspace
+
+_REFRESH_SECONDS = 1
+_CHARTS_IN_ROW = 3
+
+
+def manage(run: Run) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        with st.popover("Rename", icon=":material/edit:"):
+            name = f"name-{run.id}"
+            st.text_input("Name", run.name(), key=name, on_change=lambda: run.rename(st.session_state[name]))
+        if st.button("Repeat", icon=":material/replay:", help="Start a new run from this one's settings."):
+            session.repeat(spec_of(run))
+            st.rerun()
+        with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"):
+            st.markdown("This removes the run and its model for good.")
+            st.button("Delete this run", type="primary", on_click=run.delete)
+
+
+def show(run: Run) -> None:
+    state = run.state()
+    if state.is_active:
+        _progress(run)
+        paused = _controls(run)
+        if not paused:
+            st.session_state.pop("paused_events", None)
+            _live_charts(run)
+        else:
+            _charts(st.session_state.setdefault("paused_events", {}).setdefault(run.id, run.events()))
+        return
+    outcome = run.outcome()
+    if state == State.FINISHED:
+        _result(outcome)
+    elif state == State.CANCELLED:
+        st.info("This run was cancelled, and left no model. **Repeat** starts it again.")
+    else:
+        message = outcome.get("message", "Its process stopped before it had a result.")
+        st.error(f"This run did not finish. {literal(message)} **Repeat** starts from its settings.")
+    _charts(run.events())
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _progress(run: Run) -> None:
+    if not run.is_active():
+        st.rerun()
+    with plain_errors():
+        if run.state() == State.QUEUED:
+            queue.wake(Workspace.open())
+            st.progress(0.0, "Waiting for its turn")
+            return
+        events = run.events()
+        progress = progress_of(events)
+        st.progress(progress.fraction, progress.describe())
+        facts = run_facts(events)
+        where = f"Prior {facts['prior']:.1%}; training on {literal(facts['device'])}. " if facts else ""
+        st.caption(f"{where}You can close this tab: training goes on.")
+
+
+def _controls(run: Run) -> bool:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        help = "Ends training now. The model is the best step so far, without the last refit on all rows."
+        st.button(
+            "Stop and keep the best",
+            icon=":material/stop:",
+            help=help,
+            on_click=run.request_stop,
+            disabled=run.stop_requested(),
+        )
+        st.button(
+            "Cancel", icon=":material/close:", help="Ends training and keeps no model.", on_click=run.cancel
+        )
+        return st.toggle("Pause the charts", help="Holds them still so that you can zoom. Training goes on.")
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _live_charts(run: Run) -> None:
+    with plain_errors():
+        _charts(run.events())
+
+
+def _charts(events: list[Event]) -> None:
+    charts = run_charts(events)
+    for start in range(0, len(charts), _CHARTS_IN_ROW):
+        columns = st.columns(_CHARTS_IN_ROW)
+        for column, (title, reading, figure) in zip(columns, charts[start:], strict=False):
+            with column.container(border=True, height="stretch", gap="xxsmall"):
+                st.markdown(f"**{title}**")
+                st.plotly_chart(figure, key=f"chart-{title}", config={"displayModeBar": False})
+                st.caption(reading)
+    if charts:
+        st.caption(
+            "The upright line marks the best step so far, and shading the warm-up. Drag to zoom; double-click to undo."
+        )
+
+
+def _result(outcome: dict[str, Any]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header("Finished", anchor=False)
+        if st.button("Explore the model", icon=":material/scatter_plot:"):
+            st.switch_page("pages/explore.py")
+        if st.button("Get the list and the model", type="primary", icon=":material/download:"):
+            st.switch_page("pages/use.py")
+    metrics = outcome["metrics"]
+    for column, figure in zip(st.columns(len(FIGURES), border=True, gap="small"), FIGURES, strict=True):
+        column.metric(figure.label, figure.show(metrics[figure.key]), help=figure.meaning)
+        true = (
+            f"  \nTrue value: {figure.show(metrics[figure.true_key])}" if figure.true_key in metrics else ""
+        )
+        column.caption(figure.basis.capitalize() + true)
+    st.markdown(literal(prior_in_words(outcome)))
+    st.caption(literal(how_it_went(outcome)))
+    show_warnings(outcome["warnings"])

@@ -1,0 +1,79 @@
+"""Which method, which prior, which device? Then: how is it going?"""
+
+import streamlit as st
+
+from pages.components import run_form, run_view, session
+from pages.components.pickers import pick_run
+from pages.components.session import ALL_RUNS, SET_UP, WATCH
+from pages.components.text import empty_state, literal
+from pu_core.runs.results import run_table
+from pu_core.runs.run import Run
+from pu_core.runs.workspace import Workspace
+
+
+def set_up() -> None:
+    table = session.current_table()
+    if table is None:
+        empty_state(
+            "There is no table to train on yet. Load one, or pick a sample.", "pages/data.py", "Go to Data"
+        )
+    elif table.problem or table.spec is None:
+        message = f"{table.name} is not ready. {table.problem or ''}"
+        empty_state(literal(message), "pages/data.py", "Go to Data")
+    else:
+        run_form.show(table.spec)
+
+
+def list_runs(runs: list[Run]) -> None:
+    st.caption(
+        "Tick a run to open it. Figures are from held-out rows; estimates rest on each run's own prior, "
+        "so compare them only between runs with the same data and prior."
+    )
+
+    def open_ticked() -> None:
+        for row in st.session_state.run_list.selection.rows:
+            session.watch(runs[row])
+
+    st.dataframe(
+        run_table(runs),
+        hide_index=True,
+        on_select=open_ticked,
+        selection_mode="single-row",
+        key="run_list",
+        placeholder="",
+    )
+
+
+runs = Workspace.open().runs()
+if "view" not in st.session_state:
+    # A link to a run, or a run in progress, is what someone who opens a new tab has come for.
+    session.current_table()
+    watching = "run" in st.query_params or any(run.is_active() for run in runs[:1])
+    st.session_state.view = WATCH if watching else SET_UP
+view = st.session_state.shown_view = st.session_state.view if runs else SET_UP
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Train", anchor=False)
+    if runs:
+        st.segmented_control(
+            "View",
+            [SET_UP, WATCH, ALL_RUNS],
+            required=True,
+            key="shown_view",
+            on_change=lambda: st.session_state.update(view=st.session_state.shown_view),
+            label_visibility="collapsed",
+        )
+
+# A container for each view, so that nothing of the last one lingers while the next is drawn.
+with st.container(key=view):
+    if view == SET_UP:
+        set_up()
+    elif view == WATCH:
+        left, right = st.columns([3, 2])
+        with left:
+            run = pick_run(runs)
+        with right:
+            run_view.manage(run)
+        run_view.show(run)
+    else:
+        list_runs(runs)
