@@ -8,16 +8,23 @@ import streamlit as st
 from pages.components import startup
 from pages.components.text import plain_errors
 from pu_core.errors import InputError
+from pu_core.locations import dashboard_folder
 from pu_core.runs import queue
 from pu_core.runs.workspace import Workspace
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 1280px; padding: 4.5rem 2.5rem 4rem; }
+[class*="st-key-card-"] { position: relative; }
+[class*="st-key-card-"] :has(button) { position: static; }
+[class*="st-key-card-"] button::after { content: ""; position: absolute; inset: 0; z-index: 1; }
+.st-key-card-chosen { border-color: #7C6BE8; box-shadow: 0 0 0 1px #7C6BE8; background: #7C6BE814; }
 </style>"""
 
 
 def main() -> None:
-    st.set_page_config(page_title="PU Studio", page_icon=":material/scatter_plot:", layout="wide")
+    # A Material icon here would be fetched from another host.
+    icon = dashboard_folder() / "pages" / "icon.svg"
+    st.set_page_config(page_title="PU Studio", page_icon=icon, layout="wide")
     st.html(_STYLE)
     home = st.Page("pages/home.py", title="Home", icon=":material/home:", default=True)
     steps = [

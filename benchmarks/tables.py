@@ -1,6 +1,6 @@
 """Accuracy on seven public tables, by the protocol in docs/benchmarks.md.
 
-python -m benchmarks.tables DATA_FOLDER [--method NAME[:KEY=VALUE,...]]... [--table NAME]... [--seeds 0 1 2]
+python -m benchmarks.tables --data DIR [--method NAME[:KEY=VALUE,...]]... [--table NAME]... [--seeds 0 1 2]
 """
 
 import argparse
@@ -16,7 +16,15 @@ from benchmarks.protocol import TABLES, Trial, make_trial
 from pu_core.evaluation.metrics import auc
 from pu_core.methods.registry import find_method
 
-METHODS = ["policy-weighter", "policy-separator", "biased:model=mlp", "nnpu", "upu", "elkan-noto", "supervised"]
+METHODS = [
+    "policy-weighter",
+    "policy-separator",
+    "biased:model=mlp",
+    "nnpu",
+    "upu",
+    "elkan-noto",
+    "supervised",
+]
 
 
 def measure(entry: str, trial: Trial, seed: int) -> dict[str, Any]:
@@ -38,7 +46,7 @@ def measure(entry: str, trial: Trial, seed: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds tables/")
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds tables/")
     parser.add_argument("--method", action="append")
     parser.add_argument("--table", action="append", choices=TABLES)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])

@@ -8,7 +8,7 @@ from pu_core.data.samples import SAMPLES
 STEPS = {
     ":material/table: Data": "Load a table, and say which rows are known positives.",
     ":material/model_training: Train": "Pick a method, or keep the default, and watch it learn.",
-    ":material/scatter_plot: Explore": "See where the model draws its line, and why.",
+    ":material/scatter_plot: Explore": "See where the model draws its line.",
     ":material/download: Use": "Take a ranked list, and a classifier for new rows.",
 }
 

@@ -52,7 +52,7 @@ if "view" not in st.session_state:
     st.session_state.view = WATCH if watching else SET_UP
 view = st.session_state.shown_view = st.session_state.view if runs else SET_UP
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
+with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Train", anchor=False)
     if runs:
         st.segmented_control(

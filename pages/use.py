@@ -66,9 +66,8 @@ def ranked_list(results: Results, stem: str) -> None:
 
 def model_file(results: Results, stem: str) -> None:
     st.header("Your classifier", anchor=False)
-    st.markdown(
-        f"One file holds the model and its preprocessing. It needs {counted(len(results.model.columns), 'column')}, by name."
-    )
+    columns = counted(len(results.model.columns), "column")
+    st.markdown(f"One file holds the model and its preprocessing. It needs {columns}, by name.")
     file = f"{stem}.pumodel"
     st.download_button(
         "Download the model",

@@ -98,14 +98,9 @@ def _ask_hiding(earlier: Hiding | None) -> Hiding:
         label_visibility="collapsed",
     )
     if way == _BY_FREQUENCY:
-        start = round(100 * (earlier and earlier.label_frequency or 0.3))
-        help = "The label frequency. The result is a single-sample problem."
-        return Hiding(
-            st.slider(
-                "Positives that keep their label", 1, 100, start, format="%d%%", help=help, key=key("kept")
-            )
-            / 100
-        )
+        start = round(100 * ((earlier and earlier.label_frequency) or 0.3))
+        label, help = "Positives that keep their label", "The label frequency, in a single-sample problem."
+        return Hiding(st.slider(label, 1, 100, start, format="%d%%", help=help, key=key("kept")) / 100)
     drawn = earlier if earlier and by_counts else Hiding(None, 100, 300, 0.3)
     first, second, third = st.columns(3)
     help = "The result is a case-control problem, as in the policyPU paper."

@@ -77,6 +77,7 @@ def _wait_for(job: UmapJob) -> None:
     if job.state() != State.RUNNING:
         st.rerun()
     st.info(
-        "UMAP is at work, and PCA stands in until it is done. The first map takes about two minutes; later ones take seconds.",
+        "UMAP is at work, and PCA stands in until it is done. "
+        "The first map takes about two minutes; later ones take seconds.",
         icon="spinner",
     )

@@ -30,7 +30,8 @@ def show(data: DataSpec) -> None:
     positives = int(dataset.labeled.sum())
     st.markdown(
         f"**{literal(data.name)}**: {counted(positives, 'known positive')}, "
-        f"{counted(len(dataset.labeled) - positives, 'unlabeled row')} and {counted(len(data.features), 'feature')}."
+        f"{counted(len(dataset.labeled) - positives, 'unlabeled row')} and "
+        f"{counted(len(data.features), 'feature')}."
     )
     method = _ask_method(dataset)
     left, right = st.columns([3, 2], border=True)
@@ -86,12 +87,13 @@ def _ask_method(dataset: Dataset) -> Method:
         methods = [method for method in METHODS.values() if method.group == group]
         for start in range(0, len(methods), _CARDS_IN_ROW):
             for column, method in zip(st.columns(_CARDS_IN_ROW), methods[start:], strict=False):
-                with column.container(border=True, height="stretch", gap="xsmall"):
+                # The shell's style sheet finds the cards by these keys.
+                card = f"card-{'chosen' if method is chosen else method.name}"
+                with column.container(border=True, height="stretch", gap="xxsmall", key=card):
                     st.button(
                         f"**{method.title}**",
                         icon=f":material/radio_button_{'checked' if method is chosen else 'unchecked'}:",
-                        type="primary" if method is chosen else "secondary",
-                        width="stretch",
+                        type="tertiary",
                         disabled=not usable(method),
                         on_click=st.session_state.update,
                         args=({"method": method.name},),
@@ -187,8 +189,8 @@ def _ask(setting: Setting, start: Any, widget_key: str) -> Any:
 def _describe_device(device: str, uses_torch: bool) -> None:
     if not uses_torch:
         st.caption(
-            f"On the CPU ({literal(cpu_name())}). Trees and logistic regression do not use a GPU; to use one, "
-            "choose policyPU or nnPU, or the model mlp under Advanced settings."
+            f"On the CPU ({literal(cpu_name())}). Trees and logistic regression do not use a GPU; "
+            "to use one, choose policyPU or nnPU, or the model mlp under Advanced settings."
         )
         return
     hardware = _hardware()

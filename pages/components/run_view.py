@@ -104,7 +104,8 @@ def _charts(events: list[Event]) -> None:
                 st.caption(reading)
     if charts:
         st.caption(
-            "The upright line marks the best step so far, and shading the warm-up. Drag to zoom; double-click to undo."
+            "The upright line marks the best step so far, and shading the warm-up. "
+            "Drag to zoom; double-click to undo."
         )
 
 

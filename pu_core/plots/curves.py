@@ -53,24 +53,22 @@ CHARTS = (
     ),
     Chart(
         "Assignment rate",
-        "Unlabeled validation rows that the policy calls positive, against what the prior implies.",
-        (Line("assignment_rate", "Assigned", POLICY), Line("assignments_changed", "Changed", NEUTRAL)),
+        "Unlabeled validation rows that the policy calls positive, beside what the prior implies.",
+        (
+            Line("assignment_rate", "Assigned", POLICY),
+            Line("correct_assignment_rate", "Correctly assigned", TRUTH, "dot"),
+        ),
         is_share=True,
         marks_prior=True,
     ),
     Chart(
-        "Correct assignment rate",
-        "Unlabeled validation rows that the policy assigns to their true class.",
-        (Line("correct_assignment_rate", "Correct", TRUTH, "dot"),),
-        is_share=True,
-    ),
-    Chart(
         "Reward and threshold",
-        "The reward rises as the networks agree. Scores above the threshold earn it as positives.",
+        "Scores above the threshold earn the reward as positives. “On positives” is the policy's mean "
+        "weight for known positives.",
         (
             Line("reward", "Reward", POLICY),
             Line("threshold", "Threshold", NEUTRAL, "dash"),
-            Line("policy_on_positives", "Policy on known positives", POSITIVE),
+            Line("policy_on_positives", "On positives", POSITIVE),
         ),
     ),
 )

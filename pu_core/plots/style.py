@@ -28,6 +28,6 @@ def new_figure(x_title: str, y_title: str = "", height: int = 250) -> go.Figure:
             "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
             "showlegend": True,
             "xaxis": {"title": {"text": literal(x_title), "standoff": 6}},
-            "yaxis": {"title": {"text": literal(y_title)}},
+            "yaxis": {"title": {"text": literal(y_title)}} if y_title else {},
         }
     )

@@ -24,10 +24,10 @@ def how_it_went(outcome: dict[str, Any]) -> str:
         "then trained again on all rows" if outcome["refitted"] else "kept as it was when you stopped the run"
     )
     return (
-        f"The figures come from {counted(rows['test'], 'held-out row')} that were used neither to train nor to "
-        f"choose. With {counted(outcome['test_positives'], 'known positive')} among them, recall may lie "
-        f"from {metrics['recall_low']:.0%} to {metrics['recall_high']:.0%}. All figures assume that known "
-        f"positives are typical of all positives. The best {outcome['step_name']} was number "
+        f"The figures come from {counted(rows['test'], 'held-out row')} that were used neither to train "
+        f"nor to choose. With {counted(outcome['test_positives'], 'known positive')} among them, recall may "
+        f"lie from {metrics['recall_low']:.0%} to {metrics['recall_high']:.0%}. All figures assume that "
+        f"known positives are typical of all positives. The best {outcome['step_name']} was number "
         f"{outcome['best_step']:,}; the model was {final}. It took {duration(outcome['seconds'])} on "
         f"{outcome['device']}."
     )
