@@ -1,5 +1,7 @@
 """The decision boundary, with a replay of how it moved."""
 
+from typing import Any
+
 import streamlit as st
 
 from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, strongest_columns
@@ -7,7 +9,7 @@ from pu_core.plots.maps import COLOURINGS, boundary_figure
 from pu_core.runs.results import Results
 
 _COLUMNS, _PCA = "Two columns", "The PCA plane of all columns"
-_BY_RUN = {Results: lambda results: str(results.run.folder)}
+_BY_RUN: dict[Any, Any] = {Results: lambda results: str(results.run.folder)}
 
 
 def show(results: Results) -> None:
@@ -20,7 +22,7 @@ def show(results: Results) -> None:
             across = st.selectbox("Across", ranked, help=help)
             columns = (across, st.selectbox("Up", [name for name in ranked if name != across]))
         colourings = [column for column in ("labeled", "truth") if column in results.points]
-        colouring = st.selectbox("Colour the dots by", colourings, format_func=COLOURINGS.get, width=280)
+        colouring = st.selectbox("Colour the dots by", colourings, format_func=COLOURINGS.__getitem__, width=280)
 
     boundary = _boundary(results, columns)
     if boundary.exact:

@@ -42,7 +42,7 @@ def ask(table: OpenTable) -> DataSpec:
             key=key("benchmark"),
         )
     with right:
-        hiding = _ask_hiding(earlier and earlier.hiding) if benchmark else None
+        hiding = _ask_hiding(earlier.hiding if earlier else None) if benchmark else None
         sampling = hiding.sampling if hiding else _ask_sampling(earlier)
     if label is None or positive is None:
         raise InputError("Choose the column that marks your known positives, and the value that does.")

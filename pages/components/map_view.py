@@ -18,11 +18,11 @@ _PCA, _UMAP = "PCA", "UMAP"
 def show(results: Results) -> None:
     first, second, third = st.columns(3)
     help = "A network's hidden layer shows the rows as the model sees them. Other models have none."
-    space = first.selectbox("Map of", spaces_of(results.model), format_func=_SPACES.get, help=help)
+    space = first.selectbox("Map of", spaces_of(results.model), format_func=_SPACES.__getitem__, help=help)
     help = "PCA is instant and keeps large distances. UMAP takes longer and keeps close neighbours together."
     layout = second.selectbox("Layout", [_PCA, _UMAP], help=help)
     colourings = [column for column in COLOURINGS if column in results.points]
-    colouring = third.selectbox("Colour by", colourings, format_func=COLOURINGS.get)
+    colouring = third.selectbox("Colour by", colourings, format_func=COLOURINGS.__getitem__)
 
     coordinates = _umap(UmapJob(results.workspace, results.run, space)) if layout == _UMAP else None
     drawn = "UMAP: only closeness means anything, not the distance between groups."

@@ -43,7 +43,7 @@ def show(data: DataSpec) -> None:
             "Device",
             _DEVICES,
             list(_DEVICES).index(draft.device),
-            format_func=_DEVICES.get,
+            format_func=_DEVICES.__getitem__,
             key=key("device"),
             label_visibility="collapsed",
             **_KEPT,

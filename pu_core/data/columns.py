@@ -1,6 +1,7 @@
 """Columns: finding them by name, and deciding what kind of value each holds."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,10 +51,10 @@ def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
 
 
-def as_frame(rows: object) -> pd.DataFrame:
+def as_frame(rows: Any) -> pd.DataFrame:
     """Take a DataFrame, an array or a sparse matrix as a table with text for column names."""
     if not isinstance(rows, pd.DataFrame):
-        array = rows.toarray() if sparse.issparse(rows) else np.asarray(rows)  # type: ignore[attr-defined]
+        array = rows.toarray() if sparse.issparse(rows) else np.asarray(rows)
         if array.ndim != 2:
             raise InputError(
                 f"X has {array.ndim} dimensions. Reshape your data to a table of (rows, columns)."

@@ -80,10 +80,12 @@ def run_charts(events: list[Event]) -> list[tuple[str, str, go.Figure]]:
     logged = {key for step in steps for key in step["values"]}
     charts = [(c.title, c.reading, _curves(c, steps, facts)) for c in CHARTS if c.lines[0].key in logged]
     if "weights" in logged:
+        latest = steps[-1]["values"]
         reading = (
-            "How positive the policy now finds each unlabeled validation row. Two humps mean that it is sure."
+            "How positive the policy now finds each unlabeled validation row; two humps mean that it is "
+            f"sure. {latest['assignments_changed']:.1%} changed side at its last update."
         )
-        charts.append(("Policy weights", reading, _histogram(steps[-1]["values"]["weights"])))
+        charts.append(("Policy weights", reading, _histogram(latest["weights"])))
     return charts
 
 

@@ -67,7 +67,8 @@ class Monitor:
     truth: np.ndarray | None
     shares: Shares
     _next_frame: float = 0
-    _assigned: np.ndarray | None = None
+    _weights: np.ndarray | None = None
+    _changed: float = 0.0  # the share of assignments that the target policy's last update changed
 
     def watch(self, step: Step, best: Step) -> bool:
         scores = step.scorer.score(self.validation.prepared)
@@ -99,15 +100,15 @@ class Monitor:
     def _policy_values(self, weights: np.ndarray) -> dict[str, Any]:
         unlabeled = weights[~self.labeled]
         assigned = unlabeled > 0.5
+        if self._weights is not None and not np.array_equal(unlabeled, self._weights):
+            self._changed = float((assigned != (self._weights > 0.5)).mean())
+        self._weights = unlabeled
         values = {
             "assignment_rate": float(assigned.mean()),
             "policy_on_positives": float(weights[self.labeled].mean()),
-            "assignments_changed": 0.0
-            if self._assigned is None
-            else float((assigned != self._assigned).mean()),
+            "assignments_changed": self._changed,
             "weights": np.histogram(unlabeled, HISTOGRAM_BINS, (0, 1))[0].tolist(),
         }
         if self.truth is not None:
             values["correct_assignment_rate"] = float((assigned == self.truth[~self.labeled]).mean())
-        self._assigned = assigned
         return values

@@ -1,0 +1,96 @@
+"""Synthetic problems whose truth is known, and short ways to run methods on them."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import pu_core
+from pu_core.data.columns import typed
+from pu_core.data.dataset import make_spec
+from pu_core.data.reader import read_table
+from pu_core.data.roles import profile_columns
+from pu_core.methods.fitting import Fitting
+from pu_core.methods.registry import find_method
+from pu_core.runs.execute import execute
+from pu_core.runs.spec import RunSpec
+
+_QUICK = {
+    "epochs": 8,
+    "batches_per_epoch": 8,
+    "batch_size": 128,
+    "learning_rate": 0.01,
+    "hidden_layers": (16,),
+    "policy_layers": (16,),
+    "warmup_epochs": 2,
+    "rounds": 40,
+    "shrinkage": 0.2,
+    "folds": 3,
+}
+
+
+def blobs(n=600, prior=0.4, frequency=0.5, distance=6.0, columns=2, seed=0):
+    """Two unit Gaussians, with each positive labeled at random: rows, labels and true classes."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random(n) < prior
+    X = rng.normal(size=(n, columns)) + distance / np.sqrt(columns) * truth[:, None]
+    return X, (truth & (rng.random(n) < frequency)).astype(int), truth
+
+
+def customers(n=500, seed=0):
+    """A table with an ID, two numbers, a category, gaps, a label and the true classes."""
+    X, s, truth = blobs(n, distance=4, seed=seed)
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "customer_id": [f"{number:05d}" for number in range(n)],
+            "spend": np.where(rng.random(n) < 0.05, np.nan, (100 * X[:, 0] + 1500).round(2)),
+            "visits": X[:, 1].round(3),
+            "region": np.where(truth & (rng.random(n) < 0.5), "North", rng.choice(["South", "Zürich"], n)),
+            "bought": s,
+            "truth": truth.astype(int),
+        }
+    )
+
+
+def quick_settings(name, **settings):
+    method = find_method(name)
+    classifier = method.estimator(**settings)
+    declared = {key for key, setting in method.settings.items() if setting.applies(classifier)}
+    return {key: value for key, value in _QUICK.items() if key in declared} | settings
+
+
+def quick(name, **parameters):
+    """A method with a small model and few steps."""
+    return pu_core.make_classifier(name, **quick_settings(name, **{"random_state": 0, **parameters}))
+
+
+def steps_of(classifier, X, s):
+    """Every step of training on all rows, and the problem that the method was given."""
+    fitting = Fitting(classifier, typed(X), s == 1, classifier.prior, 0)
+    problem = fitting.problem(np.arange(len(s)))
+    return list(classifier._steps(problem)), problem
+
+
+def spec_for(workspace, table=None, method="biased", settings=None, data=None, **options):
+    table = customers() if table is None else table
+    cells = read_table(table.to_csv(index=False).encode(), "shop.csv").cells
+    described, _ = make_spec("shop.csv", profile_columns(cells), "bought", None)
+    described = replace(described, table=workspace.add_table(cells), **data or {})
+    return RunSpec(described, method, quick_settings(method, **settings or {}), **options)
+
+
+def finished_run(workspace, *arguments, listener=None, **options):
+    run = workspace.create_run(spec_for(workspace, *arguments, **options), claimed=True)
+    execute(workspace, run, listener and (lambda event: listener(run, event)))
+    return run
+
+
+def wait_until(condition, what, seconds=180):
+    """The limit only ends a hang; it says nothing about speed."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.1)
+    return value

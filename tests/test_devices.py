@@ -1,0 +1,38 @@
+import pytest
+import torch
+
+from pu_core import InputError, devices
+
+
+@pytest.fixture
+def no_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(devices, "nvidia_card", lambda: None)
+    return monkeypatch
+
+
+def test_without_a_gpu_auto_is_the_cpu_and_cuda_is_refused(no_gpu):
+    hardware = devices.find_hardware()
+    assert (hardware.resolve("auto"), hardware.advice) == ("cpu", None)
+    with pytest.raises(InputError, match="This computer has none"):
+        hardware.resolve("cuda")
+
+
+@pytest.mark.parametrize(("built_for", "remedy"), [(None, "Install a CUDA build"), ("13.0", "driver")])
+def test_a_card_that_torch_cannot_use_is_explained(no_gpu, built_for, remedy):
+    no_gpu.setattr(devices, "nvidia_card", lambda: "NVIDIA RTX 4090")
+    no_gpu.setattr(torch.version, "cuda", built_for)
+    with pytest.raises(InputError, match=f"NVIDIA RTX 4090.*{remedy}"):
+        devices.find_hardware().resolve("cuda")
+
+
+def test_a_usable_card_comes_first_under_its_name(no_gpu):
+    no_gpu.setattr(torch.cuda, "is_available", lambda: True)
+    no_gpu.setattr(torch.cuda, "get_device_name", lambda _: "NVIDIA RTX 4090")
+    hardware = devices.find_hardware()
+    assert hardware.names[hardware.resolve("auto")] == "NVIDIA RTX 4090"
+
+
+def test_a_child_process_finds_the_same_hardware():
+    assert devices.probe_hardware() == devices.find_hardware()

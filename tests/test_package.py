@@ -1,0 +1,36 @@
+import subprocess
+import sys
+
+import pytest
+
+import pu_core
+
+HEAVY = {"torch", "xgboost", "umap", "plotly", "transformers", "streamlit"}
+FIT = (
+    "import pu_core, numpy as np; X = np.random.default_rng(0).normal(size=(80, 2));"
+    "pu_core.make_classifier({}).fit(X, X[:, 0] > 0.5).predict(X)"
+)
+
+
+def loaded_by(code):
+    command = [sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+
+
+def test_the_public_names_load_no_heavy_library():
+    assert not HEAVY & loaded_by("from pu_core import *; list_methods()")
+
+
+def test_trees_never_load_torch():
+    assert HEAVY & loaded_by(FIT.format("'elkan-noto', rounds=10")) == {"xgboost"}
+
+
+def test_a_network_trains_with_only_the_basic_libraries():
+    absent = [*HEAVY - {"torch"}, "pyarrow", "clevercsv", "charset_normalizer", "platformdirs", "filelock"]
+    blocked = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
+    assert "torch" in loaded_by(blocked + FIT.format("'policy-weighter', epochs=1, warmup_epochs=1"))
+
+
+def test_an_unknown_name_is_an_attribute_error():
+    with pytest.raises(AttributeError, match="nothing"):
+        pu_core.nothing  # noqa: B018
