@@ -27,7 +27,14 @@ def test_trees_never_load_torch():
 
 def test_a_network_trains_with_only_the_basic_libraries():
     absent = [*HEAVY - {"torch"}, "pyarrow", "clevercsv", "charset_normalizer", "platformdirs", "filelock"]
-    blocked = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
+    blocked = f"""
+import sys
+class Absent:
+    def find_spec(self, name, *_):
+        if name in {absent}:
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent())
+"""
     assert "torch" in loaded_by(blocked + FIT.format("'policy-weighter', epochs=1, warmup_epochs=1"))
 
 

@@ -22,7 +22,9 @@ def show(results: Results) -> None:
             across = st.selectbox("Across", ranked, help=help)
             columns = (across, st.selectbox("Up", [name for name in ranked if name != across]))
         colourings = [column for column in ("labeled", "truth") if column in results.points]
-        colouring = st.selectbox("Colour the dots by", colourings, format_func=COLOURINGS.__getitem__, width=280)
+        colouring = st.selectbox(
+            "Colour the dots by", colourings, format_func=COLOURINGS.__getitem__, width=280
+        )
 
     boundary = _boundary(results, columns)
     if boundary.exact:

@@ -29,7 +29,9 @@ def pick_table(source: str, key: str) -> Table | None:
         decimal = left.selectbox(
             "Decimal mark", _DECIMAL_MARKS, format_func=_DECIMAL_MARKS.__getitem__, key=f"{key}-mark"
         )
-        encoding = right.selectbox("Encoding", ENCODINGS, format_func=ENCODINGS.__getitem__, key=f"{key}-encoding")
+        encoding = right.selectbox(
+            "Encoding", ENCODINGS, format_func=ENCODINGS.__getitem__, key=f"{key}-encoding"
+        )
     if not upload and not path:
         st.session_state.pop(f"{key}-read", None)
         return None

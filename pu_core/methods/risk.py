@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
     from pu_core.neural.loop import Batch
 
+# Adam moves a weight by about the learning rate a step, and a lone layer has much further to go.
+_LINEAR_PACE = 20
+
 LOSSES: dict[str, Callable[["Tensor"], "Tensor"]] = {
     "sigmoid": lambda margin: (-margin).sigmoid(),
     "logistic": lambda margin: (-margin).logaddexp(margin.new_zeros(())),
@@ -46,6 +49,13 @@ class UPU(NeuralClassifier):
         "sigmoid is bounded, and resists outliers. logistic is convex.",
         choices=tuple(LOSSES),
     )
+    warmup_epochs: int = setting(
+        3,
+        "Warm-up epochs",
+        "Epochs that only tell known positives from unlabeled rows. Without them, rare positives make the "
+        "sigmoid loss call every row negative.",
+        high=10_000,
+    )
 
     def _objective(
         self, positive_risk: "Tensor", negative_risk: "Tensor", prior: float
@@ -57,8 +67,13 @@ class UPU(NeuralClassifier):
     def _steps(self, problem: Problem) -> Iterator[Step]:
         prior = problem.shares.prior
         trainer = self._trainer(problem)
-        widths = self.hidden_layers if self.model == MLP else ()
-        classifier = trainer.learner(widths, self.learning_rate, self.weight_decay)
+        widths, pace = (self.hidden_layers, 1) if self.model == MLP else ((), _LINEAR_PACE)
+        classifier = trainer.learner(widths, pace * self.learning_rate, self.weight_decay)
+
+        def warm_up(batch: "Batch") -> dict[str, "Tensor"]:
+            losses = batch.cross_entropy(classifier(batch.augmented), batch.labeled)
+            classifier.descend((losses[: batch.n_labeled].mean() + losses[batch.n_labeled :].mean()) / 2)
+            return {}
 
         def update(batch: "Batch") -> dict[str, "Tensor"]:
             logits = classifier(batch.augmented)
@@ -71,6 +86,8 @@ class UPU(NeuralClassifier):
             classifier.descend(descended)
             return {"loss": risk, "positive_risk": risks[0], "negative_risk": risks[1]}
 
+        for _ in range(self.warmup_epochs):
+            trainer.epoch(warm_up)
         return self._epochs(trainer, classifier, update)
 
 

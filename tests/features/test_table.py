@@ -23,7 +23,12 @@ def test_numbers_keep_their_order_within_bounds(seen, new):
 
 
 def test_gaps_and_categories_get_indicators():
-    assert FEATURES.transform(TABLE)[:, 1:].tolist() == [[0, 1, 0, 0], [0, 0, 0, 1], [1, 1, 0, 0], [0, 0, 1, 0]]
+    assert FEATURES.transform(TABLE)[:, 1:].tolist() == [
+        [0, 1, 0, 0],
+        [0, 0, 0, 1],
+        [1, 1, 0, 0],
+        [0, 0, 1, 0],
+    ]
 
 
 def test_columns_are_matched_by_name_and_values_by_meaning():

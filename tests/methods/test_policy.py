@@ -36,7 +36,9 @@ def assignment_gain(name):
     X, s, truth = blobs(1000, prior=0.5, frequency=0.25)
     steps, problem = steps_of(quick(name, prior=0.5, epochs=30), X, s)
     policies = [step.policy for step in steps if step.policy]
-    first, last = (((p.score(problem.prepared) > 0.5) == truth)[s == 0].mean() for p in (policies[0], policies[-1]))
+    first, last = (
+        ((p.score(problem.prepared) > 0.5) == truth)[s == 0].mean() for p in (policies[0], policies[-1])
+    )
     return last - first
 
 

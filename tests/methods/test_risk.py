@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from pu_core import make_classifier
 from pu_core.methods.risk import NNPU, UPU, partial_risks
 from tests.problems import blobs, quick, steps_of
 
@@ -29,7 +30,9 @@ def test_with_all_positives_known_upu_is_the_supervised_risk(loss):
     logits = torch.tensor([1.5, -0.5, 0.3, -2.0, 0.8])
     margins = logits * torch.tensor([1, 1, -1, -1, -1])
     costs = 1 / (1 + margins.exp()) if loss == "sigmoid" else (1 + (-margins).exp()).log()
-    torch.testing.assert_close(sum(partial_risks(logits[:2], logits, torch.full((5,), 0.2), 0.4, loss)), costs.mean())
+    torch.testing.assert_close(
+        sum(partial_risks(logits[:2], logits, torch.full((5,), 0.2), 0.4, loss)), costs.mean()
+    )
 
 
 def test_the_imbalanced_form_reweights_both_risks():
@@ -54,9 +57,12 @@ def test_memorising_drives_upu_below_zero_but_not_nnpu():
 
 
 @pytest.mark.parametrize("name", ["upu", "nnpu"])
-def test_a_prior_of_two_percent_does_not_collapse(name):
+@pytest.mark.parametrize("model", ["mlp", "linear"])
+def test_a_prior_of_two_percent_does_not_collapse(name, model):
     X, s, _ = blobs(5000, prior=0.02)
     new, _, truth = blobs(5000, prior=0.02, seed=1)
-    flags = quick(name, prior=0.02, epochs=30).fit(X, s).predict(new) == 1
+    flags = (
+        make_classifier(name, prior=0.02, model=model, epochs=30, random_state=0).fit(X, s).predict(new) == 1
+    )
     assert flags[truth].mean() > 0.7
     assert flags[~truth].mean() < 0.02

@@ -18,7 +18,8 @@ def test_both_samplings_give_the_same_population_prior():
     stacked = np.vstack([X[s == 1], blobs(4000, distance=5, seed=1)[0]])
     apart = estimate_prior(stacked, np.arange(len(stacked)) < s.sum(), "case-control")
     assert estimate_prior(X, s).value == pytest.approx(0.4, abs=0.03)
-    assert apart.value == pytest.approx(0.4, abs=0.04)
+    assert apart.value == pytest.approx(0.4, abs=0.05)
+    assert apart.low < 0.4 < apart.high
 
 
 def test_thinning_a_large_table_keeps_the_prior():

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pu_core import InputError
+from pu_core.data import roles
+from pu_core.data.dataset import build_dataset, make_spec
+from pu_core.data.hiding import Hiding
+from pu_core.data.samples import SAMPLES
+from pu_core.data.splits import assign_folds, hold_out
+from tests.problems import customers
+
+
+def dataset_of(table, label="bought", positive=None, chosen=(), **changes):
+    cells = table.astype("str").fillna("")
+    spec, warnings = make_spec("shop", roles.profile_columns(cells), label, positive, chosen)
+    return build_dataset(cells, replace(spec, **changes)), spec, warnings
+
+
+def test_roles_are_suggested_and_each_suggestion_is_announced():
+    table = customers().assign(shop="A", joined="2024-01-31", note=[f"call no {n}" for n in range(500)])
+    table.loc[0, "joined"] = "2024-02-01"
+    _, spec, warnings = dataset_of(table)
+    assert (spec.id, spec.truth) == ("customer_id", "truth")
+    assert spec.features == {"region": "category", "spend": "number", "visits": "number"}
+    assert [warning.split('"')[1] for warning in warnings] == [
+        "customer_id",
+        "truth",
+        "shop",
+        "joined",
+        "note",
+    ]
+    assert roles.suggest_label(roles.profile_columns(table)) == "bought"
+
+
+def test_the_user_overrules_a_suggestion_but_cannot_give_two_roles():
+    assert "customer_id" in dataset_of(customers(), chosen=[("Customer ID", roles.FEATURE)])[1].features
+    with pytest.raises(InputError, match="two roles"):
+        dataset_of(customers(), chosen=[("spend", roles.ID), ("spend", roles.IGNORE)])
+
+
+def test_one_bad_cell_leaves_a_number_column_and_is_reported():
+    table = customers().astype({"visits": object})
+    table.loc[3, "visits"] = "tbd"
+    dataset, spec, _ = dataset_of(table)
+    assert spec.features["visits"] == "number"
+    assert '"tbd"' in " ".join(dataset.warnings)
+
+
+def test_a_named_value_settles_a_label_of_three_values():
+    table = customers().assign(bought=np.resize([1, 0, -1], 500))
+    with pytest.raises(InputError, match="Which value"):
+        dataset_of(table)
+    assert (
+        dataset_of(table, positive="-1", truth=None)[0].labeled.tolist() == (table["bought"] == -1).tolist()
+    )
+
+
+def test_twelve_known_positives_draw_a_warning():
+    dataset, *_ = dataset_of(customers(600).assign(bought=np.arange(600) < 12))
+    assert "only 12 known positives" in dataset.warnings[0]
+    assert "uncertain" in dataset.warnings[0]
+
+
+def test_benchmark_mode_labels_only_true_positives_and_hides_the_class_column():
+    dataset, *_ = dataset_of(customers(3000).drop(columns="bought"), "truth", hiding=Hiding(0.3))
+    assert dataset.truth[dataset.labeled].all()
+    assert dataset.labeled.sum() / dataset.truth.sum() == pytest.approx(0.3, abs=0.04)
+    assert "truth" not in dataset.inputs
+
+
+def test_benchmark_mode_draws_exact_counts_or_says_what_is_short():
+    truth = np.arange(1000) < 400
+    rows, labeled = Hiding(None, 100, 300, 0.7).apply(truth)
+    assert (len(set(rows)), truth[rows][labeled].sum(), truth[rows][~labeled].sum()) == (400, 100, 210)
+    with pytest.raises(InputError, match="need 930 positives"):
+        Hiding(None, 300, 900, 0.7).apply(truth)
+
+
+@given(st.integers(4, 60), st.integers(4, 60), st.integers(0, 99))
+def test_every_part_of_a_split_has_rows_of_both_kinds(positives, unlabeled, seed):
+    labeled = np.arange(positives + unlabeled) < positives
+    kept, held = hold_out(labeled, seed)
+    assert sorted([*kept, *held]) == list(range(len(labeled)))
+    assert set(labeled[kept]) == set(labeled[held]) == {True, False}
+    assert (pd.crosstab(assign_folds(labeled, 5, seed), labeled) > 0).all(axis=None)
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+def test_each_sample_is_ready_to_train_and_keeps_its_truth_apart(sample):
+    cells = sample.table().cells
+    spec = sample.spec(roles.profile_columns(cells))
+    dataset = build_dataset(cells, spec)
+    assert 0 < dataset.labeled.sum() < dataset.truth.sum()
+    assert not {spec.truth, spec.label, spec.id} & set(dataset.inputs)

@@ -1,0 +1,111 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pu_core.cli import main
+from tests.problems import customers
+
+TRAIN = "train shop.csv --label bought --out m.pumodel --set rounds=30"
+
+
+@pytest.fixture(autouse=True)
+def shop(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    customers().to_csv("shop.csv", index=False)
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(line):
+        code = main(line.split())
+        return code, *capsys.readouterr()
+
+    return call
+
+
+def read(name):
+    return pd.read_csv(name, dtype={"customer_id": str})
+
+
+def test_train_then_score_in_a_new_process_then_list(cli):
+    code, out, progress = cli(f"{TRAIN} --id customer_id --truth truth --ranking ranking.csv --json")
+    result = json.loads(out)
+    assert code == 0
+    assert "%" in progress
+    assert result["prior"] == pytest.approx(0.4, abs=0.1)
+    assert result["metrics"]["true_auc"] > 0.95
+    assert list(read("ranking.csv")) == ["customer_id", "score", "predicted"]
+
+    command = [sys.executable, "-m", "pu_core.cli", "score", "m.pumodel", "shop.csv", "--out", "all.csv"]
+    subprocess.run(command, check=True, capture_output=True)
+    scored = read("all.csv")
+    stored = pd.read_parquet(Path("workspace/runs") / result["run_id"] / "rows.parquet")
+    assert scored["customer_id"].tolist() == customers()["customer_id"].tolist()
+    np.testing.assert_allclose(scored["score"], stored["score"], atol=1e-12)
+
+    assert cli("score m.pumodel shop.csv --out top.csv --top 5")[0] == 0
+    assert read("top.csv")["score"].tolist() == scored["score"].nlargest(5).tolist()
+    assert [run["run_id"] for run in json.loads(cli("runs --json")[1])] == [result["run_id"]]
+    assert "finished" in cli("runs")[1]
+
+
+def test_the_plain_report_says_what_rests_on_the_prior(cli):
+    out = cli(f"{TRAIN} --prior 0.4 --sampling case-control")[1]
+    assert "rests on the prior" in out
+    assert "40.0% (as you gave it)" in " ".join(out.split())
+
+
+def test_column_order_and_letter_case_change_neither_training_nor_scoring(cli):
+    customers().iloc[:, ::-1].rename(columns=str.upper).to_csv("other.csv", sep=";", decimal=",", index=False)
+    cli(TRAIN)
+    cli(TRAIN.replace("shop", "other").replace("m.pumodel", "n.pumodel"))
+    cli("score m.pumodel other.csv --out m.csv")
+    cli("score n.pumodel shop.csv --out n.csv")
+    np.testing.assert_allclose(read("m.csv")["score"], read("n.csv")["score"], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (TRAIN.replace("shop", "none"), "0 known positives"),
+        (TRAIN.replace("shop", "all"), "0 unlabeled rows"),
+        (TRAIN.replace("shop", "empty"), "is empty"),
+        (TRAIN.replace("shop", "absent"), "no file"),
+        (TRAIN.replace("bought", "sold"), 'no column "sold"'),
+        (TRAIN.replace("m.pumodel", "shop.csv"), "overwritten"),
+        (TRAIN.replace("m.pumodel", "no/m.pumodel"), "folder that exists"),
+        (f"{TRAIN} --positive maybe", '"maybe"'),
+        (f"{TRAIN} --prior 0.01", "lowest possible"),
+        (f"{TRAIN} --prior 30", "0.2 for 20%"),
+        (f"{TRAIN} --prior much", "--prior"),
+        (f"{TRAIN} --method magic", "no method"),
+        (f"{TRAIN} --method supervised --ignore truth", "true classes"),
+        (f"{TRAIN} --set depth=deep", "whole number"),
+        (f"{TRAIN} --set depth", "KEY=VALUE"),
+        (f"{TRAIN} --encoding klingon", "klingon"),
+        ("score empty.csv shop.csv --out s.csv", "damaged"),
+        ("score absent.pumodel shop.csv --out s.csv", "Cannot open"),
+        ("--port 70000", "no port"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message_and_writes_nothing(cli, line, cause):
+    customers().assign(bought=0).to_csv("none.csv", index=False)
+    customers().assign(bought=1).to_csv("all.csv", index=False)
+    Path("empty.csv").touch()
+    code, out, message = cli(line)
+    assert (code, out, message.count("\n")) == (2, "", 1)
+    assert cause in message
+    assert not [*Path().glob("*.pumodel"), *Path().glob("s.csv"), *Path().glob("workspace/runs/*")]
+
+
+def test_scoring_names_a_missing_column(cli):
+    cli(TRAIN)
+    customers().drop(columns="visits").to_csv("new.csv", index=False)
+    code, _, message = cli("score m.pumodel new.csv --out s.csv")
+    assert code == 2
+    assert '"visits"' in message
