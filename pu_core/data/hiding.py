@@ -24,7 +24,8 @@ class Hiding:
 
     def apply(self, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows that are kept, in order, and which of those are labeled."""
-        rng = np.random.default_rng(self.seed)
+        # A stream of its own: synthetic classes are often drawn from the very same seed.
+        rng = np.random.default_rng(self.seed).spawn(1)[0]
         if self.label_frequency is not None:
             if not 0 < self.label_frequency <= 1:
                 raise InputError(f"The label frequency is {self.label_frequency}. Give a share from 0 to 1.")

@@ -1,4 +1,4 @@
-"""Preparing a table for a model: numbers become ranks, and categories become indicators."""
+"""Preparing a table for a model: numbers lose their units, and categories become indicators."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -15,11 +15,15 @@ from pu_core.errors import InputError, counted, listing
 MAX_KNOTS = 200
 MAX_CATEGORIES = 100
 MAX_PREPARED_CELLS = 1_500_000_000
+_MOST_DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """A rising piecewise-linear map, which takes away the unit and tames outliers."""
+    """A rising piecewise-linear map: the mean of a number's rank and its bounded standard score.
+
+    Ranks tame skew and outliers, but alone they would close the gap that sets rare positives apart.
+    """
 
     name: str
     knots: list[float]
@@ -33,7 +37,10 @@ class NumberColumn:
             return cls(str(column.name), [0.0], [0.0], flags_missing=False)
         knots = np.unique(np.quantile(numbers, np.linspace(0, 1, MAX_KNOTS), method="nearest"))
         ranks = (np.searchsorted(numbers, knots, "left") + np.searchsorted(numbers, knots, "right")) / 2
-        levels = (ranks / len(numbers) - 0.5) * np.sqrt(12)
+        scale = np.abs(knots).max() or 1.0  # so that no square overflows
+        standard = (knots / scale - (numbers / scale).mean()) / ((numbers / scale).std() or 1.0)
+        bounded = standard / np.sqrt(1 + (standard / _MOST_DEVIATIONS) ** 2)
+        levels = ((ranks / len(numbers) - 0.5) * np.sqrt(12) + bounded) / 2
         return cls(str(column.name), knots.tolist(), levels.tolist(), len(numbers) < len(column))
 
     @property

@@ -19,7 +19,7 @@ number = st.floats(-1e12, 1e12)
 def test_numbers_keep_their_order_within_bounds(seen, new):
     prepared = TableFeatures.fit(pd.DataFrame({"x": seen})).transform(pd.DataFrame({"x": sorted(new)}))[:, 0]
     assert (np.diff(prepared) >= 0).all()
-    assert np.abs(prepared).max() < 1.74
+    assert np.abs(prepared).max() < 3.4
 
 
 def test_gaps_and_categories_get_indicators():

@@ -23,7 +23,7 @@ def test_every_method_gives_curves_figures_and_a_model_that_matches(workspace, m
     )
     assert len(run_charts(events)) >= 3
     fractions = [progress_of(events[:count]).fraction for count in range(len(events) + 1)]
-    assert fractions == sorted(fractions)
+    assert fractions == pytest.approx(sorted(fractions))
     assert results.outcome["metrics"]["true_auc"] > 0.9
     assert len(results.replay) > 2
     loaded = pu_core.load_model(run.model_path).predict_proba(customers())[:, 1]

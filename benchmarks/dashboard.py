@@ -1,0 +1,129 @@
+"""Driving the dashboard in headless Chromium, for the browser tests and the timings."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+
+PATIENCE_SECONDS = 40  # it only ends a hang
+
+
+def find_chromium() -> str | None:
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium())
+
+
+@contextmanager
+def serving(home: Path, command: list[str] | None = None) -> Iterator[str]:
+    """Serve the workspace `home` on a free port, from outside the checkout, and give the address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [*(command or [sys.executable, "-m", "pu_core.cli", "--port"]), str(port)]
+    environment = {**os.environ, "PU_STUDIO_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, cwd=home.parent, env=environment, stdout=subprocess.DEVNULL) as server:
+        try:
+            _wait_for_health(server, url)
+            yield url
+        finally:
+            server.terminate()
+
+
+def _wait_for_health(server: subprocess.Popen[bytes], url: str) -> None:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), direct.open(f"{url}/_stcore/health", timeout=5):
+            return
+        time.sleep(0.05)
+    raise RuntimeError("the dashboard did not start")
+
+
+@dataclass
+class Tab:
+    """A browser tab, worked as a user would. `faults` collects script errors and blocked requests."""
+
+    page: Page
+    faults: list[str] = field(default_factory=list)
+
+    @classmethod
+    def open(cls, browser: Browser, url: str, width: int = 1280, height: int = 900, **options: Any) -> "Tab":
+        tab = cls(browser.new_page(viewport={"width": width, "height": height}, **options))
+        tab.page.set_default_timeout(1000 * PATIENCE_SECONDS)
+        tab.page.on("pageerror", lambda error: tab.faults.append(str(error)))
+
+        def block(route: Any) -> None:
+            tab.faults.append(f"request to {route.request.url}")
+            route.abort()
+
+        tab.page.route(re.compile(f"^https?://(?!{re.escape(urlsplit(url).netloc)}/)"), block)
+        tab.page.goto(url)
+        return tab
+
+    def settle(self) -> None:
+        self.page.wait_for_timeout(300)
+        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        if (crash := self.page.get_by_test_id("stException")).count():
+            raise AssertionError(crash.first.inner_text())
+
+    def see(self, text: str) -> None:
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def go(self, title: str) -> None:
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+        expect(self.page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+        self.settle()
+
+    def button(self, text: str) -> Locator:
+        return self.page.locator("button:visible").filter(has_text=text).first
+
+    def click(self, text: str) -> None:
+        self.button(text).click()
+        self.settle()
+
+    def choose(self, label: str, option: str) -> None:
+        self.page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox").first.click()
+        self.page.get_by_role("option", name=option).first.click()
+        self.settle()
+
+    def fill(self, label: str, text: str) -> None:
+        box = self.page.locator(f'input[aria-label^="{label}"]')
+        box.fill(text)
+        box.press("Enter")
+        self.settle()
+
+    def upload(self, path: Path) -> None:
+        self.page.locator("input[type=file]").last.set_input_files(path)
+
+    def download(self, text: str, folder: Path) -> Path:
+        with self.page.expect_download() as started:
+            self.button(text).click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
+
+    def wait_for_points(self, more_than: int = 0) -> int:
+        """Wait until the first chart's first curve has more points than given, and count them."""
+        script = """n => {
+            const count = document.querySelector('.js-plotly-plot')?._fullData?.[0]?.x?.length;
+            return count > n && count;
+        }"""
+        return int(self.page.wait_for_function(script, arg=more_than).json_value())
