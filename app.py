@@ -17,6 +17,8 @@ _STYLE = """<style>
 [class*="st-key-card-"] { position: relative; }
 [class*="st-key-card-"] :has(button) { position: static; }
 [class*="st-key-card-"] button::after { content: ""; position: absolute; inset: 0; z-index: 1; }
+[class*="st-key-layers-"] { display: grid; grid-template-columns: minmax(0, 1fr); }
+[class*="st-key-layers-"] > * { grid-area: 1 / 1; }
 .st-key-card-chosen { border-color: #7C6BE8; box-shadow: 0 0 0 1px #7C6BE8; background: #7C6BE814; }
 </style>"""
 

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
-PATIENCE_SECONDS = 40  # it only ends a hang
+PATIENCE_SECONDS = 180  # it only ends a hang
 
 
 def find_chromium() -> str | None:

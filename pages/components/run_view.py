@@ -9,13 +9,14 @@ from pages.components.text import literal, plain_errors, show_warnings
 from pu_core.evaluation.figures import FIGURES
 from pu_core.plots.curves import run_charts
 from pu_core.runs import queue
-from pu_core.runs.progress import Event, progress_of, run_facts
+from pu_core.runs.progress import Event, progress_of, run_facts, training_steps
 from pu_core.runs.results import spec_of
 from pu_core.runs.run import Run, State
 from pu_core.runs.story import how_it_went, prior_in_words
 from pu_core.runs.workspace import Workspace
 
 _REFRESH_SECONDS = 1
+_REDRAW_SECONDS = 2  # drawing charts takes a core from training
 _CHARTS_IN_ROW = 3
 
 
@@ -41,7 +42,7 @@ def show(run: Run) -> None:
             st.session_state.pop("paused_events", None)
             _live_charts(run)
         else:
-            _charts(st.session_state.setdefault("paused_events", {}).setdefault(run.id, run.events()))
+            _charts(run, st.session_state.setdefault("paused_events", {}).setdefault(run.id, run.events()))
         return
     outcome = run.outcome()
     if state == State.FINISHED:
@@ -51,7 +52,7 @@ def show(run: Run) -> None:
     else:
         message = outcome.get("message", "Its process stopped before it had a result.")
         st.error(f"This run did not finish. {literal(message)} **Repeat** starts from its settings.")
-    _charts(run.events())
+    _charts(run, run.events())
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
@@ -87,20 +88,30 @@ def _controls(run: Run) -> bool:
         return st.toggle("Pause the charts", help="Holds them still so that you can zoom. Training goes on.")
 
 
-@st.fragment(run_every=_REFRESH_SECONDS)
+@st.fragment(run_every=_REDRAW_SECONDS)
 def _live_charts(run: Run) -> None:
     with plain_errors():
-        _charts(run.events())
+        _charts(run, run.events())
 
 
-def _charts(events: list[Event]) -> None:
-    charts = run_charts(events)
+def _charts(run: Run, events: list[Event]) -> None:
+    """New data blanks a chart while it redraws, so each is laid over its last drawing."""
+    drawn = st.session_state.setdefault("drawn_charts", {})
+    edition = f"{run.id}-{len(training_steps(events))}"
+    if edition not in drawn:
+        earlier = [(key, charts) for key, charts in drawn.items() if key.startswith(run.id)]
+        drawn = st.session_state.drawn_charts = dict([*earlier[-1:], (edition, run_charts(events))])
+    charts = drawn[edition]
+    layers = drawn if run.is_active() else {edition: charts}
     for start in range(0, len(charts), _CHARTS_IN_ROW):
         columns = st.columns(_CHARTS_IN_ROW)
-        for column, (title, reading, figure) in zip(columns, charts[start:], strict=False):
+        for column, (title, reading, _) in zip(columns, charts[start:], strict=False):
             with column.container(border=True, height="stretch", gap="xxsmall"):
                 st.markdown(f"**{title}**")
-                st.plotly_chart(figure, key=f"chart-{title}", config={"displayModeBar": False})
+                with st.container(key=f"layers-{title}"):
+                    for key, layer in layers.items():
+                        for figure in (figure for name, _, figure in layer if name == title):
+                            st.plotly_chart(figure, key=f"{title}-{key}", config={"displayModeBar": False})
                 st.caption(reading)
     if charts:
         st.caption(

@@ -115,6 +115,7 @@ def _curves(chart: Chart, steps: list[Event], facts: Event) -> go.Figure:
     figure.update_layout(
         shapes=shapes,
         hovermode="x unified",
+        legend={"itemsizing": "trace"},
         yaxis={"tickformat": ".1~%" if chart.is_share else "", "hoverformat": hover},
     )
     return figure

@@ -72,7 +72,7 @@ def boundary_figure(boundary: Boundary, points: pd.DataFrame, colouring: str, st
         **grid,
         z=surfaces[-1],
         contours={"start": boundary.threshold, "end": boundary.threshold, "size": 1, "coloring": "none"},
-        line={"color": "#6B7280", "width": 3},
+        line={"color": "#1F2937", "width": 2.5},
         name="Boundary",
         hoverinfo="skip",
     )

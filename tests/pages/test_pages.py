@@ -1,0 +1,137 @@
+import pytest
+
+from pu_core.data.samples import SAMPLES
+from pu_core.methods.registry import METHODS
+from pu_core.runs.results import spec_of
+from tests.problems import customers, finished_run, spec_for
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if label in widget.label)
+
+
+def text_of(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def load(app, path):
+    app.segmented_control[0].set_value("Path on this computer").run()
+    return labelled(app.text_input, "full path").set_value(str(path)).run()
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+def test_each_sample_is_one_click_from_the_training_form(visit, sample):
+    app = labelled(visit().button, f"Try {sample.title.lower()}").click().run()
+    assert f"**{sample.title}**" in text_of(app.markdown)
+    assert app.button(key="train")
+
+
+@pytest.mark.parametrize(("page", "way"), [("train", "Data"), ("explore", "Train"), ("use", "Train")])
+def test_an_empty_page_says_where_to_go(visit, page, way):
+    assert labelled(visit(page).button, f"Go to {way}")
+
+
+def test_answers_on_the_data_page_reach_the_run(visit, workspace, tmp_path):
+    customers().to_csv(tmp_path / "shop.csv", index=False)
+    app = load(visit("data"), tmp_path / "shop.csv")
+    app.radio[0].set_value("case-control")
+    app.multiselect[0].select("region").run()
+    labelled(app.button, "Next").click().run()
+    app.switch_page("pages/train.py").run()
+    labelled(app.radio, "Prior").set_value(True).run()
+    labelled(app.number_input, "Percent").set_value(35.0)
+    labelled(app.number_input, "Tree depth").set_value(2)
+    app.button(key="train").click().run()
+    spec = spec_of(workspace.runs()[0])
+    assert (spec.method, spec.prior, spec.settings) == ("elkan-noto", 0.35, {"depth": 2})
+    assert (spec.data.sampling, list(spec.data.features)) == ("case-control", ["spend", "visits"])
+
+
+def test_benchmark_mode_draws_the_counts_asked_for(visit, tmp_path):
+    customers(1000).drop(columns="bought").rename(columns={"truth": "y"}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    app = load(visit("data"), tmp_path / "a.csv")
+    app.toggle[0].set_value(True).run()
+    app.radio[0].set_value("Draw set numbers of rows").run()
+    assert [metric.value for metric in app.metric][:2] == ["100", "300"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("a,label\n" + "1,1\n2,0\n" + "3,0\n" * 9, "1 known positive"),
+        ("a,b\n1,2\n3,4\n5,7", "Choose the column"),
+    ],
+)
+def test_bad_data_gets_one_message(visit, tmp_path, content, cause):
+    (tmp_path / "a.csv").write_text(content)
+    app = load(visit("data"), tmp_path / "a.csv")
+    assert not app.exception
+    assert len(app.error) == 1
+    assert cause in text_of(app.error)
+
+
+def test_every_method_has_a_form_that_queues_it(visit, workspace):
+    finished_run(workspace)
+    for name in METHODS:
+        app = visit("train").button(key=f"method-{name}").click().run()
+        app.button(key="train").click().run()
+        assert (spec_of(workspace.runs()[0]).method, spec_of(workspace.runs()[0]).settings) == (name, {})
+        labelled(app.button, "Cancel").click().run()
+        assert "was cancelled" in text_of(app.info)
+
+
+def test_an_impossible_prior_queues_nothing(visit, workspace):
+    finished_run(workspace)
+    app = visit("train")
+    labelled(app.radio, "Prior").set_value(True).run()
+    labelled(app.number_input, "Percent").set_value(1.0)
+    app.button(key="train").click().run()
+    assert "lowest possible" in text_of(app.error)
+    assert len(workspace.runs()) == 1
+
+
+def test_a_run_can_be_renamed_repeated_and_deleted(visit, workspace):
+    run = finished_run(workspace, settings={"depth": 2}, seed=7)
+    app = visit("train").segmented_control(key="shown_view").set_value("Watch").run()
+    labelled(app.text_input, "Name").set_value("First try").run()
+    assert run.name() == "First try"
+    labelled(app.button, "Repeat").click().run()
+    labelled(app.number_input, "Tree depth").set_value(3)
+    app.button(key="train").click().run()
+    repeat = spec_of(workspace.runs()[0])
+    assert (repeat.method, repeat.seed, repeat.settings) == (
+        "biased",
+        7,
+        spec_of(run).settings | {"depth": 3},
+    )
+    labelled(app.button, "Delete this run").click().run()
+    assert workspace.runs() == [run]
+
+
+def test_paused_charts_hold_still(visit, workspace):
+    events = finished_run(workspace).events()
+    run = workspace.create_run(spec_for(workspace), claimed=True)
+
+    def drawn_after(new_events):
+        for event in new_events:
+            run.append_event(event)
+        run.heartbeat.touch()
+        return {chart.proto.spec for chart in app.run().get("plotly_chart")}
+
+    app = visit("train")
+    drawn_after(events[:4])
+    app.toggle[0].set_value(True)
+    paused = drawn_after([])
+    assert len(paused) == 3
+    assert drawn_after(events[4:6]) == paused
+    app.toggle[0].set_value(False)
+    assert drawn_after([]) > paused
+
+
+def test_a_damaged_model_gets_a_message_on_the_use_page(visit):
+    app = visit("use")
+    app.file_uploader[0].set_value(("m.pumodel", b"junk", "application/zip")).run()
+    assert "m.pumodel is damaged" in text_of(app.error)

@@ -1,0 +1,34 @@
+"""What each released format stored still opens, whole. The fixtures are synthetic, and never remade."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pu_core
+from pu_core.plots.curves import run_charts
+from pu_core.runs.results import Results, summary
+from pu_core.runs.run import FORMAT
+from pu_core.runs.story import how_it_went, prior_in_words
+from pu_core.runs.workspace import Workspace
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tmp_path):
+    zipfile.ZipFile(FIXTURES / f"workspace-{version}.zip").extractall(tmp_path / "old")
+    workspace, rows = Workspace.open(tmp_path / "old"), pd.read_csv(tmp_path / "old" / "shop.csv")
+    assert len(workspace.runs()) >= 3
+    for run in workspace.runs():
+        results, facts = Results(workspace, run), summary(run)
+        assert facts["state"] == "finished"
+        assert all(
+            [how_it_went(facts), prior_in_words(facts), run_charts(run.events()), len(results.ranking)]
+        )
+        assert results.spec.classifier().random_state == facts["seed"]
+        assert len(results.replay) > 1
+        scores = pu_core.load_model(run.model_path).predict_proba(rows)[:, 1]
+        np.testing.assert_allclose(scores, results.scores["score"], atol=1e-6)
