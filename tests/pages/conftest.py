@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 import streamlit as st
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from pu_core.locations import dashboard_folder
@@ -12,6 +13,8 @@ from pu_core.runs import queue
 def visit(monkeypatch, tmp_path):
     """Open a page in a new session. Runs stay queued, since no worker starts."""
     monkeypatch.setattr(queue, "wake", lambda _: None)
+    # As under st.App; otherwise AppTest would run a page without the shell.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     st.cache_resource.clear()
     # AppTest renders nothing for a file that declares an st.App, so it gets a script that calls main().
     script = tmp_path / "shell.py"
