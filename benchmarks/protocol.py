@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from pu_core.data.columns import typed
 from pu_core.data.hiding import Hiding
 from pu_core.data.labels import find_positives
 from pu_core.data.reader import read_file
+from pu_core.methods.base import PUClassifier
+from pu_core.methods.registry import find_method
 
 LABEL_FREQUENCY = 0.3
 
@@ -33,6 +36,17 @@ class Trial:
     train_truth: np.ndarray
     test: pd.DataFrame
     test_truth: np.ndarray
+
+
+def classifier_for(entry: str, seed: int, **parameters: Any) -> PUClassifier:
+    """From NAME or NAME:KEY=VALUE,KEY=VALUE."""
+    name, _, pairs = entry.partition(":")
+    method = find_method(name)
+    texts = dict(pair.split("=") for pair in pairs.split(",") if pair)
+    settings = {
+        key: float(text) if key == "prior" else method.setting(key).parse(text) for key, text in texts.items()
+    }
+    return method.build(random_state=seed, **parameters, **settings)
 
 
 def make_trial(data: Path, table: str, seed: int) -> Trial:

@@ -11,10 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-import pu_core
-from benchmarks.protocol import TABLES, Trial, make_trial
+from benchmarks.protocol import TABLES, Trial, classifier_for, make_trial
 from pu_core.evaluation.metrics import auc
-from pu_core.methods.registry import find_method
 
 METHODS = [
     "policy-weighter",
@@ -28,13 +26,9 @@ METHODS = [
 
 
 def measure(entry: str, trial: Trial, seed: int) -> dict[str, Any]:
-    name, _, pairs = entry.partition(":")
-    method = find_method(name)
-    texts = dict(pair.split("=") for pair in pairs.split(",") if pair)
-    settings = {key: method.setting(key).parse(text) for key, text in texts.items()}
-    classifier = pu_core.make_classifier(name, device="cpu", random_state=seed, **settings)
+    classifier = classifier_for(entry, seed, device="cpu")
     started = time.perf_counter()
-    classifier.fit(trial.train, trial.train_truth if method.needs_truth else trial.labeled)
+    classifier.fit(trial.train, trial.train_truth if classifier._needs_truth else trial.labeled)
     seconds = time.perf_counter() - started
     return {
         "AUC": auc(classifier.predict_proba(trial.test)[:, 1], trial.test_truth),

@@ -6,7 +6,7 @@ from pages.components import startup
 from pu_core.data.samples import SAMPLES
 
 STEPS = {
-    ":material/table: Data": "Load a table, and say which rows are known positives.",
+    ":material/table: Data": "Load a table or images, and say which are known positives.",
     ":material/model_training: Train": "Pick a method, or keep the default, and watch it learn.",
     ":material/scatter_plot: Explore": "See where the model draws its line.",
     ":material/download: Use": "Take a ranked list, and a classifier for new rows.",
@@ -21,7 +21,7 @@ st.markdown(
     "Your data stays on this computer.",
     width=820,
 )
-if st.button("Load my own table", type="primary", icon=":material/upload:"):
+if st.button("Load my own data", type="primary", icon=":material/upload:"):
     st.switch_page("pages/data.py")
 
 st.header("Or try a sample", anchor=False)

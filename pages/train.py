@@ -15,7 +15,7 @@ def set_up() -> None:
     table = session.current_table()
     if table is None:
         empty_state(
-            "There is no table to train on yet. Load one, or pick a sample.", "pages/data.py", "Go to Data"
+            "There is no data to train on yet. Load some, or pick a sample.", "pages/data.py", "Go to Data"
         )
     elif table.problem or table.spec is None:
         message = f"{table.name} is not ready. {table.problem or ''}"

@@ -16,8 +16,17 @@ _HOMES = {
     "load_model": "pu_core.export.model_file",
     "make_classifier": "pu_core.methods.registry",
     "pu_scorer": "pu_core.evaluation.metrics",
+    "read_images": "pu_core.data.sources",
 }
-__all__ = ["InputError", "estimate_prior", "list_methods", "load_model", "make_classifier", "pu_scorer"]
+__all__ = [
+    "InputError",
+    "estimate_prior",
+    "list_methods",
+    "load_model",
+    "make_classifier",
+    "pu_scorer",
+    "read_images",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -16,7 +16,7 @@ from pu_core.devices import DEVICES
 from pu_core.errors import InputError, counted, listing
 from pu_core.files import write_bytes
 from pu_core.locations import dashboard_folder
-from pu_core.sampling import SAMPLINGS, SINGLE_SAMPLE
+from pu_core.sampling import SAMPLINGS
 
 if TYPE_CHECKING:
     from pu_core.runs.run import Run
@@ -58,23 +58,24 @@ def _parser() -> argparse.ArgumentParser:
         return subparser.add_argument
 
     def reading(add: Any) -> None:
-        add("data", type=Path, metavar="DATA", help="a CSV file, plain or gzipped")
+        add("data", type=Path, metavar="DATA", help="a CSV file, or images: a folder, ZIP, .npz or manifest")
         add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
         add("--encoding", help="the file's encoding, if not UTF-8, UTF-16 or Western Windows")
 
     add = command("app", _app, "Open the dashboard (the default).")
     add("--port", type=int, help="default: the first free one from 8501")
 
-    add = command("train", _train, "Train a classifier on a table.")
+    add = command("train", _train, "Train a classifier on a table or on images.")
     reading(add)
     add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the model")
-    add("--label", required=True, metavar="COL", help="the column that marks the known positives")
-    add("--positive", metavar="VALUE", help="the value that marks them, if it is not obvious")
+    add("--label", metavar="COL", help="the column that marks known positives; for images, the subfolder")
+    add("--positives", type=Path, metavar="PATH", help="instead: a separate folder or ZIP of positive images")
+    add("--positive", action="append", metavar="VALUE", help="the label's value, if not obvious; repeatable")
     add("--id", metavar="COL", help="the column that names the rows")
     add("--ignore", action="append", default=[], metavar="COL", help="a column to leave out; repeatable")
     add("--feature", action="append", default=[], metavar="COL", help="use a column that would be left out")
     add("--truth", metavar="COL", help="true classes, for evaluation only")
-    add("--sampling", choices=SAMPLINGS, default=SINGLE_SAMPLE, help="how the positives were collected")
+    add("--sampling", choices=SAMPLINGS, help="how the positives were collected")
     add("--prior", type=float, metavar="P", help="the population's share of positives; else estimated")
     add("--method", metavar="NAME", help="see docs/methods.md; default: the recommended one")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a method's setting; repeatable")
@@ -83,7 +84,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
     add("--json", action="store_true", help="print the result as one JSON object")
 
-    add = command("score", _score, "Score a table with a saved model.")
+    add = command("score", _score, "Score a table or images with a saved model.")
     add("model", type=Path, metavar="MODEL.pumodel")
     reading(add)
     add("--out", type=Path, required=True, metavar="FILE.csv", help="where to save the scores")
@@ -110,7 +111,9 @@ def _train(arguments: argparse.Namespace) -> int:
     from pu_core.runs.results import Results, summary
     from pu_core.runs.workspace import Workspace
 
-    _check_outputs([arguments.out, arguments.ranking], inputs=[arguments.data])
+    _check_outputs(
+        [arguments.out, arguments.ranking], inputs=[arguments.data, arguments.positives or arguments.data]
+    )
     workspace = Workspace.open()
     spec, warnings = _run_spec(arguments, workspace)
     run = workspace.create_run(spec, claimed=True)
@@ -132,7 +135,8 @@ def _train(arguments: argparse.Namespace) -> int:
 def _run_spec(arguments: argparse.Namespace, workspace: "Workspace") -> tuple["RunSpec", list[str]]:
     from pu_core.data import roles
     from pu_core.data.dataset import build_dataset, make_spec
-    from pu_core.data.reader import read_file
+    from pu_core.data.image_sets import skipped_warning
+    from pu_core.data.sources import read_path, with_positives
     from pu_core.methods.registry import DEFAULT_METHOD, find_method
     from pu_core.runs.spec import RunSpec
 
@@ -145,18 +149,23 @@ def _run_spec(arguments: argparse.Namespace, workspace: "Workspace") -> tuple["R
         declared = method.setting(key.strip().lower().replace("-", "_"))
         settings[declared.name] = declared.parse(text)
 
-    table = read_file(arguments.data, arguments.decimal, arguments.encoding)
+    table = read_path(arguments.data, arguments.decimal, arguments.encoding)
+    if arguments.positives:
+        if arguments.label or arguments.positive:
+            raise InputError("--positives already says which are positive. Leave out --label and --positive.")
+        table = with_positives(table, read_path(arguments.positives))
     named = [(arguments.id, roles.ID), (arguments.truth, roles.TRUTH)]
     named += [(name, roles.IGNORE) for name in arguments.ignore]
     named += [(name, roles.FEATURE) for name in arguments.feature]
     chosen = [(name, role) for name, role in named if name is not None]
     profiles = roles.profile_columns(table.cells)
-    data, warnings = make_spec(table.name, profiles, arguments.label, arguments.positive, chosen)
-    data = replace(data, sampling=arguments.sampling)
+    label = arguments.label or roles.obvious_label(profiles)
+    data, warnings = make_spec(table.name, profiles, label, arguments.positive, chosen)
+    data = replace(data, sampling=arguments.sampling or data.sampling)
     spec = RunSpec(data, method.name, settings, arguments.prior, arguments.seed, arguments.device)
     spec.check(build_dataset(table.cells, data))
-    _tell("Note", table.notes)
-    return spec.with_table(workspace.add_table(table.cells)), warnings
+    _tell("Note", [*table.notes, *filter(None, [spec.download_notice()])])
+    return spec.with_table(workspace.add_table(table.cells)), skipped_warning(table) + warnings
 
 
 def _execute_with_progress(workspace: "Workspace", run: "Run") -> None:
@@ -192,19 +201,21 @@ def _report(result: dict[str, Any], model: Path) -> str:
 
 
 def _score(arguments: argparse.Namespace) -> None:
-    from pu_core.data.reader import read_file
+    from pu_core.data.image_sets import skipped_warning
+    from pu_core.data.sources import read_path
     from pu_core.export.model_file import load_model
     from pu_core.export.score_file import best_first, csv_bytes, score_rows
 
     _check_outputs([arguments.out], inputs=[arguments.data, arguments.model])
     model = load_model(arguments.model)
-    table = read_file(arguments.data, arguments.decimal, arguments.encoding)
+    table = read_path(arguments.data, arguments.decimal, arguments.encoding)
+    _tell("Note", model.download_notices())
     scored, warnings = score_rows(model, table.cells)
     if arguments.top is not None:
         scored = best_first(scored, arguments.top)
     write_bytes(arguments.out, csv_bytes(scored))
     _tell("Note", table.notes)
-    _tell("Warning", warnings)
+    _tell("Warning", skipped_warning(table) + warnings)
     if not model.calibrated:
         _tell("Note", ["This model's scores rank the rows, but are not calibrated probabilities."])
     print(f"Saved {arguments.out}: {counted(len(scored), 'row')}, {scored['predicted'].sum():,} flagged.")

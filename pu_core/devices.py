@@ -3,9 +3,12 @@
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -73,6 +76,25 @@ def find_hardware() -> Hardware:
     if torch.backends.mps.is_available():
         names["mps"] = "Apple GPU"
     return Hardware({**names, "cpu": cpu_name()}, advice)
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    import torch
+
+    try:
+        yield
+    except RuntimeError as error:
+        # Only CUDA has an error class for this.
+        if not (
+            isinstance(error, torch.OutOfMemoryError)
+            or re.search("out of memory|allocate memory", str(error))
+        ):
+            raise
+        raise InputError(
+            "The device ran out of memory. Lower the batch size or the image size, choose a smaller "
+            "network, or close other programs that use it."
+        ) from error
 
 
 def probe_hardware() -> Hardware:

@@ -4,15 +4,45 @@ from typing import Any
 
 import streamlit as st
 
+from pages.components.map_view import pick_map
+from pages.components.session import BY_RUN
+from pu_core.explain.approximation import over_map
 from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, strongest_columns
 from pu_core.plots.maps import COLOURINGS, boundary_figure
 from pu_core.runs.results import Results
 
 _COLUMNS, _PCA = "Two columns", "The PCA plane of all columns"
-_BY_RUN: dict[Any, Any] = {Results: lambda results: str(results.run.folder)}
 
 
 def show(results: Results) -> None:
+    boundary, colouring = (_approximation if results.spec.data.is_images else _slice)(results)
+    figure = boundary_figure(boundary, results.points, colouring, results.outcome["step_name"])
+    st.plotly_chart(figure, config={"displaylogo": False})
+    st.caption(
+        "Orange ground is where the model says positive, blue where it says negative, and the line is the "
+        "boundary. The slider goes back through training; “final” is the model that you download."
+    )
+
+
+def _ask_colouring(results: Results, area: Any) -> str:
+    colourings = [column for column in ("labeled", "truth") if column in results.points]
+    return area.selectbox("Colour the dots by", colourings, format_func=COLOURINGS.__getitem__)
+
+
+def _approximation(results: Results) -> tuple[Boundary, str]:
+    first, second, third = st.columns(3)
+    colouring = _ask_colouring(results, third)
+    coordinates, *_ = pick_map(results, first, second)
+    with st.spinner("Scoring the images…"):
+        boundary = over_map(results.replay_scores, coordinates, results.model.threshold)
+    st.markdown(
+        "**An approximation**: each spot has the mean score of the images nearest to it on this map. "
+        f"For {boundary.agreement:.0%} of the images, that gives the same answer as the real model."
+    )
+    return boundary, colouring
+
+
+def _slice(results: Results) -> tuple[Boundary, str]:
     ranked, columns = _strongest(results), None
     with st.container(horizontal=True):
         if len(ranked) == 2:
@@ -21,10 +51,7 @@ def show(results: Results) -> None:
             help = "Numbers come first, each kind in the order of how much the model leans on it."
             across = st.selectbox("Across", ranked, help=help)
             columns = (across, st.selectbox("Up", [name for name in ranked if name != across]))
-        colourings = [column for column in ("labeled", "truth") if column in results.points]
-        colouring = st.selectbox(
-            "Colour the dots by", colourings, format_func=COLOURINGS.__getitem__, width=280
-        )
+        colouring = _ask_colouring(results, st)
 
     boundary = _boundary(results, columns)
     if boundary.exact:
@@ -35,20 +62,15 @@ def show(results: Results) -> None:
             f"**A slice**, with everything else held {held}. For {boundary.agreement:.0%} of the rows, "
             "the slice gives the same answer as the whole model."
         )
-    figure = boundary_figure(boundary, results.points, colouring, results.outcome["step_name"])
-    st.plotly_chart(figure, config={"displaylogo": False})
-    st.caption(
-        "Orange ground is where the model says positive, blue where it says negative, and the line is the "
-        "boundary. The slider goes back through training; “final” is the model that you download."
-    )
+    return boundary, colouring
 
 
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=_BY_RUN)
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=BY_RUN)
 def _strongest(results: Results) -> list[str]:
     return strongest_columns(results.model, results.point_inputs)
 
 
-@st.cache_resource(max_entries=8, show_spinner="Scoring the plane…", hash_funcs=_BY_RUN)
+@st.cache_resource(max_entries=8, show_spinner="Scoring the plane…", hash_funcs=BY_RUN)
 def _boundary(results: Results, columns: tuple[str, str] | None) -> Boundary:
     if columns is None:
         return on_pca_plane(results.replay, results.point_inputs)

@@ -1,6 +1,7 @@
 """The Data page's questions: which rows are positive, how they were found, and what each column is for."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -9,16 +10,18 @@ from pages.components.session import OpenTable, key
 from pages.components.text import literal
 from pu_core.data import roles
 from pu_core.data.cells import as_key
-from pu_core.data.dataset import DataSpec, make_spec
+from pu_core.data.dataset import DataSpec, make_spec, usual_sampling
 from pu_core.data.hiding import Hiding
-from pu_core.data.labels import label_values
-from pu_core.errors import InputError, counted
+from pu_core.data.image_sets import FILE, FOLDER
+from pu_core.data.labels import Positive, label_values, positive_values
+from pu_core.data.pictures import PICTURE
+from pu_core.errors import InputError
 from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE
 
 _MOST_VALUES = 200
 _SAMPLINGS = {
     SINGLE_SAMPLE: (
-        "They turned up among these rows",
+        "They turned up among the others",
         "One list of customers or cases, in which some became known as positive.",
     ),
     CASE_CONTROL: (
@@ -31,54 +34,67 @@ _BY_FREQUENCY, _BY_COUNTS = "Keep a share of the labels", "Draw set numbers of r
 
 def ask(table: OpenTable) -> DataSpec:
     """Widgets start from the table's earlier answers, or else from suggestions."""
-    earlier = table.spec
+    earlier, profiles = table.spec, session.profiles(table.digest)
+    images = roles.is_image_set(profiles)
     left, right = st.columns(2, border=True)
     with left:
-        label, positive = _ask_label(table)
+        st.subheader(f"Which {'images' if images else 'rows'} are known positives?", anchor=False)
+        label, positive = _ask_label(table, images)
         benchmark = st.toggle(
-            "Benchmark mode: every row's class is known",
+            "Benchmark mode: every class is known",
             bool(earlier and earlier.hiding),
             help="Hides most labels to make a test problem. The true classes only judge the result.",
             key=key("benchmark"),
         )
     with right:
         hiding = _ask_hiding(earlier.hiding if earlier else None) if benchmark else None
-        sampling = hiding.sampling if hiding else _ask_sampling(earlier)
-    if label is None or positive is None:
+        sampling = (
+            hiding.sampling if hiding else _ask_sampling(earlier, usual_sampling(profiles, label or ""))
+        )
+    if images and len(profiles) == 3 and label == FOLDER and profiles[FOLDER].distinct == 1:
+        raise InputError(
+            "These images are all in one folder. Add your known positives above, as a separate folder."
+        )
+    if label is None or not positive:
         raise InputError("Choose the column that marks your known positives, and the value that does.")
-    with st.container(border=True):
-        spec = _ask_roles(table, label, positive)
+    if images:
+        spec, _ = make_spec(table.name, profiles, label, positive)
+    else:
+        with st.container(border=True):
+            spec = _ask_roles(table, label, positive)
     return replace(spec, table=table.digest, sampling=sampling, hiding=hiding)
 
 
-def _ask_label(table: OpenTable) -> tuple[str | None, str | None]:
-    st.subheader("Which rows are known positives?", anchor=False)
+def _ask_label(table: OpenTable, images: bool) -> tuple[str | None, Positive]:
     profiles, earlier = session.profiles(table.digest), table.spec
-    left, right = st.columns(2)
-    suggested = earlier.label if earlier else roles.suggest_label(profiles)
-    label = left.selectbox("Label column", profiles, _place(suggested, list(profiles)), key=key("label"))
+    columns = [name for name in profiles if not (images and name in (FILE, PICTURE))]
+    label = earlier.label if earlier else roles.suggest_label(profiles)
+    area: Any = st
+    if not images or len(columns) > 1:
+        left, area = st.columns(2)
+        label = left.selectbox("Label column", columns, _place(label, columns), key=key("label"))
     if label is None:
         return None, None
     counts = dict(list(label_values(session.cells(table.digest)[label]).items())[:_MOST_VALUES])
     start = earlier.positive if earlier and earlier.label == label else None
-    start = start or profiles[label].obvious_positive
-    positive = right.selectbox(
-        "Value that means positive",
+    started = {as_key(value) for value in positive_values(start or profiles[label].obvious_positive)}
+    positive = area.multiselect(
+        "Folders of positives" if images and label == FOLDER else "Values that mean positive",
         counts,
-        _place(start and as_key(start), [as_key(value) for value in counts]),
-        format_func=lambda value: f"{value}  ({counted(counts[value], 'row')})",
-        help="Every other value, and a blank, counts as unlabeled: it may be positive or not.",
+        [value for value in counts if as_key(value) in started],
+        format_func=lambda value: f"{value} ({counts[value]:,})",
+        help="Everything else, blanks included, counts as unlabeled: it may be positive or not.",
         key=key(f"positive-{label}"),
     )
     return label, positive
 
 
-def _ask_sampling(earlier: DataSpec | None) -> str:
+def _ask_sampling(earlier: DataSpec | None, usual: str) -> str:
     st.subheader("How did you get them?", anchor=False)
     return st.radio(
         "How the known positives were collected",
         _SAMPLINGS,
-        list(_SAMPLINGS).index(earlier.sampling) if earlier and not earlier.hiding else 0,
+        list(_SAMPLINGS).index(earlier.sampling if earlier and not earlier.hiding else usual),
         format_func=lambda sampling: _SAMPLINGS[sampling][0],
         captions=[f"{example} ({sampling.capitalize()})" for sampling, (_, example) in _SAMPLINGS.items()],
         key=key("sampling"),
@@ -115,7 +131,7 @@ def _ask_hiding(earlier: Hiding | None) -> Hiding:
     )
 
 
-def _ask_roles(table: OpenTable, label: str, positive: str) -> DataSpec:
+def _ask_roles(table: OpenTable, label: str, positive: Positive) -> DataSpec:
     st.subheader("What is each column for?", anchor=False)
     profiles, start = session.profiles(table.digest), table.spec
     if start is None or start.label != label:

@@ -1,12 +1,17 @@
 """Choosing a file to read, and a run to look at."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from pages.components import session
 from pages.components.text import empty_state
-from pu_core.data.reader import ENCODINGS, Table, read_file, read_table
+from pu_core.data.pictures import holds_pictures
+from pu_core.data.reader import ENCODINGS, Table
+from pu_core.data.sources import read_path, read_uploads, with_positives
+from pu_core.errors import counted
 from pu_core.runs.results import Results, summary
 from pu_core.runs.run import Run, State
 from pu_core.runs.workspace import Workspace
@@ -15,15 +20,9 @@ UPLOAD, PATH = "Upload", "Path on this computer"
 _DECIMAL_MARKS = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 
 
-def pick_table(source: str, key: str) -> Table | None:
-    """Read the chosen file, once; the same object comes back until the file or the options change."""
-    upload, path = None, ""
-    if source == UPLOAD:
-        upload = st.file_uploader(
-            "A CSV file with a header row, and a row for each case", key=f"{key}-upload"
-        )
-    else:
-        path = st.text_input("The full path of a CSV file; then press Enter", key=f"{key}-path").strip(" '\"")
+def pick_table(source: str, key: str, with_separate_positives: bool = False) -> Table | None:
+    """Read the chosen data, once; the same object comes back until the choice or the options change."""
+    chosen = _ask(source, "A CSV table, or images", key)
     with st.expander("Reading options", type="compact"):
         left, right = st.columns(2)
         decimal = left.selectbox(
@@ -32,19 +31,55 @@ def pick_table(source: str, key: str) -> Table | None:
         encoding = right.selectbox(
             "Encoding", ENCODINGS, format_func=ENCODINGS.__getitem__, key=f"{key}-encoding"
         )
-    if not upload and not path:
+    table = _once(
+        key, chosen and [_identity(chosen), decimal, encoding], lambda: _read(chosen, decimal, encoding)
+    )
+    if table and with_separate_positives and holds_pictures(table.cells):
+        with st.expander("My known positives are in a separate folder", type="compact"):
+            known = _ask(source, "The known positives", f"{key}-positives")
+        request = known and [_identity(chosen), _identity(known)]
+        return _once(f"{key}-both", request, lambda: with_positives(table, _read(known))) or table
+    return table
+
+
+def _ask(source: str, what: str, key: str) -> Any:
+    help = (
+        "A table has a header row and a row for each case. Images come as a folder or a ZIP with a subfolder "
+        "for each kind (such as positive and unlabeled), a CSV file that lists them, or an .npz of arrays."
+    )
+    if source == UPLOAD:
+        return st.file_uploader(
+            f"{what} (best as a ZIP)", accept_multiple_files=True, help=help, key=f"{key}-upload"
+        )
+    return st.text_input(f"{what}: the full path of the file or folder", help=help, key=f"{key}-path").strip(
+        " '\""
+    )
+
+
+def _identity(chosen: Any) -> Any:
+    return chosen if isinstance(chosen, str) else [upload.file_id for upload in chosen]
+
+
+def _read(chosen: Any, decimal: str | None = None, encoding: str | None = None) -> Table:
+    if isinstance(chosen, str):
+        return read_path(Path(chosen), decimal, encoding)
+    return read_uploads([(upload.name, upload.getvalue()) for upload in chosen], decimal, encoding)
+
+
+def _once(key: str, request: Any, read: Callable[[], Table]) -> Table | None:
+    if not request:
         st.session_state.pop(f"{key}-read", None)
         return None
-
-    request = (upload.file_id if upload else path, decimal, encoding)
     if st.session_state.get(f"{key}-read", [None])[0] != request:
-        with st.spinner("Reading…"):
-            if upload:
-                table = read_table(upload.getvalue(), upload.name, decimal, encoding)
-            else:
-                table = read_file(Path(path), decimal, encoding)
-        st.session_state[f"{key}-read"] = (request, table)
+        with st.spinner("Reading…", show_time=True):
+            st.session_state[f"{key}-read"] = (request, read())
     return st.session_state[f"{key}-read"][1]
+
+
+def show_skipped(skipped: tuple[str, ...]) -> None:
+    if skipped:
+        with st.expander(f"{counted(len(skipped), 'file')} skipped", icon=":material/warning:"):
+            st.dataframe({"File, and why": skipped}, hide_index=True)
 
 
 def pick_run(runs: list[Run]) -> Run:

@@ -11,6 +11,7 @@ from pu_core.data.dataset import Dataset, DataSpec
 from pu_core.devices import Hardware, cpu_name, probe_hardware
 from pu_core.errors import counted
 from pu_core.methods.base import MAX_SEED
+from pu_core.methods.neural import CNN, PAPER, PRETRAINED, RESNET
 from pu_core.methods.registry import DEFAULT_METHOD, METHODS, Method
 from pu_core.methods.settings import Setting
 from pu_core.runs import queue
@@ -19,6 +20,12 @@ from pu_core.runs.workspace import Workspace
 from pu_core.sampling import Shares, check_prior
 
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+_NETWORKS = {
+    PRETRAINED: "With a pretrained encoder",
+    CNN: "Train a compact CNN",
+    RESNET: "Train a ResNet-18",
+    PAPER: "As in the policyPU paper",
+}
 _CARDS_IN_ROW = 3
 # A form that is left for another page comes back as it was.
 _KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -28,10 +35,10 @@ def show(data: DataSpec) -> None:
     dataset = session.dataset(data)
     draft: RunSpec = st.session_state.get("draft") or RunSpec(data)
     positives = int(dataset.labeled.sum())
+    unlabeled = counted(len(dataset.labeled) - positives, f"unlabeled {data.noun}")
+    features = "" if data.is_images else f", with {counted(len(data.features), 'feature')}"
     st.markdown(
-        f"**{literal(data.name)}**: {counted(positives, 'known positive')}, "
-        f"{counted(len(dataset.labeled) - positives, 'unlabeled row')} and "
-        f"{counted(len(data.features), 'feature')}."
+        f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
     )
     method = _ask_method(dataset)
     left, right = st.columns([3, 2], border=True)
@@ -49,15 +56,19 @@ def show(data: DataSpec) -> None:
             **_KEPT,
         )
         device_note = st.empty()
+    start = draft.settings if draft.method == method.name else {}
+    network = _ask_network(method, start) if data.is_images else {}
     advanced = st.expander("Advanced settings")
-    settings = _ask_settings(method, draft.settings if draft.method == method.name else {}, advanced)
+    settings = _ask_settings(method, start, network, data.is_images, advanced)
     left, right = advanced.columns([1, 2])
     help = "The same data, settings and seed give the same scores on a CPU."
     seed = left.number_input("Seed", 0, MAX_SEED, draft.seed, help=help, key=key("seed"), **_KEPT)
     spec = RunSpec(data, method.name, settings, prior, seed, device)
     name = right.text_input("Run name", placeholder=spec.default_name(), key=key("name"))
 
-    uses_torch = spec.classifier()._uses_torch()
+    uses_torch = spec.classifier()._uses_torch() or data.is_images
+    if notice := spec.download_notice():
+        st.info(literal(notice), icon=":material/cloud_download:")
     if st.button(f"Train {method.title}", type="primary", icon=":material/play_arrow:", key="train"):
         with plain_errors():
             _submit(spec, name, dataset, uses_torch)
@@ -148,24 +159,39 @@ def _ask_prior(dataset: Dataset, draft: RunSpec) -> float | None:
     return prior
 
 
-def _ask_settings(method: Method, start: dict[str, Any], area: Any) -> dict[str, Any]:
-    """The settings that count and differ from their defaults."""
+def _ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
+    if "network" not in method.settings:
+        return {}
+    setting = method.settings["network"]
+    network = st.radio(
+        "**How should it look at the images?**",
+        _NETWORKS,
+        list(_NETWORKS).index(start.get("network", setting.default)),
+        format_func=_NETWORKS.__getitem__,
+        horizontal=True,
+        help=setting.help,
+        key=key("network"),
+        **_KEPT,
+    )
+    return {} if network == setting.default else {"network": network}
 
-    def widget_key(setting: Setting) -> str:
-        return key(f"{method.name}-{setting.name}")
 
+def _ask_settings(
+    method: Method, start: dict[str, Any], network: dict[str, Any], images: bool, area: Any
+) -> dict[str, Any]:
+    """The settings that count and differ from their defaults, which depend on the network."""
+    defaults = method.build(**network)
     # Choices come first, because they decide which of the numbers count.
-    declared = sorted(method.settings.values(), key=lambda s: not (s.choices or isinstance(s.default, bool)))
+    declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
     values: dict[str, Any] = {}
     for setting in declared:
-        if setting.applies(method.estimator(**values)):
+        if setting.name != "network" and setting.applies(method.build(**network, **values), images):
             if len(values) % _CARDS_IN_ROW == 0:
                 row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
             with row[len(values) % _CARDS_IN_ROW]:
-                values[setting.name] = _ask(
-                    setting, start.get(setting.name, setting.default), widget_key(setting)
-                )
-    return {name: value for name, value in values.items() if value != method.settings[name].default}
+                value = start.get(setting.name, getattr(defaults, setting.name))
+                values[setting.name] = _ask(setting, value, key(f"{method.name}-{network}-{setting.name}"))
+    return network | {name: value for name, value in values.items() if value != getattr(defaults, name)}
 
 
 def _ask(setting: Setting, start: Any, widget_key: str) -> Any:
@@ -174,7 +200,7 @@ def _ask(setting: Setting, start: Any, widget_key: str) -> Any:
         return st.selectbox(setting.label, setting.choices, setting.choices.index(start), **common)
     if isinstance(setting.default, bool):
         return st.toggle(setting.label, start, **common)
-    if isinstance(setting.default, tuple):
+    if isinstance(setting.default, tuple | str):
         text = st.text_input(setting.label, setting.show(start), **common)
         with plain_errors():
             return setting.parse(text)

@@ -52,6 +52,9 @@ def show(run: Run) -> None:
     else:
         message = outcome.get("message", "Its process stopped before it had a result.")
         st.error(f"This run did not finish. {literal(message)} **Repeat** starts from its settings.")
+        if outcome.get("no_encoder") and st.button("Train a CNN instead", type="primary"):
+            session.repeat(spec_of(run).from_scratch())
+            st.rerun()
     _charts(run, run.events())
 
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -18,6 +19,7 @@ from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
 
 SET_UP, WATCH, ALL_RUNS = "New run", "Watch", "All runs"
+BY_RUN: dict[Any, Any] = {Results: lambda results: str(results.run.folder)}  # for cached functions
 
 
 @dataclass
@@ -25,12 +27,15 @@ class OpenTable:
     digest: str
     name: str
     notes: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
     spec: DataSpec | None = None  # the latest choices on the Data page that made sense
     problem: str | None = None  # what is wrong with the choices made since
 
 
 def open_table(table: Table) -> OpenTable:
-    return _remember(OpenTable(Workspace.open().add_table(table.cells), table.name, table.notes))
+    return _remember(
+        OpenTable(Workspace.open().add_table(table.cells), table.name, table.notes, table.skipped)
+    )
 
 
 def open_sample(sample: Sample) -> None:

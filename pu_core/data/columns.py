@@ -8,10 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core.data.cells import as_keys, as_numbers, holds_numbers
+from pu_core.data.sources import as_pictures
 from pu_core.errors import InputError, listing
 
 NUMBER = "number"
 CATEGORY = "category"
+IMAGE = "image"
 
 
 def name_key(name: object) -> str:
@@ -43,7 +45,9 @@ def kind_of(column: pd.Series) -> str:
 
 
 def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
-    """The named columns, as floats or as category keys."""
+    """The named columns, as floats, category keys or pictures."""
+    if IMAGE in kinds.values():
+        return table[list(kinds)].reset_index(drop=True)
     columns = {
         name: as_numbers(table[name]) if kind == NUMBER else as_keys(table[name]).array
         for name, kind in kinds.items()
@@ -71,6 +75,8 @@ def as_frame(rows: Any) -> pd.DataFrame:
 
 def typed(rows: object) -> pd.DataFrame:
     """Rows for training, each column as the kind that it appears to be."""
+    if (pictures := as_pictures(rows)) is not None:
+        return pictures
     frame = as_frame(rows)
     if frame.shape[1] == 0:
         raise InputError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required.")

@@ -1,5 +1,7 @@
 """From a label column, however it is coded, to known positives and true classes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -9,8 +11,14 @@ from pu_core.errors import InputError, counted, listing
 # One row each to test and to choose on, and two to cross-fit.
 MIN_ROWS_OF_EACH = 4
 
-_POSITIVE_WORDS = {*YES, "+1", "t", "x", "p", "pos", "positive"}
-_OTHER_WORDS = {*NO, "-1", "f", "u", "neg", "negative", "unknown", "unlabeled", "unlabelled"}
+_POSITIVE_WORDS = {*YES, "+1", "t", "x", "p", "pos", "positive", "positives", "known"}
+_OTHER_WORDS = {*NO, "-1", "f", "u", "neg", "negative", "unknown", "unlabeled", "unlabelled", "unsorted"}
+
+Positive = str | Sequence[str] | None  # the value or values that mark a positive; None if it is obvious
+
+
+def positive_values(positive: Positive) -> list[str]:
+    return [positive] if isinstance(positive, str) else list(positive or [])
 
 
 def label_values(column: pd.Series) -> dict[str, int]:
@@ -35,17 +43,16 @@ def obvious_positive(column: pd.Series) -> str | None:
     return candidates.pop() if only_against_blanks or candidates <= _POSITIVE_WORDS else None
 
 
-def find_positives(column: pd.Series, positive: str | None = None) -> np.ndarray:
+def find_positives(column: pd.Series, positive: Positive = None) -> np.ndarray:
     """Mark the rows that hold `positive`, or the obvious positive value."""
     keys, name = as_keys(column), listing([column.name])
-    if positive is not None:
-        found = (keys == as_key(positive)).to_numpy()
-        if not found.any():
+    if values := positive_values(positive):
+        if absent := [value for value in values if not (keys == as_key(value)).any()]:
             raise InputError(
-                f"No row of {name} holds {listing([positive])}, so there are 0 known positives. "
-                f"Choose one of its values: {listing(label_values(column)) or 'it has none'}."
+                f"No row of {name} holds {listing(absent)}, which gives 0 known positives. "
+                f"Choose among its values: {listing(label_values(column), most=20) or 'it has none'}."
             )
-        return found
+        return keys.isin(map(as_key, values)).to_numpy()
     if set(keys.unique()) <= _OTHER_WORDS | {""}:
         return np.zeros(len(keys), dtype=bool)
     if (obvious := obvious_positive(column)) is None:
@@ -79,13 +86,12 @@ def as_labels(s: object, n_rows: int) -> np.ndarray:
     return labeled
 
 
-def true_classes(column: pd.Series, positive: str | None) -> np.ndarray:
+def true_classes(column: pd.Series, positive: Positive) -> np.ndarray:
     """Read a column of true classes that is coded like the label, or in an obvious way such as 1 and 0."""
     keys = as_keys(column)
     values = set(keys.unique())
-    like_label = positive is not None and as_key(positive) in values
-    value = as_key(positive) if like_label else obvious_positive(column)
-    if value is None or len(values) < 2:
+    positives = values & set(map(as_key, positive_values(positive))) or {obvious_positive(column)}
+    if None in positives or values <= positives:
         raise InputError(
             f"The true classes in {listing([column.name])} are {listing(label_values(column)) or 'blank'}. "
             "They need both classes, coded 1 and 0 or like the label column."
@@ -95,4 +101,4 @@ def true_classes(column: pd.Series, positive: str | None) -> np.ndarray:
             f"The true class in {listing([column.name])} is blank in "
             f"{counted(int((keys == '').sum()), 'row')}. Fill it in, or remove those rows."
         )
-    return (keys == value).to_numpy()
+    return keys.isin(positives).to_numpy()

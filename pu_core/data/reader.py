@@ -43,13 +43,14 @@ class Table:
     name: str
     cells: pd.DataFrame
     notes: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()  # in an image set, each file that was left out, and why
 
 
 def read_file(path: Path, decimal: str | None = None, encoding: str | None = None) -> Table:
     try:
         path = path.expanduser()
         if not path.is_file():
-            raise InputError(f"There is no file at {path}. Check the path; it must name a CSV file.")
+            raise InputError(f"There is no file at {path}. Check the path; it must name a table or images.")
         _check_size(path.stat().st_size, path.name)
         content = path.read_bytes()
     except (OSError, RuntimeError) as error:

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.cells import as_keys, as_numbers
-from pu_core.data.columns import NUMBER, kind_of
+from pu_core.data.columns import IMAGE, NUMBER, kind_of
+from pu_core.data.image_sets import FILE
 from pu_core.data.labels import obvious_positive
+from pu_core.data.pictures import PICTURE, holds_pictures
+from pu_core.errors import InputError, listing
 
 FEATURE = "feature"
 ID = "ID"
@@ -38,7 +41,10 @@ class ColumnProfile:
 
 
 def profile_columns(cells: pd.DataFrame) -> dict[str, ColumnProfile]:
-    return {name: _profile(cells[name]) for name in cells}
+    if not holds_pictures(cells):
+        return {name: _profile(cells[name]) for name in cells}
+    others = {name: _profile(cells[name]) for name in cells if name != PICTURE}
+    return {**others, PICTURE: ColumnProfile(PICTURE, IMAGE, len(cells), 0, None, FEATURE, "")}
 
 
 def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
@@ -46,10 +52,28 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
     binary = [
         profile
         for profile in profiles.values()
-        if profile.role == FEATURE and (profile.distinct == 2 or profile.obvious_positive)
+        if profile.role == FEATURE
+        and profile.kind != IMAGE
+        and (profile.distinct == 2 or profile.obvious_positive)
     ]
     named = [profile for profile in binary if _LABEL_WORDS & set(_words(profile.name))]
+    if is_image_set(profiles) and not binary:
+        return next((name for name in profiles if name not in (FILE, PICTURE)), None)
     return (named or binary)[-1].name if binary else None
+
+
+def obvious_label(profiles: dict[str, ColumnProfile]) -> str:
+    """Only an image set can go without naming its label: often it has just one other column."""
+    others = [name for name in profiles if name not in (FILE, PICTURE)]
+    if not is_image_set(profiles) or len(others) != 1:
+        raise InputError(
+            f"Which column marks the known positives? Name one of {listing(others, most=30)} with --label."
+        )
+    return others[0]
+
+
+def is_image_set(profiles: dict[str, ColumnProfile]) -> bool:
+    return PICTURE in profiles and profiles[PICTURE].kind == IMAGE
 
 
 def _words(name: str) -> list[str]:

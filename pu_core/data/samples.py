@@ -18,20 +18,21 @@ class Sample:
     source: str
     story: str
     label: str
-    positive: str
+    positive: str | tuple[str, ...]
     label_frequency: float | None = None  # set if the table is fully labelled, and labels must be hidden
 
     def table(self) -> "Table":
         from pu_core.data.reader import read_table
+        from pu_core.data.sources import read_path
 
         if self.key == "breast-cancer":
             from sklearn.datasets import load_breast_cancer
 
             data = load_breast_cancer(as_frame=True)
             content = data.data.assign(diagnosis=data.target_names[data.target]).to_csv(index=False).encode()
-        else:
-            content = (dashboard_folder() / "sample_data" / f"{self.key}.csv").read_bytes()
-        return read_table(content, self.title)
+            return read_table(content, self.title)
+        (path,) = (dashboard_folder() / "sample_data").glob(f"{self.key}.*")
+        return replace(read_path(path), name=self.title)
 
     def spec(self, profiles: "dict[str, ColumnProfile]") -> "DataSpec":
         from pu_core.data.dataset import make_spec
@@ -63,11 +64,20 @@ SAMPLES = {
         Sample(
             "breast-cancer",
             "Breast cancer",
-            "Real, via scikit-learn",
-            "569 tumours from the Wisconsin study. Half the malignant ones lose their label. Find them.",
+            "Real",
+            "569 tumours from the Wisconsin study, via scikit-learn. Half the malignant ones are known.",
             "diagnosis",
             "malignant",
             label_frequency=0.5,
+        ),
+        Sample(
+            "fashion",
+            "Fashion",
+            "Real images",
+            "1,000 small photographs from Fashion-MNIST. Some footwear is known; see a gallery of the rest.",
+            "kind",
+            ("sandal", "sneaker", "ankle boot"),
+            label_frequency=0.4,
         ),
     )
 }

@@ -24,6 +24,12 @@ def assign_folds(labeled: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     return folds
 
 
+def thinned(labeled: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """Row numbers, with at most `limit` of each kind. The unlabeled rows keep their share of positives."""
+    kinds = (np.flatnonzero(labeled), np.flatnonzero(~labeled))
+    return np.sort(np.concatenate([rows[at_most(limit, len(rows), seed)] for rows in kinds]))
+
+
 def at_most(limit: int, n_rows: int, seed: int) -> np.ndarray:
     """All row numbers, or a sorted random sample of `limit` of them."""
     if n_rows <= limit:

@@ -31,7 +31,7 @@ def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
     """The model's columns, numbers first, each kind ordered by how far shuffling it moves the scores."""
     prepared = model.features.transform(rows.head(300))
     scores, order = model.scorer.score(prepared), np.random.default_rng(0).permutation(len(prepared))
-    sources, kinds, effects = model.features.sources, model.features.kinds, {}
+    sources, kinds, effects = model.features.sources, _table(model).kinds, {}
     for place, name in enumerate(model.columns):
         shuffled = np.where(sources == place, prepared[order], prepared)
         effects[name] = np.abs(model.scorer.score(shuffled) - scores).mean()
@@ -48,7 +48,7 @@ def on_columns(models: dict[str, Model], rows: pd.DataFrame, columns: tuple[str,
 
     def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
         # Only the two columns are prepared for every point; the rest is one row, repeated.
-        features = model.features
+        features = _table(model)
         prepared = np.repeat(features.transform(pd.DataFrame([typical])), len(coordinates), axis=0)
         for name, axis, positions in zip(columns, axes, coordinates.T, strict=True):
             place = features.names.index(name)
@@ -70,13 +70,18 @@ def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
 
     def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
         lifted = plane.lift(coordinates).astype(np.float32)
-        return model.scorer.score(model.features.adopt(lifted, final.features))
+        return model.scorer.score(_table(model).adopt(lifted, _table(final)))
 
     points = plane.project(prepared)
-    grid = (_span(points[:, 0]), _span(points[:, 1]))
+    grid = (span(points[:, 0]), span(points[:, 1]))
     return _evaluate(
         models, rows, score, points, grid, ("Main direction", "Second direction"), False, ([], [])
     )
+
+
+def _table(model: Model) -> TableFeatures:
+    assert isinstance(model.features, TableFeatures), "only a table can be sliced"
+    return model.features
 
 
 def _evaluate(
@@ -97,7 +102,7 @@ def _evaluate(
     return Boundary(x, y, surfaces, points, axis_names, exact, final.threshold, agreement, categories)
 
 
-def _span(positions: np.ndarray) -> np.ndarray:
+def span(positions: np.ndarray) -> np.ndarray:
     """Evenly spaced values over the bulk of the positions, so that one outlier cannot squeeze the rest."""
     known = positions[~np.isnan(positions)]
     low, high = np.quantile(known, [0.005, 0.995]) if len(known) else (0.0, 0.0)
@@ -114,7 +119,7 @@ class _Axis:
     @classmethod
     def of(cls, column: pd.Series) -> "_Axis":
         if column.dtype == float:
-            return cls(column.to_numpy(), _span(column.to_numpy()), [])
+            return cls(column.to_numpy(), span(column.to_numpy()), [])
         categories = column.value_counts().index[:20]
         places = categories.get_indexer(column).astype(float)
         # Spread over their category's band, or the points would hide each other.

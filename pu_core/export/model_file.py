@@ -10,7 +10,7 @@ import numpy as np
 from safetensors import numpy as safetensors
 
 from pu_core.errors import InputError
-from pu_core.features.table import TableFeatures
+from pu_core.features import Features
 from pu_core.scorers import Scorer, Weights
 from pu_core.scorers.model import Model
 
@@ -29,7 +29,7 @@ def model_bytes(model: Model) -> bytes:
         "calibrated": model.calibrated,
         "id_column": model.id_column,
         "features": model.features.to_json(),
-        "scorer": model.scorer.store(weights),
+        "scorer": model.scorer.portable().store(weights),
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -71,7 +71,7 @@ def _unpack(content: bytes, name: str) -> Model:
             raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
         weights = Weights(safetensors.load(archive.read(_WEIGHTS)))
     model = Model(
-        TableFeatures.from_json(manifest["features"]),
+        Features.restore(manifest["features"]),
         Scorer.restore(manifest["scorer"], weights),
         float(manifest["threshold"]),
         bool(manifest["calibrated"]),
@@ -79,6 +79,9 @@ def _unpack(content: bytes, name: str) -> Model:
         dict(manifest["origin"]),
     )
     # Parts that do not fit together fail here, and not halfway through a user's file.
-    if not 0 <= model.predict_proba(np.zeros((1, len(model.columns))))[0, 1] <= 1:
+    prepared = np.zeros((1, model.features.width), dtype=np.float32)
+    if not model.takes_images:
+        prepared = model.features.transform(np.zeros((1, len(model.columns))))
+    if not 0 <= model.scorer.score(prepared)[0] <= 1:
         raise ValueError("the weights are not numbers")
     return model

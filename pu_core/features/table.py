@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,9 @@ import pandas as pd
 from pu_core.data.cells import as_keys, as_numbers
 from pu_core.data.columns import CATEGORY, NUMBER, as_frame, match_columns
 from pu_core.data.dataset import unreadable_warning
+from pu_core.data.pictures import holds_pictures
 from pu_core.errors import InputError, counted, listing
+from pu_core.features.base import Features
 
 MAX_KNOTS = 200
 MAX_CATEGORIES = 100
@@ -94,9 +96,8 @@ _COLUMN_TYPES: dict[str, Any] = {NUMBER: NumberColumn, CATEGORY: CategoryColumn}
 
 
 @dataclass(frozen=True)
-class TableFeatures:
-    """The input schema and the preprocessing, fixed at training."""
-
+class TableFeatures(Features):
+    kind = "table"
     columns: tuple[NumberColumn | CategoryColumn, ...]
 
     @classmethod
@@ -129,11 +130,12 @@ class TableFeatures:
 
     @property
     def sources(self) -> np.ndarray:
-        """For each prepared column, the number of the input column that it came from."""
         return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
 
     def select(self, rows: object) -> pd.DataFrame:
         """The model's columns: by name from a DataFrame, by position from an array."""
+        if isinstance(rows, pd.DataFrame) and holds_pictures(rows):
+            raise InputError("This model was trained on a table, but the data is images. Give it a table.")
         frame = as_frame(rows)
         trained_on_array = self.names == [str(place) for place in range(len(self.columns))]
         matches = match_columns(self.names, frame.columns)
@@ -180,15 +182,14 @@ class TableFeatures:
         return zip(self.columns, np.split(prepared, ends[:-1], axis=1), strict=True)
 
     def surprises(self, rows: object) -> list[str]:
-        """Warnings about cells that `transform` cannot make use of."""
         frame = self.select(rows)
         return [warning for column in self.columns for warning in column.surprises(frame[column.name])]
 
     def to_json(self) -> dict[str, Any]:
         kinds = self.kinds
-        return {"kind": "table", "columns": [{"kind": kinds[c.name], **asdict(c)} for c in self.columns]}
+        return {"kind": self.kind, "columns": [{"kind": kinds[c.name], **asdict(c)} for c in self.columns]}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "TableFeatures":
+    def from_json(cls, stored: dict[str, Any]) -> Self:
         columns = [dict(column) for column in stored["columns"]]
         return cls(tuple(_COLUMN_TYPES[column.pop("kind")](**column) for column in columns))

@@ -1,6 +1,7 @@
 """The estimator contract that every method shares."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -14,14 +15,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from pu_core.data.columns import typed
 from pu_core.data.labels import as_labels
+from pu_core.data.pictures import MAX_SIDE
 from pu_core.data.splits import hold_out
 from pu_core.devices import DEVICES
 from pu_core.errors import InputError, listing
 from pu_core.evaluation.metrics import Observed, pu_scorer
-from pu_core.methods.fitting import Choice, Fitting
-from pu_core.methods.settings import settings_of
+from pu_core.features import Features, fit_features
+from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, Encoder
+from pu_core.features.images import PIXEL_SIDE
+from pu_core.methods.fitting import COMPLETED, Choice, Fitting
+from pu_core.methods.settings import IMAGES, setting, settings_of
 from pu_core.methods.steps import Problem, Step
-from pu_core.priors.estimate import estimate_from
+from pu_core.priors.estimate import PriorEstimate, estimate_from
 from pu_core.sampling import SINGLE_SAMPLE, check_prior, check_sampling
 from pu_core.scorers.model import Model
 
@@ -64,6 +69,20 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     sampling: str = SINGLE_SAMPLE
     device: str = "auto"
     random_state: Any = None
+    encoder: str = setting(
+        DEFAULT_ENCODER,
+        "Pretrained encoder",
+        "A vision model's name on huggingface.co, or a folder that holds one as safetensors.",
+        when=lambda method: method._uses_encoder(),
+        data=IMAGES,
+    )
+    image_size: int = setting(
+        0,
+        "Image size",
+        f"Pixels a side. 0 takes {ENCODER_SIDE} for an encoder, and up to {PIXEL_SIDE} from scratch.",
+        high=MAX_SIDE,
+        data=IMAGES,
+    )
 
     _calibrated: ClassVar[bool] = False  # whether scores are meant as probabilities
     _needs_truth: ClassVar[bool] = False
@@ -88,10 +107,30 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     def _uses_torch(self) -> bool:
         return True
 
+    def _uses_encoder(self) -> bool:
+        """Whether images reach the method as a pretrained encoder's vectors."""
+        return True
+
+    def _keeps_last(self) -> bool:
+        return False
+
+    def _preset(self) -> dict[str, Any]:
+        """Defaults that follow from other settings. `make_classifier` applies them."""
+        return {}
+
+    def _encoder(self) -> Encoder:
+        return Encoder.named(self.encoder, self.image_size, self.device)
+
+    def _features(self, inputs: pd.DataFrame) -> Features:
+        return fit_features(inputs, self._encoder())
+
+    def _estimate_prior(self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int) -> PriorEstimate:
+        return estimate_from(inputs, labeled, self.sampling, seed, self._features)
+
     def _step_name(self) -> str:
         return "epoch"
 
-    def _check(self, labeled: np.ndarray) -> None:
+    def _check(self, inputs: pd.DataFrame, labeled: np.ndarray) -> None:
         check_sampling(self.sampling)
         if self.prior is not None and not self._needs_truth:
             check_prior(self.prior, labeled, self.sampling)
@@ -103,29 +142,36 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
             declared.check(getattr(self, name))
 
     def _model(self, choice: Choice) -> Model:
-        return Model(choice.features, choice.step.scorer, THRESHOLD, self._calibrated)
+        return Model(choice.features, choice.step.scorer.portable(), THRESHOLD, self._calibrated)
 
     def fit(self, X: object, y: object) -> Self:
         """Learn from rows `X` and labels `y`: 1 for a known positive, 0 for an unlabeled row.
 
-        `X` is a DataFrame, an array or a sparse matrix; categories and missing values are welcome.
+        `X` is a DataFrame, an array or a sparse matrix; categories and missing values are welcome. Images
+        are an array of them, a list of paths or PIL images, or what `read_images` returns.
         """
         inputs = typed(X)
         labeled = as_labels(y, len(inputs))
-        self._check(labeled)
+        self._check(inputs, labeled)
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(MAX_SEED))
 
         self.prior_ = self.prior
         if self.prior is None and self._uses_prior():
-            self.prior_ = estimate_from(inputs, labeled, self.sampling, seed).value
+            self.prior_ = self._estimate_prior(inputs, labeled, seed).value
         fitting = Fitting(self, inputs, labeled, self.prior_, seed)
-        kept, held = hold_out(labeled, seed)
-        training = fitting.problem(kept)
-        choice = fitting.choose(training, fitting.problem(held, training.features))
+        number, self.termination_condition_ = math.inf, COMPLETED
+        if not self._keeps_last():
+            kept, held = hold_out(labeled, seed)
+            training = fitting.problem(kept)
+            choice = fitting.choose(training, fitting.problem(held, training.features))
+            number, self.termination_condition_ = choice.step.number, choice.ended
+        final = fitting.refit(number)
+        assert final is not None
+        for note in dict.fromkeys(fitting.notes):
+            warnings.warn(note, stacklevel=2)
 
-        self.model_ = self._model(fitting.refit(choice.step.number) or choice)
-        self.best_step_, self.termination_condition_ = choice.step.number, choice.ended
+        self.model_, self.best_step_ = self._model(final), final.step.number
         self.classes_, self.n_features_in_ = np.array([0, 1]), inputs.shape[1]
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = inputs.columns.to_numpy(dtype=object)
@@ -150,5 +196,5 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = True
         inputs = tags.input_tags
-        inputs.allow_nan = inputs.sparse = inputs.string = True
+        inputs.allow_nan = inputs.sparse = inputs.string = inputs.three_d_array = True
         return tags

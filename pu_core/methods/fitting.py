@@ -1,13 +1,13 @@
 """Driving a method: choose its best step on held-out rows, then repeat it that far on all rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from pu_core.features.table import TableFeatures
+from pu_core.features import Features
 from pu_core.methods.steps import Problem, Step
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ STOPPED = "stopped"
 @dataclass(frozen=True)
 class Choice:
     step: Step
-    features: TableFeatures
+    features: Features
     ended: str  # why the search ended
 
 
@@ -32,12 +32,15 @@ class Fitting:
     labeled: np.ndarray
     prior: float | None
     seed: int
+    notes: list[str] = field(default_factory=list)
 
-    def problem(self, rows: np.ndarray, features: TableFeatures | None = None) -> Problem:
+    def problem(self, rows: np.ndarray, features: Features | None = None) -> Problem:
         inputs = self.inputs.iloc[rows]
-        features = features or TableFeatures.fit(inputs)
+        features = features or self.estimator._features(inputs)
         prepared = features.transform(inputs)
-        return Problem(features, prepared, self.labeled[rows], self.estimator.sampling, self.prior, self.seed)
+        return Problem(
+            features, prepared, self.labeled[rows], self.estimator.sampling, self.prior, self.seed, self.notes
+        )
 
     def choose(
         self, training: Problem, validation: Problem, watch: Callable[[Step, Step], bool] | None = None
@@ -45,7 +48,7 @@ class Fitting:
         """Train to the end. `watch` sees each step and the best so far, and returns whether to go on."""
         best, best_merit, stale, ended = None, -np.inf, 0, COMPLETED
         for step in self.estimator._steps(training):
-            merit = self.estimator._merit(step, validation)
+            merit = step.number if self.estimator._keeps_last() else self.estimator._merit(step, validation)
             if best is None or best.warming_up or merit >= best_merit:
                 best, best_merit, stale = step, merit, 0
             else:
@@ -59,7 +62,7 @@ class Fitting:
         assert best is not None
         return Choice(best, training.features, ended)
 
-    def refit(self, number: int, watch: Callable[[Step], bool] | None = None) -> Choice | None:
+    def refit(self, number: float, watch: Callable[[Step], bool] | None = None) -> Choice | None:
         """Train on all rows up to the step `number`; None if `watch` stops it before."""
         everything = self.problem(np.arange(len(self.labeled)))
         for step in self.estimator._steps(everything):

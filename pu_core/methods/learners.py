@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import estimator
-from pu_core.methods.neural import LINEAR, MLP, TREES, NeuralClassifier
+from pu_core.methods.neural import LINEAR, MLP, TREES, NeuralClassifier, on_rows
 from pu_core.methods.settings import setting
 from pu_core.methods.steps import Problem, Step
 from pu_core.scorers import Linear, Trees
@@ -29,7 +29,7 @@ _ONE_THREAD_BELOW_CELLS = 2_000_000
 
 
 def _grows_trees(method: "LearnerClassifier") -> bool:
-    return method.model == TREES
+    return method._kind == TREES
 
 
 @estimator
@@ -39,6 +39,7 @@ class LearnerClassifier(NeuralClassifier):
         "Model",
         "Boosted trees suit most tables. mlp is a neural network.",
         choices=(TREES, LINEAR, MLP),
+        when=on_rows,
     )
     rounds: int = setting(
         600,
@@ -55,25 +56,29 @@ class LearnerClassifier(NeuralClassifier):
         0.05, "Shrinkage", "The weight of each new tree.", low=1e-4, high=1, when=_grows_trees
     )
 
+    @property
+    def _kind(self) -> str:
+        return self.model if on_rows(self) else MLP
+
     def _learn(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
         """Minimise cross-entropy against `targets`, each from 0 to 1."""
-        learn = {TREES: self._boost, LINEAR: self._relax_penalty, MLP: self._train_network}[self.model]
+        learn = {TREES: self._boost, LINEAR: self._relax_penalty, MLP: self._train_network}[self._kind]
         return learn(problem, targets.astype(float))
 
     def _merit(self, step: Step, validation: Problem) -> float:
         return -log_loss(step.scorer.score(validation.prepared), validation.labeled)
 
     def _patience(self) -> float:
-        return {TREES: 6, LINEAR: math.inf, MLP: 20}[self.model]
+        return {TREES: 6, LINEAR: math.inf, MLP: 20}[self._kind]
 
     def _uses_prior(self) -> bool:
         return False
 
     def _uses_torch(self) -> bool:
-        return self.model == MLP
+        return self._kind == MLP
 
     def _step_name(self) -> str:
-        return {TREES: "boosting round", LINEAR: "penalty step", MLP: "epoch"}[self.model]
+        return {TREES: "boosting round", LINEAR: "penalty step", MLP: "epoch"}[self._kind]
 
     def _boost(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
         xgboost = load_xgboost()
@@ -118,7 +123,7 @@ class LearnerClassifier(NeuralClassifier):
 
     def _train_network(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
         trainer = self._trainer(problem)
-        classifier = trainer.learner(self.hidden_layers, self.learning_rate, self.weight_decay)
+        classifier = self._classifier(trainer, problem)
         all_targets = trainer.tensor(targets)
 
         def update(batch: "Batch") -> dict[str, "Tensor"]:

@@ -5,10 +5,10 @@ Li et al. 2019, "Learning classifiers on positive and unlabeled data with policy
 
 import copy
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pu_core.methods.base import estimator
-from pu_core.methods.neural import NeuralClassifier
+from pu_core.methods.neural import PAPER, NeuralClassifier, on_rows
 from pu_core.methods.settings import Widths, setting
 from pu_core.methods.steps import Problem, Step
 from pu_core.scorers import from_layers
@@ -55,9 +55,27 @@ class PolicyPU(NeuralClassifier):
         high=10_000,
     )
     policy_layers: Widths = setting(
-        (100, 50, 30), "Policy layers", "The width of each hidden layer of the policy.", low=1, high=4096
+        (100, 50, 30),
+        "Policy layers",
+        "The width of each hidden layer of the policy.",
+        low=1,
+        high=4096,
+        when=on_rows,
     )
     policy_weight_decay: float = setting(1e-4, "Policy weight decay", "The policy's L2 penalty.", high=10)
+
+    def _preset(self) -> dict[str, Any]:
+        if on_rows(self):
+            return {}
+        # Augmentation keeps the classifier from memorising, so later epochs are seldom worse.
+        return {
+            **super()._preset(),
+            "keep": "last",
+            "policy_weight_decay": 2.0 if self.network == PAPER else 1e-3,
+        }
+
+    def _uses_prior(self) -> bool:
+        return self.threshold == "prior" or not self._keeps_last()
 
     def _action(self, weights: "Tensor") -> "Tensor":
         """The classifier's target for an unlabeled row, from the target policy's probability."""
@@ -66,11 +84,18 @@ class PolicyPU(NeuralClassifier):
     def _steps(self, problem: Problem) -> Iterator[Step]:
         import torch
 
+        from pu_core.neural import networks
+
         trainer = self._trainer(problem)
-        classifier = trainer.learner(self.hidden_layers, self.learning_rate, self.weight_decay)
-        policy = trainer.learner(self.policy_layers, self.learning_rate, self.policy_weight_decay)
+        classifier = self._classifier(trainer, problem)
+        policy = trainer.learner(
+            lambda: networks.classifier(*self._body(problem, self.policy_layers, small=True)),
+            self.learning_rate,
+            self.policy_weight_decay,
+        )
         target_policy = copy.deepcopy(policy.network)
-        negative_share = 1 - problem.shares.unlabeled_prior
+        negative_share = 1 - problem.shares.unlabeled_prior if self.threshold == "prior" else 0
+        place = round(negative_share * (trainer.batch_size - trainer.n_labeled - 1))
         last = self.warmup_epochs + self.epochs
 
         def train_classifier(batch: "Batch", targets: "Tensor") -> "Tensor":
@@ -85,14 +110,20 @@ class PolicyPU(NeuralClassifier):
 
         @torch.no_grad()
         def predict(network: torch.nn.Module, batch: "Batch") -> "Tensor":
-            return network(batch.plain).sigmoid()
+            return classifier(batch.plain, network).sigmoid()
+
+        def warm_up(batch: "Batch") -> dict[str, "Tensor"]:
+            return {"loss": train_classifier(batch, batch.labeled)}
+
+        def imitate(batch: "Batch") -> dict[str, "Tensor"]:
+            return {"loss": train_policy(batch, predict(classifier.network, batch), 1.0)}
 
         def update(batch: "Batch") -> dict[str, "Tensor"]:
             actions = self._action(predict(target_policy, batch))
             loss = train_classifier(batch, actions.maximum(batch.labeled))
             scores = predict(classifier.network, batch)
             if self.threshold == "prior":
-                threshold = scores[batch.n_labeled :].quantile(negative_share)
+                threshold = scores[batch.n_labeled :].sort().values[place]
             else:
                 threshold = dynamic_threshold(scores, batch.labeled, batch.weights)
             sides, rewards = coherence(scores, batch.labeled, threshold)
@@ -107,12 +138,10 @@ class PolicyPU(NeuralClassifier):
             }
 
         for epoch in range(1, self.warmup_epochs + 1):
-            logs = trainer.epoch(lambda batch: {"loss": train_classifier(batch, batch.labeled)})
+            logs = trainer.epoch(warm_up)
             yield Step(epoch, last, self._snapshot(trainer, classifier, 0), logs, warming_up=True)
         for _ in range(self.warmup_epochs):
-            trainer.epoch(
-                lambda batch: {"loss": train_policy(batch, predict(classifier.network, batch), 1.0)}
-            )
+            trainer.epoch(imitate)
 
         for epoch in range(self.epochs):
             if epoch % self.target_interval == 0:

@@ -6,6 +6,7 @@ from typing import Any
 from pu_core.errors import InputError, listing
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.biased import Biased
+from pu_core.methods.contrastive import Contrastive
 from pu_core.methods.elkan_noto import ElkanNoto
 from pu_core.methods.policy import PolicySeparator, PolicyWeighter
 from pu_core.methods.risk import NNPU, UPU
@@ -16,6 +17,7 @@ DEFAULT_METHOD = "elkan-noto"
 
 _START = "Start here"
 _PRIOR = "If you know how common positives are"
+_FEW = "If you know very few positives"
 _YARDSTICK = "Yardsticks"
 
 
@@ -34,6 +36,10 @@ class Method:
     @property
     def settings(self) -> dict[str, Setting]:
         return settings_of(self.estimator)
+
+    def build(self, **parameters: Any) -> PUClassifier:
+        """The estimator, with the defaults that follow from these parameters."""
+        return self.estimator(**self.estimator(**parameters)._preset() | parameters)
 
     def setting(self, name: str) -> Setting:
         if name not in self.settings:
@@ -80,6 +86,13 @@ METHODS = {
             "uPU",
             _PRIOR,
             "nnPU without its guard against memorising. For many known positives or a linear model.",
+        ),
+        Method(
+            "contrastive",
+            Contrastive,
+            "Contrastive PU",
+            _FEW,
+            "Learns what is alike before it looks at labels. For a few known examples of a common kind.",
         ),
         Method(
             "biased",
@@ -129,4 +142,4 @@ def make_classifier(name: str = DEFAULT_METHOD, **parameters: Any) -> PUClassifi
     method = find_method(name)
     for parameter in parameters.keys() - PUClassifier().get_params().keys():
         method.setting(parameter)
-    return method.estimator(**parameters)
+    return method.build(**parameters)

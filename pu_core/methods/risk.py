@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from pu_core.methods.base import estimator
-from pu_core.methods.neural import LINEAR, MLP, NeuralClassifier
+from pu_core.methods.neural import LINEAR, MLP, NeuralClassifier, on_rows
 from pu_core.methods.settings import setting
 from pu_core.methods.steps import Problem, Step
 from pu_core.sampling import SINGLE_SAMPLE
@@ -18,9 +18,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from pu_core.neural.loop import Batch
-
-# Adam moves a weight by about the learning rate a step, and a lone layer has much further to go.
-_LINEAR_PACE = 20
 
 LOSSES: dict[str, Callable[["Tensor"], "Tensor"]] = {
     "sigmoid": lambda margin: (-margin).sigmoid(),
@@ -42,7 +39,7 @@ def partial_risks(
 class UPU(NeuralClassifier):
     """The unbiased risk. A flexible model can drive it below zero by memorising the known positives."""
 
-    model: str = setting(MLP, "Model", "mlp is a neural network.", choices=(MLP, LINEAR))
+    model: str = setting(MLP, "Model", "mlp is a neural network.", choices=(MLP, LINEAR), when=on_rows)
     loss: str = setting(
         "sigmoid",
         "Loss",
@@ -67,13 +64,13 @@ class UPU(NeuralClassifier):
     def _steps(self, problem: Problem) -> Iterator[Step]:
         prior = problem.shares.prior
         trainer = self._trainer(problem)
-        widths, pace = (self.hidden_layers, 1) if self.model == MLP else ((), _LINEAR_PACE)
-        classifier = trainer.learner(widths, pace * self.learning_rate, self.weight_decay)
+        classifier = self._classifier(trainer, problem)
 
         def warm_up(batch: "Batch") -> dict[str, "Tensor"]:
             losses = batch.cross_entropy(classifier(batch.augmented), batch.labeled)
-            classifier.descend((losses[: batch.n_labeled].mean() + losses[batch.n_labeled :].mean()) / 2)
-            return {}
+            loss = (losses[: batch.n_labeled].mean() + losses[batch.n_labeled :].mean()) / 2
+            classifier.descend(loss)
+            return {"loss": loss}
 
         def update(batch: "Batch") -> dict[str, "Tensor"]:
             logits = classifier(batch.augmented)

@@ -10,6 +10,7 @@ from typing import Any
 from pu_core.errors import InputError, listing
 
 Widths = tuple[int, ...]
+IMAGES = "images"
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,18 @@ class Setting:
     low: float = 0
     high: float = math.inf
     when: Callable[[Any], bool] | None = None  # whether it counts, given an estimator's other settings
+    data: str | None = None  # the only kind of data for which it counts
 
-    def applies(self, estimator: Any) -> bool:
-        return self.when is None or self.when(estimator)
+    def applies(self, estimator: Any, images: bool = False) -> bool:
+        return (images or self.data != IMAGES) and (self.when is None or self.when(estimator))
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.default, str) and not self.choices
 
     def parse(self, text: str) -> Any:
         """Read a value as it is typed in a form or after --set."""
-        text = text.strip().lower()
+        text = text.strip() if self.is_text else text.strip().lower()
         try:
             if isinstance(self.default, bool):
                 value: Any = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[
@@ -45,11 +51,13 @@ class Setting:
 
     def show(self, value: Any) -> str:
         """Write a value so that `parse` reads it back."""
-        return "-".join(map(str, value)) if isinstance(self.default, tuple) else str(value).lower()
+        return "-".join(map(str, value)) if isinstance(self.default, tuple) else str(value)
 
     def check(self, value: Any) -> None:
         if self.choices:
             valid = value in self.choices
+        elif self.is_text:
+            valid = isinstance(value, str) and value != ""
         elif isinstance(self.default, bool):
             valid = value in (True, False)
         elif isinstance(self.default, tuple):
@@ -67,6 +75,8 @@ class Setting:
     def expected(self) -> str:
         if self.choices:
             return f"one of {listing(self.choices)}"
+        if self.is_text:
+            return "a name"
         if isinstance(self.default, bool):
             return "true or false"
         kinds = {tuple: "up to 12 widths such as 100-50, each", int: "a whole number", float: "a number"}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pu_core.features.table import TableFeatures
+from pu_core.features import Features
 from pu_core.sampling import Shares
 from pu_core.scorers import Scorer
 
@@ -13,12 +13,13 @@ from pu_core.scorers import Scorer
 class Problem:
     """All that a method is told. True classes are no part of it."""
 
-    features: TableFeatures
+    features: Features
     prepared: np.ndarray
     labeled: np.ndarray
     sampling: str
     prior: float | None  # given or estimated; None only if the method has no use for one
     seed: int
+    notes: list[str] = field(default_factory=list)  # where a method leaves what the user should be told
 
     @property
     def shares(self) -> Shares:
@@ -39,3 +40,4 @@ class Step:
     logs: dict[str, float] = field(default_factory=dict)  # measured on the training rows
     warming_up: bool = False  # such a step is kept only if training ends before any other
     policy: Scorer | None = None  # how a policy would use each unlabeled row
+    pseudo_labels: bool = False  # whether its decisions are pseudo-labels in a learned embedding

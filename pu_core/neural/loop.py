@@ -1,21 +1,28 @@
-"""The one training loop. A method supplies only its update for a batch."""
+"""The one training loop, for every device. A method supplies only its update for a batch.
 
-import copy
+An update must be fit to capture: fixed shapes, no read-back to the host, no branch on a tensor.
+"""
+
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
+from pu_core.devices import memory_errors
 from pu_core.errors import InputError
-from pu_core.neural.networks import dense_layers, mlp
+from pu_core.neural.augment import Warp, corrupt
+from pu_core.neural.capture import NotCaptured, capture
+from pu_core.neural.folding import fold
+from pu_core.neural.learner import Learner
 
 MIN_OF_EACH_IN_BATCH = 16
 _REFERENCE_ROWS = 2048
+_REFERENCE_IMAGES = 256
 
 
 @dataclass(frozen=True)
@@ -37,53 +44,19 @@ class Batch:
         return nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
 
 
-class Learner:
-    """A network with its Adam state, and a running average of its weights."""
+Update = Callable[[Batch], dict[str, Tensor]]
 
-    def __init__(self, network: nn.Sequential, learning_rate: float, weight_decay: float) -> None:
-        self.network = network
-        self.average = copy.deepcopy(network)
-        self._learning_rate, self._weight_decay = learning_rate, weight_decay
-        self._weights: list[Tensor] = list(network.parameters())
-        self._averaged: list[Tensor] = list(self.average.parameters())
-        self._means = [torch.zeros_like(weight) for weight in self._weights]
-        self._squares = [torch.zeros_like(weight) for weight in self._weights]
-        self._counts = [torch.zeros((), device=weight.device) for weight in self._weights]
 
-    def __call__(self, inputs: Tensor) -> Tensor:
-        return self.network(inputs)
-
-    def descend(self, loss: Tensor) -> None:
-        gradients = list(torch.autograd.grad(loss, self._weights))
-        with torch.no_grad():
-            # The function, because the optimiser classes spend seconds importing the compiler.
-            adam(
-                self._weights,
-                gradients,
-                self._means,
-                self._squares,
-                [],
-                self._counts,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=self._learning_rate,
-                weight_decay=self._weight_decay,
-                eps=1e-8,
-                maximize=False,
-            )
-
-    @torch.no_grad()
-    def update_average(self, memory: float) -> None:
-        for averaged, weight in zip(self._averaged, self._weights, strict=True):
-            averaged.lerp_(weight, 1 - memory)
+def fits_on(device: torch.device, n_bytes: int) -> bool:
+    """Whether the data leaves the card room to train."""
+    return device.type != "cuda" or n_bytes < torch.cuda.mem_get_info(device)[0] / 2
 
 
 class Trainer:
-    """Holds the rows on the device, deals stratified batches, and runs epochs.
+    """Holds the rows, deals stratified batches, and runs epochs.
 
-    `sources` gives each prepared column's input column, so that corruption swaps whole cells.
+    Images are augmented by `warp`. In other rows a share `corruption` of the cells is swapped, and
+    `sources` gives each prepared column's cell. `notes` collects what the user should be told.
     """
 
     def __init__(
@@ -97,22 +70,33 @@ class Trainer:
         corruption: float,
         device: str,
         seed: int,
+        warp: Warp | None = None,
+        mixed_precision: bool = False,
+        cuda_graph: bool = False,
+        notes: list[str] | None = None,
     ) -> None:
         self.device = torch.device(device)
-        self.inputs = self.tensor(prepared)
-        self._sources = self.tensor(sources)
-        self._n_columns = int(sources.max()) + 1
-        self._corruption = corruption
+        self.notes = [] if notes is None else notes
+        self.generator = torch.Generator(self.device).manual_seed(seed)
         self._rng = np.random.default_rng(seed)
-        self._generator = torch.Generator(self.device).manual_seed(seed)
-        self._reference = self.inputs[self.tensor(self._rng.permutation(len(labeled))[:_REFERENCE_ROWS])]
+        self._corruption, self._warp, self._captures = corruption, warp, cuda_graph
+        self._sources, self._n_cells = self.tensor(sources), int(sources.max()) + 1
+        self._mixed = mixed_precision and device == "cuda" and torch.cuda.is_bf16_supported(False)
+        self._learners: list[Learner] = []
+        self._steps: dict[Update, tuple[Callable[[], Tensor], list[str]]] = {}
+
+        self._resident = fits_on(self.device, prepared.nbytes)
+        with memory_errors():
+            self._inputs = self.tensor(prepared) if self._resident else torch.from_numpy(prepared)
+        sample = self._rng.permutation(len(labeled))[: _REFERENCE_IMAGES if warp else _REFERENCE_ROWS]
+        self._reference = self.tensor(prepared[sample])
 
         share = float(labeled.mean())
         batch_size = min(batch_size, len(labeled))
         fewest = min(MIN_OF_EACH_IN_BATCH, batch_size // 2)
         n_labeled = int(np.clip(round(share * batch_size), fewest, batch_size - fewest))
         counts = [n_labeled, batch_size - n_labeled]
-        self._n_labeled = n_labeled
+        self.n_labeled, self.batch_size = n_labeled, batch_size
         self._n_batches = batches_per_epoch or math.ceil(len(labeled) / batch_size)
         self._decks = [
             self._deal(np.flatnonzero(rows), count)
@@ -120,33 +104,54 @@ class Trainer:
         ]
         self._labeled = self.tensor(np.repeat([1.0, 0.0], counts))
         self._weights = self.tensor(np.repeat([share / counts[0], (1 - share) / counts[1]], counts))
+        # A captured step always reads the same memory, so each batch is copied here.
+        self._rows = self.tensor(np.zeros(batch_size, dtype=int))
+        self._plain = self.tensor(np.zeros((batch_size, prepared.shape[1])))
 
     def tensor(self, array: np.ndarray) -> Tensor:
         dtype = torch.int64 if array.dtype.kind == "i" else torch.float32
         return torch.as_tensor(array, dtype=dtype, device=self.device)
 
-    def learner(self, widths: tuple[int, ...], learning_rate: float, weight_decay: float) -> Learner:
+    def learner(
+        self, build: Callable[[], nn.Sequential], learning_rate: float, weight_decay: float
+    ) -> Learner:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(self._rng.integers(2**31)))
-            network = mlp(self.inputs.shape[1], widths)
-        return Learner(network.to(self.device), learning_rate, weight_decay)
+            network: Any = build()
+        with memory_errors():
+            network = network.to(self.device, memory_format=torch.channels_last)
+            self._learners.append(Learner(network, learning_rate, weight_decay, self._mixed))
+        return self._learners[-1]
 
-    def epoch(self, update: Callable[[Batch], dict[str, Tensor]]) -> dict[str, float]:
-        """Apply `update` to each batch, and return the means of what it logs."""
-        rows = np.stack(
+    def epoch(self, update: Update) -> dict[str, float]:
+        """Apply `update` to each batch, and return the means of what it logs: the epoch's one read-back."""
+        hands = np.stack(
             [np.concatenate([next(deck) for deck in self._decks]) for _ in range(self._n_batches)]
         )
-        with _one_thread():
-            logs = [update(self._batch(batch_rows)) for batch_rows in self.tensor(rows)]
-        with torch.no_grad():
-            means = {name: torch.stack([log[name] for log in logs]).mean().item() for name in logs[0]}
+        total: Any = 0
+        with self._working():
+            for hand, rows in zip(hands, self.tensor(hands), strict=True):
+                self._load(hand, rows)
+                if update not in self._steps:
+                    self._steps[update] = self._step_for(update)
+                step, names = self._steps[update]
+                total = total + step()
+        means = dict(zip(names, (total / len(hands)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
             raise InputError("Training diverged: the loss is no longer a number. Lower the learning rate.")
         return means
 
-    def export(self, network: nn.Sequential) -> list[tuple[np.ndarray, np.ndarray]]:
-        with _one_thread():
-            return dense_layers(network, self._reference)
+    def augment(self, rows: Tensor) -> Tensor:
+        if self._warp:
+            return self._warp(rows, self.generator) if self._warp.strength or self._warp.flips else rows
+        if not self._corruption:
+            return rows
+        donors = self._inputs if self._resident else self._reference
+        return corrupt(rows, donors, self._sources, self._n_cells, self._corruption, self.generator)
+
+    def export(self, network: nn.Sequential) -> list[dict[str, Any]]:
+        with self._working():
+            return fold(network, self._reference)[0]
 
     def _deal(self, rows: np.ndarray, count: int) -> Iterator[np.ndarray]:
         """Hands of `count` rows without end; no row comes again before all the others have."""
@@ -157,22 +162,41 @@ class Trainer:
             yield deck[:count]
             deck = deck[count:]
 
-    def _batch(self, rows: Tensor) -> Batch:
-        plain = augmented = self.inputs[rows]
-        if self._corruption:
-            shape = (len(rows), self._n_columns)
-            swapped = torch.rand(shape, generator=self._generator, device=self.device) < self._corruption
-            donors = torch.randint(len(self.inputs), shape, generator=self._generator, device=self.device)
-            augmented = self.inputs.gather(0, torch.where(swapped, donors, rows[:, None])[:, self._sources])
-        return Batch(rows, plain, augmented, self._n_labeled, self._labeled, self._weights)
+    def _load(self, hand: np.ndarray, rows: Tensor) -> None:
+        self._rows.copy_(rows)
+        if self._resident:
+            torch.index_select(self._inputs, 0, rows, out=self._plain)
+        else:
+            batch = self._inputs[torch.from_numpy(hand)]
+            self._plain.copy_(batch.pin_memory() if self._plain.is_cuda else batch, non_blocking=True)
 
+    def _step_for(self, update: Update) -> tuple[Callable[[], Tensor], list[str]]:
+        names: list[str] = []
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Small dense layers gain nothing from more, and sums then have one order whatever the core count."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+        def step() -> Tensor:
+            augmented = self.augment(self._plain)
+            logs = update(
+                Batch(self._rows, self._plain, augmented, self.n_labeled, self._labeled, self._weights)
+            )
+            names[:] = logs
+            return torch.stack([value.detach() for value in logs.values()])
+
+        if self._captures:
+            state = [tensor for learner in self._learners for tensor in learner.state]
+            try:
+                return capture(step, state, self.generator), names
+            except NotCaptured as reason:
+                self._captures = False
+                self.notes.append(f"Training went on without a CUDA graph: {reason}.")
+        return step, names
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        # Small dense layers gain nothing from more threads, and with one, sums have a fixed order.
+        threads = torch.get_num_threads()
+        torch.set_num_threads(threads if self._warp else 1)
+        try:
+            with memory_errors():
+                yield
+        finally:
+            torch.set_num_threads(threads)

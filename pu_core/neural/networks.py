@@ -1,38 +1,93 @@
-"""The networks, and their weights as plain arrays."""
+"""The networks. Each takes flat prepared rows, and normalises by the statistics of the batch."""
 
 import itertools
 
-import numpy as np
-import torch
-from torch import nn
+from torch import Tensor, nn
+
+Shape = tuple[int, int, int]  # height, width, channels
 
 
-def mlp(n_inputs: int, widths: tuple[int, ...]) -> nn.Sequential:
-    """Dense layers with batch normalisation and ReLU, ending in one logit a row. No widths: linear."""
+class AsImage(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+
+    def forward(self, rows: Tensor) -> Tensor:
+        # The channels stay last in memory, where convolutions are fastest.
+        return rows.view(-1, *self.shape).permute(0, 3, 1, 2)
+
+
+class AsRows(nn.Module):
+    def forward(self, images: Tensor) -> Tensor:
+        return images.permute(0, 2, 3, 1).flatten(1)
+
+
+class MeanOverImage(nn.Module):
+    def forward(self, images: Tensor) -> Tensor:
+        return images.mean((2, 3))
+
+
+class Residual(nn.Module):
+    def __init__(self, main: list[nn.Module], shortcut: list[nn.Module]) -> None:
+        super().__init__()
+        self.main, self.shortcut = nn.Sequential(*main), nn.Sequential(*shortcut)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.main(images) + self.shortcut(images)
+
+
+def dense(n_inputs: int, widths: tuple[int, ...]) -> tuple[list[nn.Module], int]:
+    """Hidden layers, and the width of the last."""
     sizes = [n_inputs, *widths]
     layers: list[nn.Module] = []
     for inputs, outputs in itertools.pairwise(sizes):
-        layers += [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU()]
-    return nn.Sequential(*layers, nn.Linear(sizes[-1], 1), nn.Flatten(0))
+        layers += [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs, track_running_stats=False), nn.ReLU()]
+    return layers, sizes[-1]
 
 
-@torch.no_grad()
-def dense_layers(network: nn.Sequential, reference: torch.Tensor) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The network as weights and biases alone, each normalisation folded in as it acts on `reference`.
+def _convolution(inputs: int, outputs: int, size: int, stride: int) -> list[nn.Module]:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
+    return [convolution, nn.BatchNorm2d(outputs, track_running_stats=False), nn.ReLU(inplace=True)]
 
-    Running statistics would not do: they lag, and they describe corrupted batches.
-    """
-    layers: list[tuple[torch.Tensor, torch.Tensor]] = []
-    values = reference
-    for module in network:
-        if isinstance(module, nn.BatchNorm1d):
-            mean = values.mean(0)
-            scale = module.weight / torch.sqrt(values.var(0, correction=0) + module.eps)
-            weight, bias = layers[-1]
-            layers[-1] = (weight * scale, (bias - mean) * scale + module.bias)
-            values = (values - mean) * scale + module.bias
-        else:
-            values = module(values)
-            if isinstance(module, nn.Linear):
-                layers.append((module.weight.T, module.bias))
-    return [(weight.numpy(force=True).copy(), bias.numpy(force=True).copy()) for weight, bias in layers]
+
+def convolutional(shape: Shape, plan: list[tuple[int, int, int]]) -> tuple[list[nn.Module], int]:
+    """Convolutions by (channels, size, stride), then a dense layer of 100."""
+    side, _, channels = shape
+    layers: list[nn.Module] = [AsImage(shape)]
+    for outputs, size, stride in plan:
+        layers += _convolution(channels, outputs, size, stride)
+        side, channels = -(-side // stride), outputs
+    last, width = dense(side * side * channels, (100,))
+    return [*layers, AsRows(), *last], width
+
+
+def resnet18(shape: Shape) -> tuple[list[nn.Module], int]:
+    """He et al. 2016. Small images get a 3x3 stem; large ones stride where the original pools."""
+    large = shape[0] > 64
+    layers = [AsImage(shape), *_convolution(shape[2], 64, *((7, 2) if large else (3, 1)))]
+    inputs = 64
+    for place, outputs in enumerate((64, 64, 128, 128, 256, 256, 512, 512)):
+        stride = 2 if outputs != inputs or (large and place == 0) else 1
+        main = _convolution(inputs, outputs, 3, stride) + _convolution(outputs, outputs, 3, 1)[:-1]
+        layers += [
+            Residual(main, _convolution(inputs, outputs, 1, stride)[:-1] if stride > 1 else []),
+            nn.ReLU(),
+        ]
+        inputs = outputs
+    return [*layers, MeanOverImage()], inputs
+
+
+def image_body(network: str, shape: Shape, small: bool) -> tuple[list[nn.Module], int]:
+    """The hidden layers of a named network, or of the smaller one that serves it as a policy."""
+    if network == "paper":
+        return convolutional(
+            shape, [(96, 3, 1), (10, 3, 1)] if small else [(96, 3, 1), (192, 3, 1), (10, 1, 1)]
+        )
+    if network == "resnet18" and not small:
+        return resnet18(shape)
+    return convolutional(shape, [(channels, 3, 2) for channels in ((16, 32) if small else (32, 64, 64))])
+
+
+def classifier(body: list[nn.Module], width: int) -> nn.Sequential:
+    """One logit a row."""
+    return nn.Sequential(*body, nn.Linear(width, 1), nn.Flatten(0))

@@ -52,6 +52,18 @@ CHARTS = (
         ),
     ),
     Chart(
+        "Contrastive loss",
+        "It falls as the network learns to tell which views belong together. On training rows.",
+        (Line("contrastive_loss", "Loss", NEUTRAL),),
+    ),
+    Chart(
+        "Pseudo-label rate",
+        "Unlabeled validation rows on the positive side of the embedding, beside what the prior implies.",
+        (Line("pseudo_label_rate", "Called positive", POLICY),),
+        is_share=True,
+        marks_prior=True,
+    ),
+    Chart(
         "Assignment rate",
         "Unlabeled validation rows that the policy calls positive, beside what the prior implies.",
         (
@@ -86,7 +98,24 @@ def run_charts(events: list[Event]) -> list[tuple[str, str, go.Figure]]:
             f"sure. {latest['assignments_changed']:.1%} changed side at its last update."
         )
         charts.append(("Policy weights", reading, _histogram(latest["weights"])))
+    if "embedding" in logged:
+        reading = "Validation rows as the network now sees them, by PCA. Two groups should draw apart."
+        charts.append(("Embedding", reading, _snapshot(*np.array(steps[-1]["values"]["embedding"]))))
     return charts
+
+
+def _snapshot(x: np.ndarray, y: np.ndarray, scores: np.ndarray, labeled: np.ndarray) -> go.Figure:
+    figure, known = new_figure(""), labeled == 1
+    for name, rows, marker in (
+        (
+            "Unlabeled",
+            ~known,
+            {"color": scores[~known], "colorscale": SCORES, "cmin": 0, "cmax": 1, "size": 5},
+        ),
+        ("Known positive", known, {"color": POSITIVE, "symbol": "diamond", "size": 7, "line": {"width": 1}}),
+    ):
+        figure.add_scatter(x=x[rows], y=y[rows], name=name, mode="markers", marker=marker, hoverinfo="skip")
+    return figure.update_xaxes(visible=False).update_yaxes(visible=False)
 
 
 def _curves(chart: Chart, steps: list[Event], facts: Event) -> go.Figure:

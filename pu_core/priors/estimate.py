@@ -1,5 +1,6 @@
 """Estimating the population prior from known positives and unlabeled rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,9 @@ import pandas as pd
 from pu_core.crossfit.blend import blended_logits
 from pu_core.data.columns import typed
 from pu_core.data.labels import as_labels
-from pu_core.data.splits import at_most
+from pu_core.data.splits import thinned
 from pu_core.errors import InputError, listing
-from pu_core.features.table import TableFeatures
+from pu_core.features import Features, fit_features
 from pu_core.priors.scaled_sigmoid import label_frequency_range
 from pu_core.sampling import SINGLE_SAMPLE, Shares, check_sampling
 
@@ -60,16 +61,18 @@ def estimate_prior(
     return estimate_from(inputs, as_labels(s, len(inputs)), sampling, random_state)
 
 
-def estimate_from(inputs: pd.DataFrame, labeled: np.ndarray, sampling: str, seed: int) -> PriorEstimate:
+def estimate_from(
+    inputs: pd.DataFrame,
+    labeled: np.ndarray,
+    sampling: str,
+    seed: int,
+    fit: Callable[[pd.DataFrame], Features] = fit_features,
+) -> PriorEstimate:
     """`estimate_prior` for rows that are already typed and checked."""
-    positives, unlabeled = np.flatnonzero(labeled), np.flatnonzero(~labeled)
-    # Thinning either set leaves the share of positives among the unlabeled rows as it is.
-    positives = positives[at_most(MAX_ROWS_OF_EACH, len(positives), seed)]
-    unlabeled = unlabeled[at_most(MAX_ROWS_OF_EACH, len(unlabeled), seed)]
-    rows = np.sort(np.concatenate([positives, unlabeled]))
+    rows = thinned(labeled, MAX_ROWS_OF_EACH, seed)
     inputs, kept = inputs.iloc[rows], labeled[rows]
 
-    logits = blended_logits(TableFeatures.fit(inputs).transform(inputs), kept, seed)
+    logits = blended_logits(fit(inputs).transform(inputs), kept, seed)
     already_known = float(labeled.mean()) if sampling == SINGLE_SAMPLE else 0.0
 
     def prior(label_frequency: float) -> float:

@@ -11,18 +11,30 @@ import pandas as pd
 from pu_core import __version__
 from pu_core.data.dataset import Dataset, build_dataset
 from pu_core.data.labels import check_counts
+from pu_core.data.pictures import PICTURE
 from pu_core.data.splits import hold_out
 from pu_core.devices import cpu_name, find_hardware
 from pu_core.errors import InputError
 from pu_core.evaluation.cautions import cautions
 from pu_core.evaluation.metrics import evaluate
 from pu_core.export.model_file import model_bytes
+from pu_core.features.encoder import Encoder, EncoderUnavailable
+from pu_core.features.images import reference_card
 from pu_core.files import write_bytes
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.fitting import STOPPED, Choice, Fitting
 from pu_core.methods.settings import settings_of
-from pu_core.priors.estimate import PriorEstimate, estimate_from
-from pu_core.runs.monitor import ESTIMATING, PREPARING, REFITTING, TRAINING, Journal, Listener, Monitor
+from pu_core.priors.estimate import PriorEstimate
+from pu_core.runs.monitor import (
+    ENCODING,
+    ESTIMATING,
+    PREPARING,
+    REFITTING,
+    TRAINING,
+    Journal,
+    Listener,
+    Monitor,
+)
 from pu_core.runs.run import Run, State, beating
 from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
@@ -42,7 +54,7 @@ def execute(workspace: Workspace, run: Run, listener: Listener | None = None) ->
             if run.cancel_requested():
                 run.end(State.CANCELLED)
             elif isinstance(error, InputError):
-                run.end(State.FAILED, message=str(error))
+                run.end(State.FAILED, message=str(error), no_encoder=isinstance(error, EncoderUnavailable))
             else:
                 run.log.write_text(traceback.format_exc(), encoding="utf-8")
                 message = f"An unexpected {type(error).__name__} ended the run. The details are in {run.log}."
@@ -56,6 +68,8 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
     spec.check(dataset)
     classifier = spec.classifier()
     device = _device_name(classifier)
+    if spec.data.is_images and classifier._uses_encoder():
+        _encode(classifier._encoder(), dataset, journal)
     seen, test = hold_out(dataset.labeled, spec.seed)
     training, validation = (seen[rows] for rows in hold_out(dataset.labeled[seen], spec.seed))
 
@@ -91,6 +105,7 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
         "warnings": [
             *dataset.warnings,
             *spec.warnings(),
+            *dict.fromkeys(fitting.notes),
             *cautions(scores, dataset.labeled[test], shares, prior.high - prior.low, measured.threshold),
         ],
         "rows": {"training": len(training), "validation": len(validation), "test": len(test)},
@@ -105,6 +120,15 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
     }
 
 
+def _encode(encoder: Encoder, dataset: Dataset, journal: Journal) -> None:
+    """Fill the cache now, with progress, so that every later step finds its vectors there."""
+    download = encoder.download_notice() is not None
+    encoder.vectors(
+        [reference_card(), *dataset.inputs[PICTURE]],
+        lambda done, total: journal.write(ENCODING, done=done, total=total, download=download),
+    )
+
+
 def _device_name(classifier: PUClassifier) -> str:
     if not classifier._uses_torch():
         return cpu_name()
@@ -116,7 +140,7 @@ def _prior(spec: RunSpec, dataset: Dataset, seen: np.ndarray, journal: Journal) 
     if spec.prior is not None:
         return PriorEstimate(spec.prior, spec.prior, spec.prior)
     journal.write(ESTIMATING)
-    return estimate_from(dataset.inputs.iloc[seen], dataset.labeled[seen], dataset.sampling, spec.seed)
+    return spec.classifier()._estimate_prior(dataset.inputs.iloc[seen], dataset.labeled[seen], spec.seed)
 
 
 def _targets(classifier: PUClassifier, dataset: Dataset) -> np.ndarray:
@@ -145,7 +169,9 @@ def _save(run: Run, dataset: Dataset, parts: np.ndarray, model: Model, choice: C
     rows = pd.DataFrame({"row": dataset.rows, "labeled": dataset.labeled, "part": parts})
     rows["score"] = model.predict_proba(dataset.inputs)[:, 1]
     if choice.step.policy:
-        rows["policy"] = Model(choice.features, choice.step.policy).predict_proba(dataset.inputs)[:, 1]
+        rows["policy"] = Model(choice.features, choice.step.policy.portable()).predict_proba(dataset.inputs)[
+            :, 1
+        ]
     if dataset.truth is not None:
         rows["truth"] = dataset.truth
     write_bytes(run.rows_path, rows.to_parquet())

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pu_core.data.splits import thinned
 from pu_core.evaluation.metrics import Observed, true_figures
+from pu_core.explain.embedding import Plane
 from pu_core.export.model_file import model_bytes
 from pu_core.files import write_bytes
 from pu_core.methods.base import THRESHOLD
@@ -17,10 +19,12 @@ from pu_core.sampling import Shares, population_rows
 from pu_core.scorers.model import Model
 
 PREPARING = "preparing"
+ENCODING = "encoding"
 ESTIMATING = "estimating"
 TRAINING = "training"
 REFITTING = "refitting"
 HISTOGRAM_BINS = 20
+_SNAPSHOT_ROWS = 300
 
 # Each replay frame is this many times further on than the last: a model moves most at the start.
 _FRAME_SPACING = 1.35
@@ -68,6 +72,7 @@ class Monitor:
     shares: Shares
     _next_frame: float = 0
     _weights: np.ndarray | None = None
+    _points: np.ndarray | None = None
     _changed: float = 0.0  # the share of assignments that the target policy's last update changed
 
     def watch(self, step: Step, best: Step) -> bool:
@@ -80,6 +85,8 @@ class Monitor:
             values |= {name: true[name] for name in ("true_auc", "true_accuracy")}
         if step.policy:
             values |= self._policy_values(step.policy.score(self.validation.prepared))
+        if step.pseudo_labels:
+            values |= self._embedding_values(step, scores)
         self.journal.write(
             TRAINING,
             step=step.number,
@@ -96,6 +103,21 @@ class Monitor:
     def save_frame(self, step: Step) -> None:
         model = Model(self.validation.features, step.scorer, THRESHOLD)
         write_bytes(self.journal.run.frame_path(step.number), model_bytes(model))
+
+    def _embedding_values(self, step: Step, scores: np.ndarray) -> dict[str, Any]:
+        rows = thinned(self.labeled, _SNAPSHOT_ROWS, 0)
+        hidden = step.scorer.hidden(self.validation.prepared[rows])
+        assert hidden is not None
+        points = Plane.fit(hidden).project(hidden)
+        # A principal axis has no sign; this keeps the picture from flipping between steps.
+        if self._points is not None:
+            points *= np.where((points * self._points).sum(axis=0) < 0, -1, 1)
+        self._points = points
+        snapshot = np.column_stack([points, scores[rows], self.labeled[rows]]).round(3).T.tolist()
+        return {
+            "pseudo_label_rate": float((scores[~self.labeled] >= THRESHOLD).mean()),
+            "embedding": snapshot,
+        }
 
     def _policy_values(self, weights: np.ndarray) -> dict[str, Any]:
         unlabeled = weights[~self.labeled]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pu_core.runs.monitor import ESTIMATING, REFITTING, TRAINING
+from pu_core.runs.monitor import ENCODING, ESTIMATING, REFITTING, TRAINING
 
 Event = dict[str, Any]
 
@@ -20,6 +20,8 @@ class Progress:
 
 def progress_of(events: list[Event]) -> Progress:
     latest = events[-1] if events else {}
+    if latest.get("phase") == ENCODING:
+        return _encoding([event for event in events if event["phase"] == ENCODING])
     if latest.get("phase") == ESTIMATING:
         return Progress("Estimating how many positives are hidden", 0.02)
     steps = training_steps(events)
@@ -40,6 +42,17 @@ def progress_of(events: list[Event]) -> Progress:
         0.05 + 0.65 * last["step"] / last["last"],
         pace and pace * (last["last"] - last["step"] + last["best"]),
     )
+
+
+def _encoding(events: list[Event]) -> Progress:
+    latest = events[-1]
+    if latest["done"] == 0:
+        return Progress(
+            "Downloading the image encoder" if latest["download"] else "Loading the image encoder"
+        )
+    first, done, total = events[1], latest["done"], latest["total"]
+    pace = (latest["seconds"] - first["seconds"]) / (done - first["done"]) if done > first["done"] else None
+    return Progress(f"Encoding images: {done:,} of {total:,}", done / total, pace and pace * (total - done))
 
 
 def training_steps(events: list[Event]) -> list[Event]:

@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pu_core.locations import PACKAGE
+from pu_core.locations import PACKAGE, home
 from pu_core.runs.run import Run, State
 from pu_core.runs.workspace import Workspace
 
@@ -29,6 +29,8 @@ def start_process(module: str, arguments: list[object], log: Path, **options: An
     else:
         options["start_new_session"] = True
     options.setdefault("stdin", subprocess.DEVNULL)
+    # The child has another directory, in which a relative PU_STUDIO_HOME would mean another folder.
+    options["env"] = {**options.get("env", os.environ), "PU_STUDIO_HOME": str(home())}
     with log.open("ab") as output:
         command = [sys.executable, "-m", module, *map(str, arguments)]
         return subprocess.Popen(command, cwd=PACKAGE.parent, stdout=output, stderr=output, **options)

@@ -13,6 +13,7 @@ from pu_core.errors import InputError
 from pu_core.evaluation.figures import FIGURES
 from pu_core.export.model_file import load_model
 from pu_core.export.score_file import best_first, row_names, score_table
+from pu_core.features import PixelFeatures
 from pu_core.runs.run import Run
 from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
@@ -20,6 +21,7 @@ from pu_core.sampling import Shares
 from pu_core.scorers.model import Model
 
 MAX_POINTS = 3000
+MAX_PIXEL_POINTS = 1000  # each costs a pass through a convolutional network
 
 
 def spec_of(run: Run) -> RunSpec:
@@ -107,6 +109,17 @@ class Results:
         ranked = best_first(self.scores[~labeled])
         return ranked.assign(score=shares.given_unlabeled(ranked["score"].to_numpy()))
 
+    @cached_property
+    def borderline(self) -> pd.DataFrame:
+        """The unlabeled rows, those nearest the threshold first."""
+        unlabeled = self.scores[~self.rows["labeled"]]
+        return unlabeled.sort_values("score", key=lambda scores: (scores - self.model.threshold).abs())
+
+    @cached_property
+    def doubted(self) -> pd.DataFrame:
+        """The known positives, lowest score first."""
+        return self.scores[self.rows["labeled"]].sort_values("score")
+
     def with_cells(self, scored: pd.DataFrame) -> pd.DataFrame:
         """Add the table's own columns to some rows of `scores` or `ranking`."""
         cells = self._table.iloc[self.rows["row"][scored.index]].set_axis(scored.index)
@@ -118,9 +131,10 @@ class Results:
         """A sample of `rows` that is small enough to draw, in which rare known positives all appear."""
         labeled = self.rows["labeled"].to_numpy()
         positives, unlabeled = np.flatnonzero(labeled), np.flatnonzero(~labeled)
-        room = max(MAX_POINTS // 10, round(MAX_POINTS * labeled.mean()))
-        positives = positives[at_most(min(room, MAX_POINTS - 300), len(positives), 0)]
-        unlabeled = unlabeled[at_most(MAX_POINTS - len(positives), len(unlabeled), 0)]
+        most = MAX_PIXEL_POINTS if isinstance(self.model.features, PixelFeatures) else MAX_POINTS
+        room = int(np.clip(most * labeled.mean(), 0.1 * most, 0.9 * most))
+        positives = positives[at_most(room, len(positives), 0)]
+        unlabeled = unlabeled[at_most(most - len(positives), len(unlabeled), 0)]
         return self.rows.iloc[np.sort(np.concatenate([positives, unlabeled]))]
 
     @cached_property
@@ -132,3 +146,11 @@ class Results:
         """The model at steps along the way to the chosen one and beyond, and then the exported model."""
         frames = {f"{step:,}": load_model(path) for step, path in self.run.frame_paths().items()}
         return {**frames, "final": self.model}
+
+    @cached_property
+    def replay_scores(self) -> dict[str, np.ndarray]:
+        """What each model of the replay makes of the points."""
+        *frames, _ = self.replay.items()
+        prepared = frames[0][1].features.transform(self.point_inputs)  # the frames share their features
+        scores = {step: model.scorer.score(prepared) for step, model in frames}
+        return {**scores, "final": self.points["score"].to_numpy()}

@@ -6,6 +6,7 @@ from typing import Any
 from pu_core.data.dataset import Dataset, DataSpec
 from pu_core.errors import InputError, listing
 from pu_core.methods.base import PUClassifier
+from pu_core.methods.neural import CNN
 from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
 
 
@@ -40,9 +41,22 @@ class RunSpec:
             **self.settings,
         )
 
+    def download_notice(self) -> str | None:
+        classifier = self.classifier()
+        return (
+            classifier._encoder().download_notice()
+            if self.data.is_images and classifier._uses_encoder()
+            else None
+        )
+
+    def from_scratch(self) -> "RunSpec":
+        """The nearest run that needs no pretrained encoder."""
+        method = self.method if "network" in find_method(self.method).settings else "nnpu"
+        return replace(self, method=method, settings={"network": CNN})
+
     def warnings(self) -> list[str]:
         classifier, declared = self.classifier(), find_method(self.method).settings
-        idle = [name for name in self.settings if not declared[name].applies(classifier)]
+        idle = [name for name in self.settings if not declared[name].applies(classifier, self.data.is_images)]
         return [f"With the other settings as they are, {listing(idle)} had no effect."] if idle else []
 
     def check(self, dataset: Dataset) -> None:
@@ -52,4 +66,4 @@ class RunSpec:
                 f"{self.method} trains on the true classes, and this data has none. Name their column "
                 "(--truth, or its role on the Data page), or choose another method."
             )
-        self.classifier()._check(dataset.labeled)
+        self.classifier()._check(dataset.inputs, dataset.labeled)

@@ -27,7 +27,7 @@ def how_it_went(outcome: dict[str, Any]) -> str:
         f"The figures come from {counted(rows['test'], 'held-out row')} that were used neither to train "
         f"nor to choose. With {counted(outcome['test_positives'], 'known positive')} among them, recall may "
         f"lie from {metrics['recall_low']:.0%} to {metrics['recall_high']:.0%}. All figures assume that "
-        f"known positives are typical of all positives. The best {outcome['step_name']} was number "
+        f"known positives are typical of all positives. The chosen {outcome['step_name']} was number "
         f"{outcome['best_step']:,}; the model was {final}. It took {duration(outcome['seconds'])} on "
         f"{outcome['device']}."
     )

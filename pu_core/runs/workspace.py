@@ -3,17 +3,15 @@
 import hashlib
 import io
 import json
-import os
 import secrets
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_data_path
-
 from pu_core.errors import InputError
 from pu_core.files import write_bytes, write_json
+from pu_core.locations import home
 from pu_core.runs.run import FORMAT, Run
 
 if TYPE_CHECKING:
@@ -31,8 +29,7 @@ class Workspace:
     @classmethod
     def open(cls, root: Path | None = None) -> "Workspace":
         """Open or create the workspace at `root`, $PU_STUDIO_HOME, or the user's data folder."""
-        root = Path(root or os.environ.get("PU_STUDIO_HOME") or user_data_path("pu-studio", appauthor=False))
-        root = root.expanduser().resolve()
+        root = root.resolve() if root else home()
         marker = root / "workspace.json"
         try:
             newer = marker.exists() and json.loads(marker.read_bytes())["format"] > FORMAT

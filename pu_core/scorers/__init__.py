@@ -2,7 +2,19 @@
 
 from pu_core.scorers.base import Scorer, Weights
 from pu_core.scorers.combined import Blend, Rescaled
-from pu_core.scorers.dense import Linear, Network, from_layers
+from pu_core.scorers.dense import Linear, Network
+from pu_core.scorers.layered import Layer, Layered, from_layers
 from pu_core.scorers.trees import Trees
 
-__all__ = ["Blend", "Linear", "Network", "Rescaled", "Scorer", "Trees", "Weights", "from_layers"]
+__all__ = [
+    "Blend",
+    "Layer",
+    "Layered",
+    "Linear",
+    "Network",
+    "Rescaled",
+    "Scorer",
+    "Trees",
+    "Weights",
+    "from_layers",
+]

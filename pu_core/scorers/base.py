@@ -36,6 +36,10 @@ class Scorer(ABC):
         """The last hidden layer, if there is a network inside."""
         return None
 
+    def portable(self) -> "Scorer":
+        """The same scorer with nothing left on a training device."""
+        return self
+
     @abstractmethod
     def _store(self, weights: Weights) -> dict[str, Any]: ...
 

@@ -1,6 +1,6 @@
 """Scorers made of other scorers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,9 @@ class Blend(Scorer):
     def hidden(self, prepared: np.ndarray) -> np.ndarray | None:
         layers = [layer for member in self.members if (layer := member.hidden(prepared)) is not None]
         return np.hstack(layers) if layers else None
+
+    def portable(self) -> Scorer:
+        return replace(self, members=[member.portable() for member in self.members])
 
     def _store(self, weights: Weights) -> dict[str, Any]:
         return {"members": [member.store(weights) for member in self.members]}
@@ -60,6 +63,9 @@ class Rescaled(Scorer):
 
     def hidden(self, prepared: np.ndarray) -> np.ndarray | None:
         return self.inner.hidden(prepared)
+
+    def portable(self) -> Scorer:
+        return replace(self, inner=self.inner.portable())
 
     def _store(self, weights: Weights) -> dict[str, Any]:
         inner = self.inner.store(weights)

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from pu_core.scorers.base import Scorer, Weights
 
-Layer = tuple[np.ndarray, np.ndarray]  # weights of shape (inputs, outputs), and biases
+DenseLayer = tuple[np.ndarray, np.ndarray]  # weights of shape (inputs, outputs), and biases
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Network(Scorer):
     """Dense layers with ReLU between them. Double precision keeps a row's score free of its batch."""
 
     kind = "mlp"
-    layers: list[Layer]
+    layers: list[DenseLayer]
 
     def hidden(self, prepared: np.ndarray) -> np.ndarray:
         values = prepared.astype(float)
@@ -51,10 +51,3 @@ class Network(Scorer):
     @classmethod
     def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
         return cls([(weights.arrays[weight], weights.arrays[bias]) for weight, bias in stored["layers"]])
-
-
-def from_layers(layers: list[Layer]) -> Linear | Network:
-    if len(layers) > 1:
-        return Network(layers)
-    weight, bias = layers[0]
-    return Linear(weight[:, 0], float(bias[0]))

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pu_core.features.table import TableFeatures
+from pu_core.features import EncodedFeatures, Features, ImageFeatures
+from pu_core.features.encoder import Encoder
 from pu_core.scorers.base import Scorer
 
 _BATCH_ROWS = 50_000
+_BATCH_VALUES = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,7 @@ class Model:
         Where the model came from: method, settings, prior, data and versions.
     """
 
-    features: TableFeatures = field(repr=False)
+    features: Features = field(repr=False)
     scorer: Scorer = field(repr=False)
     threshold: float = 0.5
     calibrated: bool = False
@@ -39,15 +41,28 @@ class Model:
         """The columns that the model needs."""
         return self.features.names
 
+    @property
+    def takes_images(self) -> bool:
+        return isinstance(self.features, ImageFeatures)
+
+    def download_notices(self) -> list[str]:
+        """What scoring will fetch from the internet, if anything."""
+        notice = (
+            isinstance(self.features, EncodedFeatures) and Encoder(self.features.encoder).download_notice()
+        )
+        return [notice] if notice else []
+
     def predict_proba(self, X: object) -> np.ndarray:
         """Scores of shape (rows, 2), the positive class second.
 
-        A DataFrame's columns are matched by name, in any order or letter case; others are ignored.
+        A DataFrame's columns are matched by name, in any order or letter case; others are ignored. An
+        image model takes what `read_images` does or returns, an array, or a list of paths or PIL images.
         """
         frame = self.features.select(X)
         scores = np.empty(len(frame))
-        for start in range(0, len(frame), _BATCH_ROWS):
-            batch = slice(start, start + _BATCH_ROWS)
+        size = max(1, min(_BATCH_ROWS, _BATCH_VALUES // self.features.width))
+        for start in range(0, len(frame), size):
+            batch = slice(start, start + size)
             scores[batch] = self.scorer.score(self.features.transform(frame.iloc[batch]))
         return np.column_stack([1 - scores, scores])
 

@@ -36,7 +36,7 @@ def lasso_everything(tab):
 def test_from_upload_to_a_downloaded_model(tab, tmp_path):
     table = tmp_path / "shop.csv"
     customers(1500).to_csv(table, index=False)
-    tab.click("Load my own table")
+    tab.click("Load my own data")
     tab.upload(table)
     tab.see("1,500 rows and 6 columns")
     tab.click("Next: train")

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from pu_core.methods.policy import PolicySeparator, PolicyWeighter, coherence, dynamic_threshold
-from pu_core.neural.loop import Batch, Learner
+from pu_core.neural.learner import Learner
+from pu_core.neural.loop import Batch
 from tests.problems import blobs, quick, steps_of
 
 both = pytest.mark.parametrize("name", ["policy-weighter", "policy-separator"])

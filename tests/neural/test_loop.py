@@ -1,9 +1,12 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
 
 from pu_core import InputError
 from pu_core.neural.loop import Trainer
+from pu_core.neural.networks import classifier, dense
 from pu_core.scorers import from_layers
 
 
@@ -15,7 +18,7 @@ def trainer_for(prepared, labeled, sources=None, corruption=0.0):
 
 def batches_of(trainer):
     seen = []
-    trainer.epoch(lambda batch: seen.append(batch) or {"loss": torch.zeros(())})
+    trainer.epoch(lambda batch: seen.append(copy.deepcopy(batch)) or {"loss": torch.zeros(())})
     return seen
 
 
@@ -39,8 +42,8 @@ def test_corruption_swaps_whole_cells():
 def test_the_exported_network_scores_as_torch_does():
     prepared = np.random.default_rng(0).normal(size=(100, 4))
     trainer = trainer_for(prepared, np.arange(100) < 30)
-    network = trainer.learner((8, 5), 1e-3, 0).network
-    expected = network(trainer.inputs).sigmoid().detach().numpy()
+    network = trainer.learner(lambda: classifier(*dense(4, (8, 5))), 1e-3, 0).network
+    expected = network(trainer.tensor(prepared)).sigmoid().detach().numpy()
     np.testing.assert_allclose(from_layers(trainer.export(network)).score(prepared), expected, atol=1e-5)
 
 

@@ -1,0 +1,105 @@
+"""From whatever a user hands over, a table or images, to the reader for it."""
+
+import io
+import os
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from pu_core.data import image_sets
+from pu_core.data.image_sets import FILE, FOLDER
+from pu_core.data.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
+from pu_core.data.reader import Table, read_file, read_table
+from pu_core.errors import InputError
+
+_ARCHIVES = {".zip": image_sets.from_zip, ".npz": image_sets.from_npz}
+
+
+def read_path(path: Path, decimal: str | None = None, encoding: str | None = None) -> Table:
+    try:
+        path = path.expanduser()
+        if path.is_dir():
+            return image_sets.from_folder(path)
+        if path.is_file() and (read_archive := _ARCHIVES.get(path.suffix.lower())):
+            with path.open("rb") as file:
+                return read_archive(file, path.name)
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
+    if is_image_name(path):
+        return image_sets.from_files({path.name: partial(image_sets.open_file, path)}, path.name)
+    table = read_file(path, decimal, encoding)
+    return image_sets.from_manifest(table, path.parent) or table
+
+
+def read_uploads(
+    files: list[tuple[str, bytes]], decimal: str | None = None, encoding: str | None = None
+) -> Table:
+    """One table or archive, or any number of images."""
+    if any(is_image_name(name) for name, _ in files):
+        if len(dict(files)) < len(files):
+            raise InputError(
+                "Two of these files have the same name. Upload them as a ZIP, with their folders."
+            )
+        return image_sets.from_files(
+            {name: partial(io.BytesIO, data) for name, data in files}, "Uploaded images"
+        )
+    if len(files) > 1:
+        raise InputError("Several files were uploaded, and none is an image. Remove all but one.")
+    name, content = files[0]
+    if read_archive := _ARCHIVES.get(Path(name).suffix.lower()):
+        return read_archive(io.BytesIO(content), name)
+    return read_table(content, name, decimal, encoding)
+
+
+def with_positives(unlabeled: Table, positives: Table) -> Table:
+    """Two image sets as one, as if they were the folders "unlabeled" and "positive"."""
+    rest, known = (need_images(table).cells for table in (unlabeled, positives))
+    known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: "positive"})
+    cells = pd.concat([rest.assign(**{FOLDER: "unlabeled"}), known], ignore_index=True)[
+        [FILE, FOLDER, PICTURE]
+    ]
+    return Table(
+        unlabeled.name, cells, unlabeled.notes + positives.notes, unlabeled.skipped + positives.skipped
+    )
+
+
+def need_images(table: Table) -> Table:
+    if not holds_pictures(table.cells):
+        raise InputError(
+            f"{table.name} is a table, but images are needed here. Give a folder or a ZIP of them."
+        )
+    return table
+
+
+def read_images(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """Read a folder, ZIP, .npz or CSV manifest of images, for `fit` and `predict_proba`.
+
+    The result has a row for each readable image, with its `file`, its `folder` or labels, and its
+    `picture`. A warning lists the files that were skipped.
+    """
+    table = need_images(read_path(Path(path)))
+    for message in image_sets.skipped_warning(table):
+        warnings.warn(message, stacklevel=2)
+    return table.cells
+
+
+def as_pictures(rows: Any) -> pd.DataFrame | None:
+    """An estimator's X as a table of pictures; None if it is not images."""
+    if isinstance(rows, pd.DataFrame):
+        return rows[[PICTURE]].reset_index(drop=True) if holds_pictures(rows) else None
+    if isinstance(rows, str | os.PathLike):
+        return read_images(rows)[[PICTURE]]
+    if getattr(rows, "ndim", 0) > 2:
+        rows = eight_bit(np.asarray(rows))
+    elif isinstance(rows, list | tuple | pd.Series) and len(rows):
+        first = next(iter(rows))
+        if not (isinstance(first, Image.Image) or is_image_name(first) or np.ndim(first) > 1):
+            return None
+    else:
+        return None
+    return pd.DataFrame({PICTURE: pd.Series([as_picture(image) for image in rows], dtype=object)})

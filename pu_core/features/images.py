@@ -1,0 +1,116 @@
+"""Preparing pictures for a model: as pixels, or as a pretrained encoder's vectors."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.pictures import MAX_SIDE, PICTURE, as_picture, opened, pixels
+from pu_core.data.sources import as_pictures
+from pu_core.data.splits import at_most
+from pu_core.errors import InputError
+from pu_core.features.base import Features
+from pu_core.features.encoder import Encoder
+from pu_core.features.table import MAX_PREPARED_CELLS
+
+PIXEL_SIDE = 32
+_SMALLEST_SIDE = 8
+
+
+@dataclass(frozen=True)
+class ImageFeatures(Features):
+    side: int
+
+    def __post_init__(self) -> None:
+        if not 0 < self.side <= MAX_SIDE:
+            raise ValueError("the image size is out of range")
+
+    @property
+    def names(self) -> list[str]:
+        return [PICTURE]
+
+    def select(self, rows: object) -> pd.DataFrame:
+        frame = as_pictures(rows)
+        if frame is None:
+            raise InputError("This model was trained on images, but the data is a table. Give it images.")
+        return frame
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**{key: value for key, value in stored.items() if key != "kind"})
+
+
+@dataclass(frozen=True)
+class PixelFeatures(ImageFeatures):
+    """Standardised pixels, flattened from `shape`."""
+
+    kind = "pixels"
+    means: list[float]  # one a channel
+    spread: float
+
+    @classmethod
+    def fit(cls, inputs: pd.DataFrame, side: int = 0) -> Self:
+        images = [opened(picture) for picture in inputs[PICTURE].iloc[at_most(2000, len(inputs), 0)]]
+        side = side or min(PIXEL_SIDE, max(max(image.size) for image in images))
+        side = max(side, _SMALLEST_SIDE)
+        channels = 3 if any(image.mode == "RGB" for image in images) else 1
+        if len(inputs) * side * side * channels > MAX_PREPARED_CELLS:
+            raise InputError(
+                f"{len(inputs):,} images of {side} pixels a side are over the limit of "
+                f"{MAX_PREPARED_CELLS:,} values. Lower the image size."
+            )
+        values = pixels(inputs[PICTURE].iloc[at_most(500, len(inputs), 0)].tolist(), side, channels)
+        return cls(side, values.mean(axis=(0, 1, 2)).tolist(), float(values.std()) or 1.0)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.side, self.side, len(self.means)
+
+    @property
+    def width(self) -> int:
+        return self.side * self.side * len(self.means)
+
+    def transform(self, rows: object) -> np.ndarray:
+        values = pixels(self.select(rows)[PICTURE].tolist(), self.side, len(self.means)).astype(np.float32)
+        values -= np.array(self.means, np.float32)
+        values /= self.spread
+        return values.reshape(-1, self.width)
+
+
+@dataclass(frozen=True)
+class EncodedFeatures(ImageFeatures):
+    """Standardised vectors. The encoder's weights are not stored, only its name and a fingerprint."""
+
+    kind = "encoded"
+    encoder: str
+    fingerprint: list[float]  # the start of a reference card's vector
+    means: list[float]
+    spreads: list[float]
+
+    @classmethod
+    def fit(cls, inputs: pd.DataFrame, encoder: Encoder) -> Self:
+        vectors = encoder.vectors([reference_card(), *inputs[PICTURE]])
+        means, spreads = vectors[1:].mean(axis=0), np.maximum(vectors[1:].std(axis=0), 1e-4)
+        return cls(encoder.side, encoder.name, vectors[0, :16].tolist(), means.tolist(), spreads.tolist())
+
+    @property
+    def width(self) -> int:
+        return len(self.means)
+
+    def transform(self, rows: object) -> np.ndarray:
+        vectors = Encoder(self.encoder, self.side).vectors([reference_card(), *self.select(rows)[PICTURE]])
+        drift = np.linalg.norm(vectors[0, :16] - self.fingerprint)
+        if vectors.shape[1] != self.width or drift > 0.02 * np.linalg.norm(self.fingerprint):
+            raise InputError(
+                f"The encoder {self.encoder} is no longer the one that this model was trained with. "
+                "Put the earlier one back, or train again."
+            )
+        return (vectors[1:] - np.array(self.means, np.float32)) / np.array(self.spreads, np.float32)
+
+
+def reference_card() -> bytes:
+    return as_picture((np.arange(32 * 32 * 3).reshape(32, 32, 3) * 7 % 256).astype(np.uint8))
