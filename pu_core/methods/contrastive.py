@@ -37,10 +37,10 @@ _ON_ROWS = {
     "hidden_layers": (256, 256),
     "corruption": 0.3,
     "weight_decay": 1e-4,
-    "epochs": 30,
+    "batch_size": 256, "epochs": 45,
     "keep": "last",
 }
-_ON_PIXELS = {"augmentation": 1.5, "weight_decay": 1e-4, "batch_size": 128, "epochs": 45, "keep": "last"}
+_ON_PIXELS = {"augmentation": 1.5, "weight_decay": 1e-4, "batch_size": 128, "epochs": 60, "keep": "last"}
 
 
 def pseudo_label(points: np.ndarray, labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -75,10 +75,10 @@ class NeuralClassifier(PUClassifier):
         60, "Epochs", "The longest that training goes on.", low=1, high=100_000, when=_descends
     )
     batches_per_epoch: int = setting(
-        25, "Batches in an epoch", "0 makes an epoch one full pass over the rows.", high=10**6, when=_descends
+        15, "Batches in an epoch", "0 makes an epoch one full pass over the rows.", high=10**6, when=_descends
     )
     batch_size: int = setting(
-        256,
+        512,
         "Batch size",
         "Rows in each update, always with known positives.",
         low=4,

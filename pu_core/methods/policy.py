@@ -143,13 +143,15 @@ class PolicyPU(NeuralClassifier):
         for _ in range(self.warmup_epochs):
             trainer.epoch(imitate)
 
+        # Assignments swing at first, and a refit would not land where a step chosen from there did.
+        unsettled = min(3 * self.target_interval, self.epochs // 4)
         for epoch in range(self.epochs):
             if epoch % self.target_interval == 0:
                 target_policy.load_state_dict(policy.network.state_dict())
                 assigning = from_layers(trainer.export(target_policy))
             logs = trainer.epoch(update)
             scorer = self._snapshot(trainer, classifier, epoch)
-            yield Step(self.warmup_epochs + epoch + 1, last, scorer, logs, policy=assigning)
+            yield Step(self.warmup_epochs + epoch + 1, last, scorer, logs, epoch < unsettled, assigning)
 
 
 @estimator

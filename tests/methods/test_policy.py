@@ -28,7 +28,7 @@ def test_the_weighter_passes_weights_on_and_the_separator_rounds_them():
 @both
 def test_the_target_policy_changes_only_every_third_epoch(name):
     steps, problem = steps_of(quick(name, prior=0.4, epochs=9), *blobs()[:2])
-    weights = [step.policy.score(problem.prepared) for step in steps if not step.warming_up]
+    weights = [step.policy.score(problem.prepared) for step in steps if step.policy]
     changed = [not np.array_equal(weights[epoch], weights[epoch - 1]) for epoch in range(1, 9)]
     assert changed == [False, False, True, False, False, True, False, False]
 
