@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pu_core import load_model
 from pu_core.cli import main
 from tests.problems import customers
+from tests.shapes import bars, saved, sorted_files, written
 
 TRAIN = "train shop.csv --label bought --out m.pumodel --set rounds=30"
 
@@ -109,3 +111,29 @@ def test_scoring_names_a_missing_column(cli):
     code, _, message = cli("score m.pumodel new.csv --out s.csv")
     assert code == 2
     assert '"visits"' in message
+
+
+def test_images_train_from_two_folders_and_a_new_folder_is_scored(cli):
+    images, s, _ = bars(side=8)
+    written(Path("set"), {**sorted_files(images, s), "unlabeled/broken.png": b""})
+    network = "--method nnpu --prior 0.3 --set network=cnn --set epochs=6 --set batch_size=32"
+    code, out, _ = cli(f"train set/unlabeled --positives set/positive --out m.pumodel {network} --json")
+    assert (code, json.loads(out)["sampling"]) == (0, "case-control")
+    assert "broken.png" in json.loads(out)["warnings"][0]
+
+    new, _, truth = bars(40, side=20, seed=1)
+    written(Path("new"), {f"{number:02d}.png": saved(image) for number, image in enumerate(new)})
+    assert cli("score m.pumodel new --out s.csv")[0] == 0
+    assert read("s.csv")["file"][1] == "01.png"
+    assert (read("s.csv")["predicted"] == truth).mean() > 0.8
+    np.testing.assert_allclose(load_model("m.pumodel").predict_proba("new")[:, 1], read("s.csv")["score"])
+    assert "trained on images" in cli("score m.pumodel shop.csv --out s.csv")[2]
+
+
+def test_class_folders_raise_a_question_that_positive_settles(cli):
+    images, *_ = bars(60, side=8)
+    written(Path("set"), {f"{'abc'[n % 3]}/{n}.png": saved(image) for n, image in enumerate(images)})
+    train = "train set --out m.pumodel --method biased --prior 0.3 --set network=cnn --set epochs=1"
+    assert 'It holds "a", "b", "c"' in cli(train)[2]
+    assert cli(f"{train} --positive a --positive b --ranking r.csv")[0] == 0
+    assert set(read("r.csv")["file"].str[0]) == {"c"}

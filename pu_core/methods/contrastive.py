@@ -37,7 +37,8 @@ _ON_ROWS = {
     "hidden_layers": (256, 256),
     "corruption": 0.3,
     "weight_decay": 1e-4,
-    "batch_size": 256, "epochs": 45,
+    "batch_size": 256,
+    "epochs": 45,
     "keep": "last",
 }
 _ON_PIXELS = {"augmentation": 1.5, "weight_decay": 1e-4, "batch_size": 128, "epochs": 60, "keep": "last"}

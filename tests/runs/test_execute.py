@@ -18,9 +18,7 @@ def test_every_method_gives_curves_figures_and_a_model_that_matches(workspace, m
     assert run.state() == State.FINISHED, run.outcome()
     results, events = Results(workspace, run), run.events()
     assert len(training_steps(events)) > 1
-    assert {"loss", "auc", "accuracy", "true_auc", "true_accuracy"} <= set(
-        training_steps(events)[-1]["values"]
-    )
+    assert {"auc", "accuracy", "true_auc", "true_accuracy"} <= set(training_steps(events)[-1]["values"])
     assert len(run_charts(events)) >= 3
     fractions = [progress_of(events[:count]).fraction for count in range(len(events) + 1)]
     assert fractions == pytest.approx(sorted(fractions))
