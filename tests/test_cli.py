@@ -121,7 +121,7 @@ def test_images_train_from_two_folders_and_a_new_folder_is_scored(cli):
     assert (code, json.loads(out)["sampling"]) == (0, "case-control")
     assert "broken.png" in json.loads(out)["warnings"][0]
 
-    new, _, truth = bars(40, side=20, seed=1)
+    new, _, truth = bars(40, side=8, seed=1)
     written(Path("new"), {f"{number:02d}.png": saved(image) for number, image in enumerate(new)})
     assert cli("score m.pumodel new --out s.csv")[0] == 0
     assert read("s.csv")["file"][1] == "01.png"

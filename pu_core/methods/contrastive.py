@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from pu_core.data.columns import typed
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from pu_core.neural.loop import Batch
 
 _EPOCHS_PER_STEP = 3
+_HEAD_LAYERS = 3
 _PROBE_ROWS = 5000
 _RARE_BELOW = 0.15
 _ON_ROWS = {
@@ -41,7 +43,7 @@ _ON_ROWS = {
     "epochs": 45,
     "keep": "last",
 }
-_ON_PIXELS = {"augmentation": 1.5, "weight_decay": 1e-4, "batch_size": 128, "epochs": 60, "keep": "last"}
+_ON_PIXELS = {"weight_decay": 1e-4, "batch_size": 128, "epochs": 30, "keep": "last"}
 
 
 def pseudo_label(points: np.ndarray, labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -66,6 +68,17 @@ def pseudo_label(points: np.ndarray, labeled: np.ndarray, seed: int) -> tuple[np
     return best[1], best[2]
 
 
+def _faces_the_known(points: np.ndarray, labeled: np.ndarray, positive: np.ndarray) -> bool:
+    """A head that has memorised the known positives pushes their lookalikes to the far side."""
+    if not (positive & ~labeled).any():
+        return False
+    known = points[labeled].mean(axis=0)
+    near, far = (
+        np.linalg.norm(points[rows].mean(axis=0) - known) for rows in (positive & ~labeled, ~positive)
+    )
+    return bool(near < far)
+
+
 @estimator
 class Contrastive(NeuralClassifier):
     """Two augmented views of a row are drawn together, and so are the known positives."""
@@ -79,6 +92,13 @@ class Contrastive(NeuralClassifier):
         "pupl learns from two clusters, and suits common positives. nnpu uses the prior. auto takes nnpu "
         "if you give a prior below 15%.",
         choices=("auto", "pupl", "nnpu"),
+    )
+    cluster_on: str = setting(
+        "projection",
+        "Cluster on",
+        "Where pupl looks for two clusters. The known positives shape the projection most; the paper uses "
+        "the encoder.",
+        choices=("projection", "encoder"),
     )
     temperature: float = setting(0.5, "Temperature", "Lower weighs close rows more.", low=0.03, high=10)
     mix: float = setting(
@@ -108,7 +128,10 @@ class Contrastive(NeuralClassifier):
         return self.loss == "punce" or self._probes_with_nnpu() or not self._keeps_last()
 
     def _warp(self, features: PixelFeatures) -> "Warp":
-        return replace(super()._warp(features), tone=0.3 * self.augmentation)
+        # Without blanked patches, a few known positives are soon memorised.
+        return replace(
+            super()._warp(features), tone=0.4 * self.augmentation, occlusion=min(0.3 * self.augmentation, 0.6)
+        )
 
     def _steps(self, problem: Problem) -> Iterator[Step]:
         import torch
@@ -116,7 +139,7 @@ class Contrastive(NeuralClassifier):
 
         def build() -> nn.Sequential:
             body, width = self._body(problem, self.hidden_layers)
-            return nn.Sequential(nn.Sequential(*body), nn.Linear(width, 256), nn.ReLU(), nn.Linear(256, 128))
+            return nn.Sequential(*body, nn.Linear(width, 256), nn.ReLU(), nn.Linear(256, 128))
 
         trainer = self._trainer(problem)
         network = trainer.learner(build, self.learning_rate, self.weight_decay)
@@ -136,25 +159,34 @@ class Contrastive(NeuralClassifier):
             logs = trainer.epoch(update)
             network.update_average(min(self.averaging, (epoch - 1) / (epoch + 1)))
             if epoch % _EPOCHS_PER_STEP == 0 or epoch in (1, self.epochs):
-                body: Any = network.average[0]  # the projection head is discarded
-                encoder = Layered([*as_layers(trainer.export(body)), Layer("unit")], trainer.device)
-                probe = self._probe(encoder, problem)
-                head = Layer(
-                    "dense",
-                    trainer.tensor(probe.coefficients[:, None]),
-                    trainer.tensor(np.array([probe.intercept])),
+                layers = as_layers(trainer.export(network.average))
+                encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)
+                probe = self._probe(encoder, Layered(layers[-_HEAD_LAYERS:], trainer.device), problem)
+                weights = probe.coefficients[:, None], np.array([probe.intercept])
+                last = [Layer("unit"), Layer("dense", *map(trainer.tensor, weights))]
+                yield Step(
+                    epoch,
+                    self.epochs,
+                    replace(encoder, layers=encoder.layers + last),
+                    logs,
+                    pseudo_labels=True,
                 )
-                scorer = replace(encoder, layers=[*encoder.layers, head])
-                yield Step(epoch, self.epochs, scorer, logs, pseudo_labels=True)
 
-    def _probe(self, encoder: Layered, problem: Problem) -> Linear:
+    def _probe(self, encoder: Layered, head: Layered, problem: Problem) -> Linear:
         if self._probes_with_nnpu():
-            return self._nnpu_probe(encoder.outputs(problem.prepared), problem)
+            return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
         sample = problem.subset(thinned(problem.labeled, _PROBE_ROWS, problem.seed))
-        points = encoder.outputs(sample.prepared)
+        encoded, labeled = encoder.outputs(sample.prepared), sample.labeled
+        points = normalize(encoded)
         with threadpool_limits(1):
-            positive, _ = pseudo_label(points, sample.labeled, problem.seed)
-            regression = LogisticRegression(max_iter=200).fit(points, positive)
+            positive = None
+            if self.cluster_on == "projection":
+                positive, _ = pseudo_label(
+                    normalize(head.outputs(encoded.astype(np.float32))), labeled, problem.seed
+                )
+            if positive is None or not _faces_the_known(points, labeled, positive):
+                positive, _ = pseudo_label(points, labeled, problem.seed)
+            regression = LogisticRegression(C=10, max_iter=300).fit(points, positive)
         return Linear(regression.coef_[0], float(regression.intercept_[0]))
 
     def _nnpu_probe(self, points: np.ndarray, problem: Problem) -> Linear:

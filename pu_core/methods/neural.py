@@ -32,7 +32,7 @@ RESNET = "resnet18"
 
 # In a narrow table a swapped cell would often be the one that carries the class.
 _FULL_CORRUPTION_FROM_COLUMNS = 10
-_FROM_SCRATCH = {"epochs": 90, "batches_per_epoch": 10, "batch_size": 128}
+_FROM_SCRATCH = {"epochs": 75, "batches_per_epoch": 10, "batch_size": 128}
 _AS_IN_THE_PAPER = {
     "epochs": 300,
     "batches_per_epoch": 0,
@@ -105,7 +105,7 @@ class NeuralClassifier(PUClassifier):
     augmentation: float = setting(
         1.0,
         "Augmentation",
-        "How far images are shifted, zoomed and turned in training. At 1: 10%, 15% and 11 degrees.",
+        "How far images are shifted, zoomed and turned in training. At 1: 12%, 19% and 14 degrees.",
         high=4,
         when=from_scratch,
     )

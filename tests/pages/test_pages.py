@@ -35,7 +35,7 @@ def test_answers_on_the_data_page_reach_the_run(visit, workspace, tmp_path):
     customers().to_csv(tmp_path / "shop.csv", index=False)
     app = load(visit("data"), tmp_path / "shop.csv")
     app.radio[0].set_value("case-control")
-    app.multiselect[0].select("region").run()
+    labelled(app.multiselect, "Ignore").select("region").run()
     labelled(app.button, "Next").click().run()
     app.switch_page("pages/train.py").run()
     labelled(app.radio, "Prior").set_value(True).run()
