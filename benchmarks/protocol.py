@@ -1,5 +1,8 @@
 """The table protocol: which tables, how they are split, and how labels are hidden."""
 
+import argparse
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,8 +17,10 @@ from pu_core.data.labels import find_positives
 from pu_core.data.reader import read_file
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import find_method
+from pu_core.priors.share import PriorEstimate
+from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE, population_rows
 
-LABEL_FREQUENCY = 0.3
+SCENARIOS = {"30%": 0.3, "5%": 0.05, CASE_CONTROL: None}  # the share of positives that is labeled
 
 # name: (file, class column, positive value, dropped columns)
 TABLES = {
@@ -31,11 +36,32 @@ TABLES = {
 
 @dataclass(frozen=True)
 class Trial:
+    key: dict[str, Any]
     train: pd.DataFrame
     labeled: np.ndarray
     train_truth: np.ndarray
     test: pd.DataFrame
     test_truth: np.ndarray
+
+    @property
+    def seed(self) -> int:
+        return self.key["seed"]
+
+    @property
+    def sampling(self) -> str:
+        return CASE_CONTROL if self.key["scenario"] == CASE_CONTROL else SINGLE_SAMPLE
+
+    @property
+    def prior(self) -> float:
+        return float(self.train_truth[population_rows(self.labeled, self.sampling)].mean())
+
+    def judge(self, estimate: PriorEstimate | None) -> dict[str, float]:
+        assert estimate is not None
+        return {
+            "prior error": abs(estimate.value - self.prior),
+            "range holds the prior": float(estimate.low <= self.prior <= estimate.high),
+            "range width": estimate.high - estimate.low,
+        }
 
 
 def classifier_for(entry: str, seed: int, **parameters: Any) -> PUClassifier:
@@ -49,13 +75,40 @@ def classifier_for(entry: str, seed: int, **parameters: Any) -> PUClassifier:
     return method.build(random_state=seed, **parameters, **settings)
 
 
-def make_trial(data: Path, table: str, seed: int) -> Trial:
-    file, target, positive, dropped = TABLES[table]
-    cells = read_file(data / "tables" / f"{file}.csv.gz").cells
-    truth = find_positives(cells[target], positive)
-    inputs = typed(cells.drop(columns=[target, *dropped]))
-    train, test, train_truth, test_truth = train_test_split(
-        inputs, truth, test_size=0.3, stratify=truth, random_state=seed
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds tables/")
+    parser.add_argument("--table", action="append", choices=TABLES)
+    parser.add_argument(
+        "--scenario", action="append", choices=SCENARIOS, metavar="NAME", help="30%%, 5%% or case-control"
     )
-    _, labeled = Hiding(LABEL_FREQUENCY, seed=seed).apply(train_truth)
-    return Trial(train, labeled, train_truth, test, test_truth)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--peers", action="store_true", help="also run pulearn and pu-toolbox")
+
+
+def trials(arguments: argparse.Namespace) -> Iterator[Trial]:
+    for table in arguments.table or TABLES:
+        file, target, positive, dropped = TABLES[table]
+        cells = read_file(arguments.data / "tables" / f"{file}.csv.gz").cells
+        inputs, truth = typed(cells.drop(columns=[target, *dropped])), find_positives(cells[target], positive)
+        for scenario, seed in itertools.product(arguments.scenario or ["30%"], arguments.seeds):
+            train, test, train_truth, test_truth = train_test_split(
+                inputs, truth, test_size=0.3, stratify=truth, random_state=seed
+            )
+            rows, labeled = _hide(train_truth, SCENARIOS[scenario], seed)
+            key = {"table": table, "scenario": scenario, "seed": seed}
+            yield Trial(key, train.iloc[rows], labeled, train_truth[rows], test, test_truth)
+
+
+def _hide(truth: np.ndarray, label_frequency: float | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    if label_frequency:
+        return Hiding(label_frequency, seed=seed).apply(truth)
+    first, second = np.array_split(np.random.default_rng(seed).permutation(len(truth)), 2)
+    positives = first[truth[first]][: round(0.6 * truth[first].sum())]
+    rows = np.sort(np.concatenate([positives, second]))
+    return rows, np.isin(rows, positives)
+
+
+def print_means(scenario: str, results: pd.DataFrame) -> None:
+    for figure in results.columns.drop(["name", "table", "scenario", "seed"]):
+        means = results.pivot_table(figure, "name", "table", sort=False)
+        print(f"\n{figure}, {scenario}\n{means.assign(mean=means.mean(axis=1)).round(4).to_string()}")

@@ -1,63 +1,65 @@
 """Accuracy on seven public tables, by the protocol in docs/benchmarks.md.
 
-python -m benchmarks.tables --data DIR [--method NAME[:KEY=VALUE,...]]... [--table NAME]... [--seeds 0 1 2]
+python -m benchmarks.tables --data DIR [--method NAME[:KEY=VALUE,...]]... [--peers] [--scenario NAME]
 """
 
 import argparse
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.protocol import TABLES, Trial, classifier_for, make_trial
+from benchmarks import peers
+from benchmarks.protocol import Trial, add_arguments, classifier_for, print_means, trials
+from pu_core.data.hiding import Hiding
 from pu_core.evaluation.metrics import auc
-
-METHODS = [
-    "policy-weighter",
-    "policy-separator",
-    "biased:model=mlp",
-    "nnpu",
-    "upu",
-    "elkan-noto",
-    "supervised",
-]
+from pu_core.methods.registry import CEILING, METHODS
 
 
-def measure(entry: str, trial: Trial, seed: int) -> dict[str, Any]:
-    classifier = classifier_for(entry, seed, device="cpu")
-    started = time.perf_counter()
-    classifier.fit(trial.train, trial.train_truth if classifier._needs_truth else trial.labeled)
+def measure(entry: str, trial: Trial) -> dict[str, Any]:
+    started, facts = time.perf_counter(), {}
+    if entry in peers.CLASSIFIERS:
+        scores = peers.scores(entry, trial.train, trial.labeled, trial.test, trial.seed)
+    else:
+        classifier = classifier_for(entry, trial.seed, device="cpu", sampling=trial.sampling)
+        classifier.fit(trial.train, trial.train_truth if classifier._needs_truth else trial.labeled)
+        scores = classifier.predict_proba(trial.test)[:, 1]
+        facts = trial.judge(classifier.prior_estimate_) if classifier._finds_prior() else {}
     seconds = time.perf_counter() - started
+    # What a comparison would see: a fifth of the table, with its labels hidden too.
+    shown = slice(2 * len(scores) // 3)
+    _, labeled = Hiding(0.3, seed=trial.seed + 1).apply(trial.test_truth[shown])
     return {
-        "AUC": auc(classifier.predict_proba(trial.test)[:, 1], trial.test_truth),
-        "accuracy": (classifier.predict(trial.test) == trial.test_truth).mean(),
-        "prior error": classifier.prior_ and abs(classifier.prior_ - trial.train_truth.mean()),
+        "AUC": auc(scores, trial.test_truth),
+        "accuracy": float(((scores >= 0.5) == trial.test_truth).mean()),
         "seconds": seconds,
+        "proxy": auc(scores[shown], labeled),
+        **facts,
     }
+
+
+def cost_of_choosing(results: pd.DataFrame) -> float:
+    """The true AUC that is lost, on average, by choosing the winner without negatives."""
+    rivals = results[results["name"] != CEILING].groupby(["table", "seed"])
+    return float(np.mean([runs["AUC"].max() - runs["AUC"][runs["proxy"].idxmax()] for _, runs in rivals]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds tables/")
-    parser.add_argument("--method", action="append")
-    parser.add_argument("--table", action="append", choices=TABLES)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    add_arguments(parser)
+    parser.add_argument("--method", action="append", help="default: every method")
     arguments = parser.parse_args()
 
     rows = []
-    for table in arguments.table or TABLES:
-        for seed in arguments.seeds:
-            trial = make_trial(arguments.data, table, seed)
-            for entry in arguments.method or METHODS:
-                rows.append({"method": entry, "table": table, "seed": seed, **measure(entry, trial, seed)})
-                print(rows[-1], file=sys.stderr)
-    results = pd.DataFrame(rows)
-    for figure in ("AUC", "accuracy", "prior error", "seconds"):
-        if results[figure].notna().any():
-            means = results.pivot_table(figure, "method", "table", sort=False).astype(float)
-            print(f"\n{figure}\n{means.assign(mean=means.mean(axis=1)).round(3).to_string()}")
+    for trial in trials(arguments):
+        for entry in [*(arguments.method or METHODS), *(peers.CLASSIFIERS if arguments.peers else ())]:
+            rows.append({"name": entry, **trial.key, **measure(entry, trial)})
+            print(rows[-1], file=sys.stderr)
+    for scenario, results in pd.DataFrame(rows).groupby("scenario", sort=False):
+        print_means(str(scenario), results.drop(columns="proxy"))
+        print(f"\nTrue AUC lost by choosing without negatives: {cost_of_choosing(results):.4f}")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,8 @@ def _progress(run: Run) -> None:
         progress = progress_of(events)
         st.progress(progress.fraction, progress.describe())
         facts = run_facts(events)
-        where = f"Prior {facts['prior']:.1%}; training on {literal(facts['device'])}. " if facts else ""
+        where = f"Training on {literal(facts['device'])}. " if facts else ""
+        where += f"The prior is {facts['prior']:.1%}. " if "prior" in facts else ""
         st.caption(f"{where}You can close this tab: training goes on.")
 
 

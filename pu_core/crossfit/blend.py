@@ -1,42 +1,67 @@
-"""Out-of-fold logits of being labeled, from a blend of scikit-learn learners.
-
-XGBoost is left out on purpose: neural runs need these scores too, and must not load it beside torch.
-"""
+"""Blending out-of-fold logits of being labeled."""
 
 import numpy as np
-from scipy.special import logit
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from threadpoolctl import threadpool_limits
 
+from pu_core.crossfit.folds import Folds
+from pu_core.crossfit.smooth import kernel, linear
 from pu_core.data.splits import assign_folds
 
-N_FOLDS = 4
+_PULL_TO_EQUAL = 20
+_COMPONENTS = 50
 
 
-def blended_logits(prepared: np.ndarray, labeled: np.ndarray, seed: int) -> np.ndarray:
-    folds = PredefinedSplit(assign_folds(labeled, N_FOLDS, seed))
-    learners = [
-        LogisticRegression(C=0.1, max_iter=300),
-        HistGradientBoostingClassifier(
-            max_iter=30,
-            learning_rate=0.2,
-            max_leaf_nodes=8,
-            max_bins=63,
-            max_features=0.5,
-            l2_regularization=5.0,
-            early_stopping=False,
-            random_state=seed,
-        ),
-    ]
-    # On tables of this size a second thread gains little, and stalls when the dashboard takes a core.
+def blend_weights(logits: np.ndarray, labeled: np.ndarray) -> tuple[np.ndarray, float]:
+    """Logistic regression on learners' logits. No weight is negative, and few positives keep them alike."""
+    centre, count = logits.mean(axis=0), logits.shape[1]
+    centred = logits - centre
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = parameters[:-1]
+        blended, unevenness = centred @ weights + parameters[-1], weights - weights.mean()
+        errors = expit(blended) - labeled
+        value = (
+            np.logaddexp(0, blended) - labeled * blended
+        ).sum() + _PULL_TO_EQUAL * unevenness @ unevenness
+        return value, np.append(errors @ centred + 2 * _PULL_TO_EQUAL * unevenness, errors.sum())
+
+    start = np.append(np.full(count, 1 / count), -1.0)
     with threadpool_limits(1):
-        chances = [
-            cross_val_predict(learner, prepared, labeled, cv=folds, method="predict_proba")[:, 1]
-            for learner in learners
-        ]
-        floor = 0.02 * labeled.mean()
-        logits = logit(np.clip(np.column_stack(chances), floor, 1 - floor))
-        weights = np.maximum(LogisticRegression().fit(logits, labeled).coef_[0], 0)
-    return logits @ weights / weights.sum() if weights.any() else logits.mean(axis=1)
+        fitted = minimize(loss, start, jac=True, bounds=[(0, 10)] * count + [(None, None)]).x
+    return fitted[:-1], float(fitted[-1] - centre @ fitted[:-1])
+
+
+def main_components(prepared: np.ndarray, seed: int) -> np.ndarray:
+    """Pixels and an encoder's vectors hold most of what matters in a few directions."""
+    if min(prepared.shape) <= _COMPONENTS:
+        return prepared
+    components = PCA(_COMPONENTS, random_state=seed).fit_transform(prepared)
+    return components / (components.std() or 1)
+
+
+def quick_logits(prepared: np.ndarray, labeled: np.ndarray, seed: int, images: bool) -> np.ndarray:
+    """Calibrated logits from scikit-learn alone, since a neural run must not load XGBoost beside torch."""
+    folds = Folds(prepared, labeled.astype(float), assign_folds(labeled, 5, seed), seed)
+    if images:
+        columns = [kernel(folds).logits, linear(folds).logits]
+    else:
+        columns = [linear(folds, (0.01, 0.1, 1)).logits, _small_trees(folds)]
+    weights, offset = blend_weights(np.column_stack(columns), labeled)
+    return np.column_stack(columns) @ weights + offset
+
+
+def _small_trees(folds: Folds) -> np.ndarray:
+    options = {"max_iter": 40, "learning_rate": 0.15, "max_depth": 4, "max_bins": 63, "max_features": 0.4}
+    trees = HistGradientBoostingClassifier(
+        **options, l2_regularization=10.0, early_stopping=False, random_state=folds.seed
+    )
+    # A second thread gains little here, and stalls when the dashboard takes a core.
+    with threadpool_limits(1):
+        count = folds.numbers.max() + 1
+        return folds.gather(
+            [trees.fit(*folds.training(fold)).decision_function(folds.held(fold)) for fold in range(count)]
+        )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import YES, as_key, as_keys, unreadable
+from pu_core.data.cells import YES, as_key, as_keys, as_numbers, unreadable
 from pu_core.data.columns import IMAGE, NUMBER, find_column, name_key, with_kinds
 from pu_core.data.hiding import Hiding
 from pu_core.data.image_sets import FILE, FOLDER
@@ -131,7 +131,9 @@ def build_dataset(cells: pd.DataFrame, spec: DataSpec) -> Dataset:
     truth = None
     if spec.hiding:
         truth = true_classes(cells[spec.label], positive)
-        rows, labeled = spec.hiding.apply(truth)
+        rows, labeled = spec.hiding.apply(
+            truth, as_numbers(cells[spec.hiding.favoured]) if spec.hiding.favoured else None
+        )
         truth = truth[rows]
     elif spec.truth:
         truth = true_classes(cells[spec.truth], positive)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from pu_core.errors import InputError
 from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE
@@ -17,19 +18,27 @@ class Hiding:
     n_unlabeled: int = 0
     unlabeled_prior: float = 0.0
     seed: int = 0
+    favoured: str | None = None  # a number column whose high values make a label likelier
 
     @property
     def sampling(self) -> str:
         return CASE_CONTROL if self.label_frequency is None else SINGLE_SAMPLE
 
-    def apply(self, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def apply(self, truth: np.ndarray, favoured: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows that are kept, in order, and which of those are labeled."""
         # A stream of its own: synthetic classes are often drawn from the very same seed.
         rng = np.random.default_rng(self.seed).spawn(1)[0]
         if self.label_frequency is not None:
             if not 0 < self.label_frequency <= 1:
                 raise InputError(f"The label frequency is {self.label_frequency}. Give a share from 0 to 1.")
-            return np.arange(len(truth)), truth & (rng.random(len(truth)) < self.label_frequency)
+            chances = np.full(len(truth), self.label_frequency)
+            if favoured is not None:
+                # From near 0 to twice the frequency (or as near as fits), by rank, so the mean stays.
+                ranks = pd.Series(favoured[truth]).rank(pct=True).fillna(0.5).to_numpy()
+                chances[truth] += (
+                    2 * min(self.label_frequency, 1 - self.label_frequency) * (ranks - ranks.mean())
+                )
+            return np.arange(len(truth)), truth & (rng.random(len(truth)) < chances)
 
         if not 0 < self.unlabeled_prior < 1:
             raise InputError(f"The positive share is {self.unlabeled_prior}. Give a share between 0 and 1.")

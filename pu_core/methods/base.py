@@ -26,7 +26,8 @@ from pu_core.features.images import PIXEL_SIDE
 from pu_core.methods.fitting import COMPLETED, Choice, Fitting
 from pu_core.methods.settings import IMAGES, setting, settings_of
 from pu_core.methods.steps import Problem, Step
-from pu_core.priors.estimate import PriorEstimate, estimate_from
+from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
+from pu_core.priors.share import PriorEstimate
 from pu_core.sampling import SINGLE_SAMPLE, check_prior, check_sampling
 from pu_core.scorers.model import Model
 
@@ -59,6 +60,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     ----------
     prior_ : float or None
         The prior that was given or estimated; None if there was no use for one.
+    prior_estimate_ : PriorEstimate or None
+        The estimate with its range, if one was made.
     best_step_ : int
         The epoch or round that did best on held-out rows. The model is a refit on all rows to there.
     termination_condition_ : str
@@ -69,6 +72,9 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     sampling: str = SINGLE_SAMPLE
     device: str = "auto"
     random_state: Any = None
+    prior_estimator: str = setting(
+        AUTO, "Prior estimator", "How the prior is estimated, if it is not given.", choices=tuple(ESTIMATORS)
+    )
     encoder: str = setting(
         DEFAULT_ENCODER,
         "Pretrained encoder",
@@ -104,6 +110,14 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     def _uses_prior(self) -> bool:
         return True
 
+    def _prior_is_fixed(self) -> bool:
+        """Whether the user has settled the prior or its estimator, over any way of the method's own."""
+        return self.prior is not None or self.prior_estimator != AUTO
+
+    def _finds_prior(self) -> bool:
+        """Whether its steps carry an estimate of the prior."""
+        return False
+
     def _uses_torch(self) -> bool:
         return True
 
@@ -125,7 +139,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         return fit_features(inputs, self._encoder())
 
     def _estimate_prior(self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int) -> PriorEstimate:
-        return estimate_from(inputs, labeled, self.sampling, seed, self._features)
+        return Evidence(inputs, labeled, self.sampling, seed, self._features).estimate(self.prior_estimator)
 
     def _step_name(self) -> str:
         return "epoch"
@@ -156,10 +170,11 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(MAX_SEED))
 
-        self.prior_ = self.prior
-        if self.prior is None and self._uses_prior():
-            self.prior_ = self._estimate_prior(inputs, labeled, seed).value
-        fitting = Fitting(self, inputs, labeled, self.prior_, seed)
+        needed = self.prior is None and self._uses_prior()
+        self.prior_estimate_ = self._estimate_prior(inputs, labeled, seed) if needed else None
+        fitting = Fitting(
+            self, inputs, labeled, self.prior_estimate_.value if self.prior_estimate_ else self.prior, seed
+        )
         number, self.termination_condition_ = math.inf, COMPLETED
         if not self._keeps_last():
             kept, held = hold_out(labeled, seed)
@@ -171,6 +186,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         for note in dict.fromkeys(fitting.notes):
             warnings.warn(note, stacklevel=2)
 
+        self.prior_estimate_ = final.step.prior or self.prior_estimate_
+        self.prior_ = self.prior_estimate_.value if self.prior_estimate_ else self.prior
         self.model_, self.best_step_ = self._model(final), final.step.number
         self.classes_, self.n_features_in_ = np.array([0, 1]), inputs.shape[1]
         if isinstance(X, pd.DataFrame):

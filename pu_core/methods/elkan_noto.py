@@ -47,10 +47,10 @@ class ElkanNoto(LearnerClassifier):
         return super(LearnerClassifier, self)._merit(step, validation)
 
     def _uses_prior(self) -> bool:
-        return self.variant == "weighted"
+        return self.variant == "weighted" or self._prior_is_fixed()
 
     def _label_frequency(self, problem: Problem, out_of_fold: np.ndarray) -> float:
-        if self.prior is not None:
+        if self._prior_is_fixed():
             return problem.shares.label_frequency
         return float(out_of_fold[problem.labeled].mean())
 

@@ -1,21 +1,20 @@
 """Ordinary probabilistic classifiers, for the methods that are built around one."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
+from pu_core.crossfit.smooth import fit_logistic
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import estimator
 from pu_core.methods.neural import LINEAR, MLP, TREES, NeuralClassifier, on_rows
 from pu_core.methods.settings import setting
 from pu_core.methods.steps import Problem, Step
-from pu_core.scorers import Linear, Trees
+from pu_core.scorers import Trees
 from pu_core.scorers.trees import load_xgboost
 
 if TYPE_CHECKING:
@@ -60,10 +59,13 @@ class LearnerClassifier(NeuralClassifier):
     def _kind(self) -> str:
         return self.model if on_rows(self) else MLP
 
-    def _learn(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+    def _learn(
+        self, problem: Problem, targets: np.ndarray, weights: np.ndarray | None = None
+    ) -> Iterator[Step]:
         """Minimise cross-entropy against `targets`, each from 0 to 1."""
+        weights = np.ones(len(targets)) if weights is None else weights
         learn = {TREES: self._boost, LINEAR: self._relax_penalty, MLP: self._train_network}[self._kind]
-        return learn(problem, targets.astype(float))
+        return learn(problem, targets.astype(float), weights)
 
     def _merit(self, step: Step, validation: Problem) -> float:
         return -log_loss(step.scorer.score(validation.prepared), validation.labeled)
@@ -80,13 +82,13 @@ class LearnerClassifier(NeuralClassifier):
     def _step_name(self) -> str:
         return {TREES: "boosting round", LINEAR: "penalty step", MLP: "epoch"}[self._kind]
 
-    def _boost(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+    def _boost(self, problem: Problem, targets: np.ndarray, weights: np.ndarray) -> Iterator[Step]:
         xgboost = load_xgboost()
         threads = 1 if problem.prepared.size < _ONE_THREAD_BELOW_CELLS else 0
-        rows = xgboost.QuantileDMatrix(problem.prepared, targets, nthread=threads)
+        rows = xgboost.QuantileDMatrix(problem.prepared, targets, weight=weights, nthread=threads)
         options = {
             "objective": "binary:logistic",
-            "base_score": float(np.clip(targets.mean(), 1e-6, 1 - 1e-6)),
+            "base_score": float(np.clip(np.average(targets, weights=weights), 1e-6, 1 - 1e-6)),
             "eta": self.shrinkage,
             "max_depth": self.depth,
             "lambda": 5.0,
@@ -104,30 +106,23 @@ class LearnerClassifier(NeuralClassifier):
                 loss = log_loss(booster.predict(rows).astype(float), targets)
                 yield Step(grown, self.rounds, Trees(booster, grown), {"loss": loss})
 
-    def _relax_penalty(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+    def _relax_penalty(self, problem: Problem, targets: np.ndarray, weights: np.ndarray) -> Iterator[Step]:
         """Logistic regression under an ever weaker L2 penalty."""
-        # A soft target counts as a positive and a negative row, weighted.
-        as_positive, as_negative = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
-        rows = problem.prepared[np.concatenate([as_positive, as_negative])].astype(float)
-        classes = np.arange(len(rows)) < len(as_positive)
-        weights = np.concatenate([targets[as_positive], 1 - targets[as_negative]])
-        regression = LogisticRegression(warm_start=True, max_iter=200)
+        rows, regression = problem.prepared.astype(float), LogisticRegression(warm_start=True, max_iter=200)
         for number, inverse_penalty in enumerate(_INVERSE_PENALTIES, start=1):
-            with warnings.catch_warnings(), threadpool_limits(1):
-                # The next step goes on from this one, and held-out rows judge each.
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                regression.set_params(C=inverse_penalty).fit(rows, classes, sample_weight=weights)
-            scorer = Linear(regression.coef_[0].copy(), float(regression.intercept_[0]))
+            with threadpool_limits(1):
+                scorer = fit_logistic(regression.set_params(C=inverse_penalty), rows, targets, weights)
             loss = log_loss(scorer.score(problem.prepared), targets)
             yield Step(number, len(_INVERSE_PENALTIES), scorer, {"loss": loss})
 
-    def _train_network(self, problem: Problem, targets: np.ndarray) -> Iterator[Step]:
+    def _train_network(self, problem: Problem, targets: np.ndarray, weights: np.ndarray) -> Iterator[Step]:
         trainer = self._trainer(problem)
         classifier = self._classifier(trainer, problem)
-        all_targets = trainer.tensor(targets)
+        all_targets, all_weights = trainer.tensor(targets), trainer.tensor(weights / weights.mean())
 
         def update(batch: "Batch") -> dict[str, "Tensor"]:
-            loss = batch.mean(batch.cross_entropy(classifier(batch.augmented), all_targets[batch.rows]))
+            losses = batch.cross_entropy(classifier(batch.augmented), all_targets[batch.rows])
+            loss = batch.mean(all_weights[batch.rows] * losses)
             classifier.descend(loss)
             return {"loss": loss}
 

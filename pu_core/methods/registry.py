@@ -4,20 +4,34 @@ from dataclasses import dataclass
 from typing import Any
 
 from pu_core.errors import InputError, listing
+from pu_core.methods.auto import Auto
+from pu_core.methods.bagging import Bagging
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.biased import Biased
 from pu_core.methods.contrastive import Contrastive
+from pu_core.methods.dist_pu import DistPU
 from pu_core.methods.elkan_noto import ElkanNoto
+from pu_core.methods.pmpu import PMPU
 from pu_core.methods.policy import PolicySeparator, PolicyWeighter
+from pu_core.methods.pusb import PUSB
+from pu_core.methods.rank_pruning import RankPruning
 from pu_core.methods.risk import NNPU, UPU
+from pu_core.methods.sar_em import SAREM
 from pu_core.methods.settings import Setting, settings_of
+from pu_core.methods.spy import Spy
 from pu_core.methods.supervised import Supervised
+from pu_core.methods.tedn import TEDn
+from pu_core.methods.vpu import VPU
 
-DEFAULT_METHOD = "elkan-noto"
+DEFAULT_METHOD = "auto"
+BASELINE = "biased"
+CEILING = "supervised"
 
 _START = "Start here"
 _PRIOR = "If you know how common positives are"
 _FEW = "If you know very few positives"
+_NO_PRIOR = "If you would rather not rely on a prior"
+_BIASED = "If the obvious positives were likelier to become known"
 _YARDSTICK = "Yardsticks"
 
 
@@ -53,11 +67,11 @@ METHODS = {
     method.name: method
     for method in (
         Method(
-            "elkan-noto",
-            ElkanNoto,
-            "Elkan-Noto",
+            "auto",
+            Auto,
+            "Auto (recommended)",
             _START,
-            "The best first try on a table: quick, ranks well, and needs no prior.",
+            "Tries several learners and blends the best. The most accurate, and it needs no prior.",
         ),
         Method(
             "policy-weighter",
@@ -88,11 +102,65 @@ METHODS = {
             "nnPU without its guard against memorising. For many known positives or a linear model.",
         ),
         Method(
+            "dist-pu",
+            DistPU,
+            "Dist-PU",
+            _PRIOR,
+            "Makes the share that it flags match your prior, right or wrong.",
+        ),
+        Method(
+            "elkan-noto",
+            ElkanNoto,
+            "Elkan-Noto",
+            _NO_PRIOR,
+            "The classic: quick, and good where the classes stand apart.",
+        ),
+        Method(
+            "rank-pruning",
+            RankPruning,
+            "Rank pruning",
+            _NO_PRIOR,
+            "Sets the likeliest hidden positives aside, and trains on the rest.",
+        ),
+        Method(
+            "spy", Spy, "Spy", _NO_PRIOR, "Finds rows that are surely negative, and trains against those."
+        ),
+        Method(
+            "pmpu",
+            PMPU,
+            "PMPU",
+            _NO_PRIOR,
+            "Labels rows and retrains, over and over. For a clear gap between classes.",
+        ),
+        Method(
+            "vpu", VPU, "VPU", _NO_PRIOR, "A network for data in which some kind of row is always positive."
+        ),
+        Method(
+            "tedn",
+            TEDn,
+            "TEDn",
+            _NO_PRIOR,
+            "A network that estimates the prior as it learns. For many known positives.",
+        ),
+        Method(
+            "bagging",
+            Bagging,
+            "Bagging",
+            _FEW,
+            "Averages many small models. It ranks steadily, but flags too many rows.",
+        ),
+        Method(
             "contrastive",
             Contrastive,
             "Contrastive PU",
             _FEW,
             "Learns what is alike before it looks at labels. For a few known examples of a common kind.",
+        ),
+        Method(
+            "pusb", PUSB, "PUSB", _BIASED, "Flags the top of the ranking, up to a prior that you should give."
+        ),
+        Method(
+            "sar-em", SAREM, "SAR-EM", _BIASED, "Also models who became known, from columns that you name."
         ),
         Method(
             "biased",

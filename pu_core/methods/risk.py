@@ -12,7 +12,6 @@ from pu_core.methods.base import estimator
 from pu_core.methods.neural import LINEAR, MLP, NeuralClassifier, on_rows
 from pu_core.methods.settings import setting
 from pu_core.methods.steps import Problem, Step
-from pu_core.sampling import SINGLE_SAMPLE
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -74,10 +73,8 @@ class UPU(NeuralClassifier):
 
         def update(batch: "Batch") -> dict[str, "Tensor"]:
             logits = classifier(batch.augmented)
-            # Single-sample: the known positives are part of the population sample too.
-            weights = batch.weights if self.sampling == SINGLE_SAMPLE else batch.weights * (1 - batch.labeled)
             risks = partial_risks(
-                logits[: batch.n_labeled], logits, weights / weights.sum(), prior, self.loss
+                logits[: batch.n_labeled], logits, batch.population(self.sampling), prior, self.loss
             )
             risk, descended = self._objective(*risks, prior)
             classifier.descend(descended)

@@ -1,10 +1,12 @@
 """What passes between a method and the code that drives it."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from pu_core.features import Features
+from pu_core.priors.share import PriorEstimate
 from pu_core.sampling import Shares
 from pu_core.scorers import Scorer
 
@@ -41,3 +43,6 @@ class Step:
     warming_up: bool = False  # such a step is kept only if training ends before any other
     policy: Scorer | None = None  # how a policy would use each unlabeled row
     pseudo_labels: bool = False  # whether its decisions are pseudo-labels in a learned embedding
+    prior: PriorEstimate | None = None  # from a method that finds the prior as it goes
+    tried: list[dict[str, Any]] = field(default_factory=list)  # the learners that it chose among
+    unseen_scores: np.ndarray | None = None  # for the training rows, by models that did not train on them

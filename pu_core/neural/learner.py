@@ -15,7 +15,7 @@ class Learner:
     ) -> None:
         self.network = network
         self.average = copy.deepcopy(network)
-        self._learning_rate, self._weight_decay, self._mixed = learning_rate, weight_decay, mixed
+        self.learning_rate, self._weight_decay, self._mixed = learning_rate, weight_decay, mixed
         self._weights: list[Tensor] = list(network.parameters())
         self._averaged: list[Tensor] = list(self.average.parameters())
         self._means = [torch.zeros_like(weight) for weight in self._weights]
@@ -51,7 +51,7 @@ class Learner:
                 amsgrad=False,
                 beta1=0.9,
                 beta2=0.999,
-                lr=self._learning_rate,
+                lr=self.learning_rate,
                 weight_decay=self._weight_decay,
                 eps=1e-8,
                 maximize=False,

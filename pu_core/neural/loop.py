@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import betaincinv
 from torch import Tensor, nn
 
 from pu_core.devices import memory_errors
@@ -19,6 +20,7 @@ from pu_core.neural.augment import Warp, corrupt
 from pu_core.neural.capture import NotCaptured, capture
 from pu_core.neural.folding import fold
 from pu_core.neural.learner import Learner
+from pu_core.sampling import SINGLE_SAMPLE
 
 MIN_OF_EACH_IN_BATCH = 16
 _REFERENCE_ROWS = 2048
@@ -38,6 +40,11 @@ class Batch:
 
     def mean(self, values: Tensor) -> Tensor:
         return (self.weights * values).sum()
+
+    def population(self, sampling: str) -> Tensor:
+        """Weights that make the batch a sample of the population, which holds a single sample's positives."""
+        weights = self.weights if sampling == SINGLE_SAMPLE else self.weights * (1 - self.labeled)
+        return weights / weights.sum()
 
     def cross_entropy(self, logits: Tensor, targets: Tensor) -> Tensor:
         """Each row's loss."""
@@ -82,7 +89,7 @@ class Trainer:
         self._corruption, self._warp, self._captures = corruption, warp, cuda_graph
         self._sources, self._n_cells = self.tensor(sources), int(sources.max()) + 1
         self._mixed = mixed_precision and device == "cuda" and torch.cuda.is_bf16_supported(False)
-        self._learners: list[Learner] = []
+        self._state: list[Tensor] = []  # all that a step may change
         self._steps: dict[Update, tuple[Callable[[], Tensor], list[str]]] = {}
 
         self._resident = fits_on(self.device, prepared.nbytes)
@@ -120,8 +127,19 @@ class Trainer:
             network: Any = build()
         with memory_errors():
             network = network.to(self.device, memory_format=torch.channels_last)
-            self._learners.append(Learner(network, learning_rate, weight_decay, self._mixed))
-        return self._learners[-1]
+            learner = Learner(network, learning_rate, weight_decay, self._mixed)
+        self._state += learner.state
+        return learner
+
+    def remembered(self, array: np.ndarray) -> Tensor:
+        """A tensor that a method changes in place, in a step or between epochs."""
+        self._state.append(self.tensor(array).clone())
+        return self._state[-1]
+
+    def beta(self, shape: float) -> Callable[[], Tensor]:
+        """A way to draw from Beta(shape, shape) on the device, with this trainer's seed."""
+        quantiles = self.tensor(betaincinv(shape, shape, (np.arange(1024) + 0.5) / 1024))
+        return lambda: quantiles[torch.randint(1024, (1,), generator=self.generator, device=self.device)]
 
     def epoch(self, update: Update) -> dict[str, float]:
         """Apply `update` to each batch, and return the means of what it logs: the epoch's one read-back."""
@@ -182,9 +200,8 @@ class Trainer:
             return torch.stack([value.detach() for value in logs.values()])
 
         if self._captures:
-            state = [tensor for learner in self._learners for tensor in learner.state]
             try:
-                return capture(step, state, self.generator), names
+                return capture(step, self._state, self.generator), names
             except NotCaptured as reason:
                 self._captures = False
                 self.notes.append(f"Training went on without a CUDA graph: {reason}.")

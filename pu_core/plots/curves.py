@@ -19,7 +19,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Chart:
-    """Drawn for any run that logs the value of its first line."""
+    """Drawn for any run that logs one of its lines."""
 
     title: str
     reading: str
@@ -57,6 +57,13 @@ CHARTS = (
         (Line("contrastive_loss", "Loss", NEUTRAL),),
     ),
     Chart(
+        "Hidden share",
+        "The method's own estimate of the share of positives among unlabeled rows, beside the prior's.",
+        (Line("hidden_share", "Set aside", POLICY),),
+        is_share=True,
+        marks_prior=True,
+    ),
+    Chart(
         "Pseudo-label rate",
         "Unlabeled validation rows on the positive side of the embedding, beside what the prior implies.",
         (Line("pseudo_label_rate", "Called positive", POLICY),),
@@ -90,7 +97,11 @@ def run_charts(events: list[Event]) -> list[tuple[str, str, go.Figure]]:
     """The title, reading and figure of each chart for which there is something to draw."""
     steps, facts = training_steps(events), run_facts(events)
     logged = {key for step in steps for key in step["values"]}
-    charts = [(c.title, c.reading, _curves(c, steps, facts)) for c in CHARTS if c.lines[0].key in logged]
+    charts = [
+        (c.title, c.reading, _curves(c, steps, facts))
+        for c in CHARTS
+        if logged & {line.key for line in c.lines}
+    ]
     if "weights" in logged:
         latest = steps[-1]["values"]
         reading = (

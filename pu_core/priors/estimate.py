@@ -2,47 +2,97 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pu_core.crossfit.blend import blended_logits
+from pu_core.crossfit.blend import main_components, quick_logits
 from pu_core.data.columns import typed
 from pu_core.data.labels import as_labels
 from pu_core.data.splits import thinned
 from pu_core.errors import InputError, listing
-from pu_core.features import Features, fit_features
-from pu_core.priors.scaled_sigmoid import label_frequency_range
-from pu_core.sampling import SINGLE_SAMPLE, Shares, check_sampling
+from pu_core.features import Features, ImageFeatures, fit_features
+from pu_core.priors.bbe import bbe
+from pu_core.priors.dedpul import dedpul
+from pu_core.priors.elkan_noto import e1
+from pu_core.priors.kernel_mean import kernel_mean
+from pu_core.priors.labelling import LabellingCheck, check_labelling
+from pu_core.priors.scaled_sigmoid import ScaledSigmoid
+from pu_core.priors.share import PriorEstimate, Share, bootstrapped
+from pu_core.priors.tice import tice
+from pu_core.sampling import SINGLE_SAMPLE, check_sampling
 
-ESTIMATORS = ("auto", "scaled-sigmoid")
-MAX_ROWS_OF_EACH = 10_000
+AUTO = "auto"
+MAX_ROWS_OF_EACH = 15_000
+
+
+class Evidence:
+    """Typed rows and what the estimators need of them, each part computed once."""
+
+    def __init__(
+        self,
+        inputs: pd.DataFrame,
+        labeled: np.ndarray,
+        sampling: str,
+        seed: int,
+        fit: Callable[[pd.DataFrame], Features] = fit_features,
+    ) -> None:
+        self._all_labels, self._sampling, self.seed = labeled, sampling, seed
+        rows = thinned(labeled, MAX_ROWS_OF_EACH, seed)
+        self.labeled, self.features = labeled[rows], fit(inputs.iloc[rows])
+        self._images = isinstance(self.features, ImageFeatures)
+        prepared = self.features.transform(inputs.iloc[rows])
+        self.prepared = main_components(prepared, seed) if self._images else prepared
+
+    @cached_property
+    def logits(self) -> np.ndarray:
+        return quick_logits(self.prepared, self.labeled, self.seed, self._images)
+
+    @cached_property
+    def recommended(self) -> Share:
+        return ScaledSigmoid(self.logits, self.labeled).share()
+
+    def estimate(self, estimator: str) -> PriorEstimate:
+        return ESTIMATORS[estimator].find(self).as_prior(self._all_labels, self._sampling)
+
+    def check_labelling(self) -> LabellingCheck:
+        return check_labelling(self.prepared, self.labeled, self.logits, self.recommended.value)
 
 
 @dataclass(frozen=True)
-class PriorEstimate:
-    """The population's share of positives. The range covers sampling noise, not a wrong assumption."""
+class Estimator:
+    title: str
+    find: Callable[[Evidence], Share]
 
-    value: float
-    low: float
-    high: float
+
+ESTIMATORS = {
+    AUTO: Estimator("Recommended", lambda rows: rows.recommended),
+    "scaled-sigmoid": Estimator("Scaled sigmoid", lambda rows: rows.recommended),
+    "bbe": Estimator("BBE", lambda rows: bootstrapped(bbe, rows.logits, rows.labeled)),
+    "dedpul": Estimator("DEDPUL", lambda rows: bootstrapped(dedpul, rows.logits, rows.labeled)),
+    "elkan-noto": Estimator("Elkan-Noto", lambda rows: bootstrapped(e1, rows.logits, rows.labeled)),
+    "tice": Estimator("TIcE", lambda rows: tice(rows.prepared, rows.labeled, rows.seed)),
+    "km1": Estimator("KM1", lambda rows: kernel_mean(rows.prepared, rows.labeled, rows.seed, second=False)),
+    "km2": Estimator("KM2", lambda rows: kernel_mean(rows.prepared, rows.labeled, rows.seed, second=True)),
+}
 
 
 def estimate_prior(
-    X: object, s: object, sampling: str = SINGLE_SAMPLE, estimator: str = "auto", random_state: int = 0
+    X: object, s: object, sampling: str = SINGLE_SAMPLE, estimator: str = AUTO, random_state: int = 0
 ) -> PriorEstimate:
-    """Estimate the share of positives in the population.
+    """Estimate the share of positives in the population, with a range.
 
     It assumes that the known positives are typical of all positives, and that some kind of row is
     nearly always positive.
 
     Parameters
     ----------
-    X : DataFrame, array or sparse matrix of shape (rows, columns)
+    X : DataFrame, array or sparse matrix of shape (rows, columns), or images
     s : array of shape (rows,)
         1 for a known positive, 0 for an unlabeled row.
     sampling : "single-sample" or "case-control"
-    estimator : "auto" or "scaled-sigmoid"
+    estimator : "auto", "scaled-sigmoid", "bbe", "dedpul", "elkan-noto", "tice", "km1" or "km2"
         "auto" is the recommended estimator, which is the scaled sigmoid.
     random_state : int
 
@@ -55,29 +105,9 @@ def estimate_prior(
     0.3
     """
     check_sampling(sampling)
-    if estimator not in ESTIMATORS:
-        raise InputError(f'There is no prior estimator "{estimator}". Choose one of {listing(ESTIMATORS)}.')
+    if (name := estimator.strip().lower()) not in ESTIMATORS:
+        raise InputError(
+            f'There is no prior estimator "{estimator}". Choose one of {listing(ESTIMATORS, 20)}.'
+        )
     inputs = typed(X)
-    return estimate_from(inputs, as_labels(s, len(inputs)), sampling, random_state)
-
-
-def estimate_from(
-    inputs: pd.DataFrame,
-    labeled: np.ndarray,
-    sampling: str,
-    seed: int,
-    fit: Callable[[pd.DataFrame], Features] = fit_features,
-) -> PriorEstimate:
-    """`estimate_prior` for rows that are already typed and checked."""
-    rows = thinned(labeled, MAX_ROWS_OF_EACH, seed)
-    inputs, kept = inputs.iloc[rows], labeled[rows]
-
-    logits = blended_logits(fit(inputs).transform(inputs), kept, seed)
-    already_known = float(labeled.mean()) if sampling == SINGLE_SAMPLE else 0.0
-
-    def prior(label_frequency: float) -> float:
-        shares = Shares.from_label_frequency(label_frequency, float(kept.mean()), sampling)
-        return already_known + (1 - already_known) * shares.unlabeled_prior
-
-    likeliest, lowest, highest = label_frequency_range(logits, kept)
-    return PriorEstimate(prior(likeliest), prior(highest), prior(lowest))
+    return Evidence(inputs, as_labels(s, len(inputs)), sampling, random_state).estimate(name)

@@ -7,35 +7,50 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from pu_core.sampling import CASE_CONTROL, Shares
+from pu_core.priors.share import Share, from_label_frequency
 
-# Shares of positives among the unlabeled rows that are tried, evenly spaced in their logit.
-_CANDIDATES = expit(np.linspace(-8, 3, 221))
+_CANDIDATES = 120
+_HIGHEST_SHARE = 0.98
 _BINS = 400
-_HALF_CHI_SQUARED_95 = 1.92
+# A 99% profile likelihood: the curve's shape is itself a little wrong, which a 95% range does not cover.
+_HALF_CHI_SQUARED = 3.32
 
 
-def label_frequency_range(logits: np.ndarray, labeled: np.ndarray) -> tuple[float, float, float]:
-    """The likeliest label frequency, and the lowest and highest of its 95% profile-likelihood range."""
-    # Pooling rows of nearly equal logit makes each fit's cost independent of the table's size.
-    edges = np.quantile(logits, np.linspace(0, 1, _BINS + 1)[1:-1])
-    bins = np.unique(np.searchsorted(edges, logits), return_inverse=True)[1]
-    rows, hits = np.bincount(bins), np.bincount(bins, labeled)
-    centres = np.bincount(bins, logits - logits.mean()) / rows
+class ScaledSigmoid:
+    def __init__(self, logits: np.ndarray, labeled: np.ndarray) -> None:
+        # Pooling rows of nearly equal logit makes each fit's cost independent of the table's size.
+        edges = np.quantile(logits, np.linspace(0, 1, _BINS + 1)[1:-1])
+        bins = np.unique(np.searchsorted(edges, logits), return_inverse=True)[1]
+        self._labeled, self._centre = labeled, float(logits.mean())
+        self._rows, self._hits = np.bincount(bins), np.bincount(bins, labeled)
+        self._logits = np.bincount(bins, logits - self._centre) / self._rows
 
-    def deviance(curve: np.ndarray, frequency: float) -> tuple[float, np.ndarray]:
-        posterior = expit(curve[0] * centres + curve[1])
-        chance = np.clip(frequency * posterior, 1e-12, 1 - 1e-12)
-        slopes = (rows * chance - hits) * (1 - posterior) / (1 - chance)
-        value = -(hits * np.log(chance) + (rows - hits) * np.log1p(-chance)).sum()
-        return value, np.array([slopes @ centres, slopes.sum()])
+    def share(self) -> Share:
+        """The median over label frequencies, weighted by likelihood: its peak may lie on a flat ridge."""
+        known = float(self._labeled.mean())
+        frequencies = np.geomspace(0.9999, known / (known + _HIGHEST_SHARE * (1 - known)), _CANDIDATES)
+        curve, profile = np.array([1.0, -2.0]), np.empty(_CANDIDATES)
+        for place, frequency in enumerate(frequencies):
+            curve, profile[place] = self._fit(frequency, curve)
+        likelihood = np.exp(profile.min() - profile)
+        median = np.interp(likelihood.sum() / 2, likelihood.cumsum() - likelihood / 2, frequencies)
+        plausible = np.flatnonzero(profile <= profile.min() + _HALF_CHI_SQUARED)
+        ends = frequencies[[max(plausible[0] - 1, 0), min(plausible[-1] + 1, _CANDIDATES - 1)]]
+        return Share(*(from_label_frequency(frequency, self._labeled) for frequency in (median, *ends)))
 
-    frequencies = np.array(
-        [Shares(share, float(labeled.mean()), CASE_CONTROL).label_frequency for share in _CANDIDATES]
-    )
-    curve, profile = np.array([1.0, -2.0]), np.empty(len(frequencies))
-    for place, frequency in enumerate(frequencies):
-        fit = minimize(deviance, curve, args=(frequency,), jac=True, bounds=[(0, 50), (None, None)])
-        curve, profile[place] = fit.x, fit.fun
-    plausible = frequencies[profile <= profile.min() + _HALF_CHI_SQUARED_95]
-    return float(frequencies[profile.argmin()]), float(plausible.min()), float(plausible.max())
+    def curve(self, label_frequency: float) -> tuple[float, float]:
+        """The slope and offset that turn a logit into that of being positive, in the table as it stands."""
+        slope, offset = self._fit(label_frequency, np.array([1.0, -1.0]))[0].tolist()
+        return slope, offset - slope * self._centre
+
+    def _fit(self, frequency: float, start: np.ndarray) -> tuple[np.ndarray, float]:
+        def deviance(curve: np.ndarray) -> tuple[float, np.ndarray]:
+            posterior = expit(curve[0] * self._logits + curve[1])
+            chance = np.clip(frequency * posterior, 1e-12, 1 - 1e-12)
+            slopes = (self._rows * chance - self._hits) * (1 - posterior) / (1 - chance)
+            value = -(self._hits * np.log(chance) + (self._rows - self._hits) * np.log1p(-chance)).sum()
+            return value, np.array([slopes @ self._logits, slopes.sum()])
+
+        # A slope of 0 would lose the ranking, and a steep one would tie its head.
+        fit = minimize(deviance, start, jac=True, bounds=[(0.01, 6), (None, None)])
+        return fit.x, fit.fun

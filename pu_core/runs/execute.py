@@ -3,6 +3,7 @@
 import traceback
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from pu_core.files import write_bytes
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.fitting import STOPPED, Choice, Fitting
 from pu_core.methods.settings import settings_of
-from pu_core.priors.estimate import PriorEstimate
+from pu_core.priors.share import PriorEstimate
 from pu_core.runs.monitor import (
     ENCODING,
     ESTIMATING,
@@ -73,15 +74,19 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
     seen, test = hold_out(dataset.labeled, spec.seed)
     training, validation = (seen[rows] for rows in hold_out(dataset.labeled[seen], spec.seed))
 
-    prior = _prior(spec, dataset, seen, journal)
-    shares = Shares(prior.value, float(dataset.labeled.mean()), dataset.sampling)
-    fitting = Fitting(classifier, dataset.inputs, _targets(classifier, dataset), prior.value, spec.seed)
-    facts = {"prior": prior.value, "unlabeled_prior": shares.unlabeled_prior, "device": device}
-    journal.write(TRAINING, **facts, step_name=classifier._step_name())
+    prior = None if classifier._finds_prior() else _prior(spec, dataset, seen, journal)
+    fitting = Fitting(
+        classifier, dataset.inputs, _targets(classifier, dataset), prior.value if prior else None, spec.seed
+    )
+    journal.write(TRAINING, **_facts(prior, dataset), device=device, step_name=classifier._step_name())
     problem = fitting.problem(training)
     held = fitting.problem(validation, problem.features)
-    monitor = Monitor(journal, held, dataset.labeled[validation], dataset.truth_of(validation), shares)
+    truth = dataset.truth_of(validation)
+    monitor = Monitor(journal, held, dataset.labeled[validation], truth, dataset.sampling, fitting.prior)
     choice = fitting.choose(problem, held, monitor.watch)
+    prior = prior or choice.step.prior
+    assert prior is not None
+    shares = Shares(prior.value, float(dataset.labeled.mean()), dataset.sampling)
     monitor.save_frame(choice.step)
 
     measured = classifier._model(choice)
@@ -95,18 +100,24 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
     model = replace(
         classifier._model(refit or choice), id_column=spec.data.id, origin=_origin(journal.run, spec, prior)
     )
-    parts = np.full(len(dataset.labeled), "training", dtype=object)
-    parts[validation], parts[test] = "validation", "test"
-    _save(journal.run, dataset, parts, model, refit or choice)
+    rows = _rows(dataset, model, refit or choice)
+    rows.loc[validation, "part"], rows.loc[test, "part"] = "validation", "test"
+    rows.loc[test, "test_score"] = scores
+    if refit and refit.step.unseen_scores is not None:
+        rows["unseen_score"] = refit.step.unseen_scores
+    write_bytes(journal.run.rows_path, rows.to_parquet())
+    write_bytes(journal.run.model_path, model_bytes(model))
     return {
-        **facts,
+        **_facts(prior, dataset),
+        "device": device,
+        "tried": (refit or choice).step.tried,
         "prior_range": None if spec.prior is not None else [prior.low, prior.high],
         "metrics": metrics,
         "warnings": [
             *dataset.warnings,
             *spec.warnings(),
             *dict.fromkeys(fitting.notes),
-            *cautions(scores, dataset.labeled[test], shares, prior.high - prior.low, measured.threshold),
+            *cautions(scores, dataset.labeled[test], shares, prior.is_unsettled, measured.threshold),
         ],
         "rows": {"training": len(training), "validation": len(validation), "test": len(test)},
         "unlabeled": int((~dataset.labeled).sum()),
@@ -120,13 +131,23 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
     }
 
 
+def _facts(prior: PriorEstimate | None, dataset: Dataset) -> dict[str, float]:
+    if prior is None:
+        return {}
+    shares = Shares(prior.value, float(dataset.labeled.mean()), dataset.sampling)
+    return {"prior": prior.value, "unlabeled_prior": shares.unlabeled_prior}
+
+
 def _encode(encoder: Encoder, dataset: Dataset, journal: Journal) -> None:
     """Fill the cache now, with progress, so that every later step finds its vectors there."""
     download = encoder.download_notice() is not None
-    encoder.vectors(
-        [reference_card(), *dataset.inputs[PICTURE]],
-        lambda done, total: journal.write(ENCODING, done=done, total=total, download=download),
-    )
+    for pictures in ([reference_card()], dataset.inputs[PICTURE].tolist()):
+        encoder.vectors(pictures, partial(_report_encoding, journal, download))
+        download = False
+
+
+def _report_encoding(journal: Journal, download: bool, done: int, total: int) -> None:
+    journal.write(ENCODING, done=done, total=total, download=download)
 
 
 def _device_name(classifier: PUClassifier) -> str:
@@ -165,8 +186,10 @@ def _origin(run: Run, spec: RunSpec, prior: PriorEstimate) -> dict[str, Any]:
     }
 
 
-def _save(run: Run, dataset: Dataset, parts: np.ndarray, model: Model, choice: Choice) -> None:
-    rows = pd.DataFrame({"row": dataset.rows, "labeled": dataset.labeled, "part": parts})
+def _rows(dataset: Dataset, model: Model, choice: Choice) -> pd.DataFrame:
+    rows = pd.DataFrame(
+        {"row": dataset.rows, "labeled": dataset.labeled, "part": "training", "test_score": np.nan}
+    )
     rows["score"] = model.predict_proba(dataset.inputs)[:, 1]
     if choice.step.policy:
         rows["policy"] = Model(choice.features, choice.step.policy.portable()).predict_proba(dataset.inputs)[
@@ -174,5 +197,4 @@ def _save(run: Run, dataset: Dataset, parts: np.ndarray, model: Model, choice: C
         ]
     if dataset.truth is not None:
         rows["truth"] = dataset.truth
-    write_bytes(run.rows_path, rows.to_parquet())
-    write_bytes(run.model_path, model_bytes(model))
+    return rows

@@ -69,7 +69,8 @@ class Monitor:
     validation: Problem
     labeled: np.ndarray  # the user's labels, which a supervised problem does not carry
     truth: np.ndarray | None
-    shares: Shares
+    sampling: str
+    prior: float | None  # None if the steps bring their own
     _next_frame: float = 0
     _weights: np.ndarray | None = None
     _points: np.ndarray | None = None
@@ -77,10 +78,13 @@ class Monitor:
 
     def watch(self, step: Step, best: Step) -> bool:
         scores = step.scorer.score(self.validation.prepared)
-        estimated = Observed.of(scores, self.labeled, self.shares.sampling, THRESHOLD).figures(self.shares)
+        prior = step.prior.value if step.prior else self.prior
+        assert prior is not None
+        shares = Shares(prior, float(self.labeled.mean()), self.sampling)
+        estimated = Observed.of(scores, self.labeled, self.sampling, THRESHOLD).figures(shares)
         values: dict[str, Any] = {**step.logs, "auc": estimated["auc"], "accuracy": estimated["accuracy"]}
         if self.truth is not None:
-            population = population_rows(self.labeled, self.shares.sampling)
+            population = population_rows(self.labeled, self.sampling)
             true = true_figures(scores[population], self.truth[population], THRESHOLD)
             values |= {name: true[name] for name in ("true_auc", "true_accuracy")}
         if step.policy:
@@ -94,6 +98,7 @@ class Monitor:
             best=best.number,
             warming_up=step.warming_up,
             values=values,
+            **({"tried": step.tried} if step.tried else {}),
         )
         if step.number >= self._next_frame:
             self.save_frame(step)

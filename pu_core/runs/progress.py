@@ -50,7 +50,7 @@ def _encoding(events: list[Event]) -> Progress:
         return Progress(
             "Downloading the image encoder" if latest["download"] else "Loading the image encoder"
         )
-    first, done, total = events[1], latest["done"], latest["total"]
+    first, done, total = next(event for event in events if event["done"]), latest["done"], latest["total"]
     pace = (latest["seconds"] - first["seconds"]) / (done - first["done"]) if done > first["done"] else None
     return Progress(f"Encoding images: {done:,} of {total:,}", done / total, pace and pace * (total - done))
 

@@ -106,7 +106,9 @@ class Results:
         """The unlabeled rows, best first, allowing for the fact that they were not labeled."""
         labeled = self.rows["labeled"].to_numpy()
         shares = Shares(self.outcome["prior"], float(labeled.mean()), self.spec.data.sampling)
-        ranked = best_first(self.scores[~labeled])
+        scores = self.rows.get("unseen_score", self.rows["score"]).to_numpy()
+        scored = self.scores.assign(score=scores, predicted=(scores >= self.model.threshold).astype(int))
+        ranked = best_first(scored[~labeled])
         return ranked.assign(score=shares.given_unlabeled(ranked["score"].to_numpy()))
 
     @cached_property

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit, logit
 
 from pu_core.sampling import SINGLE_SAMPLE
 from pu_core.scorers.base import Scorer, Weights
@@ -75,3 +76,41 @@ class Rescaled(Scorer):
     def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
         inner = Scorer.restore(stored["inner"], weights)
         return cls(inner, float(stored["label_frequency"]), stored["sampling"])
+
+
+def safe_logit(scores: np.ndarray) -> np.ndarray:
+    return logit(np.clip(scores, 1e-15, 1 - 1e-15))
+
+
+@dataclass(frozen=True, eq=False)
+class Stack(Scorer):
+    """A weighted sum of its members' logits, plus an offset."""
+
+    kind = "stack"
+    members: list[Scorer]
+    weights: list[float]
+    offset: float = 0.0
+
+    @classmethod
+    def mean_of(cls, members: list[Scorer]) -> "Stack":
+        return cls(members, [1 / len(members)] * len(members))
+
+    def score(self, prepared: np.ndarray) -> np.ndarray:
+        logits = np.full(len(prepared), self.offset)
+        for member, weight in zip(self.members, self.weights, strict=True):
+            logits += weight * safe_logit(member.score(prepared))
+        return expit(logits)
+
+    def hidden(self, prepared: np.ndarray) -> np.ndarray | None:
+        return Blend(self.members).hidden(prepared)
+
+    def portable(self) -> Scorer:
+        return replace(self, members=[member.portable() for member in self.members])
+
+    def _store(self, weights: Weights) -> dict[str, Any]:
+        return {**Blend(self.members)._store(weights), "weights": self.weights, "offset": self.offset}
+
+    @classmethod
+    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+        members = Blend._restore(stored, weights).members
+        return cls(members, list(map(float, stored["weights"])), float(stored["offset"]))

@@ -1,6 +1,6 @@
 """Boosted trees. XGBoost is loaded only when there are trees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, Self
 
@@ -47,3 +47,21 @@ class Trees(Scorer):
             raise ValueError("the trees are not in XGBoost's UBJSON format")
         booster = load_xgboost().Booster(model_file=model)
         return cls(booster, booster.num_boosted_rounds())
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Trees):
+    """Trees whose mean is a share. A leaf without a known positive proves little, hence the `floor`."""
+
+    kind = "forest"
+    floor: float = 0.0
+
+    def score(self, prepared: np.ndarray) -> np.ndarray:
+        return np.clip(self.booster.inplace_predict(prepared).astype(float), self.floor, 1 - self.floor)
+
+    def _store(self, weights: Weights) -> dict[str, Any]:
+        return {**super()._store(weights), "floor": self.floor}
+
+    @classmethod
+    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+        return replace(super()._restore(stored, weights), floor=float(stored["floor"]))

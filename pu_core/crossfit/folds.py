@@ -1,0 +1,48 @@
+"""What a cross-fitted learner is given, and what it gives back."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from pu_core.scorers import Scorer
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Folds:
+    prepared: np.ndarray
+    targets: np.ndarray  # from 0 to 1
+    numbers: np.ndarray  # each row's fold
+    seed: int
+
+    def each(self, work: Callable[[int], T]) -> list[T]:
+        """Do the folds side by side. Each uses one thread, so results do not depend on the core count."""
+        with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)) as threads:
+            return list(threads.map(work, range(self.numbers.max() + 1)))
+
+    def training(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        return self.prepared[self.numbers != fold], self.targets[self.numbers != fold]
+
+    def held(self, fold: int) -> np.ndarray:
+        return self.prepared[self.numbers == fold]
+
+    def gather(self, by_fold: list[np.ndarray]) -> np.ndarray:
+        """Put the held rows' values back in the table's order."""
+        values = np.empty(len(self.numbers))
+        values[np.argsort(self.numbers, kind="stable")] = np.concatenate(by_fold)
+        return values
+
+    def loss(self, logits: np.ndarray) -> float:
+        return float(np.mean(np.logaddexp(0, logits) - self.targets * logits))
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    logits: np.ndarray  # out of fold
+    scorer: Scorer  # the mean over the folds' models, for new rows
+    choice: str  # what the out-of-fold loss settled on, in words

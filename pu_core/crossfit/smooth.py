@@ -1,0 +1,72 @@
+"""Cross-fitted logistic regression, on the columns themselves or on Gaussian bumps."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from pu_core.crossfit.folds import CrossFit, Folds
+from pu_core.data.splits import at_most
+from pu_core.scorers import Kernel, Linear
+from pu_core.scorers.kernel import bumps
+
+_CENTRES = 200
+
+
+def fit_logistic(
+    regression: LogisticRegression, rows: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None
+) -> Linear:
+    """A soft target counts as a positive and a negative row, weighted."""
+    as_positive, as_negative = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
+    order = np.concatenate([as_positive, as_negative])
+    shares = np.concatenate([targets[as_positive], 1 - targets[as_negative]])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # held-out rows judge each fit
+        classes = np.arange(len(order)) < len(as_positive)
+        regression.fit(
+            rows[order], classes, sample_weight=shares if weights is None else shares * weights[order]
+        )
+    return Linear(regression.coef_[0].astype(float), float(regression.intercept_[0]))
+
+
+def linear(folds: Folds, inverse_penalties: Sequence[float] = (3e-4, 3e-3, 0.03, 0.3, 3)) -> CrossFit:
+    """Weaken the L2 penalty for as long as that helps out of fold."""
+    count = folds.numbers.max() + 1
+    regressions = [LogisticRegression(warm_start=True, max_iter=60, tol=3e-4) for _ in range(count)]
+    best = None
+    with threadpool_limits(1):
+        for inverse_penalty in inverse_penalties:
+            models = [
+                fit_logistic(regression.set_params(C=inverse_penalty), *folds.training(fold))
+                for fold, regression in enumerate(regressions)
+            ]
+            logits = folds.gather(
+                [folds.held(fold) @ m.coefficients + m.intercept for fold, m in enumerate(models)]
+            )
+            if best and folds.loss(logits) > folds.loss(best.logits):
+                break
+            mean = Linear(
+                np.mean([m.coefficients for m in models], axis=0), sum(m.intercept for m in models) / count
+            )
+            best = CrossFit(logits, mean, f"penalty {1 / inverse_penalty:.3g}")
+    assert best is not None
+    return best
+
+
+def kernel(folds: Folds) -> CrossFit:
+    """Nystroem's approximation to Gaussian-kernel logistic regression. The centres are chosen blind."""
+    centres = folds.prepared[at_most(_CENTRES, len(folds.prepared), folds.seed)]
+    gamma = 1 / (float(folds.prepared.var(axis=0).sum()) or 1.0)
+    with threadpool_limits(1):
+        values, vectors = np.linalg.eigh(bumps(centres.astype(float), centres, gamma))
+        whitening = vectors / np.sqrt(np.maximum(values, 1e-4))
+        mapped = bumps(folds.prepared, centres, gamma) @ whitening.astype(np.float32)
+    fit = linear(replace(folds, prepared=mapped), (0.3, 1, 3, 10, 30, 100))
+    assert isinstance(fit.scorer, Linear)
+    return replace(
+        fit, scorer=Kernel(centres, gamma, whitening @ fit.scorer.coefficients, fit.scorer.intercept)
+    )

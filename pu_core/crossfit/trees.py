@@ -1,0 +1,76 @@
+"""Cross-fitted boosted trees and forests."""
+
+from typing import Any
+
+import numpy as np
+
+from pu_core.crossfit.folds import CrossFit, Folds
+from pu_core.scorers import Forest, Stack, Trees
+from pu_core.scorers.combined import safe_logit
+from pu_core.scorers.trees import load_xgboost
+
+_BINS = 64
+_ROUNDS_PER_LOOK = 10
+_PATIENCE_ROUNDS = 20
+_MOST_ROUNDS = 600
+
+
+def _booster(rows: np.ndarray, targets: np.ndarray, seed: int, **options: Any) -> tuple[Any, Any]:
+    xgboost = load_xgboost()
+    matrix = xgboost.QuantileDMatrix(rows, targets, max_bin=_BINS, nthread=1)
+    common = {"max_bin": _BINS, "nthread": 1, "base_score": float(np.clip(targets.mean(), 1e-6, 1 - 1e-6))}
+    # Boosters share a random state, so one that takes turns with others must reseed.
+    return xgboost.Booster({**common, "seed": seed, "seed_per_iteration": True, **options}, [matrix]), matrix
+
+
+def _boosting(depth: int, shrinkage: float) -> dict[str, Any]:
+    sampling = {"subsample": 0.8, "colsample_bynode": 0.4}
+    return {"objective": "binary:logistic", "max_depth": depth, "eta": shrinkage, "lambda": 10, **sampling}
+
+
+def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
+    """All folds grow in step, and stop together at the lowest out-of-fold loss."""
+    growing = folds.each(
+        lambda fold: _booster(*folds.training(fold), folds.seed + fold, **_boosting(depth, shrinkage))
+    )
+    held = folds.each(lambda fold: load_xgboost().DMatrix(folds.held(fold), nthread=1))
+
+    def grow(fold: int) -> np.ndarray:
+        booster, matrix = growing[fold]
+        for _ in range(_ROUNDS_PER_LOOK):
+            booster.update(matrix, booster.num_boosted_rounds())
+        return booster.predict(held[fold], output_margin=True)
+
+    lowest, best_rounds = np.inf, 0
+    for rounds in range(_ROUNDS_PER_LOOK, _MOST_ROUNDS + 1, _ROUNDS_PER_LOOK):
+        logits = folds.gather(folds.each(grow))
+        if folds.loss(logits) < lowest - 1e-5:
+            lowest, best_rounds, best_logits = folds.loss(logits), rounds, logits
+        elif rounds - best_rounds >= _PATIENCE_ROUNDS:
+            break
+    scorer = Stack.mean_of([Trees(booster[:best_rounds], best_rounds) for booster, _ in growing])
+    return CrossFit(best_logits, scorer, f"{best_rounds} rounds")
+
+
+def forest(folds: Folds) -> CrossFit:
+    columns = min(0.5, 1.5 / np.sqrt(folds.prepared.shape[1]))
+    options = {"num_parallel_tree": 30, "eta": 1, "lambda": 0, "max_depth": 10, "min_child_weight": 10}
+
+    def grow(fold: int) -> Forest:
+        booster, matrix = _booster(
+            *folds.training(fold), folds.seed + fold, subsample=0.6, colsample_bynode=columns, **options
+        )
+        booster.update(matrix, 0)
+        return Forest(booster[:1], 1, 0.02 * float(folds.targets.mean()))
+
+    forests = folds.each(grow)
+    logits = folds.gather(folds.each(lambda fold: safe_logit(forests[fold].score(folds.held(fold)))))
+    return CrossFit(logits, Stack.mean_of([*forests]), "30 trees a fold")
+
+
+def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int) -> Trees:
+    """Boosted trees on all rows, for soft targets that carry little noise."""
+    booster, matrix = _booster(prepared, targets, seed, **_boosting(5, 0.1))
+    for number in range(120):
+        booster.update(matrix, number)
+    return Trees(booster[:120], 120)

@@ -1,0 +1,39 @@
+"""A weighted sum of Gaussian bumps."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from pu_core.scorers.base import Scorer, Weights
+
+
+def bumps(rows: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
+    """exp(-gamma * squared distance) of each row from each centre, in the rows' precision."""
+    centres = centres.astype(rows.dtype)
+    squared = (rows**2).sum(axis=1)[:, None] - 2 * rows @ centres.T + (centres**2).sum(axis=1)
+    return np.exp(-gamma * np.maximum(squared, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel(Scorer):
+    kind = "kernel"
+    centres: np.ndarray
+    gamma: float
+    coefficients: np.ndarray
+    intercept: float
+
+    def score(self, prepared: np.ndarray) -> np.ndarray:
+        return expit(
+            bumps(prepared.astype(float), self.centres, self.gamma) @ self.coefficients + self.intercept
+        )
+
+    def _store(self, weights: Weights) -> dict[str, Any]:
+        arrays = {"centres": weights.add(self.centres), "coefficients": weights.add(self.coefficients)}
+        return {**arrays, "gamma": self.gamma, "intercept": self.intercept}
+
+    @classmethod
+    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+        centres, coefficients = (weights.arrays[stored[name]] for name in ("centres", "coefficients"))
+        return cls(centres, float(stored["gamma"]), coefficients, float(stored["intercept"]))
