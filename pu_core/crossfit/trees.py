@@ -54,7 +54,13 @@ def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
 
 def forest(folds: Folds) -> CrossFit:
     columns = min(0.5, 1.5 / np.sqrt(folds.prepared.shape[1]))
-    options = {"num_parallel_tree": 30, "eta": 1, "lambda": 0, "max_depth": 10, "min_child_weight": 10}
+    options: dict[str, Any] = {
+        "num_parallel_tree": 30,
+        "eta": 1,
+        "lambda": 0,
+        "max_depth": 10,
+        "min_child_weight": 10,
+    }
 
     def grow(fold: int) -> Forest:
         booster, matrix = _booster(

@@ -45,7 +45,7 @@ class Auto(PUClassifier):
     time_budget: int = setting(
         300,
         "Time budget, in seconds",
-        "Once it is spent, no further learner is started. It holds for measuring and for the final fit, each.",
+        "After it, no further learner starts. A run spends it twice: to measure, and to refit.",
         low=1,
         high=1_000_000,
     )

@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 _EPOCHS_PER_STEP = 3
 _HEAD_LAYERS = 3
 _PROBE_ROWS = 5000
-_RARE_BELOW = 0.15
 _ON_ROWS = {
     "hidden_layers": (256, 256),
     "corruption": 0.3,
@@ -90,7 +89,7 @@ class Contrastive(NeuralClassifier):
         "auto",
         "Probe",
         "pupl learns from two clusters, and suits common positives. nnpu uses the prior. auto takes nnpu "
-        "if you give a prior below 15%.",
+        "if the positive cluster is over twice as large as the prior allows.",
         choices=("auto", "pupl", "nnpu"),
     )
     cluster_on: str = setting(
@@ -121,11 +120,8 @@ class Contrastive(NeuralClassifier):
         **dict.fromkeys([CNN, PAPER, RESNET], _ON_PIXELS),
     }
 
-    def _probes_with_nnpu(self) -> bool:
-        return self.probe == "nnpu" or (self.probe == "auto" and (self.prior or 1) < _RARE_BELOW)
-
     def _uses_prior(self) -> bool:
-        return self.loss == "punce" or self._probes_with_nnpu() or not self._keeps_last()
+        return self.loss == "punce" or self.probe != "pupl" or not self._keeps_last()
 
     def _warp(self, features: PixelFeatures) -> "Warp":
         # Without blanked patches, a few known positives are soon memorised.
@@ -162,8 +158,11 @@ class Contrastive(NeuralClassifier):
                 layers = as_layers(trainer.export(network.average))
                 encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)
                 probe = self._probe(encoder, Layered(layers[-_HEAD_LAYERS:], trainer.device), problem)
-                weights = probe.coefficients[:, None], np.array([probe.intercept])
-                last = [Layer("unit"), Layer("dense", *map(trainer.tensor, weights))]
+                weight, bias = (
+                    trainer.tensor(probe.coefficients[:, None]),
+                    trainer.tensor(np.array([probe.intercept])),
+                )
+                last = [Layer("unit"), Layer("dense", weight, bias)]
                 yield Step(
                     epoch,
                     self.epochs,
@@ -173,7 +172,7 @@ class Contrastive(NeuralClassifier):
                 )
 
     def _probe(self, encoder: Layered, head: Layered, problem: Problem) -> Linear:
-        if self._probes_with_nnpu():
+        if self.probe == "nnpu":
             return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
         sample = problem.subset(thinned(problem.labeled, _PROBE_ROWS, problem.seed))
         encoded, labeled = encoder.outputs(sample.prepared), sample.labeled
@@ -187,13 +186,15 @@ class Contrastive(NeuralClassifier):
             if positive is None or not _faces_the_known(points, labeled, positive):
                 positive, _ = pseudo_label(points, labeled, problem.seed)
             regression = LogisticRegression(C=10, max_iter=300).fit(points, positive)
+        if self.probe == "auto" and positive[~labeled].mean() > 2 * problem.shares.unlabeled_prior:
+            return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
         return Linear(regression.coef_[0], float(regression.intercept_[0]))
 
     def _nnpu_probe(self, points: np.ndarray, problem: Problem) -> Linear:
         centre, spread = points.mean(axis=0), float(points.std()) or 1.0
         rows = ((points - centre) / spread).astype(np.float32)
         embedded = replace(problem, features=TableFeatures.fit(typed(rows[:1])), prepared=rows)
-        *_, step = NNPU(model=LINEAR, sampling=self.sampling, device=self.device, epochs=10)._steps(embedded)
+        *_, step = NNPU(model=LINEAR, sampling=self.sampling, device=self.device, epochs=6)._steps(embedded)
         assert isinstance(step.scorer, Linear)
         coefficients = step.scorer.coefficients / spread
         return Linear(coefficients, float(step.scorer.intercept - centre @ coefficients))

@@ -48,7 +48,7 @@ def test_pupl_keeps_a_stray_known_positive_positive():
 @pytest.mark.parametrize("loss", LOSSES)
 def test_each_loss_separates_blobs(loss):
     X, s, truth = blobs(columns=10)
-    classifier = quick("contrastive", loss=loss).fit(X, s)
+    classifier = quick("contrastive", loss=loss, probe="pupl").fit(X, s)
     assert (classifier.predict(X) == truth).mean() > 0.9
     assert (classifier.prior_ is None) == (loss != "punce")
 
