@@ -19,6 +19,7 @@ _STYLE = """<style>
 [class*="st-key-card-"] button::after { content: ""; position: absolute; inset: 0; z-index: 1; }
 [class*="st-key-layers-"] { display: grid; grid-template-columns: minmax(0, 1fr); }
 [class*="st-key-layers-"] > * { grid-area: 1 / 1; }
+[data-testid="stImage"] { gap: 0.6rem; }
 .st-key-card-chosen { border-color: #7C6BE8; box-shadow: 0 0 0 1px #7C6BE8; background: #7C6BE814; }
 </style>"""
 
@@ -32,6 +33,7 @@ def main() -> None:
     steps = [
         st.Page("pages/data.py", title="Data", icon=":material/table:"),
         st.Page("pages/train.py", title="Train", icon=":material/model_training:"),
+        st.Page("pages/compare.py", title="Compare", icon=":material/leaderboard:"),
         st.Page("pages/explore.py", title="Explore", icon=":material/scatter_plot:"),
         st.Page("pages/use.py", title="Use", icon=":material/download:"),
     ]

@@ -8,6 +8,7 @@ from pu_core.data.samples import SAMPLES
 STEPS = {
     ":material/table: Data": "Load a table or images, and say which are known positives.",
     ":material/model_training: Train": "Pick a method, or keep the default, and watch it learn.",
+    ":material/leaderboard: Compare": "If you like, see whether another method does better.",
     ":material/scatter_plot: Explore": "See where the model draws its line.",
     ":material/download: Use": "Take a ranked list, and a classifier for new rows.",
 }
@@ -41,6 +42,6 @@ for column, sample in zip(st.columns(len(SAMPLES)), SAMPLES.values(), strict=Tru
             session.open_sample(sample)
         st.switch_page("pages/train.py")
 
-st.header("Four steps", anchor=False)
+st.header("The steps", anchor=False)
 for column, (step, text) in zip(st.columns(len(STEPS)), STEPS.items(), strict=True):
     column.markdown(f"**{step}**  \n{text}")

@@ -3,25 +3,11 @@
 import streamlit as st
 
 from pages.components import run_form, run_view, session
-from pages.components.pickers import pick_run
+from pages.components.pickers import pick_run, ready_data
 from pages.components.session import ALL_RUNS, SET_UP, WATCH
-from pages.components.text import empty_state, literal
 from pu_core.runs.results import run_table
 from pu_core.runs.run import Run
 from pu_core.runs.workspace import Workspace
-
-
-def set_up() -> None:
-    table = session.current_table()
-    if table is None:
-        empty_state(
-            "There is no data to train on yet. Load some, or pick a sample.", "pages/data.py", "Go to Data"
-        )
-    elif table.problem or table.spec is None:
-        message = f"{table.name} is not ready. {table.problem or ''}"
-        empty_state(literal(message), "pages/data.py", "Go to Data")
-    else:
-        run_form.show(table.spec)
 
 
 def list_runs(runs: list[Run]) -> None:
@@ -67,7 +53,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
 # A container for each view, so that nothing of the last one lingers while the next is drawn.
 with st.container(key=view):
     if view == SET_UP:
-        set_up()
+        if data := ready_data():
+            run_form.show(data)
     elif view == WATCH:
         left, right = st.columns([3, 2])
         with left:

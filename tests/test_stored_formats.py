@@ -11,7 +11,7 @@ import pu_core
 from pu_core.plots.curves import run_charts
 from pu_core.runs.results import Results, summary
 from pu_core.runs.run import FORMAT
-from pu_core.runs.story import how_it_went, prior_in_words
+from pu_core.runs.story import how_it_went
 from pu_core.runs.workspace import Workspace
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -26,7 +26,7 @@ def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tm
         results, facts = Results(workspace, run), summary(run)
         assert facts["state"] == "finished"
         assert all(
-            [how_it_went(facts), prior_in_words(facts), run_charts(run.events()), len(results.ranking)]
+            [how_it_went(facts), results.prior_in_rows(), run_charts(run.events()), len(results.ranking)]
         )
         assert results.spec.classifier().random_state == facts["seed"]
         assert len(results.replay) > 1

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
-from pages.components.map_view import pick_map
+from pages.components.map_view import pca_map, pick_map
 from pages.components.session import BY_RUN
 from pu_core.explain.approximation import over_map
 from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, strongest_columns
+from pu_core.explain.embedding import INPUTS
 from pu_core.plots.maps import COLOURINGS, boundary_figure
 from pu_core.runs.results import Results
 
@@ -22,6 +24,34 @@ def show(results: Results) -> None:
         "Orange ground is where the model says positive, blue where it says negative, and the line is the "
         "boundary. The slider goes back through training; “final” is the model that you download."
     )
+
+
+def side_by_side(runs: list[Results]) -> tuple[str, list[tuple[go.Figure, str]]]:
+    """Each run's boundary on one plane: how to read them, and each figure with its agreement."""
+    first, figures = runs[0], []
+    if first.spec.data.is_images:
+        reading = "Approximations over one map of the images."
+        coordinates = pca_map(first, INPUTS)[0]
+        scores = [results.rows["score"][first.points.index].to_numpy() for results in runs]
+        boundaries = [over_map({"final": each}, coordinates, first.model.threshold) for each in scores]
+    else:
+        models, rows = [{"final": results.model} for results in runs], first.point_inputs
+        columns = _strongest(first)[:2]
+        boundaries = [
+            on_columns(each, rows, (columns[0], columns[1]))
+            if len(columns) == 2
+            else on_pca_plane(each, rows)
+            for each in models
+        ]
+        reading = (
+            "Exact boundaries."
+            if boundaries[0].exact
+            else "Slices, with every other column held at its usual value."
+        )
+    for boundary in boundaries:
+        figure = boundary_figure(boundary, first.points, "labeled", None)
+        figures.append((figure, f"It agrees with the whole model on {boundary.agreement:.0%} of the rows."))
+    return f"{reading} Orange ground is positive, and so are the orange dots.", figures
 
 
 def _ask_colouring(results: Results, area: Any) -> str:

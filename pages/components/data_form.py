@@ -10,6 +10,7 @@ from pages.components.session import OpenTable, key
 from pages.components.text import literal
 from pu_core.data import roles
 from pu_core.data.cells import as_key
+from pu_core.data.columns import NUMBER
 from pu_core.data.dataset import DataSpec, make_spec, usual_sampling
 from pu_core.data.hiding import Hiding
 from pu_core.data.image_sets import FILE, FOLDER
@@ -47,7 +48,12 @@ def ask(table: OpenTable) -> DataSpec:
             key=key("benchmark"),
         )
     with right:
-        hiding = _ask_hiding(earlier.hiding if earlier else None) if benchmark else None
+        numbers = [
+            name
+            for name, profile in profiles.items()
+            if profile.kind == NUMBER and name != label and not images
+        ]
+        hiding = _ask_hiding(earlier.hiding if earlier else None, numbers) if benchmark else None
         sampling = (
             hiding.sampling if hiding else _ask_sampling(earlier, usual_sampling(profiles, label or ""))
         )
@@ -102,7 +108,7 @@ def _ask_sampling(earlier: DataSpec | None, usual: str) -> str:
     )
 
 
-def _ask_hiding(earlier: Hiding | None) -> Hiding:
+def _ask_hiding(earlier: Hiding | None, numbers: list[str]) -> Hiding:
     st.subheader("Which labels should stay?", anchor=False)
     by_counts = earlier is not None and earlier.label_frequency is None
     way = st.radio(
@@ -116,7 +122,18 @@ def _ask_hiding(earlier: Hiding | None) -> Hiding:
     if way == _BY_FREQUENCY:
         start = round(100 * ((earlier and earlier.label_frequency) or 0.3))
         label, help = "Positives that keep their label", "The label frequency, in a single-sample problem."
-        return Hiding(st.slider(label, 1, 100, start, format="%d%%", help=help, key=key("kept")) / 100)
+        frequency = st.slider(label, 1, 100, start, format="%d%%", help=help, key=key("kept")) / 100
+        if not numbers:
+            return Hiding(frequency)
+        favoured = st.selectbox(
+            "Favour positives that are high in",
+            [None, *numbers],
+            _place(earlier.favoured if earlier else None, [None, *numbers]) or 0,
+            format_func=lambda name: name or "(nothing: keep labels at random)",
+            help="Makes the known positives untypical, to try PUSB and SAR-EM on.",
+            key=key("favoured"),
+        )
+        return Hiding(frequency, favoured=favoured)
     drawn = earlier if earlier and by_counts else Hiding(None, 100, 300, 0.3)
     first, second, third = st.columns(3)
     help = "The result is a case-control problem, as in the policyPU paper."
@@ -193,5 +210,5 @@ def _show_roles(spec: DataSpec, profiles: list[roles.ColumnProfile]) -> None:
         st.dataframe(rows, hide_index=True)
 
 
-def _place(value: str | None, options: list[str]) -> int | None:
+def _place(value: str | None, options: list[Any]) -> int | None:
     return options.index(value) if value in options else None

@@ -38,12 +38,12 @@ def pick_map(results: Results, first: Any, second: Any) -> tuple[np.ndarray, str
             "UMAP: only closeness means anything, not the distance between groups.",
             space + _UMAP,
         )
-    coordinates, explained = _pca(results, space)
+    coordinates, explained = pca_map(results, space)
     return coordinates, f"PCA, which shows {explained:.0%} of the variation.", space + _PCA
 
 
 @st.cache_resource(max_entries=8, show_spinner="Drawing the map…", hash_funcs=BY_RUN)
-def _pca(results: Results, space: str) -> tuple[np.ndarray, float]:
+def pca_map(results: Results, space: str) -> tuple[np.ndarray, float]:
     points = vectors(results.model, results.point_inputs, space)
     plane = Plane.fit(points)
     return plane.project(points), plane.explained

@@ -1,5 +1,6 @@
 """Choosing a file to read, and a run to look at."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import streamlit as st
 
 from pages.components import session
-from pages.components.text import empty_state
+from pages.components.text import empty_state, literal
+from pu_core.data.dataset import DataSpec
 from pu_core.data.pictures import holds_pictures
 from pu_core.data.reader import ENCODINGS, Table
 from pu_core.data.sources import read_path, read_uploads, with_positives
@@ -15,6 +17,7 @@ from pu_core.errors import counted
 from pu_core.runs.results import Results, summary
 from pu_core.runs.run import Run, State
 from pu_core.runs.workspace import Workspace
+from pu_core.sampling import SINGLE_SAMPLE
 
 UPLOAD, PATH = "Upload", "Path on this computer"
 _DECIMAL_MARKS = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
@@ -80,6 +83,37 @@ def show_skipped(skipped: tuple[str, ...]) -> None:
     if skipped:
         with st.expander(f"{counted(len(skipped), 'file')} skipped", icon=":material/warning:"):
             st.dataframe({"File, and why": skipped}, hide_index=True)
+
+
+def ready_data() -> DataSpec | None:
+    """The data as the Data page left it, or else the way there."""
+    table = session.current_table()
+    if table is None:
+        empty_state(
+            "There is no data to train on yet. Load some, or pick a sample.", "pages/data.py", "Go to Data"
+        )
+    elif table.problem or table.spec is None:
+        empty_state(
+            literal(f"{table.name} is not ready. {table.problem or ''}"), "pages/data.py", "Go to Data"
+        )
+    else:
+        return table.spec
+    return None
+
+
+def prior_slider(label: str, start: float, results: Results, key: str) -> float:
+    """Priors that these labels allow, in steps that are fine where the prior is small."""
+    lowest = float(results.rows["labeled"].mean()) if results.spec.data.sampling == SINGLE_SAMPLE else 0.0
+    top = min(0.99, max(4 * start, 0.01))
+    step = 10 ** math.floor(math.log10(top / 30))
+    steps = (round(step * count, 8) for count in range(1, int(top / step) + 1))
+    options = sorted(
+        {start, *(prior for prior in steps if prior >= lowest and abs(prior - start) > step / 2)}
+    )
+    help = "Moves the figures that rest on the prior. Nothing is trained again, so the flagged rows stay."
+    return st.select_slider(
+        label, options, start, lambda prior: f"{100 * prior:.3g}%", f"prior-{key}-{start}", help
+    )
 
 
 def pick_run(runs: list[Run]) -> Run:

@@ -10,7 +10,7 @@ import streamlit as st
 from pages.components.text import literal
 from pu_core.data.pictures import PICTURE, holds_pictures
 
-GALLERY_SIZE = 30
+GALLERY_SIZE = 40
 
 
 def _address(picture: bytes) -> str:
@@ -30,7 +30,7 @@ def scored_gallery(rows: pd.DataFrame) -> None:
     rows = rows.head(GALLERY_SIZE)
     gallery(
         rows[PICTURE],
-        [f"{name} · {score:.2f}" for name, score in zip(rows.iloc[:, 0], rows["score"], strict=True)],
+        [f"{name} ({score:.2f})" for name, score in zip(rows.iloc[:, 0], rows["score"], strict=True)],
     )
 
 

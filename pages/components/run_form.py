@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.components import session
-from pages.components.session import key
+from pages.components import prior_form, session
+from pages.components.session import KEPT, key
 from pages.components.text import literal, plain_errors
 from pu_core.data.dataset import Dataset, DataSpec
 from pu_core.devices import Hardware, cpu_name, probe_hardware
@@ -17,7 +17,6 @@ from pu_core.methods.settings import Setting
 from pu_core.runs import queue
 from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
-from pu_core.sampling import Shares, check_prior
 
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
 _NETWORKS = {
@@ -27,8 +26,6 @@ _NETWORKS = {
     PAPER: "As in the policyPU paper",
 }
 _CARDS_IN_ROW = 3
-# A form that is left for another page comes back as it was.
-_KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def show(data: DataSpec) -> None:
@@ -43,7 +40,7 @@ def show(data: DataSpec) -> None:
     method = _ask_method(dataset)
     left, right = st.columns([3, 2], border=True)
     with left:
-        prior = _ask_prior(dataset, draft)
+        prior, estimator = prior_form.ask(data, dataset, draft)
     with right:
         st.subheader("Where should it train?", anchor=False)
         device = st.selectbox(
@@ -53,17 +50,17 @@ def show(data: DataSpec) -> None:
             format_func=_DEVICES.__getitem__,
             key=key("device"),
             label_visibility="collapsed",
-            **_KEPT,
+            **KEPT,
         )
         device_note = st.empty()
     start = draft.settings if draft.method == method.name else {}
-    network = _ask_network(method, start) if data.is_images else {}
+    network = ask_network(method, start) if data.is_images else {}
     advanced = st.expander("Advanced settings")
     settings = _ask_settings(method, start, network, data.is_images, advanced)
     left, right = advanced.columns([1, 2])
     help = "The same data, settings and seed give the same scores on a CPU."
-    seed = left.number_input("Seed", 0, MAX_SEED, draft.seed, help=help, key=key("seed"), **_KEPT)
-    spec = RunSpec(data, method.name, settings, prior, seed, device)
+    seed = left.number_input("Seed", 0, MAX_SEED, draft.seed, help=help, key=key("seed"), **KEPT)
+    spec = RunSpec(data, method.name, settings | estimator, prior, seed, device)
     name = right.text_input("Run name", placeholder=spec.default_name(), key=key("name"))
 
     uses_torch = spec.classifier()._uses_torch() or data.is_images
@@ -122,44 +119,7 @@ def _ask_method(dataset: Dataset) -> Method:
     return chosen
 
 
-def _ask_prior(dataset: Dataset, draft: RunSpec) -> float | None:
-    st.subheader(
-        "How common are positives?",
-        anchor=False,
-        help="The prior: the share of positives in the whole population, found or not. It affects how many "
-        "rows are flagged and the estimated figures, and matters little for their order.",
-    )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        known = st.radio(
-            "Prior",
-            [False, True],
-            int(draft.prior is not None),
-            format_func=lambda known: "I know the share" if known else "I don't know: estimate it",
-            horizontal=True,
-            key=key("prior-known"),
-            label_visibility="collapsed",
-            **_KEPT,
-        )
-    if not known:
-        st.caption("The estimate assumes that your known positives are typical of all positives.")
-        return None
-    labeled_share = float(dataset.labeled.mean())
-    start = 100 * draft.prior if draft.prior else float(min(99, round(100 * (labeled_share + 0.1))))
-    label = "Percent of the whole population that is positive, found or not"
-    prior = st.number_input(label, 0.0001, 99.9999, start, 1.0, "%g", key=key("prior"), **_KEPT) / 100
-    with plain_errors():
-        check_prior(prior, dataset.labeled, dataset.sampling)
-        share, unlabeled = (
-            Shares(prior, labeled_share, dataset.sampling).unlabeled_prior,
-            (~dataset.labeled).sum(),
-        )
-        st.caption(
-            f"That is about {share * unlabeled:,.0f} of your {unlabeled:,} unlabeled rows ({share:.1%})."
-        )
-    return prior
-
-
-def _ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
+def ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
     if "network" not in method.settings:
         return {}
     setting = method.settings["network"]
@@ -171,7 +131,7 @@ def _ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
         horizontal=True,
         help=setting.help,
         key=key("network"),
-        **_KEPT,
+        **KEPT,
     )
     return {} if network == setting.default else {"network": network}
 
@@ -185,7 +145,9 @@ def _ask_settings(
     declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
     values: dict[str, Any] = {}
     for setting in declared:
-        if setting.name != "network" and setting.applies(method.build(**network, **values), images):
+        if setting.name not in ("network", "prior_estimator") and setting.applies(
+            method.build(**network, **values), images
+        ):
             if len(values) % _CARDS_IN_ROW == 0:
                 row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
             with row[len(values) % _CARDS_IN_ROW]:
@@ -195,7 +157,7 @@ def _ask_settings(
 
 
 def _ask(setting: Setting, start: Any, widget_key: str) -> Any:
-    common = {"help": f"{setting.help} (`{setting.name}`)", "key": widget_key, **_KEPT}
+    common = {"help": f"{setting.help} (`{setting.name}`)", "key": widget_key, **KEPT}
     if setting.choices:
         return st.selectbox(setting.label, setting.choices, setting.choices.index(start), **common)
     if isinstance(setting.default, bool):
@@ -216,7 +178,7 @@ def _describe_device(device: str, uses_torch: bool) -> None:
     if not uses_torch:
         st.caption(
             f"On the CPU ({literal(cpu_name())}). Trees and logistic regression do not use a GPU; "
-            "to use one, choose policyPU or nnPU, or the model mlp under Advanced settings."
+            "to use one, choose a network, such as policyPU or nnPU."
         )
         return
     hardware = _hardware()

@@ -5,14 +5,15 @@ from typing import Any
 import streamlit as st
 
 from pages.components import session
+from pages.components.pickers import prior_slider
 from pages.components.text import literal, plain_errors, show_warnings
 from pu_core.evaluation.figures import FIGURES
 from pu_core.plots.curves import run_charts
 from pu_core.runs import queue
 from pu_core.runs.progress import Event, progress_of, run_facts, training_steps
-from pu_core.runs.results import spec_of
+from pu_core.runs.results import Results, spec_of
 from pu_core.runs.run import Run, State
-from pu_core.runs.story import how_it_went, prior_in_words
+from pu_core.runs.story import how_it_went
 from pu_core.runs.workspace import Workspace
 
 _REFRESH_SECONDS = 1
@@ -46,7 +47,7 @@ def show(run: Run) -> None:
         return
     outcome = run.outcome()
     if state == State.FINISHED:
-        _result(outcome)
+        _result(session.results(run))
     elif state == State.CANCELLED:
         st.info("This run was cancelled, and left no model. **Repeat** starts it again.")
     else:
@@ -117,27 +118,51 @@ def _charts(run: Run, events: list[Event]) -> None:
                         for figure in (figure for name, _, figure in layer if name == title):
                             st.plotly_chart(figure, key=f"{title}-{key}", config={"displayModeBar": False})
                 st.caption(reading)
-    if charts:
+    if tried := next((step["tried"] for step in reversed(training_steps(events)) if "tried" in step), None):
+        _tried(tried)
+    elif charts:
         st.caption(
             "The upright line marks the best step so far, and shading the warm-up. "
             "Drag to zoom; double-click to undo."
         )
 
 
-def _result(outcome: dict[str, Any]) -> None:
+def _tried(tried: list[dict[str, Any]]) -> None:
+    st.markdown("**What it tried, and what it chose**")
+    help = (
+        "Known positives against unlabeled rows, out of fold. It needs no prior, and lies below the true AUC."
+    )
+    columns = {
+        "learner": "Learner",
+        "choice": "It chose",
+        "auc": st.column_config.NumberColumn("Proxy AUC", format="%.3f", help=help),
+        "weight": st.column_config.ProgressColumn(
+            "Weight in the blend", min_value=0, max_value=1, format="percent", color="violet"
+        ),
+    }
+    st.dataframe(tried, hide_index=True, column_config=columns, placeholder="")
+
+
+def _result(results: Results) -> None:
+    outcome = results.outcome
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Finished", anchor=False)
         if st.button("Explore the model", icon=":material/scatter_plot:"):
             st.switch_page("pages/explore.py")
         if st.button("Get the list and the model", type="primary", icon=":material/download:"):
             st.switch_page("pages/use.py")
-    metrics = outcome["metrics"]
-    for column, figure in zip(st.columns(len(FIGURES), border=True, gap="small"), FIGURES, strict=True):
+    cards = st.columns(len(FIGURES), border=True, gap="small")
+    left, right = st.columns([3, 2], gap="large", vertical_alignment="center")
+    with right:
+        prior = prior_slider("What if the prior were different?", outcome["prior"], results, results.run.id)
+    moved, metrics = prior != outcome["prior"], results.figures_at(prior)
+    source = "Supposing this prior" if moved else "Estimated" if outcome["prior_range"] else "By your prior"
+    left.markdown(f"**{source}:** {results.prior_in_rows(prior if moved else None)}")
+    for column, figure in zip(cards, FIGURES, strict=True):
         column.metric(figure.label, figure.show(metrics[figure.key]), help=figure.meaning)
         true = (
             f"  \nTrue value: {figure.show(metrics[figure.true_key])}" if figure.true_key in metrics else ""
         )
         column.caption(figure.basis.capitalize() + true)
-    st.markdown(literal(prior_in_words(outcome)))
     st.caption(literal(how_it_went(outcome)))
     show_warnings(outcome["warnings"])

@@ -19,6 +19,7 @@ from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
 
 SET_UP, WATCH, ALL_RUNS = "New run", "Watch", "All runs"
+KEPT: dict[str, Any] = {"persist_state": "session"}  # for a widget that must survive a visit elsewhere
 BY_RUN: dict[Any, Any] = {Results: lambda results: str(results.run.folder)}  # for cached functions
 
 

@@ -6,9 +6,7 @@ from pu_core.evaluation.metrics import Observed
 from pu_core.sampling import Shares
 
 
-def cautions(
-    scores: np.ndarray, labeled: np.ndarray, shares: Shares, prior_unsettled: bool, threshold: float
-) -> list[str]:
+def cautions(scores: np.ndarray, labeled: np.ndarray, shares: Shares, threshold: float) -> list[str]:
     observed = Observed.of(scores, labeled, shares.sampling, threshold)
     # The standard error of an AUC when the scores tell nothing.
     noise = np.sqrt((len(labeled) + 1) / (12 * labeled.sum() * (~labeled).sum()))
@@ -32,10 +30,5 @@ def cautions(
         found.append(
             "Known positives stand out more than this prior allows, so the estimated figures are too rosy. "
             "The prior may be too high, or a column may give the label away."
-        )
-    if prior_unsettled:
-        found.append(
-            "The data does not settle the prior, so the figures that rest on it are rough. "
-            "If you know how common positives are, set the prior yourself."
         )
     return found

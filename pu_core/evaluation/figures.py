@@ -1,5 +1,6 @@
 """The figures that users are shown: each one's name, meaning and footing."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -20,7 +21,7 @@ class Figure:
         return "rests on the prior" if self.needs_prior else "measured"
 
     def show(self, value: float | None) -> str:
-        return "n/a" if value is None else self.pattern.format(value)
+        return "n/a" if value is None or math.isnan(value) else self.pattern.format(value)
 
 
 FIGURES = (
@@ -43,4 +44,12 @@ FIGURES = (
         "{:.3f}",
         True,
     ),
+)
+
+# For comparisons, with the usual figure to rank by first.
+ALL_FIGURES = (
+    FIGURES[-1],
+    *FIGURES[:-1],
+    Figure("f1", "F1", "The harmonic mean of precision and recall.", "{:.2f}", True),
+    Figure("pr_auc", "PR AUC", "The mean precision over all cut-offs.", "{:.2f}", True),
 )

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest, rankdata
+from sklearn.metrics import average_precision_score
 
 from pu_core.data.labels import find_positives
 from pu_core.sampling import Shares, population_rows
@@ -71,6 +72,7 @@ def true_figures(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dic
         "true_recall": found / positives if positives else None,
         "true_lift": found * len(truth) / (positives * flagged) if positives and flagged else None,
         "true_auc": auc(scores, truth) if 0 < positives < len(truth) else None,
+        "true_pr_auc": float(average_precision_score(truth, scores)) if positives else None,
         "true_accuracy": float((flags == truth).mean()),
         "true_precision": found / flagged if flagged else None,
         "true_f1": 2 * found / (positives + flagged) if positives else None,

@@ -69,9 +69,9 @@ METHODS = {
         Method(
             "auto",
             Auto,
-            "Auto (recommended)",
+            "Auto",
             _START,
-            "Tries several learners and blends the best. The most accurate, and it needs no prior.",
+            "Recommended. It tries several learners and blends them, and needs no prior.",
         ),
         Method(
             "policy-weighter",

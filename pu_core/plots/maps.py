@@ -52,9 +52,14 @@ def _colour_bar(title: str) -> dict[str, Any]:
     return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0}
 
 
-def boundary_figure(boundary: Boundary, points: pd.DataFrame, colouring: str, step_name: str) -> go.Figure:
-    """The last surface under the points, with a slider and a button that replay the others."""
-    figure = new_figure(*boundary.axis_names, height=600)
+def boundary_figure(
+    boundary: Boundary, points: pd.DataFrame, colouring: str, step_name: str | None
+) -> go.Figure:
+    """The last surface under the points, with a slider and a button that replay the others.
+
+    Without `step_name` it is small and bare, to stand beside others.
+    """
+    figure = new_figure(*boundary.axis_names, height=600 if step_name else 280)
     names, grid = list(boundary.surfaces), {"x": boundary.x, "y": boundary.y}
     surfaces = [surface.astype(np.float32) for surface in boundary.surfaces.values()]
     figure.add_heatmap(
@@ -66,6 +71,7 @@ def boundary_figure(boundary: Boundary, points: pd.DataFrame, colouring: str, st
         colorscale=SCORES,
         opacity=0.4,
         colorbar=_colour_bar("Score"),
+        showscale=bool(step_name),
         hovertemplate="score %{z:.2f}<extra></extra>",
     )
     figure.add_contour(
@@ -76,7 +82,7 @@ def boundary_figure(boundary: Boundary, points: pd.DataFrame, colouring: str, st
         name="Boundary",
         hoverinfo="skip",
     )
-    for rows, style in _layers(points, colouring, size=5):
+    for rows, style in _layers(points, colouring, size=5 if step_name else 3):
         x, y = boundary.points[rows].T
         figure.add_scatter(x=x, y=y, mode="markers", hoverinfo="skip", **style)
     figure.frames = [
@@ -89,8 +95,9 @@ def boundary_figure(boundary: Boundary, points: pd.DataFrame, colouring: str, st
         if categories:
             ticks = [literal(category or "(missing)") for category in categories]
             figure.layout[axis].update(tickvals=list(range(len(ticks))), ticktext=ticks)
-    figure.update_layout(**_replay_controls(names, step_name))
-    return figure
+    return figure.update_layout(
+        _replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
+    )
 
 
 def _replay_controls(names: list[str], step_name: str) -> dict[str, Any]:

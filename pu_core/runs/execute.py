@@ -26,6 +26,7 @@ from pu_core.methods.base import PUClassifier
 from pu_core.methods.fitting import STOPPED, Choice, Fitting
 from pu_core.methods.settings import settings_of
 from pu_core.priors.share import PriorEstimate
+from pu_core.priors.wording import UNSETTLED
 from pu_core.runs.monitor import (
     ENCODING,
     ESTIMATING,
@@ -116,8 +117,9 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
         "warnings": [
             *dataset.warnings,
             *spec.warnings(),
+            *([UNSETTLED] if prior.is_unsettled else []),
             *dict.fromkeys(fitting.notes),
-            *cautions(scores, dataset.labeled[test], shares, prior.is_unsettled, measured.threshold),
+            *cautions(scores, dataset.labeled[test], shares, measured.threshold),
         ],
         "rows": {"training": len(training), "validation": len(validation), "test": len(test)},
         "unlabeled": int((~dataset.labeled).sum()),

@@ -11,9 +11,12 @@ from pu_core.data.columns import with_kinds
 from pu_core.data.splits import at_most
 from pu_core.errors import InputError
 from pu_core.evaluation.figures import FIGURES
+from pu_core.evaluation.metrics import Observed
 from pu_core.export.model_file import load_model
 from pu_core.export.score_file import best_first, row_names, score_table
 from pu_core.features import PixelFeatures
+from pu_core.priors.share import PriorEstimate
+from pu_core.priors.wording import in_rows
 from pu_core.runs.run import Run
 from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
@@ -89,6 +92,26 @@ class Results:
             return pd.read_parquet(self.run.rows_path)
         except (OSError, ValueError) as error:
             raise self.run.damaged(self.run.rows_path.name) from error
+
+    @cached_property
+    def test_rows(self) -> pd.DataFrame:
+        """The held-out rows. Their `test_score` is from the model that did not train on them."""
+        return self.rows[self.rows["part"] == "test"]
+
+    def figures_at(self, prior: float) -> dict[str, Any]:
+        """The run's figures if the prior were another. Nothing is trained again."""
+        metrics = self.outcome["metrics"]
+        shares = Shares(prior, float(self.rows["labeled"].mean()), self.spec.data.sampling)
+        return metrics | Observed(metrics["recall"], metrics["flagged"], metrics["proxy_auc"]).figures(shares)
+
+    def prior_in_rows(self, prior: float | None = None) -> str:
+        """The run's own prior with its range, or another."""
+        value, labeled = prior or self.outcome["prior"], self.rows["labeled"]
+        ends = (None if prior else self.outcome["prior_range"]) or [value, value]
+        data = self.spec.data
+        return in_rows(
+            PriorEstimate(value, *ends), int(labeled.sum()), int((~labeled).sum()), data.sampling, data.noun
+        )
 
     @cached_property
     def _table(self) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from pu_core.errors import InputError, listing
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.neural import CNN
 from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
+from pu_core.priors.estimate import AUTO, ESTIMATORS
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class RunSpec:
     prior: float | None = None
     seed: int = 0
     device: str = "auto"
+    comparison: str | None = None  # shared by the runs that one comparison queued
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "RunSpec":
@@ -25,6 +27,14 @@ class RunSpec:
 
     def with_table(self, digest: str) -> "RunSpec":
         return replace(self, data=replace(self.data, table=digest))
+
+    def label(self) -> str:
+        """The method, with whatever was changed about it."""
+        method, settings = find_method(self.method), dict(self.settings)
+        estimator = settings.pop("prior_estimator", AUTO)
+        changes = [f"{name} {method.setting(name).show(value)}" for name, value in settings.items()]
+        title = method.title if estimator == AUTO else f"{ESTIMATORS[estimator].title} + {method.title}"
+        return ", ".join([title, *changes, *([f"prior {100 * self.prior:g}%"] if self.prior else [])])
 
     def default_name(self) -> str:
         return f"{find_method(self.method).title} on {self.data.name}"

@@ -6,18 +6,6 @@ from pu_core.errors import counted
 from pu_core.runs.progress import duration
 
 
-def prior_in_words(outcome: dict[str, Any]) -> str:
-    source = "as you gave it"
-    if outcome["prior_range"]:
-        low, high = outcome["prior_range"]
-        source = f"an estimate; chance alone allows {low:.1%} to {high:.1%}, and it can be further off"
-    hidden = outcome["unlabeled_prior"] * outcome["unlabeled"]
-    return (
-        f"The prior, the share of positives in the population, is {outcome['prior']:.1%} ({source}). "
-        f"That puts about {hidden:,.0f} positives among the {counted(outcome['unlabeled'], 'unlabeled row')}."
-    )
-
-
 def how_it_went(outcome: dict[str, Any]) -> str:
     rows, metrics = outcome["rows"], outcome["metrics"]
     final = (

@@ -61,7 +61,7 @@ def test_both_samplings_give_the_same_figures():
 def test_a_constant_model_is_called_out_and_ranks_last(constant, word):
     X, s, _ = blobs(distance=1)
     scores, shares = np.full(len(s), constant), Shares(0.4, s.mean(), "single-sample")
-    said = " ".join(cautions(scores, s == 1, shares, 0, 0.5))
+    said = " ".join(cautions(scores, s == 1, shares, 0.5))
     assert f"flags {word}" in said
     assert "no better than chance" in said
     assert auc(scores, s == 1) == 0.5 < auc(X.sum(axis=1), s == 1)
@@ -70,5 +70,5 @@ def test_a_constant_model_is_called_out_and_ranks_last(constant, word):
 def test_a_sound_model_draws_no_caution_but_a_leak_does():
     _, s, truth = blobs(3000)
     shares = Shares(0.4, s.mean(), "single-sample")
-    assert cautions(truth * 1.0, s == 1, shares, 0.05, 0.5) == []
-    assert "give the label away" in " ".join(cautions(s * 1.0, s == 1, shares, 0.05, 0.5))
+    assert cautions(truth * 1.0, s == 1, shares, 0.5) == []
+    assert "give the label away" in " ".join(cautions(s * 1.0, s == 1, shares, 0.5))

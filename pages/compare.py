@@ -1,0 +1,97 @@
+"""Which run is best, and is the difference real?"""
+
+import streamlit as st
+
+from pages.components import compare_form, contest_view
+from pages.components.pickers import ready_data
+from pages.components.text import literal
+from pu_core.errors import counted
+from pu_core.runs import queue
+from pu_core.runs.entries import Contest, comparisons, contests
+from pu_core.runs.leaderboard import grid_table
+from pu_core.runs.results import spec_of
+from pu_core.runs.run import Run
+from pu_core.runs.workspace import Workspace
+
+NEW, RESULTS, EVERYTHING = "New comparison", "Results", "all"
+
+
+@st.fragment(run_every=2)
+def progress(runs: list[Run], active: int) -> None:
+    if sum(run.is_active() for run in runs) != active:
+        st.rerun()
+    queue.wake(Workspace.open())
+    left, right = st.columns([5, 1], vertical_alignment="bottom")
+    done = len(runs) - active
+    left.progress(done / len(runs), f"{done} of {counted(len(runs), 'run')} done. You can close this tab.")
+    if right.button("Cancel the rest", width="stretch"):
+        for run in filter(Run.is_active, runs):
+            run.cancel()
+        st.rerun()
+
+
+def pick_runs(workspace: Workspace) -> list[Run]:
+    groups = {**comparisons(workspace), EVERYTHING: workspace.runs()}
+
+    def describe(name: str) -> str:
+        runs = groups[name]
+        if name == EVERYTHING:
+            return "All runs in this workspace"
+        return f"{spec_of(runs[0]).data.name}  ·  {counted(len(runs), 'run')}  ·  {runs[-1].created:%d %b, %H:%M:%S}"
+
+    wanted = st.session_state.get("comparison") or st.query_params.get("comparison")
+    st.session_state.picked_comparison = wanted if wanted in groups else next(iter(groups))
+    chosen = st.selectbox(
+        "Comparison",
+        groups,
+        format_func=describe,
+        key="picked_comparison",
+        on_change=lambda: st.session_state.update(comparison=st.session_state.picked_comparison),
+        label_visibility="collapsed",
+    )
+    st.query_params["comparison"] = chosen
+    return groups[chosen]
+
+
+def pick_contest(found: list[Contest]) -> Contest:
+    if len(found) == 1:
+        return found[0]
+    if len({each.data.table for each in found}) == 1 and all(
+        each.data.hiding and each.data.hiding.n_labeled for each in found
+    ):
+        st.dataframe(grid_table(found))
+        st.caption(
+            "True accuracy on held-out unlabeled rows, for n known positives and a share hidden: mean ± spread over seeds."
+        )
+    st.info(literal(f"These runs solve {len(found)} different problems, so each is ranked apart."))
+    return found[
+        st.selectbox(
+            "Problem", range(len(found)), format_func=lambda place: f"{place + 1}. {found[place].title}"
+        )
+    ]
+
+
+workspace = Workspace.open()
+view = st.session_state.get("compare_view", RESULTS if comparisons(workspace) else NEW)
+view = st.session_state.shown_compare_view = view if workspace.runs() else NEW
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Compare", anchor=False)
+    if workspace.runs():
+        st.segmented_control(
+            "View",
+            [NEW, RESULTS],
+            required=True,
+            key="shown_compare_view",
+            on_change=lambda: st.session_state.update(compare_view=st.session_state.shown_compare_view),
+            label_visibility="collapsed",
+        )
+with st.container(key=view):
+    if view == NEW:
+        if data := ready_data():
+            compare_form.show(data)
+    else:
+        runs = pick_runs(workspace)
+        if active := sum(run.is_active() for run in runs):
+            progress(runs, active)
+        if found := contests(workspace, runs):
+            contest_view.show(pick_contest(found))

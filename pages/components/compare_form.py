@@ -1,0 +1,72 @@
+"""The form for a new comparison."""
+
+import streamlit as st
+
+from pages.components import run_form, session
+from pages.components.session import KEPT, key
+from pages.components.text import literal, plain_errors
+from pu_core.data.dataset import DataSpec
+from pu_core.data.labels import true_classes
+from pu_core.errors import InputError, counted, listing
+from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, METHODS
+from pu_core.runs.comparison import launch, paper_plan, plan
+from pu_core.runs.results import spec_of
+from pu_core.runs.spec import RunSpec
+from pu_core.runs.workspace import Workspace
+
+_USUAL = [DEFAULT_METHOD, "elkan-noto", "nnpu", "policy-weighter"]
+
+
+def show(data: DataSpec) -> None:
+    dataset = session.dataset(data)
+    st.markdown(
+        f"Each method trains on **{literal(data.name)}** and is judged on the same held-out rows. Treating "
+        "unlabeled rows as negative always joins in, as a floor"
+        + ("." if dataset.truth is None else ", and training on the true classes as a ceiling.")
+    )
+    paper = data.hiding is not None and st.toggle(
+        "Run the policyPU paper's grid instead",
+        help="Eight methods on one network, with 300, 500 and 1,000 known positives, three times as many "
+        "unlabeled rows, and 30%, 50% and 70% of those positive.",
+    )
+    with st.container(border=True):
+        offered = [name for name in METHODS if name not in (BASELINE, CEILING)]
+        methods = st.multiselect(
+            "Methods",
+            offered,
+            _USUAL,
+            format_func=lambda name: METHODS[name].title,
+            disabled=paper,
+            key=key("rivals"),
+            **KEPT,
+        )
+        left, right = st.columns(2)
+        help = "Each seed holds out other rows. More seeds give narrower intervals."
+        seeds = left.number_input("Seeds", 1, 20, 3, help=help, key=key("seeds"), **KEPT)
+        help = (
+            "To see how much the prior matters, give several, such as: 10 20 30. Add ? for an estimated one."
+        )
+        priors = right.text_input(
+            "Priors to train with, in percent", placeholder="Estimate it", help=help, disabled=paper
+        )
+        network = run_form.ask_network(METHODS[BASELINE], {}) if data.is_images else {}
+    with plain_errors():
+        if paper:
+            truth = true_classes(session.cells(data.table)[data.label], data.positive)
+            specs = paper_plan(data, truth, network, seeds)
+        else:
+            specs = plan(RunSpec(data, settings=network), dataset, methods, seeds, _percentages(priors))
+        if notice := specs[0].download_notice():
+            st.info(literal(notice), icon=":material/cloud_download:")
+        if st.button(f"Compare: {counted(len(specs), 'run')}", type="primary", icon=":material/play_arrow:"):
+            runs = launch(Workspace.open(), specs)
+            st.session_state.update(comparison=spec_of(runs[0]).comparison, compare_view="Results")
+            st.rerun()
+
+
+def _percentages(text: str) -> list[float | None]:
+    words = text.replace("%", " ").replace(";", " ").replace(", ", " ").split() or ["?"]
+    try:
+        return [None if word == "?" else float(word) / 100 for word in words]
+    except ValueError:
+        raise InputError(f"Cannot read the priors {listing([text])}. Write them like: 10 12.5 20") from None

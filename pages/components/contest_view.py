@@ -1,0 +1,142 @@
+"""One contest: the leaderboard, and charts of its entries."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.components import boundary_view, session
+from pages.components.pickers import prior_slider
+from pages.components.text import literal
+from pu_core.errors import counted
+from pu_core.evaluation.figures import ALL_FIGURES, Figure
+from pu_core.plots import comparison as charts
+from pu_core.runs.entries import Contest
+from pu_core.runs.leaderboard import Standing, advice, as_table, leaderboard
+
+_FIGURES = {figure.key: figure for figure in ALL_FIGURES}
+_BY_RUNS: dict[Any, Any] = {
+    Contest: lambda contest: [[r.run.id for r in e.finished.values()] for e in contest.entries]
+}
+_VIEWS = ["Leaderboard", "Gain and ROC", "Learning", "Scores", "Boundaries", "Settings and time"]
+
+
+def show(contest: Contest) -> None:
+    for entry in contest.entries:
+        if entry.failures:
+            st.warning(
+                literal(f"{entry.name}: {counted(len(entry.failures), 'run')} left out. {entry.failures[0]}")
+            )
+        if entry.finished and entry not in contest.ranked:
+            st.info(
+                literal(
+                    f"{entry.name} is not ranked: it lacks seeds that the others share, so its held-out rows differ."
+                )
+            )
+    if not contest.ranked:
+        return
+    left, right = st.columns([1, 2], gap="large")
+    by = _FIGURES[left.selectbox("Rank by", _FIGURES, format_func=lambda key: _FIGURES[key].label)]
+    with right:
+        first = next(iter(contest.ranked[0].finished.values()))
+        prior = prior_slider("Judge all by this prior", contest.usual_prior, first, contest.title)
+    standings = _leaderboard(contest, prior, by.key)
+    st.success(literal(advice(standings)), icon=":material/trophy:")
+    view = st.segmented_control(
+        "Charts", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
+    )
+    with st.container(key=f"contest-{view}"):
+        if view == "Leaderboard":
+            _table(contest, standings, by)
+        elif view == "Gain and ROC":
+            _cards(
+                (
+                    "Gain",
+                    charts.gain_figure(contest),
+                    "How many known positives the top of the list holds. Measured.",
+                ),
+                (
+                    "ROC",
+                    charts.roc_figure(contest, prior),
+                    "Closer to the top left is better. It rests on the prior.",
+                ),
+                (
+                    "Precision and recall",
+                    charts.precision_figure(contest, prior),
+                    "Higher is better. It rests on the prior, and its left end on few rows.",
+                ),
+            )
+        elif view == "Learning":
+            reading = "On validation rows; bands span the seeds."
+            _cards(
+                (
+                    "Ranking quality",
+                    charts.learning_figure(contest, "auc", "Estimated AUC"),
+                    f"{reading} It rests on each run's own prior.",
+                ),
+                (
+                    "Accuracy",
+                    charts.learning_figure(contest, "accuracy", "Estimated accuracy"),
+                    f"{reading} It rests on each run's own prior.",
+                ),
+                (
+                    "Assignment rate",
+                    charts.learning_figure(contest, "assignment_rate", "Share assigned"),
+                    f"Unlabeled rows that the policy calls positive. {reading}",
+                ),
+            )
+        elif view == "Scores":
+            st.caption(
+                "Held-out scores of one seed. Unlabeled rows under the orange hump are the likely finds."
+            )
+            _cards(*[(s.entry.name, charts.scores_figure(contest, s.entry), "") for s in standings], across=3)
+        elif view == "Boundaries":
+            reading, figures = boundary_view.side_by_side(
+                [s.entry.finished[contest.seeds[0]] for s in standings]
+            )
+            st.caption(reading)
+            _cards(*[(s.entry.name, *drawn) for s, drawn in zip(standings, figures, strict=True)], across=3)
+        else:
+            _cards(
+                (
+                    "Time against quality",
+                    charts.time_figure(contest, standings, by),
+                    "Up and to the left is better.",
+                ),
+                across=1,
+            )
+            st.markdown("**Settings that differ**")
+            st.dataframe(contest.differences())
+
+
+def _table(contest: Contest, standings: list[Standing], by: Figure) -> None:
+    st.plotly_chart(charts.intervals_figure(contest, standings, by), config={"displayModeBar": False})
+    table = as_table(standings, st.toggle("Show every interval"))
+    pinned = {"Method": st.column_config.Column(pinned=True)}
+    ticked = st.dataframe(
+        table, hide_index=True, column_config=pinned, on_select="rerun", selection_mode="single-row"
+    )
+    st.caption(
+        f"Means of {counted(len(contest.seeds), 'seed')} on held-out rows, with 95% intervals. \\* rests on the prior. "
+        "Verdicts compare methods row by row, so overlapping intervals need not be a tie. The winner's "
+        "figure is a little flattered by having won. Tick a method to open its run."
+    )
+    for row in ticked["selection"]["rows"]:
+        session.watch(standings[row].entry.finished[contest.seeds[0]].run)
+        st.switch_page("pages/train.py")
+
+
+def _cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> None:
+    drawn = [card for card in cards if card[1] is not None]
+    for start in range(0, len(drawn), across):
+        for column, (title, figure, reading) in zip(
+            st.columns(across, border=True), drawn[start:], strict=False
+        ):
+            column.markdown(f"**{literal(title)}**")
+            column.plotly_chart(figure, key=f"entry-{title}", config={"displayModeBar": False})
+            column.caption(reading)
+
+
+@st.cache_resource(max_entries=16, show_spinner="Ranking…", hash_funcs=_BY_RUNS)
+def _leaderboard(contest: Contest, prior: float, by: str) -> list[Standing]:
+    return leaderboard(contest, prior, by)

@@ -1,0 +1,99 @@
+"""The prior: given, or estimated, with a look at the estimates before training."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.components import session
+from pages.components.session import KEPT, key
+from pages.components.text import literal, plain_errors
+from pu_core.data.dataset import Dataset, DataSpec
+from pu_core.plots.priors import estimators_figure
+from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
+from pu_core.priors.share import PriorEstimate
+from pu_core.priors.wording import UNSETTLED, in_rows, labelling_in_words
+from pu_core.runs.spec import RunSpec
+from pu_core.sampling import check_prior, population_rows
+
+_OFFERED = [name for name in ESTIMATORS if name != "scaled-sigmoid"]  # which is the recommended one
+
+
+def ask(data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None, dict[str, Any]]:
+    """The prior, or else the setting that names its estimator."""
+    st.subheader(
+        "How common are positives?",
+        anchor=False,
+        help="The prior: the share of positives in the whole population, found or not. It affects how many "
+        "rows are flagged and the estimated figures, and matters little for their order.",
+    )
+    known = st.radio(
+        "Prior",
+        [False, True],
+        int(draft.prior is not None),
+        format_func=lambda known: "I know the share" if known else "I don't know: estimate it",
+        horizontal=True,
+        key=key("prior-known"),
+        label_visibility="collapsed",
+        **KEPT,
+    )
+    if known:
+        return _ask_share(data, dataset, draft), {}
+    estimator = draft.settings.get("prior_estimator", AUTO)
+    if st.toggle("Show me the estimates first", estimator != AUTO, key=key("estimates"), **KEPT):
+        with plain_errors():
+            estimator = _show_estimates(data, dataset, estimator if estimator in _OFFERED else AUTO)
+    else:
+        estimator = AUTO
+    return None, {} if estimator == AUTO else {"prior_estimator": estimator}
+
+
+def _in_rows(estimate: PriorEstimate, data: DataSpec, dataset: Dataset) -> str:
+    return in_rows(
+        estimate, int(dataset.labeled.sum()), int((~dataset.labeled).sum()), data.sampling, data.noun
+    )
+
+
+def _ask_share(data: DataSpec, dataset: Dataset, draft: RunSpec) -> float:
+    start = 100 * draft.prior if draft.prior else float(min(99, round(100 * (dataset.labeled.mean() + 0.1))))
+    label = "Percent of the whole population that is positive, found or not"
+    prior = st.number_input(label, 0.0001, 99.9999, start, 1.0, "%g", key=key("prior"), **KEPT) / 100
+    with plain_errors():
+        check_prior(prior, dataset.labeled, dataset.sampling)
+        st.caption(_in_rows(PriorEstimate(prior, prior, prior), data, dataset))
+    return prior
+
+
+def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
+    if notice := RunSpec(data).download_notice():
+        st.info(literal(notice), icon=":material/cloud_download:")
+    estimates, labelling = _estimates(data)
+    chosen = st.selectbox(
+        "Estimator to train with",
+        _OFFERED,
+        _OFFERED.index(start),
+        format_func=lambda name: ESTIMATORS[name].title,
+        help="The recommended one, a scaled sigmoid, was the most accurate on real tables. The others "
+        "overshoot where the classes overlap.",
+        key=key("estimator"),
+        **KEPT,
+    )
+    st.markdown(_in_rows(estimates[chosen], data, dataset))
+    if estimates[AUTO].is_unsettled:
+        st.warning(UNSETTLED, icon=":material/warning:")
+    truth = dataset.truth_of(population_rows(dataset.labeled, dataset.sampling))
+    figure = estimators_figure(estimates, chosen, None if truth is None else float(truth.mean()))
+    st.plotly_chart(figure, config={"displayModeBar": False})
+    st.caption(
+        "Lines allow for chance, not for a wrong assumption: all take your known positives to be typical. "
+        "A run estimates again, without its held-out rows, so its figure will differ a little."
+    )
+    st.markdown(f"**Are your known positives typical?** {literal(labelling)}")
+    return chosen
+
+
+@st.cache_resource(max_entries=8, show_spinner="Estimating in seven ways…", show_time=True)
+def _estimates(data: DataSpec) -> tuple[dict[str, PriorEstimate], str]:
+    dataset = session.dataset(data)
+    evidence = Evidence(dataset.inputs, dataset.labeled, dataset.sampling, seed=0)
+    estimates = {name: evidence.estimate(name) for name in _OFFERED}
+    return estimates, labelling_in_words(evidence.check_labelling(), evidence.features)

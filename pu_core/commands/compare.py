@@ -1,0 +1,70 @@
+"""pu-studio compare"""
+
+import argparse
+import json
+import time
+
+from tqdm import tqdm
+
+from pu_core.commands.shared import read_problem, tell
+from pu_core.errors import InputError, counted
+from pu_core.methods.registry import BASELINE
+from pu_core.runs import queue
+from pu_core.runs.comparison import launch, plan
+from pu_core.runs.entries import contests
+from pu_core.runs.leaderboard import advice, as_json, as_table, leaderboard
+from pu_core.runs.results import spec_of
+from pu_core.runs.run import Run
+from pu_core.runs.workspace import Workspace
+
+
+def main(arguments: argparse.Namespace) -> int:
+    workspace = Workspace.open()
+    base, dataset, warnings = read_problem(arguments, [*arguments.method, BASELINE], workspace)
+    specs = plan(base, dataset, arguments.method, arguments.seeds, arguments.prior or [None])
+    tell("Note", [*filter(None, {spec.download_notice() for spec in specs if spec.seed == base.seed})])
+    runs = launch(workspace, specs)
+    _wait_for(workspace, runs)
+
+    (contest,) = contests(workspace, runs)
+    warnings += [
+        *dataset.warnings,
+        *(f"{e.name} failed: {why}" for e in contest.entries for why in set(e.failures)),
+    ]
+    tell("Warning", warnings)
+    if not contest.ranked:
+        raise InputError("No run finished; the warnings above say why.")
+    prior = contest.usual_prior
+    standings = leaderboard(contest, prior)
+    if arguments.json:
+        facts = {"comparison": spec_of(runs[0]).comparison, "prior": prior, "seeds": contest.seeds}
+        results = list(map(as_json, standings))
+        print(
+            json.dumps({**facts, "leaderboard": results, "advice": advice(standings), "warnings": warnings})
+        )
+        return 0
+    table = as_table(standings, intervals=False).iloc[
+        :, lambda table: ~table.columns.str.match("True (?!AUC|Acc)")
+    ]
+    table["AUC *"] = as_table(standings)["AUC *"]
+    print(f"{table.to_string(index=False)}\n\n{advice(standings)}")
+    print(
+        f"Means of {counted(len(contest.seeds), 'seed')} on held-out rows. * rests on a prior of {prior:.1%}."
+    )
+    return 0
+
+
+def _wait_for(workspace: Workspace, runs: list[Run]) -> None:
+    """The queue's workers train, since trees and networks must not share this process."""
+    try:
+        with tqdm(total=len(runs), unit="run", leave=False) as bar:
+            while active := sum(run.is_active() for run in runs):
+                bar.update(len(runs) - active - bar.n)
+                queue.wake(workspace)
+                time.sleep(0.5)
+    except KeyboardInterrupt:
+        for run in filter(Run.is_active, runs):
+            run.cancel()
+        raise
+    finally:
+        queue.rest(workspace)

@@ -1,0 +1,62 @@
+"""Held-out scores swept from the highest down: curves and figures, for the rows as they are or resampled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pu_core.evaluation.metrics import Observed
+from pu_core.sampling import Shares, population_rows
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The share of each kind of row that scores at least each distinct score, starting from none."""
+
+    recall: np.ndarray  # of known positives
+    flagged: np.ndarray  # of the population
+    unlabeled: np.ndarray
+    at_threshold: int
+
+    @property
+    def observed(self) -> Observed:
+        place, proxy_auc = self.at_threshold, float(np.trapezoid(self.recall, self.unlabeled))
+        return Observed(float(self.recall[place]), float(self.flagged[place]), proxy_auc)
+
+    def precision(self, prior: float) -> np.ndarray:
+        return np.minimum(1, prior * self.recall / np.maximum(self.flagged, 1e-12))
+
+    def false_positive_rate(self, prior: float) -> np.ndarray:
+        return np.maximum.accumulate(np.clip((self.flagged - prior * self.recall) / (1 - prior), 0, 1))
+
+    def average_precision(self, prior: float) -> float:
+        return float(np.diff(self.recall) @ self.precision(prior)[1:])
+
+
+class Ranking:
+    """Rows sorted once, so that each resample costs one pass."""
+
+    def __init__(self, scores: np.ndarray, labeled: np.ndarray, sampling: str, threshold: float) -> None:
+        negated, self._places = np.unique(-scores, return_inverse=True)
+        self._at_threshold = int((-negated >= threshold).sum())
+        self._kinds = (labeled, population_rows(labeled, sampling), ~labeled)
+
+    def sweep(self, weights: np.ndarray | float = 1.0) -> Sweep:
+        totals = [np.append(0, np.bincount(self._places, kind * weights).cumsum()) for kind in self._kinds]
+        recall, flagged, unlabeled = (total / max(total[-1], 1e-12) for total in totals)
+        return Sweep(recall, flagged, unlabeled, self._at_threshold)
+
+
+def sweep_figures(sweep: Sweep, shares: Shares) -> tuple[dict[str, float], dict[str, float]]:
+    """Figures to show (NaN if undefined), and the unclipped ones by which models are ordered."""
+    observed = sweep.observed
+    shown = {name: np.nan if value is None else value for name, value in observed.figures(shares).items()}
+    shown["pr_auc"] = sweep.average_precision(shares.prior)
+    lift = observed.recall / observed.flagged if observed.flagged else 0.0
+    unclipped = {
+        "auc": observed.unclipped_auc(shares),
+        "accuracy": observed.unclipped_accuracy(shares),
+        "f1": 2 * shares.prior * observed.recall / (shares.prior + observed.flagged),
+        "lift": lift,
+        "precision": shares.prior * lift,
+    }
+    return shown, shown | unclipped

@@ -1,0 +1,126 @@
+"""Several entries in one chart. Here a colour means an entry, and nothing else."""
+
+from collections.abc import Callable
+
+import numpy as np
+import plotly.graph_objects as go
+
+from pu_core.evaluation.curves import Sweep
+from pu_core.evaluation.figures import Figure
+from pu_core.plots.style import NEUTRAL, POSITIVE, UNLABELED, literal, new_figure
+from pu_core.runs.entries import Contest, Entry
+from pu_core.runs.leaderboard import Standing, ranking_of
+from pu_core.runs.progress import training_steps
+
+# Paul Tol's muted scheme, lightened where it would vanish on a dark page.
+_COLOURS = ["#7766DD", "#CC6677", "#44AA99", "#C9A227", "#55AADD", "#AA4499", "#339955", "#999933"]
+_DASHES = ["solid", "dash", "dot"]
+_POINTS = np.linspace(0, 1, 201)
+
+
+def _line(contest: Contest, entry: Entry) -> dict[str, str]:
+    turn, place = divmod([each.name for each in contest.entries].index(entry.name), len(_COLOURS))
+    return {"color": _COLOURS[place], "dash": _DASHES[turn % len(_DASHES)]}
+
+
+def _figure(x_title: str, y_title: str) -> go.Figure:
+    return new_figure(x_title, y_title, height=380)
+
+
+def intervals_figure(contest: Contest, standings: list[Standing], figure: Figure) -> go.Figure:
+    chart = new_figure(figure.label, height=90 + 30 * len(standings))
+    for standing in reversed(standings):
+        name, colour = literal(standing.entry.name), _line(contest, standing.entry)["color"]
+        chart.add_scatter(
+            x=standing.intervals[figure.key], y=[name] * 2, mode="lines", line_color=colour, hoverinfo="x"
+        )
+        chart.add_scatter(
+            x=[standing.figures[figure.key]], y=[name], marker={"color": colour, "size": 11}, hoverinfo="x"
+        )
+    return chart.update_layout(showlegend=False, margin_t=8)
+
+
+def time_figure(contest: Contest, standings: list[Standing], figure: Figure) -> go.Figure:
+    chart = _figure("Seconds a run", figure.label)
+    for standing in standings:
+        marker = {"color": _line(contest, standing.entry)["color"], "size": 13}
+        name = literal(standing.entry.name)
+        chart.add_scatter(
+            x=[standing.seconds], y=[standing.figures[figure.key]], name=name, mode="markers", marker=marker
+        )
+    return chart.update_xaxes(rangemode="tozero")
+
+
+def learning_figure(contest: Contest, key: str, title: str) -> go.Figure | None:
+    """A logged value over training: the mean of the seeds, in a band from the lowest to the highest."""
+    chart = _figure("Share of its training", title)
+    for entry in contest.ranked:
+        curves = []
+        for seed in contest.seeds:
+            steps = training_steps(entry.finished[seed].run.events())
+            points = [(step["step"] / steps[-1]["step"], step["values"].get(key)) for step in steps]
+            if known := [point for point in points if point[1] is not None]:
+                curves.append(np.interp(_POINTS, *np.transpose(known), left=np.nan))
+        if curves:
+            line, name = _line(contest, entry), literal(entry.name)
+            drawn = ~np.isnan(curves).any(axis=0)
+            x, y = _POINTS[drawn], np.array(curves)[:, drawn]
+            band = {
+                "fill": "toself",
+                "fillcolor": line["color"],
+                "opacity": 0.15,
+                "line_width": 0,
+                "hoverinfo": "skip",
+            }
+            outline = {"x": np.append(x, x[::-1]), "y": np.append(y.min(axis=0), y.max(axis=0)[::-1])}
+            chart.add_scatter(**outline, **band, mode="lines", legendgroup=name, showlegend=False)
+            chart.add_scatter(x=x, y=y.mean(axis=0), name=name, mode="lines", line=line, legendgroup=name)
+    return chart.update_xaxes(tickformat=".0%") if chart.data else None
+
+
+def _sweep_figure(
+    contest: Contest, titles: tuple[str, str], curve: Callable[[Sweep], tuple[np.ndarray, np.ndarray]]
+) -> go.Figure:
+    chart = _figure(*titles)
+    for entry in contest.ranked:
+        curves = [
+            np.interp(_POINTS, *curve(ranking_of(entry.finished[seed]).sweep())) for seed in contest.seeds
+        ]
+        chart.add_scatter(
+            x=_POINTS, y=np.mean(curves, axis=0), name=literal(entry.name), line=_line(contest, entry)
+        )
+    return chart.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%", range=[0, 1.02])
+
+
+def gain_figure(contest: Contest) -> go.Figure:
+    chart = _sweep_figure(
+        contest, ("Share of all rows taken", "Known positives found"), lambda s: (s.flagged, s.recall)
+    )
+    return chart.add_scatter(
+        x=[0, 1], y=[0, 1], name="Chance", mode="lines", line={"color": NEUTRAL, "dash": "dot"}
+    )
+
+
+def roc_figure(contest: Contest, prior: float) -> go.Figure:
+    return _sweep_figure(
+        contest, ("False positive rate", "Recall"), lambda s: (s.false_positive_rate(prior), s.recall)
+    )
+
+
+def precision_figure(contest: Contest, prior: float) -> go.Figure:
+    def curve(sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:
+        rises = np.append(False, np.diff(sweep.recall) > 0)
+        return sweep.recall[rises], sweep.precision(prior)[rises]
+
+    return _sweep_figure(contest, ("Recall", "Precision"), curve)
+
+
+def scores_figure(contest: Contest, entry: Entry) -> go.Figure:
+    rows, edges = entry.finished[contest.seeds[0]].test_rows, np.linspace(0, 1, 21)
+    chart = new_figure("Score", height=220)
+    for name, colour, kind in (("Unlabeled", UNLABELED, False), ("Known positive", POSITIVE, True)):
+        counts = np.histogram(rows["test_score"][rows["labeled"] == kind], edges)[0]
+        chart.add_bar(
+            x=edges[1:] - 0.025, y=counts / counts.sum(), name=name, marker_color=colour, opacity=0.7
+        )
+    return chart.update_layout(barmode="overlay", bargap=0.05, yaxis_tickformat=".0%")

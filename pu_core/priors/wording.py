@@ -1,0 +1,54 @@
+"""Priors in plain words, for the dashboard and the CLI alike."""
+
+from pu_core.errors import counted, listing
+from pu_core.features import Features, ImageFeatures
+from pu_core.priors.labelling import LabellingCheck
+from pu_core.priors.share import PriorEstimate
+from pu_core.sampling import Shares
+
+UNSETTLED = (
+    "The data does not settle the prior, so the figures that rest on it are rough. "
+    "If you know how common positives are, set the prior yourself."
+)
+
+
+def _rounded(count: float) -> str:
+    return f"{round(float(f'{count:.2g}')):,}"
+
+
+def in_rows(estimate: PriorEstimate, labeled: int, unlabeled: int, sampling: str, noun: str = "row") -> str:
+    """
+    >>> print(in_rows(PriorEstimate(0.155, 0.125, 0.2), 1000, 19000, "single-sample").replace(". ", ".\\n"))
+    About 2,100 of your 19,000 unlabeled rows are positive; 1,500 to 3,000 is plausible.
+    That is 11.1% of them, and makes the prior 15.5% of the whole population.
+    """
+    value, low, high = (
+        Shares(prior, labeled / (labeled + unlabeled), sampling).unlabeled_prior
+        for prior in (estimate.value, estimate.low, estimate.high)
+    )
+    spread = (
+        f"; {_rounded(low * unlabeled)} to {_rounded(high * unlabeled)} is plausible" if high > low else ""
+    )
+    return (
+        f"About {_rounded(value * unlabeled)} of your {counted(unlabeled, f'unlabeled {noun}')} are positive{spread}. "
+        f"That is {value:.1%} of them, and makes the prior {estimate.value:.1%} of the whole population."
+    )
+
+
+def labelling_in_words(check: LabellingCheck, features: Features) -> str:
+    if not check.conclusive:
+        return (
+            "Inconclusive: positives and the rest overlap here, and then this check cries wolf. Think about "
+            "how your positives became known."
+        )
+    if check.p_value > 0.05:
+        return f"No sign of bias (p = {check.p_value:.2f}). It cannot see a kind of positive of which none is known."
+    column = (
+        ""
+        if isinstance(features, ImageFeatures)
+        else f", most of all in {listing([features.names[features.sources[check.column]]])}"
+    )
+    return (
+        f"The known positives differ from the likely hidden ones (p = {check.p_value:.3f}){column}. If so, the "
+        "prior is too low and the figures too rosy; try PUSB or SAR-EM. A wrong prior can also cause this."
+    )
