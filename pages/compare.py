@@ -37,7 +37,8 @@ def pick_runs(workspace: Workspace) -> list[Run]:
         runs = groups[name]
         if name == EVERYTHING:
             return "All runs in this workspace"
-        return f"{spec_of(runs[0]).data.name}  ·  {counted(len(runs), 'run')}  ·  {runs[-1].created:%d %b, %H:%M:%S}"
+        started = f"{runs[-1].created:%d %b, %H:%M:%S}"
+        return f"{spec_of(runs[0]).data.name}  ·  {counted(len(runs), 'run')}  ·  {started}"
 
     wanted = st.session_state.get("comparison") or st.query_params.get("comparison")
     st.session_state.picked_comparison = wanted if wanted in groups else next(iter(groups))
@@ -61,7 +62,8 @@ def pick_contest(found: list[Contest]) -> Contest:
     ):
         st.dataframe(grid_table(found))
         st.caption(
-            "True accuracy on held-out unlabeled rows, for n known positives and a share hidden: mean ± spread over seeds."
+            "True accuracy on held-out unlabeled rows, for n known positives and a hidden share: "
+            "mean ± standard deviation over seeds."
         )
     st.info(literal(f"These runs solve {len(found)} different problems, so each is ranked apart."))
     return found[

@@ -27,6 +27,8 @@ _QUICK = {
     "rounds": 40,
     "shrinkage": 0.2,
     "folds": 3,
+    "bags": 6,
+    "iterations": 5,
 }
 
 

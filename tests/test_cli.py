@@ -12,7 +12,7 @@ from pu_core.cli import main
 from tests.problems import customers
 from tests.shapes import bars, saved, sorted_files, written
 
-TRAIN = "train shop.csv --label bought --out m.pumodel --set rounds=30"
+TRAIN = "train shop.csv --label bought --out m.pumodel"
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +87,7 @@ def test_column_order_and_letter_case_change_neither_training_nor_scoring(cli):
         (f"{TRAIN} --prior much", "--prior"),
         (f"{TRAIN} --method magic", "no method"),
         (f"{TRAIN} --method supervised --ignore truth", "true classes"),
-        (f"{TRAIN} --set depth=deep", "whole number"),
+        (f"{TRAIN} --set folds=many", "whole number"),
         (f"{TRAIN} --set depth", "KEY=VALUE"),
         (f"{TRAIN} --encoding klingon", "klingon"),
         ("score empty.csv shop.csv --out s.csv", "damaged"),
@@ -137,3 +137,14 @@ def test_class_folders_raise_a_question_that_positive_settles(cli):
     assert 'It holds "a", "b", "c"' in cli(train)[2]
     assert cli(f"{train} --positive a --positive b --ranking r.csv")[0] == 0
     assert set(read("r.csv")["file"].str[0]) == {"c"}
+
+
+def test_compare_ranks_methods_with_the_yardsticks(cli):
+    for_images = "--method nnpu --set network=cnn"
+    assert cli(f"compare shop.csv --label bought {for_images}")[0] == 2
+    code, out, _ = cli("compare shop.csv --label bought --method auto --seeds 1 --set folds=2 --json")
+    board = json.loads(out)["leaderboard"]
+    assert code == 0
+    assert {entry["method"] for entry in board} == {"auto", "biased", "supervised"}
+    assert [board[0]["verdict"], board[-1]["verdict"]] == ["best", "ceiling"]
+    assert board[0]["intervals"]["auc"][0] <= board[0]["metrics"]["auc"] <= 1

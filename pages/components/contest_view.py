@@ -28,11 +28,7 @@ def show(contest: Contest) -> None:
                 literal(f"{entry.name}: {counted(len(entry.failures), 'run')} left out. {entry.failures[0]}")
             )
         if entry.finished and entry not in contest.ranked:
-            st.info(
-                literal(
-                    f"{entry.name} is not ranked: it lacks seeds that the others share, so its held-out rows differ."
-                )
-            )
+            st.info(literal(f"{entry.name} is not ranked: it lacks seeds that the others share."))
     if not contest.ranked:
         return
     left, right = st.columns([1, 2], gap="large")
@@ -117,7 +113,8 @@ def _table(contest: Contest, standings: list[Standing], by: Figure) -> None:
         table, hide_index=True, column_config=pinned, on_select="rerun", selection_mode="single-row"
     )
     st.caption(
-        f"Means of {counted(len(contest.seeds), 'seed')} on held-out rows, with 95% intervals. \\* rests on the prior. "
+        f"Means of {counted(len(contest.seeds), 'seed')} on held-out rows, with 95% intervals. "
+        "\\* rests on the prior. "
         "Verdicts compare methods row by row, so overlapping intervals need not be a tie. The winner's "
         "figure is a little flattered by having won. Tick a method to open its run."
     )

@@ -132,7 +132,7 @@ def _tried(tried: list[dict[str, Any]]) -> None:
     help = (
         "Known positives against unlabeled rows, out of fold. It needs no prior, and lies below the true AUC."
     )
-    columns = {
+    columns: dict[str, Any] = {
         "learner": "Learner",
         "choice": "It chose",
         "auc": st.column_config.NumberColumn("Proxy AUC", format="%.3f", help=help),

@@ -60,7 +60,8 @@ def learning_figure(contest: Contest, key: str, title: str) -> go.Figure | None:
             steps = training_steps(entry.finished[seed].run.events())
             points = [(step["step"] / steps[-1]["step"], step["values"].get(key)) for step in steps]
             if known := [point for point in points if point[1] is not None]:
-                curves.append(np.interp(_POINTS, *np.transpose(known), left=np.nan))
+                shares, values = np.transpose(known)
+                curves.append(np.interp(_POINTS, shares, values, left=np.nan))
         if curves:
             line, name = _line(contest, entry), literal(entry.name)
             drawn = ~np.isnan(curves).any(axis=0)

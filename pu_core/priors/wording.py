@@ -30,8 +30,9 @@ def in_rows(estimate: PriorEstimate, labeled: int, unlabeled: int, sampling: str
         f"; {_rounded(low * unlabeled)} to {_rounded(high * unlabeled)} is plausible" if high > low else ""
     )
     return (
-        f"About {_rounded(value * unlabeled)} of your {counted(unlabeled, f'unlabeled {noun}')} are positive{spread}. "
-        f"That is {value:.1%} of them, and makes the prior {estimate.value:.1%} of the whole population."
+        f"About {_rounded(value * unlabeled)} of your {counted(unlabeled, f'unlabeled {noun}')} "
+        f"are positive{spread}. That is {value:.1%} of them, and makes the prior "
+        f"{estimate.value:.1%} of the whole population."
     )
 
 
@@ -42,13 +43,14 @@ def labelling_in_words(check: LabellingCheck, features: Features) -> str:
             "how your positives became known."
         )
     if check.p_value > 0.05:
-        return f"No sign of bias (p = {check.p_value:.2f}). It cannot see a kind of positive of which none is known."
+        return f"No sign of bias (p = {check.p_value:.2f}). A wholly unknown kind would not show."
     column = (
         ""
         if isinstance(features, ImageFeatures)
         else f", most of all in {listing([features.names[features.sources[check.column]]])}"
     )
     return (
-        f"The known positives differ from the likely hidden ones (p = {check.p_value:.3f}){column}. If so, the "
-        "prior is too low and the figures too rosy; try PUSB or SAR-EM. A wrong prior can also cause this."
+        f"The known positives differ from the likely hidden ones (p = {check.p_value:.3f}){column}. "
+        "If so, the prior is too low and the figures too rosy; try PUSB or SAR-EM. A wrong prior can also "
+        "cause this."
     )

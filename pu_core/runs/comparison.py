@@ -40,7 +40,7 @@ def plan(
     n_seeds: int,
     priors: Sequence[float | None] = (None,),
 ) -> list[RunSpec]:
-    """Methods by seeds by priors, with the yardsticks. Each method gets those of base's settings that it has."""
+    """Methods by seeds by priors, with the yardsticks. Each takes those settings that it has."""
     yardsticks = [BASELINE] if dataset.truth is None else [BASELINE, CEILING]
     names = dict.fromkeys([*(find_method(name).name for name in methods), *yardsticks])
     _check_size(n_seeds, len(names) * len(priors))

@@ -1,7 +1,7 @@
 """Ranking a contest's entries on shared held-out rows, by one prior, with intervals and ties."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -84,16 +84,15 @@ def leaderboard(contest: Contest, prior: float, by: str = "auc") -> list[Standin
         verdict = CEILING if entry.is_ceiling else CONSTANT if constant else ""
         seconds = float(np.mean([results.outcome["seconds"] for results in runs]))
         merits = np.mean(unclipped, axis=0)[:, _KEYS.index(by)]
-        rows.append((merits, verdict, entry, figures, {key: tuple(ends[key]) for key in _KEYS}, seconds))
-    rows.sort(key=lambda row: (["", CONSTANT, CEILING].index(row[1]), -row[0][0]))
+        intervals = {key: tuple(ends[key]) for key in _KEYS}
+        rows.append((merits, Standing(entry, verdict, figures, intervals, seconds)))
+    rows.sort(key=lambda row: (["", CONSTANT, CEILING].index(row[1].verdict), -row[0][0]))
 
-    standings = []
-    for merits, verdict, entry, *rest in rows:
-        tied = np.quantile(rows[0][0][1:] - merits[1:], 0.025) <= 1e-9
-        standings.append(
-            Standing(entry, verdict or (BEST if not standings else TIED if tied else WORSE), *rest)
-        )
-    return standings
+    def verdict_of(place: int) -> str:
+        gaps = rows[0][0][1:] - rows[place][0][1:]
+        return BEST if place == 0 else TIED if np.quantile(gaps, 0.025) <= 1e-9 else WORSE
+
+    return [replace(each, verdict=each.verdict or verdict_of(place)) for place, (_, each) in enumerate(rows)]
 
 
 def advice(standings: list[Standing]) -> str:

@@ -97,3 +97,11 @@ def test_each_sample_is_ready_to_train_and_keeps_its_truth_apart(sample):
     dataset = build_dataset(cells, spec)
     assert 0 < dataset.labeled.sum() < dataset.truth.sum()
     assert not {spec.truth, spec.label, spec.id} & set(dataset.inputs)
+
+
+def test_biased_hiding_favours_a_column_and_keeps_the_frequency():
+    table = customers(6000).drop(columns="bought")
+    dataset, *_ = dataset_of(table, "truth", hiding=Hiding(0.3, favoured="visits"))
+    visits = table["visits"].to_numpy()
+    assert visits[dataset.labeled].mean() > visits[dataset.truth].mean() + 0.4
+    assert dataset.labeled.sum() / dataset.truth.sum() == pytest.approx(0.3, abs=0.03)

@@ -17,6 +17,7 @@ from pu_core.export.model_file import model_bytes, read_model
 from pu_core.methods.registry import METHODS
 from tests.problems import blobs, customers, quick
 
+pytestmark = pytest.mark.filterwarnings("ignore:(SAR-EM is|Some unlabeled rows were):UserWarning")
 every_method = pytest.mark.parametrize("name", METHODS)
 every_model = pytest.mark.parametrize(
     ("name", "settings"),
@@ -43,7 +44,8 @@ def test_distant_blobs_are_separated_with_proper_probabilities(name, settings, s
     if sampling == "case-control":
         X, s = np.vstack([X[s == 1], blobs(seed=2)[0]]), np.repeat([1, 0], [s.sum(), 600])
     new, _, truth = blobs(seed=1)
-    classifier = quick(name, prior=0.4, sampling=sampling, epochs=20, **settings).fit(X, s)
+    longer = {"epochs": 20} if name.startswith("policy") else {}
+    classifier = quick(name, prior=0.4, sampling=sampling, **longer, **settings).fit(X, s)
     probabilities = classifier.predict_proba(new)
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
     assert probabilities.sum(axis=1) == pytest.approx(1)
@@ -153,7 +155,15 @@ def test_bad_parameters_are_named(name, parameters, message):
 
 
 def _tiny(name):
-    fewest = {"epochs": 1, "warmup_epochs": 1, "batches_per_epoch": 2, "rounds": 5, "folds": 2}
+    fewest = {
+        "epochs": 1,
+        "warmup_epochs": 1,
+        "batches_per_epoch": 2,
+        "rounds": 5,
+        "folds": 2,
+        "bags": 2,
+        "iterations": 1,
+    }
     settings = {key: value for key, value in fewest.items() if key in METHODS[name].settings}
     return quick(name, prior=0.6, sampling="case-control", **settings)
 

@@ -26,7 +26,9 @@ def test_each_sample_is_one_click_from_the_training_form(visit, sample):
     assert app.button(key="train")
 
 
-@pytest.mark.parametrize(("page", "way"), [("train", "Data"), ("explore", "Train"), ("use", "Train")])
+@pytest.mark.parametrize(
+    ("page", "way"), [("train", "Data"), ("compare", "Data"), ("explore", "Train"), ("use", "Train")]
+)
 def test_an_empty_page_says_where_to_go(visit, page, way):
     assert labelled(visit(page).button, f"Go to {way}")
 
@@ -40,10 +42,10 @@ def test_answers_on_the_data_page_reach_the_run(visit, workspace, tmp_path):
     app.switch_page("pages/train.py").run()
     labelled(app.radio, "Prior").set_value(True).run()
     labelled(app.number_input, "Percent").set_value(35.0)
-    labelled(app.number_input, "Tree depth").set_value(2)
+    labelled(app.number_input, "Folds").set_value(2)
     app.button(key="train").click().run()
     spec = spec_of(workspace.runs()[0])
-    assert (spec.method, spec.prior, spec.settings) == ("elkan-noto", 0.35, {"depth": 2})
+    assert (spec.method, spec.prior, spec.settings) == ("auto", 0.35, {"folds": 2})
     assert (spec.data.sampling, list(spec.data.features)) == ("case-control", ["spend", "visits"])
 
 
@@ -135,3 +137,47 @@ def test_a_damaged_model_gets_a_message_on_the_use_page(visit):
     app = visit("use")
     app.file_uploader[0].set_value(("m.pumodel", b"junk", "application/zip")).run()
     assert "m.pumodel is damaged" in text_of(app.error)
+
+
+def test_the_estimates_can_be_seen_first_and_one_of_them_trained_with(visit, workspace):
+    finished_run(workspace)
+    app = labelled(visit("train").toggle, "estimates first").set_value(True).run()
+    assert "unlabeled rows are positive" in text_of(app.markdown)
+    assert "Are your known positives typical?" in text_of(app.markdown)
+    labelled(app.selectbox, "Estimator").set_value("tice").run()
+    app.button(key="train").click().run()
+    assert spec_of(workspace.runs()[0]).settings == {"prior_estimator": "tice"}
+
+
+def test_the_prior_slider_moves_only_what_rests_on_the_prior(visit, workspace):
+    finished_run(workspace, method="elkan-noto", prior=0.4)
+    app = visit("train").segmented_control(key="shown_view").set_value("Watch").run()
+    before = {metric.label: metric.value for metric in app.metric}
+    after = {metric.label: metric.value for metric in app.select_slider[0].set_value(0.25).run().metric}
+    assert {label for label in before if before[label] != after[label]} == {"Precision", "Accuracy", "AUC"}
+    assert len(workspace.runs()) == 1
+
+
+def test_one_click_queues_methods_by_seeds_by_priors(visit, workspace):
+    finished_run(workspace)
+    app = visit("compare")
+    app.multiselect[0].set_value(["nnpu"])
+    labelled(app.text_input, "Priors").set_value("30, 40%").run()
+    labelled(app.button, "Compare: 12 runs").click().run()
+    assert len(workspace.waiting()) == 12
+    labelled(app.button, "Cancel the rest").click().run()
+    assert workspace.waiting() == []
+
+
+def test_every_view_of_a_comparison_draws(visit, workspace):
+    for method in ("auto", "policy-weighter", "biased"):
+        for seed in (0, 1):
+            finished_run(workspace, method=method, seed=seed, comparison="c")
+    app = visit("compare")
+    assert len(app.dataframe[0].value) == 3
+    counts = []
+    for view in labelled(app.segmented_control, "Charts").options:
+        labelled(app.segmented_control, "Charts").set_value(view).run()
+        assert not app.exception
+        counts.append(len(app.get("plotly_chart")))
+    assert counts == [1, 3, 3, 3, 3, 1]

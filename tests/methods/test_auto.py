@@ -1,0 +1,61 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from pu_core import make_classifier
+from pu_core.crossfit.blend import blend_weights
+from pu_core.methods import auto
+from pu_core.runs.results import Results
+from tests.problems import blobs, finished_run
+
+
+@pytest.mark.parametrize("sampling", ["single-sample", "case-control"])
+@pytest.mark.parametrize("rows_of_each", [100_000, 2500])
+def test_probabilities_are_those_of_the_population(sampling, rows_of_each, monkeypatch):
+    monkeypatch.setattr(auto, "_ROWS_OF_EACH", rows_of_each)
+    X, s, _ = blobs(8000, prior=0.3, distance=2.5)
+    if sampling == "case-control":
+        X, s = (
+            np.vstack([X[s == 1], blobs(8000, 0.3, distance=2.5, seed=2)[0]]),
+            np.repeat([1, 0], [s.sum(), 8000]),
+        )
+    classifier = make_classifier(sampling=sampling, random_state=0).fit(X, s)
+    new = blobs(2000, prior=0.3, distance=2.5, seed=1)[0]
+    exact = expit(2.5 * new.sum(axis=1) / np.sqrt(2) - 2.5**2 / 2 + np.log(0.3 / 0.7))
+    assert np.abs(classifier.predict_proba(new)[:, 1] - exact).mean() < 0.04
+    assert classifier.prior_ == pytest.approx(0.3, abs=0.04)
+
+
+def test_a_given_prior_sets_the_level_of_the_scores():
+    X, s, _ = blobs(2000, prior=0.3, frequency=0.3, distance=1.5)
+    means = [
+        make_classifier(prior=prior, random_state=0).fit(X, s).predict_proba(X)[:, 1].mean()
+        for prior in (0.2, 0.5)
+    ]
+    assert means == pytest.approx([0.2, 0.5], abs=0.04)
+
+
+def test_the_blend_gives_no_weight_to_a_learner_that_misleads():
+    X, s, _ = blobs(3000, distance=2)
+    weights, _ = blend_weights(np.column_stack([X.sum(axis=1), -X.sum(axis=1)]), s == 1)
+    assert weights[0] > 0.2
+    assert weights[1] == 0
+
+
+def test_a_spent_budget_ends_with_a_usable_model_and_says_so(monkeypatch):
+    clock = itertools.count(0, 100)
+    monkeypatch.setattr(auto, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    X, s, truth = blobs()
+    with pytest.warns(UserWarning, match="ran out after 2 of 6 stages"):
+        classifier = make_classifier(time_budget=150, random_state=0).fit(X, s)
+    assert (classifier.predict(X) == truth).mean() > 0.9
+
+
+def test_a_run_shows_what_it_tried(workspace):
+    outcome = Results(workspace, finished_run(workspace, method="auto")).outcome
+    weights = [row["weight"] for row in outcome["tried"] if row["weight"] is not None]
+    assert (len(weights), sum(weights)) == (5, pytest.approx(1))
+    assert outcome["calibrated"]
+    assert outcome["prior_range"][0] < outcome["prior"] < outcome["prior_range"][1]
