@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.protocol import add_arguments, print_means, trials
-from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
+from pu_core.priors.estimate import ESTIMATORS, Evidence
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     rows = []
     for trial in trials(arguments):
         evidence = Evidence(trial.train, trial.labeled, trial.sampling, trial.seed)
-        for name in arguments.estimator or [name for name in ESTIMATORS if name != AUTO]:
+        for name in arguments.estimator or ESTIMATORS:
             rows.append({"name": name, **trial.key, **trial.judge(evidence.estimate(name))})
         for name in peers.PRIORS if arguments.peers else ():
             error = abs(peers.prior(name, trial.train, trial.labeled) - trial.prior)

@@ -15,8 +15,6 @@ from pu_core.priors.wording import UNSETTLED, in_rows, labelling_in_words
 from pu_core.runs.spec import RunSpec
 from pu_core.sampling import check_prior, population_rows
 
-_OFFERED = [name for name in ESTIMATORS if name != "scaled-sigmoid"]  # which is the recommended one
-
 
 def ask(data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None, dict[str, Any]]:
     """The prior, or else the setting that names its estimator."""
@@ -41,7 +39,7 @@ def ask(data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None,
     estimator = draft.settings.get("prior_estimator", AUTO)
     if st.toggle("Show me the estimates first", estimator != AUTO, key=key("estimates"), **KEPT):
         with plain_errors():
-            estimator = _show_estimates(data, dataset, estimator if estimator in _OFFERED else AUTO)
+            estimator = _show_estimates(data, dataset, estimator)
     else:
         estimator = AUTO
     return None, {} if estimator == AUTO else {"prior_estimator": estimator}
@@ -69,11 +67,11 @@ def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
     estimates, labelling = _estimates(data)
     chosen = st.selectbox(
         "Estimator to train with",
-        _OFFERED,
-        _OFFERED.index(start),
+        ESTIMATORS,
+        list(ESTIMATORS).index(start),
         format_func=lambda name: ESTIMATORS[name].title,
-        help="The recommended one, a scaled sigmoid, was the most accurate on real tables. The others "
-        "overshoot where the classes overlap.",
+        help="The recommended one combines the scaled sigmoid and BBE. Most others overshoot "
+        "where the classes overlap.",
         key=key("estimator"),
         **KEPT,
     )
@@ -91,9 +89,9 @@ def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
     return chosen
 
 
-@st.cache_resource(max_entries=8, show_spinner="Estimating in seven ways…", show_time=True)
+@st.cache_resource(max_entries=8, show_spinner="Estimating in several ways…", show_time=True)
 def _estimates(data: DataSpec) -> tuple[dict[str, PriorEstimate], str]:
     dataset = session.dataset(data)
     evidence = Evidence(dataset.inputs, dataset.labeled, dataset.sampling, seed=0)
-    estimates = {name: evidence.estimate(name) for name in _OFFERED}
+    estimates = {name: evidence.estimate(name) for name in ESTIMATORS}
     return estimates, labelling_in_words(evidence.check_labelling(), evidence.features)

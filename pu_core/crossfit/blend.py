@@ -43,15 +43,20 @@ def main_components(prepared: np.ndarray, seed: int) -> np.ndarray:
     return components / (components.std() or 1)
 
 
-def quick_logits(prepared: np.ndarray, labeled: np.ndarray, seed: int, images: bool) -> np.ndarray:
-    """Calibrated logits from scikit-learn alone, since a neural run must not load XGBoost beside torch."""
+def quick_logits(
+    prepared: np.ndarray, labeled: np.ndarray, seed: int, images: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """A blend's calibrated logits, and its linear member's.
+
+    They come from scikit-learn alone, since a neural run must not load XGBoost beside torch.
+    """
     folds = Folds(prepared, labeled.astype(float), assign_folds(labeled, 5, seed), seed)
     if images:
-        columns = [kernel(folds).logits, linear(folds).logits]
+        columns = [linear(folds).logits, kernel(folds).logits]
     else:
         columns = [linear(folds, (0.01, 0.1, 1)).logits, _small_trees(folds)]
     weights, offset = blend_weights(np.column_stack(columns), labeled)
-    return np.column_stack(columns) @ weights + offset
+    return np.column_stack(columns) @ weights + offset, columns[0]
 
 
 def _small_trees(folds: Folds) -> np.ndarray:

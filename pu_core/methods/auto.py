@@ -18,6 +18,7 @@ from pu_core.features import ImageFeatures
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
 from pu_core.methods.steps import Problem, Step
+from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.priors.share import Share
 from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE, Shares
@@ -25,6 +26,7 @@ from pu_core.scorers import Scorer, Stack
 
 Learners = dict[str, Callable[[Folds], CrossFit]]
 
+# The linear learner comes first, since the prior's estimate reads it too.
 _ON_TABLES: Learners = {
     "Logistic regression": smooth.linear,
     "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.08),
@@ -90,7 +92,9 @@ class Auto(PUClassifier):
             blended = columns @ weights
             sigmoid = ScaledSigmoid(blended, labeled)
             share = (
-                Share(*[problem.shares.unlabeled_prior] * 3) if self._prior_is_fixed() else sigmoid.share()
+                Share(*[problem.shares.unlabeled_prior] * 3)
+                if self._prior_is_fixed()
+                else recommended(blended, columns[:, 0], labeled)
             )
             frequency = min(Shares(share.value, float(labeled.mean()), CASE_CONTROL).label_frequency, 0.9999)
             slope, offset = sigmoid.curve(frequency)

@@ -18,6 +18,7 @@ from pu_core.priors.dedpul import dedpul
 from pu_core.priors.elkan_noto import e1
 from pu_core.priors.kernel_mean import kernel_mean
 from pu_core.priors.labelling import LabellingCheck, check_labelling
+from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.priors.share import PriorEstimate, Share, bootstrapped
 from pu_core.priors.tice import tice
@@ -46,18 +47,20 @@ class Evidence:
         self.prepared = main_components(prepared, seed) if self._images else prepared
 
     @cached_property
-    def logits(self) -> np.ndarray:
+    def both_logits(self) -> tuple[np.ndarray, np.ndarray]:
         return quick_logits(self.prepared, self.labeled, self.seed, self._images)
 
-    @cached_property
-    def recommended(self) -> Share:
-        return ScaledSigmoid(self.logits, self.labeled).share()
+    @property
+    def logits(self) -> np.ndarray:
+        return self.both_logits[0]
 
     def estimate(self, estimator: str) -> PriorEstimate:
         return ESTIMATORS[estimator].find(self).as_prior(self._all_labels, self._sampling)
 
     def check_labelling(self) -> LabellingCheck:
-        return check_labelling(self.prepared, self.labeled, self.logits, self.recommended.value)
+        # Bias drags every estimate down, so the check takes the one that errs high.
+        share = min(bbe(self.logits[self.labeled], self.logits[~self.labeled]), 0.95)
+        return check_labelling(self.prepared, self.labeled, self.logits, share)
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,10 @@ class Estimator:
 
 
 ESTIMATORS = {
-    AUTO: Estimator("Recommended", lambda rows: rows.recommended),
-    "scaled-sigmoid": Estimator("Scaled sigmoid", lambda rows: rows.recommended),
+    AUTO: Estimator("Recommended", lambda rows: recommended(*rows.both_logits, rows.labeled)),
+    "scaled-sigmoid": Estimator(
+        "Scaled sigmoid", lambda rows: ScaledSigmoid(rows.logits, rows.labeled).share()
+    ),
     "bbe": Estimator("BBE", lambda rows: bootstrapped(bbe, rows.logits, rows.labeled)),
     "dedpul": Estimator("DEDPUL", lambda rows: bootstrapped(dedpul, rows.logits, rows.labeled)),
     "elkan-noto": Estimator("Elkan-Noto", lambda rows: bootstrapped(e1, rows.logits, rows.labeled)),
@@ -93,7 +98,7 @@ def estimate_prior(
         1 for a known positive, 0 for an unlabeled row.
     sampling : "single-sample" or "case-control"
     estimator : "auto", "scaled-sigmoid", "bbe", "dedpul", "elkan-noto", "tice", "km1" or "km2"
-        "auto" is the recommended estimator, which is the scaled sigmoid.
+        "auto" is the recommended estimator, which combines the scaled sigmoid and BBE.
     random_state : int
 
     Examples

@@ -11,7 +11,7 @@ from pu_core.evaluation.metrics import auc
 _DRAWS = 200
 _MOST_ROWS = 1500
 _MOST_COLUMNS = 100
-_SEPARATE_FROM_AUC = 0.98
+_SEPARATE_FROM_AUC = 0.96
 
 
 @dataclass(frozen=True)

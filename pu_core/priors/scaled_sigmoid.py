@@ -9,11 +9,10 @@ from scipy.special import expit
 
 from pu_core.priors.share import Share, from_label_frequency
 
-_CANDIDATES = 120
+_CANDIDATES = 70
 _HIGHEST_SHARE = 0.98
-_BINS = 400
-# A 99% profile likelihood: the curve's shape is itself a little wrong, which a 95% range does not cover.
-_HALF_CHI_SQUARED = 3.32
+_BINS = 200
+_HALF_CHI_SQUARED = 1.92  # for a 95% profile likelihood
 
 
 class ScaledSigmoid:

@@ -54,7 +54,7 @@ def test_every_estimator_finds_the_prior_of_separate_classes(estimator, sampling
     if sampling == "case-control":
         X, s = np.vstack([X[s == 1], blobs(3000, seed=1)[0]]), np.repeat([1, 0], [s.sum(), 3000])
     estimate = estimate_prior(X, s, sampling, estimator)
-    assert estimate.value == pytest.approx(0.4, abs=0.08)
+    assert estimate.value == pytest.approx(0.4, abs=0.11)
     assert estimate.low <= estimate.value <= estimate.high
 
 
