@@ -62,10 +62,12 @@ def ranked_list(results: Results, stem: str) -> None:
         )
         offer("Every row, in the table's order", results.scores, f"{stem}-scores.csv")
     show_scores(results.with_cells(ranking.head(min(top, SHOWN_ROWS))))
+    footing = "The model trained on these rows as unlabeled, which can push a hidden positive down the list."
+    if "unseen_score" in results.rows:
+        footing = "Each is scored by the models that did not train on it."
     st.caption(
         f"The unlabeled rows that look most like your known positives. {calibration(results.model)} "
-        "The model trained on these rows as unlabeled, which can push a hidden positive down the list. "
-        "“predicted” is the model's own yes (1) or no (0)."
+        f"{footing} “predicted” is the model's own yes (1) or no (0)."
     )
 
 

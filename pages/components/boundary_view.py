@@ -51,7 +51,7 @@ def side_by_side(runs: list[Results]) -> tuple[str, list[tuple[go.Figure, str]]]
     for boundary in boundaries:
         figure = boundary_figure(boundary, first.points, "labeled", None)
         figures.append((figure, f"It agrees with the whole model on {boundary.agreement:.0%} of the rows."))
-    return f"{reading} Orange ground is positive, and so are the orange dots.", figures
+    return f"{reading} Orange ground is called positive; orange dots are known positives.", figures
 
 
 def _ask_colouring(results: Results, area: Any) -> str:

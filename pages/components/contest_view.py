@@ -37,7 +37,7 @@ def show(contest: Contest) -> None:
         first = next(iter(contest.ranked[0].finished.values()))
         prior = prior_slider("Judge all by this prior", contest.usual_prior, first, contest.title)
     standings = _leaderboard(contest, prior, by.key)
-    st.success(literal(advice(standings)), icon=":material/trophy:")
+    st.success(literal(f"By {by.label}: {advice(standings)}"), icon=":material/trophy:")
     view = st.segmented_control(
         "Charts", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
     )
@@ -126,12 +126,11 @@ def _table(contest: Contest, standings: list[Standing], by: Figure) -> None:
 def _cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> None:
     drawn = [card for card in cards if card[1] is not None]
     for start in range(0, len(drawn), across):
-        for column, (title, figure, reading) in zip(
-            st.columns(across, border=True), drawn[start:], strict=False
-        ):
-            column.markdown(f"**{literal(title)}**")
-            column.plotly_chart(figure, key=f"entry-{title}", config={"displayModeBar": False})
-            column.caption(reading)
+        for column, (title, figure, reading) in zip(st.columns(across), drawn[start:], strict=False):
+            with column.container(border=True, height="stretch", gap="xxsmall"):
+                st.markdown(f"**{literal(title)}**")
+                st.plotly_chart(figure, key=f"entry-{title}", config={"displayModeBar": False})
+                st.caption(reading)
 
 
 @st.cache_resource(max_entries=16, show_spinner="Ranking…", hash_funcs=_BY_RUNS)

@@ -47,7 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
         :, lambda table: ~table.columns.str.match("True (?!AUC|Acc)")
     ]
     table["AUC *"] = as_table(standings)["AUC *"]
-    print(f"{table.to_string(index=False)}\n\n{advice(standings)}")
+    print(f"{table.to_string(index=False)}\n\nBy AUC: {advice(standings)}")
     print(
         f"Means of {counted(len(contest.seeds), 'seed')} on held-out rows. * rests on a prior of {prior:.1%}."
     )

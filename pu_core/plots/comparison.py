@@ -28,7 +28,7 @@ def _figure(x_title: str, y_title: str) -> go.Figure:
 
 
 def intervals_figure(contest: Contest, standings: list[Standing], figure: Figure) -> go.Figure:
-    chart = new_figure(figure.label, height=90 + 30 * len(standings))
+    chart = new_figure(f"{figure.label} ({figure.basis})", height=90 + 30 * len(standings))
     for standing in reversed(standings):
         name, colour = literal(standing.entry.name), _line(contest, standing.entry)["color"]
         chart.add_scatter(
@@ -41,7 +41,7 @@ def intervals_figure(contest: Contest, standings: list[Standing], figure: Figure
 
 
 def time_figure(contest: Contest, standings: list[Standing], figure: Figure) -> go.Figure:
-    chart = _figure("Seconds a run", figure.label)
+    chart = _figure("Seconds a run", f"{figure.label} ({figure.basis})")
     for standing in standings:
         marker = {"color": _line(contest, standing.entry)["color"], "size": 13}
         name = literal(standing.entry.name)

@@ -1,0 +1,27 @@
+"""The recommended estimate: several readings of the same scores, whose errors tend to differ in sign."""
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from pu_core.priors.bbe import bbe
+from pu_core.priors.scaled_sigmoid import ScaledSigmoid
+from pu_core.priors.share import Share
+
+
+def recommended(blended: np.ndarray, linear: np.ndarray, labeled: np.ndarray) -> Share:
+    """From the out-of-fold logits of a blend and of a linear model.
+
+    A flexible learner's logit levels off where the rows are all positive, so the scaled sigmoid can miss
+    that level and come out low. Neither a linear logit nor a rank levels off. BBE comes out high.
+    """
+    plain = ScaledSigmoid(blended, labeled).share()
+    stretched = ScaledSigmoid(
+        blended / (blended.std() or 1) + linear / (2 * linear.std() or 1), labeled
+    ).share()
+    by_rank = ScaledSigmoid(ndtri((rankdata(blended) - 0.5) / len(blended)), labeled).share()
+    middle = float(np.median([plain.value, by_rank.value, bbe(blended[labeled], blended[~labeled])]))
+    # The range spans two shapes of curve, and so allows for some of the error in either.
+    return Share(
+        (stretched.value + middle) / 2, min(stretched.low, by_rank.low), max(stretched.high, by_rank.high)
+    )
