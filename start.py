@@ -47,7 +47,9 @@ def main(arguments: list[str]) -> int:
     if action == "install":
         return 0
     if action == "test":
-        return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call(
+            [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "worksteal", *arguments[1:]], cwd=ROOT
+        )
     command = [str(PYTHON), "-m", "pu_core.cli", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)  # so that a signal to this process reaches the server

@@ -21,7 +21,11 @@ from pu_core.methods.registry import CEILING, METHODS
 def measure(entry: str, trial: Trial) -> dict[str, Any]:
     started, facts = time.perf_counter(), {}
     if entry in peers.CLASSIFIERS:
-        scores = peers.scores(entry, trial.train, trial.labeled, trial.test, trial.seed)
+        try:
+            scores = peers.scores(entry, trial.train, trial.labeled, trial.test, trial.seed)
+        except ValueError as refusal:  # with very few positives; the peer's mean is then of its other runs
+            print(f"{entry} refused: {refusal}", file=sys.stderr)
+            return {}
     else:
         classifier = classifier_for(entry, trial.seed, device="cpu", sampling=trial.sampling)
         classifier.fit(trial.train, trial.train_truth if classifier._needs_truth else trial.labeled)

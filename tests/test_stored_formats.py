@@ -32,3 +32,9 @@ def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tm
         assert len(results.replay) > 1
         scores = pu_core.load_model(run.model_path).predict_proba(rows)[:, 1]
         np.testing.assert_allclose(scores, results.scores["score"], atol=1e-6)
+
+
+def test_a_stored_image_model_gives_the_same_scores():
+    model = pu_core.load_model(FIXTURES / "images-1.pumodel")
+    images = np.arange(3 * 8 * 8 * 3).reshape(3, 8, 8, 3) * 37 % 251
+    assert model.predict_proba(images)[:, 1] == pytest.approx(model.origin["expected"], abs=1e-9)

@@ -12,6 +12,7 @@ from pu_core.data.dataset import Dataset, build_dataset, make_spec
 from pu_core.data.image_sets import skipped_warning
 from pu_core.data.sources import read_path, with_positives
 from pu_core.errors import InputError, listing
+from pu_core.features.encoder import Encoder
 from pu_core.methods.registry import find_method
 from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
@@ -51,6 +52,8 @@ def _settings(arguments: argparse.Namespace, names: list[str]) -> dict[str, Any]
         key = key.strip().lower().replace("-", "_")
         owner = next((method for method in methods if key in method.settings), methods[0])
         settings[key] = owner.setting(key).parse(text)
+    if "encoder" in settings:  # a worker has another directory
+        settings["encoder"] = Encoder.named(settings["encoder"]).name
     return settings
 
 

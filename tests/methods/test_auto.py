@@ -59,3 +59,12 @@ def test_a_run_shows_what_it_tried(workspace):
     assert (len(weights), sum(weights)) == (5, pytest.approx(1))
     assert outcome["calibrated"]
     assert outcome["prior_range"][0] < outcome["prior"] < outcome["prior_range"][1]
+
+
+def test_the_number_of_threads_does_not_change_the_scores(monkeypatch):
+    X, s, _ = blobs(3000, distance=2, columns=8)
+    scores = []
+    for threads in ("1", "4"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        scores.append(make_classifier(prior=0.4, random_state=0).fit(X, s).predict_proba(X))
+    np.testing.assert_array_equal(*scores)

@@ -1,9 +1,12 @@
 import pytest
 
+from pu_core.data.hiding import Hiding
 from pu_core.data.samples import SAMPLES
 from pu_core.methods.registry import METHODS
 from pu_core.runs.results import spec_of
+from pu_core.runs.run import State
 from tests.problems import customers, finished_run, spec_for
+from tests.shapes import bars, sorted_files, written
 
 
 def labelled(widgets, label):
@@ -181,3 +184,30 @@ def test_every_view_of_a_comparison_draws(visit, workspace):
         assert not app.exception
         counts.append(len(app.get("plotly_chart")))
     assert counts == [1, 3, 3, 3, 3, 1]
+
+
+def test_the_paper_grid_is_queued_and_its_table_drawn(visit, workspace):
+    hidden = {"label": "truth", "truth": None, "hiding": Hiding(0.3)}
+    finished_run(workspace, customers(2200), data=hidden)
+    app = labelled(visit("compare").toggle, "paper").set_value(True).run()
+    labelled(app.number_input, "Seeds").set_value(1).run()
+    labelled(app.button, "Compare: 16 runs").click().run()
+    assert app.dataframe[0].value.shape == (8, 2)
+
+
+def test_a_run_without_its_encoder_offers_the_cnn(visit, workspace):
+    labelled(visit().button, "Try fashion").click().run().button(key="train").click().run()
+    workspace.runs()[0].end(State.FAILED, message="No encoder.", no_encoder=True)
+    app = visit("train").segmented_control(key="shown_view").set_value("Watch").run()
+    labelled(app.button, "Train a CNN instead").click().run()
+    app.button(key="train").click().run()
+    assert spec_of(workspace.runs()[0]).settings == {"network": "cnn"}
+
+
+def test_two_folders_make_a_case_control_image_set(visit, tmp_path):
+    images, s, _ = bars(60)
+    app = load(visit("data"), written(tmp_path / "set", sorted_files(images, s)) / "unlabeled")
+    assert "all in one folder" in text_of(app.error)
+    labelled(app.text_input, "known positives").set_value(str(tmp_path / "set" / "positive")).run()
+    assert [metric.value for metric in app.metric] == [str(s.sum()), str(60 - s.sum())]
+    assert app.radio[0].value == "case-control"
