@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.components import compare_form, contest_view
-from pages.components.pickers import ready_data
+from pages.components.pickers import ready_data, title_and_view
 from pages.components.text import literal
 from pu_core.errors import counted
 from pu_core.runs import queue
@@ -74,19 +74,8 @@ def pick_contest(found: list[Contest]) -> Contest:
 
 
 workspace = Workspace.open()
-view = st.session_state.get("compare_view", RESULTS if comparisons(workspace) else NEW)
-view = st.session_state.shown_compare_view = view if workspace.runs() else NEW
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Compare", anchor=False)
-    if workspace.runs():
-        st.segmented_control(
-            "View",
-            [NEW, RESULTS],
-            required=True,
-            key="shown_compare_view",
-            on_change=lambda: st.session_state.update(compare_view=st.session_state.shown_compare_view),
-            label_visibility="collapsed",
-        )
+st.session_state.setdefault("compare_view", RESULTS if comparisons(workspace) else NEW)
+view = title_and_view("Compare", [NEW, RESULTS] if workspace.runs() else [NEW], "compare_view")
 with st.container(key=view):
     if view == NEW:
         if data := ready_data():

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.components import run_form, run_view, session
-from pages.components.pickers import pick_run, ready_data
+from pages.components.pickers import pick_run, ready_data, title_and_view
 from pages.components.session import ALL_RUNS, SET_UP, WATCH
 from pu_core.runs.results import run_table
 from pu_core.runs.run import Run
@@ -36,19 +36,7 @@ if "view" not in st.session_state:
     session.current_table()
     watching = "run" in st.query_params or any(run.is_active() for run in runs[:1])
     st.session_state.view = WATCH if watching else SET_UP
-view = st.session_state.shown_view = st.session_state.view if runs else SET_UP
-
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Train", anchor=False)
-    if runs:
-        st.segmented_control(
-            "View",
-            [SET_UP, WATCH, ALL_RUNS],
-            required=True,
-            key="shown_view",
-            on_change=lambda: st.session_state.update(view=st.session_state.shown_view),
-            label_visibility="collapsed",
-        )
+view = title_and_view("Train", [SET_UP, WATCH, ALL_RUNS] if runs else [SET_UP], "view")
 
 # A container for each view, so that nothing of the last one lingers while the next is drawn.
 with st.container(key=view):

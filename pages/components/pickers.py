@@ -133,6 +133,27 @@ def pick_run(runs: list[Run]) -> Run:
     return by_id[chosen]
 
 
+def title_and_view(title: str, views: list[str], state: str) -> str:
+    """A page's title, with a switch between its views if there are several.
+
+    The choice lives in the session under `state`, where any page can set it.
+    """
+    view = st.session_state[state] if len(views) > 1 else views[0]
+    st.session_state[f"shown_{state}"] = view
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, anchor=False)
+        if len(views) > 1:
+            st.segmented_control(
+                "View",
+                views,
+                required=True,
+                key=f"shown_{state}",
+                on_change=lambda: st.session_state.update({state: st.session_state[f"shown_{state}"]}),
+                label_visibility="collapsed",
+            )
+    return view
+
+
 def title_and_results(title: str) -> Results | None:
     """A page's title with the choice of a finished run beside it, or else the way to get one."""
     left, right = st.columns([1, 1], vertical_alignment="bottom")
