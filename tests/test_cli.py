@@ -59,7 +59,7 @@ def test_train_then_score_in_a_new_process_then_list(cli):
 def test_the_plain_report_says_what_rests_on_the_prior(cli):
     out = cli(f"{TRAIN} --prior 0.4 --sampling case-control")[1]
     assert "rests on the prior" in out
-    assert "40.0% (as you gave it)" in " ".join(out.split())
+    assert "makes the prior 40.0%" in " ".join(out.split())
 
 
 def test_column_order_and_letter_case_change_neither_training_nor_scoring(cli):

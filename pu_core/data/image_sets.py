@@ -6,6 +6,7 @@ Nothing is ever unpacked to disk, and no original is opened for writing.
 import io
 import os
 import posixpath
+import warnings
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -139,7 +140,8 @@ def _with_pictures(cells: pd.DataFrame, openers: list[Callable[[], IO[bytes]]], 
             return str(error.strerror).lower()
 
     _check_count(len(cells), name)
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+    # Pillow warns of sizes and metadata, which are checked or unused. Threads must not set the filter.
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
         outcomes = list(threads.map(read, openers))
     skipped = [
         f"{file}: {why}" for file, why in zip(cells[FILE], outcomes, strict=True) if isinstance(why, str)

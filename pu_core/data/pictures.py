@@ -5,7 +5,6 @@ Training and scoring both see images only as pictures, so they cannot disagree a
 
 import io
 import os
-import warnings
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,12 +35,10 @@ def read_picture(file: IO[bytes]) -> bytes:
     """Decode an image file. The error's message is a short reason, to follow the file's name."""
     too_large = InputError(f"over the limit of {MAX_PIXELS // 10**6} million pixels")
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about sizes and metadata, which are checked or unused
-            image = Image.open(file, formats=_FORMATS)
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            return _picture(image)
+        image = Image.open(file, formats=_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        return _picture(image)
     except Image.DecompressionBombError:
         raise too_large from None
     except InputError:

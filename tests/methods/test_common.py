@@ -163,6 +163,7 @@ def _tiny(name):
         "folds": 2,
         "bags": 2,
         "iterations": 1,
+        "noise": 0.9,
     }
     settings = {key: value for key, value in fewest.items() if key in METHODS[name].settings}
     return quick(name, prior=0.6, sampling="case-control", **settings)
