@@ -66,7 +66,8 @@ class PolicyPU(NeuralClassifier):
 
     def _preset(self) -> dict[str, Any]:
         if on_rows(self):
-            return {}
+            # A larger batch has a lower lowest positive, and then overlapping classes are over-assigned.
+            return {"batch_size": 256, "batches_per_epoch": 20}
         # Augmentation keeps the classifier from memorising, so later epochs are seldom worse.
         return {
             **super()._preset(),

@@ -18,6 +18,7 @@ def encoder(tmp_path_factory):
     return tiny_encoder(tmp_path_factory.mktemp("encoder"))
 
 
+@pytest.mark.filterwarnings("ignore:SAR-EM")
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_works_on_an_encoders_vectors(name, encoder):
     images, s, _ = bars()

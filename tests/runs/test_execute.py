@@ -37,9 +37,10 @@ def test_a_policy_run_draws_its_own_charts(workspace):
 
 @pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].needs_truth])
 def test_true_classes_change_nothing_but_the_true_figures(workspace, method):
-    honest = Results(workspace, finished_run(workspace, method=method))
+    prior = None if method in ("auto", "nnpu") else 0.4  # the estimates, too, must not see them
+    honest = Results(workspace, finished_run(workspace, method=method, prior=prior))
     flipped = customers().assign(truth=lambda table: 1 - table["truth"])
-    misled = Results(workspace, finished_run(workspace, flipped, method))
+    misled = Results(workspace, finished_run(workspace, flipped, method, prior=prior))
     assert misled.scores.equals(honest.scores)
     assert misled.outcome["metrics"]["auc"] == honest.outcome["metrics"]["auc"]
     assert misled.outcome["metrics"]["true_auc"] < 0.1
