@@ -22,7 +22,7 @@ CLASSIFIERS = (
     "pulearn/bagging",
     "pu-toolbox/elkan-noto",
 )
-PRIORS = ("pulearn/histogram", "pulearn/scar-em", "pu-toolbox/pen-l1")
+PRIORS = ("pulearn/histogram", "pulearn/scar-em")
 
 
 def arrays(train: pd.DataFrame, test: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -58,15 +58,12 @@ def scores(name: str, train: pd.DataFrame, labeled: np.ndarray, test: pd.DataFra
 
 
 def prior(name: str, train: pd.DataFrame, labeled: np.ndarray) -> float:
-    """For a single sample. pu-toolbox estimates the share among the unlabeled rows, which is converted."""
-    import pu_toolbox
+    """For a single sample."""
     import pulearn
 
     X, s = arrays(train, train.head(1))[0], labeled.astype(int)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        if name == "pu-toolbox/pen-l1":
-            return float(s.mean() + (1 - s.mean()) * pu_toolbox.ClassPriorEstimator().fit(X, s).estimate())
         kind = (
             pulearn.HistogramMatchPriorEstimator
             if name == "pulearn/histogram"
