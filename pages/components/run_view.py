@@ -8,7 +8,7 @@ from pages.components import session
 from pages.components.pickers import prior_slider
 from pages.components.text import literal, plain_errors, show_warnings
 from pu_core.evaluation.figures import FIGURES
-from pu_core.plots.curves import run_charts
+from pu_core.plots.curves import run_charts, waiting_figure
 from pu_core.runs import queue
 from pu_core.runs.progress import Event, progress_of, run_facts, training_steps
 from pu_core.runs.results import Results, spec_of
@@ -69,6 +69,9 @@ def _progress(run: Run) -> None:
             st.progress(0.0, "Waiting for its turn")
             return
         events = run.events()
+        if training_steps(events) and st.session_state.get("curves_began") != run.id:
+            st.session_state.curves_began = run.id
+            st.rerun()  # the first point should not wait for the charts' slower turn
         progress = progress_of(events)
         st.progress(progress.fraction, progress.describe())
         facts = run_facts(events)
@@ -107,6 +110,9 @@ def _charts(run: Run, events: list[Event]) -> None:
         earlier = [(key, charts) for key, charts in drawn.items() if key.startswith(run.id)]
         drawn = st.session_state.drawn_charts = dict([*earlier[-1:], (edition, run_charts(events))])
     charts = drawn[edition]
+    if not charts and run.is_active():
+        # The browser then loads the chart library while the worker gets ready.
+        st.plotly_chart(waiting_figure(), config={"staticPlot": True})
     layers = drawn if run.is_active() else {edition: charts}
     for start in range(0, len(charts), _CHARTS_IN_ROW):
         columns = st.columns(_CHARTS_IN_ROW)

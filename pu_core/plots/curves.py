@@ -115,6 +115,11 @@ def run_charts(events: list[Event]) -> list[tuple[str, str, go.Figure]]:
     return charts
 
 
+def waiting_figure() -> go.Figure:
+    figure = new_figure("").update_xaxes(visible=False).update_yaxes(visible=False)
+    return figure.add_annotation(text="The curves will appear here", showarrow=False, font_color=NEUTRAL)
+
+
 def _snapshot(x: np.ndarray, y: np.ndarray, scores: np.ndarray, labeled: np.ndarray) -> go.Figure:
     figure, known = new_figure(""), labeled == 1
     for name, rows, marker in (
