@@ -166,10 +166,13 @@ def _tiny(name):
     return quick(name, prior=0.6, sampling="case-control", **settings)
 
 
-def _expected_failures(_):
+def _expected_failures(estimator):
     other_labels = "labels such as 1 and 2 do not say which is positive, so they are refused"
     wording = "the input is refused, in words meant for an analyst"
-    return {
+    no_negatives = {
+        "check_f_contiguous_array_estimator": "in its few random rows, none scores below the spies"
+    }
+    return (no_negatives if isinstance(estimator, METHODS["spy"].estimator) else {}) | {
         "check_estimators_dtypes": other_labels,
         "check_classifier_data_not_an_array": other_labels,
         "check_classifiers_classes": other_labels,
