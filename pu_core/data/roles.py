@@ -17,7 +17,6 @@ FEATURE = "feature"
 ID = "ID"
 IGNORE = "ignore"
 TRUTH = "true class"
-ROLES = (FEATURE, ID, IGNORE, TRUTH)
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "no", "nr", "number", "ref"}
 _TRUTH_NAME = r"\b(truth|(true|actual) (class|label|y)|y true)\b"

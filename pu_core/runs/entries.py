@@ -24,7 +24,6 @@ class Entry:
 
     spec: RunSpec
     finished: dict[int, Results] = field(default_factory=dict)
-    waiting: int = 0
     failures: list[str] = field(default_factory=list)
     name: str = ""
 
@@ -112,8 +111,8 @@ def contests(workspace: Workspace, runs: list[Run]) -> list[Contest]:
         entries = grouped.setdefault(_problem(spec), {})
         entry = entries.setdefault(_key([spec.method, spec.settings, spec.prior]), Entry(spec))
         if State(facts["state"]).is_active:
-            entry.waiting += 1
-        elif facts["state"] != State.FINISHED:
+            continue
+        if facts["state"] != State.FINISHED:
             entry.failures.append(facts["message"] or f"It was {facts['state']}.")
         elif why := _unusable(results := Results(workspace, run)):
             entry.failures.append(why)

@@ -122,7 +122,6 @@ def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
             *cautions(scores, dataset.labeled[test], shares, measured.threshold),
         ],
         "rows": {"training": len(training), "validation": len(validation), "test": len(test)},
-        "unlabeled": int((~dataset.labeled).sum()),
         "test_positives": int(dataset.labeled[test].sum()),
         "best_step": choice.step.number,
         "step_name": classifier._step_name(),
