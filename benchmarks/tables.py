@@ -58,7 +58,10 @@ def main() -> None:
 
     rows = []
     for trial in trials(arguments):
-        for entry in [*(arguments.method or METHODS), *(peers.CLASSIFIERS if arguments.peers else ())]:
+        for entry in [
+            *(arguments.method or [name for name in METHODS if not METHODS[name].needs_loyalty]),
+            *(peers.CLASSIFIERS if arguments.peers else ()),
+        ]:
             rows.append({"name": entry, **trial.key, **measure(entry, trial)})
             print(rows[-1], file=sys.stderr)
     for scenario, results in pd.DataFrame(rows).groupby("scenario", sort=False):

@@ -9,8 +9,8 @@ from pu_core.errors import counted
 from pu_core.runs import queue
 from pu_core.runs.entries import Contest, comparisons, contests
 from pu_core.runs.leaderboard import grid_table
-from pu_core.runs.results import spec_of
 from pu_core.runs.run import Run
+from pu_core.runs.spec import spec_of
 from pu_core.runs.workspace import Workspace
 
 NEW, RESULTS, EVERYTHING = "New comparison", "Results", "all"

@@ -4,30 +4,31 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.components import data_form, session
-from pages.components.pickers import PATH, UPLOAD, pick_table, show_skipped
+from pages.components import data_form, more_files, session, stored_view
+from pages.components.file_form import PATH, UPLOAD, pick_table, show_skipped
 from pages.components.pictures import gallery
 from pages.components.text import literal, plain_errors, show_warnings
 from pu_core.data.image_sets import FILE
 from pu_core.data.pictures import PICTURE, holds_pictures
 from pu_core.data.samples import SAMPLES
+from pu_core.data.spec import DataSpec
 from pu_core.data.splits import at_most
 from pu_core.errors import InputError, counted
 
-SAMPLE = "Sample"
+SAMPLE, STORED = "Sample", "Loaded earlier"
 PREVIEW_ROWS = 100
 THUMBNAILS = 10
+MOST_FINDINGS = 12
 
 
-def choose_source() -> None:
-    source = st.segmented_control(
-        "Source", [UPLOAD, PATH, SAMPLE], default=UPLOAD, required=True, label_visibility="collapsed"
-    )
+def choose_data(source: str) -> None:
     if source == SAMPLE:
         with st.container(horizontal=True):
             for sample in SAMPLES.values():
                 st.button(sample.title, help=sample.story, on_click=session.open_sample, args=(sample,))
-    elif (table := pick_table(source, "training", True)) and table is not st.session_state.get("last_read"):
+    elif source == STORED:
+        stored_view.show()
+    elif (table := pick_table(source, "training")) and table is not st.session_state.get("last_read"):
         st.session_state.last_read = table
         session.open_table(table)
 
@@ -54,6 +55,18 @@ def thumbnails(cells: pd.DataFrame, labeled: np.ndarray) -> None:
             gallery(rows[PICTURE], rows[FILE], width=92)
 
 
+def show_findings(spec: DataSpec) -> None:
+    for number, finding in enumerate(session.findings(spec)[:MOST_FINDINGS]):
+        left, right = st.columns([5, 1], vertical_alignment="center")
+        left.warning(literal(finding.message), icon=":material/warning:")
+        if right.button(finding.remedy, key=f"remedy-{number}", width="stretch"):
+            if finding.mended:
+                session.mend(finding.mended)
+                st.rerun()
+            st.session_state.update(method=finding.method, view=session.SET_UP)
+            st.switch_page("pages/train.py")
+
+
 def settle(table: session.OpenTable) -> None:
     try:
         spec = data_form.ask(table)
@@ -64,20 +77,28 @@ def settle(table: session.OpenTable) -> None:
     table.spec, table.problem = spec, None
     if spec.is_images:
         thumbnails(session.cells(table.digest).iloc[dataset.rows], dataset.labeled)
+    show_findings(spec)
+    show_warnings(dataset.warnings)
+    if dataset.notes:
+        st.info(literal(" ".join(dataset.notes)), icon=":material/hub:")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.metric("Known positives", f"{dataset.labeled.sum():,}")
+        if dataset.loyalty:
+            st.metric("Known loyal", f"{dataset.loyalty.known.sum():,}")
         st.metric(f"Unlabeled {spec.noun}s", f"{(~dataset.labeled).sum():,}")
         if not spec.is_images:
             st.metric("Features", f"{len(spec.features):,}")
         if st.button("Next: train", type="primary", icon=":material/arrow_forward:", icon_position="right"):
             st.session_state.view = session.SET_UP
             st.switch_page("pages/train.py")
-    show_warnings(dataset.warnings)
 
 
 st.title("Data", anchor=False)
+source = st.segmented_control(
+    "Source", [UPLOAD, PATH, SAMPLE, STORED], default=UPLOAD, required=True, label_visibility="collapsed"
+)
 with plain_errors():
-    choose_source()
+    choose_data(source)
 if current := session.current_table():
     preview(current)
-    settle(current)
+    settle(more_files.show(current, source))

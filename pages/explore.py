@@ -2,24 +2,29 @@
 
 import streamlit as st
 
-from pages.components import boundary_view, gallery_view, map_view
+from pages.components import boundary_view, columns_view, gallery_view, graph_view, map_view
 from pages.components.pickers import title_and_results
-
-VIEWS = {"Map": map_view.show, "Decision boundary": boundary_view.show}
+from pu_core.explain.reasons import no_reasons
 
 if results := title_and_results("Explore"):
+    views = {"Map": map_view.show, "Decision boundary": boundary_view.show}
+    if not no_reasons(results.model):
+        views["Columns"] = columns_view.show
+    if results.run.drawing_path.exists():
+        views = {"Graph": graph_view.show, **views}
     if results.spec.data.is_images:
-        VIEWS = {"Gallery": gallery_view.show, **VIEWS}
+        views = {"Gallery": gallery_view.show, **views}
+    wanted = st.session_state.get("explore_view")
+    st.session_state.shown_explore_view = wanted if wanted in views else next(iter(views))
     view = st.segmented_control(
         "View",
-        VIEWS,
-        default=next(iter(VIEWS)),
+        views,
         required=True,
-        key=f"explore-view-{len(VIEWS)}",
-        persist_state="session",
+        key="shown_explore_view",
+        on_change=lambda: st.session_state.update(explore_view=st.session_state.shown_explore_view),
         label_visibility="collapsed",
     )
     with st.container(key=view):
-        VIEWS[view](results)
-    if view != "Gallery" and len(results.points) < len(results.rows):
+        views[str(view)](results)
+    if view in ("Map", "Decision boundary") and len(results.points) < len(results.rows):
         st.caption(f"The chart shows a sample: {len(results.points):,} of {len(results.rows):,} rows.")

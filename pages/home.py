@@ -10,7 +10,7 @@ STEPS = {
     ":material/model_training: Train": "Pick a method, or keep the default, and watch it learn.",
     ":material/leaderboard: Compare": "If you like, see whether another method does better.",
     ":material/scatter_plot: Explore": "See where the model draws its line.",
-    ":material/download: Use": "Take a ranked list, and a classifier for new rows.",
+    ":material/download: Use": "Take a ranked list with reasons, a report and the model.",
 }
 
 st.title("PU Studio", anchor=False)
@@ -26,7 +26,8 @@ if st.button("Load my own data", type="primary", icon=":material/upload:"):
     st.switch_page("pages/data.py")
 
 st.header("Or try a sample", anchor=False)
-for column, sample in zip(st.columns(len(SAMPLES)), SAMPLES.values(), strict=True):
+columns = [column for _ in range(0, len(SAMPLES), 3) for column in st.columns(3)]
+for column, sample in zip(columns, SAMPLES.values(), strict=False):
     with column.container(border=True, height="stretch"):
         st.markdown(f"**{sample.title}** :gray-badge[{sample.source}]")
         st.markdown(sample.story)

@@ -41,17 +41,33 @@ def cpu_name() -> str:
     return f"{name}, {os.cpu_count()} cores"
 
 
-def nvidia_card() -> str | None:
-    """The first card that the NVIDIA driver reports, whatever torch makes of it."""
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _nvidia_cards() -> list[str]:
+    """Those that the NVIDIA driver reports, whatever torch makes of them."""
     program = shutil.which("nvidia-smi")
     if program is None:
-        return None
+        return []
     try:
         command = [program, "--query-gpu=name", "--format=csv,noheader"]
         output = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True).stdout
     except (OSError, subprocess.SubprocessError):
-        return None
-    return output.strip().partition("\n")[0] or None
+        return []
+    return output.strip().splitlines()
+
+
+def nvidia_card() -> str | None:
+    return next(iter(_nvidia_cards()), None)
+
+
+def card_numbers() -> list[str]:
+    """What CUDA_VISIBLE_DEVICES may be set to, to pick one of the cards that the user allows."""
+    if (allowed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return list(filter(None, allowed.split(",")))
+    return [str(number) for number in range(len(_nvidia_cards()))]
 
 
 def find_hardware() -> Hardware:

@@ -25,3 +25,7 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+class Diverged(InputError):
+    """Training's loss is no longer a number."""

@@ -1,26 +1,44 @@
 """The one way to save: a file appears whole or not at all."""
 
+import io
 import json
 import re
 import uuid
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pu_core.errors import InputError
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a failure to write as one that the user can mend."""
     try:
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        yield
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror}. Check that the folder exists and has free space."
         ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with writing(path):
+        try:
+            with partial.open("wb") as file:
+                yield file
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -34,3 +52,11 @@ def file_stem(text: str) -> str:
     ('nnpu-on-kunden-märz-csv', 'pu-studio')
     """
     return "-".join(re.findall(r"\w+", text.lower()))[:60] or "pu-studio"
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()

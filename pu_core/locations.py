@@ -1,9 +1,15 @@
 """Where the product's own files are, in a checkout and in an installed wheel, and where the user's are."""
 
 import os
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+from pu_core.errors import InputError, listing
+
 PACKAGE = Path(__file__).resolve().parent
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+FOLDERS_VARIABLE = "PU_STUDIO_FOLDERS"
 
 
 def home() -> Path:
@@ -18,3 +24,42 @@ def dashboard_folder() -> Path:
     """The folder that holds app.py, pages/ and sample_data/."""
     bundled = PACKAGE / "_bundled"
     return bundled if bundled.is_dir() else PACKAGE.parent
+
+
+@dataclass(frozen=True)
+class Fence:
+    """The folders that a visitor may name paths in; None for someone at the computer itself."""
+
+    folders: tuple[Path, ...] | None = None
+
+    @classmethod
+    def for_server(cls, address: str | None) -> "Fence":
+        """No address means every interface."""
+        if address in LOOPBACK:
+            return cls()
+        named = os.environ.get(FOLDERS_VARIABLE, "").split(os.pathsep)
+        return cls(tuple(Path(folder).expanduser().resolve() for folder in named if folder))
+
+    def holds(self, path: Path) -> bool:
+        return self.folders is None or any(map(Path(os.path.realpath(path)).is_relative_to, self.folders))
+
+    def check_folders(self, names: Iterable[str]) -> None:
+        """For names that are folders only if such a folder exists, as an encoder's is."""
+        for name in names:
+            if os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112
+                self.checked(Path(name))
+
+    def checked(self, path: Path) -> Path:
+        path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on an unknown user)
+        if "\0" in str(path):
+            raise InputError("The path holds a character that no path can. Type it again.")
+        if not self.holds(path):
+            allowed = f"only paths in {listing(self.folders)}" if self.folders else "no paths on its disk"
+            raise InputError(
+                f"This dashboard is served to other computers, and reads {allowed}. Upload the file, or ask "
+                "its operator to allow the folder with --allow-folder."
+            )
+        return path
+
+
+NO_FENCE = Fence()

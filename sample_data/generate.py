@@ -66,6 +66,57 @@ def moons(n: int = 2000, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame({"across": x, "up": y, "true_class": positive, "labeled": labeled})
 
 
+def subscribers(n: int = 6000, seed: int = 0) -> pd.DataFrame:
+    """Readers of an invented magazine. A discount should go to those who are interested, but not loyal.
+
+    Half of the interested have signed up for the newsletter; half of the loyal among those hold a card.
+    """
+    rng = np.random.default_rng(seed)
+    kind = rng.choice(3, n, p=[0.22, 0.16, 0.62])  # targets, loyal, uninterested
+    signed_up = (kind < 2) & (rng.random(n) < 0.5)
+
+    def around(*means: float) -> np.ndarray:
+        return np.array(means)[kind] + rng.normal(size=n)
+
+    return pd.DataFrame(
+        {
+            "reader_id": [f"R{number:05d}" for number in range(n)],
+            "articles_read": np.exp(2 + 0.45 * around(2.2, 2.6, 0)).round().astype(int),
+            "months_registered": np.exp(2.3 + 0.5 * around(0, 2.6, 0.6)).round().astype(int),
+            "price_page_views": rng.poisson(np.array([4.0, 1.0, 0.6])[kind]),
+            "minutes_per_visit": np.exp(1 + 0.4 * around(1.2, 1.6, 0)).round(1),
+            "device": rng.choice(["phone", "tablet", "computer"], n),
+            "true_class": (kind == 0).astype(int),
+            "loyalty_card": np.where(signed_up & (kind == 1) & (rng.random(n) < 0.5), "yes", ""),
+            "newsletter": np.where(signed_up, "yes", ""),
+        }
+    )
+
+
+def network(n: int = 880, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Invented accounts in eight circles, two of them fraud rings, and the payments between them.
+
+    An account's own columns say little; its neighbours say much. 30% of the fraud is confirmed.
+    """
+    rng = np.random.default_rng(seed)
+    circle, payer = np.arange(n) % 8, np.repeat(np.arange(n), 3)
+    fraud, ids = circle < 2, np.array([f"A{number:04d}" for number in rng.permutation(n)])
+    nearby = (payer + 8 * rng.integers(1, 12, len(payer))) % n
+    payee = np.where(rng.random(len(payer)) < 0.96, nearby, rng.integers(n, size=len(payer)))
+    nodes = pd.DataFrame(
+        {
+            "account_id": ids,
+            "days_open": np.exp(6 + 0.6 * (rng.normal(size=n) - 0.9 * fraud)).round().astype(int),
+            "mean_payment": np.exp(4 + 0.5 * (rng.normal(size=n) + 0.8 * fraud)).round(2),
+            "night_share": expit(-1.5 + 0.7 * (rng.normal(size=n) + 0.8 * fraud)).round(2),
+            "true_class": fraud.astype(int),
+            "confirmed_fraud": np.where(fraud & (rng.random(n) < 0.3), "yes", ""),
+        }
+    )
+    return nodes.sort_values("account_id"), pd.DataFrame({"payer": ids[payer], "payee": ids[payee]})
+
+
 if __name__ == "__main__":
-    for make in (customers, moons):
-        make().to_csv(Path(__file__).with_name(f"{make.__name__}.csv"), index=False, lineterminator="\n")
+    tables = {make.__name__: make() for make in (customers, moons, subscribers)}
+    for name, table in (tables | dict(zip(("network", "network-edges"), network(), strict=True))).items():
+        table.to_csv(Path(__file__).with_name(f"{name}.csv"), index=False, lineterminator="\n")

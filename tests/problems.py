@@ -8,9 +8,9 @@ import pandas as pd
 
 import pu_core
 from pu_core.data.columns import typed
-from pu_core.data.dataset import make_spec
 from pu_core.data.reader import read_table
 from pu_core.data.roles import profile_columns
+from pu_core.data.spec import make_spec
 from pu_core.methods.fitting import Fitting
 from pu_core.methods.registry import find_method
 from pu_core.runs.execute import execute

@@ -10,15 +10,18 @@ from pages.components.session import BY_RUN
 from pu_core.explain.approximation import over_map
 from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, strongest_columns
 from pu_core.explain.embedding import INPUTS
-from pu_core.plots.maps import COLOURINGS, boundary_figure
+from pu_core.features import TableFeatures
+from pu_core.plots.maps import CLASSES, COLOURINGS, boundary_figure
 from pu_core.runs.results import Results
 
 _COLUMNS, _PCA = "Two columns", "The PCA plane of all columns"
 
 
 def show(results: Results) -> None:
-    boundary, colouring = (_approximation if results.spec.data.is_images else _slice)(results)
-    figure = boundary_figure(boundary, results.points, colouring, results.outcome["step_name"])
+    boundary, colouring = (_slice if isinstance(results.model.features, TableFeatures) else _approximation)(
+        results
+    )
+    figure = boundary_figure(boundary, results.coloured_points, colouring, results.outcome["step_name"])
     st.plotly_chart(figure, config={"displaylogo": False})
     st.caption(
         "Orange ground is where the model says positive, blue where it says negative, and the line is the "
@@ -29,8 +32,8 @@ def show(results: Results) -> None:
 def side_by_side(runs: list[Results]) -> tuple[str, list[tuple[go.Figure, str]]]:
     """Each run's boundary on one plane: how to read them, and each figure with its agreement."""
     first, figures = runs[0], []
-    if first.spec.data.is_images:
-        reading = "Approximations over one map of the images."
+    if not isinstance(first.model.features, TableFeatures):
+        reading = "Approximations over one map."
         coordinates = pca_map(first, INPUTS)[0]
         scores = [results.rows["score"][first.points.index].to_numpy() for results in runs]
         boundaries = [over_map({"final": each}, coordinates, first.model.threshold) for each in scores]
@@ -55,7 +58,7 @@ def side_by_side(runs: list[Results]) -> tuple[str, list[tuple[go.Figure, str]]]
 
 
 def _ask_colouring(results: Results, area: Any) -> str:
-    colourings = [column for column in ("labeled", "truth") if column in results.points]
+    colourings = [column for column in COLOURINGS if column in CLASSES and column in results.coloured_points]
     return area.selectbox("Colour the dots by", colourings, format_func=COLOURINGS.__getitem__)
 
 
@@ -63,11 +66,11 @@ def _approximation(results: Results) -> tuple[Boundary, str]:
     first, second, third = st.columns(3)
     colouring = _ask_colouring(results, third)
     coordinates, *_ = pick_map(results, first, second)
-    with st.spinner("Scoring the images…"):
+    with st.spinner("Scoring…"):
         boundary = over_map(results.replay_scores, coordinates, results.model.threshold)
     st.markdown(
-        "**An approximation**: each spot has the mean score of the images nearest to it on this map. "
-        f"For {boundary.agreement:.0%} of the images, that gives the same answer as the real model."
+        f"**An approximation**: each spot has the mean score of the {results.spec.data.noun}s nearest to it "
+        f"on this map. For {boundary.agreement:.0%} of them, that gives the same answer as the real model."
     )
     return boundary, colouring
 
@@ -76,7 +79,8 @@ def _slice(results: Results) -> tuple[Boundary, str]:
     ranked, columns = _strongest(results), None
     with st.container(horizontal=True):
         if len(ranked) == 2:
-            columns = (results.model.columns[0], results.model.columns[1])
+            first, second = (name for name in results.model.columns if name in ranked)
+            columns = (first, second)
         elif len(ranked) > 2 and st.selectbox("Slice along", [_COLUMNS, _PCA]) == _COLUMNS:
             help = "Numbers come first, each kind in the order of how much the model leans on it."
             across = st.selectbox("Across", ranked, help=help)

@@ -1,20 +1,24 @@
 """The form for a new comparison."""
 
+import os
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.components import run_form, session
 from pages.components.session import KEPT, key
 from pages.components.text import literal, plain_errors
-from pu_core.data.dataset import DataSpec
 from pu_core.data.labels import true_classes
+from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, counted, listing
+from pu_core.locations import NO_FENCE
 from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, METHODS
 from pu_core.runs.comparison import launch, paper_plan, plan
-from pu_core.runs.results import spec_of
-from pu_core.runs.spec import RunSpec
+from pu_core.runs.spec import RunSpec, spec_of
 from pu_core.runs.workspace import Workspace
 
 _USUAL = [DEFAULT_METHOD, "elkan-noto", "nnpu", "policy-weighter"]
+_ON_GRAPHS = [DEFAULT_METHOD, "pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
 
 
 def show(data: DataSpec) -> None:
@@ -24,17 +28,27 @@ def show(data: DataSpec) -> None:
         "unlabeled rows as negative always joins in, as a floor"
         + ("." if dataset.truth is None else ", and training on the true classes as a ceiling.")
     )
-    paper = data.hiding is not None and st.toggle(
-        "Run the policyPU paper's grid instead",
-        help="Eight methods on one network, with 300, 500 and 1,000 known positives, three times as many "
-        "unlabeled rows, and 30%, 50% and 70% of those positive.",
+    if data.loyal:
+        st.markdown(
+            "So do plain PU on interest and two PU models in sequence. All are judged on finding targets."
+        )
+    paper = (
+        data.hiding is not None
+        and not (data.loyal or data.edges)
+        and st.toggle(
+            "Run the policyPU paper's grid instead",
+            help="Eight methods on one network, with 300, 500 and 1,000 known positives, three times as many "
+            "unlabeled rows, and 30%, 50% and 70% of those positive.",
+        )
     )
     with st.container(border=True):
-        offered = [name for name in METHODS if name not in (BASELINE, CEILING)]
+        offered = [
+            name for name in METHODS if name not in (BASELINE, CEILING) and METHODS[name].takes(dataset)
+        ]
         methods = st.multiselect(
             "Methods",
             offered,
-            _USUAL,
+            ["double-pu"] if data.loyal else _ON_GRAPHS if data.edges else _USUAL,
             format_func=lambda name: METHODS[name].title,
             disabled=paper,
             key=key("rivals"),
@@ -50,6 +64,7 @@ def show(data: DataSpec) -> None:
             "Priors to train with, in percent", placeholder="Estimate it", help=help, disabled=paper
         )
         network = run_form.ask_network(METHODS[BASELINE], {}) if data.is_images else {}
+        scheduler = _ask_cluster()
     with plain_errors():
         if paper:
             truth = true_classes(session.cells(data.table)[data.label], data.positive)
@@ -59,9 +74,25 @@ def show(data: DataSpec) -> None:
         if notice := specs[0].download_notice():
             st.info(literal(notice), icon=":material/cloud_download:")
         if st.button(f"Compare: {counted(len(specs), 'run')}", type="primary", icon=":material/play_arrow:"):
-            runs = launch(Workspace.open(), specs)
+            runs = launch(Workspace.open(), [replace(spec, scheduler=scheduler) for spec in specs])
             st.session_state.update(comparison=spec_of(runs[0]).comparison, compare_view="Results")
             st.rerun()
+
+
+def _ask_cluster() -> str | None:
+    """A visitor from another computer may use the operator's cluster, but not name one."""
+    named = os.environ.get("DASK_SCHEDULER_ADDRESS", "")
+    with st.expander("Run on a cluster", type="compact"):
+        address = st.text_input(
+            "Dask scheduler",
+            named,
+            placeholder="Empty runs on this computer. Or such as tcp://127.0.0.1:8786",
+            help="Your data is sent to the cluster's workers, so use one only on a network that you trust.",
+            disabled=session.fence() != NO_FENCE,
+            key="scheduler",
+            **KEPT,
+        )
+    return (address.strip() if session.fence() == NO_FENCE else named) or None
 
 
 def _percentages(text: str) -> list[float | None]:

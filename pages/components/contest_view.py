@@ -2,19 +2,18 @@
 
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from pages.components import boundary_view, session
+from pages.components.cards import PLAIN_CHART, chart_cards
 from pages.components.pickers import prior_slider
 from pages.components.text import literal
 from pu_core.errors import counted
-from pu_core.evaluation.figures import ALL_FIGURES, Figure
+from pu_core.evaluation.figures import Figure
 from pu_core.plots import comparison as charts
 from pu_core.runs.entries import Contest
 from pu_core.runs.leaderboard import Standing, advice, as_table, leaderboard
 
-_FIGURES = {figure.key: figure for figure in ALL_FIGURES}
 _BY_RUNS: dict[Any, Any] = {
     Contest: lambda contest: [[r.run.id for r in e.finished.values()] for e in contest.entries]
 }
@@ -31,8 +30,9 @@ def show(contest: Contest) -> None:
             st.info(literal(f"{entry.name} is not ranked: it lacks seeds that the others share."))
     if not contest.ranked:
         return
+    figures = {figure.key: figure for figure in contest.figures}
     left, right = st.columns([1, 2], gap="large")
-    by = _FIGURES[left.selectbox("Rank by", _FIGURES, format_func=lambda key: _FIGURES[key].label)]
+    by = figures[left.selectbox("Rank by", figures, format_func=lambda key: figures[key].label)]
     with right:
         first = next(iter(contest.ranked[0].finished.values()))
         prior = prior_slider("Judge all by this prior", contest.usual_prior, first, contest.title)
@@ -45,11 +45,11 @@ def show(contest: Contest) -> None:
         if view == "Leaderboard":
             _table(contest, standings, by)
         elif view == "Gain and ROC":
-            _cards(
+            chart_cards(
                 (
                     "Gain",
                     charts.gain_figure(contest),
-                    "How many known positives the top of the list holds. Measured.",
+                    f"How many positives the top of the list holds: {figures['recall'].basis}.",
                 ),
                 (
                     "ROC",
@@ -64,7 +64,7 @@ def show(contest: Contest) -> None:
             )
         elif view == "Learning":
             reading = "On validation rows; bands span the seeds."
-            _cards(
+            chart_cards(
                 (
                     "Ranking quality",
                     charts.learning_figure(contest, "auc", "Estimated AUC"),
@@ -85,15 +85,19 @@ def show(contest: Contest) -> None:
             st.caption(
                 "Held-out scores of one seed. Unlabeled rows under the orange hump are the likely finds."
             )
-            _cards(*[(s.entry.name, charts.scores_figure(contest, s.entry), "") for s in standings], across=3)
+            chart_cards(
+                *[(s.entry.name, charts.scores_figure(contest, s.entry), "") for s in standings], across=3
+            )
         elif view == "Boundaries":
-            reading, figures = boundary_view.side_by_side(
+            reading, drawings = boundary_view.side_by_side(
                 [s.entry.finished[contest.seeds[0]] for s in standings]
             )
             st.caption(reading)
-            _cards(*[(s.entry.name, *drawn) for s, drawn in zip(standings, figures, strict=True)], across=3)
+            chart_cards(
+                *[(s.entry.name, *drawn) for s, drawn in zip(standings, drawings, strict=True)], across=3
+            )
         else:
-            _cards(
+            chart_cards(
                 (
                     "Time against quality",
                     charts.time_figure(contest, standings, by),
@@ -106,7 +110,7 @@ def show(contest: Contest) -> None:
 
 
 def _table(contest: Contest, standings: list[Standing], by: Figure) -> None:
-    st.plotly_chart(charts.intervals_figure(contest, standings, by), config={"displayModeBar": False})
+    st.plotly_chart(charts.intervals_figure(contest, standings, by), config=PLAIN_CHART)
     table = as_table(standings, st.toggle("Show every interval"))
     pinned = {"Method": st.column_config.Column(pinned=True)}
     ticked = st.dataframe(
@@ -121,16 +125,6 @@ def _table(contest: Contest, standings: list[Standing], by: Figure) -> None:
     for row in ticked["selection"]["rows"]:
         session.watch(standings[row].entry.finished[contest.seeds[0]].run)
         st.switch_page("pages/train.py")
-
-
-def _cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> None:
-    drawn = [card for card in cards if card[1] is not None]
-    for start in range(0, len(drawn), across):
-        for column, (title, figure, reading) in zip(st.columns(across), drawn[start:], strict=False):
-            with column.container(border=True, height="stretch", gap="xxsmall"):
-                st.markdown(f"**{literal(title)}**")
-                st.plotly_chart(figure, key=f"entry-{title}", config={"displayModeBar": False})
-                st.caption(reading)
 
 
 @st.cache_resource(max_entries=16, show_spinner="Ranking…", hash_funcs=_BY_RUNS)

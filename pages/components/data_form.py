@@ -1,25 +1,24 @@
-"""The Data page's questions: which rows are positive, how they were found, and what each column is for."""
+"""The Data page's questions: which rows are positive, and how they were found."""
 
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from pages.components import session
+from pages.components import roles_form, session
 from pages.components.session import OpenTable, key
-from pages.components.text import literal
 from pu_core.data import roles
 from pu_core.data.cells import as_key
 from pu_core.data.columns import NUMBER
-from pu_core.data.dataset import DataSpec, make_spec, usual_sampling
 from pu_core.data.hiding import Hiding
 from pu_core.data.image_sets import FILE, FOLDER
-from pu_core.data.labels import Positive, label_values, positive_values
+from pu_core.data.labels import Positive, positive_values
 from pu_core.data.pictures import PICTURE
+from pu_core.data.roles import KNOWN
+from pu_core.data.spec import DataSpec, make_spec, usual_sampling
 from pu_core.errors import InputError
 from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE
 
-_MOST_VALUES = 200
 _SAMPLINGS = {
     SINGLE_SAMPLE: (
         "They turned up among the others",
@@ -53,22 +52,27 @@ def ask(table: OpenTable) -> DataSpec:
             for name, profile in profiles.items()
             if profile.kind == NUMBER and name != label and not images
         ]
-        hiding = _ask_hiding(earlier.hiding if earlier else None, numbers) if benchmark else None
-        sampling = (
-            hiding.sampling if hiding else _ask_sampling(earlier, usual_sampling(profiles, label or ""))
+        usual = next(
+            (j.sampling for j in table.joins if j.column == KNOWN), usual_sampling(profiles, label or "")
         )
+        hiding = _ask_hiding(earlier.hiding if earlier else None, numbers) if benchmark else None
+        sampling = hiding.sampling if hiding else _ask_sampling(earlier, usual)
     if images and len(profiles) == 3 and label == FOLDER and profiles[FOLDER].distinct == 1:
         raise InputError(
             "These images are all in one folder. Add your known positives above, as a separate folder."
         )
     if label is None or not positive:
-        raise InputError("Choose the column that marks your known positives, and the value that does.")
+        raise InputError(
+            "Choose the column that marks your known positives, and the value that does. Or add them as a "
+            "second file."
+        )
     if images:
         spec, _ = make_spec(table.name, profiles, label, positive)
+        spec = replace(spec, copies=earlier.copies) if earlier else spec
     else:
         with st.container(border=True):
-            spec = _ask_roles(table, label, positive)
-    return replace(spec, table=table.digest, sampling=sampling, hiding=hiding)
+            spec = roles_form.ask(table, label, positive)
+    return replace(spec, table=table.digest, sampling=sampling, hiding=hiding, edges=table.edges)
 
 
 def _ask_label(table: OpenTable, images: bool) -> tuple[str | None, Positive]:
@@ -81,7 +85,7 @@ def _ask_label(table: OpenTable, images: bool) -> tuple[str | None, Positive]:
         label = left.selectbox("Label column", columns, _place(label, columns), key=key("label"))
     if label is None:
         return None, None
-    counts = dict(list(label_values(session.cells(table.digest)[label]).items())[:_MOST_VALUES])
+    counts = session.values_of(table.digest, label)
     start = earlier.positive if earlier and earlier.label == label else None
     started = {as_key(value) for value in positive_values(start or profiles[label].obvious_positive)}
     positive = area.multiselect(
@@ -146,68 +150,6 @@ def _ask_hiding(earlier: Hiding | None, numbers: list[str]) -> Hiding:
         )
         / 100,
     )
-
-
-def _ask_roles(table: OpenTable, label: str, positive: Positive) -> DataSpec:
-    st.subheader("What is each column for?", anchor=False)
-    profiles, start = session.profiles(table.digest), table.spec
-    if start is None or start.label != label:
-        start, _ = make_spec(table.name, profiles, label, positive)
-    others = [name for name in profiles if name != label]
-
-    def single(title: str, role: str, value: str | None, help: str) -> list[tuple[str, str]]:
-        options = [None, *others]
-        name = st.selectbox(
-            title,
-            options,
-            options.index(value),
-            format_func=lambda name: "(none)" if name is None else name,
-            help=help,
-            key=key(f"{role}-{label}"),
-        )
-        return [] if name is None else [(name, role)]
-
-    with st.container(horizontal=True):
-        chosen = single(
-            "ID", roles.ID, start.id, "Names the rows in your ranked list. It is never a feature."
-        )
-        help = "If you have them, estimates are shown beside the truth. PU methods never train on them."
-        chosen += single("True class", roles.TRUTH, start.truth, help)
-        ignored = st.multiselect(
-            "Ignore",
-            others,
-            [name for name in others if start.role_of(name) == roles.IGNORE],
-            placeholder="Nothing",
-            help="Ignore any column that was filled in after, or because, a row became a known positive.",
-            key=key(f"ignore-{label}"),
-        )
-    named = {name for name, _ in chosen}
-    chosen += [
-        (name, roles.IGNORE if name in ignored else roles.FEATURE) for name in others if name not in named
-    ]
-    spec, _ = make_spec(table.name, profiles, label, positive, chosen)
-    _show_roles(spec, [profiles[name] for name in others])
-    return spec
-
-
-def _show_roles(spec: DataSpec, profiles: list[roles.ColumnProfile]) -> None:
-    suggested = [profile for profile in profiles if profile.reason]
-    reasons = [f"**{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
-    st.caption(
-        "  \n".join([*reasons, "Every column not chosen above is a feature: the model learns from it."])
-    )
-    with st.expander("All columns", type="compact"):
-        rows = [
-            {
-                "Column": p.name,
-                "Role": spec.role_of(p.name),
-                "Read as": p.kind,
-                "Distinct values": p.distinct,
-                "Missing": p.missing,
-            }
-            for p in profiles
-        ]
-        st.dataframe(rows, hide_index=True)
 
 
 def _place(value: str | None, options: list[Any]) -> int | None:

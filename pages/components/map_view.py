@@ -18,14 +18,18 @@ from pu_core.runs.run import State
 from pu_core.runs.umap_job import UmapJob
 
 _SPACES = {INPUTS: "The input columns", HIDDEN: "The network's last hidden layer"}
-_IMAGE_INPUTS = {"pixels": "The pixels", "encoded": "The encoder's vectors"}
+_OTHER_INPUTS = {
+    "pixels": "The pixels",
+    "encoded": "The encoder's vectors",
+    "vectors": "The columns, smoothed along the edges",
+}
 _PCA, _UMAP = "PCA", "UMAP"
 
 
 def pick_map(results: Results, first: Any, second: Any) -> tuple[np.ndarray, str, str]:
     """Ask which map to draw. Returns its coordinates, how to read it, and a name for the choice."""
     spaces = spaces_of(results.model)
-    names = _SPACES | {INPUTS: _IMAGE_INPUTS.get(results.model.features.kind, _SPACES[INPUTS])}
+    names = _SPACES | {INPUTS: _OTHER_INPUTS.get(results.model.features.kind, _SPACES[INPUTS])}
     if isinstance(results.model.features, PixelFeatures):
         spaces.reverse()  # distances between raw pixels say little
     help = "A network's hidden layer shows the rows as the model sees them. Other models have none."
@@ -51,12 +55,12 @@ def pca_map(results: Results, space: str) -> tuple[np.ndarray, float]:
 
 def show(results: Results) -> None:
     first, second, third = st.columns(3)
-    colourings = [column for column in COLOURINGS if column in results.points]
+    colourings = [column for column in COLOURINGS if column in results.coloured_points]
     colouring = third.selectbox("Colour by", colourings, format_func=COLOURINGS.__getitem__)
     coordinates, drawn, choice = pick_map(results, first, second)
     noun = results.spec.data.noun
     scored = results.scores.loc[results.points.index]
-    figure = embedding_figure(coordinates, results.points, scored.iloc[:, 0], colouring)
+    figure = embedding_figure(coordinates, results.coloured_points, scored.iloc[:, 0], colouring)
     event = st.plotly_chart(
         figure,
         on_select="rerun",

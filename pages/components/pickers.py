@@ -1,88 +1,16 @@
-"""Choosing a file to read, and a run to look at."""
+"""Choosing a run to look at, a page's view, and a prior to judge by."""
 
 import math
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
 from pages.components import session
 from pages.components.text import empty_state, literal
-from pu_core.data.dataset import DataSpec
-from pu_core.data.pictures import holds_pictures
-from pu_core.data.reader import ENCODINGS, Table
-from pu_core.data.sources import read_path, read_uploads, with_positives
-from pu_core.errors import counted
+from pu_core.data.spec import DataSpec
 from pu_core.runs.results import Results, summary
 from pu_core.runs.run import Run, State
 from pu_core.runs.workspace import Workspace
 from pu_core.sampling import SINGLE_SAMPLE
-
-UPLOAD, PATH = "Upload", "Path on this computer"
-_DECIMAL_MARKS = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
-
-
-def pick_table(source: str, key: str, with_separate_positives: bool = False) -> Table | None:
-    """Read the chosen data, once; the same object comes back until the choice or the options change."""
-    chosen = _ask(source, "A CSV table, or images", key)
-    with st.expander("Reading options", type="compact"):
-        left, right = st.columns(2)
-        decimal = left.selectbox(
-            "Decimal mark", _DECIMAL_MARKS, format_func=_DECIMAL_MARKS.__getitem__, key=f"{key}-mark"
-        )
-        encoding = right.selectbox(
-            "Encoding", ENCODINGS, format_func=ENCODINGS.__getitem__, key=f"{key}-encoding"
-        )
-    table = _once(
-        key, chosen and [_identity(chosen), decimal, encoding], lambda: _read(chosen, decimal, encoding)
-    )
-    if table and with_separate_positives and holds_pictures(table.cells):
-        with st.expander("My known positives are in a separate folder", type="compact"):
-            known = _ask(source, "The known positives", f"{key}-positives")
-        request = known and [_identity(chosen), _identity(known)]
-        return _once(f"{key}-both", request, lambda: with_positives(table, _read(known))) or table
-    return table
-
-
-def _ask(source: str, what: str, key: str) -> Any:
-    help = (
-        "A table has a header row and a row for each case. Images come as a folder or a ZIP with a subfolder "
-        "for each kind (such as positive and unlabeled), a CSV file that lists them, or an .npz of arrays."
-    )
-    if source == UPLOAD:
-        return st.file_uploader(
-            f"{what} (best as a ZIP)", accept_multiple_files=True, help=help, key=f"{key}-upload"
-        )
-    return st.text_input(f"{what}: the full path of the file or folder", help=help, key=f"{key}-path").strip(
-        " '\""
-    )
-
-
-def _identity(chosen: Any) -> Any:
-    return chosen if isinstance(chosen, str) else [upload.file_id for upload in chosen]
-
-
-def _read(chosen: Any, decimal: str | None = None, encoding: str | None = None) -> Table:
-    if isinstance(chosen, str):
-        return read_path(Path(chosen), decimal, encoding)
-    return read_uploads([(upload.name, upload.getvalue()) for upload in chosen], decimal, encoding)
-
-
-def _once(key: str, request: Any, read: Callable[[], Table]) -> Table | None:
-    if not request:
-        st.session_state.pop(f"{key}-read", None)
-        return None
-    if st.session_state.get(f"{key}-read", [None])[0] != request:
-        with st.spinner("Reading…", show_time=True):
-            st.session_state[f"{key}-read"] = (request, read())
-    return st.session_state[f"{key}-read"][1]
-
-
-def show_skipped(skipped: tuple[str, ...]) -> None:
-    if skipped:
-        with st.expander(f"{counted(len(skipped), 'file')} skipped", icon=":material/warning:"):
-            st.dataframe({"File, and why": skipped}, hide_index=True)
 
 
 def ready_data() -> DataSpec | None:
@@ -158,7 +86,11 @@ def title_and_results(title: str) -> Results | None:
     """A page's title with the choice of a finished run beside it, or else the way to get one."""
     left, right = st.columns([1, 1], vertical_alignment="bottom")
     left.title(title, anchor=False)
-    if finished := [run for run in Workspace.open().runs() if summary(run)["state"] == State.FINISHED]:
+    if finished := [
+        run
+        for run in Workspace.open().runs()
+        if run.model_path.exists() and summary(run)["state"] == State.FINISHED
+    ]:
         with right:
             run = pick_run(finished)
         return session.results(run)

@@ -9,6 +9,7 @@ import streamlit as st
 
 from pages.components.text import literal
 from pu_core.data.pictures import PICTURE, holds_pictures
+from pu_core.plots.style import POSITIVE
 
 GALLERY_SIZE = 40
 
@@ -34,8 +35,14 @@ def scored_gallery(rows: pd.DataFrame) -> None:
     )
 
 
-def show_rows(rows: pd.DataFrame, height: Any = "auto", **columns: Any) -> None:
+def show_rows(rows: pd.DataFrame, height: Any = "auto", **options: Any) -> Any:
+    """`options` are those of st.dataframe."""
+    columns = {
+        "score": st.column_config.ProgressColumn(
+            min_value=0, max_value=1, format="%.3f", color=POSITIVE, width=130
+        )
+    }
     if holds_pictures(rows):
         rows = rows.assign(**{PICTURE: rows[PICTURE].map(_address)})[[PICTURE, *rows.columns.drop(PICTURE)]]
         columns[PICTURE] = st.column_config.ImageColumn(width=70)
-    st.dataframe(rows, hide_index=True, height=height, column_config=columns)
+    return st.dataframe(rows, hide_index=True, height=height, column_config=columns, **options)

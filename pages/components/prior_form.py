@@ -1,25 +1,30 @@
 """The prior: given, or estimated, with a look at the estimates before training."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from pages.components import session
+from pages.components.cards import PLAIN_CHART
 from pages.components.session import KEPT, key
 from pages.components.text import literal, plain_errors
-from pu_core.data.dataset import Dataset, DataSpec
+from pu_core.data.dataset import Dataset
+from pu_core.data.spec import DataSpec
 from pu_core.plots.priors import estimators_figure
 from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
 from pu_core.priors.share import PriorEstimate
-from pu_core.priors.wording import UNSETTLED, in_rows, labelling_in_words
+from pu_core.priors.wording import UNSETTLED, both_priors, in_rows, labelling_in_words
 from pu_core.runs.spec import RunSpec
 from pu_core.sampling import check_prior, population_rows
+
+_LOYAL_WAYS = ["Estimate it", "I know the share", "All of them are marked"]
 
 
 def ask(data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None, dict[str, Any]]:
     """The prior, or else the setting that names its estimator."""
     st.subheader(
-        "How common are positives?",
+        "How common are the interested?" if data.loyal else "How common are positives?",
         anchor=False,
         help="The prior: the share of positives in the whole population, found or not. It affects how many "
         "rows are flagged and the estimated figures, and matters little for their order.",
@@ -43,6 +48,38 @@ def ask(data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None,
     else:
         estimator = AUTO
     return None, {} if estimator == AUTO else {"prior_estimator": estimator}
+
+
+def ask_loyal(dataset: Dataset, draft: RunSpec, prior: float | None) -> tuple[float | None, dict[str, Any]]:
+    """Double PU's second prior, or else the setting that says that it can be counted."""
+    if dataset.loyalty is None:
+        return None, {}
+    start = 1 if draft.loyal_prior is not None else 2 if draft.settings.get("loyalty_complete") else 0
+    way = st.radio(
+        "**And those who are loyal as well?**",
+        _LOYAL_WAYS,
+        start,
+        horizontal=True,
+        key=key("loyal-way"),
+        **KEPT,
+    )
+    if way != _LOYAL_WAYS[1]:
+        return None, {"loyalty_complete": True} if way == _LOYAL_WAYS[2] else {}
+    usual = (
+        draft.loyal_prior
+        if draft.loyal_prior is not None
+        else round(2 * float(dataset.loyalty.known.mean()), 3)
+    )
+    label = "Percent of the whole population that is interested and loyal"
+    share = (
+        st.number_input(
+            label, 0.0, 99.9999, min(99.0, 100 * usual), 1.0, "%g", key=key("loyal-prior"), **KEPT
+        )
+        / 100
+    )
+    with plain_errors():
+        replace(draft, prior=prior, loyal_prior=share).classifier()._check_loyalty(dataset.loyalty)
+    return share, {}
 
 
 def _in_rows(estimate: PriorEstimate, data: DataSpec, dataset: Dataset) -> str:
@@ -75,12 +112,12 @@ def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
         key=key("estimator"),
         **KEPT,
     )
-    st.markdown(_in_rows(estimates[chosen], data, dataset))
+    st.markdown(_both_priors(data, chosen) if data.loyal else _in_rows(estimates[chosen], data, dataset))
     if estimates[AUTO].is_unsettled:
         st.warning(UNSETTLED, icon=":material/warning:")
-    truth = dataset.truth_of(population_rows(dataset.labeled, dataset.sampling))
+    truth = None if data.loyal else dataset.truth_of(population_rows(dataset.labeled, dataset.sampling))
     figure = estimators_figure(estimates, chosen, None if truth is None else float(truth.mean()))
-    st.plotly_chart(figure, config={"displayModeBar": False})
+    st.plotly_chart(figure, config=PLAIN_CHART)
     st.caption(
         "Lines allow for chance, not for a wrong assumption: all take your known positives to be typical. "
         "A run estimates again, without its held-out rows, so its figure will differ a little."
@@ -92,6 +129,19 @@ def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
 @st.cache_resource(max_entries=8, show_spinner="Estimating in several ways…", show_time=True)
 def _estimates(data: DataSpec) -> tuple[dict[str, PriorEstimate], str]:
     dataset = session.dataset(data)
-    evidence = Evidence(dataset.inputs, dataset.labeled, dataset.sampling, seed=0)
+    inputs = RunSpec(data).classifier()._smoothed(dataset.inputs, dataset.graph)[1]
+    evidence = Evidence(inputs, dataset.labeled, dataset.sampling, seed=0)
     estimates = {name: evidence.estimate(name) for name in ESTIMATORS}
     return estimates, labelling_in_words(evidence.check_labelling(), evidence.features)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Estimating the loyal share…")
+def _both_priors(data: DataSpec, estimator: str) -> str:
+    dataset, classifier = (
+        session.dataset(data),
+        RunSpec(data, settings={"prior_estimator": estimator}).classifier(),
+    )
+    inputs = classifier._smoothed(dataset.inputs, dataset.graph)[1]
+    prior, loyal, notes = classifier._priors(inputs, dataset.labeled, dataset.loyalty, 0)
+    assert loyal is not None
+    return " ".join([both_priors(prior, loyal), *notes])

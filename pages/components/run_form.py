@@ -7,12 +7,13 @@ import streamlit as st
 from pages.components import prior_form, session
 from pages.components.session import KEPT, key
 from pages.components.text import literal, plain_errors
-from pu_core.data.dataset import Dataset, DataSpec
+from pu_core.data.dataset import Dataset
+from pu_core.data.spec import DataSpec
 from pu_core.devices import Hardware, cpu_name, probe_hardware
 from pu_core.errors import counted
 from pu_core.methods.base import MAX_SEED
 from pu_core.methods.neural import CNN, PAPER, PRETRAINED, RESNET
-from pu_core.methods.registry import DEFAULT_METHOD, METHODS, Method
+from pu_core.methods.registry import DEFAULT_METHOD, METHODS, Method, first_choices
 from pu_core.methods.settings import Setting
 from pu_core.runs import queue
 from pu_core.runs.spec import RunSpec
@@ -37,10 +38,11 @@ def show(data: DataSpec) -> None:
     st.markdown(
         f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
     )
-    method = _ask_method(dataset)
+    method = _ask_method(dataset, data.traits)
     left, right = st.columns([3, 2], border=True)
     with left:
         prior, estimator = prior_form.ask(data, dataset, draft)
+        loyal_prior, complete = prior_form.ask_loyal(dataset, draft, prior)
     with right:
         st.subheader("Where should it train?", anchor=False)
         device = st.selectbox(
@@ -56,11 +58,31 @@ def show(data: DataSpec) -> None:
     start = draft.settings if draft.method == method.name else {}
     network = ask_network(method, start) if data.is_images else {}
     advanced = st.expander("Advanced settings")
-    settings = _ask_settings(method, start, network, data.is_images, advanced)
+    settings = _ask_settings(method, start, network, data.traits, advanced)
     left, right = advanced.columns([1, 2])
     help = "The same data, settings and seed give the same scores on a CPU."
     seed = left.number_input("Seed", 0, MAX_SEED, draft.seed, help=help, key=key("seed"), **KEPT)
-    spec = RunSpec(data, method.name, settings | estimator, prior, seed, device)
+    help = (
+        "Trains five more times, so that no row of your list is scored by a model that saw it. Auto and "
+        "Bagging always do."
+    )
+    cross_fit = advanced.toggle(
+        "Rank with models that did not train on the rows",
+        draft.cross_fit,
+        help=help,
+        key=key("cross-fit"),
+        **KEPT,
+    )
+    spec = RunSpec(
+        data,
+        method.name,
+        settings | estimator | complete,
+        prior,
+        seed,
+        device,
+        loyal_prior=loyal_prior,
+        cross_fit=cross_fit,
+    )
     name = right.text_input("Run name", placeholder=spec.default_name(), key=key("name"))
 
     uses_torch = spec.classifier()._uses_torch() or data.is_images
@@ -76,6 +98,7 @@ def show(data: DataSpec) -> None:
 
 def _submit(spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> None:
     spec.check(dataset)
+    session.fence().check_folders([encoder.name] if (encoder := spec.encoder()) else [])
     if uses_torch and spec.device not in ("auto", "cpu"):
         _hardware().resolve(spec.device)
     workspace = Workspace.open()
@@ -84,15 +107,11 @@ def _submit(spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> Non
     st.rerun()
 
 
-def _ask_method(dataset: Dataset) -> Method:
-    def usable(method: Method) -> bool:
-        return dataset.truth is not None or not method.needs_truth
-
+def _ask_method(dataset: Dataset, traits: set[str]) -> Method:
     chosen = METHODS[st.session_state.get("method", DEFAULT_METHOD)]
-    chosen = chosen if usable(chosen) else METHODS[DEFAULT_METHOD]
+    chosen = chosen if chosen.takes(dataset) else METHODS[DEFAULT_METHOD]
 
-    def cards(group: str) -> None:
-        methods = [method for method in METHODS.values() if method.group == group]
+    def cards(methods: list[Method]) -> None:
         for start in range(0, len(methods), _CARDS_IN_ROW):
             for column, method in zip(st.columns(_CARDS_IN_ROW), methods[start:], strict=False):
                 # The shell's style sheet finds the cards by these keys.
@@ -102,7 +121,7 @@ def _ask_method(dataset: Dataset) -> Method:
                         f"**{method.title}**",
                         icon=f":material/radio_button_{'checked' if method is chosen else 'unchecked'}:",
                         type="tertiary",
-                        disabled=not usable(method),
+                        disabled=not method.takes(dataset),
                         on_click=st.session_state.update,
                         args=({"method": method.name},),
                         key=f"method-{method.name}",
@@ -110,12 +129,12 @@ def _ask_method(dataset: Dataset) -> Method:
                     st.caption(method.use_when)
 
     st.subheader("Which method?", anchor=False)
-    first, *others = dict.fromkeys(method.group for method in METHODS.values())
-    cards(first)
-    with st.expander("More methods", expanded=chosen.group != first, type="compact"):
-        for group in others:
+    cards(first := first_choices(traits))
+    others = [method for method in METHODS.values() if method not in first]
+    with st.expander("More methods", expanded=chosen in others, type="compact"):
+        for group in dict.fromkeys(method.group for method in others):
             st.markdown(f"**{group}**")
-            cards(group)
+            cards([method for method in others if method.group == group])
     return chosen
 
 
@@ -137,7 +156,7 @@ def ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
 
 
 def _ask_settings(
-    method: Method, start: dict[str, Any], network: dict[str, Any], images: bool, area: Any
+    method: Method, start: dict[str, Any], network: dict[str, Any], traits: set[str], area: Any
 ) -> dict[str, Any]:
     """The settings that count and differ from their defaults, which depend on the network."""
     defaults = method.build(**network)
@@ -145,8 +164,8 @@ def _ask_settings(
     declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
     values: dict[str, Any] = {}
     for setting in declared:
-        if setting.name not in ("network", "prior_estimator") and setting.applies(
-            method.build(**network, **values), images
+        if setting.name not in ("network", "prior_estimator", "loyalty_complete") and setting.applies(
+            method.build(**network, **values), traits
         ):
             if len(values) % _CARDS_IN_ROW == 0:
                 row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")

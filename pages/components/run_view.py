@@ -2,17 +2,23 @@
 
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from pages.components import session
+from pages.components.cards import PLAIN_CHART, chart_cards
 from pages.components.pickers import prior_slider
+from pages.components.session import BY_RUN
 from pages.components.text import literal, plain_errors, show_warnings
 from pu_core.evaluation.figures import FIGURES
 from pu_core.plots.curves import run_charts, waiting_figure
+from pu_core.plots.insight import cost_figure, priors_figure
 from pu_core.runs import queue
 from pu_core.runs.progress import Event, progress_of, run_facts, training_steps
-from pu_core.runs.results import Results, spec_of
+from pu_core.runs.results import Results
 from pu_core.runs.run import Run, State
+from pu_core.runs.shortlist import across_priors, cost_curve, usual_costs
+from pu_core.runs.spec import spec_of
 from pu_core.runs.story import how_it_went
 from pu_core.runs.workspace import Workspace
 
@@ -50,9 +56,16 @@ def show(run: Run) -> None:
         _result(session.results(run))
     elif state == State.CANCELLED:
         st.info("This run was cancelled, and left no model. **Repeat** starts it again.")
-    else:
+    elif state == State.INTERRUPTED:
         message = outcome.get("message", "Its process stopped before it had a result.")
-        st.error(f"This run did not finish. {literal(message)} **Repeat** starts from its settings.")
+        st.warning(f"This run was interrupted. {literal(message)} A network goes on from its last epoch.")
+        if st.button("Resume", type="primary", icon=":material/play_arrow:"):
+            run.resume()
+            st.rerun()
+    else:
+        st.error(
+            f"This run did not finish. {literal(outcome['message'])} **Repeat** starts from its settings."
+        )
         if outcome.get("no_encoder") and st.button("Train a CNN instead", type="primary"):
             session.repeat(spec_of(run).from_scratch())
             st.rerun()
@@ -122,7 +135,7 @@ def _charts(run: Run, events: list[Event]) -> None:
                 with st.container(key=f"layers-{title}"):
                     for key, layer in layers.items():
                         for figure in (figure for name, _, figure in layer if name == title):
-                            st.plotly_chart(figure, key=f"{title}-{key}", config={"displayModeBar": False})
+                            st.plotly_chart(figure, key=f"{title}-{key}", config=PLAIN_CHART)
                 st.caption(reading)
     if tried := next((step["tried"] for step in reversed(training_steps(events)) if "tried" in step), None):
         _tried(tried)
@@ -164,7 +177,7 @@ def _result(results: Results) -> None:
     moved, metrics = prior != outcome["prior"], results.figures_at(prior)
     source = "Supposing this prior" if moved else "Estimated" if outcome["prior_range"] else "By your prior"
     left.markdown(f"**{source}:** {results.prior_in_rows(prior if moved else None)}")
-    for column, figure in zip(cards, FIGURES, strict=True):
+    for column, figure in zip(cards, results.figures, strict=True):
         column.metric(figure.label, figure.show(metrics[figure.key]), help=figure.meaning)
         true = (
             f"  \nTrue value: {figure.show(metrics[figure.true_key])}" if figure.true_key in metrics else ""
@@ -172,3 +185,40 @@ def _result(results: Results) -> None:
         column.caption(figure.basis.capitalize() + true)
     st.caption(literal(how_it_went(outcome)))
     show_warnings(outcome["warnings"])
+    if results.spec.data.loyal:
+        _across_priors(results)
+    if (
+        results.run.drawing_path.exists()
+        and "owners" in results.drawing
+        and st.button("See the territories grow", icon=":material/hub:")
+    ):
+        st.session_state.explore_view = "Graph"
+        st.switch_page("pages/explore.py")
+
+
+def _across_priors(results: Results) -> None:
+    table, costs = _sensitivity(results)
+    blank = "A blank is an impossible pair."
+    chart_cards(
+        (
+            "Best length of the list",
+            priors_figure(table, "size", "{:,.0f}"),
+            f"The cheapest list of unlabeled rows, if the two priors were these. {blank}",
+        ),
+        (
+            "Estimated precision",
+            priors_figure(table, "precision", "{:.0%}"),
+            "Targets among the rows that the model flags. The middle cell is this run's.",
+        ),
+        (
+            "Cost",
+            cost_figure(costs).update_layout(height=280),
+            "Missed targets plus wasted contacts, at this run's costs. It rests on both priors.",
+        ),
+        across=3,
+    )
+
+
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=BY_RUN)
+def _sensitivity(results: Results) -> tuple[pd.DataFrame, pd.Series]:
+    return across_priors(results), cost_curve(results, *usual_costs(results))

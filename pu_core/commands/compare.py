@@ -2,32 +2,31 @@
 
 import argparse
 import json
-import time
+from dataclasses import replace
 
-from tqdm import tqdm
-
-from pu_core.commands.shared import read_problem, tell
+from pu_core.commands.problem import read_problem
+from pu_core.commands.shared import tell, wait_for
 from pu_core.errors import InputError, counted
 from pu_core.methods.registry import BASELINE
-from pu_core.runs import queue
 from pu_core.runs.comparison import launch, plan
 from pu_core.runs.entries import contests
 from pu_core.runs.leaderboard import advice, as_json, as_table, leaderboard
-from pu_core.runs.results import spec_of
-from pu_core.runs.run import Run
+from pu_core.runs.spec import spec_of
 from pu_core.runs.workspace import Workspace
 
 
 def main(arguments: argparse.Namespace) -> int:
     workspace = Workspace.open()
-    base, dataset, warnings = read_problem(arguments, [*arguments.method, BASELINE], workspace)
-    specs = plan(base, dataset, arguments.method, arguments.seeds, arguments.prior or [None])
+    base, dataset, findings, warnings = read_problem(arguments, [*arguments.method, BASELINE], workspace)
+    base = replace(base, scheduler=arguments.scheduler)
+    specs = plan(base, dataset, arguments.method, arguments.seeds, arguments.prior or [base.prior])
     tell("Note", [*filter(None, {spec.download_notice() for spec in specs if spec.seed == base.seed})])
     runs = launch(workspace, specs)
-    _wait_for(workspace, runs)
+    wait_for(workspace, runs)
 
     (contest,) = contests(workspace, runs)
     warnings += [
+        *map(str, findings),
         *dataset.warnings,
         *(f"{e.name} failed: {why}" for e in contest.entries for why in set(e.failures)),
     ]
@@ -52,19 +51,3 @@ def main(arguments: argparse.Namespace) -> int:
         f"Means of {counted(len(contest.seeds), 'seed')} on held-out rows. * rests on a prior of {prior:.1%}."
     )
     return 0
-
-
-def _wait_for(workspace: Workspace, runs: list[Run]) -> None:
-    """The queue's workers train, since trees and networks must not share this process."""
-    try:
-        with tqdm(total=len(runs), unit="run", leave=False) as bar:
-            while active := sum(run.is_active() for run in runs):
-                bar.update(len(runs) - active - bar.n)
-                queue.wake(workspace)
-                time.sleep(0.5)
-    except KeyboardInterrupt:
-        for run in filter(Run.is_active, runs):
-            run.cancel()
-        raise
-    finally:
-        queue.rest(workspace)

@@ -1,27 +1,63 @@
 """pu-studio score"""
 
 import argparse
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
 
-from pu_core.commands.shared import check_outputs, tell
+import pandas as pd
+
+from pu_core.commands.shared import check_outputs, read_edges, reading_of, tell
 from pu_core.data.image_sets import skipped_warning
-from pu_core.data.sources import read_path
-from pu_core.errors import counted
+from pu_core.data.partitions import partitions, read_partitions
+from pu_core.data.reader import read_batches
+from pu_core.data.sources import read_image_path, read_path
+from pu_core.errors import InputError, counted
 from pu_core.export.model_file import load_model
-from pu_core.export.score_file import best_first, csv_bytes, score_rows
-from pu_core.files import write_bytes
+from pu_core.export.scoring import Scoring, write_scores
+from pu_core.scorers.model import Model
 
 
 def main(arguments: argparse.Namespace) -> None:
-    check_outputs([arguments.out], inputs=[arguments.data, arguments.model])
-    model = load_model(arguments.model)
-    table = read_path(arguments.data, arguments.decimal, arguments.encoding)
+    check_outputs([arguments.out], inputs=[arguments.data, arguments.model, arguments.edges])
+    if arguments.top is not None and arguments.top < 1:
+        raise InputError(f"The top {arguments.top} rows were asked for. Ask for 1 or more.")
+    model, notes = load_model(arguments.model), list[str]()
+    scoring, files = Scoring(model, arguments.reasons), partitions(arguments.data)
     tell("Note", model.download_notices())
-    scored, warnings = score_rows(model, table.cells)
-    if arguments.top is not None:
-        scored = best_first(scored, arguments.top)
-    write_bytes(arguments.out, csv_bytes(scored))
-    tell("Note", table.notes)
-    tell("Warning", skipped_warning(table) + warnings)
+    with ExitStack() as stack:
+        parts: Iterable[Any]
+        if arguments.scheduler:
+            from pu_core.runs.cluster import connect
+            from pu_core.runs.remote import score_partitions
+
+            if not files or model.needs_edges or arguments.reasons:
+                raise InputError(
+                    "A cluster scores a folder of Parquet files, without edges or reasons. Leave out "
+                    "--scheduler."
+                )
+            parts = score_partitions(stack.enter_context(connect(arguments.scheduler)), scoring, files)
+        else:
+            parts = scoring.stream(_batches(arguments, model, files, notes), read_edges(arguments.edges))
+        rows, flagged = write_scores(scoring.finished(parts, arguments.top), arguments.out)
+    tell("Note", list(dict.fromkeys(notes)))
+    tell("Warning", scoring.warnings())
     if not model.calibrated:
         tell("Note", ["This model's scores rank the rows, but are not calibrated probabilities."])
-    print(f"Saved {arguments.out}: {counted(len(scored), 'row')}, {scored['predicted'].sum():,} flagged.")
+    print(f"Saved {arguments.out}: {counted(rows, 'row')}, {flagged:,} flagged.")
+
+
+def _batches(
+    arguments: argparse.Namespace, model: Model, files: dict[Path, dict[str, str]], notes: list[str]
+) -> Iterable[pd.DataFrame]:
+    path, reading = arguments.data, reading_of(arguments)
+    if files and not model.takes_images:
+        batches = read_partitions(files, notes, **reading)
+        return [pd.concat(batches)] if model.needs_edges else batches
+    table = read_path(path, **reading) if model.takes_images or model.needs_edges else read_image_path(path)
+    if table is None:
+        return read_batches(path, notes, **reading)
+    tell("Warning", skipped_warning(table))
+    notes += table.notes
+    return [table.cells]

@@ -2,64 +2,53 @@
 
 import argparse
 import sys
+import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from pu_core.data import roles
-from pu_core.data.dataset import Dataset, build_dataset, make_spec
-from pu_core.data.image_sets import skipped_warning
-from pu_core.data.sources import read_path, with_positives
-from pu_core.errors import InputError, listing
-from pu_core.features.encoder import Encoder
-from pu_core.methods.registry import find_method
-from pu_core.runs.spec import RunSpec
+import pandas as pd
+from tqdm import tqdm
+
+from pu_core.data.formats import NO_HEADER, Reading
+from pu_core.data.reader import read_file
+from pu_core.errors import InputError
+from pu_core.runs import queue
+from pu_core.runs.run import Run
 from pu_core.runs.workspace import Workspace
 
 
-def read_problem(
-    arguments: argparse.Namespace, methods: list[str], workspace: Workspace
-) -> tuple[RunSpec, Dataset, list[str]]:
-    """A spec for the first method, with every setting that one of the methods has; the data; warnings."""
-    settings = _settings(arguments, methods)
-    table = read_path(arguments.data, arguments.decimal, arguments.encoding)
-    if arguments.positives:
-        if arguments.label or arguments.positive:
-            raise InputError("--positives already says which are positive. Leave out --label and --positive.")
-        table = with_positives(table, read_path(arguments.positives))
-    named = [(arguments.id, roles.ID), (arguments.truth, roles.TRUTH)]
-    named += [(name, roles.IGNORE) for name in arguments.ignore]
-    named += [(name, roles.FEATURE) for name in arguments.feature]
-    chosen = [(name, role) for name, role in named if name is not None]
-    profiles = roles.profile_columns(table.cells)
-    label = arguments.label or roles.obvious_label(profiles)
-    data, warnings = make_spec(table.name, profiles, label, arguments.positive, chosen)
-    data = replace(data, sampling=arguments.sampling or data.sampling)
-    dataset = build_dataset(table.cells, data)
-    spec = RunSpec(data, find_method(methods[0]).name, settings, seed=arguments.seed, device=arguments.device)
-    tell("Note", table.notes)
-    return spec.with_table(workspace.add_table(table.cells)), dataset, skipped_warning(table) + warnings
+def reading_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    if arguments.header_row is not None and arguments.header_row < 1:
+        raise InputError(f"There is no row {arguments.header_row}. Count the header's row from 1.")
+    reading = {each.name: getattr(arguments, each.name) for each in fields(Reading)}
+    return reading | {"separator": "\t" if arguments.separator == "tab" else arguments.separator}
 
 
-def _settings(arguments: argparse.Namespace, names: list[str]) -> dict[str, Any]:
-    methods, settings = [find_method(name) for name in names], {}
-    estimator = [f"prior_estimator={arguments.prior_estimator}"] if arguments.prior_estimator else []
-    for pair in [*arguments.set, *estimator]:
-        key, equals, text = pair.partition("=")
-        if not equals:
-            raise InputError(f"--set {listing([pair])} has no value. Write it as KEY=VALUE.")
-        key = key.strip().lower().replace("-", "_")
-        owner = next((method for method in methods if key in method.settings), methods[0])
-        settings[key] = owner.setting(key).parse(text)
-    if "encoder" in settings:  # a worker has another directory
-        settings["encoder"] = Encoder.named(settings["encoder"]).name
-    return settings
+def read_edges(path: Path | None) -> pd.DataFrame | None:
+    return read_file(path, header_row=NO_HEADER).cells if path else None
 
 
-def check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
+def wait_for(workspace: Workspace, runs: list[Run]) -> None:
+    """The queue's workers train, since trees and networks must not share this process."""
+    try:
+        with tqdm(total=len(runs), unit="run", leave=False) as bar:
+            while active := sum(run.is_active() for run in runs):
+                bar.update(len(runs) - active - bar.n)
+                queue.wake(workspace)
+                time.sleep(0.5)
+    except KeyboardInterrupt:
+        for run in filter(Run.is_active, runs):
+            run.cancel()
+        raise
+    finally:
+        queue.rest(workspace)
+
+
+def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
     """Refuse now what would otherwise fail, or destroy a file, after all the work."""
-    taken = {path.expanduser().resolve() for path in inputs}
+    taken = {path.expanduser().resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise InputError(f"{path} is named twice, and would be overwritten. Save under another name.")

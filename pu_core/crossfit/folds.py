@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from pu_core.devices import cores
 from pu_core.scorers import Scorer
 
 T = TypeVar("T")
@@ -22,7 +23,7 @@ class Folds:
 
     def each(self, work: Callable[[int], T]) -> list[T]:
         """Do the folds side by side. Each uses one thread, so results do not depend on the core count."""
-        with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)) as threads:
+        with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS") or cores())) as threads:
             return list(threads.map(work, range(self.numbers.max() + 1)))
 
     def training(self, fold: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,26 +1,55 @@
-"""What a cell means: missing, a number, or a category, however it was spelled."""
+"""What a cell means: missing, a number, or a category, however it was spelled.
+
+ONNX exports carry a copy of this module, so it needs only NumPy and pandas.
+"""
+
+import math
+import re
 
 import numpy as np
 import pandas as pd
 
-MISSING = ("", "-", "--", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n")
+MISSING = frozenset(
+    {"", "-", "--", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n"}
+)
 YES = ("1", "true", "yes", "y")
 NO = ("0", "false", "no", "n")
 
-_SPACES = "[ \t\u00a0\u202f\u2009]"
-_CURRENCY = "(?:us\\$|r\\$|[$€£¥₹]|usd|eur|gbp|chf)"
-_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_SPACES = re.compile("[ \t\u00a0\u202f\u2009]+")
+_WHOLE = re.compile(r"^(-?)0*([0-9]+)(?:[.,]0{1,2})?$")
+_UNITS = re.compile(" ?(?:us\\$|r\\$|[$€£¥₹%]|usd|eur|gbp|chf) ?")
+_NEGATIVE = re.compile(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$")
+_SPACED = re.compile("[+-]?\\d{1,3}(?:[ '\u2019]\\d{3})+(?:[.,]\\d*)?")
+_PLAIN = {mark: rf"[+-]?(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eE][+-]?\d+)?" for mark in ".,"}
 _BY_DECIMAL_MARK = {
-    ".": _PLAIN + r"|[+-]?[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d*)?",
-    ",": r"[+-]?(?:\d+,?\d*|,\d+)(?:e[+-]?\d+)?|[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?",
+    ".": re.compile(_PLAIN["."] + r"|[+-]?[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d*)?"),
+    ",": re.compile(_PLAIN[","] + r"|[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
 }
+_EVIDENCE_VALUES = 5000
+_MANY_VALUES = 200
 
 
-def _distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Each distinct cell once, in lower case and without wrapping, and each row's place among them."""
-    places, values = pd.factorize(column.astype("str").fillna(""))
-    text = pd.Series(values, dtype="str").str.replace(_SPACES + "+", " ", regex=True).str.lower()
-    return places, text.str.strip(" '\"\r\n")
+def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's place among the distinct cells, and those as text. The last stands for an absent cell."""
+    places, values = pd.factorize(column.astype("str") if column.dtype == object else column)
+    return places, values.astype("str").append(pd.Index([""], dtype="str"))
+
+
+def tidy(cell: str) -> str:
+    return _SPACES.sub(" ", cell).lower().strip(" '\"\r\n")
+
+
+def _key(cell: str) -> str:
+    text = tidy(cell)
+    if text in MISSING:
+        return ""
+    return whole[1] + whole[2] if (whole := _WHOLE.match(text)) else text
+
+
+def as_categories(column: pd.Series) -> pd.Categorical:
+    places, values = distinct_cells(column)
+    merged, keys = pd.factorize(pd.Index([_key(value) for value in values.tolist()], dtype="str"))
+    return pd.Categorical.from_codes(merged[places], keys, validate=False)
 
 
 def as_keys(column: pd.Series) -> pd.Series:
@@ -29,22 +58,18 @@ def as_keys(column: pd.Series) -> pd.Series:
     >>> as_keys(pd.Series([" Yes", "YES", None, "N/A", "07", 7.0])).tolist()
     ['yes', 'yes', '', '', '7', '7']
     """
-    places, text = _distinct(column)
-    text = text.str.replace(r"^(-?)0*(\d+)(?:[.,]0{1,2})?$", r"\1\2", regex=True)
-    text = text.mask(text.isin(MISSING), "")
-    return pd.Series(text.array.take(places), index=column.index, name=column.name)
+    keys = as_categories(column)
+    return pd.Series(keys.categories.array.take(keys.codes), index=column.index, name=column.name)
 
 
 def as_key(value: object) -> str:
-    return str(as_keys(pd.Series([value], dtype=object)).iloc[0])
+    return _key(str(value))
 
 
-def _bare(text: pd.Series) -> pd.Series:
+def _bare(text: str) -> str:
     """Drop currency, percent signs and spaces between thousands, and put a minus first."""
-    text = text.str.replace("\u2212", "-").str.replace(f" ?(?:{_CURRENCY}|%) ?", "", regex=True)
-    text = text.str.replace(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$", r"-\1\2", regex=True)
-    grouped = text.str.fullmatch("[+-]?\\d{1,3}(?:[ '\u2019]\\d{3})+(?:[.,]\\d*)?")
-    return text.mask(grouped, text.str.replace("[ '\u2019]", "", regex=True))
+    text = _NEGATIVE.sub(r"-\1\2", _UNITS.sub("", text.replace("\u2212", "-")))
+    return re.sub("[ '\u2019]", "", text) if _SPACED.fullmatch(text) else text
 
 
 def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
@@ -53,14 +78,28 @@ def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
     >>> decimal_evidence(pd.Series(["1,5", "1,234"])), decimal_evidence(pd.Series(["7", "1,234"]))
     (({','}, '1,234'), (set(), '1,234'))
     """
-    text = _distinct(column)[1]
-    text = _bare(text[~text.isin(MISSING)])
-    point, comma = (text.str.fullmatch(_BY_DECIMAL_MARK[mark]) for mark in ".,")
-    if not (point | comma).mean() > 0.5:
+    values = distinct_cells(column)[1]
+    marked = values.str.contains("[.,]")
+    samples = (values[: _EVIDENCE_VALUES // 10].tolist(), values[marked][:_EVIDENCE_VALUES].tolist())
+    first, texts = ([_bare(text) for text in map(tidy, each) if text not in MISSING] for each in samples)
+    point, comma = (_BY_DECIMAL_MARK[mark].fullmatch for mark in ".,")
+    if 2 * sum(bool(point(text) or comma(text)) for text in first) <= len(first):
         return set(), None
-    only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    fits = [(bool(point(text)), bool(comma(text))) for text in texts]
+    only_point, only_comma = fits.count((True, False)), fits.count((False, True))
     proven = {"." if only_point >= only_comma else ","} if only_point or only_comma else set()
-    return proven, next(iter(text[point & comma & text.str.contains("[.,]")]), None)
+    return proven, texts[fits.index((True, True))] if (True, True) in fits else None
+
+
+def _number(cell: str, decimal: str) -> float:
+    text = tidy(cell)
+    if text in YES or text in NO:
+        return float(text in YES)
+    if not _BY_DECIMAL_MARK[decimal].fullmatch(bare := _bare(text)):
+        return math.nan
+    bare = bare.replace("," if decimal == "." else ".", "").replace(",", ".")
+    # Shifting the exponent reads 7% as exactly the number that 0.07 is.
+    return float(bare + "e-2" if "%" in text and "e" not in bare else bare)
 
 
 def as_numbers(column: pd.Series, decimal: str | None = None) -> np.ndarray:
@@ -73,32 +112,36 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> np.ndarray:
     """
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        decimal = decimal or next(iter(decimal_evidence(column)[0]), ".")
-        places, text = _distinct(column)
-        bare = _bare(text).mask(text.isin(YES), "1").mask(text.isin(NO), "0")
-        bare = bare.where(bare.str.fullmatch(_BY_DECIMAL_MARK[decimal]), "nan")
-        bare = bare.str.replace("," if decimal == "." else ".", "").str.replace(",", ".")
-        # Shifting the exponent reads 7% as exactly the number that 0.07 is.
-        bare = bare.mask(text.str.contains("%") & ~bare.str.contains("[en]"), bare + "e-2")
-        numbers = bare.to_numpy(dtype=object).astype(float)[places]
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+    places, values = distinct_cells(column)
+    numbers, plain = np.empty(len(values)), np.zeros(len(values), dtype=bool)
+    if len(values) > _MANY_VALUES:
+        plain = values.str.fullmatch(_PLAIN[decimal or "."])
+    others = values[~plain].tolist()
+    if decimal is None and any("," in text or text.count(".") > 1 for text in others):
+        return as_numbers(column, next(iter(decimal_evidence(column)[0]), "."))
+    if plain.any():
+        texts = values[plain].str.replace(",", ".") if decimal == "," else values[plain]
+        in_bulk = "float64[pyarrow]" if texts.dtype.storage == "pyarrow" else float
+        numbers[plain] = texts.astype(in_bulk).to_numpy(dtype=float)
+    numbers[~plain] = [_number(text, decimal or ".") for text in others]
+    return np.where(np.isfinite(numbers), numbers, np.nan)[places]
 
 
-def unreadable(column: pd.Series, numbers: np.ndarray) -> pd.Series:
-    """The cells that hold something, but no number."""
-    gaps = column[np.isnan(numbers)]
-    return gaps[(as_keys(gaps) != "").to_numpy()]
+def unreadable(column: pd.Series, values: np.ndarray) -> pd.Series:
+    """The cells that hold something, but gave no number or date."""
+    gaps = column[np.isnan(values)]
+    return gaps[as_categories(gaps) != ""] if len(gaps) else gaps
 
 
 def holds_numbers(column: pd.Series, numbers: np.ndarray) -> bool:
     """Whether a column is one of numbers, allowing for a few bad cells or a word such as "unknown"."""
     if pd.api.types.is_numeric_dtype(column):
         return True
-    good, bad = numbers[~np.isnan(numbers)], unreadable(column, numbers)
-    if len(bad) == 0:
+    good = numbers[~np.isnan(numbers)]
+    if len(good) == 0 or len(bad := unreadable(column, numbers)) == 0:
         return len(good) > 0
-    if as_keys(column).isin(YES[1:] + NO[1:]).sum() > len(good) / 2:
+    if np.isin(good, (0, 1)).mean() > 0.5 and as_keys(column).isin(YES[1:] + NO[1:]).sum() > len(good) / 2:
         return False  # yes, no and maybe are categories
     few_cells = len(good) > len(bad) and len(bad) <= max(1, 0.02 * len(good))
     return few_cells or len(pd.unique(good)) >= 10 * bad.nunique()

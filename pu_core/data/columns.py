@@ -1,58 +1,55 @@
-"""Columns: finding them by name, and deciding what kind of value each holds."""
+"""Deciding what kind of value each column holds, and giving it the type for that."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.cells import as_keys, as_numbers, holds_numbers
+from pu_core.data.cells import as_categories, as_numbers, distinct_cells, holds_numbers
+from pu_core.data.dates import as_dates, holds_dates
 from pu_core.data.sources import as_pictures
 from pu_core.errors import InputError, listing
 
 NUMBER = "number"
 CATEGORY = "category"
+DATE = "date"
+TEXT = "text"
 IMAGE = "image"
 
 
-def name_key(name: object) -> str:
-    return " ".join(str(name).replace("_", " ").split()).casefold()
-
-
-def match_columns(names: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
-    """Map each name to the column that it means, ignoring letter case and spacing if that is unambiguous."""
-    by_key: dict[str, list[str]] = {}
-    for column in columns:
-        by_key.setdefault(name_key(column), []).append(column)
-    matches = {}
-    for name in names:
-        alike = by_key.get(name_key(name), [])
-        if name in alike or len(alike) == 1:
-            matches[name] = name if name in alike else alike[0]
-    return matches
-
-
-def find_column(name: str, columns: Iterable[str]) -> str:
-    columns = list(columns)
-    if found := match_columns([name], columns):
-        return found[name]
-    raise InputError(f"There is no column {listing([name])}. Choose one of {listing(columns, most=30)}.")
-
-
 def kind_of(column: pd.Series) -> str:
-    return NUMBER if holds_numbers(column, as_numbers(column)) else CATEGORY
+    if holds_dates(column):
+        return DATE
+    if holds_numbers(column, as_numbers(column)):
+        return NUMBER
+    phrases = distinct_cells(column.head(5000))[1]
+    return TEXT if len(phrases) > 50 and np.median(phrases.str.count(" +")) >= 3 else CATEGORY
+
+
+_READERS: dict[str, Callable[[pd.Series], Any]] = {
+    NUMBER: as_numbers,
+    CATEGORY: as_categories,
+    DATE: as_dates,
+    TEXT: lambda column: column.astype("str").fillna("").array,
+}
+KINDS = tuple(_READERS)
 
 
 def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
-    """The named columns, as floats, category keys or pictures."""
+    """The named columns as floats, categories, dates, text or pictures."""
     if IMAGE in kinds.values():
         return table[list(kinds)].reset_index(drop=True)
-    columns = {
-        name: as_numbers(table[name]) if kind == NUMBER else as_keys(table[name]).array
-        for name, kind in kinds.items()
-    }
+    columns = {name: _READERS[kind](table[name]) for name, kind in kinds.items()}
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
+
+
+def kind_by_type(column: pd.Series) -> str:
+    """The kind of a column that `with_kinds` made."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return CATEGORY
+    return {"f": NUMBER, "M": DATE}.get(column.dtype.kind, TEXT)
 
 
 def as_frame(rows: Any) -> pd.DataFrame:

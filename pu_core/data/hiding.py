@@ -24,6 +24,11 @@ class Hiding:
     def sampling(self) -> str:
         return CASE_CONTROL if self.label_frequency is None else SINGLE_SAMPLE
 
+    def mark_loyal(self, loyal: np.ndarray) -> np.ndarray:
+        """Of the loyal among the known positives, as large a share is known to be so."""
+        draws = np.random.default_rng(self.seed).spawn(2)[1].random(len(loyal))
+        return loyal & (draws < (self.label_frequency or 0.5))
+
     def apply(self, truth: np.ndarray, favoured: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows that are kept, in order, and which of those are labeled."""
         # A stream of its own: synthetic classes are often drawn from the very same seed.

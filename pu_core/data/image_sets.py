@@ -21,6 +21,7 @@ import pandas as pd
 from pu_core.data.pictures import PICTURE, SUFFIXES, as_picture, eight_bit, is_image_name, read_picture
 from pu_core.data.reader import Table, read_table
 from pu_core.errors import InputError, counted, listing
+from pu_core.locations import Fence
 
 FILE = "file"
 FOLDER = "folder"
@@ -36,16 +37,20 @@ _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 Files = dict[str, Callable[[], IO[bytes]]]  # a way to open each file, by its path with forward slashes
 
 
-def from_folder(root: Path) -> Table:
+def from_folder(root: Path, fence: Fence) -> Table:
     files: Files = {}
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         visited.add(Path(folder).resolve())
         subfolders[:] = [
-            name for name in subfolders if not _hidden(name) and Path(folder, name).resolve() not in visited
+            name
+            for name in subfolders
+            if not _hidden(name)
+            and Path(folder, name).resolve() not in visited
+            and fence.holds(Path(folder, name))
         ]
         for path in (Path(folder, name) for name in names):
-            files[path.relative_to(root).as_posix()] = partial(open_file, path)
+            files[path.relative_to(root).as_posix()] = partial(open_file, path, fence)
         _check_count(len(files), root.name)
     return from_files(files, root.resolve().name)
 
@@ -96,13 +101,13 @@ def manifest_column(cells: pd.DataFrame) -> str | None:
     return next((name for name in cells if cells[name].head(200).map(is_image_name).mean() > 0.9), None)
 
 
-def from_manifest(manifest: Table, folder: Path) -> Table | None:
+def from_manifest(manifest: Table, folder: Path, fence: Fence) -> Table | None:
     """The images that a table lists, relative to `folder`; None if it lists none that exist."""
     column = manifest_column(manifest.cells)
     paths = [folder / name.replace("\\", "/") for name in manifest.cells[column]] if column else []
-    if not any(map(os.path.isfile, paths)):
+    if not any(os.path.isfile(path) and fence.holds(path) for path in paths):  # noqa: PTH113
         return None
-    return _from_rows(manifest, [partial(open_file, path) for path in paths])
+    return _from_rows(manifest, [partial(open_file, path, fence) for path in paths])
 
 
 def _listed_in(manifest: Table, files: Files, folder: str) -> Table:
@@ -198,8 +203,8 @@ def _archive(file: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
     return archive
 
 
-def open_file(path: Path) -> IO[bytes]:
-    if not path.is_file():  # opening a pipe would wait for ever
+def open_file(path: Path, fence: Fence) -> IO[bytes]:
+    if not (fence.holds(path) and path.is_file()):  # opening a pipe would wait for ever
         raise InputError("not found")
     return path.open("rb")
 

@@ -74,14 +74,20 @@ def check_counts(labeled: np.ndarray) -> None:
         )
 
 
+def as_marks(marks: object, n_rows: int, name: str) -> np.ndarray:
+    values = np.asarray(marks, dtype=object)
+    if values.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"X has {n_rows:,} rows, but {name} has the shape {values.shape}. Give one label a row."
+        )
+    return find_positives(pd.Series(values.ravel(), name=name))
+
+
 def as_labels(s: object, n_rows: int) -> np.ndarray:
     """Check an estimator's `s`, and return it as a mask of the known positives."""
     if s is None:
         raise InputError("fit requires y to be passed, but the target y is None. Pass the labels s.")
-    values = np.asarray(s, dtype=object)
-    if values.shape not in ((n_rows,), (n_rows, 1)):
-        raise InputError(f"X has {n_rows:,} rows, but s has the shape {values.shape}. Give one label a row.")
-    labeled = find_positives(pd.Series(values.ravel(), name="s"))
+    labeled = as_marks(s, n_rows, "s")
     check_counts(labeled)
     return labeled
 

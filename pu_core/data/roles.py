@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import as_keys, as_numbers
-from pu_core.data.columns import IMAGE, NUMBER, kind_of
+from pu_core.data.cells import as_keys
+from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, kind_of, with_kinds
 from pu_core.data.image_sets import FILE
 from pu_core.data.labels import obvious_positive
 from pu_core.data.pictures import PICTURE, holds_pictures
@@ -17,15 +17,15 @@ FEATURE = "feature"
 ID = "ID"
 IGNORE = "ignore"
 TRUTH = "true class"
+LOYALTY = "loyal"
+
+# The columns in which separate files of positives, and of loyal rows, are marked.
+KNOWN = "known positive"
+LOYAL = "known loyal"
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "no", "nr", "number", "ref"}
 _TRUTH_NAME = r"\b(truth|(true|actual) (class|label|y)|y true)\b"
 _LABEL_WORDS = {"label", "labeled", "labelled", "target", "class", "positive", "known", "confirmed", "s", "y"}
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
-    rf"(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}[- ]{_MONTH}[- ,]+\d{{2,4}}"
-    rf"|{_MONTH} \d{{1,2}},? \d{{4}})(?:[ t].*)?"
-)
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,14 @@ def profile_columns(cells: pd.DataFrame) -> dict[str, ColumnProfile]:
 
 def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
     """The likeliest label column: one of two values, named like a label or else the last such."""
+    if KNOWN in profiles:
+        return KNOWN
     binary = [
         profile
         for profile in profiles.values()
         if profile.role == FEATURE
         and profile.kind != IMAGE
+        and profile.name != LOYAL
         and (profile.distinct == 2 or profile.obvious_positive)
     ]
     named = [profile for profile in binary if _LABEL_WORDS & set(_words(profile.name))]
@@ -80,38 +83,40 @@ def _words(name: str) -> list[str]:
 
 
 def _profile(column: pd.Series) -> ColumnProfile:
-    keys, kind = as_keys(column), kind_of(column)
-    filled = keys[keys != ""]
-    distinct, missing = filled.nunique(), len(keys) - len(filled)
+    name, kind = str(column.name), kind_of(column)
+    values = with_kinds(column.to_frame(name), {name: kind})[name]
+    if kind == NUMBER and values.nunique() <= 2 and values.isna().any():
+        values = as_keys(column)  # a label may be coded 1, 0 and "unknown"
+    filled = values[values.notna() & (values != "")]
+    distinct, missing = filled.nunique(), len(values) - len(filled)
     positive = obvious_positive(column) if distinct <= 2 else None
     if distinct + bool(missing) <= 1:
         role, reason = IGNORE, "it is the same in every row"
-    elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(_words(str(column.name)))):
+    elif name == LOYAL:
+        role, reason = LOYALTY, "it marks your list of the loyal"
+    elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(_words(name))):
         role, reason = TRUTH, "its name says that it holds the true classes"
-    elif kind != NUMBER and filled.head(1000).str.fullmatch(_DATE).mean() > 0.9:
-        role, reason = IGNORE, "it holds dates; give a number such as days since then"
-    elif distinct > 2 and _identifies(column, filled, kind):
+    elif distinct > 2 and kind in (NUMBER, CATEGORY) and _identifies(column, filled, distinct / len(column)):
         role, reason = ID, "it names rows rather than describing them"
-    elif kind != NUMBER and distinct > max(20, len(filled) / 2):
-        role, reason = IGNORE, "it holds text that hardly ever repeats"
+    elif kind == CATEGORY and distinct > max(20, len(filled) / 2):
+        role, reason = IGNORE, "it holds short text that hardly ever repeats, such as names"
     else:
         role, reason = FEATURE, ""
-    return ColumnProfile(str(column.name), kind, distinct, missing, positive, role, reason)
+    return ColumnProfile(name, kind, distinct, missing, positive, role, reason)
 
 
-def _identifies(column: pd.Series, filled: pd.Series, kind: str) -> bool:
+def _identifies(column: pd.Series, filled: pd.Series, unique_share: float) -> bool:
     """Unique measurements are no IDs: numbers also need a telling name, or must count the rows."""
-    name, unique_share = str(column.name), filled.nunique() / len(column)
-    words = _words(name)
+    name, words = str(column.name), _words(str(column.name))
     named = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
-    if kind != NUMBER:
-        return unique_share > (0.5 if named else 0.98) and filled.head(1000).str.contains(" ").mean() < 0.5
-    numbers = as_numbers(column)
-    numbers = numbers[~np.isnan(numbers)]
+    if filled.dtype != float:
+        spaced = filled.head(1000).astype("str").str.contains(" ").mean()
+        return unique_share > (0.5 if named else 0.98) and spaced < 0.5
+    numbers = filled.to_numpy()
     if (numbers % 1 != 0).any():
         return False
     if named or name.lower().endswith("id"):
         return unique_share > (0.5 if named else 0.98)
-    zero_padded = column.astype("str").str.match(r"0\d").any()
-    counts_rows = np.ptp(numbers) < 1.1 * len(numbers)
-    return bool(unique_share == 1 and len(numbers) >= 20 and (zero_padded or counts_rows))
+    if unique_share < 1 or len(numbers) < 20:
+        return False
+    return bool(column.astype("str").str.match(r"0\d").any() or np.ptp(numbers) < 1.1 * len(numbers))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from pu_core.locations import dashboard_folder
 
 if TYPE_CHECKING:
-    from pu_core.data.dataset import DataSpec
     from pu_core.data.reader import Table
     from pu_core.data.roles import ColumnProfile
+    from pu_core.data.spec import DataSpec
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class Sample:
     label: str
     positive: str | tuple[str, ...]
     label_frequency: float | None = None  # set if the table is fully labelled, and labels must be hidden
+    loyal: str | None = None
+    has_edges: bool = False
+    method: str = "auto"  # the one to start with
 
     def table(self) -> "Table":
         from pu_core.data.reader import read_table
@@ -34,11 +37,21 @@ class Sample:
         (path,) = (dashboard_folder() / "sample_data").glob(f"{self.key}.*")
         return replace(read_path(path), name=self.title)
 
-    def spec(self, profiles: "dict[str, ColumnProfile]") -> "DataSpec":
-        from pu_core.data.dataset import make_spec
-        from pu_core.data.hiding import Hiding
+    def edges(self) -> "Table | None":
+        from pu_core.data.formats import NO_HEADER
+        from pu_core.data.reader import read_file
 
-        spec, _ = make_spec(self.title, profiles, self.label, self.positive)
+        path = dashboard_folder() / "sample_data" / f"{self.key}-edges.csv"
+        return read_file(path, header_row=NO_HEADER) if self.has_edges else None
+
+    def spec(self, profiles: "dict[str, ColumnProfile]") -> "DataSpec":
+        from pu_core.data.hiding import Hiding
+        from pu_core.data.roles import LOYALTY
+        from pu_core.data.spec import make_spec
+
+        spec, _ = make_spec(
+            self.title, profiles, self.label, self.positive, [(self.loyal, LOYALTY)] if self.loyal else []
+        )
         return replace(spec, hiding=Hiding(self.label_frequency)) if self.label_frequency else spec
 
 
@@ -78,6 +91,26 @@ SAMPLES = {
             "kind",
             ("sandal", "sneaker", "ankle boot"),
             label_frequency=0.4,
+        ),
+        Sample(
+            "subscribers",
+            "Subscribers",
+            "Synthetic",
+            "A magazine's discount should reach the interested, but not those who are loyal anyway.",
+            "newsletter",
+            "yes",
+            loyal="loyalty_card",
+            method="double-pu",
+        ),
+        Sample(
+            "network",
+            "Payment network",
+            "Synthetic graph",
+            "Some accounts are confirmed fraud. Watch particles find the rings that they belong to.",
+            "confirmed_fraud",
+            "yes",
+            has_edges=True,
+            method="pc-pul",
         ),
     )
 }

@@ -16,29 +16,38 @@ from pu_core.data.image_sets import FILE, FOLDER
 from pu_core.data.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
 from pu_core.data.reader import Table, read_file, read_table
 from pu_core.errors import InputError
+from pu_core.locations import NO_FENCE, Fence
 
 _ARCHIVES = {".zip": image_sets.from_zip, ".npz": image_sets.from_npz}
 
 
-def read_path(path: Path, decimal: str | None = None, encoding: str | None = None) -> Table:
+def read_path(path: Path, fence: Fence = NO_FENCE, **reading: Any) -> Table:
+    """`reading` holds fields of `Reading`. Nothing outside the fence is opened."""
+    table = read_image_path(path, fence) or read_file(fence.checked(path), **reading)
+    return (
+        table
+        if holds_pictures(table.cells)
+        else image_sets.from_manifest(table, path.expanduser().parent, fence) or table
+    )
+
+
+def read_image_path(path: Path, fence: Fence = NO_FENCE) -> Table | None:
+    """A folder, an archive or one image; None for any other file."""
     try:
-        path = path.expanduser()
+        path = fence.checked(path)
         if path.is_dir():
-            return image_sets.from_folder(path)
+            return image_sets.from_folder(path, fence)
         if path.is_file() and (read_archive := _ARCHIVES.get(path.suffix.lower())):
             with path.open("rb") as file:
                 return read_archive(file, path.name)
     except (OSError, RuntimeError) as error:
         raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
     if is_image_name(path):
-        return image_sets.from_files({path.name: partial(image_sets.open_file, path)}, path.name)
-    table = read_file(path, decimal, encoding)
-    return image_sets.from_manifest(table, path.parent) or table
+        return image_sets.from_files({path.name: partial(image_sets.open_file, path, fence)}, path.name)
+    return None
 
 
-def read_uploads(
-    files: list[tuple[str, bytes]], decimal: str | None = None, encoding: str | None = None
-) -> Table:
+def read_uploads(files: list[tuple[str, bytes]], **reading: Any) -> Table:
     """One table or archive, or any number of images."""
     if any(is_image_name(name) for name, _ in files):
         if len(dict(files)) < len(files):
@@ -53,10 +62,10 @@ def read_uploads(
     name, content = files[0]
     if read_archive := _ARCHIVES.get(Path(name).suffix.lower()):
         return read_archive(io.BytesIO(content), name)
-    return read_table(content, name, decimal, encoding)
+    return read_table(content, name, **reading)
 
 
-def with_positives(unlabeled: Table, positives: Table) -> Table:
+def with_positive_images(unlabeled: Table, positives: Table) -> Table:
     """Two image sets as one, as if they were the folders "unlabeled" and "positive"."""
     rest, known = (need_images(table).cells for table in (unlabeled, positives))
     known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: "positive"})

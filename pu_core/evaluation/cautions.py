@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from pu_core.evaluation.metrics import Observed
-from pu_core.sampling import Shares
+from pu_core.evaluation.metrics import Footing
 
 
-def cautions(scores: np.ndarray, labeled: np.ndarray, shares: Shares, threshold: float) -> list[str]:
-    observed = Observed.of(scores, labeled, shares.sampling, threshold)
+def cautions(scores: np.ndarray, footing: Footing, threshold: float) -> list[str]:
+    observed, shares = footing.observe(scores, threshold), footing.sought
     # The standard error of an AUC when the scores tell nothing.
-    noise = np.sqrt((len(labeled) + 1) / (12 * labeled.sum() * (~labeled).sum()))
+    noise = np.sqrt((footing.weights @ footing.weights + 1 / footing.others.sum()) / 12)
     found = []
     if observed.flagged in (0, 1):
         found.append(

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pu_core.evaluation.metrics import Observed
-from pu_core.sampling import Shares, population_rows
+from pu_core.evaluation.metrics import Footing, Observed
+from pu_core.sampling import Shares
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,17 @@ class Sweep:
 class Ranking:
     """Rows sorted once, so that each resample costs one pass."""
 
-    def __init__(self, scores: np.ndarray, labeled: np.ndarray, sampling: str, threshold: float) -> None:
+    def __init__(
+        self, scores: np.ndarray, footing: Footing, threshold: float, others: np.ndarray | None = None
+    ) -> None:
         negated, self._places = np.unique(-scores, return_inverse=True)
         self._at_threshold = int((-negated >= threshold).sum())
-        self._kinds = (labeled, population_rows(labeled, sampling), ~labeled)
+        self._kinds = (footing.weights, footing.population, footing.others if others is None else others)
 
     def sweep(self, weights: np.ndarray | float = 1.0) -> Sweep:
         totals = [np.append(0, np.bincount(self._places, kind * weights).cumsum()) for kind in self._kinds]
         recall, flagged, unlabeled = (total / max(total[-1], 1e-12) for total in totals)
-        return Sweep(recall, flagged, unlabeled, self._at_threshold)
+        return Sweep(recall.clip(0, 1), flagged, unlabeled, self._at_threshold)
 
 
 def sweep_figures(sweep: Sweep, shares: Shares) -> tuple[dict[str, float], dict[str, float]]:

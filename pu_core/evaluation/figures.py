@@ -1,7 +1,7 @@
 """The figures that users are shown: each one's name, meaning and footing."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -53,3 +53,8 @@ ALL_FIGURES = (
     Figure("f1", "F1", "The harmonic mean of precision and recall.", "{:.2f}", True),
     Figure("pr_auc", "PR AUC", "The mean precision over all cut-offs.", "{:.2f}", True),
 )
+
+
+def figures_for(figures: tuple[Figure, ...], double: bool) -> tuple[Figure, ...]:
+    """In Double PU no row is known to be a target, so every figure rests on the priors."""
+    return tuple(replace(figure, needs_prior=True) for figure in figures) if double else figures

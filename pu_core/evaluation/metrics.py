@@ -4,16 +4,17 @@ Everything here assumes that the rows were not trained on, and that the known po
 of all positives.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest, rankdata
+from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
 from pu_core.data.labels import find_positives
-from pu_core.sampling import Shares, population_rows
+from pu_core.sampling import CASE_CONTROL, Loyalty, Shares, population_rows
 
 
 def auc(scores: np.ndarray, positive: np.ndarray) -> float:
@@ -50,18 +51,85 @@ class Observed:
 
     def figures(self, shares: Shares) -> dict[str, float | None]:
         """Figures to show, held to the values that are possible. None marks one that is undefined."""
-        prior, flagged = shares.prior, self.flagged
+        prior, flagged, recall = shares.prior, self.flagged, min(max(self.recall, 0.0), 1.0)
         found = min(max(prior * self.recall, prior + flagged - 1, 0.0), prior, flagged)
         return {
-            "recall": self.recall,
+            "recall": recall,
             "flagged": flagged,
-            "lift": self.recall / flagged if flagged else None,
+            "lift": recall / flagged if flagged else None,
             "proxy_auc": self.proxy_auc,
             "auc": min(max(self.unclipped_auc(shares), 0.0), 1.0),
             "accuracy": min(2 * found + 1 - flagged - prior, 1.0),
             "precision": found / flagged if flagged else None,
             "f1": 2 * found / (prior + flagged),
         }
+
+
+@dataclass(frozen=True)
+class Footing:
+    """What is known of some rows, and the priors: all that their scores can be judged by."""
+
+    labeled: np.ndarray
+    shares: Shares  # in Double PU, of the interested
+    loyalty: Loyalty | None = None
+
+    @property
+    def population(self) -> np.ndarray:
+        return population_rows(self.labeled, self.shares.sampling)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """They turn a mean over rows into one over the rows that are sought."""
+        if self.loyalty:
+            return self.loyalty.target_weights(self.labeled, self.shares.prior)
+        return self.labeled / self.labeled.sum()
+
+    @property
+    def others(self) -> np.ndarray:
+        """The rows that the proxy AUC sets those against."""
+        return self.population if self.loyalty else ~self.labeled
+
+    @property
+    def sought(self) -> Shares:
+        """The shares of what is sought: its prior, and as `unlabeled_prior` its share of `others`."""
+        if self.loyalty:
+            return Shares(self.shares.prior - self.loyalty.prior, self.shares.labeled_share, CASE_CONTROL)
+        return self.shares
+
+    @property
+    def hidden_share(self) -> float:
+        """Of the unlabeled rows, those that are sought."""
+        return self.shares.unlabeled_prior * self.sought.prior / self.shares.prior
+
+    def of(self, rows: np.ndarray) -> "Footing":
+        return Footing(self.labeled[rows], self.shares, self.loyalty and self.loyalty.of(rows))
+
+    def observe(self, scores: np.ndarray, threshold: float) -> Observed:
+        if not self.loyalty:
+            return Observed.of(scores, self.labeled, self.shares.sampling, threshold)
+        others, flags = np.sort(scores[self.others]), scores >= threshold
+        beaten = (np.searchsorted(others, scores) + np.searchsorted(others, scores, "right")) / (
+            2 * len(others)
+        )
+        return Observed(
+            float(self.weights @ flags), float(flags[self.population].mean()), float(self.weights @ beaten)
+        )
+
+    def recall_interval(self, recall: float) -> tuple[float, float]:
+        return wilson(recall, 1 / float(self.weights @ self.weights))
+
+
+def wilson(share: float, count: float) -> tuple[float, float]:
+    """The 95% interval of a share that was seen among `count` rows.
+
+    >>> np.round(wilson(0.4, 100), 3).tolist()
+    [0.309, 0.498]
+    """
+    share, pull = min(max(share, 0.0), 1.0), 1.959964**2 / count
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return max(0.0, (share + pull / 2 - reach) / (1 + pull)), min(
+        1.0, (share + pull / 2 + reach) / (1 + pull)
+    )
 
 
 def true_figures(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float | None]:
@@ -80,15 +148,14 @@ def true_figures(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dic
 
 
 def evaluate(
-    scores: np.ndarray, labeled: np.ndarray, truth: np.ndarray | None, shares: Shares, threshold: float
+    scores: np.ndarray, footing: Footing, truth: np.ndarray | None, threshold: float
 ) -> dict[str, float | None]:
     """Every figure for held-out rows: the estimates, and the true values if the classes are known."""
-    figures = Observed.of(scores, labeled, shares.sampling, threshold).figures(shares)
-    recall = binomtest(int((scores[labeled] >= threshold).sum()), int(labeled.sum()))
-    figures["recall_low"], figures["recall_high"] = map(float, recall.proportion_ci(method="wilson"))
+    observed = footing.observe(scores, threshold)
+    figures = observed.figures(footing.sought)
+    figures["recall_low"], figures["recall_high"] = footing.recall_interval(observed.recall)
     if truth is not None:
-        population = population_rows(labeled, shares.sampling)
-        figures |= true_figures(scores[population], truth[population], threshold)
+        figures |= true_figures(scores[footing.population], truth[footing.population], threshold)
     return figures
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import NUMBER
+from pu_core.data.columns import CATEGORY, NUMBER
 from pu_core.explain.embedding import INPUTS, Plane, vectors
+from pu_core.explain.reasons import importance, table_features, typical_row
 from pu_core.features.table import TableFeatures
 from pu_core.scorers.model import Model
 
@@ -28,28 +29,21 @@ class Boundary:
 
 
 def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
-    """The model's columns, numbers first, each kind ordered by how far shuffling it moves the scores."""
-    prepared = model.features.transform(rows.head(300))
-    scores, order = model.scorer.score(prepared), np.random.default_rng(0).permutation(len(prepared))
-    sources, kinds, effects = model.features.sources, _table(model).kinds, {}
-    for place, name in enumerate(model.columns):
-        shuffled = np.where(sources == place, prepared[order], prepared)
-        effects[name] = np.abs(model.scorer.score(shuffled) - scores).mean()
-    return sorted(effects, key=lambda name: (kinds[name] != NUMBER, -effects[name]))
+    """The columns that can be axes, numbers first, each kind in the order of its importance."""
+    kinds = table_features(model).kinds
+    usable = [name for name in importance(model, rows).index if kinds[name] in (NUMBER, CATEGORY)]
+    return sorted(usable, key=lambda name: kinds[name] != NUMBER)
 
 
 def on_columns(models: dict[str, Model], rows: pd.DataFrame, columns: tuple[str, str]) -> Boundary:
     """Vary two columns, holding each other one at its median or its commonest value."""
-    typical = {
-        name: column.median() if column.dtype == float else column.mode().iloc[0]
-        for name, column in rows.items()
-    }
+    typical = typical_row(table_features(list(models.values())[-1]))
     axes = [_Axis.of(rows[name]) for name in columns]
 
     def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
         # Only the two columns are prepared for every point; the rest is one row, repeated.
-        features = _table(model)
-        prepared = np.repeat(features.transform(pd.DataFrame([typical])), len(coordinates), axis=0)
+        features = table_features(model)
+        prepared = np.repeat(features.transform(typical), len(coordinates), axis=0)
         for name, axis, positions in zip(columns, axes, coordinates.T, strict=True):
             place = features.names.index(name)
             alone = TableFeatures((features.columns[place],))
@@ -70,18 +64,13 @@ def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
 
     def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
         lifted = plane.lift(coordinates).astype(np.float32)
-        return model.scorer.score(_table(model).adopt(lifted, _table(final)))
+        return model.scorer.score(table_features(model).adopt(lifted, table_features(final)))
 
     points = plane.project(prepared)
     grid = (span(points[:, 0]), span(points[:, 1]))
     return _evaluate(
         models, rows, score, points, grid, ("Main direction", "Second direction"), False, ([], [])
     )
-
-
-def _table(model: Model) -> TableFeatures:
-    assert isinstance(model.features, TableFeatures), "only a table can be sliced"
-    return model.features
 
 
 def _evaluate(
@@ -120,8 +109,8 @@ class _Axis:
     def of(cls, column: pd.Series) -> "_Axis":
         if column.dtype == float:
             return cls(column.to_numpy(), span(column.to_numpy()), [])
-        categories = column.value_counts().index[:20]
-        places = categories.get_indexer(column).astype(float)
+        categories = column.astype("str").value_counts().index[:20]
+        places = categories.get_indexer(column.astype("str")).astype(float)
         # Spread over their category's band, or the points would hide each other.
         jitter = np.random.default_rng(list(str(column.name).encode())).uniform(-0.35, 0.35, len(places))
         grid = np.linspace(-0.49, len(categories) - 0.51, RESOLUTION)

@@ -8,13 +8,17 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import numpy as safetensors
+from scipy import sparse
 
 from pu_core.errors import InputError
-from pu_core.features import Features
+from pu_core.explain.reasons import typical_row
+from pu_core.features import Features, TableFeatures
+from pu_core.features.smoothing import Smoothing
+from pu_core.files import zipped
 from pu_core.scorers import Scorer, Weights
 from pu_core.scorers.model import Model
 
-FORMAT = 1
+FORMAT = 2
 MAX_UNPACKED_BYTES = 1024**3
 _MANIFEST = "manifest.json"
 _WEIGHTS = "weights.safetensors"
@@ -31,11 +35,15 @@ def model_bytes(model: Model) -> bytes:
         "features": model.features.to_json(),
         "scorer": model.scorer.portable().store(weights),
     }
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
-        archive.writestr(_WEIGHTS, safetensors.save(weights.arrays))
-    return buffer.getvalue()
+    if smoothing := model.smoothing:
+        arrays = {name: weights.add(getattr(smoothing, name)) for name in ("directions", "centre")}
+        manifest["smoothing"] = {"features": smoothing.features.to_json(), **arrays}
+    return zipped(
+        {
+            _MANIFEST: json.dumps(manifest, allow_nan=False).encode(),
+            _WEIGHTS: safetensors.save(weights.arrays),
+        }
+    )
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -70,6 +78,9 @@ def _unpack(content: bytes, name: str) -> Model:
         if manifest["format"] > FORMAT:
             raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
         weights = Weights(safetensors.load(archive.read(_WEIGHTS)))
+    if smoothing := manifest.get("smoothing"):
+        arrays = [weights.arrays[smoothing[name]] for name in ("directions", "centre")]
+        smoothing = Smoothing(Features.restore(smoothing["features"]), *arrays)
     model = Model(
         Features.restore(manifest["features"]),
         Scorer.restore(manifest["scorer"], weights),
@@ -77,11 +88,13 @@ def _unpack(content: bytes, name: str) -> Model:
         bool(manifest["calibrated"]),
         manifest["id_column"],
         dict(manifest["origin"]),
+        smoothing,
     )
     # Parts that do not fit together fail here, and not halfway through a user's file.
-    prepared = np.zeros((1, model.features.width), dtype=np.float32)
-    if not model.takes_images:
-        prepared = model.features.transform(np.zeros((1, len(model.columns))))
-    if not 0 <= model.scorer.score(prepared)[0] <= 1:
+    if isinstance(model.inputs, TableFeatures) and not model.inputs.encoders():
+        score = model.predict_proba(typical_row(model.inputs), sparse.csr_array((1, 1)))[0, 1]
+    else:
+        score = model.scorer.score(np.zeros((1, model.features.width), dtype=np.float32))[0]
+    if not 0 <= score <= 1:
         raise ValueError("the weights are not numbers")
     return model

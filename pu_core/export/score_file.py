@@ -1,25 +1,27 @@
-"""Tables of scores, and their CSV form."""
+"""Tables of scores, and their CSV and Excel forms."""
+
+import io
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import match_columns
-from pu_core.errors import InputError, listing
-from pu_core.scorers.model import Model
+from pu_core.data.names import match_columns
+from pu_core.errors import InputError
 
 ROW_NUMBER = "row"
+EXCEL_ROWS = 1_048_575
 
 
 def row_names(cells: pd.DataFrame, id_column: str | None) -> pd.Series:
     """The ID column, or row numbers from 1 if there is none."""
     if id_column is not None and (found := match_columns([id_column], cells.columns)):
         return cells[found[id_column]].rename(id_column)
-    return pd.Series(np.arange(1, len(cells) + 1), name=ROW_NUMBER)
+    return pd.Series(cells.index + 1, name=ROW_NUMBER)
 
 
 def score_table(names: pd.Series, scores: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
     heading = f"{names.name} (ID)" if names.name in ("score", "predicted") else names.name
-    return pd.DataFrame({heading: names.to_numpy(), "score": scores, "predicted": predicted.astype(int)})
+    return pd.DataFrame({heading: names.array, "score": scores, "predicted": predicted.astype(int)})
 
 
 def best_first(table: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
@@ -29,20 +31,54 @@ def best_first(table: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
     return table.sort_values("score", ascending=False, kind="stable").iloc[:top]
 
 
-def score_rows(model: Model, cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Score a new table in its own order, with warnings about whatever the model could not use."""
-    scores = model.predict_proba(cells)[:, 1]
-    names, warnings = row_names(cells, model.id_column), model.features.surprises(cells)
-    if model.id_column not in (None, names.name):
-        warnings.append(f"There is no column {listing([model.id_column])}, so rows are numbered from 1.")
-    return score_table(names, scores, scores >= model.threshold), warnings
+def with_columns(table: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
+    """Tables side by side. A name that is taken gets a suffix."""
+    for other in others:
+        table = table.join(other, rsuffix=" (2)")
+    return table
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
+def table_bytes(table: pd.DataFrame, name: str) -> bytes:
+    return excel_bytes(table) if name.lower().endswith(".xlsx") else csv_bytes(table)
+
+
+def excel_bytes(table: pd.DataFrame) -> bytes:
+    """Text is stored as text, so IDs keep their zeros and nothing is a formula or a link."""
+    import xlsxwriter
+
+    if len(table) > EXCEL_ROWS:
+        raise InputError(
+            f"An Excel sheet holds {EXCEL_ROWS:,} rows, and these are {len(table):,}. Save them as CSV."
+        )
+    buffer, options = io.BytesIO(), {"strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(buffer, options) as book:
+        sheet = book.add_worksheet("Scores")
+        for place, (name, column) in enumerate(table.items()):
+            sheet.write_string(0, place, str(name), book.add_format({"bold": True}))
+            values = _plain_numbers(column) if place else column
+            for row, value in enumerate(values.tolist(), start=1):
+                if pd.notna(value) and value != "":
+                    (sheet.write_string if isinstance(value, str) else sheet.write_number)(row, place, value)
+        sheet.freeze_panes(1, 1)
+        sheet.autofit()
+    return buffer.getvalue()
+
+
+def _plain_numbers(column: pd.Series) -> pd.Series:
+    """A carried-along column of numbers should sort and add up, unless that would lose zeros or digits."""
+    if (
+        pd.api.types.is_numeric_dtype(column)
+        or not column.str.fullmatch(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?)?").all()
+    ):
+        return column
+    return pd.to_numeric(column)
+
+
+def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:
     """CSV in which no text can be taken for a formula."""
     safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else _as_text(column))
     safe.columns = _as_text(pd.Series(table.columns))
-    return safe.to_csv(index=False, lineterminator="\n").encode()
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
 def _as_text(column: pd.Series) -> pd.Series:

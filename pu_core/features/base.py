@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from pu_core.features.encoder import Encoder
+
 _KINDS: dict[str, type["Features"]] = {}
 
 
@@ -40,8 +42,18 @@ class Features(ABC):
     def transform(self, rows: object) -> np.ndarray:
         """float32 of shape (rows, width)."""
 
-    def surprises(self, rows: object) -> list[str]:
-        """Warnings about what `transform` cannot make use of."""
+    def typed(self, rows: object) -> pd.DataFrame:
+        """The input columns, read once so that every batch of them is read alike."""
+        return self.select(rows)
+
+    def for_training(
+        self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int
+    ) -> "tuple[Features, np.ndarray]":
+        """These features with whatever they learn from labels, and the training rows prepared by them."""
+        return self, self.transform(inputs)
+
+    def encoders(self) -> list[Encoder]:
+        """The pretrained encoders that it needs."""
         return []
 
     @abstractmethod

@@ -29,7 +29,7 @@ class EncoderUnavailable(InputError):
 @dataclass(frozen=True)
 class Encoder:
     name: str  # on the Hugging Face hub, or a folder
-    side: int = ENCODER_SIDE
+    side: int = ENCODER_SIDE  # 0 for an encoder of text
     device: str = "auto"
 
     @classmethod
@@ -50,11 +50,12 @@ class Encoder:
         size = " (about 90 MB)" if self.name == DEFAULT_ENCODER else ""
         return (
             f"The pretrained encoder {self.name}{size} will be downloaded from huggingface.co, once. "
-            "Your images stay on this computer."
+            "Your data stays on this computer."
         )
 
     def vectors(self, pictures: list[bytes], report: Callable[[int, int], None] | None = None) -> np.ndarray:
-        """One row a picture. `report` hears how many of the uncached ones are done, and of how many."""
+        """One row a picture, or a text in UTF-8. `report` hears how many of the uncached ones are done,
+        and of how many."""
         identity = self._identity()
         keys = [hashlib.sha256(identity + picture).digest() for picture in pictures]
         try:
@@ -95,8 +96,10 @@ class Encoder:
 
 
 def _encode_here(encoder: Encoder, identity: bytes, pictures: list[bytes]) -> np.ndarray:
-    from pu_core.features.pretrained import encode
+    from pu_core.features.pretrained import encode, encode_texts
 
+    if not encoder.side:
+        return encode_texts(encoder.name, identity, encoder.device, [text.decode() for text in pictures])
     return encode(encoder.name, identity, encoder.side, encoder.device, pictures)
 
 

@@ -101,6 +101,9 @@ class EncodedFeatures(ImageFeatures):
     def width(self) -> int:
         return len(self.means)
 
+    def encoders(self) -> list[Encoder]:
+        return [Encoder(self.encoder, self.side)]
+
     def transform(self, rows: object) -> np.ndarray:
         vectors = Encoder(self.encoder, self.side).vectors([reference_card(), *self.select(rows)[PICTURE]])
         drift = np.linalg.norm(vectors[0, :16] - self.fingerprint)

@@ -1,111 +1,38 @@
-"""Preparing a table for a model: numbers lose their units, and categories become indicators."""
+"""Preparing a table for a model: its columns side by side, each as numbers without units."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import as_keys, as_numbers
-from pu_core.data.columns import CATEGORY, NUMBER, as_frame, match_columns
-from pu_core.data.dataset import unreadable_warning
+from pu_core.data.columns import TEXT, as_frame, kind_by_type, with_kinds
+from pu_core.data.names import match_columns
 from pu_core.data.pictures import holds_pictures
 from pu_core.errors import InputError, counted, listing
-from pu_core.features.base import Features
+from pu_core.features import Features
+from pu_core.features.columns import CategoryColumn, NumberColumn, blocks, prepare, restore_column
+from pu_core.features.encoded_text import TEXT_SIDE, EncodedTextColumn
+from pu_core.features.encoder import Encoder
+from pu_core.features.fitting import fit_column, with_labels
 
-MAX_KNOTS = 200
-MAX_CATEGORIES = 100
 MAX_PREPARED_CELLS = 1_500_000_000
-_MOST_DEVIATIONS = 5
-
-
-@dataclass(frozen=True)
-class NumberColumn:
-    """A rising piecewise-linear map: the mean of a number's rank and its bounded standard score.
-
-    Ranks tame skew and outliers, but alone they would close the gap that sets rare positives apart.
-    """
-
-    name: str
-    knots: list[float]
-    levels: list[float]
-    flags_missing: bool
-
-    @classmethod
-    def fit(cls, column: pd.Series) -> "NumberColumn":
-        numbers = np.sort(column.dropna().to_numpy())
-        if len(numbers) == 0:
-            return cls(str(column.name), [0.0], [0.0], flags_missing=False)
-        knots = np.unique(np.quantile(numbers, np.linspace(0, 1, MAX_KNOTS), method="nearest"))
-        ranks = (np.searchsorted(numbers, knots, "left") + np.searchsorted(numbers, knots, "right")) / 2
-        scale = np.abs(knots).max() or 1.0  # so that no square overflows
-        standard = (knots / scale - (numbers / scale).mean()) / ((numbers / scale).std() or 1.0)
-        bounded = standard / np.sqrt(1 + (standard / _MOST_DEVIATIONS) ** 2)
-        levels = ((ranks / len(numbers) - 0.5) * np.sqrt(12) + bounded) / 2
-        return cls(str(column.name), knots.tolist(), levels.tolist(), len(numbers) < len(column))
-
-    @property
-    def width(self) -> int:
-        return 1 + self.flags_missing
-
-    def fill(self, column: pd.Series, block: np.ndarray) -> None:
-        numbers = as_numbers(column)
-        missing = np.isnan(numbers)
-        block[:, 0] = np.where(missing, 0.0, np.interp(numbers, self.knots, self.levels))
-        if self.flags_missing:
-            block[:, 1] = missing
-
-    def surprises(self, column: pd.Series) -> list[str]:
-        return unreadable_warning(column, as_numbers(column))
-
-
-@dataclass(frozen=True)
-class CategoryColumn:
-    """An indicator for each common value, missing included. Any other value sets none."""
-
-    name: str
-    values: list[str]
-    complete: bool  # whether `values` holds every value seen in training
-
-    @classmethod
-    def fit(cls, column: pd.Series) -> "CategoryColumn":
-        counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        return cls(str(column.name), counts.index[:MAX_CATEGORIES].tolist(), len(counts) <= MAX_CATEGORIES)
-
-    @property
-    def width(self) -> int:
-        return len(self.values)
-
-    def fill(self, column: pd.Series, block: np.ndarray) -> None:
-        places = pd.Index(self.values).get_indexer(as_keys(column))
-        known = np.flatnonzero(places >= 0)
-        block[known, places[known]] = 1
-
-    def surprises(self, column: pd.Series) -> list[str]:
-        unseen = column[~as_keys(column).isin([*self.values, ""])]
-        if unseen.empty or not self.complete:
-            return []
-        return [
-            f"In {listing([self.name])}, {counted(len(unseen), 'cell')} held a value that the model never "
-            f"saw ({listing(unseen.unique(), most=3)}) and counted as none of the known values."
-        ]
-
-
-_COLUMN_TYPES: dict[str, Any] = {NUMBER: NumberColumn, CATEGORY: CategoryColumn}
+_BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class TableFeatures(Features):
     kind = "table"
-    columns: tuple[NumberColumn | CategoryColumn, ...]
+    columns: tuple[Any, ...]
 
     @classmethod
-    def fit(cls, inputs: pd.DataFrame) -> "TableFeatures":
-        """Learn from typed columns: floats, or category keys."""
+    def fit(cls, inputs: pd.DataFrame, text_encoder: Encoder | None = None) -> "TableFeatures":
+        """Learn from typed columns."""
         features = cls(
             tuple(
-                NumberColumn.fit(column) if column.dtype == float else CategoryColumn.fit(column)
+                EncodedTextColumn.fit(column, text_encoder)
+                if text_encoder and kind_by_type(column) == TEXT
+                else fit_column(column)
                 for _, column in inputs.items()
             )
         )
@@ -116,13 +43,24 @@ class TableFeatures(Features):
             )
         return features
 
+    def for_training(
+        self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int
+    ) -> tuple[Features, np.ndarray]:
+        learned = [with_labels(column, inputs[column.name], labeled, seed) for column in self.columns]
+        features = TableFeatures(tuple(column for column, _ in learned))
+        prepared = features.transform(inputs)
+        for (_, block), (_, unseen) in zip(blocks(features.columns, prepared), learned, strict=True):
+            if unseen is not None:
+                block[:, -1] = unseen
+        return features, prepared
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
     @property
     def kinds(self) -> dict[str, str]:
-        return {c.name: NUMBER if isinstance(c, NumberColumn) else CATEGORY for c in self.columns}
+        return {c.name: TEXT if isinstance(c, EncodedTextColumn) else c.kind for c in self.columns}
 
     @property
     def width(self) -> int:
@@ -154,18 +92,26 @@ class TableFeatures(Features):
             )
         return frame.set_axis(self.names, axis=1)
 
+    def typed(self, rows: object) -> pd.DataFrame:
+        return with_kinds(self.select(rows), self.kinds)
+
     def transform(self, rows: object) -> np.ndarray:
         frame = self.select(rows)
-        prepared = np.zeros((len(frame), self.width), dtype=np.float32)
-        for column, block in self._blocks(prepared):
-            column.fill(frame[column.name], block)
+        prepared = np.empty((len(frame), self.width), dtype=np.float32)
+        for start in range(0, len(frame), _BATCH_ROWS):
+            prepared[start : start + _BATCH_ROWS] = prepare(
+                self.columns, frame.iloc[start : start + _BATCH_ROWS]
+            )
         return prepared
+
+    def encoders(self) -> list[Encoder]:
+        return [Encoder(c.encoder, TEXT_SIDE) for c in self.columns if isinstance(c, EncodedTextColumn)]
 
     def adopt(self, prepared: np.ndarray, other: "TableFeatures") -> np.ndarray:
         """Re-express points that were prepared by another fit to the same columns."""
         adopted = np.zeros((len(prepared), self.width), dtype=np.float32)
         for (column, block), (theirs, source) in zip(
-            self._blocks(adopted), other._blocks(prepared), strict=True
+            blocks(self.columns, adopted), blocks(other.columns, prepared), strict=True
         ):
             if isinstance(column, NumberColumn) and isinstance(theirs, NumberColumn):
                 numbers = np.interp(source[:, 0], theirs.levels, theirs.knots)
@@ -174,22 +120,18 @@ class TableFeatures(Features):
                     block[:, 1] = source[:, 1]
             elif isinstance(column, CategoryColumn) and isinstance(theirs, CategoryColumn):
                 places = pd.Index(theirs.values).get_indexer(column.values)
-                block[:, places >= 0] = source[:, places[places >= 0]]
+                block[:, np.flatnonzero(places >= 0)] = source[:, places[places >= 0]]
+            elif block.shape == source.shape:
+                block[:] = source
         return adopted
 
-    def _blocks(self, prepared: np.ndarray) -> Iterator[tuple[NumberColumn | CategoryColumn, np.ndarray]]:
-        ends = np.cumsum([column.width for column in self.columns])
-        return zip(self.columns, np.split(prepared, ends[:-1], axis=1), strict=True)
-
-    def surprises(self, rows: object) -> list[str]:
-        frame = self.select(rows)
-        return [warning for column in self.columns for warning in column.surprises(frame[column.name])]
-
     def to_json(self) -> dict[str, Any]:
-        kinds = self.kinds
-        return {"kind": self.kind, "columns": [{"kind": kinds[c.name], **asdict(c)} for c in self.columns]}
+        columns = [{"kind": column.kind, **vars(column)} for column in self.columns]
+        for column in columns:
+            if "parts" in column:
+                column["parts"] = list(map(vars, column["parts"]))
+        return {"kind": self.kind, "columns": columns}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        columns = [dict(column) for column in stored["columns"]]
-        return cls(tuple(_COLUMN_TYPES[column.pop("kind")](**column) for column in columns))
+        return cls(tuple(map(restore_column, stored["columns"])))

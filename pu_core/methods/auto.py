@@ -12,17 +12,18 @@ from scipy.special import expit
 from pu_core.crossfit import smooth, trees
 from pu_core.crossfit.blend import blend_weights
 from pu_core.crossfit.folds import CrossFit, Folds
+from pu_core.data.labels import MIN_ROWS_OF_EACH
+from pu_core.data.roles import LOYALTY
 from pu_core.data.splits import assign_folds, thinned
 from pu_core.evaluation.metrics import auc, log_loss
-from pu_core.features import ImageFeatures
+from pu_core.features import TableFeatures
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
 from pu_core.methods.steps import Problem, Step
 from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
-from pu_core.priors.share import Share
 from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE, Shares
-from pu_core.scorers import Scorer, Stack
+from pu_core.scorers import Product, Scorer, Stack
 
 Learners = dict[str, Callable[[Folds], CrossFit]]
 
@@ -34,9 +35,10 @@ _ON_TABLES: Learners = {
     "Kernel regression": smooth.kernel,
     "Shallow boosted trees": partial(trees.boosted, depth=2, shrinkage=0.15),
 }
-# An encoder's vectors are made to be separated by a plane, and no single one of them means much.
-_ON_IMAGES: Learners = {"Logistic regression": smooth.linear, "Kernel regression": smooth.kernel}
+# Encoded or smoothed vectors are well separated by a plane, and no single one of them means much.
+_ON_VECTORS: Learners = {"Logistic regression": smooth.linear, "Kernel regression": smooth.kernel}
 _ROWS_OF_EACH = 100_000
+IN_SEQUENCE = "in-sequence"
 _SECOND_PASS = "Second pass, on the blend's own labels"
 
 
@@ -52,8 +54,19 @@ class Auto(PUClassifier):
         high=1_000_000,
     )
     folds: int = setting(5, "Folds", "Each row is scored by models that did not train on it.", low=2, high=20)
+    targeting: str = setting(
+        IN_SEQUENCE,
+        "Use of the loyal list",
+        "in-sequence trains two PU models: who is interested, and who of those is loyal. interest-only is "
+        "plain PU on interest.",
+        choices=(IN_SEQUENCE, "interest-only"),
+        data=LOYALTY,
+    )
 
     _calibrated = True
+
+    def _uses_loyalty(self) -> bool:
+        return self.targeting == IN_SEQUENCE
 
     def _uses_torch(self) -> bool:
         return False
@@ -71,59 +84,53 @@ class Auto(PUClassifier):
         return "stage"
 
     def _steps(self, problem: Problem) -> Iterator[Step]:
-        deadline = time.monotonic() + self.time_budget
-        images = isinstance(problem.features, ImageFeatures)
-        learners = _ON_IMAGES if images else _ON_TABLES
-        sample = problem.subset(thinned(problem.labeled, _ROWS_OF_EACH, problem.seed))
-        labeled, last = sample.labeled, len(learners) + 1
-        folds = Folds(
-            sample.prepared,
-            labeled.astype(float),
-            assign_folds(labeled, self.folds, problem.seed),
-            problem.seed,
+        loyalty = problem.loyalty
+        if loyalty is None or not loyalty.prior or loyalty.known.sum() < MIN_ROWS_OF_EACH:
+            yield from self._blend(problem.interest_only())
+            return
+        for interest in self._blend(problem.interest_only()):
+            yield replace(interest, last=2 * interest.last, unseen_scores=None)
+        among = replace(
+            problem.subset(problem.labeled),
+            labeled=loyalty.known[problem.labeled],
+            sampling=CASE_CONTROL if loyalty.apart else SINGLE_SAMPLE,
+            prior=loyalty.prior / problem.shares.prior,
         )
+        for loyal in self._blend(among):
+            unseen = np.full(len(problem.labeled), np.nan)
+            unseen[~loyalty.known if loyalty.apart else slice(None)] = interest.unseen_scores
+            yield replace(
+                interest,
+                number=interest.number + loyal.number,
+                last=2 * interest.last,
+                scorer=Product([interest.scorer, loyal.scorer]),
+                unseen_scores=unseen * (1 - loyal.scorer.score(problem.prepared)),
+            )
+
+    def _blend(self, problem: Problem) -> Iterator[Step]:
+        deadline = time.monotonic() + self.time_budget
+        on_table = isinstance(problem.features, TableFeatures)
+        learners = _ON_TABLES if on_table else _ON_VECTORS
+        rows = thinned(problem.labeled, _ROWS_OF_EACH, problem.seed)
+        sample, last = problem.subset(rows), len(learners) + 1
+        numbers = assign_folds(sample.labeled, self.folds, problem.seed, sample.groups)
+        folds = Folds(sample.prepared, sample.labeled.astype(float), numbers, problem.seed)
 
         fits: dict[str, CrossFit] = {}
         for name, learn in learners.items():
             fits[name] = learn(folds)
-            columns = np.column_stack([fit.logits for fit in fits.values()])
-            weights = blend_weights(columns, labeled)[0]
-            weights = weights if weights.any() else np.full(len(fits), 1 / len(fits))
-            blended = columns @ weights
-            sigmoid = ScaledSigmoid(blended, labeled)
-            share = (
-                Share(*[problem.shares.unlabeled_prior] * 3)
-                if self._prior_is_fixed()
-                else recommended(blended, columns[:, 0], labeled)
-            )
-            frequency = min(Shares(share.value, float(labeled.mean()), CASE_CONTROL).label_frequency, 0.9999)
-            slope, offset = sigmoid.curve(frequency)
-            # The curve describes the rows as they are stacked; a shift moves it to the population.
-            shift = self._to_population(problem, share.value, frequency)
-            used = {
-                fit.scorer: float(slope * weight)
-                for fit, weight in zip(fits.values(), weights, strict=True)
-                if weight
-            }
-            step = Step(
-                len(fits),
-                last,
-                Stack(list(used), list(used.values()), offset + shift),
-                {"out_of_fold_loss": log_loss(frequency * expit(slope * blended + offset), labeled)},
-                prior=share.as_prior(problem.labeled, problem.sampling) if self._finds_prior() else None,
-                tried=_tried(fits, weights, blended, labeled),
-            )
+            step, logits, shift = _calibrated_blend(fits, problem, rows, last)
             yield step
             if time.monotonic() > deadline:
                 problem.notes.append(f"The time budget ran out after {len(fits)} of {last} stages.")
                 return
 
         # Soft labels carry less noise than the labels, in which hidden positives count as negatives.
-        targets = np.where(labeled, 1.0, expit(slope * blended + offset + np.log1p(-frequency)))
+        targets = np.where(sample.labeled, 1.0, expit(logits))
         second: Scorer = (
-            smooth.linear(replace(folds, targets=targets)).scorer
-            if images
-            else trees.distilled(sample.prepared, targets, problem.seed)
+            trees.distilled(sample.prepared, targets, problem.seed)
+            if on_table
+            else smooth.linear(replace(folds, targets=targets)).scorer
         )
         tried = [
             *step.tried,
@@ -133,12 +140,46 @@ class Auto(PUClassifier):
             step, number=last, scorer=Stack([step.scorer, second], [0.5, 0.5], shift / 2), tried=tried
         )
 
-    def _to_population(self, problem: Problem, share: float, frequency: float) -> float:
-        among_unlabeled = float(np.log1p(-frequency))
-        if problem.sampling != SINGLE_SAMPLE:
-            return among_unlabeled
-        in_table = min(Shares(share, float(problem.labeled.mean()), CASE_CONTROL).label_frequency, 0.9999)
-        return among_unlabeled - float(np.log1p(-in_table))
+
+def _label_frequency(share: float, labeled: np.ndarray) -> float:
+    return min(Shares(share, float(labeled.mean()), CASE_CONTROL).label_frequency, 0.9999)
+
+
+def _calibrated_blend(
+    fits: dict[str, CrossFit], problem: Problem, rows: np.ndarray, last: int
+) -> tuple[Step, np.ndarray, float]:
+    """The step; for `rows`, the logit of being positive if unlabeled; the shift in it to the population's."""
+    labeled, columns = problem.labeled[rows], np.column_stack([fit.logits for fit in fits.values()])
+    weights = blend_weights(columns, labeled)[0]
+    weights = weights if weights.any() else np.full(len(fits), 1 / len(fits))
+    blended = columns @ weights
+    found = recommended(blended, columns[:, 0], labeled) if problem.prior is None else None
+    share = found.value if found else problem.shares.unlabeled_prior
+    frequency = _label_frequency(share, labeled)
+    slope, offset = ScaledSigmoid(blended, labeled).curve(frequency)
+    stacked = slope * blended + offset
+
+    # The curve describes the rows as they are stacked; a shift moves it to the population.
+    shift = to_unlabeled = float(np.log1p(-frequency))
+    if problem.sampling == SINGLE_SAMPLE:
+        shift -= float(np.log1p(-_label_frequency(share, problem.labeled)))
+    used = {
+        fit.scorer: float(slope * weight)
+        for fit, weight in zip(fits.values(), weights, strict=True)
+        if weight
+    }
+    unseen = np.full(len(problem.labeled), np.nan)
+    unseen[rows] = expit(stacked + shift)
+    step = Step(
+        len(fits),
+        last,
+        Stack(list(used), list(used.values()), offset + shift),
+        {"out_of_fold_loss": log_loss(frequency * expit(stacked), labeled)},
+        prior=found.as_prior(problem.labeled, problem.sampling) if found else None,
+        tried=_tried(fits, weights, blended, labeled),
+        unseen_scores=unseen,
+    )
+    return step, stacked + to_unlabeled, shift
 
 
 def _tried(

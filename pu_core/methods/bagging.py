@@ -22,6 +22,8 @@ class Bagging(RefittingClassifier):
 
     bags: int = setting(100, "Bags", "More give steadier scores.", low=2, high=10_000)
 
+    _paper = "Mordelet and Vert 2014, A bagging SVM to learn from positive and unlabeled examples"
+
     def _preset(self) -> dict[str, Any]:
         return (
             super()._preset()

@@ -3,36 +3,53 @@
 import math
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from pu_core.data.columns import typed
-from pu_core.data.labels import as_labels
-from pu_core.data.pictures import MAX_SIDE
+from pu_core.data.columns import IMAGE, TEXT, typed
+from pu_core.data.edges import as_graph
+from pu_core.data.labels import as_labels, as_marks
+from pu_core.data.loyalty import reconcile
+from pu_core.data.pictures import MAX_SIDE, holds_pictures
+from pu_core.data.roles import LOYALTY
 from pu_core.data.splits import hold_out
 from pu_core.devices import DEVICES
 from pu_core.errors import InputError, listing
-from pu_core.evaluation.metrics import Observed, pu_scorer
+from pu_core.evaluation.metrics import pu_scorer
 from pu_core.features import Features, fit_features
+from pu_core.features.encoded_text import TEXT_SIDE
 from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, Encoder
 from pu_core.features.images import PIXEL_SIDE
+from pu_core.features.smoothing import Smoothing
 from pu_core.methods.fitting import COMPLETED, Choice, Fitting
-from pu_core.methods.settings import IMAGES, setting, settings_of
+from pu_core.methods.settings import setting, settings_of
 from pu_core.methods.steps import Problem, Step
 from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
+from pu_core.priors.loyal import loyal_prior
 from pu_core.priors.share import PriorEstimate
-from pu_core.sampling import SINGLE_SAMPLE, check_prior, check_sampling
+from pu_core.sampling import (
+    CASE_CONTROL,
+    SINGLE_SAMPLE,
+    Loyalty,
+    check_loyal_prior,
+    check_prior,
+    check_sampling,
+)
 from pu_core.scorers.model import Model
 
 THRESHOLD = 0.5
 MAX_SEED = 2**31 - 1
+TF_IDF = "tf-idf"
+INTEREST_ONLY = "This method makes no use of the loyal list, so it learns who is interested, loyal or not."
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
@@ -55,6 +72,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     device : "auto", "cpu", "cuda" or "mps"
         Where networks train. Trees and logistic regression always use the CPU.
     random_state : int, RandomState or None
+    loyal_prior : float or None
+        With `fit(..., loyal=...)`, the share of the population that is positive and loyal.
 
     Attributes
     ----------
@@ -62,16 +81,19 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         The prior that was given or estimated; None if there was no use for one.
     prior_estimate_ : PriorEstimate or None
         The estimate with its range, if one was made.
+    loyal_prior_, loyal_prior_estimate_ : float, PriorEstimate or None
+        The same for the loyal prior, if `loyal` was given.
     best_step_ : int
         The epoch or round that did best on held-out rows. The model is a refit on all rows to there.
     termination_condition_ : str
-        Why the search for that step ended: "completed" or "no progress".
+        Why the search for that step ended: "completed", "no progress" or "diverged".
     """
 
     prior: float | None = None
     sampling: str = SINGLE_SAMPLE
     device: str = "auto"
     random_state: Any = None
+    loyal_prior: float | None = None
     prior_estimator: str = setting(
         AUTO, "Prior estimator", "How the prior is estimated, if it is not given.", choices=tuple(ESTIMATORS)
     )
@@ -80,18 +102,33 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         "Pretrained encoder",
         "A vision model's name on huggingface.co, or a folder that holds one as safetensors.",
         when=lambda method: method._uses_encoder(),
-        data=IMAGES,
+        data=IMAGE,
     )
     image_size: int = setting(
         0,
         "Image size",
         f"Pixels a side. 0 takes {ENCODER_SIDE} for an encoder, and up to {PIXEL_SIDE} from scratch.",
         high=MAX_SIDE,
-        data=IMAGES,
+        data=IMAGE,
+    )
+    text_encoder: str = setting(
+        TF_IDF,
+        "Text encoder",
+        "tf-idf needs no download. For meaning beyond the words, name a model on huggingface.co, such as "
+        "sentence-transformers/all-MiniLM-L6-v2, or a folder that holds one.",
+        data=TEXT,
+    )
+    loyalty_complete: bool = setting(
+        False,
+        "Every loyal row is marked",
+        "Turn on if no loyal row hides in the interested list. The loyal prior then follows from a count.",
+        data=LOYALTY,
     )
 
     _calibrated: ClassVar[bool] = False  # whether scores are meant as probabilities
+    _paper: ClassVar[str] = ""  # to cite
     _needs_truth: ClassVar[bool] = False
+    _needs_loyalty: ClassVar[bool] = False
 
     def _steps(self, problem: Problem) -> Iterator[Step]:
         """Train, yielding a model at each step."""
@@ -99,9 +136,9 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
 
     def _merit(self, step: Step, validation: Problem) -> float:
         """How good a step is, judged without negatives: both its ranking and its decisions count."""
-        scores = step.scorer.score(validation.prepared)
-        observed = Observed.of(scores, validation.labeled, validation.sampling, THRESHOLD)
-        return observed.unclipped_auc(validation.shares) + observed.unclipped_accuracy(validation.shares)
+        footing = validation.footing
+        observed = footing.observe(step.scorer.score(validation.prepared), THRESHOLD)
+        return observed.unclipped_auc(footing.sought) + observed.unclipped_accuracy(footing.sought)
 
     def _patience(self) -> float:
         """How many steps without a better one end the search."""
@@ -117,6 +154,9 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     def _finds_prior(self) -> bool:
         """Whether its steps carry an estimate of the prior."""
         return False
+
+    def _uses_loyalty(self) -> bool:
+        return self._needs_loyalty
 
     def _uses_torch(self) -> bool:
         return True
@@ -135,11 +175,47 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     def _encoder(self) -> Encoder:
         return Encoder.named(self.encoder, self.image_size, self.device)
 
-    def _features(self, inputs: pd.DataFrame) -> Features:
-        return fit_features(inputs, self._encoder())
+    def _text_encoder(self) -> Encoder | None:
+        return (
+            None
+            if self.text_encoder == TF_IDF
+            else replace(Encoder.named(self.text_encoder, 0, self.device), side=TEXT_SIDE)
+        )
 
-    def _estimate_prior(self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int) -> PriorEstimate:
-        return Evidence(inputs, labeled, self.sampling, seed, self._features).estimate(self.prior_estimator)
+    def _features(self, inputs: pd.DataFrame) -> Features:
+        return fit_features(inputs, self._encoder(), self._text_encoder())
+
+    def _smoothed(
+        self, inputs: pd.DataFrame, graph: sparse.csr_array | None
+    ) -> tuple[Smoothing | None, pd.DataFrame]:
+        if graph is None:
+            return None, inputs
+        if holds_pictures(inputs) and not self._uses_encoder():
+            raise InputError(
+                "Edges cannot be used with a network that trains on pixels. Use the pretrained one."
+            )
+        return Smoothing.fit(self._features(inputs), inputs, graph)
+
+    def _priors(
+        self, inputs: pd.DataFrame, labeled: np.ndarray, loyalty: Loyalty | None, seed: int
+    ) -> tuple[PriorEstimate, PriorEstimate | None, list[str]]:
+        """The prior and any loyal prior, each as given or else estimated, and what to say of them."""
+
+        def estimate(rows: np.ndarray, known: np.ndarray, sampling: str) -> PriorEstimate:
+            part = inputs if rows.all() else inputs[rows]
+            return Evidence(part, known[rows], sampling, seed, self._features).estimate(self.prior_estimator)
+
+        fair = ~loyalty.known if loyalty and loyalty.apart else np.ones_like(labeled)
+        prior = (
+            estimate(fair, labeled, self.sampling) if self.prior is None else PriorEstimate.given(self.prior)
+        )
+        if loyalty is None:
+            return prior, None, []
+        if self.loyal_prior is not None:
+            check_loyal_prior(self.loyal_prior, prior.value)
+            return prior, PriorEstimate.given(self.loyal_prior), []
+        among = partial(estimate, labeled, loyalty.known, CASE_CONTROL if loyalty.apart else SINGLE_SAMPLE)
+        return prior, *loyal_prior(prior, labeled, loyalty, self.loyalty_complete, among)
 
     def _step_name(self) -> str:
         return "epoch"
@@ -155,25 +231,50 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         for name, declared in settings_of(self).items():
             declared.check(getattr(self, name))
 
+    def _check_loyalty(self, loyalty: Loyalty | None) -> None:
+        if self.loyal_prior is not None:
+            if loyalty is None and self.loyal_prior:
+                raise InputError("A loyal prior was given, but no loyal rows. Mark those too (--loyal).")
+            known = float(loyalty.known.mean()) if loyalty and self.sampling == SINGLE_SAMPLE else 0.0
+            check_loyal_prior(self.loyal_prior, self.prior, known)
+
     def _model(self, choice: Choice) -> Model:
         return Model(choice.features, choice.step.scorer.portable(), THRESHOLD, self._calibrated)
 
-    def fit(self, X: object, y: object) -> Self:
+    def fit(self, X: object, y: object, *, loyal: object = None, edges: object = None) -> Self:
         """Learn from rows `X` and labels `y`: 1 for a known positive, 0 for an unlabeled row.
 
         `X` is a DataFrame, an array or a sparse matrix; categories and missing values are welcome. Images
         are an array of them, a list of paths or PIL images, or what `read_images` returns.
+
+        `loyal` is 1 for each known positive that is loyal already, and so no target (Double PU). `edges`
+        makes the rows a graph: pairs of row numbers, or an adjacency matrix.
         """
         inputs = typed(X)
         labeled = as_labels(y, len(inputs))
+        marks = None if loyal is None else as_marks(loyal, len(inputs), "loyal")
+        labeled, loyalty, notes = reconcile(labeled, marks, self.sampling)
         self._check(inputs, labeled)
+        self._check_loyalty(loyalty)
+        if loyalty and not self._uses_loyalty():
+            loyalty, notes = loyalty if loyalty.apart else None, [*notes, INTEREST_ONLY]
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(MAX_SEED))
+        graph = None if edges is None else as_graph(edges, X)[0]
+        smoothing, rows = self._smoothed(inputs, graph)
 
-        needed = self.prior is None and self._uses_prior()
-        self.prior_estimate_ = self._estimate_prior(inputs, labeled, seed) if needed else None
+        prior, loyal_share = None, None
+        if loyalty or self._uses_prior():
+            prior, loyal_share, told = self._priors(rows, labeled, loyalty, seed)
+            loyalty, notes = (
+                replace(loyalty, prior=loyal_share.value) if loyalty and loyal_share else None,
+                notes + told,
+            )
+        self.prior_estimate_ = prior if self.prior is None else None
+        self.loyal_prior_ = loyal_share.value if loyal_share else None
+        self.loyal_prior_estimate_ = loyal_share if self.loyal_prior is None else None
         fitting = Fitting(
-            self, inputs, labeled, self.prior_estimate_.value if self.prior_estimate_ else self.prior, seed
+            self, rows, labeled, prior.value if prior else self.prior, seed, notes, loyalty, graph
         )
         number, self.termination_condition_ = math.inf, COMPLETED
         if not self._keeps_last():
@@ -188,21 +289,21 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
 
         self.prior_estimate_ = final.step.prior or self.prior_estimate_
         self.prior_ = self.prior_estimate_.value if self.prior_estimate_ else self.prior
-        self.model_, self.best_step_ = self._model(final), final.step.number
+        self.model_, self.best_step_ = replace(self._model(final), smoothing=smoothing), final.step.number
         self.classes_, self.n_features_in_ = np.array([0, 1]), inputs.shape[1]
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = inputs.columns.to_numpy(dtype=object)
         return self
 
-    def predict_proba(self, X: object) -> np.ndarray:
+    def predict_proba(self, X: object, edges: object = None) -> np.ndarray:
         """Scores of shape (rows, 2), the positive class second."""
         check_is_fitted(self)
-        return self.model_.predict_proba(X)
+        return self.model_.predict_proba(X, edges)
 
-    def predict(self, X: object) -> np.ndarray:
+    def predict(self, X: object, edges: object = None) -> np.ndarray:
         """1 for each row that the method's own rule calls positive, else 0."""
         check_is_fitted(self)
-        return self.model_.predict(X)
+        return self.model_.predict(X, edges)
 
     def score(self, X: object, y: object) -> float:
         """`pu_scorer`, because accuracy against the labels would count hidden positives as mistakes."""

@@ -120,6 +120,8 @@ class Contrastive(NeuralClassifier):
         **dict.fromkeys([CNN, PAPER, RESNET], _ON_PIXELS),
     }
 
+    _paper = "Acharya et al. 2022, Positive unlabeled contrastive learning"
+
     def _uses_prior(self) -> bool:
         return self.loss == "punce" or self.probe != "pupl" or not self._keeps_last()
 

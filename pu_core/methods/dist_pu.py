@@ -25,6 +25,8 @@ def misalignment(on_positives: "Tensor", on_population: "Tensor", prior: float) 
 class DistPU(NeuralClassifier):
     """Forces the share of positives to the prior. Half the epochs align; the rest also mix rows."""
 
+    _paper = "Zhao et al. 2022, Dist-PU: positive-unlabeled learning from a label distribution perspective"
+
     def _steps(self, problem: Problem) -> Iterator[Step]:
         trainer, prior = self._trainer(problem), problem.shares.prior
         classifier, draw_share = self._classifier(trainer, problem), trainer.beta(6)

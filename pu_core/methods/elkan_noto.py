@@ -35,6 +35,7 @@ class ElkanNoto(LearnerClassifier):
     )
 
     _calibrated = True
+    _paper = "Elkan and Noto 2008, Learning classifiers from only positive and unlabeled data"
 
     def _steps(self, problem: Problem) -> Iterator[Step]:
         if self.variant == "plain":

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from pu_core.data.columns import IMAGE
 from pu_core.data.pictures import holds_pictures
 from pu_core.devices import find_hardware
 from pu_core.errors import InputError
 from pu_core.features import Features, PixelFeatures
 from pu_core.methods.base import PUClassifier, estimator
-from pu_core.methods.settings import IMAGES, Widths, setting
+from pu_core.methods.settings import Widths, setting
 from pu_core.methods.steps import Problem, Step
 from pu_core.scorers import Scorer, from_layers
 
@@ -69,7 +70,7 @@ class NeuralClassifier(PUClassifier):
         "pretrained is the most accurate on most images. The others train from scratch: cnn is compact; "
         "paper (the policyPU paper's networks and settings) and resnet18 want a GPU.",
         choices=(PRETRAINED, CNN, PAPER, RESNET),
-        data=IMAGES,
+        data=IMAGE,
     )
     epochs: int = setting(
         60, "Epochs", "The longest that training goes on.", low=1, high=100_000, when=_descends
@@ -185,6 +186,8 @@ class NeuralClassifier(PUClassifier):
             mixed_precision=self.mixed_precision,
             cuda_graph=self.cuda_graph,
             notes=problem.notes,
+            marked=problem.loyalty.known if problem.loyalty else None,
+            checkpoints=problem.checkpoints,
         )
 
     def _body(self, problem: Problem, widths: Widths, small: bool = False) -> tuple[list["nn.Module"], int]:

@@ -24,6 +24,8 @@ class PMPU(RefittingClassifier):
 
     iterations: int = setting(30, "Iterations", "Rounds of labelling and refitting.", low=1, high=1000)
 
+    _paper = "Gong et al. 2018, Margin based PU learning (reconstructed)"
+
     def _preset(self) -> dict[str, Any]:
         return super()._preset() | {"rounds": 20, "shrinkage": 0.3, "epochs": 4}
 

@@ -64,6 +64,8 @@ class PolicyPU(NeuralClassifier):
     )
     policy_weight_decay: float = setting(1e-4, "Policy weight decay", "The policy's L2 penalty.", high=10)
 
+    _paper = "Li et al. 2019, Learning classifiers on positive and unlabeled data with policy gradient"
+
     def _preset(self) -> dict[str, Any]:
         if on_rows(self):
             # A larger batch has a lower lowest positive, and then overlapping classes are over-assigned.

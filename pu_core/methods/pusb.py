@@ -21,6 +21,8 @@ class PUSB(NNPU):
     So the boundary is moved until the prior's share of the population lies beyond it.
     """
 
+    _paper = "Kato, Teshima and Honda 2019, Learning from positive and unlabeled data with a selection bias"
+
     def _preset(self) -> dict[str, Any]:
         return super()._preset() | {"loss": "logistic"}
 

@@ -31,6 +31,8 @@ class RankPruning(RefittingClassifier):
         5, "Folds", "Each row is judged by a model that did not train on it.", low=2, high=20
     )
 
+    _paper = "Northcutt, Wu and Chuang 2017, Learning with confident examples"
+
     def _steps(self, problem: Problem) -> Iterator[Step]:
         kept, rate = pruning(self._out_of_fold(problem, self.folds), problem.labeled)
         # Positives that were collected apart are no part of the population: they stand in for the dropped.

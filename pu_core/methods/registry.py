@@ -1,8 +1,12 @@
 """Every method by name. The dashboard, the CLI and the common tests all follow this list."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from pu_core.data.dataset import Dataset
+from pu_core.data.roles import LOYALTY
+from pu_core.data.spec import EDGES
 from pu_core.errors import InputError, listing
 from pu_core.methods.auto import Auto
 from pu_core.methods.bagging import Bagging
@@ -10,7 +14,11 @@ from pu_core.methods.base import PUClassifier
 from pu_core.methods.biased import Biased
 from pu_core.methods.contrastive import Contrastive
 from pu_core.methods.dist_pu import DistPU
+from pu_core.methods.double_pu import DoublePU
 from pu_core.methods.elkan_noto import ElkanNoto
+from pu_core.methods.feature_selectors import CCRNE, MCLS, RCSVM
+from pu_core.methods.graph_selectors import LPPUL, PULP
+from pu_core.methods.pc_pul import PCPUL
 from pu_core.methods.pmpu import PMPU
 from pu_core.methods.policy import PolicySeparator, PolicyWeighter
 from pu_core.methods.pusb import PUSB
@@ -27,11 +35,13 @@ DEFAULT_METHOD = "auto"
 BASELINE = "biased"
 CEILING = "supervised"
 
-_START = "Start here"
+_START = "Good on most data"
 _PRIOR = "If you know how common positives are"
 _FEW = "If you know very few positives"
 _NO_PRIOR = "If you would rather not rely on a prior"
 _BIASED = "If the obvious positives were likelier to become known"
+_LOYAL = "If some of the interested are loyal already"
+_GRAPH = "If rows are linked, or lie in clusters"
 _YARDSTICK = "Yardsticks"
 
 
@@ -42,10 +52,24 @@ class Method:
     title: str
     group: str
     use_when: str
+    made_for: str | None = None  # a trait of data that puts it in the first row
 
     @property
     def needs_truth(self) -> bool:
         return self.estimator._needs_truth
+
+    @property
+    def needs_loyalty(self) -> bool:
+        return self.estimator._needs_loyalty
+
+    def takes(self, dataset: Dataset) -> bool:
+        return not (
+            (self.needs_truth and dataset.truth is None) or (self.needs_loyalty and not dataset.loyalty)
+        )
+
+    @property
+    def paper(self) -> str:
+        return self.estimator._paper
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -163,6 +187,57 @@ METHODS = {
             "sar-em", SAREM, "SAR-EM", _BIASED, "Also models who became known, from columns that you name."
         ),
         Method(
+            "double-pu",
+            DoublePU,
+            "Double PU",
+            _LOYAL,
+            "Finds the interested who are not loyal yet. It needs a list of the loyal as well.",
+            LOYALTY,
+        ),
+        Method(
+            "pc-pul",
+            PCPUL,
+            "PC-PUL",
+            _GRAPH,
+            "Particles compete for territories. The negatives lie far from the positive ones.",
+            EDGES,
+        ),
+        Method(
+            "lp-pul",
+            LPPUL,
+            "LP-PUL",
+            _GRAPH,
+            "Takes the rows that are most links from your positives as negatives.",
+        ),
+        Method(
+            "pu-lp",
+            PULP,
+            "PU-LP",
+            _GRAPH,
+            "Grows your positives along links, and takes the least connected as negatives.",
+        ),
+        Method(
+            "rcsvm",
+            RCSVM,
+            "RCSVM",
+            _GRAPH,
+            "Takes the rows least like the average positive as negatives. For one cluster.",
+        ),
+        Method(
+            "ccrne",
+            CCRNE,
+            "CCRNE",
+            _GRAPH,
+            "Takes the rows far from every cluster of positives as negatives.",
+        ),
+        Method(
+            "mcls",
+            MCLS,
+            "MCLS",
+            _GRAPH,
+            "Takes its negatives from the clusters that hold few known positives.",
+        ),
+        Method(
             "biased",
             Biased,
             "Unlabeled as negative",
@@ -178,6 +253,12 @@ METHODS = {
         ),
     )
 }
+
+
+def first_choices(traits: Collection[str]) -> list[Method]:
+    """The three methods to offer first."""
+    usual = [method for method in METHODS.values() if method.group == _START]
+    return [usual[0], *(method for method in METHODS.values() if method.made_for in traits), *usual[1:]][:3]
 
 
 def find_method(name: str) -> Method:

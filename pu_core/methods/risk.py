@@ -16,7 +16,8 @@ from pu_core.methods.steps import Problem, Step
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from pu_core.neural.loop import Batch
+    from pu_core.neural.learner import Learner
+    from pu_core.neural.loop import Batch, Trainer
 
 LOSSES: dict[str, Callable[["Tensor"], "Tensor"]] = {
     "sigmoid": lambda margin: (-margin).sigmoid(),
@@ -32,6 +33,19 @@ def partial_risks(
     positive_risk = prior * cost(positives).mean()
     negative_risk = (population_weights * cost(-population)).sum() - prior * cost(-positives).mean()
     return positive_risk, negative_risk
+
+
+def warm_up(trainer: "Trainer", classifier: "Learner", epochs: int) -> None:
+    """Tell known positives from unlabeled rows, with both weighing the same."""
+
+    def update(batch: "Batch") -> dict[str, "Tensor"]:
+        losses = batch.cross_entropy(classifier(batch.augmented), batch.labeled)
+        loss = (losses[: batch.n_labeled].mean() + losses[batch.n_labeled :].mean()) / 2
+        classifier.descend(loss)
+        return {"loss": loss}
+
+    for _ in range(epochs):
+        trainer.epoch(update)
 
 
 @estimator
@@ -53,6 +67,8 @@ class UPU(NeuralClassifier):
         high=10_000,
     )
 
+    _paper = "du Plessis et al. 2015, Convex formulation for learning from positive and unlabeled data"
+
     def _objective(
         self, positive_risk: "Tensor", negative_risk: "Tensor", prior: float
     ) -> tuple["Tensor", "Tensor"]:
@@ -65,12 +81,6 @@ class UPU(NeuralClassifier):
         trainer = self._trainer(problem)
         classifier = self._classifier(trainer, problem)
 
-        def warm_up(batch: "Batch") -> dict[str, "Tensor"]:
-            losses = batch.cross_entropy(classifier(batch.augmented), batch.labeled)
-            loss = (losses[: batch.n_labeled].mean() + losses[batch.n_labeled :].mean()) / 2
-            classifier.descend(loss)
-            return {"loss": loss}
-
         def update(batch: "Batch") -> dict[str, "Tensor"]:
             logits = classifier(batch.augmented)
             risks = partial_risks(
@@ -80,8 +90,7 @@ class UPU(NeuralClassifier):
             classifier.descend(descended)
             return {"loss": risk, "positive_risk": risks[0], "negative_risk": risks[1]}
 
-        for _ in range(self.warmup_epochs):
-            trainer.epoch(warm_up)
+        warm_up(trainer, classifier, self.warmup_epochs)
         return self._epochs(trainer, classifier, update)
 
 
@@ -104,6 +113,8 @@ class NNPU(UPU):
     )
     beta: float = setting(0.0, "Tolerance (beta)", "How far below zero the negative risk may go.", high=1000)
     gamma: float = setting(1.0, "Correction (gamma)", "How hard it is then pushed back.", high=1)
+
+    _paper = "Kiryo et al. 2017, Positive-unlabeled learning with non-negative risk estimator"
 
     def _objective(
         self, positive_risk: "Tensor", negative_risk: "Tensor", prior: float

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.smooth import fit_logistic
-from pu_core.data.columns import find_column
+from pu_core.data.names import find_column
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
@@ -38,6 +38,8 @@ class SAREM(PUClassifier):
     iterations: int = setting(
         500, "Iterations", "The most rounds; it ends once settled.", low=1, high=100_000
     )
+
+    _paper = "Bekker, Robberechts and Davis 2019, Beyond the selected completely at random assumption"
 
     def _uses_torch(self) -> bool:
         return False

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -10,7 +10,6 @@ from typing import Any
 from pu_core.errors import InputError, listing
 
 Widths = tuple[int, ...]
-IMAGES = "images"
 
 
 @dataclass(frozen=True)
@@ -23,10 +22,10 @@ class Setting:
     low: float = 0
     high: float = math.inf
     when: Callable[[Any], bool] | None = None  # whether it counts, given an estimator's other settings
-    data: str | None = None  # the only kind of data for which it counts
+    data: str | None = None  # the trait that data must have for it to count
 
-    def applies(self, estimator: Any, images: bool = False) -> bool:
-        return (images or self.data != IMAGES) and (self.when is None or self.when(estimator))
+    def applies(self, estimator: Any, traits: Collection[str] = ()) -> bool:
+        return (self.data is None or self.data in traits) and (self.when is None or self.when(estimator))
 
     @property
     def is_text(self) -> bool:

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from pu_core.evaluation.metrics import Footing
 from pu_core.features import Features
+from pu_core.neural.checkpoints import Checkpoints
 from pu_core.priors.share import PriorEstimate
-from pu_core.sampling import Shares
+from pu_core.sampling import Loyalty, Shares
 from pu_core.scorers import Scorer
 
 
@@ -22,14 +25,52 @@ class Problem:
     prior: float | None  # given or estimated; None only if the method has no use for one
     seed: int
     notes: list[str] = field(default_factory=list)  # where a method leaves what the user should be told
+    loyalty: Loyalty | None = None
+    graph: sparse.csr_array | None = None  # it may have nodes that are held out, and so are no rows
+    nodes: np.ndarray | None = None  # each row's number in the data set, and so its node
+    groups: np.ndarray | None = None  # rows that belong in one fold
+    checkpoints: Checkpoints | None = None
 
     @property
     def shares(self) -> Shares:
         assert self.prior is not None, "a method that reads the prior must say so in `_uses_prior`"
         return Shares(self.prior, float(self.labeled.mean()), self.sampling)
 
+    @property
+    def footing(self) -> Footing:
+        return Footing(self.labeled, self.shares, self.loyalty)
+
     def subset(self, rows: np.ndarray) -> "Problem":
-        return replace(self, prepared=self.prepared[rows], labeled=self.labeled[rows])
+        return replace(
+            self,
+            prepared=self.prepared[rows],
+            labeled=self.labeled[rows],
+            loyalty=self.loyalty and self.loyalty.of(rows),
+            nodes=None if self.nodes is None else self.nodes[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def interest_only(self) -> "Problem":
+        """Double PU without its second list."""
+        apart = self.loyalty and self.loyalty.apart
+        return replace(self.subset(~self.loyalty.known) if self.loyalty and apart else self, loyalty=None)
+
+
+@dataclass(frozen=True)
+class Territories:
+    """For each node of a graph."""
+
+    owners: dict[int, np.ndarray]  # its particle, or -1, after some rounds
+    positive: np.ndarray  # whether it ended in a positive territory
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The reliable negatives that a two-step method chose, with the problem whose rows they mark."""
+
+    problem: Problem
+    negatives: np.ndarray
+    territories: Territories | None = None
 
 
 @dataclass(frozen=True)
@@ -45,4 +86,5 @@ class Step:
     pseudo_labels: bool = False  # whether its decisions are pseudo-labels in a learned embedding
     prior: PriorEstimate | None = None  # from a method that finds the prior as it goes
     tried: list[dict[str, Any]] = field(default_factory=list)  # the learners that it chose among
-    unseen_scores: np.ndarray | None = None  # for the training rows, by models that did not train on them
+    unseen_scores: np.ndarray | None = None  # by models that did not train on the row; NaN if none did
+    selection: Selection | None = None

@@ -13,6 +13,8 @@ class Supervised(Biased):
     _calibrated = True
     _needs_truth = True
 
-    def fit(self, X: object, y: object, truth: object = None) -> Self:
+    def fit(
+        self, X: object, y: object, truth: object = None, *, loyal: object = None, edges: object = None
+    ) -> Self:
         """Learn from `truth`, 1 or 0 for every row. Without it, `y` is taken to be the true classes."""
-        return super().fit(X, y if truth is None else truth)
+        return super().fit(X, y if truth is None else truth, edges=edges)

@@ -34,6 +34,8 @@ class TEDn(NeuralClassifier):
 
     warmup_epochs: int = setting(5, "Warm-up epochs", "Epochs with no row set aside.", low=1, high=10_000)
 
+    _paper = "Garg et al. 2021, Mixture proportion estimation and PU learning: a modern approach"
+
     def _steps(self, problem: Problem) -> Iterator[Step]:
         training, held = map(problem.subset, hold_out(problem.labeled, problem.seed))
         trainer = self._trainer(training)

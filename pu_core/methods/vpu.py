@@ -30,6 +30,8 @@ class VPU(NeuralClassifier):
 
     mixup: float = setting(0.03, "Mix-up weight", "How much mixed rows must get mixed scores.", high=100)
 
+    _paper = "Chen et al. 2020, A variational approach for learning from positive and unlabeled data"
+
     def _uses_prior(self) -> bool:
         return False
 

@@ -1,1 +1,1 @@
-"""Networks and the one training loop. Importing a module of this package loads torch."""
+"""Networks and the one training loop. Importing most modules of this package loads torch."""

@@ -3,6 +3,7 @@
 An update must be fit to capture: fixed shapes, no read-back to the host, no branch on a tensor.
 """
 
+import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,9 +16,10 @@ from scipy.special import betaincinv
 from torch import Tensor, nn
 
 from pu_core.devices import memory_errors
-from pu_core.errors import InputError
+from pu_core.errors import Diverged
 from pu_core.neural.augment import Warp, corrupt
 from pu_core.neural.capture import NotCaptured, capture
+from pu_core.neural.checkpoints import Checkpoints
 from pu_core.neural.folding import fold
 from pu_core.neural.learner import Learner
 from pu_core.sampling import SINGLE_SAMPLE
@@ -63,7 +65,8 @@ class Trainer:
     """Holds the rows, deals stratified batches, and runs epochs.
 
     Images are augmented by `warp`. In other rows a share `corruption` of the cells is swapped, and
-    `sources` gives each prepared column's cell. `notes` collects what the user should be told.
+    `sources` gives each prepared column's cell. `notes` collects what the user should be told. If some
+    known positives are `marked`, every batch has some of those and some of the others.
     """
 
     def __init__(
@@ -81,11 +84,13 @@ class Trainer:
         mixed_precision: bool = False,
         cuda_graph: bool = False,
         notes: list[str] | None = None,
+        marked: np.ndarray | None = None,
+        checkpoints: Checkpoints | None = None,
     ) -> None:
         self.device = torch.device(device)
         self.notes = [] if notes is None else notes
         self.generator = torch.Generator(self.device).manual_seed(seed)
-        self._rng = np.random.default_rng(seed)
+        self._rng, self._checkpoints = np.random.default_rng(seed), checkpoints
         self._corruption, self._warp, self._captures = corruption, warp, cuda_graph
         self._sources, self._n_cells = self.tensor(sources), int(sources.max()) + 1
         self._mixed = mixed_precision and device == "cuda" and torch.cuda.is_bf16_supported(False)
@@ -102,15 +107,19 @@ class Trainer:
         batch_size = min(batch_size, len(labeled))
         fewest = min(MIN_OF_EACH_IN_BATCH, batch_size // 2)
         n_labeled = int(np.clip(round(share * batch_size), fewest, batch_size - fewest))
-        counts = [n_labeled, batch_size - n_labeled]
+        strata, counts = [labeled, ~labeled], [n_labeled, batch_size - n_labeled]
+        if marked is not None and 0 < marked.sum() < labeled.sum():
+            n_marked = int(
+                np.clip(n_labeled * marked[labeled].mean(), n_labeled // 4 or 1, 3 * n_labeled // 4)
+            )
+            strata[:1], counts[:1] = [marked, labeled & ~marked], [n_marked, n_labeled - n_marked]
         self.n_labeled, self.batch_size = n_labeled, batch_size
         self._n_batches = batches_per_epoch or math.ceil(len(labeled) / batch_size)
         self._decks = [
-            self._deal(np.flatnonzero(rows), count)
-            for rows, count in zip((labeled, ~labeled), counts, strict=True)
+            self._deal(np.flatnonzero(rows), count) for rows, count in zip(strata, counts, strict=True)
         ]
-        self._labeled = self.tensor(np.repeat([1.0, 0.0], counts))
-        self._weights = self.tensor(np.repeat([share / counts[0], (1 - share) / counts[1]], counts))
+        self._labeled = self.tensor(np.repeat([1.0, 0.0], [n_labeled, batch_size - n_labeled]))
+        self._weights = self.tensor(np.repeat(np.mean(strata, axis=1) / counts, counts))
         # A captured step always reads the same memory, so each batch is copied here.
         self._rows = self.tensor(np.zeros(batch_size, dtype=int))
         self._plain = self.tensor(np.zeros((batch_size, prepared.shape[1])))
@@ -146,6 +155,8 @@ class Trainer:
         hands = np.stack(
             [np.concatenate([next(deck) for deck in self._decks]) for _ in range(self._n_batches)]
         )
+        if self._checkpoints and (stored := self._checkpoints.next()):
+            return self._restore(stored)
         total: Any = 0
         with self._working():
             for hand, rows in zip(hands, self.tensor(hands), strict=True):
@@ -156,8 +167,21 @@ class Trainer:
                 total = total + step()
         means = dict(zip(names, (total / len(hands)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
-            raise InputError("Training diverged: the loss is no longer a number. Lower the learning rate.")
+            raise Diverged("Training diverged: the loss is no longer a number. Lower the learning rate.")
+        if self._checkpoints and self._checkpoints.has_room:
+            state = {
+                str(place): each.contiguous().numpy(force=True) for place, each in enumerate(self._state)
+            }
+            logs = np.frombuffer(json.dumps(means).encode(), dtype=np.uint8)
+            self._checkpoints.save({**state, "generator": self.generator.get_state().numpy(), "logs": logs})
         return means
+
+    @torch.no_grad()
+    def _restore(self, stored: dict[str, np.ndarray]) -> dict[str, float]:
+        for place, tensor in enumerate(self._state):
+            tensor.copy_(torch.tensor(stored[str(place)]).view(tensor.shape))
+        self.generator.set_state(torch.tensor(stored["generator"]))
+        return json.loads(stored["logs"].tobytes())
 
     def augment(self, rows: Tensor) -> Tensor:
         if self._warp:

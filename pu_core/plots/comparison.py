@@ -80,13 +80,19 @@ def learning_figure(contest: Contest, key: str, title: str) -> go.Figure | None:
 
 
 def _sweep_figure(
-    contest: Contest, titles: tuple[str, str], curve: Callable[[Sweep], tuple[np.ndarray, np.ndarray]]
+    contest: Contest,
+    prior: float,
+    titles: tuple[str, str],
+    curve: Callable[[Sweep, float], tuple[np.ndarray, np.ndarray]],
 ) -> go.Figure:
     chart = _figure(*titles)
     for entry in contest.ranked:
-        curves = [
-            np.interp(_POINTS, *curve(ranking_of(entry.finished[seed]).sweep())) for seed in contest.seeds
-        ]
+        curves = []
+        for results in (entry.finished[seed] for seed in contest.seeds):
+            footing = contest.footing(results, prior)
+            curves.append(
+                np.interp(_POINTS, *curve(ranking_of(results, footing).sweep(), footing.sought.prior))
+            )
         chart.add_scatter(
             x=_POINTS, y=np.mean(curves, axis=0), name=literal(entry.name), line=_line(contest, entry)
         )
@@ -95,7 +101,10 @@ def _sweep_figure(
 
 def gain_figure(contest: Contest) -> go.Figure:
     chart = _sweep_figure(
-        contest, ("Share of all rows taken", "Known positives found"), lambda s: (s.flagged, s.recall)
+        contest,
+        contest.usual_prior,
+        ("Share of all rows taken", "Positives found"),
+        lambda s, _: (s.flagged, s.recall),
     )
     return chart.add_scatter(
         x=[0, 1], y=[0, 1], name="Chance", mode="lines", line={"color": NEUTRAL, "dash": "dot"}
@@ -104,16 +113,19 @@ def gain_figure(contest: Contest) -> go.Figure:
 
 def roc_figure(contest: Contest, prior: float) -> go.Figure:
     return _sweep_figure(
-        contest, ("False positive rate", "Recall"), lambda s: (s.false_positive_rate(prior), s.recall)
+        contest,
+        prior,
+        ("False positive rate", "Recall"),
+        lambda s, sought: (s.false_positive_rate(sought), s.recall),
     )
 
 
 def precision_figure(contest: Contest, prior: float) -> go.Figure:
-    def curve(sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:
-        rises = np.append(False, np.diff(sweep.recall) > 0)
-        return sweep.recall[rises], sweep.precision(prior)[rises]
+    def curve(sweep: Sweep, sought: float) -> tuple[np.ndarray, np.ndarray]:
+        rises = np.append(False, np.diff(np.maximum.accumulate(sweep.recall)) > 0)
+        return sweep.recall[rises], sweep.precision(sought)[rises]
 
-    return _sweep_figure(contest, ("Recall", "Precision"), curve)
+    return _sweep_figure(contest, prior, ("Recall", "Precision"), curve)
 
 
 def scores_figure(contest: Contest, entry: Entry) -> go.Figure:

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from pu_core.plots.style import ESTIMATE, NEGATIVE, NEUTRAL, POLICY, POSITIVE, SCORES, TRUTH, new_figure
+from pu_core.plots.style import (
+    ESTIMATE,
+    LOYAL_COLOUR,
+    NEGATIVE,
+    NEUTRAL,
+    POLICY,
+    POSITIVE,
+    SCORES,
+    TRUTH,
+    new_figure,
+)
 from pu_core.runs.progress import Event, run_facts, training_steps
 
 
@@ -50,6 +60,21 @@ CHARTS = (
             Line("positive_risk", "On positives", POSITIVE, "dash"),
             Line("negative_risk", "On negatives", NEGATIVE, "dash"),
         ),
+    ),
+    Chart(
+        "The three risks",
+        "The loss on each kind of person, on training rows. Below zero, the model is memorising.",
+        (
+            Line("target_risk", "Targets", POSITIVE),
+            Line("loyal_risk", "Loyal", LOYAL_COLOUR),
+            Line("uninterested_risk", "Uninterested", NEGATIVE),
+        ),
+    ),
+    Chart(
+        "Coverage and potential",
+        "The share of nodes that particles own, and how firmly. The competition ends when they level off.",
+        (Line("coverage", "Coverage", POLICY), Line("potential", "Potential", NEUTRAL, "dash")),
+        is_share=True,
     ),
     Chart(
         "Contrastive loss",

@@ -7,12 +7,30 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pu_core.explain.boundary import Boundary
-from pu_core.plots.style import NEGATIVE, NEUTRAL, POSITIVE, SCORES, UNLABELED, literal, new_figure
+from pu_core.plots.style import (
+    LOYAL_COLOUR,
+    NEGATIVE,
+    NEUTRAL,
+    POSITIVE,
+    SCORES,
+    UNLABELED,
+    literal,
+    new_figure,
+)
 
 # A column of `Results.points` by which they can be coloured, and what users call it.
-COLOURINGS = {"labeled": "Label", "score": "Score", "policy": "Policy assignment", "truth": "True class"}
+COLOURINGS = {
+    "group": "Likely group",
+    "labeled": "Label",
+    "negative": "Reliable negatives",
+    "score": "Score",
+    "policy": "Policy assignment",
+    "truth": "True class",
+}
 
-_CLASSES = {
+CLASSES = {
+    "group": (("Uninterested", NEGATIVE), ("Loyal", LOYAL_COLOUR), ("Target", POSITIVE)),
+    "negative": (("Other rows", UNLABELED), ("Reliable negative", NEGATIVE)),
     "labeled": (("Unlabeled", UNLABELED), ("Known positive", POSITIVE)),
     "truth": (("Truly negative", NEGATIVE), ("Truly positive", POSITIVE)),
 }
@@ -25,23 +43,23 @@ def embedding_figure(
     figure = new_figure("", height=500)
     details = np.column_stack([points.index, names.map(literal), points["score"].round(3)])
     hover = "%{customdata[1]}<br>score %{customdata[2]}<extra></extra>"
-    for rows, style in _layers(points, colouring):
+    for rows, style in layers(points, colouring):
         x, y = coordinates[rows].T
         figure.add_scatter(x=x, y=y, customdata=details[rows], hovertemplate=hover, mode="markers", **style)
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
-    figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=colouring in _CLASSES)
+    figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=colouring in CLASSES)
     return figure
 
 
-def _layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, dict[str, Any]]]:
+def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, dict[str, Any]]]:
     values = points[colouring].to_numpy()
-    if colouring in _CLASSES:
+    if colouring in CLASSES:
         return [
             (
-                values == bool(value),
-                {"name": name, "marker": {"color": colour, "size": size, "opacity": 0.5 + 0.4 * value}},
+                values == value,
+                {"name": name, "marker": {"color": colour, "size": size, "opacity": 0.9 if value else 0.5}},
             )
-            for value, (name, colour) in enumerate(_CLASSES[colouring])
+            for value, (name, colour) in enumerate(CLASSES[colouring])
         ]
     marker = {"color": values, "size": size, "opacity": 0.85, "colorscale": SCORES, "cmin": 0, "cmax": 1}
     marker["colorbar"] = _colour_bar(COLOURINGS[colouring])
@@ -82,7 +100,7 @@ def boundary_figure(
         name="Boundary",
         hoverinfo="skip",
     )
-    for rows, style in _layers(points, colouring, size=5 if step_name else 3):
+    for rows, style in layers(points, colouring, size=5 if step_name else 3):
         x, y = boundary.points[rows].T
         figure.add_scatter(x=x, y=y, mode="markers", hoverinfo="skip", **style)
     figure.frames = [
@@ -96,11 +114,11 @@ def boundary_figure(
             ticks = [literal(category or "(missing)") for category in categories]
             figure.layout[axis].update(tickvals=list(range(len(ticks))), ticktext=ticks)
     return figure.update_layout(
-        _replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
+        replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
     )
 
 
-def _replay_controls(names: list[str], step_name: str) -> dict[str, Any]:
+def replay_controls(names: list[str], step_name: str) -> dict[str, Any]:
     def animation(frames: list[str], milliseconds: int) -> dict[str, Any]:
         timing = {"mode": "immediate", "frame": {"duration": milliseconds}, "transition": {"duration": 0}}
         return {"method": "animate", "args": [frames, timing]}

@@ -12,7 +12,7 @@ from pu_core.data.columns import typed
 from pu_core.data.labels import as_labels
 from pu_core.data.splits import thinned
 from pu_core.errors import InputError, listing
-from pu_core.features import Features, ImageFeatures, fit_features
+from pu_core.features import Features, TableFeatures, fit_features
 from pu_core.priors.bbe import bbe
 from pu_core.priors.dedpul import dedpul
 from pu_core.priors.elkan_noto import e1
@@ -41,14 +41,14 @@ class Evidence:
     ) -> None:
         self._all_labels, self._sampling, self.seed = labeled, sampling, seed
         rows = thinned(labeled, MAX_ROWS_OF_EACH, seed)
-        self.labeled, self.features = labeled[rows], fit(inputs.iloc[rows])
-        self._images = isinstance(self.features, ImageFeatures)
-        prepared = self.features.transform(inputs.iloc[rows])
-        self.prepared = main_components(prepared, seed) if self._images else prepared
+        self.labeled, sample = labeled[rows], inputs.iloc[rows]
+        self.features, prepared = fit(sample).for_training(sample, self.labeled, seed)
+        self._vectors = not isinstance(self.features, TableFeatures)
+        self.prepared = main_components(prepared, seed) if self._vectors else prepared
 
     @cached_property
     def both_logits(self) -> tuple[np.ndarray, np.ndarray]:
-        return quick_logits(self.prepared, self.labeled, self.seed, self._images)
+        return quick_logits(self.prepared, self.labeled, self.seed, self._vectors)
 
     @property
     def logits(self) -> np.ndarray:

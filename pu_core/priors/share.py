@@ -18,6 +18,10 @@ class PriorEstimate:
     low: float
     high: float
 
+    @classmethod
+    def given(cls, prior: float) -> "PriorEstimate":
+        return cls(prior, prior, prior)
+
     @property
     def is_unsettled(self) -> bool:
         return self.high - self.low > max(min(self.value, 0.4), 0.02)

@@ -1,7 +1,7 @@
 """Priors in plain words, for the dashboard and the CLI alike."""
 
 from pu_core.errors import counted, listing
-from pu_core.features import Features, ImageFeatures
+from pu_core.features import Features, TableFeatures
 from pu_core.priors.labelling import LabellingCheck
 from pu_core.priors.share import PriorEstimate
 from pu_core.sampling import Shares
@@ -12,7 +12,7 @@ UNSETTLED = (
 )
 
 
-def _rounded(count: float) -> str:
+def rounded(count: float) -> str:
     return f"{round(float(f'{count:.2g}')):,}"
 
 
@@ -26,13 +26,22 @@ def in_rows(estimate: PriorEstimate, labeled: int, unlabeled: int, sampling: str
         Shares(prior, labeled / (labeled + unlabeled), sampling).unlabeled_prior
         for prior in (estimate.value, estimate.low, estimate.high)
     )
-    spread = (
-        f"; {_rounded(low * unlabeled)} to {_rounded(high * unlabeled)} is plausible" if high > low else ""
-    )
+    spread = f"; {rounded(low * unlabeled)} to {rounded(high * unlabeled)} is plausible" if high > low else ""
     return (
-        f"About {_rounded(value * unlabeled)} of your {counted(unlabeled, f'unlabeled {noun}')} "
+        f"About {rounded(value * unlabeled)} of your {counted(unlabeled, f'unlabeled {noun}')} "
         f"are positive{spread}. That is {value:.1%} of them, and makes the prior "
         f"{estimate.value:.1%} of the whole population."
+    )
+
+
+def both_priors(interested: PriorEstimate, loyal: PriorEstimate) -> str:
+    def share(estimate: PriorEstimate) -> str:
+        spread = f" ({estimate.low:.1%} to {estimate.high:.1%})" if estimate.high > estimate.low else ""
+        return f"{estimate.value:.1%}{spread}"
+
+    return (
+        f"Of the whole population, {share(interested)} are interested, and {share(loyal)} are interested and "
+        f"loyal already. That leaves {interested.value - loyal.value:.1%} as targets."
     )
 
 
@@ -46,7 +55,7 @@ def labelling_in_words(check: LabellingCheck, features: Features) -> str:
         return f"No sign of bias (p = {check.p_value:.2f}). A wholly unknown kind would not show."
     column = (
         ""
-        if isinstance(features, ImageFeatures)
+        if not isinstance(features, TableFeatures)
         else f", most of all in {listing([features.names[features.sources[check.column]]])}"
     )
     return (

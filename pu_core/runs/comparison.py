@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from pu_core.data.dataset import Dataset, DataSpec
+from pu_core.data.dataset import Dataset
 from pu_core.data.hiding import Hiding
+from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError
-from pu_core.methods.registry import BASELINE, CEILING, find_method
+from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, find_method
 from pu_core.runs import queue
+from pu_core.runs.cluster import connect
 from pu_core.runs.run import Run
 from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
@@ -21,6 +23,7 @@ from pu_core.sampling import CASE_CONTROL
 MAX_RUNS = 1000
 PAPER_SIZES = (300, 500, 1000)
 PAPER_SHARES = (0.3, 0.5, 0.7)
+_DOUBLE_BASELINES = [(DEFAULT_METHOD, {}), (DEFAULT_METHOD, {"targeting": "interest-only"})]
 _PAPER_METHODS: list[tuple[str, dict[str, Any]]] = [
     (BASELINE, {}),
     ("nnpu", {"prior_estimator": "tice"}),
@@ -42,13 +45,16 @@ def plan(
 ) -> list[RunSpec]:
     """Methods by seeds by priors, with the yardsticks. Each takes those settings that it has."""
     yardsticks = [BASELINE] if dataset.truth is None else [BASELINE, CEILING]
-    names = dict.fromkeys([*(find_method(name).name for name in methods), *yardsticks])
-    _check_size(n_seeds, len(names) * len(priors))
+    names = list(dict.fromkeys([*(find_method(name).name for name in methods), *yardsticks]))
+    entries: list[tuple[str, dict[str, Any]]] = [(name, {}) for name in names]
+    if dataset.loyalty:
+        entries += [entry for entry in _DOUBLE_BASELINES if entry not in entries]
+    _check_size(n_seeds, len(entries) * len(priors))
     specs = []
-    for seed, name in itertools.product(range(base.seed, base.seed + n_seeds), names):
+    for seed, (name, own) in itertools.product(range(base.seed, base.seed + n_seeds), entries):
         settings = {key: value for key, value in base.settings.items() if key in find_method(name).settings}
         for place, prior in enumerate(dict.fromkeys(priors)):
-            spec = replace(base, method=name, settings=settings, prior=prior, seed=seed)
+            spec = replace(base, method=name, settings=settings | own, prior=prior, seed=seed)
             spec.check(dataset)
             # Another prior would only repeat a method that makes no use of one.
             if place == 0 or replace(spec, prior=prior or 0.5).classifier()._uses_prior():
@@ -84,6 +90,8 @@ def _check_size(n_seeds: int, per_seed: int) -> None:
 
 
 def launch(workspace: Workspace, specs: list[RunSpec]) -> list[Run]:
+    if specs[0].scheduler:
+        connect(specs[0].scheduler).close()  # to refuse once, and not for each run
     comparison = secrets.token_hex(4)
     runs = [
         workspace.create_run(replace(s, comparison=comparison), f"{s.label()}, seed {s.seed}") for s in specs

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pu_core.data.dataset import DataSpec
+from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError
+from pu_core.evaluation.figures import ALL_FIGURES, Figure, figures_for
+from pu_core.evaluation.metrics import Footing
 from pu_core.methods.registry import find_method
-from pu_core.runs.results import Results, spec_of, summary
+from pu_core.runs.results import Results, summary
 from pu_core.runs.run import Run, State
-from pu_core.runs.spec import RunSpec
+from pu_core.runs.spec import RunSpec, spec_of
 from pu_core.runs.workspace import Workspace
 
 
@@ -77,12 +79,25 @@ class Contest:
         given = [outcome["prior"] for outcome in outcomes if outcome["prior_range"] is None]
         return float(np.median(given or [outcome["prior"] for outcome in outcomes]))
 
+    def footing(self, results: Results, prior: float) -> Footing:
+        """A run's held-out rows under a prior, and in Double PU one share of loyal rows for all entries."""
+        return results.footing(prior, prior * self._loyal_share)
+
+    @cached_property
+    def _loyal_share(self) -> float:
+        outcomes = [results.outcome for entry in self.ready for results in entry.finished.values()]
+        return float(np.median([outcome.get("loyal_prior", 0) / outcome["prior"] for outcome in outcomes]))
+
+    @property
+    def figures(self) -> tuple[Figure, ...]:
+        return figures_for(ALL_FIGURES, bool(self.data.loyal))
+
     def differences(self) -> pd.DataFrame:
         """The settings in which the entries differ; blank where one has no use for a setting."""
         rows = {}
         for entry in self.entries:
             classifier, method = entry.spec.classifier(), find_method(entry.spec.method)
-            used = [s for s in method.settings.values() if s.applies(classifier, self.data.is_images)]
+            used = [s for s in method.settings.values() if s.applies(classifier, self.data.traits)]
             prior = f"{entry.spec.prior:.1%}" if entry.spec.prior else "estimated"
             rows[entry.name] = {"Method": method.name, "Prior": prior} | {
                 s.label: s.show(getattr(classifier, s.name)) for s in used
@@ -109,7 +124,9 @@ def contests(workspace: Workspace, runs: list[Run]) -> list[Contest]:
             continue
         spec = spec_of(run)
         entries = grouped.setdefault(_problem(spec), {})
-        entry = entries.setdefault(_key([spec.method, spec.settings, spec.prior]), Entry(spec))
+        entry = entries.setdefault(
+            _key([spec.method, spec.settings, spec.prior, spec.loyal_prior]), Entry(spec)
+        )
         if State(facts["state"]).is_active:
             continue
         if facts["state"] != State.FINISHED:
@@ -140,7 +157,7 @@ def _problem(spec: RunSpec) -> str:
     data, hiding = spec.data, spec.data.hiding
     # Labels may be hidden anew for each seed, as long as every entry does so alike.
     drawn = hiding and asdict(replace(hiding, seed=0 if hiding.seed == spec.seed else hiding.seed))
-    return _key([data.table, data.label, data.positive, data.features, data.truth, data.sampling, drawn])
+    return _key(asdict(data) | {"name": None, "id": None, "hiding": drawn})
 
 
 def _name(entries: list[Entry]) -> None:

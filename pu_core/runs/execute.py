@@ -1,33 +1,39 @@
 """Executing a run: split, prior, train and choose, measure, refit, save."""
 
 import traceback
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from pu_core import __version__
-from pu_core.data.dataset import Dataset, build_dataset
+from pu_core.data.checks import check_data
+from pu_core.data.columns import TEXT, kind_by_type
+from pu_core.data.dataset import Dataset
 from pu_core.data.labels import check_counts
 from pu_core.data.pictures import PICTURE
-from pu_core.data.splits import hold_out
+from pu_core.data.splits import assign_folds
 from pu_core.devices import cpu_name, find_hardware
 from pu_core.errors import InputError
 from pu_core.evaluation.cautions import cautions
-from pu_core.evaluation.metrics import evaluate
+from pu_core.evaluation.metrics import Footing, evaluate
 from pu_core.export.model_file import model_bytes
+from pu_core.features.columns import distinct_texts
+from pu_core.features.encoded_text import TEXT_SIDE
 from pu_core.features.encoder import Encoder, EncoderUnavailable
 from pu_core.features.images import reference_card
 from pu_core.files import write_bytes
 from pu_core.methods.base import PUClassifier
-from pu_core.methods.fitting import STOPPED, Choice, Fitting
+from pu_core.methods.fitting import DIVERGED, STOPPED, Choice, Fitting
 from pu_core.methods.settings import settings_of
+from pu_core.neural.checkpoints import Checkpoints
 from pu_core.priors.share import PriorEstimate
 from pu_core.priors.wording import UNSETTLED
 from pu_core.runs.monitor import (
+    CROSS_FITTING,
     ENCODING,
     ESTIMATING,
     PREPARING,
@@ -37,18 +43,38 @@ from pu_core.runs.monitor import (
     Listener,
     Monitor,
 )
+from pu_core.runs.records import drawing_bytes, row_results
 from pu_core.runs.run import Run, State, beating
-from pu_core.runs.spec import RunSpec
+from pu_core.runs.spec import RunSpec, spec_of
 from pu_core.runs.workspace import Workspace
-from pu_core.sampling import Shares
-from pu_core.scorers.model import Model
+from pu_core.sampling import Loyalty, Shares
+
+T = TypeVar("T")
+_RANKING_FOLDS = 5
+_PREPARING_SETTINGS = ("encoder", "image_size", "network", "text_encoder")
 
 
-def execute(workspace: Workspace, run: Run, listener: Listener | None = None) -> None:
+@dataclass
+class Memory:
+    """The latest result of each costly stage, which a worker's next run may need again."""
+
+    shared: bool = False  # whether other runs will follow
+    _latest: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+
+    def get(self, stage: str, key: Any, make: Callable[[], T]) -> T:
+        if stage not in self._latest or self._latest[stage][0] != key:
+            self._latest.pop(stage, None)
+            self._latest[stage] = (key, make())
+        return self._latest[stage][1]
+
+
+def execute(
+    workspace: Workspace, run: Run, listener: Listener | None = None, memory: Memory | None = None
+) -> None:
     """Take a run that the caller has claimed to its outcome, whatever that is."""
     with beating(run.heartbeat):
         try:
-            run.end(State.FINISHED, **_train(workspace, Journal(run, listener)))
+            run.end(State.FINISHED, **_train(workspace, Journal(run, listener), memory or Memory()))
         except KeyboardInterrupt:
             run.end(State.CANCELLED)
             raise
@@ -57,79 +83,157 @@ def execute(workspace: Workspace, run: Run, listener: Listener | None = None) ->
                 run.end(State.CANCELLED)
             elif isinstance(error, InputError):
                 run.end(State.FAILED, message=str(error), no_encoder=isinstance(error, EncoderUnavailable))
+            elif isinstance(error, MemoryError):
+                run.end(
+                    State.FAILED, message="It ran out of memory. Close other programs, or use fewer rows."
+                )
             else:
-                run.log.write_text(traceback.format_exc(), encoding="utf-8")
+                write_bytes(run.log, traceback.format_exc().encode(errors="replace"))
                 message = f"An unexpected {type(error).__name__} ended the run. The details are in {run.log}."
                 run.end(State.FAILED, message=message, unexpected=True)
 
 
-def _train(workspace: Workspace, journal: Journal) -> dict[str, Any]:
+def _train(workspace: Workspace, journal: Journal, memory: Memory) -> dict[str, Any]:
     journal.write(PREPARING)
-    spec = RunSpec.from_json(journal.run.record()["spec"])
-    dataset = build_dataset(workspace.table(spec.data.table), spec.data)
+    spec = spec_of(journal.run)
+    dataset = memory.get("data", spec.data, lambda: workspace.dataset(spec.data))
     spec.check(dataset)
-    classifier = spec.classifier()
+    classifier, labeled = spec.classifier(), dataset.labeled
     device = _device_name(classifier)
-    if spec.data.is_images and classifier._uses_encoder():
-        _encode(classifier._encoder(), dataset, journal)
-    seen, test = hold_out(dataset.labeled, spec.seed)
-    training, validation = (seen[rows] for rows in hold_out(dataset.labeled[seen], spec.seed))
-
-    prior = None if classifier._finds_prior() else _prior(spec, dataset, seen, journal)
-    fitting = Fitting(
-        classifier, dataset.inputs, _targets(classifier, dataset), prior.value if prior else None, spec.seed
+    if encoder := spec.encoder():
+        _encode(encoder, dataset, journal)
+    preparing = [spec.data, *map(spec.settings.get, _PREPARING_SETTINGS)]
+    smoothing, inputs = memory.get(
+        "inputs", preparing, lambda: classifier._smoothed(dataset.inputs, dataset.graph)
     )
+
+    seen, test = dataset.split.hold_out(np.arange(len(labeled)), labeled, spec.seed)
+    training, validation = dataset.split.hold_out(seen, labeled, spec.seed)
+    prior, loyal_prior, notes, loyalty = None, None, list[str](), dataset.loyalty
+    if loyalty or not classifier._finds_prior():
+        if spec.prior is None:
+            journal.write(ESTIMATING)
+        key = [
+            preparing,
+            spec.seed,
+            spec.prior,
+            spec.loyal_prior,
+            classifier.prior_estimator,
+            classifier.loyalty_complete,
+        ]
+        known = (inputs.iloc[seen], labeled[seen], loyalty and loyalty.of(seen))
+        prior, loyal_prior, notes = memory.get("priors", key, partial(classifier._priors, *known, spec.seed))
+        loyalty = replace(loyalty, prior=loyal_prior.value) if loyalty and loyal_prior else None
+    fitting = Fitting(
+        classifier,
+        inputs,
+        _targets(classifier, dataset),
+        prior.value if prior else None,
+        spec.seed,
+        list(notes),
+        None if classifier._needs_truth else loyalty,
+        dataset.graph,
+        dataset.split.groups,
+        Checkpoints(journal.run.checkpoints),
+        memory.get("prepared", [preparing, spec.seed], dict) if memory.shared else None,
+    )
+
     journal.write(TRAINING, **_facts(prior, dataset), device=device, step_name=classifier._step_name())
-    problem = fitting.problem(training)
-    held = fitting.problem(validation, problem.features)
-    truth = dataset.truth_of(validation)
-    monitor = Monitor(journal, held, dataset.labeled[validation], truth, dataset.sampling, fitting.prior)
-    choice = fitting.choose(problem, held, monitor.watch)
+    choice = _choose(fitting, journal, dataset, loyalty, training, validation)
     prior = prior or choice.step.prior
     assert prior is not None
-    shares = Shares(prior.value, float(dataset.labeled.mean()), dataset.sampling)
-    monitor.save_frame(choice.step)
-
-    measured = classifier._model(choice)
-    scores = measured.predict_proba(dataset.inputs.iloc[test])[:, 1]
-    metrics = evaluate(scores, dataset.labeled[test], dataset.truth_of(test), shares, measured.threshold)
+    footing = Footing(labeled, Shares(prior.value, float(labeled.mean()), dataset.sampling), loyalty).of(test)
+    scores = classifier._model(choice).score_typed(inputs.iloc[test])
 
     refit = None
-    if choice.ended != STOPPED:
+    if choice.ended not in (STOPPED, DIVERGED):
         journal.write(REFITTING, step=0)
         refit = fitting.refit(choice.step.number, journal.watch_refit)
+    final = refit or choice
     model = replace(
-        classifier._model(refit or choice), id_column=spec.data.id, origin=_origin(journal.run, spec, prior)
+        classifier._model(final), id_column=spec.data.id, origin=_origin(journal.run, spec, prior)
     )
-    rows = _rows(dataset, model, refit or choice)
+    rows = row_results(dataset, inputs, model, final)
     rows.loc[validation, "part"], rows.loc[test, "part"] = "validation", "test"
     rows.loc[test, "test_score"] = scores
-    if refit and refit.step.unseen_scores is not None:
-        rows["unseen_score"] = refit.step.unseen_scores
+    if spec.cross_fit and refit and "unseen_score" not in rows:
+        rows["unseen_score"] = _cross_fit(replace(fitting, prepared=None), choice.step.number, journal)
     write_bytes(journal.run.rows_path, rows.to_parquet())
-    write_bytes(journal.run.model_path, model_bytes(model))
+    write_bytes(journal.run.model_path, model_bytes(replace(model, smoothing=smoothing)))
+    if drawing := drawing_bytes(dataset, inputs, final.step.selection):
+        write_bytes(journal.run.drawing_path, drawing)
+
     return {
         **_facts(prior, dataset),
+        **_loyal_facts(spec, loyal_prior, loyalty),
         "device": device,
-        "tried": (refit or choice).step.tried,
+        "tried": final.step.tried,
         "prior_range": None if spec.prior is not None else [prior.low, prior.high],
-        "metrics": metrics,
+        "metrics": evaluate(scores, footing, dataset.truth_of(test), model.threshold),
         "warnings": [
+            *memory.get(
+                "checks", spec.data, lambda: [finding.message for finding in check_data(dataset, spec.data)]
+            ),
             *dataset.warnings,
             *spec.warnings(),
             *([UNSETTLED] if prior.is_unsettled else []),
             *dict.fromkeys(fitting.notes),
-            *cautions(scores, dataset.labeled[test], shares, measured.threshold),
+            *cautions(scores, footing, model.threshold),
         ],
         "rows": {"training": len(training), "validation": len(validation), "test": len(test)},
-        "test_positives": int(dataset.labeled[test].sum()),
+        "test_positives": int(labeled[test].sum()),
         "best_step": choice.step.number,
         "step_name": classifier._step_name(),
-        "ended": choice.ended if refit else STOPPED,
+        "ended": choice.ended if refit or choice.ended == DIVERGED else STOPPED,
         "refitted": refit is not None,
         "calibrated": model.calibrated,
         "seconds": journal.seconds,
     }
+
+
+def _choose(
+    fitting: Fitting,
+    journal: Journal,
+    dataset: Dataset,
+    loyalty: Loyalty | None,
+    training: np.ndarray,
+    validation: np.ndarray,
+) -> Choice:
+    problem = fitting.problem(training)
+    held = fitting.problem(validation, problem.features)
+    monitor = Monitor(
+        journal,
+        held,
+        dataset.labeled[validation],
+        dataset.truth_of(validation),
+        dataset.sampling,
+        fitting.prior,
+        loyalty and loyalty.of(validation),
+    )
+    choice = fitting.choose(problem, held, monitor.watch)
+    monitor.save_frame(choice.step)
+    return choice
+
+
+def _cross_fit(fitting: Fitting, number: int, journal: Journal) -> np.ndarray:
+    """Each row's score by a repeat of the chosen model that did not train on it."""
+    folds, scores = (
+        assign_folds(fitting.labeled, _RANKING_FOLDS, fitting.seed, fitting.groups),
+        np.empty(len(fitting.labeled)),
+    )
+    for fold in range(folds.max() + 1):
+        journal.write(CROSS_FITTING, fold=fold + 1, folds=int(folds.max()) + 1)
+        choice = fitting.refit(number, rows=np.flatnonzero(folds != fold))
+        assert choice is not None
+        scores[folds == fold] = fitting.estimator._model(choice).score_typed(fitting.inputs[folds == fold])
+    return scores
+
+
+def _loyal_facts(spec: RunSpec, prior: PriorEstimate | None, loyalty: Loyalty | None) -> dict[str, Any]:
+    if prior is None or loyalty is None:
+        return {}
+    ends = None if spec.loyal_prior is not None else [prior.low, prior.high]
+    return {"loyal_prior": prior.value, "loyal_prior_range": ends, "loyal_apart": loyalty.apart}
 
 
 def _facts(prior: PriorEstimate | None, dataset: Dataset) -> dict[str, float]:
@@ -142,8 +246,13 @@ def _facts(prior: PriorEstimate | None, dataset: Dataset) -> dict[str, float]:
 def _encode(encoder: Encoder, dataset: Dataset, journal: Journal) -> None:
     """Fill the cache now, with progress, so that every later step finds its vectors there."""
     download = encoder.download_notice() is not None
-    for pictures in ([reference_card()], dataset.inputs[PICTURE].tolist()):
-        encoder.vectors(pictures, partial(_report_encoding, journal, download))
+    if encoder.side == TEXT_SIDE:
+        columns = (column for _, column in dataset.inputs.items() if kind_by_type(column) == TEXT)
+        first, rest = b"", [text.encode() for column in columns for text in distinct_texts(column)[1]]
+    else:
+        first, rest = reference_card(), dataset.inputs[PICTURE].tolist()
+    for items in ([first], rest):
+        encoder.vectors(items, partial(_report_encoding, journal, download))
         download = False
 
 
@@ -156,13 +265,6 @@ def _device_name(classifier: PUClassifier) -> str:
         return cpu_name()
     hardware = find_hardware()
     return hardware.names[hardware.resolve(classifier.device)]
-
-
-def _prior(spec: RunSpec, dataset: Dataset, seen: np.ndarray, journal: Journal) -> PriorEstimate:
-    if spec.prior is not None:
-        return PriorEstimate(spec.prior, spec.prior, spec.prior)
-    journal.write(ESTIMATING)
-    return spec.classifier()._estimate_prior(dataset.inputs.iloc[seen], dataset.labeled[seen], spec.seed)
 
 
 def _targets(classifier: PUClassifier, dataset: Dataset) -> np.ndarray:
@@ -185,17 +287,3 @@ def _origin(run: Run, spec: RunSpec, prior: PriorEstimate) -> dict[str, Any]:
         "seed": spec.seed,
         "data": asdict(spec.data),
     }
-
-
-def _rows(dataset: Dataset, model: Model, choice: Choice) -> pd.DataFrame:
-    rows = pd.DataFrame(
-        {"row": dataset.rows, "labeled": dataset.labeled, "part": "training", "test_score": np.nan}
-    )
-    rows["score"] = model.predict_proba(dataset.inputs)[:, 1]
-    if choice.step.policy:
-        rows["policy"] = Model(choice.features, choice.step.policy.portable()).predict_proba(dataset.inputs)[
-            :, 1
-        ]
-    if dataset.truth is not None:
-        rows["truth"] = dataset.truth
-    return rows

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from pu_core.evaluation.curves import Ranking, sweep_figures
-from pu_core.evaluation.figures import ALL_FIGURES
-from pu_core.evaluation.metrics import true_figures
+from pu_core.evaluation.figures import ALL_FIGURES, figures_for
+from pu_core.evaluation.metrics import Footing, true_figures
 from pu_core.methods.base import THRESHOLD
 from pu_core.methods.registry import DEFAULT_METHOD
 from pu_core.runs.entries import Contest, Entry
 from pu_core.runs.results import Results
-from pu_core.sampling import Shares, population_rows
 
 BEST, TIED, WORSE, CEILING, CONSTANT = "best", "tied with the best", "worse", "ceiling", "learned nothing"
 _RESAMPLES = 200
@@ -33,11 +32,8 @@ class Standing:
     seconds: float
 
 
-def ranking_of(results: Results) -> Ranking:
-    rows = results.test_rows
-    return Ranking(
-        rows["test_score"].to_numpy(), rows["labeled"].to_numpy(), results.spec.data.sampling, THRESHOLD
-    )
+def ranking_of(results: Results, footing: Footing) -> Ranking:
+    return Ranking(results.test_rows["test_score"].to_numpy(), footing, THRESHOLD)
 
 
 @cache
@@ -54,19 +50,18 @@ def _resamples(rows: np.ndarray) -> Iterator[np.ndarray]:
     return (draws[(rows + start) % _DRAWS] + 1e-6 for start in starts)
 
 
-def _measure(results: Results, prior: float) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+def _measure(results: Results, footing: Footing) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
     """Shown and unclipped figures of shape (1 + resamples, figures), and the true ones."""
-    rows, sampling = results.test_rows, results.spec.data.sampling
-    ranking, places = ranking_of(results), rows["row"].to_numpy()
-    shares = Shares(prior, float(results.rows["labeled"].mean()), sampling)
+    rows = results.test_rows
+    ranking, places = ranking_of(results, footing), rows["row"].to_numpy()
     pairs = [
-        sweep_figures(ranking.sweep(each), shares)
+        sweep_figures(ranking.sweep(each), footing.sought)
         for each in chain([np.ones(len(places))], _resamples(places))
     ]
     shown, unclipped = (np.array([[pair[side][key] for key in _KEYS] for pair in pairs]) for side in (0, 1))
     true: dict[str, Any] = {}
     if "truth" in rows:
-        rows = rows[population_rows(rows["labeled"].to_numpy(), sampling)]
+        rows = rows[footing.population]
         true = true_figures(rows["test_score"].to_numpy(), rows["truth"].to_numpy(), THRESHOLD)
     return shown, unclipped, true
 
@@ -76,7 +71,9 @@ def leaderboard(contest: Contest, prior: float, by: str = "auc") -> list[Standin
     rows = []
     for entry in contest.ranked:
         runs = [entry.finished[seed] for seed in contest.seeds]
-        shown, unclipped, true = zip(*(_measure(results, prior) for results in runs), strict=True)
+        shown, unclipped, true = zip(
+            *(_measure(results, contest.footing(results, prior)) for results in runs), strict=True
+        )
         samples = pd.DataFrame(np.mean(shown, axis=0), columns=_KEYS)
         figures = samples.iloc[0].to_dict() | pd.DataFrame(true, dtype=float).mean().to_dict()
         ends = samples.iloc[1:].quantile([0.025, 0.975])
@@ -115,7 +112,7 @@ def as_table(standings: list[Standing], intervals: bool = True) -> pd.DataFrame:
     rows = []
     for standing in standings:
         row = {"Method": standing.entry.name, "Verdict": standing.verdict}
-        for figure in ALL_FIGURES:
+        for figure in figures_for(ALL_FIGURES, bool(standing.entry.spec.data.loyal)):
             low, high = map(figure.show, standing.intervals[figure.key])
             value = figure.show(standing.figures[figure.key])
             row[figure.label + " *" * figure.needs_prior] = (

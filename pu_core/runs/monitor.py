@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from pu_core.data.splits import thinned
-from pu_core.evaluation.metrics import Observed, true_figures
+from pu_core.evaluation.metrics import Footing, true_figures
 from pu_core.explain.embedding import Plane
 from pu_core.export.model_file import model_bytes
 from pu_core.files import write_bytes
 from pu_core.methods.base import THRESHOLD
 from pu_core.methods.steps import Problem, Step
 from pu_core.runs.run import Run
-from pu_core.sampling import Shares, population_rows
+from pu_core.sampling import Loyalty, Shares, population_rows
 from pu_core.scorers.model import Model
 
 PREPARING = "preparing"
@@ -23,6 +23,7 @@ ENCODING = "encoding"
 ESTIMATING = "estimating"
 TRAINING = "training"
 REFITTING = "refitting"
+CROSS_FITTING = "cross-fitting"
 HISTOGRAM_BINS = 20
 _SNAPSHOT_ROWS = 300
 
@@ -71,6 +72,7 @@ class Monitor:
     truth: np.ndarray | None
     sampling: str
     prior: float | None  # None if the steps bring their own
+    loyalty: Loyalty | None = None
     _next_frame: float = 0
     _weights: np.ndarray | None = None
     _points: np.ndarray | None = None
@@ -81,7 +83,8 @@ class Monitor:
         prior = step.prior.value if step.prior else self.prior
         assert prior is not None
         shares = Shares(prior, float(self.labeled.mean()), self.sampling)
-        estimated = Observed.of(scores, self.labeled, self.sampling, THRESHOLD).figures(shares)
+        footing = Footing(self.labeled, shares, self.loyalty)
+        estimated = footing.observe(scores, THRESHOLD).figures(footing.sought)
         values: dict[str, Any] = {**step.logs, "auc": estimated["auc"], "accuracy": estimated["accuracy"]}
         if self.truth is not None:
             population = population_rows(self.labeled, self.sampling)

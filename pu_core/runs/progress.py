@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pu_core.runs.monitor import ENCODING, ESTIMATING, REFITTING, TRAINING
+from pu_core.runs.monitor import CROSS_FITTING, ENCODING, ESTIMATING, REFITTING, TRAINING
 
 Event = dict[str, Any]
 
@@ -24,6 +24,10 @@ def progress_of(events: list[Event]) -> Progress:
         return _encoding([event for event in events if event["phase"] == ENCODING])
     if latest.get("phase") == ESTIMATING:
         return Progress("Estimating how many positives are hidden", 0.02)
+    if latest.get("phase") == CROSS_FITTING:
+        return Progress(
+            f"Ranking with models that did not train on the rows: {latest['fold']} of {latest['folds']}", 1.0
+        )
     steps = training_steps(events)
     if not steps:
         return Progress("Getting ready", 0.04 if latest.get("phase") == TRAINING else 0.0)
@@ -47,12 +51,10 @@ def progress_of(events: list[Event]) -> Progress:
 def _encoding(events: list[Event]) -> Progress:
     latest = events[-1]
     if latest["done"] == 0:
-        return Progress(
-            "Downloading the image encoder" if latest["download"] else "Loading the image encoder"
-        )
+        return Progress("Downloading the encoder" if latest["download"] else "Loading the encoder")
     first, done, total = next(event for event in events if event["done"]), latest["done"], latest["total"]
     pace = (latest["seconds"] - first["seconds"]) / (done - first["done"]) if done > first["done"] else None
-    return Progress(f"Encoding images: {done:,} of {total:,}", done / total, pace and pace * (total - done))
+    return Progress(f"Encoding: {done:,} of {total:,}", done / total, pace and pace * (total - done))
 
 
 def training_steps(events: list[Event]) -> list[Event]:

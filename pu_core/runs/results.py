@@ -1,5 +1,7 @@
 """Reading what runs left behind: the list of runs, and a finished run's model and rows."""
 
+import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,30 +10,23 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import with_kinds
-from pu_core.data.splits import at_most
 from pu_core.errors import InputError
-from pu_core.evaluation.figures import FIGURES
-from pu_core.evaluation.metrics import Observed
+from pu_core.evaluation.figures import FIGURES, Figure, figures_for
+from pu_core.evaluation.metrics import Footing, Observed
+from pu_core.explain.groups import three_groups
 from pu_core.export.model_file import load_model
 from pu_core.export.score_file import best_first, row_names, score_table
 from pu_core.features import PixelFeatures
 from pu_core.priors.share import PriorEstimate
-from pu_core.priors.wording import in_rows
+from pu_core.priors.wording import both_priors, in_rows
+from pu_core.runs.records import MAX_POINTS, point_rows
 from pu_core.runs.run import Run
-from pu_core.runs.spec import RunSpec
+from pu_core.runs.spec import RunSpec, spec_of
 from pu_core.runs.workspace import Workspace
-from pu_core.sampling import Shares
+from pu_core.sampling import Loyalty, Shares
 from pu_core.scorers.model import Model
 
-MAX_POINTS = 3000
 MAX_PIXEL_POINTS = 1000  # each costs a pass through a convolutional network
-
-
-def spec_of(run: Run) -> RunSpec:
-    try:
-        return RunSpec.from_json(run.record()["spec"])
-    except (KeyError, TypeError) as error:
-        raise run.damaged("spec.json") from error
 
 
 def summary(run: Run) -> dict[str, Any]:
@@ -59,7 +54,7 @@ def run_table(runs: list[Run]) -> pd.DataFrame:
         facts = summary(run)
         row = {"Name": facts["name"], "Started": f"{run.created:%d %b, %H:%M}", "State": facts["state"]}
         row |= {"Method": facts["method"], "Prior": facts["prior"] and f"{facts['prior']:.1%}"}
-        for figure in FIGURES if facts["metrics"] else ():
+        for figure in figures_for(FIGURES, "loyal_prior" in facts) if facts["metrics"] else ():
             heading = f"{figure.label} (est.)" if figure.needs_prior else figure.label
             row[heading] = figure.show(facts["metrics"][figure.key])
         rows.append(row)
@@ -72,6 +67,7 @@ class Results:
 
     workspace: Workspace
     run: Run
+    open_table: Callable[[str], pd.DataFrame] | None = None  # for a caller that has tables in memory
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -98,29 +94,59 @@ class Results:
         """The held-out rows. Their `test_score` is from the model that did not train on them."""
         return self.rows[self.rows["part"] == "test"]
 
+    @property
+    def figures(self) -> tuple[Figure, ...]:
+        return figures_for(FIGURES, bool(self.spec.data.loyal))
+
+    def footing(self, prior: float | None = None, loyal_prior: float | None = None) -> Footing:
+        """The held-out rows under the run's priors or others. Unless given, the loyal keep their
+        proportion."""
+        rows, own = self.test_rows, self.outcome
+        shares, loyalty = Shares(prior or own["prior"], self._labeled_share, self.spec.data.sampling), None
+        if "loyal" in rows:
+            in_proportion = own["loyal_prior"] * shares.prior / own["prior"]
+            loyalty = Loyalty(
+                rows["loyal"].to_numpy(),
+                own["loyal_apart"],
+                in_proportion if loyal_prior is None else loyal_prior,
+            )
+        return Footing(rows["labeled"].to_numpy(), shares, loyalty)
+
+    @cached_property
+    def _labeled_share(self) -> float:
+        return float(self.rows["labeled"].mean())
+
     def figures_at(self, prior: float) -> dict[str, Any]:
         """The run's figures if the prior were another. Nothing is trained again."""
         metrics = self.outcome["metrics"]
-        shares = Shares(prior, float(self.rows["labeled"].mean()), self.spec.data.sampling)
-        return metrics | Observed(metrics["recall"], metrics["flagged"], metrics["proxy_auc"]).figures(shares)
+        observed = Observed(metrics["recall"], metrics["flagged"], metrics["proxy_auc"])
+        return metrics | observed.figures(self.footing(prior).sought)
 
     def prior_in_rows(self, prior: float | None = None) -> str:
         """The run's own prior with its range, or another."""
         value, labeled = prior or self.outcome["prior"], self.rows["labeled"]
         ends = (None if prior else self.outcome["prior_range"]) or [value, value]
         data = self.spec.data
+        if data.loyal:
+            loyal = self.outcome["loyal_prior"] * value / self.outcome["prior"]
+            loyal_ends = (None if prior else self.outcome["loyal_prior_range"]) or [loyal, loyal]
+            return both_priors(PriorEstimate(value, *ends), PriorEstimate(loyal, *loyal_ends))
         return in_rows(
             PriorEstimate(value, *ends), int(labeled.sum()), int((~labeled).sum()), data.sampling, data.noun
         )
 
     @cached_property
-    def _table(self) -> pd.DataFrame:
-        return self.workspace.table(self.spec.data.table)
+    def table(self) -> pd.DataFrame:
+        return (self.open_table or self.workspace.table)(self.spec.data.table)
+
+    def cells(self, rows: pd.Index) -> pd.DataFrame:
+        """The table's own cells for some of `rows`."""
+        return self.table.iloc[self.rows["row"].to_numpy()[rows]].set_axis(rows)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Every row in the table's order, exactly as the model file scores it."""
-        names = row_names(self._table, self.spec.data.id).iloc[self.rows["row"]]
+        names = row_names(self.table, self.spec.data.id).iloc[self.rows["row"]]
         scores = self.rows["score"].to_numpy()
         return score_table(names, scores, scores >= self.model.threshold)
 
@@ -128,11 +154,23 @@ class Results:
     def ranking(self) -> pd.DataFrame:
         """The unlabeled rows, best first, allowing for the fact that they were not labeled."""
         labeled = self.rows["labeled"].to_numpy()
-        shares = Shares(self.outcome["prior"], float(labeled.mean()), self.spec.data.sampling)
         scores = self.rows.get("unseen_score", self.rows["score"]).to_numpy()
         scored = self.scores.assign(score=scores, predicted=(scores >= self.model.threshold).astype(int))
         ranked = best_first(scored[~labeled])
+        if self.spec.data.loyal:
+            return ranked
+        shares = Shares(self.outcome["prior"], self._labeled_share, self.spec.data.sampling)
         return ranked.assign(score=shares.given_unlabeled(ranked["score"].to_numpy()))
+
+    @property
+    def ranked_unseen(self) -> bool:
+        """Whether each row of the ranking was scored by models that did not train on it."""
+        return "unseen_score" in self.rows
+
+    def ranking_in_words(self) -> str:
+        if self.ranked_unseen:
+            return "Each row is scored by models that did not train on it."
+        return "The model trained on these rows as unlabeled, which can push a hidden positive down the list."
 
     @cached_property
     def borderline(self) -> pd.DataFrame:
@@ -147,24 +185,42 @@ class Results:
 
     def with_cells(self, scored: pd.DataFrame) -> pd.DataFrame:
         """Add the table's own columns to some rows of `scores` or `ranking`."""
-        cells = self._table.iloc[self.rows["row"][scored.index]].set_axis(scored.index)
-        others = cells.drop(columns=self.spec.data.id or [])
+        others = self.cells(scored.index).drop(columns=self.spec.data.id or [])
         return scored.join(others, rsuffix=" (in the file)")
 
     @cached_property
     def points(self) -> pd.DataFrame:
-        """A sample of `rows` that is small enough to draw, in which rare known positives all appear."""
-        labeled = self.rows["labeled"].to_numpy()
-        positives, unlabeled = np.flatnonzero(labeled), np.flatnonzero(~labeled)
+        """A sample of `rows` to draw."""
         most = MAX_PIXEL_POINTS if isinstance(self.model.features, PixelFeatures) else MAX_POINTS
-        room = int(np.clip(most * labeled.mean(), 0.1 * most, 0.9 * most))
-        positives = positives[at_most(room, len(positives), 0)]
-        unlabeled = unlabeled[at_most(most - len(positives), len(unlabeled), 0)]
-        return self.rows.iloc[np.sort(np.concatenate([positives, unlabeled]))]
+        return self.rows.iloc[point_rows(self.rows["labeled"].to_numpy(), most)]
 
     @cached_property
     def point_inputs(self) -> pd.DataFrame:
-        return with_kinds(self._table.iloc[self.points["row"]], self.spec.data.features)
+        """What the model's `features` take: typed columns or, on a graph, smoothed vectors."""
+        if self.model.needs_edges:
+            return pd.DataFrame(self.drawing["vectors"])
+        return with_kinds(self.cells(self.points.index), self.spec.data.features)
+
+    @cached_property
+    def coloured_points(self) -> pd.DataFrame:
+        """The points, and in Double PU the group that each seems to belong to."""
+        if "loyal" not in self.rows:
+            return self.points
+        loyal, prior = self.outcome["loyal_prior"], self.outcome["prior"]
+        groups = three_groups(
+            self.model.features.transform(self.point_inputs),
+            self.points["score"].to_numpy() >= self.model.threshold,
+            self.points["loyal"].to_numpy(),
+            loyal / (1 - prior + loyal),
+        )
+        return self.points.assign(group=groups)
+
+    @cached_property
+    def drawing(self) -> dict[str, np.ndarray]:
+        try:
+            return dict(np.load(self.run.drawing_path, allow_pickle=False))
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+            raise self.run.damaged(self.run.drawing_path.name) from error
 
     @cached_property
     def replay(self) -> dict[str, Model]:

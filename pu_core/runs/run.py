@@ -1,7 +1,8 @@
 """One run's folder, and its state as the files in it tell it.
 
 Whoever creates the heartbeat file owns the run, and alone writes its events and results. Others may
-write only its name and the two requests, `stop` and `cancel`. A run with an outcome never changes.
+write only its name and the two requests, `stop` and `cancel`. A run with an outcome never changes,
+unless it was interrupted and is resumed.
 """
 
 import json
@@ -16,10 +17,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from pu_core.errors import InputError
-from pu_core.files import write_bytes, write_json
+from filelock import FileLock
 
-FORMAT = 1
+from pu_core.errors import InputError
+from pu_core.files import write_bytes, write_json, writing
+
+FORMAT = 2
 SILENCE_SECONDS = 12
 
 
@@ -44,14 +47,15 @@ def is_beating(heartbeat: Path) -> bool:
 
 
 @contextmanager
-def beating(heartbeat: Path) -> Iterator[None]:
-    """Keep a file fresh. A process ID would prove nothing: a dead child lingers, and IDs are reused."""
+def beating(*heartbeats: Path) -> Iterator[None]:
+    """Keep files fresh. A process ID would prove nothing: a dead child lingers, and IDs are reused."""
     done = threading.Event()
 
     def beat() -> None:
         while not done.wait(1):
-            with suppress(OSError):  # the run was deleted
-                heartbeat.touch()
+            for heartbeat in heartbeats:
+                with suppress(OSError):  # the run was deleted
+                    heartbeat.touch()
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
@@ -91,6 +95,18 @@ class Run:
     def rows_path(self) -> Path:
         return self.folder / "rows.parquet"
 
+    @property
+    def drawing_path(self) -> Path:
+        return self.folder / "drawing.npz"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.folder / "checkpoints"
+
+    @property
+    def events_path(self) -> Path:
+        return self.folder / "events.jsonl"
+
     def frame_path(self, step: int) -> Path:
         return self.folder / f"step-{step:07d}.pumodel"
 
@@ -103,16 +119,20 @@ class Run:
     def record(self) -> dict[str, Any]:
         """The stored spec, with its format and time of creation."""
         record = self._read_json("spec.json")
-        if record.get("format", FORMAT) > FORMAT:
+        if not isinstance(record.get("format"), int):
+            raise self.damaged("spec.json")
+        if record["format"] > FORMAT:
             raise InputError(f"The run {self.id} was made by a newer PU Studio. Update PU Studio to open it.")
         return record
 
     def outcome(self) -> dict[str, Any]:
         """How the run ended, with its results; empty until it has."""
-        return self._read_json("outcome.json") if (self.folder / "outcome.json").exists() else {}
+        return self._read_json("outcome.json") if self.has_ended() else {}
 
     def state(self) -> State:
         if outcome := self.outcome():
+            if outcome.get("state") not in list(State):
+                raise self.damaged("outcome.json")
             return State(outcome["state"])
         if self.cancel_requested():
             return State.CANCELLED
@@ -120,11 +140,14 @@ class Run:
             return State.QUEUED
         return State.RUNNING if is_beating(self.heartbeat) else State.INTERRUPTED
 
+    def has_ended(self) -> bool:
+        return (self.folder / "outcome.json").exists()
+
     def is_active(self) -> bool:
-        return not (self.folder / "outcome.json").exists() and self.state().is_active
+        return not self.has_ended() and self.state().is_active
 
     def is_waiting(self) -> bool:
-        return not self.heartbeat.exists() and not self.cancel_requested()
+        return not (self.heartbeat.exists() or self.cancel_requested() or self.has_ended())
 
     def name(self) -> str:
         try:
@@ -145,13 +168,13 @@ class Run:
         return True
 
     def append_event(self, event: dict[str, Any]) -> None:
-        with (self.folder / "events.jsonl").open("a", encoding="utf-8") as file:
+        with writing(self.events_path), self.events_path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(event, allow_nan=False) + "\n")
 
     def events(self) -> list[dict[str, Any]]:
         try:
             # What follows the last line break is still being written, or never will be finished.
-            lines = (self.folder / "events.jsonl").read_bytes().split(b"\n")[:-1]
+            lines = self.events_path.read_bytes().split(b"\n")[:-1]
             return [json.loads(line) for line in lines]
         except FileNotFoundError:
             return []
@@ -159,8 +182,24 @@ class Run:
             raise self.damaged("events.jsonl") from error
 
     def end(self, state: State, **results: Any) -> None:
+        if state != State.INTERRUPTED:
+            shutil.rmtree(self.checkpoints, ignore_errors=True)
         if self.exists():
             write_json(self.folder / "outcome.json", {"state": state, **results})
+
+    def resume(self) -> bool:
+        """Put an interrupted run back in the queue. Of several who ask at once, one succeeds."""
+        with FileLock(self.folder / "resume.lock"):
+            if self.state() != State.INTERRUPTED:
+                return False
+            for path in (
+                self.events_path,
+                self.folder / "stop",
+                self.heartbeat,
+                self.folder / "outcome.json",
+            ):
+                path.unlink(missing_ok=True)
+        return True
 
     def request_stop(self) -> None:
         (self.folder / "stop").touch()

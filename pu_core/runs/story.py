@@ -3,14 +3,18 @@
 from typing import Any
 
 from pu_core.errors import counted
+from pu_core.methods.fitting import DIVERGED
 from pu_core.runs.progress import duration
 
 
 def how_it_went(outcome: dict[str, Any]) -> str:
     rows, metrics = outcome["rows"], outcome["metrics"]
-    final = (
-        "then trained again on all rows" if outcome["refitted"] else "kept as it was when you stopped the run"
+    kept = (
+        "kept from before it diverged"
+        if outcome["ended"] == DIVERGED
+        else "kept as it was when you stopped the run"
     )
+    final = "then trained again on all rows" if outcome["refitted"] else kept
     return (
         f"The figures come from {counted(rows['test'], 'held-out row')} that were used neither to train "
         f"nor to choose. With {counted(outcome['test_positives'], 'known positive')} among them, recall may "

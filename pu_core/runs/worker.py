@@ -1,13 +1,31 @@
-"""A worker: loads the libraries, waits for a run's ID on standard input, and executes that run."""
+"""A worker: loads the libraries, and executes each run that the queue names on standard input."""
 
+import json
+import os
 import sys
 from pathlib import Path
 
-from pu_core.runs.execute import execute
+from threadpoolctl import threadpool_limits
+
+from pu_core.devices import card_numbers
+from pu_core.runs.execute import Memory, execute
 from pu_core.runs.run import Run
 from pu_core.runs.workspace import Workspace
 
+
+def work(workspace: Workspace) -> None:
+    memory = Memory()
+    for job in map(json.loads, sys.stdin):
+        if job["shared"]:
+            os.environ["OMP_NUM_THREADS"] = str(job["threads"])  # for the libraries that are yet to load
+            threadpool_limits(job["threads"])
+        if "turn" in job and (cards := card_numbers()):
+            os.environ["CUDA_VISIBLE_DEVICES"] = cards[job["turn"] % len(cards)]
+        memory.shared = job["shared"]
+        execute(workspace, Run(workspace.root / "runs" / job["run"]), memory=memory)
+
+
 if __name__ == "__main__":
-    workspace = Workspace(Path(sys.argv[1]))
-    if run_id := sys.stdin.readline().strip():
-        execute(workspace, Run(workspace.root / "runs" / run_id))
+    if hasattr(os, "nice"):
+        os.nice(10)  # the dashboard comes first
+    work(Workspace(Path(sys.argv[1])))

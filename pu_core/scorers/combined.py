@@ -11,7 +11,7 @@ from pu_core.scorers.base import Scorer, Weights
 
 # Cutting scores off at 1 would tie the very rows that head the list. This much of the uncut score
 # is mixed in to keep their order.
-_TIE_BREAK = 1e-4
+TIE_BREAK = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Rescaled(Scorer):
             posterior = np.minimum(1, labeled_chance / self.label_frequency)
         else:
             posterior = positive_if_unlabeled(labeled_chance, self.label_frequency)
-        return (1 - _TIE_BREAK) * posterior + _TIE_BREAK * labeled_chance
+        return (1 - TIE_BREAK) * posterior + TIE_BREAK * labeled_chance
 
     def hidden(self, prepared: np.ndarray) -> np.ndarray | None:
         return self.inner.hidden(prepared)
@@ -114,3 +114,14 @@ class Stack(Scorer):
     def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
         members = Blend._restore(stored, weights).members
         return cls(members, list(map(float, stored["weights"])), float(stored["offset"]))
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Blend):
+    """The chance of the first member's class and not the second's: interested, and not loyal."""
+
+    kind = "product"
+
+    def score(self, prepared: np.ndarray) -> np.ndarray:
+        wanted, unwanted = self.members
+        return wanted.score(prepared) * (1 - unwanted.score(prepared))

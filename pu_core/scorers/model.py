@@ -4,9 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from pu_core.features import EncodedFeatures, Features, ImageFeatures
-from pu_core.features.encoder import Encoder
+from pu_core.data.edges import as_graph
+from pu_core.data.names import match_columns
+from pu_core.errors import InputError
+from pu_core.features import Features, ImageFeatures
+from pu_core.features.smoothing import Smoothing
 from pu_core.scorers.base import Scorer
 
 _BATCH_ROWS = 50_000
@@ -35,37 +40,65 @@ class Model:
     calibrated: bool = False
     id_column: str | None = None
     origin: dict[str, Any] = field(default_factory=dict)
+    smoothing: Smoothing | None = field(default=None, repr=False)
+
+    @property
+    def inputs(self) -> Features:
+        """What meets the raw rows."""
+        return self.smoothing.features if self.smoothing else self.features
+
+    @property
+    def needs_edges(self) -> bool:
+        return self.smoothing is not None
 
     @property
     def columns(self) -> list[str]:
         """The columns that the model needs."""
-        return self.features.names
+        return self.inputs.names
 
     @property
     def takes_images(self) -> bool:
-        return isinstance(self.features, ImageFeatures)
+        return isinstance(self.inputs, ImageFeatures)
 
     def download_notices(self) -> list[str]:
         """What scoring will fetch from the internet, if anything."""
-        notice = (
-            isinstance(self.features, EncodedFeatures) and Encoder(self.features.encoder).download_notice()
-        )
-        return [notice] if notice else []
+        return list(filter(None, {encoder.download_notice() for encoder in self.inputs.encoders()}))
 
-    def predict_proba(self, X: object) -> np.ndarray:
+    def predict_proba(self, X: object, edges: object = None) -> np.ndarray:
         """Scores of shape (rows, 2), the positive class second.
 
         A DataFrame's columns are matched by name, in any order or letter case; others are ignored. An
         image model takes what `read_images` does or returns, an array, or a list of paths or PIL images.
+        A model that was trained on a graph needs the `edges` among the rows: pairs of their IDs, pairs of
+        row numbers if there is no ID column, or an adjacency matrix.
         """
-        frame = self.features.select(X)
+        frame = self.inputs.typed(X)
+        scores = self.score_typed(frame, self.graph(X, edges)[0] if self.smoothing else None)
+        return np.column_stack([1 - scores, scores])
+
+    def graph(self, X: object, edges: object) -> tuple[sparse.csr_array, list[str]]:
+        if edges is None:
+            raise InputError(
+                "This model was trained on a graph, and needs the edges among the new rows as well. Give "
+                "their edge list too (--edges, or edges= in Python)."
+            )
+        named = (
+            isinstance(X, pd.DataFrame)
+            and self.id_column
+            and match_columns([self.id_column], map(str, X.columns))
+        )
+        return as_graph(edges, X, next(iter(named.values())) if named else None)
+
+    def score_typed(self, frame: pd.DataFrame, graph: sparse.csr_array | None = None) -> np.ndarray:
+        if self.smoothing:
+            frame = self.smoothing.apply(frame, graph)
         scores = np.empty(len(frame))
         size = max(1, min(_BATCH_ROWS, _BATCH_VALUES // self.features.width))
         for start in range(0, len(frame), size):
             batch = slice(start, start + size)
             scores[batch] = self.scorer.score(self.features.transform(frame.iloc[batch]))
-        return np.column_stack([1 - scores, scores])
+        return scores
 
-    def predict(self, X: object) -> np.ndarray:
+    def predict(self, X: object, edges: object = None) -> np.ndarray:
         """1 for each row that the model calls positive, else 0."""
-        return (self.predict_proba(X)[:, 1] >= self.threshold).astype(int)
+        return (self.predict_proba(X, edges)[:, 1] >= self.threshold).astype(int)

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from pu_core import InputError
 from pu_core.data import roles
-from pu_core.data.dataset import build_dataset, make_spec
+from pu_core.data.dataset import build_dataset
 from pu_core.data.hiding import Hiding
 from pu_core.data.samples import SAMPLES
+from pu_core.data.spec import make_spec
 from pu_core.data.splits import assign_folds, hold_out
 from tests.problems import customers
 

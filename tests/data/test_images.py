@@ -10,10 +10,11 @@ from PIL import Image
 from pu_core import InputError, read_images
 from pu_core.data import image_sets, pictures
 from pu_core.data.columns import typed
-from pu_core.data.dataset import build_dataset, make_spec
+from pu_core.data.dataset import build_dataset
 from pu_core.data.pictures import opened, read_picture
 from pu_core.data.roles import profile_columns
-from pu_core.data.sources import read_path, read_uploads, with_positives
+from pu_core.data.sources import read_path, read_uploads, with_positive_images
+from pu_core.data.spec import make_spec
 from tests.shapes import bars, saved, sorted_files, written, zipped
 
 GREY = np.linspace(0, 255, 12 * 20).astype(np.uint8).reshape(12, 20)
@@ -109,7 +110,7 @@ def test_an_npz_pairs_stacks_with_their_labels(tmp_path):
 def test_a_positive_that_is_also_unlabeled_is_found_whatever_its_format():
     rest = read_uploads([(f"{n}.png", saved(image)) for n, image in enumerate(IMAGES)])
     known = read_uploads([(f"{n}.bmp", saved(image, "BMP")) for n, image in enumerate(IMAGES[:5])])
-    cells = with_positives(rest, known).cells
+    cells = with_positive_images(rest, known).cells
     spec, _ = make_spec("set", profile_columns(cells), "folder", None)
     dataset = build_dataset(cells, spec)
     assert (spec.sampling, dataset.labeled.sum(), len(dataset.labeled)) == ("case-control", 5, 30)

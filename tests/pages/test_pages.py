@@ -3,8 +3,8 @@ import pytest
 from pu_core.data.hiding import Hiding
 from pu_core.data.samples import SAMPLES
 from pu_core.methods.registry import METHODS
-from pu_core.runs.results import spec_of
 from pu_core.runs.run import State
+from pu_core.runs.spec import spec_of
 from tests.problems import customers, finished_run, spec_for
 from tests.shapes import bars, sorted_files, written
 

@@ -1,0 +1,108 @@
+"""The graph methods on three citation networks, by the protocol in docs/benchmarks.md.
+
+python -m benchmarks.graphs --data DIR [--method NAME[:KEY=VALUE,...]]... [--time dblp|generated]
+"""
+
+import argparse
+import itertools
+import math
+import resource
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from benchmarks.protocol import classifier_for, print_means
+from pu_core.data.columns import typed
+from pu_core.data.edges import undirected
+from pu_core.data.hiding import Hiding
+from pu_core.methods.fitting import Fitting
+
+GRAPHS = {"cora": 3, "citeseer": 2, "dblp": 1}  # the positive class
+SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
+
+
+def largest_component(path: Path, positive: int) -> tuple[sparse.csr_array, sparse.csr_array, np.ndarray]:
+    stored = np.load(path)
+    words = sparse.csr_array((stored["data"], stored["indices"], stored["indptr"]), shape=stored["shape"])
+    graph = undirected(stored["edges"][:, 0], stored["edges"][:, 1], words.shape[0])
+    parts = connected_components(graph)[1]
+    nodes = np.flatnonzero(parts == np.bincount(parts).argmax())
+    return words[nodes], graph[nodes][:, nodes], stored["labels"][nodes] == positive
+
+
+def measure(
+    entry: str, vectors: pd.DataFrame, graph: sparse.csr_array, truth: np.ndarray, frequency: float, seed: int
+) -> dict[str, float]:
+    labeled = Hiding(frequency, seed=seed).apply(truth)[1]
+    fitting = Fitting(classifier_for(entry, seed), vectors, labeled, None, seed, graph=graph)
+    final = fitting.refit(math.inf)
+    assert final is not None
+    flags, hidden = (
+        final.step.scorer.score(final.features.transform(vectors))[~labeled] >= 0.5,
+        truth[~labeled],
+    )
+    figures = {
+        "accuracy": (flags == hidden).mean(),
+        "F1": 2 * (flags & hidden).sum() / (flags.sum() + hidden.sum()),
+    }
+    if selection := final.step.selection:
+        figures["purity"] = 1 - truth[selection.negatives].mean()
+        figures["warned"] = any("no better than chance" in note for note in fitting.notes)
+    return figures
+
+
+def generated(n_nodes: int = 200_000, n_edges: int = 1_000_000) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Synthetic: 20 communities, 5 of them positive, with 85% of the edges inside one."""
+    rng = np.random.default_rng(0)
+    communities, first = np.arange(n_nodes) % 20, rng.integers(n_nodes, size=n_edges)
+    inside = rng.integers(n_nodes // 20, size=n_edges) * 20 + communities[first]
+    second = np.where(rng.random(n_edges) < 0.85, inside, rng.integers(n_nodes, size=n_edges))
+    rows = rng.normal(size=(n_nodes, 32)) + 0.3 * rng.normal(size=(20, 32))[communities]
+    return rows, np.column_stack([first, second]), communities < 5
+
+
+def time_pc_pul(name: str, rows: Any, edges: Any, truth: np.ndarray) -> None:
+    labeled, started = Hiding(0.25).apply(truth)[1], time.perf_counter()
+    flags = classifier_for("pc-pul", 0).fit(rows, labeled, edges=edges).predict(rows, edges)
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
+    accuracy = (flags == truth)[~labeled].mean()
+    print(
+        f"PC-PUL on {name}: {time.perf_counter() - started:.1f} s, {gigabytes:.2f} GB, accuracy "
+        f"{accuracy:.3f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds graphs/")
+    parser.add_argument("--method", action="append")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2, 3, 4])
+    parser.add_argument("--time", choices=["dblp", "generated"], help="instead, time one whole fit of PC-PUL")
+    arguments = parser.parse_args()
+    if arguments.time:
+        real = arguments.time == "dblp"
+        time_pc_pul(
+            arguments.time,
+            *(largest_component(arguments.data / "graphs/dblp.npz", GRAPHS["dblp"]) if real else generated()),
+        )
+        return
+    rows = []
+    for name, positive in GRAPHS.items():
+        words, graph, truth = largest_component(arguments.data / "graphs" / f"{name}.npz", positive)
+        vectors = classifier_for("auto", 0)._smoothed(typed(words), graph)[1]  # it sees no label
+        for frequency, entry, seed in itertools.product(
+            (0.25, 0.05), arguments.method or [*SELECTORS, "auto"], arguments.seeds
+        ):
+            key = {"name": entry, "table": name, "scenario": f"c = {frequency}", "seed": seed}
+            rows.append(key | measure(entry, vectors, graph, truth, frequency, seed))
+    for scenario, results in pd.DataFrame(rows).groupby("scenario", sort=False):
+        print_means(str(scenario), results)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+"""Charts in cards, each with its title and how to read it."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.components.text import literal
+
+PLAIN_CHART = {"displayModeBar": False}
+
+
+def chart_cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> None:
+    drawn = [card for card in cards if card[1] is not None]
+    for start in range(0, len(drawn), across):
+        for column, (title, figure, reading) in zip(st.columns(across), drawn[start:], strict=False):
+            with column.container(border=True, height="stretch", gap="xxsmall"):
+                st.markdown(f"**{literal(title)}**")
+                st.plotly_chart(figure, key=f"entry-{title}", config=PLAIN_CHART)
+                st.caption(reading)

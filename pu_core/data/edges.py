@@ -1,0 +1,96 @@
+"""From an edge list, as people save it, to a graph over a table's rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from pu_core.data.ids import places_of
+from pu_core.errors import InputError, counted, listing
+
+
+def undirected(first: np.ndarray, second: np.ndarray, n_nodes: int) -> sparse.csr_array:
+    """A symmetric adjacency matrix of ones, without loops."""
+    first, second = first[first != second], second[first != second]
+    ends = (
+        np.concatenate([first, second]).astype(np.int32),
+        np.concatenate([second, first]).astype(np.int32),
+    )
+    graph = sparse.csr_array((np.ones(2 * len(first), dtype=np.float32), ends), shape=(n_nodes, n_nodes))
+    graph.data[:] = 1
+    return graph
+
+
+def _two_columns(edges: pd.DataFrame) -> pd.DataFrame:
+    if edges.shape[1] == 1:
+        edges = edges.iloc[:, 0].astype("str").str.split(expand=True)
+    if edges.shape[1] < 2:
+        raise InputError("An edge list needs two columns of IDs, a row for each link. This has one.")
+    return edges.iloc[:, :2]
+
+
+def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, list[str]]:
+    """The graph among the rows that `ids` names, and a report on it. A header among the edges is skipped."""
+    if len(repeated := ids[places_of(ids, ids) != np.arange(len(ids))]):
+        raise InputError(
+            f"Edges need one row for each ID, but {listing([ids.name])} repeats "
+            f"{listing(repeated.unique(), 3)}. Remove the repeats, or choose another ID column."
+        )
+    pairs = _two_columns(edges)
+    ends = places_of(pd.concat([pairs.iloc[:, 0], pairs.iloc[:, 1]]), ids).reshape(2, -1)
+    if len(pairs) > 1 and (ends[:, 0] < 0).all():
+        pairs, ends = pairs.iloc[1:], ends[:, 1:]
+    known = (ends >= 0).all(axis=0)
+    if not known.any():
+        raise InputError(
+            f"No edge joins two rows: the edges name {listing(pairs.iloc[:3, 0])}, and {listing([ids.name])} "
+            f"holds {listing(ids.head(3))}. Put the two IDs of each edge in the first two columns."
+        )
+    graph = undirected(ends[0, known], ends[1, known], len(ids))
+    loops = int((ends[0] == ends[1])[known].sum())
+    report = [f"The graph has {counted(graph.nnz // 2, 'edge')} among {counted(len(ids), 'node')}."]
+    if not known.all():
+        strangers = pd.unique(pairs.to_numpy().T[ends < 0])
+        report.append(
+            f"Skipped {counted(int((~known).sum()), 'edge')} to IDs that the table lacks "
+            f"({listing(strangers, 3)})."
+        )
+    if repeats := int(known.sum()) - loops - graph.nnz // 2:
+        report.append(f"Merged {counted(repeats, 'repeated edge')}; direction does not count.")
+    if loops:
+        report.append(f"Skipped {counted(loops, 'edge')} from a node to itself.")
+    if edges.shape[1] > 2:
+        report.append("Only the edge list's first two columns are used; edges have no weights.")
+    return graph, report + _gaps(graph)
+
+
+def _gaps(graph: sparse.csr_array) -> list[str]:
+    sizes, report = np.bincount(connected_components(graph, directed=False)[1]), []
+    if isolated := int((sizes == 1).sum()):
+        report.append(
+            f"Without any edge, and judged by their own columns alone: {counted(isolated, 'node')}."
+        )
+    if (sizes > 1).sum() > 1:
+        report.append(
+            f"It falls into {(sizes > 1).sum():,} separate parts, the largest of {sizes.max():,} nodes. All "
+            "are scored, but reliable negatives come only from the large ones."
+        )
+    return report
+
+
+def as_graph(edges: Any, rows: Any, id_column: str | None = None) -> tuple[sparse.csr_array, list[str]]:
+    """An estimator's `edges`: an adjacency matrix, or pairs of IDs, of row numbers or of index labels."""
+    n_nodes = rows.shape[0] if hasattr(rows, "shape") else len(rows)
+    if sparse.issparse(edges):
+        if edges.shape != (n_nodes, n_nodes):
+            raise InputError(f"X has {n_nodes:,} rows, but the adjacency matrix has the shape {edges.shape}.")
+        first, second = edges.nonzero()
+        return undirected(first, second, n_nodes), []
+    pairs = pd.DataFrame(edges)
+    pairs = pairs.T if len(pairs) == 2 and pairs.shape[1] > 3 else pairs
+    if id_column is not None:
+        return graph_of(pairs, rows[id_column])
+    by_number = not isinstance(rows, pd.DataFrame) or all(kind.kind in "iuf" for kind in pairs.dtypes)
+    return graph_of(pairs, pd.Series(range(n_nodes) if by_number else rows.index, name="X"))

@@ -1,0 +1,136 @@
+"""How to read a table as a problem: which column is what."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from pu_core.data.columns import DATE, IMAGE, KINDS, NUMBER
+from pu_core.data.hiding import Hiding
+from pu_core.data.image_sets import FILE, FOLDER
+from pu_core.data.labels import Positive
+from pu_core.data.names import find_column, name_key
+from pu_core.data.pictures import PICTURE
+from pu_core.data.roles import FEATURE, ID, IGNORE, LOYALTY, TRUTH, ColumnProfile, is_image_set
+from pu_core.errors import InputError, listing
+from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE
+
+TOGETHER, DROPPED = "together", "dropped"
+EDGES, NO_EDGES = "edges", "no edges"
+APART = "apart"  # how the runs of format 1 were split
+
+
+@dataclass(frozen=True)
+class DataSpec:
+    """How to read a stored table as a PU problem. With `hiding`, the label column holds the true classes."""
+
+    table: str  # its content hash in the workspace
+    name: str
+    label: str
+    positive: Positive
+    features: dict[str, str]  # each feature's kind
+    id: str | None = None
+    truth: str | None = None
+    sampling: str = SINGLE_SAMPLE
+    hiding: Hiding | None = None
+    loyal: str | None = None  # the column that marks known positives who are no targets
+    edges: str | None = None  # the content hash of an edge list
+    group: str | None = None  # rows that agree in this column stay on one side of a split
+    time: str | None = None  # the latest rows by this column are held out
+    copies: str = TOGETHER  # what becomes of rows that agree in every feature
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "DataSpec":
+        return cls(**{"copies": APART, **stored, "hiding": stored["hiding"] and Hiding(**stored["hiding"])})
+
+    @property
+    def is_images(self) -> bool:
+        return IMAGE in self.features.values()
+
+    @property
+    def traits(self) -> set[str]:
+        """What a setting may be tied to."""
+        return {*self.features.values(), *[LOYALTY] * bool(self.loyal), EDGES if self.edges else NO_EDGES}
+
+    @property
+    def noun(self) -> str:
+        return "image" if self.is_images else "row"
+
+    def role_of(self, column: str) -> str:
+        named = {self.id: ID, self.truth: TRUTH, self.loyal: LOYALTY}
+        return FEATURE if column in self.features else named.get(column, IGNORE)
+
+
+def make_spec(
+    name: str,
+    profiles: dict[str, ColumnProfile],
+    label: str,
+    positive: Positive,
+    chosen: Iterable[tuple[str, str]] = (),
+    kinds: Iterable[tuple[str, str]] = (),
+    group: str | None = None,
+    time: str | None = None,
+) -> tuple[DataSpec, list[str]]:
+    """A spec, yet without its table, from (column, role) choices and suggestions for the other columns.
+
+    The warnings name each column that a suggestion keeps from being a feature.
+    """
+    label = find_column(label, profiles)
+    group, chosen = group and find_column(group, profiles), list(chosen)
+    if group and group not in (find_column(column, profiles) for column, _ in chosen):
+        chosen.append((group, IGNORE))  # no group in training recurs among the held-out rows
+    roles, warnings = _assign_roles(profiles, label, chosen)
+    first = {role: column for column, role in reversed(roles.items())}
+    if is_image_set(profiles):
+        if label == PICTURE:
+            raise InputError("The pictures cannot be the label. Choose the column that marks the positives.")
+        features, warnings, first[ID] = {PICTURE: IMAGE}, [], FILE
+    else:
+        # Sorted, so that the order of a file's columns cannot change the model.
+        names = sorted((column for column in roles if roles[column] == FEATURE), key=name_key)
+        features = {column: profiles[column].kind for column in names}
+    for column, kind in kinds:
+        if kind not in KINDS:
+            raise InputError(f"A column cannot be read as {listing([kind])}. Choose among {listing(KINDS)}.")
+        if (column := find_column(column, profiles)) in features and column != PICTURE:
+            features[column] = kind
+    if time and profiles[time := find_column(time, profiles)].kind not in (DATE, NUMBER):
+        raise InputError(f"{listing([time])} holds neither dates nor numbers. Choose another time column.")
+    spec = DataSpec(
+        "",
+        name,
+        label,
+        positive,
+        features,
+        first.get(ID),
+        first.get(TRUTH),
+        usual_sampling(profiles, label),
+        loyal=first.get(LOYALTY),
+        group=group,
+        time=time,
+    )
+    return spec, warnings
+
+
+def usual_sampling(profiles: dict[str, ColumnProfile], label: str) -> str:
+    """Positives in a folder of their own were collected apart; those marked in a column turned up."""
+    return CASE_CONTROL if is_image_set(profiles) and label == FOLDER else SINGLE_SAMPLE
+
+
+def _assign_roles(
+    profiles: dict[str, ColumnProfile], label: str, chosen: Iterable[tuple[str, str]]
+) -> tuple[dict[str, str], list[str]]:
+    roles: dict[str, str] = {}
+    for name, role in chosen:
+        column = find_column(name, profiles)
+        if roles.setdefault(column, role) != role or (column == label and role != TRUTH):
+            raise InputError(f"The column {listing([column])} is given two roles. Give it one.")
+    warnings = []
+    for name, profile in profiles.items():
+        if name == label or name in roles:
+            continue
+        taken = profile.role in (ID, TRUTH, LOYALTY) and profile.role in roles.values()
+        roles[name] = IGNORE if taken else profile.role
+        if profile.role != FEATURE:
+            use = "left out" if roles[name] == IGNORE else f"used as the {roles[name]}, not as a feature"
+            warnings.append(f"The column {listing([name])} is {use}: {profile.reason}.")
+    return roles, warnings

@@ -1,0 +1,128 @@
+"""What a model leans on, in the table's own columns. It works for every kind of scorer."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.cells import NO, YES, as_key
+from pu_core.data.columns import CATEGORY, DATE, NUMBER, kind_by_type
+from pu_core.data.splits import at_most
+from pu_core.errors import InputError, listing
+from pu_core.features import TableFeatures
+from pu_core.features.columns import prepare
+from pu_core.scorers.combined import safe_logit
+from pu_core.scorers.model import Model
+
+MOST_REASONS = 10
+_MOST_COLUMNS = 40
+_SAMPLE_ROWS = 300
+_BATCH_ROWS = 20_000
+_SMALLEST_PUSH = 0.01  # in logits
+
+
+def no_reasons(model: Model) -> str | None:
+    """Why this model's scores cannot be put down to columns, if they cannot."""
+    if model.takes_images:
+        return (
+            "An image has no columns to give as reasons. The galleries on Explore show what the model likes."
+        )
+    if model.needs_edges:
+        return "On a graph, a score comes from a row's neighbours too, so its columns are no reasons."
+    return None
+
+
+def table_features(model: Model) -> TableFeatures:
+    if why := no_reasons(model):
+        raise InputError(why)
+    assert isinstance(model.features, TableFeatures)
+    return model.features
+
+
+def typical_row(features: TableFeatures) -> pd.DataFrame:
+    return pd.DataFrame([{column.name: column.typical for column in features.columns}])
+
+
+def importance(model: Model, rows: pd.DataFrame) -> pd.Series:
+    """How far the score moves, on average, when a column is shuffled. The strongest comes first."""
+    features = table_features(model)
+    prepared = features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
+    scores, order = model.scorer.score(prepared), np.random.default_rng(0).permutation(len(prepared))
+    effects = [
+        np.abs(
+            model.scorer.score(np.where(features.sources == place, prepared[order], prepared)) - scores
+        ).mean()
+        for place in range(len(features.columns))
+    ]
+    return pd.Series(effects, features.names).sort_values(ascending=False, kind="stable")
+
+
+def effect(model: Model, rows: pd.DataFrame, name: str) -> pd.Series:
+    """The mean score if every row had each of some usual values in this column."""
+    features, column = table_features(model), rows[name].dropna()
+    if kind_by_type(column) in (NUMBER, DATE) and len(column):
+        values = column.quantile(np.linspace(0.02, 0.98, 25), interpolation="nearest").drop_duplicates()
+    else:
+        values = column.value_counts().index[:15].to_series()
+    place, prepared = (
+        features.names.index(name),
+        features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)]),
+    )
+    means = []
+    for block in prepare([features.columns[place]], values.to_frame(name)):
+        prepared[:, features.sources == place] = block
+        means.append(model.scorer.score(prepared).mean())
+    return pd.Series(means, pd.Index(values.tolist(), name=name))
+
+
+def _pushes(model: Model, prepared: np.ndarray, places: list[int]) -> np.ndarray:
+    """How much each row's logit would fall if one of these columns were typical instead."""
+    features = table_features(model)
+    typical, logits = features.transform(typical_row(features))[0], safe_logit(model.scorer.score(prepared))
+    pushes = np.zeros((len(prepared), len(places)))
+    for number, place in enumerate(places):
+        own = features.sources == place
+        if (differs := (prepared[:, own] != typical[own]).any(axis=1)).any():
+            changed = np.where(own, typical, prepared[differs])
+            pushes[differs, number] = logits[differs] - safe_logit(model.scorer.score(changed))
+    return pushes
+
+
+def reasons(model: Model, rows: pd.DataFrame, count: int) -> pd.DataFrame:
+    """For each row, the columns that raise its score most. They describe resemblance, not cause."""
+    if not 1 <= count <= MOST_REASONS:
+        raise InputError(f"{count} reasons a row were asked for. Ask for 1 to {MOST_REASONS}.")
+    features = table_features(model)
+    cells, typed = features.select(rows), features.typed(rows)
+    names = (
+        features.names
+        if len(features.names) <= _MOST_COLUMNS
+        else importance(model, typed).index[:_MOST_COLUMNS]
+    )
+    places = [features.names.index(name) for name in names]
+    batches = (typed.iloc[start : start + _BATCH_ROWS] for start in range(0, len(typed), _BATCH_ROWS))
+    pushes = np.vstack([_pushes(model, features.transform(batch), places) for batch in batches])
+    order, texts = (
+        np.argsort(-pushes, axis=1, kind="stable")[:, :count],
+        np.full((len(rows), count), "", dtype=object),
+    )
+    for number, place in enumerate(places):
+        at, ranks = np.nonzero((order == number) & (pushes[:, [number]] > _SMALLEST_PUSH))
+        texts[at, ranks] = _sentences(features.columns[place], cells.iloc[:, place], at)
+    return pd.DataFrame(texts, rows.index, [f"reason {rank + 1}" for rank in range(count)], dtype="str")
+
+
+def _sentences(column: Any, cells: pd.Series, at: np.ndarray) -> list[str]:
+    values = [
+        value if as_key(value) else "blank" for value in cells.iloc[at].astype("str").fillna("").tolist()
+    ]
+    if column.kind not in (NUMBER, CATEGORY, DATE):
+        return [f"{column.name} reads {listing([value])}" for value in values]
+    typical = f"{column.typical:.10g}" if column.kind == NUMBER else column.typical or "blank"
+    if typical in ("0", "1") and {as_key(value) for value in values} <= {*YES[1:], *NO[1:], "blank"}:
+        typical = "yes" if typical == "1" else "no"
+    elif column.kind == CATEGORY:  # the model knows it in lower case
+        typical = next(
+            (cell for cell in cells.head(1000).astype("str").fillna("") if as_key(cell) == typical), typical
+        )
+    return [f"{column.name} is {value}; typical is {typical}" for value in values]

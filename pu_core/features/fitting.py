@@ -1,0 +1,141 @@
+"""Learning each column's preparation from the training rows."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from pu_core.data.columns import CATEGORY, DATE, NUMBER, TEXT, kind_by_type
+from pu_core.data.splits import assign_folds, at_most, thinned
+from pu_core.features.columns import (
+    CategoryColumn,
+    DateColumn,
+    NumberColumn,
+    TextColumn,
+    date_parts,
+    distinct_texts,
+    terms_of,
+    text_parts,
+)
+
+MAX_KNOTS = 200
+MAX_CATEGORIES = 100
+MAX_RATES = 50_000
+MAX_TERMS = 20_000
+COMMON_TERMS = 100
+_MOST_DEVIATIONS = 5
+_TEXT_ROWS = 30_000
+_IMAGINED_POSITIVES = 2  # they hold the rate of a rare value near the usual one
+
+
+def fit_column(column: pd.Series) -> Any:
+    fit = {NUMBER: _number, CATEGORY: _category, DATE: _date, TEXT: _text}[kind_by_type(column)]
+    return fit(column)
+
+
+def _number(column: pd.Series) -> NumberColumn:
+    numbers = np.sort(column.to_numpy(dtype=float))[: column.count()]
+    if len(numbers) == 0:
+        return NumberColumn(str(column.name), [0.0], [0.0], flags_missing=False)
+
+    def quantiles(shares: np.ndarray) -> np.ndarray:
+        return np.unique(numbers[np.around(shares * (len(numbers) - 1)).astype(int)])
+
+    knots, cuts = quantiles(np.linspace(0, 1, MAX_KNOTS)), quantiles(np.arange(1, 10) / 10)
+    ranks = (np.searchsorted(numbers, knots, "left") + np.searchsorted(numbers, knots, "right")) / 2
+    scale = np.abs(knots).max() or 1.0  # so that no square overflows
+    standard = (knots / scale - (numbers / scale).mean()) / ((numbers / scale).std() or 1.0)
+    bounded = standard / np.sqrt(1 + (standard / _MOST_DEVIATIONS) ** 2)
+    levels = ((ranks / len(numbers) - 0.5) * np.sqrt(12) + bounded) / 2
+    counts = np.diff([0, *np.searchsorted(numbers, cuts, "right"), len(numbers), len(column)])
+    return NumberColumn(
+        str(column.name),
+        knots.tolist(),
+        levels.tolist(),
+        len(numbers) < len(column),
+        float(numbers[len(numbers) // 2]),
+        cuts.tolist(),
+        (counts / len(column)).round(5).tolist(),
+    )
+
+
+def _category(column: pd.Series) -> CategoryColumn:
+    counts = column.value_counts()
+    counts = counts.set_axis(counts.index.astype("str"))[lambda counts: counts > 0]
+    counts = counts.sort_index().sort_values(ascending=False, kind="stable")
+    common = counts.iloc[:MAX_CATEGORIES]
+    shares = np.append(common, len(column) - common.sum()) / len(column)
+    return CategoryColumn(
+        str(column.name), common.index.tolist(), len(counts) == len(common), shares.round(5).tolist()
+    )
+
+
+def _date(column: pd.Series) -> DateColumn:
+    days, *others = (values.rename(name) for name, values in date_parts(column).items())
+    varying = [_number(values.dropna()) for values in others if values.nunique() > 1]
+    return DateColumn(str(column.name), [_number(days), *varying])
+
+
+def _text(column: pd.Series) -> TextColumn:
+    texts = distinct_texts(column.iloc[at_most(_TEXT_ROWS, len(column), 0)])[1]
+    counts = Counter(term for text in texts for term in set(terms_of(text)))
+    terms = sorted((term for term in counts if counts[term] > 1), key=lambda term: (-counts[term], term))[
+        :MAX_TERMS
+    ]
+    idf = [round(1 + math.log((1 + len(texts)) / (1 + counts[term])), 3) for term in terms]
+    parts = [_number(values.rename(name)) for name, values in text_parts(texts).items()]
+    return TextColumn(str(column.name), parts, terms, idf, min(COMMON_TERMS, len(terms)))
+
+
+def with_labels(
+    fitted: Any, column: pd.Series, labeled: np.ndarray, seed: int
+) -> tuple[Any, np.ndarray | None]:
+    """Give a column of many values one more number, learned from the labels.
+
+    Returns the column, and that number for the training rows: out of fold, lest it give their labels away.
+    """
+    if isinstance(fitted, CategoryColumn) and not fitted.complete:
+        return _rates(fitted, column, labeled, assign_folds(labeled, 5, seed))
+    if isinstance(fitted, TextColumn) and fitted.terms and min(labeled.sum(), (~labeled).sum()) > 1:
+        return _term_weights(fitted, column, labeled, seed)
+    return fitted, None
+
+
+def _rates(
+    fitted: CategoryColumn, column: pd.Series, labeled: np.ndarray, folds: np.ndarray
+) -> tuple[CategoryColumn, np.ndarray]:
+    codes, keys = column.cat.codes.to_numpy(), column.cat.categories
+
+    def log_rates(rows: np.ndarray) -> np.ndarray:
+        known, counts = (np.bincount(codes[each], minlength=len(keys)) for each in (rows & labeled, rows))
+        return np.log((known + _IMAGINED_POSITIVES) / (counts * labeled.mean() + _IMAGINED_POSITIVES))
+
+    unseen = np.array([log_rates(folds != fold) for fold in range(folds.max() + 1)])[folds, codes]
+    counts, rates = np.bincount(codes, minlength=len(keys)), log_rates(np.ones_like(labeled)).round(4)
+    kept = np.argsort(-counts, kind="stable")[: min(MAX_RATES, np.count_nonzero(counts))]
+    return replace(fitted, rates=dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))), unseen
+
+
+def _term_weights(
+    fitted: TextColumn, column: pd.Series, labeled: np.ndarray, seed: int
+) -> tuple[TextColumn, np.ndarray]:
+    places, texts = distinct_texts(column)
+    rows, terms, values = fitted.tfidf(texts)
+    matrix = sparse.csr_array((values, (rows, terms)), shape=(len(texts), len(fitted.terms)))[places]
+    folds = assign_folds(labeled, 5, seed, places)
+    sample, unseen, models = thinned(labeled, _TEXT_ROWS, seed), np.empty(len(labeled)), []
+    for fold in range(folds.max() + 1):
+        training = sample[folds[sample] != fold]
+        with threadpool_limits(1):
+            model = LogisticRegression(class_weight="balanced", max_iter=300).fit(
+                matrix[training], labeled[training]
+            )
+        unseen[folds == fold] = model.decision_function(matrix[folds == fold])
+        models.append(np.append(model.coef_, model.intercept_))
+    return replace(fitted, weights=np.mean(models, axis=0).round(4).tolist()), unseen

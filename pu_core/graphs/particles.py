@@ -1,0 +1,110 @@
+"""Particle competition: particles claim nodes, defend their own and wear down their rivals'.
+
+Importing this loads numba.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from scipy import sparse
+
+FREE = -1
+LOWEST = 0.05  # of energy and of potential
+ENERGY_STEP = 0.4
+NODE_DECAY = 0.3
+
+
+class Arena(NamedTuple):
+    starts: np.ndarray  # with `ends`, the adjacency matrix
+    ends: np.ndarray
+    owners: np.ndarray  # for each node
+    potentials: np.ndarray
+    energies: np.ndarray  # for each particle
+    homes: np.ndarray  # where it starts, and starts again if its list empties
+    claims: np.ndarray  # its list of nodes, in the order claimed; the last is its anchor
+    lengths: np.ndarray
+
+
+def new_arena(graph: sparse.csr_array, homes: np.ndarray, most_rounds: int) -> Arena:
+    n_nodes, count = graph.shape[0], len(homes)
+    return Arena(
+        graph.indptr.astype(np.int32),
+        graph.indices.astype(np.int32),
+        np.full(n_nodes, FREE, dtype=np.int32),
+        np.full(n_nodes, LOWEST),
+        np.full(count, LOWEST),
+        homes.astype(np.int32),
+        np.zeros((count, min(most_rounds, n_nodes)), dtype=np.int32),
+        np.zeros(count, dtype=np.int32),
+    )
+
+
+@numba.njit(cache=True)
+def _below(limit: int, rng: np.random.Generator) -> int:
+    return int(rng.random() * limit)
+
+
+@numba.njit(cache=True)
+def _target(arena: Arena, particle: int, revisit: float, rng: np.random.Generator) -> int:
+    claims, length = arena.claims[particle], arena.lengths[particle]
+    if length == 0:
+        return arena.homes[particle]
+    anchor, previous = claims[length - 1], claims[length - 2] if length > 1 else FREE
+    if previous != FREE and arena.starts[previous + 1] - arena.starts[previous] == 1:
+        previous = FREE  # a dead end is never left out
+    earlier = length - 1 - (previous != FREE)
+    if earlier > 0 and rng.random() < revisit:
+        return claims[_below(earlier, rng)]
+    first, degree = arena.starts[anchor], arena.starts[anchor + 1] - arena.starts[anchor]
+    if degree == 0:
+        return anchor
+    while True:
+        neighbour = arena.ends[first + _below(degree, rng)]
+        if neighbour != previous or degree == 1:
+            return neighbour
+
+
+@numba.njit(cache=True)
+def _relist(arena: Arena, particle: int, node: int, wanted: bool) -> None:
+    """Append the node to the particle's list if it is absent, or take it out."""
+    claims, length, place = arena.claims[particle], arena.lengths[particle], 0
+    while place < length and claims[place] != node:
+        place += 1
+    if wanted and place == length:
+        claims[length] = node
+        arena.lengths[particle] += 1
+    elif not wanted and place < length:
+        for later in range(place + 1, length):
+            claims[later - 1] = claims[later]
+        arena.lengths[particle] -= 1
+
+
+@numba.njit(cache=True)
+def visit(arena: Arena, particle: int, node: int, rng: np.random.Generator) -> None:
+    owners, potentials, energies = arena.owners, arena.potentials, arena.energies
+    if owners[node] == FREE:
+        owners[node], potentials[node] = particle, energies[particle]
+        _relist(arena, particle, node, True)
+    elif owners[node] == particle:
+        energies[particle] += ENERGY_STEP * (1 - energies[particle])
+        potentials[node] = energies[particle]
+    else:
+        energies[particle] -= ENERGY_STEP * (energies[particle] - LOWEST)
+        potentials[node] *= 1 - NODE_DECAY
+        _relist(arena, particle, node, False)
+        if energies[particle] <= LOWEST:
+            for _ in range(200):  # drawn at random, so that the order of the rows does not count
+                refuge = _below(len(owners), rng)
+                if owners[refuge] == FREE and arena.starts[refuge + 1] > arena.starts[refuge]:
+                    owners[refuge] = particle
+                    _relist(arena, particle, refuge, True)
+                    break
+        if potentials[node] <= LOWEST:
+            owners[node] = FREE
+
+
+@numba.njit(cache=True)
+def play_round(arena: Arena, revisit: float, rng: np.random.Generator) -> None:
+    for particle in range(len(arena.energies)):
+        visit(arena, particle, _target(arena, particle, revisit, rng), rng)

@@ -1,0 +1,211 @@
+"""The top of a run's ranking: who is on it, and what to expect of it."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.cells import as_keys
+from pu_core.data.columns import DATE, NUMBER, kind_by_type, kind_of, with_kinds
+from pu_core.errors import InputError
+from pu_core.evaluation.curves import Ranking
+from pu_core.evaluation.metrics import Footing, wilson
+from pu_core.explain.reasons import no_reasons, reasons
+from pu_core.export.score_file import with_columns
+from pu_core.methods.base import THRESHOLD
+from pu_core.priors.wording import rounded
+from pu_core.runs.results import Results
+from pu_core.sampling import SINGLE_SAMPLE
+
+MOST_WITH_REASONS = 50_000
+_SIZES = 200
+_SEGMENTS = 12
+
+
+@dataclass(frozen=True)
+class Forecast:
+    size: int
+    share: float  # of the unlabeled rows
+    recall: float
+    recall_range: tuple[float, float]
+    held_out: int  # known positives
+    finds: tuple[float, float, float]  # expected, lowest, highest
+    hidden: tuple[float, float]  # the range of the unlabeled rows' share of positives
+
+    @property
+    def lift(self) -> float:
+        return self.recall / self.share
+
+    @property
+    def lift_range(self) -> tuple[float, float]:
+        return self.recall_range[0] / self.share, self.recall_range[1] / self.share
+
+    def cards(self, double: bool) -> list[tuple[str, str, str]]:
+        """Each headline figure's name, value and footing. What needs no prior comes first."""
+        basis = "Rests on the priors" if double else "Measured"
+        (low, high), (least, most) = self.recall_range, self.lift_range
+        return [
+            ("Recall", f"{self.recall:.0%}", f"{basis}; {low:.0%} to {high:.0%}"),
+            ("Lift", f"{self.lift:.1f}x", f"{basis}; {least:.1f}x to {most:.1f}x"),
+            ("Expected finds", f"{rounded(self.finds[1])} to {rounded(self.finds[2])}", "Rests on the prior"),
+        ]
+
+    def in_words(self, noun: str, double: bool) -> tuple[str, str]:
+        """What was measured, and what rests on the prior."""
+        (low, high), (least, most) = self.recall_range, self.hidden
+        kind = "targets, as estimated from rows" if double else f"{self.held_out:,} known positives that were"
+        supposed = f"{least:.1%}" if f"{least:.1%}" == f"{most:.1%}" else f"{least:.1%} to {most:.1%}"
+        return (
+            f"This cut-off selects {self.share:.1%} of the unlabeled {noun}s and captures {self.recall:.0%} "
+            f"({low:.0%} to {high:.0%}) of the {kind} withheld from training: about {self.lift:.1f} times "
+            "chance.",
+            f"If {supposed} of the unlabeled {noun}s are hidden {'targets' if double else 'positives'}, the "
+            f"list of {self.size:,} holds roughly {rounded(self.finds[1])} to {rounded(self.finds[2])} of "
+            "them. That assumes that the known positives resemble the hidden ones.",
+        )
+
+
+def gain_curve(results: Results, footing: Footing) -> tuple[np.ndarray, np.ndarray]:
+    """On held-out rows: shares of the unlabeled ones, from the top, and the recall at each."""
+    scores = results.test_rows["test_score"].to_numpy()
+    sweep = Ranking(scores, footing, THRESHOLD, ~footing.labeled).sweep()
+    return sweep.unlabeled, sweep.recall
+
+
+def cost_curve(results: Results, missed: float, wasted: float, footing: Footing | None = None) -> pd.Series:
+    """The estimated cost of missed positives and wasted contacts, by the length of the list."""
+    footing, n_rows = footing or results.footing(), len(results.ranking)
+    sizes = np.unique(np.round(n_rows * np.linspace(0, 1, _SIZES) ** 2).astype(int))
+    hidden = footing.hidden_share * n_rows
+    found = np.minimum(hidden * np.interp(sizes / n_rows, *gain_curve(results, footing)), sizes)
+    return pd.Series(missed * (hidden - found) + wasted * (sizes - found), sizes)
+
+
+def usual_costs(results: Results) -> tuple[float, float]:
+    return tuple(float(results.spec.settings.get(name, 1)) for name in ("missed_cost", "wasted_cost"))  # type: ignore[return-value]
+
+
+def across_priors(results: Results) -> pd.DataFrame:
+    """Double PU: for other values of both priors, the cheapest list and the estimated figures."""
+    outcome, scores, rows = results.outcome, results.test_rows["test_score"].to_numpy(), []
+    single = results.spec.data.sampling == SINGLE_SAMPLE
+    lowest, lowest_loyal = (single * results.rows[name].mean() for name in ("labeled", "loyal"))
+    for prior, loyal in itertools.product(
+        outcome["prior"] * np.linspace(0.7, 1.3, 5), outcome["loyal_prior"] * np.linspace(0.5, 1.5, 5)
+    ):
+        row = {"prior": prior, "loyal_prior": loyal, "size": np.nan, "auc": np.nan, "precision": np.nan}
+        if lowest <= prior < 1 and 0.999 * lowest_loyal <= loyal < prior:
+            footing = results.footing(prior, loyal)
+            row |= footing.observe(scores, THRESHOLD).figures(footing.sought)
+            row["size"] = cost_curve(results, *usual_costs(results), footing).idxmin()
+        rows.append(row)
+    return pd.DataFrame(rows, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    results: Results
+    size: int  # the rows to act on
+    excluded: np.ndarray | None = None  # marks rows of the table
+    control_share: float = 0.0  # of the list, to be left alone
+
+    @classmethod
+    def usual(cls, results: Results) -> "Shortlist":
+        return cls(results, min(100, len(results.ranking)))
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """The places in the ranking of the rows that may be chosen."""
+        ranking = self.results.ranking
+        if self.excluded is None:
+            return np.arange(len(ranking))
+        return np.flatnonzero(~self.excluded[self.results.rows["row"].to_numpy()[ranking.index]])
+
+    @property
+    def available(self) -> int:
+        return len(self._places)
+
+    def reaching(self, score: float) -> int:
+        """How many of the available rows have at least this score."""
+        return int((self.results.ranking["score"].to_numpy()[self._places] >= score).sum())
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """ID, rank, score, decision and any group. A control group lengthens the list."""
+        rows = self.results.ranking.iloc[self._places[: round(self.size / (1 - self.control_share))]]
+        rows = with_columns(
+            rows.iloc[:, :1],
+            pd.DataFrame({"rank": np.arange(1, len(rows) + 1)}, rows.index),
+            rows.iloc[:, 1:],
+        )
+        if self.control_share:
+            control = np.random.default_rng(self.results.spec.seed).permutation(len(rows)) < round(
+                self.control_share * len(rows)
+            )
+            rows = with_columns(
+                rows, pd.DataFrame({"group": np.where(control, "control", "act")}, rows.index)
+            )
+        return rows
+
+    def table(self, n_reasons: int, carried: Sequence[str], top: int | None = None) -> pd.DataFrame:
+        rows, model = self.rows.iloc[:top], self.results.model
+        cells, why = self.results.cells(rows.index), []
+        if n_reasons and len(rows) and not no_reasons(model):
+            why = [
+                reasons(model, cells.head(MOST_WITH_REASONS), n_reasons).reindex(rows.index, fill_value="")
+            ]
+        return with_columns(rows, *why, cells[list(carried)])
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        results, footing, size = self.results, self.results.footing(), len(self.rows)
+        depth = int(self._places[size - 1]) + 1  # excluded rows lie above the cut too
+        share = depth / len(results.ranking)
+        recall = float(np.interp(share, *gain_curve(results, footing)))
+        low, high = footing.recall_interval(recall)
+        least, most = (
+            results.footing(prior).hidden_share for prior in results.outcome["prior_range"] or [None] * 2
+        )
+
+        def finds(hidden: float, recall: float) -> float:
+            return size * min(1.0, hidden * recall / share)
+
+        expected = (finds(footing.hidden_share, recall), finds(least, low), finds(most, high))
+        return Forecast(size, share, recall, (low, high), int(footing.labeled.sum()), expected, (least, most))
+
+
+def recall_by_segment(results: Results, column: str, share: float) -> pd.DataFrame:
+    """Of the held-out known positives in each segment, those in the top `share`, with 95% intervals."""
+    rows = results.test_rows
+    known = rows[rows["labeled"] & ~rows.get("loyal", np.False_)]
+    caught = known["test_score"] >= rows["test_score"][~rows["labeled"]].quantile(1 - share)
+    cells = results.cells(known.index)[column]
+    values = with_kinds(cells.to_frame(), {column: kind_of(cells)})[column].set_axis(known.index)
+    if kind_by_type(values) in (NUMBER, DATE) and values.nunique() > _SEGMENTS:
+        quarters = pd.qcut(values, 4, labels=False, duplicates="drop")
+        ends = [cells[values.groupby(quarters).agg(end)].to_numpy() for end in ("idxmin", "idxmax")]
+        names = quarters.map(dict(enumerate(f"{low} to {high}" for low, high in zip(*ends, strict=True))))
+        names = names[values.sort_values().index]
+    else:
+        names = cells.groupby(as_keys(cells)).transform("first").replace("", None)
+        names = names.where(
+            names.isin(names.value_counts().index[:_SEGMENTS]) | names.isna(), "(others)"
+        ).sort_values()
+    table = (
+        caught[names.index].groupby(names.fillna("(blank)"), sort=False).agg(recall="mean", positives="size")
+    )
+    table[["low", "high"]] = [wilson(*pair) for pair in table.to_numpy()]
+    return table
+
+
+def with_reviewed(results: Results, rows: pd.Index) -> pd.DataFrame:
+    """The run's table with these rows marked as known positives."""
+    data, cells = results.spec.data, results.table
+    if data.hiding:
+        raise InputError("In benchmark mode every class is known already, so there is nothing to mark.")
+    places, labels = results.rows["row"].to_numpy(), cells[data.label].copy()
+    labels.iloc[places[rows]] = labels.iloc[places[results.rows["labeled"].argmax()]]
+    return cells.assign(**{data.label: labels})
