@@ -110,8 +110,10 @@ class Tab:
         box.press("Enter")
         self.settle()
 
-    def upload(self, path: Path) -> None:
-        self.page.locator("input[type=file]").last.set_input_files(path)
+    def upload(self, path: Path, label: str = "A table") -> None:
+        self.page.get_by_test_id("stFileUploader").filter(has_text=label).locator(
+            "input"
+        ).first.set_input_files(path)
 
     def download(self, text: str, folder: Path) -> Path:
         with self.page.expect_download() as started:

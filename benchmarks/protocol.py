@@ -32,6 +32,9 @@ TABLES = {
     "mammography": ("mammography", "class", "1", []),
     "credit": ("credit_default", "default_payment_next_month", "1", ["ID"]),
 }
+TEXT_TABLES: dict[str, tuple[str, str, str, list[str]]] = {
+    "sms": ("sms_spam", "label", "spam", [])
+}  # on request
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ def classifier_for(entry: str, seed: int, **parameters: Any) -> PUClassifier:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds tables/")
-    parser.add_argument("--table", action="append", choices=TABLES)
+    parser.add_argument("--table", action="append", choices=TABLES | TEXT_TABLES)
     parser.add_argument(
         "--scenario", action="append", choices=SCENARIOS, metavar="NAME", help="30%%, 5%% or case-control"
     )
@@ -87,7 +90,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def trials(arguments: argparse.Namespace) -> Iterator[Trial]:
     for table in arguments.table or TABLES:
-        file, target, positive, dropped = TABLES[table]
+        file, target, positive, dropped = (TABLES | TEXT_TABLES)[table]
         cells = read_file(arguments.data / "tables" / f"{file}.csv.gz").cells
         inputs, truth = typed(cells.drop(columns=[target, *dropped])), find_positives(cells[target], positive)
         for scenario, seed in itertools.product(arguments.scenario or ["30%"], arguments.seeds):

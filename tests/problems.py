@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 import pu_core
+from benchmarks.double import mixture
 from pu_core.data.columns import typed
+from pu_core.data.hiding import Hiding
 from pu_core.data.reader import read_table
 from pu_core.data.roles import profile_columns
 from pu_core.data.spec import make_spec
@@ -56,6 +58,31 @@ def customers(n=500, seed=0):
     )
 
 
+def readers(n=900, seed=0):
+    """Double PU: targets, loyal and uninterested, of whom `bought` marks the known interested."""
+    rows, interested, loyal = mixture(seed, n)
+    hiding = Hiding(0.6, seed=seed)
+    labeled = hiding.apply(interested)[1]
+    marks = {"bought": labeled, "card": hiding.mark_loyal(labeled & loyal), "truth": interested & ~loyal}
+    return rows.set_axis(["x", "y"], axis=1).round(3).assign(**marks).astype(dict.fromkeys(marks, int))
+
+
+def circles(n=400, seed=0):
+    """A graph of four circles, one of them positive, whose nodes' own columns say little: nodes, edges."""
+    rng = np.random.default_rng(seed)
+    truth, first = np.arange(n) % 4 == 0, np.repeat(np.arange(n), 3)
+    second = (
+        np.where(rng.random(3 * n) < 0.98, first + 4 * rng.integers(1, 9, 3 * n), rng.integers(n, size=3 * n))
+        % n
+    )
+    ids = np.array([f"n{number:03d}" for number in range(n)])
+    columns = {name: (rng.normal(size=n) + 0.7 * truth).round(3) for name in "abc"}
+    nodes = pd.DataFrame(
+        {"id": ids, **columns, "bought": truth * (rng.random(n) < 0.4) * 1, "truth": truth * 1}
+    )
+    return nodes, pd.DataFrame({"from": ids[first], "to": ids[second]})
+
+
 def quick_settings(name, **settings):
     method = find_method(name)
     classifier = method.estimator(**settings)
@@ -75,10 +102,15 @@ def steps_of(classifier, X, s):
     return list(classifier._steps(problem)), problem
 
 
-def spec_for(workspace, table=None, method="biased", settings=None, data=None, **options):
-    table = customers() if table is None else table
+def spec_for(workspace, table=None, method="biased", settings=None, data=None, edges=None, **options):
+    if table is None:
+        table = readers() if find_method(method).needs_loyalty else customers()
     cells = read_table(table.to_csv(index=False).encode(), "shop.csv").cells
-    described, _ = make_spec("shop.csv", profile_columns(cells), "bought", None)
+    described, _ = make_spec(
+        "shop.csv", profile_columns(cells), "bought", None, [("card", "loyal")] * ("card" in cells)
+    )
+    if edges is not None:
+        described = replace(described, edges=workspace.add_table(edges))
     described = replace(described, table=workspace.add_table(cells), **data or {})
     return RunSpec(described, method, quick_settings(method, **settings or {}), **options)
 

@@ -9,7 +9,9 @@ import pytest
 
 from pu_core import load_model
 from pu_core.cli import main
-from tests.problems import customers
+from pu_core.data.reader import read_file
+from pu_core.evaluation.metrics import auc
+from tests.problems import circles, customers, readers
 from tests.shapes import bars, saved, sorted_files, written
 
 TRAIN = "train shop.csv --label bought --out m.pumodel"
@@ -148,3 +150,76 @@ def test_compare_ranks_methods_with_the_yardsticks(cli):
     assert {entry["method"] for entry in board} == {"auto", "biased", "supervised"}
     assert [board[0]["verdict"], board[-1]["verdict"]] == ["best", "ceiling"]
     assert board[0]["intervals"]["auc"][0] <= board[0]["metrics"]["auc"] <= 1
+
+
+def test_the_customer_job_from_two_files_to_next_month(cli):
+    table = customers(1500)
+    table.assign(last_order=np.where(table["bought"], "2026-03-14", "")).drop(columns="bought").to_csv(
+        "all.csv", index=False
+    )
+    Path("buyers.txt").write_text("\n".join([*table["customer_id"][table["bought"] == 1], "X1"]))
+    train = "train all.csv --positives buyers.txt --out m.pumodel --json"
+    warnings = " ".join(json.loads(cli(f"{train} --method biased")[1])["warnings"])
+    assert '"last_order" gives the label away' in warnings
+    assert '1 unmatched ("X1")' in warnings
+
+    line = (
+        "--ignore last_order --method elkan-noto --set rounds=30 --seed 3 --ranking best.xlsx --save-spec "
+        "s.json"
+    )
+    first = json.loads(cli(f"{train} {line}")[1])
+    assert "label away" not in " ".join(first["warnings"])
+    assert set(read_file(Path("best.xlsx")).cells["customer_id"]) == set(
+        table["customer_id"][table["bought"] == 0]
+    )
+    again = json.loads(cli(f"{train} --spec s.json")[1])
+    assert (again["method"], again["seed"], again["metrics"]) == ("elkan-noto", 3, first["metrics"])
+
+    assert cli("score m.pumodel all.csv --out top.csv --top 5 --reasons 2")[0] == 0
+    assert pd.read_csv("top.csv")["reason 1"].str.match("(spend|visits|region) is ").all()
+    assert cli(f"report {first['run_id']} --out r.html --top 300")[0] == 0
+    assert "The best 300 rows in all.csv" in Path("r.html").read_text(encoding="utf-8")
+    assert cli("export m.pumodel --onnx onnx")[0] == 0
+    assert Path("onnx/model.onnx").exists()
+
+
+def test_scoring_in_batches_changes_nothing(cli, monkeypatch):
+    cli(f"{TRAIN} --method biased")
+    lines = [
+        "score m.pumodel shop.csv --out {} --reasons 1",
+        "score m.pumodel shop.csv --out {} --top 9 --reasons 1",
+    ]
+    for line in lines:
+        monkeypatch.setattr("pu_core.data.formats._BATCH_CELLS", 10**6)
+        cli(line.format("whole.csv"))
+        monkeypatch.setattr("pu_core.data.formats._BATCH_CELLS", 1500)
+        cli(line.format("parts.csv"))
+        whole, parts = (
+            pd.read_csv(name).map(lambda cell: str(cell).lower()) for name in ("whole.csv", "parts.csv")
+        )
+        assert whole.equals(parts)
+
+
+def test_double_pu_from_columns_or_from_separate_files(cli):
+    table = readers(1500).assign(id=[f"r{n}" for n in range(1500)])
+    table.to_csv("one.csv", index=False)
+    table.drop(columns=["bought", "card"]).to_csv("all.csv", index=False)
+    for column in ("bought", "card"):
+        table["id"][table[column] == 1].to_csv(f"{column}.csv", index=False)
+    rest = "--method double-pu --set epochs=10 --out m.pumodel --json"
+    one = json.loads(cli(f"train one.csv --label bought --loyal card {rest}")[1])
+    apart = json.loads(cli(f"train all.csv --positives bought.csv --loyal-file card.csv {rest}")[1])
+    assert (one["loyal_prior"], one["metrics"]) == (apart["loyal_prior"], apart["metrics"])
+    assert one["metrics"]["true_auc"] > 0.95
+    code, _, said = cli(f"train one.csv --label bought --loyal card --prior 0.4 --loyal-prior 0.45 {rest}")
+    assert (code, "impossible together" in said) == (2, True)
+
+
+def test_a_graph_model_says_that_it_needs_edges(cli):
+    for name, table in zip(("nodes.csv", "edges.csv"), circles(), strict=True):
+        table.to_csv(name, index=False)
+    assert cli("train nodes.csv --label bought --edges edges.csv --method pc-pul --out m.pumodel")[0] == 0
+    code, _, said = cli("score m.pumodel nodes.csv --out s.csv")
+    assert (code, "--edges" in said, Path("s.csv").exists()) == (2, True, False)
+    assert cli("score m.pumodel nodes.csv --edges edges.csv --out s.csv")[0] == 0
+    assert auc(pd.read_csv("s.csv")["score"], circles()[0]["truth"] == 1) > 0.95

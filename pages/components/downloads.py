@@ -5,8 +5,6 @@ from typing import Any
 
 import streamlit as st
 
-from pu_core.scorers.model import Model
-
 
 def offer(
     label: str, make: Callable[[], bytes], file_name: str, primary: bool = False, **options: Any
@@ -16,9 +14,3 @@ def offer(
     st.download_button(
         label, make, file_name, on_click="ignore", type=kind, icon=":material/download:", **options
     )
-
-
-def calibration(model: Model) -> str:
-    if model.calibrated:
-        return "Scores are estimated probabilities, and only as right as the prior behind them."
-    return "Scores order the rows, but are not calibrated probabilities."

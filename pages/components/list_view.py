@@ -9,7 +9,7 @@ import streamlit as st
 
 from pages.components import session
 from pages.components.cards import chart_cards
-from pages.components.downloads import calibration, offer
+from pages.components.downloads import offer
 from pages.components.file_form import UPLOAD, ask_file, once
 from pages.components.pictures import show_rows
 from pages.components.session import KEPT
@@ -164,8 +164,8 @@ def _review(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     part = f"The first {len(shown)} are shown. " if len(shortlist.rows) > len(shown) else ""
     st.caption(
         f"{part}Known positives are "
-        f"left out. {results.ranking_in_words()} {calibration(results.model)} “predicted” is the model's own "
-        "yes (1) or no (0). Tick the rows that you have confirmed, to train again with them."
+        f"left out. {results.ranking_in_words()} {results.model.calibration_in_words()} “predicted” is the "
+        "model's own yes (1) or no (0). Tick the rows that you have confirmed, to train again with them."
     )
     with st.container(horizontal=True):
         if not results.ranked_unseen and st.button(

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.components import session
-from pages.components.downloads import calibration, offer
+from pages.components.downloads import offer
 from pages.components.file_form import PATH, UPLOAD, Chosen, ask_file, once, pick_table, show_skipped
 from pages.components.pictures import show_rows
 from pages.components.text import literal, plain_errors, show_warnings
@@ -133,7 +133,11 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str) -> None:
     st.caption(
         literal(
             " ".join(
-                ["The best come first here; the file keeps your order.", calibration(model), *table.notes]
+                [
+                    "The best come first here; the file keeps your order.",
+                    model.calibration_in_words(),
+                    *table.notes,
+                ]
             )
         )
     )

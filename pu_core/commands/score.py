@@ -44,7 +44,7 @@ def main(arguments: argparse.Namespace) -> None:
     tell("Note", list(dict.fromkeys(notes)))
     tell("Warning", scoring.warnings())
     if not model.calibrated:
-        tell("Note", ["This model's scores rank the rows, but are not calibrated probabilities."])
+        tell("Note", [model.calibration_in_words()])
     print(f"Saved {arguments.out}: {counted(rows, 'row')}, {flagged:,} flagged.")
 
 

@@ -74,9 +74,9 @@ def forest(folds: Folds) -> CrossFit:
     return CrossFit(logits, Stack.mean_of([*forests]), "30 trees a fold")
 
 
-def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int) -> Trees:
+def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int, rounds: int) -> Trees:
     """Boosted trees on all rows, for soft targets that carry little noise."""
     booster, matrix = _booster(prepared, targets, seed, **_boosting(5, 0.1))
-    for number in range(120):
+    for number in range(rounds):
         booster.update(matrix, number)
-    return Trees(booster[:120], 120)
+    return Trees(booster[:rounds], rounds)

@@ -37,7 +37,13 @@ _ON_TABLES: Learners = {
 }
 # Encoded or smoothed vectors are well separated by a plane, and no single one of them means much.
 _ON_VECTORS: Learners = {"Logistic regression": smooth.linear, "Kernel regression": smooth.kernel}
-_ROWS_OF_EACH = 100_000
+# With many rows, fewer learners and larger steps cost little accuracy, and so does keeping one small model.
+_ON_LARGE_TABLES: Learners = {
+    "Logistic regression": smooth.linear,
+    "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.16),
+    "Kernel regression": smooth.kernel,
+}
+_ROWS_OF_EACH = 60_000  # a table of more is large
 IN_SEQUENCE = "in-sequence"
 _SECOND_PASS = "Second pass, on the blend's own labels"
 
@@ -110,7 +116,9 @@ class Auto(PUClassifier):
     def _blend(self, problem: Problem) -> Iterator[Step]:
         deadline = time.monotonic() + self.time_budget
         on_table = isinstance(problem.features, TableFeatures)
-        learners = _ON_TABLES if on_table else _ON_VECTORS
+        # By the whole table, so that the model that is measured is of the kind that is exported.
+        large = on_table and problem.nodes is not None and problem.nodes.max() >= _ROWS_OF_EACH
+        learners = _ON_LARGE_TABLES if large else _ON_TABLES if on_table else _ON_VECTORS
         rows = thinned(problem.labeled, _ROWS_OF_EACH, problem.seed)
         sample, last = problem.subset(rows), len(learners) + 1
         numbers = assign_folds(sample.labeled, self.folds, problem.seed, sample.groups)
@@ -128,17 +136,16 @@ class Auto(PUClassifier):
         # Soft labels carry less noise than the labels, in which hidden positives count as negatives.
         targets = np.where(sample.labeled, 1.0, expit(logits))
         second: Scorer = (
-            trees.distilled(sample.prepared, targets, problem.seed)
+            trees.distilled(sample.prepared, targets, problem.seed, 300 if large else 120)
             if on_table
             else smooth.linear(replace(folds, targets=targets)).scorer
         )
-        tried = [
-            *step.tried,
-            {"learner": _SECOND_PASS, "choice": "averaged with the blend", "auc": None, "weight": None},
-        ]
-        yield replace(
-            step, number=last, scorer=Stack([step.scorer, second], [0.5, 0.5], shift / 2), tried=tried
+        scorer = (
+            Stack([second], [1.0], shift) if large else Stack([step.scorer, second], [0.5, 0.5], shift / 2)
         )
+        choice = "in place of the blend" if large else "averaged with the blend"
+        tried = [*step.tried, {"learner": _SECOND_PASS, "choice": choice, "auc": None, "weight": None}]
+        yield replace(step, number=last, scorer=scorer, tried=tried)
 
 
 def _label_frequency(share: float, labeled: np.ndarray) -> float:

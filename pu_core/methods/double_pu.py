@@ -2,7 +2,7 @@
 identification"."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -71,6 +71,11 @@ class DoublePU(NeuralClassifier):
 
     _needs_loyalty = True
     _paper = "Kato et al. 2025, Learning from double positive and unlabeled data (arXiv 2506.00436)"
+
+    def _preset(self) -> dict[str, Any]:
+        # Held-out figures are a difference of two small samples here, and so too noisy to choose an epoch by.
+        steady = {"keep": "last", "averaging": 0.95, "learning_rate": 3e-3}
+        return steady if on_rows(self) else super()._preset()
 
     def _objective(
         self, targets: "Tensor", uninterested: "Tensor", loyal: "Tensor"

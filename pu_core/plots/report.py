@@ -143,7 +143,7 @@ def report_bytes(shortlist: Shortlist) -> bytes:
         _tag("h3", "The top of the list"),
         shortlist.table(2, [], 10).round(3).to_html(index=False, border=0),
     ]
-    parts.append(_tag("p", results.ranking_in_words(), "note"))
+    parts.append(_tag("p", f"{results.ranking_in_words()} {results.model.calibration_in_words()}", "note"))
     parts += [
         _chart(title, figure, reading) for title, reading, figure in run_charts(results.run.events())[:2]
     ]

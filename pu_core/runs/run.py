@@ -127,12 +127,17 @@ class Run:
 
     def outcome(self) -> dict[str, Any]:
         """How the run ended, with its results; empty until it has."""
-        return self._read_json("outcome.json") if self.has_ended() else {}
+        if not self.has_ended():
+            return {}
+        outcome = self._read_json("outcome.json")
+        if outcome.get("state") not in list(State) or (
+            outcome["state"] == State.FINISHED and "metrics" not in outcome
+        ):
+            raise self.damaged("outcome.json")
+        return outcome
 
     def state(self) -> State:
         if outcome := self.outcome():
-            if outcome.get("state") not in list(State):
-                raise self.damaged("outcome.json")
             return State(outcome["state"])
         if self.cancel_requested():
             return State.CANCELLED

@@ -60,6 +60,11 @@ class Model:
     def takes_images(self) -> bool:
         return isinstance(self.inputs, ImageFeatures)
 
+    def calibration_in_words(self) -> str:
+        if self.calibrated:
+            return "Scores are estimated probabilities, and only as right as the prior behind them."
+        return "Scores order the rows, but are not calibrated probabilities."
+
     def download_notices(self) -> list[str]:
         """What scoring will fetch from the internet, if anything."""
         return list(filter(None, {encoder.download_notice() for encoder in self.inputs.encoders()}))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from pu_core import InputError
 from pu_core.data import roles
+from pu_core.data.checks import check_data
 from pu_core.data.dataset import build_dataset
 from pu_core.data.hiding import Hiding
 from pu_core.data.samples import SAMPLES
@@ -27,12 +28,11 @@ def test_roles_are_suggested_and_each_suggestion_is_announced():
     table.loc[0, "joined"] = "2024-02-01"
     _, spec, warnings = dataset_of(table)
     assert (spec.id, spec.truth) == ("customer_id", "truth")
-    assert spec.features == {"region": "category", "spend": "number", "visits": "number"}
+    assert spec.features == {"joined": "date", "region": "category", "spend": "number", "visits": "number"}
     assert [warning.split('"')[1] for warning in warnings] == [
         "customer_id",
         "truth",
         "shop",
-        "joined",
         "note",
     ]
     assert roles.suggest_label(roles.profile_columns(table)) == "bought"
@@ -62,9 +62,10 @@ def test_a_named_value_settles_a_label_of_three_values():
 
 
 def test_twelve_known_positives_draw_a_warning():
-    dataset, *_ = dataset_of(customers(600).assign(bought=np.arange(600) < 12))
-    assert "only 12 known positives" in dataset.warnings[0]
-    assert "uncertain" in dataset.warnings[0]
+    dataset, spec, _ = dataset_of(customers(600).assign(bought=np.arange(600) < 12))
+    (finding,) = check_data(dataset, spec)
+    assert "only 12 known positives" in finding.message
+    assert "uncertain" in finding.message
 
 
 def test_benchmark_mode_labels_only_true_positives_and_hides_the_class_column():

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pu_core import InputError
-from pu_core.data import reader
+from pu_core.data import formats
 from pu_core.data.columns import typed
 from pu_core.data.reader import read_file, read_table
 
@@ -86,7 +86,7 @@ def test_bad_files_are_refused_with_the_cause(content, cause):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS"])
 def test_limits_hold_also_inside_gzip(limit, monkeypatch):
-    monkeypatch.setattr(reader, limit, 3)
+    monkeypatch.setattr(formats, limit, 3)
     with pytest.raises(InputError, match="limit"):
         read_table(gzip.compress(CLEAN.encode()), "a.csv")
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from pu_core.evaluation.cautions import cautions
-from pu_core.evaluation.metrics import Observed, auc, evaluate
+from pu_core.evaluation.metrics import Footing, Observed, auc, evaluate
 from pu_core.sampling import SAMPLINGS, Shares
 from tests.problems import blobs
 
@@ -28,7 +28,7 @@ def test_with_every_positive_labeled_estimates_are_the_true_values(seed):
     rng = np.random.default_rng(seed)
     truth = np.arange(60) < 20
     scores = (0.7 * rng.random(60) + 0.3 * truth).round(1)
-    figures = evaluate(scores, truth, truth, Shares(1 / 3, 1 / 3, "single-sample"), 0.5)
+    figures = evaluate(scores, Footing(truth, Shares(1 / 3, 1 / 3, "single-sample")), truth, 0.5)
     assert [figures[name] for name in NAMES] == pytest.approx([figures[f"true_{name}"] for name in NAMES])
     assert auc(scores, truth) == pytest.approx(roc_auc_score(truth, scores))
 
@@ -42,7 +42,7 @@ def test_shown_figures_are_always_possible(recall, flagged, proxy, prior, sampli
 @pytest.mark.parametrize("seed", range(5))
 def test_a_perfect_model_is_near_one_and_never_above(seed):
     _, s, truth = blobs(5000, frequency=0.2, seed=seed)
-    figures = evaluate(truth * 1.0, s == 1, None, Shares(0.4, s.mean(), "single-sample"), 0.5)
+    figures = evaluate(truth * 1.0, Footing(s == 1, Shares(0.4, s.mean(), "single-sample")), None, 0.5)
     assert 0.98 < figures["accuracy"] <= 1
     assert 0.98 < figures["auc"] <= 1
 
@@ -50,10 +50,10 @@ def test_a_perfect_model_is_near_one_and_never_above(seed):
 def test_both_samplings_give_the_same_figures():
     X, s, _ = blobs(20_000, frequency=0.8, distance=2)
     scores, population = X.sum(axis=1), blobs(20_000, distance=2, seed=1)[0].sum(axis=1)
-    single = evaluate(scores, s == 1, None, Shares(0.4, s.mean(), "single-sample"), 1.4)
+    single = evaluate(scores, Footing(s == 1, Shares(0.4, s.mean(), "single-sample")), None, 1.4)
     stacked = np.concatenate([scores[s == 1], population])
     labeled = np.arange(len(stacked)) < s.sum()
-    apart = evaluate(stacked, labeled, None, Shares(0.4, labeled.mean(), "case-control"), 1.4)
+    apart = evaluate(stacked, Footing(labeled, Shares(0.4, labeled.mean(), "case-control")), None, 1.4)
     assert [single[name] for name in NAMES] == pytest.approx([apart[name] for name in NAMES], rel=0.03)
 
 
@@ -61,7 +61,7 @@ def test_both_samplings_give_the_same_figures():
 def test_a_constant_model_is_called_out_and_ranks_last(constant, word):
     X, s, _ = blobs(distance=1)
     scores, shares = np.full(len(s), constant), Shares(0.4, s.mean(), "single-sample")
-    said = " ".join(cautions(scores, s == 1, shares, 0.5))
+    said = " ".join(cautions(scores, Footing(s == 1, shares), 0.5))
     assert f"flags {word}" in said
     assert "no better than chance" in said
     assert auc(scores, s == 1) == 0.5 < auc(X.sum(axis=1), s == 1)
@@ -70,5 +70,5 @@ def test_a_constant_model_is_called_out_and_ranks_last(constant, word):
 def test_a_sound_model_draws_no_caution_but_a_leak_does():
     _, s, truth = blobs(3000)
     shares = Shares(0.4, s.mean(), "single-sample")
-    assert cautions(truth * 1.0, s == 1, shares, 0.5) == []
-    assert "give the label away" in " ".join(cautions(s * 1.0, s == 1, shares, 0.5))
+    assert cautions(truth * 1.0, Footing(s == 1, shares), 0.5) == []
+    assert "give the label away" in " ".join(cautions(s * 1.0, Footing(s == 1, shares), 0.5))

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import pu_core
@@ -6,8 +7,8 @@ from pu_core import InputError
 from pu_core.data.columns import typed
 from pu_core.data.samples import SAMPLES
 from pu_core.evaluation.metrics import auc
+from pu_core.export.model_file import model_bytes, read_model
 from pu_core.features.encoder import Encoder, EncoderUnavailable
-from pu_core.methods.registry import METHODS
 from tests.problems import quick
 from tests.shapes import bars, skip_without_encoder, tiny_encoder
 from tests.test_package import loaded_by
@@ -16,15 +17,6 @@ from tests.test_package import loaded_by
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory):
     return tiny_encoder(tmp_path_factory.mktemp("encoder"))
-
-
-@pytest.mark.filterwarnings("ignore:SAR-EM")
-@pytest.mark.parametrize("name", METHODS)
-def test_every_method_works_on_an_encoders_vectors(name, encoder):
-    images, s, _ = bars()
-    new, _, truth = bars(seed=1)
-    classifier = quick(name, encoder=encoder, image_size=16, prior=0.4).fit(images, s)
-    assert auc(classifier.predict_proba(new)[:, 1], truth) > 0.9
 
 
 def test_vectors_are_cached_by_content(encoder):
@@ -70,3 +62,21 @@ def test_the_default_encoder_tells_footwear_from_clothes():
     except EncoderUnavailable:
         skip_without_encoder()
     assert auc(classifier.predict_proba(cells[100:])[:, 1], truth[100:]) > 0.98
+
+
+def test_free_text_can_go_through_the_pretrained_encoder():
+    name, rng = "sentence-transformers/all-MiniLM-L6-v2", np.random.default_rng(0)
+    topics = [["dog", "cat", "horse", "rabbit"], ["loan", "invoice", "tax", "salary"]]
+    kinds = np.arange(120) % 2
+    texts = pd.DataFrame(
+        {"note": [f"a note {n} about my {rng.choice(topics[kind])}" for n, kind in enumerate(kinds)]}
+    )
+    try:
+        classifier = quick("biased", model="linear", text_encoder=name).fit(
+            texts, kinds * (np.arange(120) < 80)
+        )
+    except InputError:
+        skip_without_encoder()
+    unseen_words = pd.DataFrame({"note": ["a note about my puppy", "a note about my mortgage"]})
+    pet, money = read_model(model_bytes(classifier.model_), "m").predict_proba(unseen_words)[:, 1]
+    assert money > 2 * pet

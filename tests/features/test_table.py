@@ -8,7 +8,11 @@ from hypothesis import strategies as st
 
 from pu_core import InputError
 from pu_core.data.columns import typed
+from pu_core.evaluation.metrics import auc
+from pu_core.export.model_file import model_bytes, read_model
+from pu_core.features.surprises import Surprises
 from pu_core.features.table import TableFeatures
+from tests.problems import quick
 
 TABLE = pd.DataFrame({"Net income": [10.0, 20.0, None, 1e9], "region": ["a", "b", "a", None]})
 FEATURES = TableFeatures.fit(typed(TABLE))
@@ -31,10 +35,16 @@ def test_gaps_and_categories_get_indicators():
     ]
 
 
+def surprises_in(rows):
+    surprises = Surprises(FEATURES.columns)
+    surprises.add(FEATURES.select(rows), FEATURES.typed(rows))
+    return surprises.warnings()
+
+
 def test_columns_are_matched_by_name_and_values_by_meaning():
     other = pd.DataFrame({"x": 1, "REGION": [" A", "b", "a", "N/A"], "net_income": ["10", "20.0", "", "1e9"]})
     np.testing.assert_array_equal(FEATURES.transform(other), FEATURES.transform(TABLE))
-    assert FEATURES.surprises(other) == []
+    assert surprises_in(other) == []
 
 
 def test_a_missing_column_is_named():
@@ -43,10 +53,36 @@ def test_a_missing_column_is_named():
 
 
 def test_unusable_cells_are_reported():
-    first, second = FEATURES.surprises(pd.DataFrame({"Net income": ["12", "ask"], "region": ["a", "z"]}))
+    first, second = surprises_in(pd.DataFrame({"Net income": ["12", "ask"], "region": ["a", "z"]}))
     assert '"ask"' in first
     assert '"z"' in second
 
 
 def test_json_round_trip():
     assert TableFeatures.from_json(json.loads(json.dumps(FEATURES.to_json()))) == FEATURES
+
+
+def mixed(n, seed):
+    """Each column alone carries the class: by weekday, by one of 800 codes, or by a word."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random(n) < 0.3
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        7 * rng.integers(90, size=n) + np.where(truth, 5, rng.integers(5, size=n)), "D"
+    )
+    codes = [f"z{code}" for code in 4 * rng.integers(200, size=n) + np.where(truth, 0, rng.integers(1, 4, n))]
+    words = rng.choice(
+        [f"w{letter}{other}" for letter in "abcdefghijklmnop" for other in "abcdefghij"], (n, 6)
+    )
+    notes = [
+        " ".join([*row, f"{'prize' if kind else 'hello'}{chr(97 + n % 26)}"])
+        for n, (row, kind) in enumerate(zip(words, truth, strict=True))
+    ]
+    return pd.DataFrame({"date": days.strftime("%d.%m.%Y"), "category": codes, "text": notes}), truth
+
+
+@pytest.mark.parametrize("kind", ["date", "category", "text"])
+def test_dates_many_categories_and_free_text_become_useful(kind):
+    (table, truth), (new, new_truth) = mixed(6000, 0), mixed(1000, 1)
+    model = quick("biased").fit(table[[kind]], truth & (np.arange(6000) % 2 == 0)).model_
+    assert model.features.kinds == {kind: kind}
+    assert auc(read_model(model_bytes(model), "m").predict_proba(new)[:, 1], new_truth) > 0.95

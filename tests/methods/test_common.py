@@ -17,7 +17,9 @@ from pu_core.export.model_file import model_bytes, read_model
 from pu_core.methods.registry import METHODS
 from tests.problems import blobs, customers, quick
 
-pytestmark = pytest.mark.filterwarnings("ignore:(SAR-EM is|Some unlabeled rows were):UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:(SAR-EM is|Some unlabeled rows were|The reliable|Fewer rows|No row qual):UserWarning"
+)
 every_method = pytest.mark.parametrize("name", METHODS)
 every_model = pytest.mark.parametrize(
     ("name", "settings"),
@@ -185,6 +187,21 @@ def _expected_failures(estimator):
     }
 
 
-@parametrize_with_checks([_tiny(name) for name in METHODS], expected_failed_checks=_expected_failures)
+# Every method shares one `fit`, so one method of each family stands for the rest.
+_FAMILIES = [
+    "auto",
+    "biased",
+    "supervised",
+    "spy",
+    "nnpu",
+    "policy-weighter",
+    "double-pu",
+    "sar-em",
+    "pc-pul",
+    "mcls",
+]
+
+
+@parametrize_with_checks([_tiny(name) for name in _FAMILIES], expected_failed_checks=_expected_failures)
 def test_scikit_learn_contract(estimator, check):
     check(estimator)

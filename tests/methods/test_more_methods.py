@@ -34,7 +34,9 @@ def test_rank_pruning_matches_the_hand_calculation():
 def test_spies_let_through_about_their_share_of_hidden_positives():
     X, s, truth = blobs(6000, distance=2)
     spy = quick("spy", model="linear")
-    negatives = spy._reliable_negatives(Fitting(spy, typed(X), s == 1, 0.4, 0).problem(np.arange(6000)))
+    negatives = spy._candidates(Fitting(spy, typed(X), s == 1, 0.4, 0).problem(np.arange(6000))).chosen(
+        s == 1, 0
+    )
     assert negatives[truth & (s == 0)].mean() == pytest.approx(0.15, abs=0.06)
     assert not negatives[s == 1].any()
 

@@ -1,11 +1,20 @@
+import os
+from dataclasses import replace
+
+import numpy as np
 import pytest
+import streamlit as st
 
 from pu_core.data.hiding import Hiding
 from pu_core.data.samples import SAMPLES
 from pu_core.methods.registry import METHODS
+from pu_core.runs.results import Results
 from pu_core.runs.run import State
+from pu_core.runs.saved_spec import spec_bytes
 from pu_core.runs.spec import spec_of
-from tests.problems import customers, finished_run, spec_for
+from tests.data.test_formats import workbook
+from tests.features.test_table import mixed
+from tests.problems import circles, customers, finished_run, readers, spec_for
 from tests.shapes import bars, sorted_files, written
 
 
@@ -79,7 +88,7 @@ def test_bad_data_gets_one_message(visit, tmp_path, content, cause):
 
 
 def test_every_method_has_a_form_that_queues_it(visit, workspace):
-    finished_run(workspace)
+    finished_run(workspace, readers())
     for name in METHODS:
         app = visit("train").button(key=f"method-{name}").click().run()
         app.button(key="train").click().run()
@@ -211,3 +220,113 @@ def test_two_folders_make_a_case_control_image_set(visit, tmp_path):
     labelled(app.text_input, "known positives").set_value(str(tmp_path / "set" / "positive")).run()
     assert [metric.value for metric in app.metric] == [str(s.sum()), str(60 - s.sum())]
     assert app.radio[0].value == "case-control"
+
+
+def upload(app, label, name, content):
+    return labelled(app.file_uploader, label).set_value([(name, content, "text/csv")]).run()
+
+
+def test_a_list_of_ids_marks_the_positives_and_one_click_removes_a_leak(visit, tmp_path):
+    table = customers(1000)
+    table.assign(last_order=np.where(table["bought"], "2026-03-14", "")).drop(
+        columns=["bought", "truth"]
+    ).to_csv(tmp_path / "all.csv", index=False)
+    table["customer_id"][table["bought"] == 1].to_csv(tmp_path / "buyers.csv", index=False)
+    app = load(visit("data"), tmp_path / "all.csv")
+    labelled(app.text_input, "known positives").set_value(str(tmp_path / "buyers.csv")).run()
+    assert f"{table['bought'].sum()} IDs matched" in text_of(app.success)
+    assert '"last_order" gives the label away' in text_of(app.warning)
+    labelled(app.button, "Leave it out").click().run()
+    assert not app.warning
+    assert list(app.session_state.table.spec.features) == ["region", "spend", "visits"]
+
+
+def test_a_workbook_of_two_tables_asks_for_the_sheet(visit, tmp_path):
+    rows = [["a", "label"], *([n, n % 2] for n in range(20))]
+    (tmp_path / "a.xlsx").write_bytes(workbook(May=rows, June=rows[:-4]))
+    app = load(visit("data"), tmp_path / "a.xlsx")
+    assert not app.metric
+    assert labelled(app.selectbox, "Which sheet").set_value("June").run().metric[0].value == "8"
+
+
+def test_saved_settings_fill_both_forms(visit, workspace, tmp_path):
+    spec = spec_for(
+        workspace, settings={"depth": 2}, seed=5, data={"features": {"spend": "number"}, "group": "region"}
+    )
+    customers(seed=1).to_csv(tmp_path / "june.csv", index=False)
+    app = load(visit("data"), tmp_path / "june.csv")
+    labelled(app.file_uploader, "Settings").set_value(("s.json", spec_bytes(spec), "application/json")).run()
+    app.switch_page("pages/train.py").run().button(key="train").click().run()
+    again = spec_of(workspace.runs()[0])
+    assert replace(again, data=None) == replace(spec, data=None)
+    assert (again.data.name, again.data.features, again.data.group) == (
+        "june.csv",
+        {"spend": "number"},
+        "region",
+    )
+
+
+def test_deleting_data_in_use_says_what_goes_with_it(visit, workspace):
+    finished_run(workspace)
+    app = visit("data").segmented_control[0].set_value("Loaded earlier").run()
+    assert "It is used by 1 run" in text_of(app.markdown)
+    assert not labelled(app.button, "Delete it and 1 run").click().run().exception
+    assert workspace.runs() == []
+
+
+def test_beyond_loopback_a_path_is_refused(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(st, "get_option", lambda name: "0.0.0.0")
+    customers().to_csv(tmp_path / "shop.csv", index=False)
+    assert "no paths on its disk" in text_of(load(visit("data"), tmp_path / "shop.csv").error)
+
+
+def test_an_interrupted_run_offers_to_resume(visit, workspace):
+    run = workspace.create_run(spec_for(workspace), claimed=True)
+    os.utime(run.heartbeat, (0, 0))
+    labelled(
+        visit("train").segmented_control(key="shown_view").set_value("Watch").run().button, "Resume"
+    ).click().run()
+    assert workspace.waiting() == [run]
+
+
+def test_an_impossible_pair_of_priors_is_refused_on_the_form(visit, workspace):
+    app = labelled(visit().button, "Try subscribers").click().run().switch_page("pages/train.py").run()
+    labelled(app.radio, "Prior").set_value(True)
+    labelled(app.radio, "loyal").set_value("I know the share").run()
+    labelled(app.number_input, "interested and loyal").set_value(60.0)
+    assert "impossible together" in text_of(app.button(key="train").click().run().error)
+    assert workspace.runs() == []
+
+
+def test_the_list_is_cut_by_number_score_or_costs_less_the_excluded(visit, workspace):
+    results = Results(workspace, finished_run(workspace, method="elkan-noto"))
+    best, app = results.ranking["customer_id"].tolist(), visit("use")
+    assert (
+        labelled(app.number_input, "How many").set_value(7).run().dataframe[0].value["customer_id"].tolist()
+        == best[:7]
+    )
+    upload(app, "Leave out", "no.csv", "\n".join(best[:2]).encode())
+    assert app.dataframe[0].value["customer_id"].tolist() == best[2:9]
+    labelled(app.segmented_control, "Cut").set_value("A lowest score").run()
+    assert app.dataframe[0].value["score"].min() >= 0.5
+    assert labelled(app.segmented_control, "Cut").set_value("Costs").run().get("plotly_chart")
+    labelled(app.button, "did not train").click().run()
+    assert spec_of(workspace.waiting()[0]).cross_fit
+
+
+@pytest.mark.parametrize(
+    ("kind", "method", "count"),
+    [("mixed", "auto", 3), ("double", "double-pu", 3), ("graph", "pc-pul", 3), ("table", "lp-pul", 4)],
+)
+def test_every_view_of_every_kind_of_run_draws(visit, workspace, kind, method, count):
+    table, edges = circles(200) if kind == "graph" else (None, None)
+    if kind == "mixed":
+        table = mixed(500, 0)[0].join(customers().drop(columns="visits"))
+    finished_run(workspace, table, method, edges=edges)
+    app = visit("explore")
+    views = app.segmented_control[0].options
+    assert len(views) == count
+    for view in views:
+        assert app.segmented_control[0].set_value(view).run().get("plotly_chart")
+        assert not app.error
+    assert len(visit("use").dataframe[0].value) == 100

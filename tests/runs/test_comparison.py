@@ -11,11 +11,12 @@ from pu_core import InputError
 from pu_core.data.dataset import build_dataset
 from pu_core.data.hiding import Hiding
 from pu_core.evaluation.curves import Ranking
-from pu_core.evaluation.metrics import Observed
+from pu_core.evaluation.metrics import Footing, Observed
 from pu_core.runs.comparison import paper_plan, plan
 from pu_core.runs.entries import contests
 from pu_core.runs.leaderboard import advice, as_table, grid_table, leaderboard
 from pu_core.runs.run import State
+from pu_core.sampling import Shares
 from tests.problems import customers, finished_run, spec_for
 
 
@@ -23,7 +24,7 @@ from tests.problems import customers, finished_run, spec_for
 def test_a_sweep_agrees_with_direct_figures_and_weights_are_repeats(seed):
     rng = np.random.default_rng(seed)
     labeled, scores, repeats = np.arange(40) < 10, rng.random(40).round(1), rng.integers(1, 4, 40)
-    ranking = Ranking(scores, labeled, "single-sample", 0.5)
+    ranking = Ranking(scores, Footing(labeled, Shares(0.4, 0.25, "single-sample")), 0.5)
     direct = Observed.of(scores.repeat(repeats), labeled.repeat(repeats), "single-sample", 0.5)
     assert vars(ranking.sweep(repeats).observed) == pytest.approx(vars(direct))
     assert ranking.sweep().average_precision(0.25) == pytest.approx(average_precision_score(labeled, scores))

@@ -24,7 +24,7 @@ def test_every_method_gives_curves_figures_and_a_model_that_matches(workspace, m
     assert fractions == pytest.approx(sorted(fractions))
     assert results.outcome["metrics"]["true_auc"] > 0.9
     assert len(results.replay) > 2
-    loaded = pu_core.load_model(run.model_path).predict_proba(customers())[:, 1]
+    loaded = pu_core.load_model(run.model_path).predict_proba(results.table)[:, 1]
     np.testing.assert_allclose(results.scores["score"], loaded, atol=1e-12)
 
 
@@ -37,9 +37,9 @@ def test_a_policy_run_draws_its_own_charts(workspace):
 
 @pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].needs_truth])
 def test_true_classes_change_nothing_but_the_true_figures(workspace, method):
-    prior = None if method in ("auto", "nnpu") else 0.4  # the estimates, too, must not see them
+    prior = None if method in ("auto", "nnpu", "double-pu") else 0.4  # the estimates, too, must not see them
     honest = Results(workspace, finished_run(workspace, method=method, prior=prior))
-    flipped = customers().assign(truth=lambda table: 1 - table["truth"])
+    flipped = honest.table.assign(truth=lambda table: 1 - table["truth"].astype(int))
     misled = Results(workspace, finished_run(workspace, flipped, method, prior=prior))
     assert misled.scores.equals(honest.scores)
     assert misled.outcome["metrics"]["auc"] == honest.outcome["metrics"]["auc"]

@@ -1,0 +1,84 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pu_core import InputError
+from pu_core.data.ids import places_of
+from pu_core.data.joining import join
+from pu_core.data.reader import read_table
+from pu_core.data.roles import KNOWN
+from tests.problems import customers
+
+SHOP = customers().drop(columns=["bought", "truth"])
+
+
+def reader(content):
+    return partial(read_table, content.encode(), "buyers.csv")
+
+
+def joined(content, table=SHOP, id_column=None):
+    return join(reader(table.to_csv(index=False))(), reader(content), KNOWN, id_column)
+
+
+def marked(result):
+    return np.flatnonzero(result.table.cells[KNOWN] == "yes").tolist()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "00003\n00007\n",
+        "Customer ID\n3\n7\n",
+        "buyer\n00003\n\n00007",
+        "Buyers in May\nitems;customer_id\n1;00003\n2;00007\n",
+    ],
+)
+def test_a_list_of_ids_with_or_without_its_header_and_zeros(content):
+    result = joined(content)
+    assert (marked(result), result.id_column, result.sampling, result.is_clean) == (
+        [3, 7],
+        "customer_id",
+        "single-sample",
+        True,
+    )
+
+
+def test_matched_unmatched_and_repeated_ids_are_reported():
+    report = joined("id\n99999\n00003\n00003\n00004\n").report
+    assert (
+        report == 'buyers.csv: 2 IDs matched in "customer_id"; 1 unmatched ("99999"); 1 repeated ("00003").'
+    )
+
+
+def test_ids_that_differ_only_in_zeros_stay_apart():
+    assert places_of(pd.Series(["07", "7", "007", "ab"]), pd.Series(["7", "07", "AB"])).tolist() == [
+        1,
+        0,
+        -1,
+        2,
+    ]
+
+
+def test_a_list_that_matches_nothing_is_refused():
+    with pytest.raises(InputError, match=r'"x1".*"customer_id"'):
+        joined("x1\nx2\n", id_column="customer_id")
+
+
+def test_a_table_of_positives_is_matched_by_name_and_a_column_it_lacks_cannot_leak():
+    others = customers(20, seed=1)[["visits", "customer_id", "spend", "bought"]].rename(columns=str.upper)
+    result = joined(others.to_csv(index=False))
+    assert (marked(result), result.sampling) == (list(range(500, 520)), "case-control")
+    assert list(result.table.cells) == ["customer_id", "spend", "visits", KNOWN]
+    assert result.table.cells["visits"].tail(20).astype(float).tolist() == others["VISITS"].tolist()
+    assert 'lacks "region"' in result.report
+
+
+def test_positive_rows_that_were_picked_from_the_table_are_marked_and_not_added():
+    result = joined(SHOP.iloc[10:15].to_csv(index=False))
+    assert (marked(result), len(result.table.cells), result.sampling) == (
+        [10, 11, 12, 13, 14],
+        500,
+        "single-sample",
+    )

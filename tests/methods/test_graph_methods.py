@@ -1,0 +1,187 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import pu_core
+from pu_core import InputError
+from pu_core.data.edges import graph_of, undirected
+from pu_core.data.reader import read_table
+from pu_core.evaluation.metrics import auc
+from pu_core.features import VectorFeatures
+from pu_core.graphs import particles
+from pu_core.graphs.distances import mean_hops
+from pu_core.graphs.propagation import harmonic, katz
+from pu_core.methods.feature_selectors import MCLS, RCSVM, one_pass_clusters
+from pu_core.methods.graph_selectors import LPPUL
+from pu_core.methods.pc_pul import PCPUL, positive_territories
+from pu_core.methods.steps import Problem
+from pu_core.plots.curves import run_charts
+from pu_core.runs.results import Results
+from tests.problems import blobs, circles, finished_run
+
+SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
+pytestmark = pytest.mark.filterwarnings("ignore:(The reliable|Fewer rows):UserWarning")
+
+
+def path(n):
+    return undirected(np.arange(n - 1), np.arange(1, n), n)
+
+
+def problem_of(labeled, graph=None, rows=None):
+    labeled = np.array(labeled, dtype=bool)
+    rows = np.zeros((len(labeled), 1)) if rows is None else np.array(rows, dtype=float)
+    return Problem(
+        VectorFeatures(rows.shape[1]),
+        rows,
+        labeled,
+        "single-sample",
+        None,
+        0,
+        graph=graph,
+        nodes=np.arange(len(rows)),
+    )
+
+
+def test_energy_rises_at_home_and_falls_abroad():
+    arena, rng, energies = particles.new_arena(path(3), np.array([0, 2]), 9), np.random.default_rng(0), []
+    particles.visit(arena, 1, 2, rng)
+    for node in (0, 0, 0, 2):
+        particles.visit(arena, 0, node, rng)
+        energies.append(arena.energies[0])
+    assert energies == pytest.approx([0.05, 0.43, 0.658, 0.4148])
+
+
+def test_the_ninth_attack_frees_a_node():
+    arena, rng, owners = particles.new_arena(path(2), np.array([0, 1]), 9), np.random.default_rng(0), []
+    arena.owners[:], arena.potentials[:], arena.energies[:] = [0, 1], 1, 1
+    for _ in range(9):
+        particles.visit(arena, 0, 1, rng)
+        owners.append(arena.owners[1])
+    assert owners == [1] * 8 + [particles.FREE]
+
+
+def test_negatives_are_scored_by_their_distance_to_positive_territory():
+    owners = {1: np.array([0, 0, 0, 1, 1, 1])}
+    candidates = PCPUL()._far_from_positive(owners, problem_of([1, 0, 0, 0, 0, 0], path(6)))
+    np.testing.assert_array_equal(candidates.remoteness, [np.nan] * 3 + [2, 3, 4])
+
+
+def test_small_territories_do_not_count_and_one_territory_is_always_positive():
+    owners, labeled = np.array([0, 0, 1, 1, 1, 2, 2, 2, -1]), np.array([1, 1, 1, 0, 0, 0, 0, 0, 1], bool)
+    assert [np.flatnonzero(kind).tolist() for kind in positive_territories(owners, labeled, 0.1)] == [
+        [1],
+        [2],
+    ]
+    assert [np.flatnonzero(kind).tolist() for kind in positive_territories(owners, labeled, 0.9)] == [
+        [0],
+        [1, 2],
+    ]
+
+
+def test_lp_pul_and_harmonic_propagation_on_a_path():
+    problem = problem_of([1, 0, 0, 0, 0], path(5))
+    assert np.flatnonzero(LPPUL(negatives=1)._select(problem, LPPUL()._candidates).negatives).tolist() == [4]
+    assert harmonic(path(5), [0], [4]) == pytest.approx([1, 0.75, 0.5, 0.25, 0], abs=1e-6)
+
+
+def test_katz_similarity_is_exact_and_survives_a_hub():
+    assert katz(path(2), 0.1)(np.array([0]))[1] == pytest.approx(0.10101, abs=1e-5)
+    star = undirected(np.zeros(400, int), np.arange(1, 401), 401)
+    assert (katz(star, 0.1)(np.array([1])) > 0).all()
+
+
+def test_the_feature_selectors_by_hand():
+    problem = problem_of([1, 0, 0], rows=[[1, 0], [1, 0], [0, 1]])
+    assert RCSVM()._candidates(problem).chosen(problem.labeled, 0).tolist() == [False, False, True]
+    centres, radius = one_pass_clusters(np.array([[0.0], [2.0]]))
+    assert (centres.tolist(), radius) == ([[0], [2]], pytest.approx(2 / 3))
+    X, s, truth = blobs(distance=12)
+    assert not truth[~np.isnan(MCLS(clusters=2)._candidates(problem_of(s, rows=X)).remoteness)].any()
+
+
+def test_unreachable_nodes_are_negatives_only_in_a_large_part():
+    graph = sparse.block_diag([path(30), path(30), path(2), path(1)], format="csr")
+    assert mean_hops(graph, np.array([0]), 0)[[29, 30]].tolist() == [29, np.inf]
+    remoteness = LPPUL()._candidates(problem_of(np.arange(63) < 8, graph)).remoteness
+    assert np.isinf(remoteness[30:60]).all()
+    assert np.isnan(remoteness[60:]).all()
+
+
+def numbered(nodes, edges):
+    return nodes[["a", "b", "c"]], nodes["bought"], edges.map(lambda name: int(name[1:])).to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *((name, {}) for name in [*SELECTORS, "auto"]),
+        ("spy", {"final": "logistic"}),
+        ("pc-pul", {"final": "svm"}),
+        ("lp-pul", {"final": "propagation"}),
+    ],
+)
+def test_edges_find_what_the_columns_alone_cannot_also_in_a_new_graph(name, settings):
+    (X, s, edges), (new, new_edges) = numbered(*circles(800)), circles(seed=1)
+    classifier = pu_core.make_classifier(name, random_state=0, **settings).fit(X, s, edges=edges)
+    rows, _, pairs = numbered(new, new_edges)
+    assert auc(rows.sum(axis=1), new["truth"] == 1) < 0.85
+    assert auc(classifier.predict_proba(rows, edges=pairs)[:, 1], new["truth"] == 1) > 0.95
+    with pytest.raises(InputError, match="needs the edges"):
+        classifier.predict(rows)
+
+
+def test_negatives_are_pure_never_positives_and_fixed_by_the_seed(workspace):
+    nodes, edges = circles(800)
+    first, second = (
+        Results(workspace, finished_run(workspace, nodes, "pc-pul", {"rounds": 2000}, edges=edges))
+        for _ in range(2)
+    )
+    assert first.rows.equals(second.rows)
+    chosen = first.rows[first.rows["negative"]]
+    assert not chosen["labeled"].any()
+    assert chosen["truth"].mean() < 0.05
+    assert "no better than chance" not in " ".join(first.outcome["warnings"])
+    assert (np.diff((first.drawing["owners"] >= 0).mean(axis=1))[:5] > 0).all()
+    assert "Coverage and potential" in [title for title, *_ in run_charts(first.run.events())]
+    shuffled = nodes.sample(frac=1, random_state=0)
+    scores = pu_core.load_model(first.run.model_path).predict_proba(shuffled, edges)[:, 1]
+    np.testing.assert_allclose(scores, first.rows["score"][shuffled.index], atol=1e-5)
+
+
+def test_negatives_that_are_no_better_than_chance_draw_a_warning():
+    X, s, edges = numbered(*circles(800))
+    with pytest.warns(UserWarning, match="no better than chance"):
+        pu_core.make_classifier("pc-pul", random_state=0).fit(
+            X, s.sample(frac=1, random_state=0), edges=edges
+        )
+
+
+def test_an_untidy_edge_list_is_handled_and_reported():
+    content = b"from;to\nA;b\nb;a\na;a\nc;d\na;zz\n"
+    graph, report = graph_of(
+        read_table(content, "e.csv", header_row=0).cells, pd.Series(list("abcde"), name="id")
+    )
+    assert np.transpose(sparse.triu(graph).nonzero()).tolist() == [[0, 1], [2, 3]]
+    for fact in (
+        "2 edges among 5",
+        'Skipped 1 edge to IDs that the table lacks ("zz")',
+        "1 repeated",
+        "to itself",
+        "alone: 1 node",
+        "2 separate",
+    ):
+        assert fact in " ".join(report)
+
+
+@pytest.mark.parametrize("content", [b"1,2\n2,3\n", b"1 2\n2 3\n", b"source\ttarget\n1\t2\n2\t3\n"])
+def test_the_first_edge_is_not_taken_for_a_header(content):
+    assert graph_of(read_table(content, "e", header_row=0).cells, pd.Series(["1", "2", "3"]))[0].nnz == 4
+
+
+@pytest.mark.parametrize(
+    ("ids", "cause"), [(["a", "a"], "one row for each ID"), (["x", "y"], "No edge joins")]
+)
+def test_edges_that_cannot_be_placed_are_refused(ids, cause):
+    with pytest.raises(InputError, match=cause):
+        graph_of(pd.DataFrame([["a", "b"]]), pd.Series(ids, name="id"))

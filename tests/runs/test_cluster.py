@@ -1,0 +1,133 @@
+"""A real Dask scheduler and two workers, on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+import psutil
+import pytest
+
+from pu_core import InputError
+from pu_core.cli import main
+from pu_core.runs.cluster import connect
+from pu_core.runs.comparison import launch
+from pu_core.runs.execute import execute
+from pu_core.runs.progress import training_steps
+from pu_core.runs.results import Results
+from tests.problems import customers, spec_for, wait_until
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The scheduler's address, and each worker's process by its name. They work in a folder of their own."""
+    folder = tmp_path_factory.mktemp("cluster")
+    common = [
+        "--host",
+        "127.0.0.1",
+        "--scheduler-file",
+        "scheduler.json",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+
+    def start(*words):
+        environment = {**os.environ, "PU_STUDIO_HOME": str(folder / "home")}
+        return psutil.Popen(
+            [sys.executable, "-m", "dask", *words, *common],
+            cwd=folder,
+            env=environment,
+            stderr=subprocess.DEVNULL,
+        )
+
+    worker = ["worker", "--nthreads", "1", "--no-nanny", "--memory-limit", "0", "--name"]
+    processes = {
+        "scheduler": start("scheduler", "--port", "0"),
+        "plain": start(*worker, "plain"),
+        "card": start(*worker, "card", "--resources", "GPU=1"),
+    }
+    try:
+        file = folder / "scheduler.json"
+        address = json.loads(wait_until(lambda: file.exists() and file.read_text(), "the scheduler starts"))[
+            "address"
+        ]
+        with connect(address) as client:
+            client.wait_for_workers(2, timeout=180)
+            yield client, address, processes
+    finally:
+        for process in processes.values():
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(cluster, workspace, tmp_path):
+    client, address, processes = cluster
+    names = {worker: facts["name"] for worker, facts in client.scheduler_info()["workers"].items()}
+    slow = {"rounds": 400, "shrinkage": 0.002, "folds": 10}
+    specs = [spec_for(workspace, method="elkan-noto", settings=slow, seed=seed) for seed in range(2)]
+    specs.append(spec_for(workspace, method="nnpu"))
+    runs = launch(workspace, [replace(spec, scheduler=address) for spec in specs])
+
+    def midway_on_the_plain_worker():
+        busy = {names[worker] for worker in client.call_stack()}
+        return busy == {"plain", "card"} and all(
+            training_steps(run.events()) and run.is_active() for run in runs[:2]
+        )
+
+    wait_until(midway_on_the_plain_worker, "both workers send live events")
+    processes["plain"].kill()
+    wait_until(lambda: not any(run.is_active() for run in runs), "every run ends")
+    for run, spec in zip(runs, specs, strict=True):
+        execute(workspace, local := workspace.create_run(spec, claimed=True))
+        assert Results(workspace, run).rows.equals(Results(workspace, local).rows)
+        assert [e.get("values") for e in run.events()] == [e.get("values") for e in local.events()]
+
+    customers(900, seed=1).drop(columns="customer_id").to_parquet(
+        tmp_path / "parts", partition_cols=["region"]
+    )
+    for name, where in (("here", []), ("there", ["--scheduler", address])):
+        assert (
+            main(
+                [
+                    "score",
+                    str(runs[0].model_path),
+                    str(tmp_path / "parts"),
+                    "--out",
+                    str(tmp_path / name),
+                    *where,
+                ]
+            )
+            == 0
+        )
+    assert (tmp_path / "there").read_text() == (tmp_path / "here").read_text()
+    assert pd.read_csv(tmp_path / "there")["row"].tolist() == list(range(1, 901))
+
+
+def test_a_network_waits_for_the_worker_with_a_card_and_can_be_stopped(cluster, workspace):
+    client, address, _ = cluster
+    (run,) = launch(
+        workspace, [spec_for(workspace, method="nnpu", settings={"epochs": 100_000}, scheduler=address)]
+    )
+    wait_until(lambda: training_steps(run.events()), "training begins")
+    needs = client.run_on_scheduler(
+        lambda dask_scheduler: [t.resource_restrictions for t in dask_scheduler.tasks.values()]
+    )
+    assert {"GPU": 1} in needs
+    run.request_stop()
+    wait_until(run.has_ended, "it stops")
+    assert run.outcome()["ended"] == "stopped"
+
+
+def test_a_scheduler_that_does_not_answer_queues_nothing(workspace, monkeypatch):
+    monkeypatch.setattr("pu_core.runs.cluster._CONNECT_SECONDS", 0.3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        spec = spec_for(workspace, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            launch(workspace, [spec])
+    assert workspace.runs() == []

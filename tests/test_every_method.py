@@ -1,0 +1,92 @@
+"""Every method on every kind of data that it takes, from training to scoring new rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import pu_core
+from pu_core import InputError
+from pu_core.data import roles
+from pu_core.data.sources import read_uploads
+from pu_core.data.spec import make_spec
+from pu_core.explain.approximation import over_map
+from pu_core.explain.embedding import INPUTS, Plane, vectors
+from pu_core.export.onnx_folder import export_onnx
+from pu_core.export.onnx_graph import onnx_bytes
+from pu_core.export.scoring import score_rows
+from pu_core.methods.registry import METHODS
+from pu_core.plots import comparison
+from pu_core.plots.curves import run_charts
+from pu_core.runs.entries import contests
+from pu_core.runs.execute import execute
+from pu_core.runs.leaderboard import leaderboard
+from pu_core.runs.results import Results
+from pu_core.runs.run import State
+from pu_core.runs.shortlist import Shortlist
+from pu_core.runs.spec import RunSpec
+from tests.problems import circles, customers, quick_settings, readers, spec_for
+from tests.shapes import bars, sorted_files, tiny_encoder, zipped
+
+KINDS = ("table", "double", "graph", "images")
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+def image_spec(workspace, name, encoder):
+    images, s, _ = bars(200)
+    cells = read_uploads([("a.zip", zipped(sorted_files(images, s)))]).cells
+    cells = cells.assign(truth=np.where(bars(200)[2][cells["file"].str[-7:-4].astype(int)], "1", "0"))
+    data, _ = make_spec("a.zip", roles.profile_columns(cells), "folder", None)
+    settings = quick_settings(name, encoder=encoder, image_size=16)
+    return RunSpec(
+        replace(data, table=workspace.add_table(cells), sampling="single-sample"), name, settings, 0.4
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [(n, k) for n in METHODS for k in KINDS if k == "double" or not METHODS[n].needs_loyalty],
+)
+def test_train_compare_explore_export_and_score(workspace, encoder, name, kind):
+    table, edges = circles() if kind == "graph" else (readers(600) if kind == "double" else customers(), None)
+    priors = (
+        {"prior": 0.5, "loyal_prior": 0.2}
+        if kind == "double"
+        else {"prior": 0.25 if kind == "graph" else 0.4}
+    )
+    spec = (
+        image_spec(workspace, name, encoder)
+        if kind == "images"
+        else spec_for(workspace, table, name, edges=edges, **priors)
+    )
+    run = workspace.create_run(spec, claimed=True)
+    execute(workspace, run)
+    assert run.state() == State.FINISHED, run.outcome()
+    results = Results(workspace, run)
+    assert results.outcome["metrics"]["true_auc"] > (0.7 if kind == "double" else 0.85)
+    assert len(run_charts(run.events())) >= 3
+
+    (contest,) = contests(workspace, [run])
+    assert 0.5 < leaderboard(contest, contest.usual_prior)[0].figures["auc"] <= 1
+    assert comparison.precision_figure(contest, contest.usual_prior).data
+
+    points = vectors(results.model, results.point_inputs, INPUTS)
+    assert over_map(results.replay_scores, Plane.fit(points).project(points), 0.5).agreement > 0.6
+    assert len(Shortlist(results, 20).table(2, []).columns) == (4 if kind in ("graph", "images") else 6)
+
+    model = pu_core.load_model(run.model_path)
+    np.testing.assert_allclose(
+        score_rows(model, results.table, edges)[0]["score"], results.rows["score"], atol=1e-6
+    )
+    if kind in ("graph", "images"):
+        with pytest.raises(InputError, match="no ONNX form"):
+            export_onnx(model)
+    else:
+        session = onnxruntime.InferenceSession(onnx_bytes(model.scorer, model.features.width))
+        (scores,) = session.run(None, {"prepared": model.features.transform(table)})
+        np.testing.assert_allclose(scores, results.rows["score"], atol=1e-5)

@@ -1,0 +1,146 @@
+"""The traps of an analyst's job, one by one.
+
+That true classes and test rows reach neither training nor the choice of a step is in runs/test_execute.py,
+and that comparisons share splits and a prior is in runs/test_comparison.py.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pu_core
+from pu_core import InputError
+from pu_core.data import roles
+from pu_core.data.checks import check_data
+from pu_core.data.columns import typed
+from pu_core.data.hiding import Hiding
+from pu_core.evaluation.metrics import auc
+from pu_core.features import TableFeatures
+from pu_core.plots.report import report_bytes
+from pu_core.runs.results import Results
+from pu_core.runs.shortlist import Shortlist, with_reviewed
+from tests.problems import customers, finished_run, spec_for
+
+SHOP = customers(2000)
+KNOWN_ROWS, NOISE = SHOP["bought"] == 1, np.random.default_rng(1).random(2000)
+
+
+def findings_of(workspace, table, **data):
+    spec = spec_for(workspace, table, data=data).data
+    return check_data(workspace.dataset(spec), spec, roles.profile_columns(workspace.table(spec.table)))
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        np.where(KNOWN_ROWS, "2026-03-14", ""),
+        np.where(KNOWN_ROWS, np.nan, NOISE),
+        np.where(KNOWN_ROWS | (NOISE < 0.1), NOISE, np.nan),
+        np.where(KNOWN_ROWS, 1 + NOISE, 0),
+        np.where(KNOWN_ROWS & (NOISE < 0.6), "charged back", "open"),
+        KNOWN_ROWS + 0.25 * np.random.default_rng(2).normal(size=2000),
+    ],
+)
+def test_a_leak_is_named_and_its_remedy_leaves_it_out(workspace, leak):
+    (finding,) = findings_of(workspace, SHOP.assign(leak=leak))
+    assert '"leak"' in finding.message
+    assert "the label away" in finding.message
+    assert list(finding.mended.features) == ["region", "spend", "visits"]
+
+
+def test_a_column_that_only_tells_the_classes_apart_is_no_leak(workspace):
+    assert findings_of(workspace, SHOP.assign(honest=SHOP["truth"] + 0.1 * NOISE)) == []
+
+
+def test_ids_and_row_order_are_left_out_but_unique_measurements_are_not(workspace):
+    table = SHOP.sort_values("bought").assign(line=np.arange(2000), weight=NOISE, shop="A")
+    features = spec_for(workspace, table).data.features
+    assert list(features) == ["region", "spend", "visits", "weight"]
+    forced = findings_of(workspace, table, features=features | {"line": "number", "shop": "category"})
+    assert [(finding.message.split('"')[1], finding.remedy) for finding in forced] == [
+        ("line", "Leave it out"),
+        ("shop", "Leave it out"),
+    ]
+
+
+def test_duplicates_stay_on_one_side_or_can_be_dropped(workspace):
+    table = pd.concat([SHOP, SHOP.head(600).assign(bought=0)], ignore_index=True)
+    parts = Results(workspace, finished_run(workspace, table)).rows["part"].to_numpy()
+    assert (parts[:600] == parts[2000:]).all()
+    assert (parts == "test").mean() == pytest.approx(0.2, abs=0.01)
+    (finding,) = findings_of(workspace, table[::-1])
+    kept = workspace.dataset(finding.mended)
+    assert (len(kept.labeled), kept.labeled.sum()) == (2000, KNOWN_ROWS.sum())
+
+
+def test_a_split_follows_a_group_or_time_or_says_why_it_cannot(workspace):
+    table = SHOP.assign(
+        account=np.arange(2000) % 150, day=pd.Timestamp("2026") + pd.to_timedelta(NOISE * 99, "D")
+    )
+    by_group = Results(workspace, finished_run(workspace, table, data={"group": "account"})).rows["part"]
+    assert by_group.groupby(table["account"]).nunique().max() == 1
+    by_time = table["day"].groupby(
+        Results(workspace, finished_run(workspace, table, data={"time": "day"})).rows["part"]
+    )
+    assert (
+        by_time.max()["training"]
+        <= by_time.min()["validation"]
+        <= by_time.max()["validation"]
+        <= by_time.min()["test"]
+    )
+    assert (
+        'Splitting by "shop"'
+        in finished_run(workspace, table.assign(shop="A"), data={"group": "shop"}).outcome()["message"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "options"), [("auto", {}), ("biased", {"cross_fit": True, "settings": {"depth": 8}})]
+)
+def test_a_row_is_ranked_without_its_own_label(workspace, method, options):
+    """Where labels are noise, a model that saw a row's label scores it by that label, and no other can."""
+    table = (
+        pd.DataFrame(np.random.default_rng(0).normal(size=(1200, 6)))
+        .add_prefix("x")
+        .assign(bought=(NOISE[:1200] < 0.3) * 1)
+    )
+    results = Results(workspace, finished_run(workspace, table, method, **options))
+    labeled = results.rows["labeled"].to_numpy()
+    assert auc(results.rows["unseen_score"], labeled) < 0.55 < auc(results.rows["score"], labeled)
+    assert "did not train on it" in results.ranking_in_words()
+
+
+def test_an_in_sample_ranking_says_so(workspace):
+    assert "trained on these rows" in Results(workspace, finished_run(workspace)).ranking_in_words()
+
+
+def test_preprocessing_is_fitted_on_training_rows_only(workspace):
+    rows = Results(workspace, finished_run(workspace, SHOP)).rows
+    run = finished_run(
+        workspace, SHOP.assign(visits=SHOP["visits"].where(rows["part"] == "training", 1e6 + NOISE))
+    )
+    measured = pu_core.load_model(run.frame_path(run.outcome()["best_step"]))
+    assert max(measured.features.columns[-1].knots) < 100
+
+
+def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
+    inputs, labeled = typed(pd.DataFrame({"zip": [f"z{n % 700}" for n in range(2000)]})), NOISE < 0.3
+    features, prepared = TableFeatures.fit(inputs).for_training(inputs, labeled, 0)
+    assert auc(prepared[:, -1], labeled) < 0.55 < auc(features.transform(inputs)[:, -1], labeled)
+
+
+def test_every_figure_says_its_footing_and_the_report_its_calibration(workspace):
+    results = Results(workspace, finished_run(workspace, SHOP, "nnpu"))
+    assert [figure.label for figure in results.figures if figure.basis == "measured"] == ["Recall", "Lift"]
+    assert [note.split(";")[0] for *_, note in Shortlist(results, 50).forecast.cards(False)] == [
+        "Measured",
+        "Measured",
+        "Rests on the prior",
+    ]
+    assert b"not calibrated probabilities" in report_bytes(Shortlist(results, 50))
+
+
+def test_benchmark_labels_cannot_be_reviewed(workspace):
+    hidden = {"label": "truth", "truth": None, "hiding": Hiding(0.3)}
+    with pytest.raises(InputError, match="every class is known"):
+        with_reviewed(Results(workspace, finished_run(workspace, data=hidden)), pd.Index([0]))
