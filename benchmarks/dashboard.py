@@ -89,7 +89,9 @@ class Tab:
 
     def go(self, title: str) -> None:
         self.page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
-        expect(self.page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+        expect(
+            self.page.get_by_role("heading", name="PU Studio" if title == "Home" else title, exact=True)
+        ).to_be_visible()
         self.settle()
 
     def button(self, text: str) -> Locator:

@@ -21,7 +21,7 @@ from pu_core.runs.results import Results
 from pu_core.runs.shortlist import Shortlist, with_reviewed
 from tests.problems import customers, finished_run, spec_for
 
-SHOP = customers(2000)
+SHOP = customers(2000).assign(visits=lambda table: table["visits"] + table.index / 1e7)  # no two alike
 KNOWN_ROWS, NOISE = SHOP["bought"] == 1, np.random.default_rng(1).random(2000)
 
 

@@ -6,7 +6,6 @@ import streamlit as st
 from pages.components.cards import chart_cards
 from pages.components.session import BY_RUN
 from pu_core.data.edges import undirected
-from pu_core.errors import counted
 from pu_core.graphs.layout import layout
 from pu_core.plots.graph import selection_figure, territories_figure
 from pu_core.runs.results import Results
@@ -32,7 +31,7 @@ def show(results: Results) -> None:
     )
     links = "" if results.spec.data.edges else " Each is linked to its nearest neighbours."
     st.caption(
-        f"{len(nodes):,} of {counted(len(results.rows), 'node')} are drawn.{links} The model trained on them."
+        f"It shows {len(nodes):,} of the {len(results.rows):,} nodes.{links} The model trained on them."
     )
 
 

@@ -77,7 +77,7 @@ def ask(table: OpenTable, label: str, positive: Positive) -> DataSpec:
                 "The model is then judged on rows later than those it learned from.",
                 ordered,
             )
-            drop = st.checkbox("Keep one of each duplicate", start.copies == DROPPED, key=key("drop"))
+        drop = st.checkbox("Keep one of each duplicate", start.copies == DROPPED, key=key("drop"))
         kinds = _ask_kinds([profiles[name] for name in others], start)
     chosen = [(name, role) for role, name in single.items() if name is not None]
     chosen += [

@@ -18,7 +18,7 @@ def show() -> None:
 
     def describe(digest: str) -> str:
         table = tables[digest]
-        size = f"{table.path.stat().st_size / 1e6:,.1f} MB"
+        size = f"{max(table.path.stat().st_size / 1e6, 0.1):,.1f} MB"
         return f"{table.name}  ·  {size}  ·  {counted(len(table.runs), 'run')}"
 
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -42,8 +42,10 @@ def _parts(cell: str) -> Parts:
 def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind in "Mbiuf":
         return bool(column.dtype.kind == "M")
-    values = distinct_cells(column[column.notna() & (column.astype("str") != "")].head(2000))[1]
-    texts = [text for text in values[:200].tolist() if tidy(text) not in MISSING]
+    for part in (column.head(1000), column):  # the top will do, unless the column is nearly empty there
+        texts = [text for text in distinct_cells(part)[1][:100].tolist() if tidy(text) not in MISSING]
+        if len(texts) > 1:
+            break
     dates = sum(bool(_parts(text)) for text in texts)
     return dates > 0.8 * len(texts) or dates >= max(2, len(texts) - 1)
 

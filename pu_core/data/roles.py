@@ -54,7 +54,7 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
         profile
         for profile in profiles.values()
         if profile.role == FEATURE
-        and profile.kind != IMAGE
+        and profile.kind in (NUMBER, CATEGORY)
         and profile.name != LOYAL
         and (profile.distinct == 2 or profile.obvious_positive)
     ]

@@ -52,7 +52,11 @@ class Speller:
         return respelled
 
     def _numbers(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
-        marked = [n for n in cells if n not in self._marks and cells[n].str.contains(r"\d[.,]|[.,]\d").any()]
+        marked = [
+            n
+            for n in cells
+            if n not in self._marks and cells[n].drop_duplicates().str.contains(r"\d[.,]|[.,]\d").any()
+        ]
         evidence = {name: decimal_evidence(cells[name]) for name in marked}
         # Where a format has real numbers, one column's text says nothing about another's.
         in_file = set().union(*(proven for proven, _ in evidence.values() if self.separator))

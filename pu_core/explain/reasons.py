@@ -1,5 +1,7 @@
 """What a model leans on, in the table's own columns. It works for every kind of scorer."""
 
+import itertools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ MOST_REASONS = 10
 _MOST_COLUMNS = 40
 _SAMPLE_ROWS = 300
 _BATCH_ROWS = 20_000
+_GROUP_VALUES = 1_000_000
 _SMALLEST_PUSH = 0.01  # in logits
 
 
@@ -43,17 +46,26 @@ def typical_row(features: TableFeatures) -> pd.DataFrame:
     return pd.DataFrame([{column.name: column.typical for column in features.columns}])
 
 
+def _score_each(model: Model, variants: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """Small matrices of one shape are scored together, since each call to a blend has a fixed cost."""
+    scores: list[np.ndarray] = []
+    variants = iter(variants)
+    for first in variants:
+        group = [first, *itertools.islice(variants, _GROUP_VALUES // first.size)]
+        scores += np.split(model.scorer.score(np.concatenate(group)), len(group))
+    return scores
+
+
 def importance(model: Model, rows: pd.DataFrame) -> pd.Series:
     """How far the score moves, on average, when a column is shuffled. The strongest comes first."""
     features = table_features(model)
     prepared = features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
     scores, order = model.scorer.score(prepared), np.random.default_rng(0).permutation(len(prepared))
-    effects = [
-        np.abs(
-            model.scorer.score(np.where(features.sources == place, prepared[order], prepared)) - scores
-        ).mean()
+    shuffled = (
+        np.where(features.sources == place, prepared[order], prepared)
         for place in range(len(features.columns))
-    ]
+    )
+    effects = [np.abs(moved - scores).mean() for moved in _score_each(model, shuffled)]
     return pd.Series(effects, features.names).sort_values(ascending=False, kind="stable")
 
 
@@ -68,10 +80,10 @@ def effect(model: Model, rows: pd.DataFrame, name: str) -> pd.Series:
         features.names.index(name),
         features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)]),
     )
-    means = []
-    for block in prepare([features.columns[place]], values.to_frame(name)):
-        prepared[:, features.sources == place] = block
-        means.append(model.scorer.score(prepared).mean())
+    settings = np.zeros((len(values), features.width), dtype=np.float32)
+    settings[:, features.sources == place] = prepare([features.columns[place]], values.to_frame(name))
+    variants = (np.where(features.sources == place, setting, prepared) for setting in settings)
+    means = [scores.mean() for scores in _score_each(model, variants)]
     return pd.Series(means, pd.Index(values.tolist(), name=name))
 
 
@@ -79,13 +91,10 @@ def _pushes(model: Model, prepared: np.ndarray, places: list[int]) -> np.ndarray
     """How much each row's logit would fall if one of these columns were typical instead."""
     features = table_features(model)
     typical, logits = features.transform(typical_row(features))[0], safe_logit(model.scorer.score(prepared))
-    pushes = np.zeros((len(prepared), len(places)))
-    for number, place in enumerate(places):
-        own = features.sources == place
-        if (differs := (prepared[:, own] != typical[own]).any(axis=1)).any():
-            changed = np.where(own, typical, prepared[differs])
-            pushes[differs, number] = logits[differs] - safe_logit(model.scorer.score(changed))
-    return pushes
+    owns = [features.sources == place for place in places]
+    return logits[:, None] - safe_logit(
+        np.column_stack(_score_each(model, (np.where(own, typical, prepared) for own in owns)))
+    )
 
 
 def reasons(model: Model, rows: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -34,7 +34,8 @@ def best_first(table: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
 def with_columns(table: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
     """Tables side by side. A name that is taken gets a suffix."""
     for other in others:
-        table = table.join(other, rsuffix=" (2)")
+        taken = {name: f"{name} (2)" for name in other if name in table}
+        table = pd.concat([table, other.rename(columns=taken)], axis=1)
     return table
 
 

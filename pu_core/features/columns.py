@@ -91,7 +91,7 @@ class CategoryColumn:
 def date_parts(column: pd.Series) -> dict[str, pd.Series]:
     dates = pd.Series(as_dates(column))
     days = (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
-    return {"days": days, "month": dates.dt.month, "weekday": dates.dt.weekday, "hour": dates.dt.hour}
+    return {"days": days, "month": dates.dt.month, "weekday": dates.dt.day_of_week, "hour": dates.dt.hour}
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,21 @@ class Chart:
 
 CHARTS = (
     Chart(
+        "The three risks",
+        "The loss on each kind of person, on training rows. Below zero, the model is memorising.",
+        (
+            Line("target_risk", "Targets", POSITIVE),
+            Line("loyal_risk", "Loyal", LOYAL_COLOUR),
+            Line("uninterested_risk", "Uninterested", NEGATIVE),
+        ),
+    ),
+    Chart(
+        "Coverage and potential",
+        "The share of nodes that particles own, and how firmly. The competition ends when they level off.",
+        (Line("coverage", "Coverage", POLICY), Line("potential", "Potential", NEUTRAL, "dash")),
+        is_share=True,
+    ),
+    Chart(
         "Ranking quality (AUC)",
         "Higher is better; 0.5 is luck. On validation rows; the estimate rests on the prior.",
         (Line("auc", "Estimated", ESTIMATE), Line("true_auc", "True", TRUTH, "dot")),
@@ -60,21 +75,6 @@ CHARTS = (
             Line("positive_risk", "On positives", POSITIVE, "dash"),
             Line("negative_risk", "On negatives", NEGATIVE, "dash"),
         ),
-    ),
-    Chart(
-        "The three risks",
-        "The loss on each kind of person, on training rows. Below zero, the model is memorising.",
-        (
-            Line("target_risk", "Targets", POSITIVE),
-            Line("loyal_risk", "Loyal", LOYAL_COLOUR),
-            Line("uninterested_risk", "Uninterested", NEGATIVE),
-        ),
-    ),
-    Chart(
-        "Coverage and potential",
-        "The share of nodes that particles own, and how firmly. The competition ends when they level off.",
-        (Line("coverage", "Coverage", POLICY), Line("potential", "Potential", NEUTRAL, "dash")),
-        is_share=True,
     ),
     Chart(
         "Contrastive loss",

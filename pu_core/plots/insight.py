@@ -85,6 +85,7 @@ def list_gain_figure(shares: np.ndarray, recall: np.ndarray, forecast: Forecast)
 
 
 def cost_figure(costs: pd.Series) -> go.Figure:
+    costs = costs[costs.index <= costs.index[costs <= 2 * costs.iloc[0] + 10].max()]  # the rest only rises
     figure = new_figure("Rows on the list", "Estimated cost", height=300)
     figure.add_scatter(x=costs.index, y=costs.to_numpy(), name="Cost", line_color=ESTIMATE)
     marker = {"color": ESTIMATE, "size": 12}

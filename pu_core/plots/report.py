@@ -33,7 +33,8 @@ small, .note { color: #5B6472; } .lead { font-size: 1.15rem; }
 .cards b { display: block; font-size: 1.7rem; }
 table { border-collapse: collapse; width: 100%; font-size: .9rem; }
 th, td { text-align: left; vertical-align: top; padding: .35rem .6rem;
-  border-bottom: 1px solid #E6E8EE; overflow-wrap: anywhere; }
+  border-bottom: 1px solid #E6E8EE; }
+td { overflow-wrap: anywhere; }
 th { min-width: 5rem; } .evidence { break-before: page; }
 """
 _POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"  # so that it can fetch nothing

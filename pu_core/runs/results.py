@@ -15,7 +15,7 @@ from pu_core.evaluation.figures import FIGURES, Figure, figures_for
 from pu_core.evaluation.metrics import Footing, Observed
 from pu_core.explain.groups import three_groups
 from pu_core.export.model_file import load_model
-from pu_core.export.score_file import best_first, row_names, score_table
+from pu_core.export.score_file import best_first, row_names, score_table, with_columns
 from pu_core.features import PixelFeatures
 from pu_core.priors.share import PriorEstimate
 from pu_core.priors.wording import both_priors, in_rows
@@ -185,8 +185,7 @@ class Results:
 
     def with_cells(self, scored: pd.DataFrame) -> pd.DataFrame:
         """Add the table's own columns to some rows of `scores` or `ranking`."""
-        others = self.cells(scored.index).drop(columns=self.spec.data.id or [])
-        return scored.join(others, rsuffix=" (in the file)")
+        return with_columns(scored, self.cells(scored.index).drop(columns=self.spec.data.id or []))
 
     @cached_property
     def points(self) -> pd.DataFrame:

@@ -74,7 +74,7 @@ def mixed(n, seed):
         [f"w{letter}{other}" for letter in "abcdefghijklmnop" for other in "abcdefghij"], (n, 6)
     )
     notes = [
-        " ".join([*row, f"{'prize' if kind else 'hello'}{chr(97 + n % 26)}"])
+        " ".join([*row, f"{'prize' if kind else 'hello'}{chr(97 + n % 25)}"])
         for n, (row, kind) in enumerate(zip(words, truth, strict=True))
     ]
     return pd.DataFrame({"date": days.strftime("%d.%m.%Y"), "category": codes, "text": notes}), truth
