@@ -5,6 +5,7 @@ ONNX exports carry a copy of this module, so it needs only NumPy and pandas.
 
 import math
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ YES = ("1", "true", "yes", "y")
 NO = ("0", "false", "no", "n")
 
 _SPACES = re.compile("[ \t\u00a0\u202f\u2009]+")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _WHOLE = re.compile(r"^(-?)0*([0-9]+)(?:[.,]0{1,2})?$")
 _UNITS = re.compile(" ?(?:us\\$|r\\$|[$€£¥₹%]|usd|eur|gbp|chf) ?")
 _NEGATIVE = re.compile(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$")
@@ -36,6 +38,8 @@ def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
 
 
 def tidy(cell: str) -> str:
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).translate(_FULL_WIDTH)
     return _SPACES.sub(" ", cell).lower().strip(" '\"\r\n")
 
 

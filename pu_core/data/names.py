@@ -1,5 +1,7 @@
 """Finding columns by name, however it was typed. ONNX exports carry a copy of this module."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 
 from pu_core.errors import InputError, listing
@@ -11,15 +13,13 @@ def name_key(name: object) -> str:
 
 def match_columns(names: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
     """Map each name to the column that it means, ignoring letter case and spacing if that is unambiguous."""
-    by_key: dict[str, list[str]] = {}
-    for column in columns:
-        by_key.setdefault(name_key(column), []).append(column)
-    matches = {}
-    for name in names:
-        alike = by_key.get(name_key(name), [])
-        if name in alike or len(alike) == 1:
-            matches[name] = name if name in alike else alike[0]
-    return matches
+    names, columns, matches = list(names), list(columns), {}
+    # Each stricter likeness overrules the looser ones.
+    for key in (lambda name: re.sub("[ -]", "", name_key(name)), name_key, str):
+        alike = Counter(map(key, columns))
+        unique = {key(column): column for column in columns if alike[key(column)] == 1}
+        matches |= {name: unique[key(name)] for name in names if key(name) in unique}
+    return {name: matches[name] for name in names if name in matches}
 
 
 def find_column(name: str, columns: Iterable[str], noun: str = "column") -> str:

@@ -1,6 +1,7 @@
 """The one reader: a file, as people save it, to a table of text cells."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from typing import IO, Any
 
 import pandas as pd
 
+from pu_core.data.cells import NO, YES, as_key, as_keys
 from pu_core.data.formats import NO_HEADER, Grid, Reading, open_grid
 from pu_core.data.spelling import Speller
 from pu_core.errors import InputError, counted, listing
 
 _TOTALS = r"(?i)(?:grand |sub)?totals?:?|sum:?"
-_UNIT = r"[(\[].*[)\]]|[%$€£]"
+_BRACKETED = r"[(\[].*[)\]]"
 _FOOTER_ROWS = 20
 
 
@@ -107,13 +109,14 @@ def _data_rows(grid: Grid, name: str, reading: Reading, notes: list[str]) -> Ite
     """The batches under their columns' names, without whatever in them is not data."""
     header = pd.Series(grid.header, dtype="str").str.strip()
     names, empty, repeats, waiting = _column_names(header, name, reading), 0, 0, None
+    headless = reading.header_row == NO_HEADER
     for batch in grid.batches:
         blank = _matching(batch, [""] * len(header))
         again = _matching(batch, header.tolist()).difference(blank)
         empty, repeats = empty + len(blank), repeats + len(again)
         batch = (batch.drop(blank.union(again)) if len(blank) + len(again) else batch).set_axis(names, axis=1)
         if waiting is None:
-            waiting = _without_units(batch, notes) if len(batch) else None
+            waiting = None if batch.empty else batch if headless else _without_units(batch, notes)
         elif len(batch) < _FOOTER_ROWS:
             waiting = pd.concat([waiting, batch])
         else:
@@ -127,12 +130,17 @@ def _data_rows(grid: Grid, name: str, reading: Reading, notes: list[str]) -> Ite
 
 
 def _without_units(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    first = cells.iloc[0][cells.iloc[0] != ""]
-    if len(cells) < 3 or not first.str.fullmatch(_UNIT).all() or first.str.contains(r"\d").any():
+    """Drop a first row that holds only dashes, and words in brackets or above a column of numbers."""
+    first = cells.iloc[0][as_keys(cells.iloc[0]) != ""]
+    if len(cells) < 3 or len(cells.columns) < 2 or first.str.contains(r"^[^a-zA-Z]*\d").any():
         return cells
-    if cells[first.index[0]].iloc[1:20].str.fullmatch(_UNIT).any():
-        return cells
-    notes.append(f"Skipped a row of units: {listing(first, most=3)}.")
+    for name, unit in first.items():
+        below = cells[name].iloc[1:50][lambda column: column != ""]
+        bracketed = re.fullmatch(_BRACKETED, unit) and not below.str.fullmatch(_BRACKETED).any()
+        above_numbers = as_key(unit) not in YES + NO and below.str.match(r"\W?\d").mean() > 0.9
+        if not (bracketed or (above_numbers)):
+            return cells
+    notes.append(f"Skipped a row of units: {listing(first, most=3) or 'none is given'}.")
     return cells.iloc[1:]
 
 

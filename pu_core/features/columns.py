@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import MISSING, as_categories, as_numbers, distinct_cells, tidy
+from pu_core.data.cells import MISSING, as_categories, as_key, as_numbers, distinct_cells, tidy
 from pu_core.data.dates import as_dates
 
 _TERM = re.compile(r"\w+|[^\w\s.,'\"]")
@@ -80,8 +80,12 @@ class CategoryColumn:
             ]
 
     def bins(self, column: pd.Series) -> np.ndarray:
-        keys, places = as_categories(column), {value: place for place, value in enumerate(self.values)}
-        return np.array([places.get(key, len(places)) for key in keys.categories.tolist()])[keys.codes]
+        # Values that format 1 stored may be spelled less uniformly.
+        keys, places = (
+            as_categories(column),
+            {as_key(value): place for place, value in enumerate(self.values)},
+        )
+        return np.array([places.get(key, len(self.values)) for key in keys.categories.tolist()])[keys.codes]
 
     @property
     def typical(self) -> Any:

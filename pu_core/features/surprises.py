@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import unreadable
+from pu_core.data.cells import as_key, unreadable
 from pu_core.data.columns import CATEGORY, DATE, NUMBER
 from pu_core.errors import counted, listing
 from pu_core.features.fitting import MAX_RATES
@@ -49,7 +49,7 @@ class Surprises:
             if column.kind in (NUMBER, DATE):
                 odd = unreadable(cells[name], typed[name].to_numpy())
             elif column.kind == CATEGORY and (column.complete or 0 < len(column.rates) < MAX_RATES):
-                odd = cells[name][~typed[name].isin([*column.values, *column.rates, ""])]
+                odd = cells[name][~typed[name].isin([*map(as_key, column.values), *column.rates, ""])]
             if len(odd):
                 self._note(name, len(odd), odd[:1000])
             if column.shares:

@@ -8,6 +8,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.dashboard import Tab, serving
+from pu_core.data.reader import read_file
 from pu_core.runs import queue
 from pu_core.runs.progress import training_steps
 from tests.problems import customers, finished_run, spec_for, wait_until
@@ -105,7 +106,7 @@ def test_a_run_survives_a_closed_tab_and_a_restarted_server(browser, workspace):
         queue.rest(workspace)
 
 
-def test_a_column_name_stays_text_on_every_page(tab, workspace):
+def test_a_column_name_stays_text_on_every_page(tab, workspace, tmp_path):
     name = "![x](http://127.0.0.1:9/a) <b>=1+1 :smile: $a$"
     table = customers().rename(columns={"visits": name, "customer_id": f"{name} id"})
     run = finished_run(
@@ -120,5 +121,19 @@ def test_a_column_name_stays_text_on_every_page(tab, workspace):
     tab.go("Explore")
     tab.click("Decision boundary")
     expect(tab.page.locator(".xtitle, .ytitle").filter(has_text=name)).to_have_count(1)
+    tab.click("Columns")
+    expect(tab.page.locator(".ytick").filter(has_text=name)).to_have_count(1)
+    tab.go("Compare")
+    tab.click("Results")
+    tab.click("Boundaries")
+    expect(tab.page.locator(".xtitle, .ytitle").filter(has_text=name)).to_have_count(1)
     tab.go("Use")
-    assert tab.page.locator("img[src*=':9/'], a[href*=':9/']").count() == 0
+    cells = read_file(tab.download("As Excel", tmp_path)).cells
+    assert cells.columns[0] == f"{name} id"
+    assert cells["reason 1"].str.startswith(f"{name} is ").any()
+    report = Tab.open(tab.page.context.browser, tab.download("The report", tmp_path).as_uri())
+    expect(report.page.locator(".ytick").filter(has_text=name)).to_have_count(1)
+    report.see(f"{name} is ")
+    assert report.faults == []
+    for page in (tab.page, report.page):
+        assert page.locator("img[src*=':9/'], a[href*=':9/']").count() == 0

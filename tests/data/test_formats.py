@@ -102,6 +102,9 @@ def test_windows_code_pages_are_recognised(encoding, cities):
 
 def test_a_row_of_units_is_skipped_and_the_header_can_be_named():
     assert read_table(b"a,b\n(kg),[m]\n1,2\n3,4\n", "a.csv").cells["a"].tolist() == ["1", "3"]
+    assert len(read_table(b"a,b,c\n,kg,m2\nx,1,2\ny,3,4\n", "a.csv").cells) == 2
+    assert len(read_table(b"a,b,c\nz,ask,\nx,1,2\ny,3,4\n", "a.csv").cells) == 3
+    assert len(read_table(b"a,b,c\n,-,-\nx,1,2\ny,3,4\n", "a.csv").cells) == 2
     assert list(read_table(b"x,y\na,b\n1,2\n", "a.csv", header_row=2).cells) == ["a", "b"]
 
 
@@ -133,3 +136,8 @@ def test_a_row_with_too_many_cells_is_noticed_wherever_a_batch_ends(row, monkeyp
 def test_a_long_cell_is_refused_wherever_it_is():
     with pytest.raises(InputError, match="limit of 131,072 characters"):
         read_table(b"a,b\n" + b"1,2\n" * 300 + b"x" * 140_000 + b",2\n", "a.csv")
+
+
+def test_full_width_and_decomposed_letters_read_like_the_usual_ones():
+    table = typed(read_table("a,b\n\uff11\uff0e\uff15,e\u0301\n2,\u00e9\n".encode(), "a.csv").cells)
+    assert table.to_dict("list") == {"a": [1.5, 2], "b": ["é", "é"]}
