@@ -40,10 +40,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         os.environ["PU_STUDIO_HOME"], folder = name, Path(name)
         for table, (file, label, positive, dropped) in ALL_TABLES.items():
-            path, value = (
-                arguments.data / "tables" / f"{file}.csv.gz",
-                ["--positive", positive] * (table in ("adult", "sms")),
-            )
+            path = arguments.data / "tables" / f"{file}.csv.gz"
+            value = ["--positive", positive] * (table in ("adult", "sms"))
             assert pu_studio(["train", str(path), "--label", label, *value, "--out", str(folder / "m")]) == 0
             cells = read_file(path).cells
             truth = find_positives(cells[label], positive)

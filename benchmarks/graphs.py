@@ -42,10 +42,8 @@ def measure(
     fitting = Fitting(classifier_for(entry, seed), vectors, labeled, None, seed, graph=graph)
     final = fitting.refit(math.inf)
     assert final is not None
-    flags, hidden = (
-        final.step.scorer.score(final.features.transform(vectors))[~labeled] >= 0.5,
-        truth[~labeled],
-    )
+    flags = final.step.scorer.score(final.features.transform(vectors))[~labeled] >= 0.5
+    hidden = truth[~labeled]
     figures = {
         "accuracy": (flags == hidden).mean(),
         "F1": 2 * (flags & hidden).sum() / (flags.sum() + hidden.sum()),

@@ -8,6 +8,7 @@ from pages.components import data_form, more_files, session, stored_view
 from pages.components.file_form import PATH, UPLOAD, pick_table, show_skipped
 from pages.components.pictures import gallery
 from pages.components.text import literal, plain_errors, show_warnings
+from pu_core.data.checks import check_originals
 from pu_core.data.image_sets import FILE
 from pu_core.data.pictures import PICTURE, holds_pictures
 from pu_core.data.samples import SAMPLES
@@ -78,7 +79,7 @@ def settle(table: session.OpenTable) -> None:
     if spec.is_images:
         thumbnails(session.cells(table.digest).iloc[dataset.rows], dataset.labeled)
     show_findings(spec)
-    show_warnings(dataset.warnings)
+    show_warnings([*dataset.warnings, *check_originals(dataset, table.originals)])
     if dataset.notes:
         st.info(literal(" ".join(dataset.notes)), icon=":material/hub:")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

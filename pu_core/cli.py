@@ -87,7 +87,11 @@ def _parser() -> argparse.ArgumentParser:
         )
         add("--truth", metavar="COL", help="true classes, for evaluation only")
         add("--type", action="append", default=[], metavar="COL=KIND", help="number, category, date or text")
-        add("--group", metavar="COL", help="rows that agree in it stay on one side of each split")
+        add(
+            "--group",
+            metavar="COL",
+            help="keep its values together in splits; for images, file means the folder",
+        )
         add("--time", metavar="COL", help="hold out the latest rows by it")
         add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
         add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")

@@ -63,6 +63,11 @@ def nvidia_card() -> str | None:
     return next(iter(_nvidia_cards()), None)
 
 
+def may_have_gpu() -> bool:
+    """Without the seconds that it takes to ask torch."""
+    return sys.platform == "darwin" or nvidia_card() is not None
+
+
 def card_numbers() -> list[str]:
     """What CUDA_VISIBLE_DEVICES may be set to, to pick one of the cards that the user allows."""
     if (allowed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:

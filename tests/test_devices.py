@@ -2,6 +2,9 @@ import pytest
 import torch
 
 from pu_core import InputError, devices
+from pu_core.data.spec import DataSpec
+from pu_core.runs import execute
+from pu_core.runs.spec import RunSpec
 
 
 @pytest.fixture
@@ -36,3 +39,13 @@ def test_a_usable_card_comes_first_under_its_name(no_gpu):
 
 def test_a_child_process_finds_the_same_hardware():
     assert devices.probe_hardware() == devices.find_hardware()
+
+
+def test_a_run_names_the_gpu_that_only_its_encoder_uses(monkeypatch):
+    monkeypatch.setattr(execute, "may_have_gpu", lambda: True)
+    monkeypatch.setattr(
+        execute, "probe_hardware", lambda: devices.Hardware({"cuda": "A card", "cpu": "A CPU"})
+    )
+    images = DataSpec("", "set", "folder", None, {"picture": "image"})
+    assert execute._device_name(RunSpec(images)).startswith("A card (the encoder) and ")
+    assert execute._device_name(RunSpec(images, device="cpu")) == devices.cpu_name()

@@ -9,16 +9,14 @@ import pandas as pd
 import pytest
 
 import pu_core
-from pu_core import InputError
 from pu_core.data import roles
 from pu_core.data.checks import check_data
 from pu_core.data.columns import typed
-from pu_core.data.hiding import Hiding
 from pu_core.evaluation.metrics import auc
 from pu_core.features import TableFeatures
 from pu_core.plots.report import report_bytes
 from pu_core.runs.results import Results
-from pu_core.runs.shortlist import Shortlist, with_reviewed
+from pu_core.runs.shortlist import Shortlist
 from tests.problems import customers, finished_run, spec_for
 
 SHOP = customers(2000).assign(visits=lambda table: table["visits"] + table.index / 1e7)  # no two alike
@@ -138,9 +136,3 @@ def test_every_figure_says_its_footing_and_the_report_its_calibration(workspace)
         "Rests on the prior",
     ]
     assert b"not calibrated probabilities" in report_bytes(Shortlist(results, 50))
-
-
-def test_benchmark_labels_cannot_be_reviewed(workspace):
-    hidden = {"label": "truth", "truth": None, "hiding": Hiding(0.3)}
-    with pytest.raises(InputError, match="every class is known"):
-        with_reviewed(Results(workspace, finished_run(workspace, data=hidden)), pd.Index([0]))

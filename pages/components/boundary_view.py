@@ -5,6 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from pages.components.cards import FULL_CHART
 from pages.components.map_view import pca_map, pick_map
 from pages.components.session import BY_RUN
 from pu_core.explain.approximation import over_map
@@ -22,7 +23,7 @@ def show(results: Results) -> None:
         results
     )
     figure = boundary_figure(boundary, results.coloured_points, colouring, results.outcome["step_name"])
-    st.plotly_chart(figure, config={"displaylogo": False})
+    st.plotly_chart(figure, config=FULL_CHART)
     st.caption(
         "Orange ground is where the model says positive, blue where it says negative, and the line is the "
         "boundary. The slider goes back through training; “final” is the model that you download."

@@ -5,7 +5,8 @@ import streamlit as st
 
 from pages.components.text import literal
 
-PLAIN_CHART = {"displayModeBar": False}
+FULL_CHART = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
+PLAIN_CHART = FULL_CHART | {"modeBarButtons": [["toImage"]]}
 
 
 def chart_cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> None:

@@ -10,15 +10,12 @@ from pages.components.session import KEPT, key
 from pages.components.text import literal, plain_errors
 from pu_core.data.labels import true_classes
 from pu_core.data.spec import DataSpec
-from pu_core.errors import InputError, counted, listing
+from pu_core.errors import counted
 from pu_core.locations import NO_FENCE
-from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, METHODS
-from pu_core.runs.comparison import launch, paper_plan, plan
+from pu_core.methods.registry import BASELINE, CEILING, METHODS, usual_rivals
+from pu_core.runs.comparison import launch, paper_plan, plan, read_priors
 from pu_core.runs.spec import RunSpec, spec_of
 from pu_core.runs.workspace import Workspace
-
-_USUAL = [DEFAULT_METHOD, "elkan-noto", "nnpu", "policy-weighter"]
-_ON_GRAPHS = [DEFAULT_METHOD, "pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
 
 
 def show(data: DataSpec) -> None:
@@ -48,7 +45,7 @@ def show(data: DataSpec) -> None:
         methods = st.multiselect(
             "Methods",
             offered,
-            ["double-pu"] if data.loyal else _ON_GRAPHS if data.edges else _USUAL,
+            usual_rivals(data.traits),
             format_func=lambda name: METHODS[name].title,
             disabled=paper,
             key=key("rivals"),
@@ -70,7 +67,7 @@ def show(data: DataSpec) -> None:
             truth = true_classes(session.cells(data.table)[data.label], data.positive)
             specs = paper_plan(data, truth, network, seeds)
         else:
-            specs = plan(RunSpec(data, settings=network), dataset, methods, seeds, _percentages(priors))
+            specs = plan(RunSpec(data, settings=network), dataset, methods, seeds, read_priors(priors))
         if notice := specs[0].download_notice():
             st.info(literal(notice), icon=":material/cloud_download:")
         if st.button(f"Compare: {counted(len(specs), 'run')}", type="primary", icon=":material/play_arrow:"):
@@ -93,11 +90,3 @@ def _ask_cluster() -> str | None:
             **KEPT,
         )
     return (address.strip() if session.fence() == NO_FENCE else named) or None
-
-
-def _percentages(text: str) -> list[float | None]:
-    words = text.replace("%", " ").replace(";", " ").replace(", ", " ").split() or ["?"]
-    try:
-        return [None if word == "?" else float(word) / 100 for word in words]
-    except ValueError:
-        raise InputError(f"Cannot read the priors {listing([text])}. Write them like: 10 12.5 20") from None

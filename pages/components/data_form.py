@@ -67,7 +67,7 @@ def ask(table: OpenTable) -> DataSpec:
             "second file."
         )
     if images:
-        spec, _ = make_spec(table.name, profiles, label, positive)
+        spec, _ = make_spec(table.name, profiles, label, positive, group=_ask_group(table, label))
         spec = replace(spec, copies=earlier.copies) if earlier else spec
     else:
         with st.container(border=True):
@@ -97,6 +97,22 @@ def _ask_label(table: OpenTable, images: bool) -> tuple[str | None, Positive]:
         key=key(f"positive-{label}"),
     )
     return label, positive
+
+
+def _ask_group(table: OpenTable, label: str) -> str | None:
+    options = [None, *(name for name in session.profiles(table.digest) if name not in (label, PICTURE))]
+    with st.expander("How images are held out", type="compact"):
+        return st.selectbox(
+            "Keep together by",
+            options,
+            _place(table.spec.group if table.spec else None, options) or 0,
+            format_func=lambda name: {None: "(none)", FILE: "The folder that each file is in"}.get(
+                name, name
+            ),
+            help="Images of one specimen, patient or plate then stay on one side of each split.",
+            key=key(f"image-group-{label}"),
+            width=320,
+        )
 
 
 def _ask_sampling(earlier: DataSpec | None, usual: str) -> str:

@@ -22,10 +22,8 @@ def show(results: Results) -> None:
         cards.append(("The competition", territories_figure(coordinates, drawing), reading))
     title, reading = "Scores on the graph", "Linked nodes lie close together, and tend to score alike."
     if "negative" in nodes:
-        title, reading = (
-            "The reliable negatives",
-            "The classifier starts from these against the known positives. They should lie far apart.",
-        )
+        title = "The reliable negatives"
+        reading = "The classifier starts from these against the known positives. They should lie far apart."
     chart_cards(
         *cards, (title, selection_figure(coordinates, drawing, nodes), reading), across=len(cards) + 1
     )

@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.components import session
+from pages.components import review_view
 from pages.components.cards import chart_cards
 from pages.components.downloads import offer
 from pages.components.file_form import UPLOAD, ask_file, once
-from pages.components.pictures import show_rows
 from pages.components.session import KEPT
 from pages.components.text import literal, plain_errors
 from pu_core.data import roles
@@ -22,10 +21,8 @@ from pu_core.export.score_file import EXCEL_ROWS, csv_bytes, excel_bytes
 from pu_core.plots.insight import cost_figure
 from pu_core.plots.report import report_bytes
 from pu_core.runs.results import Results
-from pu_core.runs.shortlist import MOST_WITH_REASONS, Shortlist, cost_curve, usual_costs, with_reviewed
-from pu_core.runs.workspace import Workspace
+from pu_core.runs.shortlist import MOST_WITH_REASONS, Shortlist, cost_curve, usual_costs
 
-_SHOWN_ROWS = 100
 _BY_NUMBER, _BY_SCORE, _BY_COSTS = "A number", "A lowest score", "Costs"
 
 
@@ -78,7 +75,7 @@ def show(results: Results, stem: str) -> None:
             f"{stem}-ranking.csv",
         )
         offer("Every row, in the table's order", lambda: csv_bytes(results.scores), f"{stem}-scores.csv")
-    _review(shortlist, n_reasons, carried)
+    review_view.show(shortlist, n_reasons, carried)
 
 
 def _ask_options(results: Results) -> tuple[int, list[str], Shortlist]:
@@ -151,38 +148,3 @@ def _ask_size(everyone: Shortlist) -> tuple[int, pd.Series | None]:
     )
     costs = cost_curve(results, missed, wasted)
     return min(int(costs.idxmin()), everyone.available), costs
-
-
-def _review(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
-    results = shortlist.results
-    carried = [*carried, PICTURE] if results.spec.data.is_images else carried
-    request = (results.run.id, shortlist.rows.head(_SHOWN_ROWS).to_csv(), n_reasons, carried)
-    shown = once(
-        "shown-list", request, partial(shortlist.table, n_reasons, carried, _SHOWN_ROWS), "Finding reasons…"
-    )
-    event = show_rows(shown, min(390, 38 + 35 * len(shown)), on_select="rerun", selection_mode="multi-row")
-    part = f"The first {len(shown)} are shown. " if len(shortlist.rows) > len(shown) else ""
-    st.caption(
-        f"{part}Known positives are "
-        f"left out. {results.ranking_in_words()} {results.model.calibration_in_words()} “predicted” is the "
-        "model's own yes (1) or no (0). Tick the rows that you have confirmed, to train again with them."
-    )
-    with st.container(horizontal=True):
-        if not results.ranked_unseen and st.button(
-            "Rank with models that did not train on them", help="Starts a run that trains five more times."
-        ):
-            session.watch(
-                Workspace.open().create_run(
-                    replace(results.spec, cross_fit=True, comparison=None, scheduler=None)
-                )
-            )
-            st.switch_page("pages/train.py")
-        ticked = shown.index[event["selection"]["rows"]]
-        help = "Rows that were found this way are the obvious ones, so later figures may be a little rosy."
-        if len(ticked) and st.button(
-            f"Mark {len(ticked):,} as positive, for a new run", type="primary", help=help
-        ):
-            data = results.spec.data
-            digest = Workspace.open().add_table(with_reviewed(results, ticked), data.name)
-            session.repeat(replace(results.spec, data=replace(data, table=digest)))
-            st.switch_page("pages/train.py")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from pages.components.cards import FULL_CHART
 from pages.components.pictures import GALLERY_SIZE, scored_gallery, show_rows
 from pages.components.session import BY_RUN
 from pages.components.text import literal
@@ -66,7 +67,7 @@ def show(results: Results) -> None:
         on_select="rerun",
         selection_mode=("lasso", "box"),
         key=f"map-{results.run.id}-{choice}-{colouring}",
-        config={"displaylogo": False},
+        config=FULL_CHART,
     )
     st.caption(
         f"Each dot is one {noun}, and similar ones lie close together. {drawn} The model trained on them. "

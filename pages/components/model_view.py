@@ -34,19 +34,15 @@ scores = model.predict_proba({rows})[:, 1]"""
 def take_away(results: Results, stem: str) -> None:
     st.header("Your classifier", anchor=False)
     model, file = results.model, f"{stem}.pumodel"
-    needs, data, rows = (
-        f"{counted(len(model.columns), 'column')}, by name",
-        "new.csv",
-        'pd.read_csv("new.csv")',
-    )
+    needs = f"{counted(len(model.columns), 'column')}, by name"
+    data = "new.csv"
+    rows = 'pd.read_csv("new.csv")'
     if model.takes_images:
         needs, data, rows = "images of any size", "new-images", 'pu_core.read_images("new-images")'
     if model.needs_edges:
-        needs, data, rows = (
-            f"{needs}, and **the edges** among the new rows",
-            f"{data} --edges edges.csv",
-            f'{rows}, pd.read_csv("edges.csv")',
-        )
+        needs = f"{needs}, and **the edges** among the new rows"
+        data = f"{data} --edges edges.csv"
+        rows = f'{rows}, pd.read_csv("edges.csv")'
     for encoder in model.inputs.encoders()[:1]:
         needs += f", and the encoder {literal(encoder.name)}"
     st.markdown(f"One file holds the model and its preprocessing. It needs {needs}.")

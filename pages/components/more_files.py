@@ -62,10 +62,8 @@ def show(table: OpenTable, source: str) -> OpenTable:
             st.session_state[f"{own}-lists"] = (chosen, id_column)
         if edges and _is_new(f"{own}-graph", edges):
             listed = edges.read(header_row=NO_HEADER)
-            table.edges, st.session_state[f"{own}-graph"] = (
-                Workspace.open().add_table(listed.cells, listed.name),
-                edges,
-            )
+            table.edges = Workspace.open().add_table(listed.cells, listed.name)
+            st.session_state[f"{own}-graph"] = edges
         if saved and _is_new(f"{own}-spec", (saved.file_id, table.digest)):
             spec = on_new_data(saved.getvalue(), saved.name, session.cells(table.digest), table.name)
             session.mend(replace(spec.data, table=table.digest))
@@ -85,7 +83,9 @@ def _is_new(name: str, request: object) -> bool:
 def _joined(table: OpenTable, chosen: dict[str, Chosen], id_column: str | None) -> OpenTable:
     earlier = {joined.column for joined in table.joins}
     start, joins = (table.source, []) if earlier <= set(chosen) else (table.digest, list(table.joins))
-    merged = Table(table.name, session.cells(start), (), table.skipped)
+    cells = session.cells(start)
+    originals = None if table.originals is None else table.originals.head(len(cells))
+    merged = Table(table.name, cells, (), table.skipped, originals=originals)
     for column, file in chosen.items():
         merged = replace(merged, cells=merged.cells.drop(columns=column, errors="ignore"))
         joined = join(merged, file.read, column, id_column)
@@ -98,6 +98,7 @@ def _joined(table: OpenTable, chosen: dict[str, Chosen], id_column: str | None) 
             table,
             digest=digest,
             skipped=merged.skipped,
+            originals=merged.originals,
             joins=tuple(joins),
             spec=kept and replace(kept, table=digest, loyal=LOYAL),
         )

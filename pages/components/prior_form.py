@@ -12,11 +12,12 @@ from pages.components.text import literal, plain_errors
 from pu_core.data.dataset import Dataset
 from pu_core.data.spec import DataSpec
 from pu_core.plots.priors import estimators_figure
-from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
+from pu_core.priors.estimate import AUTO, ESTIMATORS
 from pu_core.priors.share import PriorEstimate
-from pu_core.priors.wording import UNSETTLED, both_priors, in_rows, labelling_in_words
+from pu_core.priors.wording import UNSETTLED, in_rows
+from pu_core.runs.preview import Preview, preview_both_priors, preview_priors
 from pu_core.runs.spec import RunSpec
-from pu_core.sampling import check_prior, population_rows
+from pu_core.sampling import check_prior
 
 _LOYAL_WAYS = ["Estimate it", "I know the share", "All of them are marked"]
 
@@ -78,7 +79,7 @@ def ask_loyal(dataset: Dataset, draft: RunSpec, prior: float | None) -> tuple[fl
         / 100
     )
     with plain_errors():
-        replace(draft, prior=prior, loyal_prior=share).classifier()._check_loyalty(dataset.loyalty)
+        replace(draft, prior=prior, loyal_prior=share).check_loyal_prior(dataset)
     return share, {}
 
 
@@ -101,7 +102,8 @@ def _ask_share(data: DataSpec, dataset: Dataset, draft: RunSpec) -> float:
 def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
     if notice := RunSpec(data).download_notice():
         st.info(literal(notice), icon=":material/cloud_download:")
-    estimates, labelling = _estimates(data)
+    preview = _preview(data)
+    estimates = preview.estimates
     chosen = st.selectbox(
         "Estimator to train with",
         ESTIMATORS,
@@ -115,33 +117,20 @@ def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
     st.markdown(_both_priors(data, chosen) if data.loyal else _in_rows(estimates[chosen], data, dataset))
     if estimates[AUTO].is_unsettled:
         st.warning(UNSETTLED, icon=":material/warning:")
-    truth = None if data.loyal else dataset.truth_of(population_rows(dataset.labeled, dataset.sampling))
-    figure = estimators_figure(estimates, chosen, None if truth is None else float(truth.mean()))
-    st.plotly_chart(figure, config=PLAIN_CHART)
+    st.plotly_chart(estimators_figure(estimates, chosen, preview.true_prior), config=PLAIN_CHART)
     st.caption(
         "Lines allow for chance, not for a wrong assumption: all take your known positives to be typical. "
         "A run estimates again, without its held-out rows, so its figure will differ a little."
     )
-    st.markdown(f"**Are your known positives typical?** {literal(labelling)}")
+    st.markdown(f"**Are your known positives typical?** {literal(preview.labelling)}")
     return chosen
 
 
 @st.cache_resource(max_entries=8, show_spinner="Estimating in several ways…", show_time=True)
-def _estimates(data: DataSpec) -> tuple[dict[str, PriorEstimate], str]:
-    dataset = session.dataset(data)
-    inputs = RunSpec(data).classifier()._smoothed(dataset.inputs, dataset.graph)[1]
-    evidence = Evidence(inputs, dataset.labeled, dataset.sampling, seed=0)
-    estimates = {name: evidence.estimate(name) for name in ESTIMATORS}
-    return estimates, labelling_in_words(evidence.check_labelling(), evidence.features)
+def _preview(data: DataSpec) -> Preview:
+    return preview_priors(data, session.dataset(data))
 
 
 @st.cache_resource(max_entries=8, show_spinner="Estimating the loyal share…")
 def _both_priors(data: DataSpec, estimator: str) -> str:
-    dataset, classifier = (
-        session.dataset(data),
-        RunSpec(data, settings={"prior_estimator": estimator}).classifier(),
-    )
-    inputs = classifier._smoothed(dataset.inputs, dataset.graph)[1]
-    prior, loyal, notes = classifier._priors(inputs, dataset.labeled, dataset.loyalty, 0)
-    assert loyal is not None
-    return " ".join([both_priors(prior, loyal), *notes])
+    return preview_both_priors(data, session.dataset(data), estimator)

@@ -85,7 +85,7 @@ def show(data: DataSpec) -> None:
     )
     name = right.text_input("Run name", placeholder=spec.default_name(), key=key("name"))
 
-    uses_torch = spec.classifier()._uses_torch() or data.is_images
+    uses_torch = spec.uses_torch or spec.encoder() is not None
     if notice := spec.download_notice():
         st.info(literal(notice), icon=":material/cloud_download:")
     if st.button(f"Train {method.title}", type="primary", icon=":material/play_arrow:", key="train"):

@@ -41,6 +41,7 @@ class OpenTable:
     source: str = ""  # the digest of the table as it was read, before other files were joined to it
     edges: str | None = None
     joins: tuple[Joined, ...] = ()
+    originals: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         self.source = self.source or self.digest
@@ -48,7 +49,7 @@ class OpenTable:
 
 def open_table(table: Table) -> OpenTable:
     digest = Workspace.open().add_table(table.cells, table.name)
-    return remember(OpenTable(digest, table.name, table.notes, table.skipped))
+    return remember(OpenTable(digest, table.name, table.notes, table.skipped, originals=table.originals))
 
 
 def open_sample(sample: Sample) -> None:

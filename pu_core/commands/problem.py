@@ -7,7 +7,7 @@ from typing import Any
 
 from pu_core.commands.shared import read_edges, reading_of, tell
 from pu_core.data import roles
-from pu_core.data.checks import Finding, check_data
+from pu_core.data.checks import Finding, check_data, check_originals
 from pu_core.data.dataset import Dataset, build_dataset
 from pu_core.data.image_sets import skipped_warning
 from pu_core.data.joining import join
@@ -22,6 +22,8 @@ from pu_core.methods.registry import find_method
 from pu_core.runs.saved_spec import on_new_data
 from pu_core.runs.spec import RunSpec
 from pu_core.runs.workspace import Workspace
+
+_ROLE_FLAGS = ("label", "positive", "truth", "loyal", "group", "time", "ignore", "feature", "type")
 
 
 def read_problem(
@@ -66,23 +68,13 @@ def read_problem(
         stored["edges"] = workspace.add_table(edges, arguments.edges.name)
     findings = check_data(dataset, spec.data, profiles)
     warnings = [*skipped_warning(table), *warnings, *suggested, *dataset.notes[1:]]
+    warnings += check_originals(dataset, table.originals)
     return replace(spec, data=replace(spec.data, **stored)), dataset, findings, warnings
 
 
 def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
-    roles_flags = (
-        "label",
-        "positive",
-        "truth",
-        "loyal",
-        "group",
-        "time",
-        "ignore",
-        "feature",
-        "type",
-        "drop_duplicates",
-    )
-    if given := [f"--{name.replace('_', '-')}" for name in roles_flags if getattr(arguments, name)]:
+    given = [f"--{name}" for name in _ROLE_FLAGS if getattr(arguments, name)]
+    if given := given + ["--drop-duplicates"] * arguments.drop_duplicates:
         raise InputError(f"--spec already says what each column is for. Leave out {', '.join(given)}.")
     try:
         content = arguments.spec.read_bytes()

@@ -9,11 +9,13 @@ from scipy import sparse
 from pu_core.data.cells import YES, as_categories, as_key, as_keys, as_numbers, unreadable
 from pu_core.data.columns import DATE, NUMBER, kind_of, with_kinds
 from pu_core.data.edges import graph_of
-from pu_core.data.image_sets import FILE
+from pu_core.data.image_sets import FILE, innermost_folders
 from pu_core.data.labels import check_counts, find_positives, obvious_positive, positive_values, true_classes
+from pu_core.data.leaks import telling_looks
+from pu_core.data.likeness import near_copies, sketches_of
 from pu_core.data.loyalty import find_loyal, reconcile
 from pu_core.data.pictures import PICTURE
-from pu_core.data.spec import DROPPED, TOGETHER, DataSpec
+from pu_core.data.spec import APART, DROPPED, TOGETHER, DataSpec
 from pu_core.data.splits import Split
 from pu_core.errors import InputError, counted, listing
 from pu_core.sampling import SINGLE_SAMPLE, Loyalty, check_sampling
@@ -30,7 +32,7 @@ class Dataset:
     loyalty: Loyalty | None = None
     graph: sparse.csr_array | None = None
     split: Split = field(default_factory=Split)
-    copies: int = 0  # rows that repeat an earlier one in every feature
+    copies: int = 0  # rows that repeat an earlier one in every feature, or images that nearly do
     notes: tuple[str, ...] = ()
 
     def truth_of(self, rows: np.ndarray) -> np.ndarray | None:
@@ -48,6 +50,11 @@ def build_dataset(cells: pd.DataFrame, spec: DataSpec, edges: pd.DataFrame | Non
     kept, warnings = np.ones(len(rows), dtype=bool), list[str]()
     if spec.is_images:
         kept, warnings = _without_copies(cells.iloc[rows], labeled, spec.sampling)
+    if spec.is_images and edges is None and spec.copies != APART:
+        sketches = sketches_of(inputs[PICTURE])
+        near = near_copies(sketches)
+        alike = np.where(_is_common(near), alike + len(near), near)
+        warnings += telling_looks(pd.DataFrame({"brightness": sketches.mean((1, 2, 3))}), labeled)
     if spec.copies == DROPPED:  # of rows that are alike, a known positive is the one to keep
         kept &= ~pd.Series(alike).iloc[np.argsort(~labeled, kind="stable")].duplicated().sort_index()
     if not kept.all():
@@ -115,15 +122,19 @@ def _first_alike(inputs: pd.DataFrame) -> np.ndarray:
     return pd.factorize(pd.util.hash_pandas_object(inputs, index=False, categorize=False))[0]
 
 
+def _is_common(alike: np.ndarray) -> np.ndarray:
+    """Rows by the hundred that agree are no copies of one case, but a common kind of case."""
+    return np.bincount(alike)[alike] > max(5, len(alike) // 100)
+
+
 def _split(cells: pd.DataFrame, spec: DataSpec, alike: np.ndarray) -> Split:
     own, groups, times = np.arange(len(alike)) + len(alike), None, None
     if spec.group:
-        keys = as_categories(cells[spec.group])
+        by_folder = spec.is_images and spec.group == FILE
+        keys = as_categories(innermost_folders(cells[FILE]) if by_folder else cells[spec.group])
         groups = np.where(keys == "", own + len(keys.categories), keys.codes)
     elif spec.copies == TOGETHER and not spec.time:
-        # Rows by the hundred that agree are no copies of one case, but a common kind of case.
-        sizes = np.bincount(alike)[alike]
-        copied = (sizes > 1) & (sizes <= max(5, len(alike) // 100))
+        copied = (np.bincount(alike)[alike] > 1) & ~_is_common(alike)
         groups = np.where(copied, alike, own + alike.max()) if copied.any() else None
     if spec.time:
         values = with_kinds(cells, {spec.time: kind_of(cells[spec.time])})[spec.time]

@@ -12,13 +12,22 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.pictures import PICTURE, SUFFIXES, as_picture, eight_bit, is_image_name, read_picture
+from pu_core.data.pictures import (
+    PICTURE,
+    SUFFIXES,
+    as_picture,
+    eight_bit,
+    format_and_size,
+    is_image_name,
+    read_picture,
+)
 from pu_core.data.reader import Table, read_table
 from pu_core.errors import InputError, counted, listing
 from pu_core.locations import Fence
@@ -135,10 +144,10 @@ def _from_rows(manifest: Table, openers: list[Callable[[], IO[bytes]]]) -> Table
 
 
 def _with_pictures(cells: pd.DataFrame, openers: list[Callable[[], IO[bytes]]], name: str) -> Table:
-    def read(opener: Callable[[], IO[bytes]]) -> bytes | str:
+    def read(opener: Callable[[], IO[bytes]]) -> tuple[bytes, str, float] | str:
         try:
             with opener() as file:
-                return read_picture(file)
+                return read_picture(file), *format_and_size(file)
         except InputError as error:
             return str(error)
         except OSError as error:
@@ -153,9 +162,10 @@ def _with_pictures(cells: pd.DataFrame, openers: list[Callable[[], IO[bytes]]], 
     ]
     if len(skipped) == len(cells):
         raise InputError(f"No image in {name} could be read: {listing(skipped, most=3)}. Check the files.")
-    cells = cells.assign(**{PICTURE: pd.Series(outcomes, dtype=object)})
-    readable = [isinstance(outcome, bytes) for outcome in outcomes]
-    return Table(name, cells[readable].reset_index(drop=True), skipped=tuple(skipped))
+    readable = [not isinstance(outcome, str) for outcome in outcomes]
+    found = pd.DataFrame(list(compress(outcomes, readable)), columns=[PICTURE, "file format", "size"])
+    cells = cells[readable].reset_index(drop=True).assign(**{PICTURE: found.pop(PICTURE)})
+    return Table(name, cells, skipped=tuple(skipped), originals=found)
 
 
 def from_npz(file: IO[bytes], name: str) -> Table:
@@ -183,6 +193,14 @@ def from_npz(file: IO[bytes], name: str) -> Table:
         pictures = pd.Series([as_picture(image) for image in eight_bit(stack)], dtype=object)
         parts.append(pd.DataFrame({FILE: files, **(labels or {FOLDER: key}), PICTURE: pictures}))
     return Table(name, pd.concat(parts, ignore_index=True).fillna(""))
+
+
+def innermost_folders(files: pd.Series) -> pd.Series:
+    """
+    >>> innermost_folders(pd.Series(["positive/plate 3/a.png", "b.png"])).tolist()
+    ['plate 3', '']
+    """
+    return files.str.replace("\\", "/").str.split("/").str[-2].fillna("")
 
 
 def skipped_warning(table: Table) -> list[str]:

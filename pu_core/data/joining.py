@@ -63,10 +63,8 @@ def match_ids(cells: pd.DataFrame, read: Reader, id_column: str | None) -> Match
     headings &= ~wanted.str.contains(r"\d").to_numpy() | wanted.str.contains(" ").to_numpy()
     wanted, places = wanted[~headings], places[~headings]
     rows = cells[ours].isin(cells[ours].iloc[places[places >= 0]]).to_numpy()
-    lost, repeated = (
-        wanted[places < 0].unique(),
-        wanted[(places >= 0) & pd.Index(places).duplicated()].unique(),
-    )
+    lost = wanted[places < 0].unique()
+    repeated = wanted[(places >= 0) & pd.Index(places).duplicated()].unique()
     found = len(set(places) - {-1})
     facts = [f"{listed.name}: {counted(found, 'ID')} matched in {listing([ours])}"]
     facts += [f"they name {rows.sum():,} rows"] if rows.sum() > found else []

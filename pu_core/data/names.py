@@ -13,7 +13,7 @@ def name_key(name: object) -> str:
 
 def match_columns(names: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
     """Map each name to the column that it means, ignoring letter case and spacing if that is unambiguous."""
-    names, columns, matches = list(names), list(columns), {}
+    names, columns, matches = list(names), list(columns), dict[str, str]()
     # Each stricter likeness overrules the looser ones.
     for key in (lambda name: re.sub("[ -]", "", name_key(name)), name_key, str):
         alike = Counter(map(key, columns))

@@ -47,6 +47,13 @@ def read_picture(file: IO[bytes]) -> bytes:
         raise InputError("damaged, or not an image") from error
 
 
+def format_and_size(file: IO[bytes]) -> tuple[str, float]:
+    """Of a file that `read_picture` took: what its picture no longer shows."""
+    file.seek(0)
+    image = Image.open(file, formats=_FORMATS)
+    return str(image.format), float(image.width * image.height)
+
+
 def as_picture(image: Any) -> bytes:
     """From a path, a PIL image, or an array with its channels first, last or absent."""
     if isinstance(image, Image.Image):

@@ -29,6 +29,7 @@ class Table:
     notes: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # in an image set, each file that was left out, and why
     sheets: tuple[str, ...] = ()
+    originals: pd.DataFrame | None = None  # for each image that came as a file, its format and size
 
 
 def read_file(path: Path, **reading: Any) -> Table:
@@ -138,7 +139,7 @@ def _without_units(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         below = cells[name].iloc[1:50][lambda column: column != ""]
         bracketed = re.fullmatch(_BRACKETED, unit) and not below.str.fullmatch(_BRACKETED).any()
         above_numbers = as_key(unit) not in YES + NO and below.str.match(r"\W?\d").mean() > 0.9
-        if not (bracketed or (above_numbers)):
+        if not (bracketed or above_numbers):
             return cells
     notes.append(f"Skipped a row of units: {listing(first, most=3) or 'none is given'}.")
     return cells.iloc[1:]

@@ -19,9 +19,10 @@ IGNORE = "ignore"
 TRUTH = "true class"
 LOYALTY = "loyal"
 
-# The columns in which separate files of positives, and of loyal rows, are marked.
+# The columns in which separate files of positives and of loyal rows, and reviewers' verdicts, are kept.
 KNOWN = "known positive"
 LOYAL = "known loyal"
+VERDICT = "review verdict"
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "no", "nr", "number", "ref"}
 _TRUTH_NAME = r"\b(truth|(true|actual) (class|label|y)|y true)\b"
@@ -92,6 +93,8 @@ def _profile(column: pd.Series) -> ColumnProfile:
     positive = obvious_positive(column) if distinct <= 2 else None
     if distinct + bool(missing) <= 1:
         role, reason = IGNORE, "it is the same in every row"
+    elif name == VERDICT:
+        role, reason = IGNORE, "it holds the verdicts on an earlier list"
     elif name == LOYAL:
         role, reason = LOYALTY, "it marks your list of the loyal"
     elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(_words(name))):

@@ -69,11 +69,16 @@ def with_positive_images(unlabeled: Table, positives: Table) -> Table:
     """Two image sets as one, as if they were the folders "unlabeled" and "positive"."""
     rest, known = (need_images(table).cells for table in (unlabeled, positives))
     known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: "positive"})
-    cells = pd.concat([rest.assign(**{FOLDER: "unlabeled"}), known], ignore_index=True)[
-        [FILE, FOLDER, PICTURE]
-    ]
+    cells = pd.concat([rest.assign(**{FOLDER: "unlabeled"}), known], ignore_index=True)
+    from_files = unlabeled.originals is not None and positives.originals is not None
     return Table(
-        unlabeled.name, cells, unlabeled.notes + positives.notes, unlabeled.skipped + positives.skipped
+        unlabeled.name,
+        cells[[FILE, FOLDER, PICTURE]],
+        unlabeled.notes + positives.notes,
+        unlabeled.skipped + positives.skipped,
+        originals=pd.concat([unlabeled.originals, positives.originals], ignore_index=True)
+        if from_files
+        else None,
     )
 
 

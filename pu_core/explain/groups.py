@@ -13,8 +13,7 @@ TARGET, LOYAL_GROUP, UNINTERESTED = 2, 1, 0
 def three_groups(
     prepared: np.ndarray, targets: np.ndarray, known_loyal: np.ndarray, loyal_share: float
 ) -> np.ndarray:
-    """A model only picks out targets. Of the rest, the `loyal_share` most like the known loyal count as
-    loyal."""
+    """Of the rows that are no targets, the `loyal_share` most like the known loyal count as loyal."""
     likeness = known_loyal.astype(float)
     if min(known_loyal.sum(), (~known_loyal).sum()) > 1:
         points = main_components(prepared, 0)

@@ -76,10 +76,8 @@ def effect(model: Model, rows: pd.DataFrame, name: str) -> pd.Series:
         values = column.quantile(np.linspace(0.02, 0.98, 25), interpolation="nearest").drop_duplicates()
     else:
         values = column.value_counts().index[:15].to_series()
-    place, prepared = (
-        features.names.index(name),
-        features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)]),
-    )
+    place = features.names.index(name)
+    prepared = features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
     settings = np.zeros((len(values), features.width), dtype=np.float32)
     settings[:, features.sources == place] = prepare([features.columns[place]], values.to_frame(name))
     variants = (np.where(features.sources == place, setting, prepared) for setting in settings)
@@ -111,10 +109,8 @@ def reasons(model: Model, rows: pd.DataFrame, count: int) -> pd.DataFrame:
     places = [features.names.index(name) for name in names]
     batches = (typed.iloc[start : start + _BATCH_ROWS] for start in range(0, len(typed), _BATCH_ROWS))
     pushes = np.vstack([_pushes(model, features.transform(batch), places) for batch in batches])
-    order, texts = (
-        np.argsort(-pushes, axis=1, kind="stable")[:, :count],
-        np.full((len(rows), count), "", dtype=object),
-    )
+    order = np.argsort(-pushes, axis=1, kind="stable")[:, :count]
+    texts = np.full((len(rows), count), "", dtype=object)
     for number, place in enumerate(places):
         at, ranks = np.nonzero((order == number) & (pushes[:, [number]] > _SMALLEST_PUSH))
         texts[at, ranks] = _sentences(features.columns[place], cells.iloc[:, place], at)

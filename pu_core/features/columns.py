@@ -81,10 +81,8 @@ class CategoryColumn:
 
     def bins(self, column: pd.Series) -> np.ndarray:
         # Values that format 1 stored may be spelled less uniformly.
-        keys, places = (
-            as_categories(column),
-            {as_key(value): place for place, value in enumerate(self.values)},
-        )
+        keys = as_categories(column)
+        places = {as_key(value): place for place, value in enumerate(self.values)}
         return np.array([places.get(key, len(self.values)) for key in keys.categories.tolist()])[keys.codes]
 
     @property

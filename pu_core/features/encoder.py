@@ -54,8 +54,7 @@ class Encoder:
         )
 
     def vectors(self, pictures: list[bytes], report: Callable[[int, int], None] | None = None) -> np.ndarray:
-        """One row a picture, or a text in UTF-8. `report` hears how many of the uncached ones are done,
-        and of how many."""
+        """One row a picture or UTF-8 text. `report` hears how many uncached ones are done, of how many."""
         identity = self._identity()
         keys = [hashlib.sha256(identity + picture).digest() for picture in pictures]
         try:

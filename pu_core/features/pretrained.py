@@ -49,8 +49,7 @@ def encode_texts(name: str, identity: bytes, device: str, texts: list[str]) -> n
 
 @lru_cache(maxsize=1)
 def _load(name: str, identity: bytes, device: str, images: bool) -> tuple[Any, Any]:
-    """The network, and how it wants its input. `identity` changes with a folder's weights, which are
-    then loaded again."""
+    """The network, and how it wants its input. A new `identity` makes it load again."""
     for switch in (
         "HF_HUB_DISABLE_TELEMETRY",
         "HF_HUB_DISABLE_PROGRESS_BARS",

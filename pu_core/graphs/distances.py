@@ -29,8 +29,7 @@ def _add_hops(
 
 
 def mean_hops(graph: sparse.csr_array, sources: np.ndarray, seed: int) -> np.ndarray:
-    """Each node's mean distance to the sources that it can reach, or a sample of them; inf if there is
-    none."""
+    """Each node's mean distance to a sample of the sources; inf if it can reach none."""
     totals, counts = np.zeros((2, graph.shape[0]))
     sample = sources[at_most(MOST_SOURCES, len(sources), seed)].astype(np.int32)
     _add_hops(graph.indptr.astype(np.int32), graph.indices.astype(np.int32), sample, totals, counts)

@@ -44,7 +44,7 @@ _ON_LARGE_TABLES: Learners = {
     "Kernel regression": smooth.kernel,
 }
 _ROWS_OF_EACH = 60_000  # a table of more is large
-IN_SEQUENCE = "in-sequence"
+IN_SEQUENCE, ON_INTEREST = "in-sequence", "interest-only"
 _SECOND_PASS = "Second pass, on the blend's own labels"
 
 
@@ -65,7 +65,7 @@ class Auto(PUClassifier):
         "Use of the loyal list",
         "in-sequence trains two PU models: who is interested, and who of those is loyal. interest-only is "
         "plain PU on interest.",
-        choices=(IN_SEQUENCE, "interest-only"),
+        choices=(IN_SEQUENCE, ON_INTEREST),
         data=LOYALTY,
     )
 

@@ -46,15 +46,11 @@ class Bagging(RefittingClassifier):
             bag = replace(problem.subset(rows), seed=problem.seed + number)
             step = self._fit(bag, bag.labeled)
             members.append(step.scorer)
-            scores, unseen = (
-                step.scorer.score(problem.prepared),
-                np.bincount(rows, minlength=len(counts)) == 0,
-            )
-            everything, out_of_bag, counts = (
-                everything + scores,
-                out_of_bag + unseen * scores,
-                counts + unseen,
-            )
+            scores = step.scorer.score(problem.prepared)
+            unseen = np.bincount(rows, minlength=len(counts)) == 0
+            everything = everything + scores
+            out_of_bag = out_of_bag + unseen * scores
+            counts = counts + unseen
             if number == self.bags and not counts[unlabeled].all():
                 problem.notes.append(
                     "Some unlabeled rows were in every bag, so all bags scored them. Use more bags."

@@ -266,10 +266,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         prior, loyal_share = None, None
         if loyalty or self._uses_prior():
             prior, loyal_share, told = self._priors(rows, labeled, loyalty, seed)
-            loyalty, notes = (
-                replace(loyalty, prior=loyal_share.value) if loyalty and loyal_share else None,
-                notes + told,
-            )
+            loyalty = replace(loyalty, prior=loyal_share.value) if loyalty and loyal_share else None
+            notes = notes + told
         self.prior_estimate_ = prior if self.prior is None else None
         self.loyal_prior_ = loyal_share.value if loyal_share else None
         self.loyal_prior_estimate_ = loyal_share if self.loyal_prior is None else None

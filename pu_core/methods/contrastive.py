@@ -160,10 +160,8 @@ class Contrastive(NeuralClassifier):
                 layers = as_layers(trainer.export(network.average))
                 encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)
                 probe = self._probe(encoder, Layered(layers[-_HEAD_LAYERS:], trainer.device), problem)
-                weight, bias = (
-                    trainer.tensor(probe.coefficients[:, None]),
-                    trainer.tensor(np.array([probe.intercept])),
-                )
+                weight = trainer.tensor(probe.coefficients[:, None])
+                bias = trainer.tensor(np.array([probe.intercept]))
                 last = [Layer("unit"), Layer("dense", weight, bias)]
                 yield Step(
                     epoch,

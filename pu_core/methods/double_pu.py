@@ -94,10 +94,8 @@ class DoublePU(NeuralClassifier):
 
     def _merit(self, step: Step, validation: Problem) -> float:
         footing = validation.footing
-        observed, prior = (
-            footing.observe(step.scorer.score(validation.prepared), THRESHOLD),
-            footing.sought.prior,
-        )
+        observed = footing.observe(step.scorer.score(validation.prepared), THRESHOLD)
+        prior = footing.sought.prior
         found = prior * observed.recall
         cost = self.missed_cost * (prior - found) + self.wasted_cost * (observed.flagged - found)
         return observed.unclipped_auc(footing.sought) - 2 * cost / (self.missed_cost + self.wasted_cost)

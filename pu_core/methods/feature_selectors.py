@@ -44,8 +44,7 @@ class RCSVM(TwoStep):
 
 
 def one_pass_clusters(positives: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each positive joins the nearest cluster within the radius, or starts one. Returns centres and
-    radius."""
+    """Centres and radius. Each positive joins the nearest cluster within the radius, or starts one."""
     count = math.log2(len(positives)) + 1
     radius = float(np.linalg.norm(positives - positives.mean(axis=0), axis=1).max()) * count / (count + 1)
     centres, sizes, used = np.zeros_like(positives), np.zeros(len(positives)), 0

@@ -8,7 +8,7 @@ from pu_core.data.dataset import Dataset
 from pu_core.data.roles import LOYALTY
 from pu_core.data.spec import EDGES
 from pu_core.errors import InputError, listing
-from pu_core.methods.auto import Auto
+from pu_core.methods.auto import IN_SEQUENCE, ON_INTEREST, Auto
 from pu_core.methods.bagging import Bagging
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.biased import Biased
@@ -53,6 +53,7 @@ class Method:
     group: str
     use_when: str
     made_for: str | None = None  # a trait of data that puts it in the first row
+    double_titles: tuple[str, dict[str, str]] | None = None  # in Double PU, its title by one setting's value
 
     @property
     def needs_truth(self) -> bool:
@@ -96,6 +97,10 @@ METHODS = {
             "Auto",
             _START,
             "Recommended. It tries several learners and blends them, and needs no prior.",
+            double_titles=(
+                "targeting",
+                {IN_SEQUENCE: "Two PU models in sequence", ON_INTEREST: "Plain PU on interest"},
+            ),
         ),
         Method(
             "policy-weighter",
@@ -259,6 +264,15 @@ def first_choices(traits: Collection[str]) -> list[Method]:
     """The three methods to offer first."""
     usual = [method for method in METHODS.values() if method.group == _START]
     return [usual[0], *(method for method in METHODS.values() if method.made_for in traits), *usual[1:]][:3]
+
+
+def usual_rivals(traits: Collection[str]) -> list[str]:
+    """The methods that a new comparison starts with."""
+    if LOYALTY in traits:
+        return [method.name for method in METHODS.values() if method.group == _LOYAL]
+    if EDGES in traits:
+        return [DEFAULT_METHOD, *(method.name for method in METHODS.values() if method.group == _GRAPH)]
+    return [DEFAULT_METHOD, "elkan-noto", "nnpu", "policy-weighter"]
 
 
 def find_method(name: str) -> Method:

@@ -81,10 +81,8 @@ class SAREM(PUClassifier):
         with threadpool_limits(1):
             scorer = fit_logistic(of_class, rows, labeled * 1.0, balanced)
         positive = scorer.score(rows)
-        expected, history = (
-            np.where(labeled, 1.0, positive),
-            deque[tuple[float, np.ndarray]](maxlen=_WINDOW + 1),
-        )
+        expected = np.where(labeled, 1.0, positive)
+        history = deque[tuple[float, np.ndarray]](maxlen=_WINDOW + 1)
         for number in range(1, self.iterations + 1):
             with threadpool_limits(1):
                 propensity = fit_logistic(of_labelling, swaying, labeled * 1.0, expected).score(swaying)

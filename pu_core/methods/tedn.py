@@ -43,10 +43,8 @@ class TEDn(NeuralClassifier):
         negatives, prior = trainer.remembered(1.0 - training.labeled), trainer.remembered(np.array(0.5))
 
         def update(batch: "Batch") -> dict[str, "Tensor"]:
-            losses, kept = (
-                batch.cross_entropy(classifier(batch.augmented), batch.labeled),
-                negatives[batch.rows],
-            )
+            losses = batch.cross_entropy(classifier(batch.augmented), batch.labeled)
+            kept = negatives[batch.rows]
             on_negatives = (kept * losses).sum() / kept.sum().clamp(min=1)
             classifier.descend(loss := prior * losses[: batch.n_labeled].mean() + (1 - prior) * on_negatives)
             return {"loss": loss}

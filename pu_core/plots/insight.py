@@ -66,10 +66,8 @@ def segments_figure(table: pd.DataFrame) -> go.Figure:
 
 
 def list_gain_figure(shares: np.ndarray, recall: np.ndarray, forecast: Forecast) -> go.Figure:
-    figure, grid = (
-        new_figure("Share of the unlabeled rows on the list", "Recall", height=300),
-        np.linspace(0, 1, 300) ** 2,
-    )
+    figure = new_figure("Share of the unlabeled rows on the list", "Recall", height=300)
+    grid = np.linspace(0, 1, 300) ** 2
     figure.add_scatter(x=grid, y=np.interp(grid, shares, recall), name="This model", line_color=POSITIVE)
     figure.add_scatter(
         x=[0, 1], y=[0, 1], name="Chance", mode="lines", line={"color": NEUTRAL, "dash": "dot"}

@@ -13,11 +13,9 @@ from plotly.offline import get_plotlyjs
 from pu_core import __version__
 from pu_core.errors import counted, listing
 from pu_core.explain.reasons import importance, no_reasons
-from pu_core.methods.registry import find_method
-from pu_core.methods.tedn import TEDn
 from pu_core.plots.curves import run_charts
 from pu_core.plots.insight import importance_figure, list_gain_figure
-from pu_core.priors.estimate import AUTO
+from pu_core.runs.citing import citations, methods_paragraph, split_in_words
 from pu_core.runs.results import Results
 from pu_core.runs.shortlist import Shortlist, gain_curve
 from pu_core.runs.story import how_it_went
@@ -105,13 +103,12 @@ def _record(results: Results) -> dict[str, object]:
     for library in _LIBRARIES:
         with suppress(PackageNotFoundError):
             versions.append(f"{library} {version(library)}")
-    split = f"the latest by {spec.data.time}" if spec.data.time else "at random"
     return {
         "Method": spec.label(),
         "Data": f"{spec.data.name}; {spec.data.sampling}; label {spec.data.label}",
         "Data hash (SHA-256)": spec.data.table,
         "Columns": listing(spec.data.features, 200),
-        "Held out": split + (f", keeping each {spec.data.group} together" if spec.data.group else ""),
+        "Held out": split_in_words(spec.data),
         "Prior": f"{results.outcome['prior']:.4f}, {origin['prior_source']}",
         "Threshold": results.model.threshold,
         "Seed": spec.seed,
@@ -150,14 +147,8 @@ def report_bytes(shortlist: Shortlist) -> bytes:
     ]
     parts += [_tag("h2", "Assumptions"), _bullets([results.prior_in_rows(), *_ASSUMPTIONS])]
     parts += [_tag("h2", "Record"), _rows(_record(results))]
-    papers = [
-        find_method(results.spec.method).paper,
-        "Jain, White and Radivojac 2017, Recovering true classifier performance in positive-unlabeled "
-        "learning",
-    ]
-    if results.outcome["prior_range"] and results.spec.settings.get("prior_estimator", AUTO) in (AUTO, "bbe"):
-        papers.append(f"For a part of the prior's estimate: {TEDn._paper}")
-    parts += [_tag("h2", "Citations"), _bullets(dict.fromkeys(filter(None, papers)))]
+    parts += [_tag("h2", "Methods"), _tag("p", methods_paragraph(results))]
+    parts += [_tag("h2", "Citations"), _bullets(citations(results))]
     head = (
         f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f"{_tag('title', results.run.name())}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>"

@@ -67,19 +67,36 @@ class Evidence:
 class Estimator:
     title: str
     find: Callable[[Evidence], Share]
+    paper: str = ""
 
+
+def _from_logits(estimate: Callable[[np.ndarray, np.ndarray], float]) -> Callable[[Evidence], Share]:
+    return lambda rows: bootstrapped(estimate, rows.logits, rows.labeled)
+
+
+def _from_kernel_means(second: bool) -> Callable[[Evidence], Share]:
+    return lambda rows: kernel_mean(rows.prepared, rows.labeled, rows.seed, second)
+
+
+_GARG = "Garg et al. 2021, Mixture proportion estimation and PU learning: a modern approach"
+_IVANOV = "Ivanov 2020, DEDPUL: difference-of-estimated-densities-based positive-unlabeled learning"
+_ELKAN = "Elkan and Noto 2008, Learning classifiers from only positive and unlabeled data"
+_BEKKER = "Bekker and Davis 2018, Estimating the class prior in PU data through decision tree induction"
+_RAMASWAMY = "Ramaswamy, Scott and Tewari 2016, Mixture proportion estimation via kernel embedding"
 
 ESTIMATORS = {
-    AUTO: Estimator("Recommended", lambda rows: recommended(*rows.both_logits, rows.labeled)),
+    AUTO: Estimator(
+        "Recommended", lambda rows: recommended(*rows.both_logits, rows.labeled), f"in part, {_GARG}"
+    ),
     "scaled-sigmoid": Estimator(
         "Scaled sigmoid", lambda rows: ScaledSigmoid(rows.logits, rows.labeled).share()
     ),
-    "bbe": Estimator("BBE", lambda rows: bootstrapped(bbe, rows.logits, rows.labeled)),
-    "dedpul": Estimator("DEDPUL", lambda rows: bootstrapped(dedpul, rows.logits, rows.labeled)),
-    "elkan-noto": Estimator("Elkan-Noto", lambda rows: bootstrapped(e1, rows.logits, rows.labeled)),
-    "tice": Estimator("TIcE", lambda rows: tice(rows.prepared, rows.labeled, rows.seed)),
-    "km1": Estimator("KM1", lambda rows: kernel_mean(rows.prepared, rows.labeled, rows.seed, second=False)),
-    "km2": Estimator("KM2", lambda rows: kernel_mean(rows.prepared, rows.labeled, rows.seed, second=True)),
+    "bbe": Estimator("BBE", _from_logits(bbe), _GARG),
+    "dedpul": Estimator("DEDPUL", _from_logits(dedpul), _IVANOV),
+    "elkan-noto": Estimator("Elkan-Noto", _from_logits(e1), _ELKAN),
+    "tice": Estimator("TIcE", lambda rows: tice(rows.prepared, rows.labeled, rows.seed), _BEKKER),
+    "km1": Estimator("KM1", _from_kernel_means(second=False), _RAMASWAMY),
+    "km2": Estimator("KM2", _from_kernel_means(second=True), _RAMASWAMY),
 }
 
 

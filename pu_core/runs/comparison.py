@@ -11,7 +11,8 @@ import numpy as np
 from pu_core.data.dataset import Dataset
 from pu_core.data.hiding import Hiding
 from pu_core.data.spec import DataSpec
-from pu_core.errors import InputError
+from pu_core.errors import InputError, listing
+from pu_core.methods.auto import ON_INTEREST
 from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, find_method
 from pu_core.runs import queue
 from pu_core.runs.cluster import connect
@@ -23,7 +24,7 @@ from pu_core.sampling import CASE_CONTROL
 MAX_RUNS = 1000
 PAPER_SIZES = (300, 500, 1000)
 PAPER_SHARES = (0.3, 0.5, 0.7)
-_DOUBLE_BASELINES = [(DEFAULT_METHOD, {}), (DEFAULT_METHOD, {"targeting": "interest-only"})]
+_DOUBLE_BASELINES = [(DEFAULT_METHOD, {}), (DEFAULT_METHOD, {"targeting": ON_INTEREST})]
 _PAPER_METHODS: list[tuple[str, dict[str, Any]]] = [
     (BASELINE, {}),
     ("nnpu", {"prior_estimator": "tice"}),
@@ -80,6 +81,18 @@ def paper_plan(data: DataSpec, truth: np.ndarray, network: dict[str, Any], n_see
             f"{truth.sum():,} and {(~truth).sum():,}. Load a larger, fully labelled set."
         )
     return specs
+
+
+def read_priors(text: str) -> list[float | None]:
+    """
+    >>> read_priors("10%, 12.5 ?")
+    [0.1, 0.125, None]
+    """
+    words = text.replace("%", " ").replace(";", " ").replace(", ", " ").split() or ["?"]
+    try:
+        return [None if word == "?" else float(word) / 100 for word in words]
+    except ValueError:
+        raise InputError(f"Cannot read the priors {listing([text])}. Write them like: 10 12.5 20") from None
 
 
 def _check_size(n_seeds: int, per_seed: int) -> None:

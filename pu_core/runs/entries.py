@@ -168,6 +168,8 @@ def _name(entries: list[Entry]) -> None:
         own = {key: value for key, value in entry.spec.settings.items() if _key((key, value)) not in shared}
         prior = entry.spec.prior if len({spec.prior for spec in namesakes}) > 1 else None
         entry.name = replace(entry.spec, settings=own, prior=prior).label()
+        if entry.spec.loyal_prior is not None and len({spec.loyal_prior for spec in namesakes}) > 1:
+            entry.name += f", loyal prior {100 * entry.spec.loyal_prior:g}%"
 
 
 def _key(value: Any) -> str:

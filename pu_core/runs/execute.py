@@ -16,7 +16,7 @@ from pu_core.data.dataset import Dataset
 from pu_core.data.labels import check_counts
 from pu_core.data.pictures import PICTURE
 from pu_core.data.splits import assign_folds
-from pu_core.devices import cpu_name, find_hardware
+from pu_core.devices import cpu_name, find_hardware, may_have_gpu, probe_hardware
 from pu_core.errors import InputError
 from pu_core.evaluation.cautions import cautions
 from pu_core.evaluation.metrics import Footing, evaluate
@@ -99,7 +99,7 @@ def _train(workspace: Workspace, journal: Journal, memory: Memory) -> dict[str, 
     dataset = memory.get("data", spec.data, lambda: workspace.dataset(spec.data))
     spec.check(dataset)
     classifier, labeled = spec.classifier(), dataset.labeled
-    device = _device_name(classifier)
+    device = _device_name(spec)
     if encoder := spec.encoder():
         _encode(encoder, dataset, journal)
     preparing = [spec.data, *map(spec.settings.get, _PREPARING_SETTINGS)]
@@ -217,10 +217,8 @@ def _choose(
 
 def _cross_fit(fitting: Fitting, number: int, journal: Journal) -> np.ndarray:
     """Each row's score by a repeat of the chosen model that did not train on it."""
-    folds, scores = (
-        assign_folds(fitting.labeled, _RANKING_FOLDS, fitting.seed, fitting.groups),
-        np.empty(len(fitting.labeled)),
-    )
+    folds = assign_folds(fitting.labeled, _RANKING_FOLDS, fitting.seed, fitting.groups)
+    scores = np.empty(len(fitting.labeled))
     for fold in range(folds.max() + 1):
         journal.write(CROSS_FITTING, fold=fold + 1, folds=int(folds.max()) + 1)
         choice = fitting.refit(number, rows=np.flatnonzero(folds != fold))
@@ -260,11 +258,15 @@ def _report_encoding(journal: Journal, download: bool, done: int, total: int) ->
     journal.write(ENCODING, done=done, total=total, download=download)
 
 
-def _device_name(classifier: PUClassifier) -> str:
-    if not classifier._uses_torch():
-        return cpu_name()
-    hardware = find_hardware()
-    return hardware.names[hardware.resolve(classifier.device)]
+def _device_name(spec: RunSpec) -> str:
+    if spec.uses_torch:
+        hardware = find_hardware()
+        return hardware.names[hardware.resolve(spec.device)]
+    if spec.encoder() and spec.device != "cpu" and may_have_gpu():
+        hardware = probe_hardware()
+        if (device := hardware.resolve(spec.device)) != "cpu":
+            return f"{hardware.names[device]} (the encoder) and {cpu_name()}"
+    return cpu_name()
 
 
 def _targets(classifier: PUClassifier, dataset: Dataset) -> np.ndarray:

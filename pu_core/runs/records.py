@@ -50,8 +50,7 @@ def point_rows(labeled: np.ndarray, most: int = MAX_POINTS) -> np.ndarray:
 
 
 def drawing_bytes(dataset: Dataset, inputs: pd.DataFrame, selection: Selection | None) -> bytes | None:
-    """If there is a graph: a part of it to draw, any territories on that, and the points' smoothed
-    vectors."""
+    """A part of any graph to draw, the territories on that, and the points' smoothed vectors."""
     graph = selection.problem.graph if selection else dataset.graph
     if graph is None:
         return None

@@ -54,10 +54,8 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
 def _score_there(
     model: bytes, content: bytes, name: str, columns: dict[str, str]
 ) -> tuple[pd.DataFrame, Surprises]:
-    scoring, cells = (
-        Scoring(read_model(model, "The model")),
-        read_table(content, name).cells.assign(**columns),
-    )
+    scoring = Scoring(read_model(model, "The model"))
+    cells = read_table(content, name).cells.assign(**columns)
     return scoring.scores(cells, scoring.typed(cells)), scoring.surprises
 
 

@@ -99,8 +99,7 @@ class Results:
         return figures_for(FIGURES, bool(self.spec.data.loyal))
 
     def footing(self, prior: float | None = None, loyal_prior: float | None = None) -> Footing:
-        """The held-out rows under the run's priors or others. Unless given, the loyal keep their
-        proportion."""
+        """The held-out rows under the run's priors or others. By default the loyal keep their proportion."""
         rows, own = self.test_rows, self.outcome
         shares, loyalty = Shares(prior or own["prior"], self._labeled_share, self.spec.data.sampling), None
         if "loyal" in rows:

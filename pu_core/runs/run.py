@@ -1,8 +1,8 @@
 """One run's folder, and its state as the files in it tell it.
 
 Whoever creates the heartbeat file owns the run, and alone writes its events and results. Others may
-write only its name and the two requests, `stop` and `cancel`. A run with an outcome never changes,
-unless it was interrupted and is resumed.
+write only its name, verdicts on its list, and the two requests, `stop` and `cancel`. A run with an outcome
+never changes, unless it was interrupted and is resumed.
 """
 
 import json
@@ -98,6 +98,10 @@ class Run:
     @property
     def drawing_path(self) -> Path:
         return self.folder / "drawing.npz"
+
+    @property
+    def verdicts_path(self) -> Path:
+        return self.folder / "verdicts.json"
 
     @property
     def checkpoints(self) -> Path:

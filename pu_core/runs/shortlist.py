@@ -10,7 +10,6 @@ import pandas as pd
 
 from pu_core.data.cells import as_keys
 from pu_core.data.columns import DATE, NUMBER, kind_by_type, kind_of, with_kinds
-from pu_core.errors import InputError
 from pu_core.evaluation.curves import Ranking
 from pu_core.evaluation.metrics import Footing, wilson
 from pu_core.explain.reasons import no_reasons, reasons
@@ -18,6 +17,7 @@ from pu_core.export.score_file import with_columns
 from pu_core.methods.base import THRESHOLD
 from pu_core.priors.wording import rounded
 from pu_core.runs.results import Results
+from pu_core.runs.verdicts import found_negative
 from pu_core.sampling import SINGLE_SAMPLE
 
 MOST_WITH_REASONS = 50_000
@@ -85,7 +85,8 @@ def cost_curve(results: Results, missed: float, wasted: float, footing: Footing 
 
 
 def usual_costs(results: Results) -> tuple[float, float]:
-    return tuple(float(results.spec.settings.get(name, 1)) for name in ("missed_cost", "wasted_cost"))  # type: ignore[return-value]
+    settings = results.spec.settings
+    return float(settings.get("missed_cost", 1)), float(settings.get("wasted_cost", 1))
 
 
 def across_priors(results: Results) -> pd.DataFrame:
@@ -119,10 +120,9 @@ class Shortlist:
     @cached_property
     def _places(self) -> np.ndarray:
         """The places in the ranking of the rows that may be chosen."""
-        ranking = self.results.ranking
-        if self.excluded is None:
-            return np.arange(len(ranking))
-        return np.flatnonzero(~self.excluded[self.results.rows["row"].to_numpy()[ranking.index]])
+        results = self.results
+        barred = found_negative(results.table) | (False if self.excluded is None else self.excluded)
+        return np.flatnonzero(~barred[results.rows["row"].to_numpy()[results.ranking.index]])
 
     @property
     def available(self) -> int:
@@ -136,18 +136,12 @@ class Shortlist:
     def rows(self) -> pd.DataFrame:
         """ID, rank, score, decision and any group. A control group lengthens the list."""
         rows = self.results.ranking.iloc[self._places[: round(self.size / (1 - self.control_share))]]
-        rows = with_columns(
-            rows.iloc[:, :1],
-            pd.DataFrame({"rank": np.arange(1, len(rows) + 1)}, rows.index),
-            rows.iloc[:, 1:],
-        )
+        ranks = pd.DataFrame({"rank": np.arange(1, len(rows) + 1)}, rows.index)
+        rows = with_columns(rows.iloc[:, :1], ranks, rows.iloc[:, 1:])
         if self.control_share:
-            control = np.random.default_rng(self.results.spec.seed).permutation(len(rows)) < round(
-                self.control_share * len(rows)
-            )
-            rows = with_columns(
-                rows, pd.DataFrame({"group": np.where(control, "control", "act")}, rows.index)
-            )
+            drawn = np.random.default_rng(self.results.spec.seed).permutation(len(rows))
+            groups = np.where(drawn < round(self.control_share * len(rows)), "control", "act")
+            rows = with_columns(rows, pd.DataFrame({"group": groups}, rows.index))
         return rows
 
     def table(self, n_reasons: int, carried: Sequence[str], top: int | None = None) -> pd.DataFrame:
@@ -199,13 +193,3 @@ def recall_by_segment(results: Results, column: str, share: float) -> pd.DataFra
     )
     table[["low", "high"]] = [wilson(*pair) for pair in table.to_numpy()]
     return table
-
-
-def with_reviewed(results: Results, rows: pd.Index) -> pd.DataFrame:
-    """The run's table with these rows marked as known positives."""
-    data, cells = results.spec.data, results.table
-    if data.hiding:
-        raise InputError("In benchmark mode every class is known already, so there is nothing to mark.")
-    places, labels = results.rows["row"].to_numpy(), cells[data.label].copy()
-    labels.iloc[places[rows]] = labels.iloc[places[results.rows["labeled"].argmax()]]
-    return cells.assign(**{data.label: labels})

@@ -8,7 +8,6 @@ from pu_core.data.dataset import Dataset
 from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, listing
 from pu_core.features.encoder import Encoder
-from pu_core.methods.auto import IN_SEQUENCE
 from pu_core.methods.base import INTEREST_ONLY, PUClassifier
 from pu_core.methods.neural import CNN
 from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
@@ -37,9 +36,9 @@ class RunSpec:
         """The method, with whatever was changed about it."""
         method, settings = find_method(self.method), dict(self.settings)
         estimator = settings.pop("prior_estimator", AUTO)
-        if self.data.loyal and "targeting" in method.settings:
-            plain = settings.pop("targeting", IN_SEQUENCE) != IN_SEQUENCE
-            method = replace(method, title="Plain PU on interest" if plain else "Two PU models in sequence")
+        if self.data.loyal and method.double_titles:
+            name, titles = method.double_titles
+            method = replace(method, title=titles[settings.pop(name, method.setting(name).default)])
         changes = [f"{name} {method.setting(name).show(value)}" for name, value in settings.items()]
         title = method.title if estimator == AUTO else f"{ESTIMATORS[estimator].title} + {method.title}"
         return ", ".join([title, *changes, *([f"prior {100 * self.prior:g}%"] if self.prior else [])])
@@ -59,6 +58,10 @@ class RunSpec:
             loyal_prior=self.loyal_prior,
             **self.settings,
         )
+
+    @property
+    def uses_torch(self) -> bool:
+        return self.classifier()._uses_torch()
 
     def encoder(self) -> Encoder | None:
         classifier = self.classifier()
@@ -93,9 +96,11 @@ class RunSpec:
                 f"{self.method} needs to know who is loyal as well. Name that column (--loyal, or on the "
                 "Data page), or choose another method."
             )
-        classifier = self.classifier()
-        classifier._check(dataset.inputs, dataset.labeled)
-        classifier._check_loyalty(dataset.loyalty)
+        self.classifier()._check(dataset.inputs, dataset.labeled)
+        self.check_loyal_prior(dataset)
+
+    def check_loyal_prior(self, dataset: Dataset) -> None:
+        self.classifier()._check_loyalty(dataset.loyalty)
 
 
 def spec_of(run: Run) -> RunSpec:

@@ -85,7 +85,7 @@ class Workspace:
         # IDs sort by time, which is the order of the queue.
         run = Run(self.root / "runs" / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
         # The queue reads what it needs here, so that it stays free of the libraries.
-        record = {"format": FORMAT, "created": now.isoformat(), "uses_torch": spec.classifier()._uses_torch()}
+        record = {"format": FORMAT, "created": now.isoformat(), "uses_torch": spec.uses_torch}
         try:
             with writing(run.folder):
                 run.folder.mkdir()

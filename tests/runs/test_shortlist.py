@@ -10,7 +10,6 @@ from python_calamine import CalamineWorkbook
 
 from pu_core import InputError
 from pu_core.data.columns import typed
-from pu_core.data.dataset import build_dataset
 from pu_core.explain.reasons import effect, importance, reasons
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
@@ -18,7 +17,7 @@ from pu_core.features import TableFeatures
 from pu_core.plots.report import report_bytes
 from pu_core.runs.results import Results
 from pu_core.runs.saved_spec import on_new_data, spec_bytes
-from pu_core.runs.shortlist import Shortlist, cost_curve, recall_by_segment, with_reviewed
+from pu_core.runs.shortlist import Shortlist, cost_curve, recall_by_segment
 from pu_core.scorers import Linear
 from pu_core.scorers.model import Model
 from tests.problems import customers, finished_run
@@ -104,18 +103,13 @@ def test_the_report_has_its_record_and_no_live_user_text(results):
         results.spec.data.table,
         "Seed",
         "scikit-learn",
-        "Elkan and Noto 2008",
+        "(Elkan and Noto 2008). The population",
+        "Learning classifiers from only positive",
         "times chance",
         html.escape(NAME),
     ):
         assert fact in page
     assert "<b>=1+1" not in page
-
-
-def test_reviewed_rows_become_known_positives(results):
-    cells = with_reviewed(results, results.ranking.index[:5])
-    labeled = build_dataset(cells, results.spec.data).labeled
-    assert np.flatnonzero(labeled & ~results.rows["labeled"]).tolist() == sorted(results.ranking.index[:5])
 
 
 def test_saved_settings_fit_a_new_table_or_name_what_is_missing(results):
