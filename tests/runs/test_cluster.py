@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from dataclasses import replace
 
@@ -26,15 +27,8 @@ from tests.problems import customers, spec_for, wait_until
 def cluster(tmp_path_factory):
     """The scheduler's address, and each worker's process by its name. They work in a folder of their own."""
     folder = tmp_path_factory.mktemp("cluster")
-    common = [
-        "--host",
-        "127.0.0.1",
-        "--scheduler-file",
-        "scheduler.json",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-    ]
+    common = ["--host=127.0.0.1", "--scheduler-file=scheduler.json", "--no-dashboard"]
+    common.append("--dashboard-address=127.0.0.1:0")
 
     def start(*words):
         environment = {**os.environ, "PU_STUDIO_HOME": str(folder / "home")}
@@ -53,9 +47,8 @@ def cluster(tmp_path_factory):
     }
     try:
         file = folder / "scheduler.json"
-        address = json.loads(wait_until(lambda: file.exists() and file.read_text(), "the scheduler starts"))[
-            "address"
-        ]
+        wait_until(lambda: file.exists() and file.read_text(), "the scheduler starts")
+        address = json.loads(file.read_text())["address"]
         with connect(address) as client:
             client.wait_for_workers(2, timeout=180)
             yield client, address, processes
@@ -67,20 +60,30 @@ def cluster(tmp_path_factory):
 
 def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(cluster, workspace, tmp_path):
     client, address, processes = cluster
-    names = {worker: facts["name"] for worker, facts in client.scheduler_info()["workers"].items()}
-    slow = {"rounds": 400, "shrinkage": 0.002, "folds": 10}
-    specs = [spec_for(workspace, method="elkan-noto", settings=slow, seed=seed) for seed in range(2)]
+    gate = tmp_path / "gate"
+
+    def hold_runs_midway():
+        from pu_core.runs.monitor import Monitor
+
+        watch = Monitor.watch
+
+        def held(monitor, step, best):
+            while step.number > step.last / 2 and not gate.exists():
+                time.sleep(0.05)
+            return watch(monitor, step, best)
+
+        Monitor.watch = held
+
+    client.run(hold_runs_midway)
+    specs = [spec_for(workspace, method="elkan-noto", seed=seed) for seed in range(3)]
     specs.append(spec_for(workspace, method="nnpu"))
     runs = launch(workspace, [replace(spec, scheduler=address) for spec in specs])
-
-    def midway_on_the_plain_worker():
-        busy = {names[worker] for worker in client.call_stack()}
-        return busy == {"plain", "card"} and all(
-            training_steps(run.events()) and run.is_active() for run in runs[:2]
-        )
-
-    wait_until(midway_on_the_plain_worker, "both workers send live events")
+    wait_until(
+        lambda: sum(bool(training_steps(run.events())) for run in runs) == 2, "both workers send live events"
+    )
+    assert all(run.is_active() for run in runs)
     processes["plain"].kill()
+    gate.touch()
     wait_until(lambda: not any(run.is_active() for run in runs), "every run ends")
     for run, spec in zip(runs, specs, strict=True):
         execute(workspace, local := workspace.create_run(spec, claimed=True))
@@ -91,19 +94,8 @@ def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(c
         tmp_path / "parts", partition_cols=["region"]
     )
     for name, where in (("here", []), ("there", ["--scheduler", address])):
-        assert (
-            main(
-                [
-                    "score",
-                    str(runs[0].model_path),
-                    str(tmp_path / "parts"),
-                    "--out",
-                    str(tmp_path / name),
-                    *where,
-                ]
-            )
-            == 0
-        )
+        files = [runs[0].model_path, tmp_path / "parts", "--out", tmp_path / name]
+        assert main(["score", *map(str, files), *where]) == 0
     assert (tmp_path / "there").read_text() == (tmp_path / "here").read_text()
     assert pd.read_csv(tmp_path / "there")["row"].tolist() == list(range(1, 901))
 
