@@ -11,16 +11,22 @@ import pu_core
 from pu_core.plots.curves import run_charts
 from pu_core.runs.results import Results, summary
 from pu_core.runs.run import FORMAT
+from pu_core.runs.saved_spec import on_new_data
 from pu_core.runs.story import how_it_went
+from pu_core.runs.verdicts import verdicts_of
 from pu_core.runs.workspace import Workspace
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
+def unpacked(version, folder):
+    zipfile.ZipFile(FIXTURES / f"workspace-{version}.zip").extractall(folder)
+    return Workspace.open(folder), pd.read_csv(folder / "shop.csv")
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tmp_path):
-    zipfile.ZipFile(FIXTURES / f"workspace-{version}.zip").extractall(tmp_path / "old")
-    workspace, rows = Workspace.open(tmp_path / "old"), pd.read_csv(tmp_path / "old" / "shop.csv")
+    workspace, rows = unpacked(version, tmp_path)
     assert len(workspace.runs()) >= 3
     for run in workspace.runs():
         results, facts = Results(workspace, run), summary(run)
@@ -30,8 +36,18 @@ def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tm
         )
         assert results.spec.classifier().random_state == facts["seed"]
         assert len(results.replay) > 1
-        scores = pu_core.load_model(run.model_path).predict_proba(rows)[:, 1]
+        edges = pd.read_csv(tmp_path / "links.csv") if results.model.needs_edges else None
+        scores = pu_core.load_model(run.model_path).predict_proba(rows, edges)[:, 1]
         np.testing.assert_allclose(scores, results.scores["score"], atol=1e-6)
+
+
+def test_stored_verdicts_and_settings_still_open(tmp_path):
+    workspace, rows = unpacked(2, tmp_path)
+    results = Results(workspace, workspace.runs()[-1])
+    assert verdicts_of(results)[results.ranking.index[:3]].tolist() == ["positive", "negative", "unsure"]
+    spec = on_new_data((tmp_path / "settings.json").read_bytes(), "settings.json", rows, "shop.csv")
+    assert (spec.method, spec.settings["rounds"], spec.cross_fit) == ("biased", 10, True)
+    assert spec.data.features == results.spec.data.features
 
 
 def test_a_stored_image_model_gives_the_same_scores():

@@ -33,30 +33,22 @@ class Scoring:
         if self.n_reasons:
             table_features(self.model)
 
-    def typed(self, cells: pd.DataFrame) -> pd.DataFrame:
-        typed, id_column = self.model.inputs.typed(cells), self.model.id_column
+    def scores(self, cells: pd.DataFrame, edges: pd.DataFrame | None = None) -> pd.DataFrame:
+        typed, id_column, graph = self.model.inputs.typed(cells), self.model.id_column, None
         self.surprises.add(self.model.inputs.select(cells), typed)
         if id_column and not match_columns([id_column], cells):
+            if self.model.needs_edges and edges is not None:
+                raise InputError(f"The edges name rows by {listing([id_column])}. Add that column.")
             self._warnings.append(f"There is no column {listing([id_column])}, so rows are numbered from 1.")
-        return typed
-
-    def scores(
-        self, cells: pd.DataFrame, typed: pd.DataFrame, edges: pd.DataFrame | None = None
-    ) -> pd.DataFrame:
-        graph = None
         if self.model.needs_edges:
-            if edges is not None and self._warnings:
-                raise InputError(
-                    f"The edges name rows by {listing([self.model.id_column])}. Add that column."
-                )
             graph, report = self.model.graph(cells, edges)
             self._warnings += report[1:]
         elif edges is not None:
             self._warnings.append("This model was not trained with edges, so they were not used.")
         scores = self.model.score_typed(typed, graph)
-        return score_table(
-            row_names(cells, self.model.id_column), scores, scores >= self.model.threshold
-        ).set_axis(cells.index)
+        return score_table(row_names(cells, id_column), scores, scores >= self.model.threshold).set_axis(
+            cells.index
+        )
 
     def with_reasons(self, scored: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
         return with_columns(scored, reasons(self.model, cells, self.n_reasons)) if self.n_reasons else scored
@@ -68,7 +60,7 @@ class Scoring:
         waiting: deque[Any] = deque()
         with ThreadPoolExecutor(1) as thread:
             for cells in batches:
-                waiting.append((thread.submit(self.scores, cells, self.typed(cells), edges), cells))
+                waiting.append((thread.submit(self.scores, cells, edges), cells))
                 if len(waiting) >= _IN_FLIGHT:
                     scored, cells = waiting.popleft()
                     yield scored.result(), cells
@@ -96,7 +88,7 @@ def score_rows(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Score a new table in its own order, with warnings about whatever the model could not use."""
     scoring = Scoring(model)
-    return scoring.scores(cells, scoring.typed(cells), edges), scoring.warnings()
+    return scoring.scores(cells, edges), scoring.warnings()
 
 
 def write_scores(tables: Iterable[pd.DataFrame], path: Path) -> tuple[int, int]:

@@ -56,7 +56,7 @@ def _score_there(
 ) -> tuple[pd.DataFrame, Surprises]:
     scoring = Scoring(read_model(model, "The model"))
     cells = read_table(content, name).cells.assign(**columns)
-    return scoring.scores(cells, scoring.typed(cells)), scoring.surprises
+    return scoring.scores(cells), scoring.surprises
 
 
 def score_partitions(
