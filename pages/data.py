@@ -103,3 +103,10 @@ with plain_errors():
 if current := session.current_table():
     preview(current)
     settle(more_files.show(current, source))
+elif source in (UPLOAD, PATH):
+    st.markdown(
+        "- **A table** has one row for each customer or case. Your known positives can be marked in a "
+        "column, or come as a second file in the next step.\n"
+        "- **Images** go in two folders, `positive` and `unlabeled`.\n"
+        "- Bring everyone, not only the positives. You need no confirmed negatives."
+    )

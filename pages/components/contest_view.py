@@ -37,7 +37,9 @@ def show(contest: Contest) -> None:
         first = next(iter(contest.ranked[0].finished.values()))
         prior = prior_slider("Judge all by this prior", contest.usual_prior, first, contest.title)
     standings = _leaderboard(contest, prior, by.key)
-    st.success(literal(f"By {by.label}: {advice(standings)}"), icon=":material/trophy:")
+    (st.success if len(standings) > 1 else st.info)(
+        literal(f"By {by.label}: {advice(standings)}"), icon=":material/leaderboard:"
+    )
     view = st.segmented_control(
         "Charts", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
     )
@@ -112,7 +114,7 @@ def show(contest: Contest) -> None:
 def _table(contest: Contest, standings: list[Standing], by: Figure) -> None:
     st.plotly_chart(charts.intervals_figure(contest, standings, by), config=PLAIN_CHART)
     table = as_table(standings, st.toggle("Show every interval"))
-    pinned = {"Method": st.column_config.Column(pinned=True)}
+    pinned = {"Method": st.column_config.Column(pinned=True, width=190)}
     ticked = st.dataframe(
         table, hide_index=True, column_config=pinned, on_select="rerun", selection_mode="single-row"
     )

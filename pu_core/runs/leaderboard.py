@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pu_core.errors import counted
 from pu_core.evaluation.curves import Ranking, sweep_figures
 from pu_core.evaluation.figures import ALL_FIGURES, figures_for
 from pu_core.evaluation.metrics import Footing, true_figures
@@ -101,10 +102,11 @@ def advice(standings: list[Standing]) -> str:
         rivals = sum(standing.verdict == WORSE for standing in standings)
         return f"{leaders[0].name} is clearly ahead." if rivals else f"Only {leaders[0].name} can be ranked."
     usual = next((entry for entry in leaders if entry.spec.method == DEFAULT_METHOD), None)
-    choice = (
-        f"so {usual.name} is as good a choice as any" if usual else "so choose among them by other figures"
-    )
-    return f"{leaders[0].name} leads, but these rows cannot tell the first {len(leaders)} apart, {choice}."
+    choice = "so choose among them by other figures"
+    if usual and usual is not leaders[0]:
+        choice = f"so {usual.name} is as good a choice as any"
+    tied = counted(len(leaders) - 1, "other")
+    return f"{leaders[0].name} leads, but these rows cannot tell it from {tied}, {choice}."
 
 
 def as_table(standings: list[Standing], intervals: bool = True) -> pd.DataFrame:

@@ -89,7 +89,7 @@ def test_verdicts(workspace):
         "ceiling",
     ]
     assert leaderboard(contest, 0.4, "accuracy")[-2].verdict == "learned nothing"
-    assert "cannot tell the first 2 apart" in advice(standings)
+    assert "cannot tell it from 1 other," in advice(standings)
     for standing in standings[:3]:
         low, high = standing.intervals["auc"]
         assert low - 0.02 < standing.figures["true_auc"] < high + 0.02
