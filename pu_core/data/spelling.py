@@ -27,9 +27,8 @@ class Speller:
         cells = cells.copy(deep=False)
         for noun, columns in changed.items():
             for name, plain in columns.items():
-                if (differs := (plain != cells[name]) & (plain != "")).any():
-                    example = f"{listing([cells[name][differs.idxmax()]])} is {plain[differs.idxmax()]}"
-                    self._examples.setdefault(noun, {}).setdefault(name, example)
+                if name not in self._examples.get(noun, {}):
+                    self._keep_example(noun, name, cells[name], plain)
                 cells[name] = plain
         return cells
 
@@ -38,6 +37,12 @@ class Speller:
             f"Read the {noun} in {listing(examples)}; for example, {next(iter(examples.values()))}."
             for noun, examples in self._examples.items()
         ]
+
+    def _keep_example(self, noun: str, name: str, column: pd.Series, plain: pd.Series) -> None:
+        changed = plain[(plain != column) & (plain != "")].head(1000)
+        if len(changed):
+            row = (changed.str[5:7] != changed.str[8:10]).idxmax()  # 01/01 would not show a date's order
+            self._examples.setdefault(noun, {})[name] = f"{listing([column[row]])} is {plain[row]}"
 
     def _dates(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
         self._orders.update(*(proven_orders(column) for _, column in cells.items()))

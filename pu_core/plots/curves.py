@@ -67,7 +67,7 @@ CHARTS = (
     ),
     Chart(
         "Loss",
-        "What training minimises, on its own rows. It shows progress, not quality.",
+        "What training minimises, on training rows or on folds of them. It shows progress, not quality.",
         (
             Line("loss", "Classifier", NEUTRAL),
             Line("out_of_fold_loss", "Out of fold", ESTIMATE, "dash"),
@@ -186,7 +186,8 @@ def _curves(chart: Chart, steps: list[Event], facts: Event) -> go.Figure:
         shapes=shapes,
         hovermode="x unified",
         legend={"itemsizing": "trace"},
-        yaxis={"tickformat": ".1~%" if chart.is_share else "", "hoverformat": hover},
+        xaxis={"dtick": 1 if steps[-1]["step"] < 8 else None},  # or Plotly marks half steps
+        yaxis={"tickformat": ".2~%" if chart.is_share else "", "hoverformat": hover},
     )
     return figure
 

@@ -86,7 +86,7 @@ def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
         *leaning,
         _chart(
             "What a longer list would find",
-            list_gain_figure(*gain_curve(results, results.footing()), forecast),
+            list_gain_figure(*gain_curve(results.test_scores, results.footing()), forecast),
             "On rows that the model did not train on.",
         ),
         *([_tag("h3", "Read with care"), _bullets(warnings)] if warnings else []),

@@ -34,7 +34,7 @@ class Standing:
 
 
 def ranking_of(results: Results, footing: Footing) -> Ranking:
-    return Ranking(results.test_rows["test_score"].to_numpy(), footing, THRESHOLD)
+    return Ranking(results.test_scores, footing, THRESHOLD)
 
 
 @cache

@@ -95,6 +95,10 @@ class Results:
         return self.rows[self.rows["part"] == "test"]
 
     @property
+    def test_scores(self) -> np.ndarray:
+        return self.test_rows["test_score"].to_numpy()
+
+    @property
     def figures(self) -> tuple[Figure, ...]:
         return figures_for(FIGURES, bool(self.spec.data.loyal))
 

@@ -1,6 +1,7 @@
 """The top of a run's ranking: who is on it, and what to expect of it."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,10 +48,11 @@ class Forecast:
         """Each headline figure's name, value and footing. What needs no prior comes first."""
         basis = "Rests on the priors" if double else "Measured"
         (low, high), (least, most) = self.recall_range, self.lift_range
+        likely, fewest, all_told = map(rounded, self.finds)
         return [
             ("Recall", f"{self.recall:.0%}", f"{basis}; {low:.0%} to {high:.0%}"),
             ("Lift", f"{self.lift:.1f}x", f"{basis}; {least:.1f}x to {most:.1f}x"),
-            ("Expected finds", f"{rounded(self.finds[1])} to {rounded(self.finds[2])}", "Rests on the prior"),
+            ("Expected finds", f"{fewest} to {all_told}", f"Rests on the prior; most likely {likely}"),
         ]
 
     def in_words(self, noun: str, double: bool) -> tuple[str, str]:
@@ -68,11 +70,22 @@ class Forecast:
         )
 
 
-def gain_curve(results: Results, footing: Footing) -> tuple[np.ndarray, np.ndarray]:
-    """On held-out rows: shares of the unlabeled ones, from the top, and the recall at each."""
-    scores = results.test_rows["test_score"].to_numpy()
+def gain_curve(scores: np.ndarray, footing: Footing) -> tuple[np.ndarray, np.ndarray]:
+    """Shares of the unlabeled rows, from the top, and the recall at each."""
     sweep = Ranking(scores, footing, THRESHOLD, ~footing.labeled).sweep()
     return sweep.unlabeled, sweep.recall
+
+
+def recall_of_top(share: float, scores: np.ndarray, footing: Footing) -> tuple[float, float, float]:
+    """The recall of this top share of the unlabeled rows, and the ends of its 95% interval.
+
+    Both the positives and the unlabeled rows that place the cut are samples, so the two errors add.
+    """
+    shares = (share, *wilson(share, int((~footing.labeled).sum())))
+    recall, shallow, deep = np.interp(shares, *gain_curve(scores, footing)).tolist()
+    low, high = footing.recall_interval(recall)
+    below, above = math.hypot(recall - low, recall - shallow), math.hypot(high - recall, deep - recall)
+    return recall, max(recall - below, 0.0), min(recall + above, 1.0)
 
 
 def cost_curve(results: Results, missed: float, wasted: float, footing: Footing | None = None) -> pd.Series:
@@ -80,7 +93,7 @@ def cost_curve(results: Results, missed: float, wasted: float, footing: Footing 
     footing, n_rows = footing or results.footing(), len(results.ranking)
     sizes = np.unique(np.round(n_rows * np.linspace(0, 1, _SIZES) ** 2).astype(int))
     hidden = footing.hidden_share * n_rows
-    found = np.minimum(hidden * np.interp(sizes / n_rows, *gain_curve(results, footing)), sizes)
+    found = np.minimum(hidden * np.interp(sizes / n_rows, *gain_curve(results.test_scores, footing)), sizes)
     return pd.Series(missed * (hidden - found) + wasted * (sizes - found), sizes)
 
 
@@ -91,7 +104,7 @@ def usual_costs(results: Results) -> tuple[float, float]:
 
 def across_priors(results: Results) -> pd.DataFrame:
     """Double PU: for other values of both priors, the cheapest list and the estimated figures."""
-    outcome, scores, rows = results.outcome, results.test_rows["test_score"].to_numpy(), []
+    outcome, scores, rows = results.outcome, results.test_scores, []
     single = results.spec.data.sampling == SINGLE_SAMPLE
     lowest, lowest_loyal = (single * results.rows[name].mean() for name in ("labeled", "loyal"))
     for prior, loyal in itertools.product(
@@ -158,8 +171,7 @@ class Shortlist:
         results, footing, size = self.results, self.results.footing(), len(self.rows)
         depth = int(self._places[size - 1]) + 1  # excluded rows lie above the cut too
         share = depth / len(results.ranking)
-        recall = float(np.interp(share, *gain_curve(results, footing)))
-        low, high = footing.recall_interval(recall)
+        recall, low, high = recall_of_top(share, results.test_scores, footing)
         least, most = (
             results.footing(prior).hidden_share for prior in results.outcome["prior_range"] or [None] * 2
         )

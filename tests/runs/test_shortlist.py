@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
+from scipy.special import expit
 
 from pu_core import InputError
 from pu_core.data.columns import typed
+from pu_core.evaluation.metrics import Footing
 from pu_core.explain.reasons import effect, importance, reasons
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
@@ -17,7 +19,8 @@ from pu_core.features import TableFeatures
 from pu_core.plots.report import report_bytes
 from pu_core.runs.results import Results
 from pu_core.runs.saved_spec import on_new_data, spec_bytes
-from pu_core.runs.shortlist import Shortlist, cost_curve, recall_by_segment
+from pu_core.runs.shortlist import Shortlist, cost_curve, recall_by_segment, recall_of_top
+from pu_core.sampling import CASE_CONTROL, Shares
 from pu_core.scorers import Linear
 from pu_core.scorers.model import Model
 from tests.problems import customers, finished_run
@@ -45,6 +48,21 @@ def test_the_forecast_holds_the_true_finds(results, size):
         <= found / results.rows["truth"][results.ranking.index].sum()
         <= forecast.recall_range[1] + 0.01
     )
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3])
+def test_the_interval_of_a_lists_recall_holds_the_truth_on_few_rows(share):
+    rng, labeled = np.random.default_rng(0), np.arange(200) < 100
+    footing = Footing(labeled, Shares(0.3, 0.5, CASE_CONTROL))
+
+    def scores(positive):
+        return expit(rng.normal(size=len(positive)) + 4 * positive)
+
+    positive = rng.random(200_000) < 0.3
+    everyone = scores(positive)
+    truth = (everyone[positive] >= np.quantile(everyone, 1 - share)).mean()
+    found = [recall_of_top(share, scores(labeled | (rng.random(200) < 0.3)), footing) for _ in range(200)]
+    assert 0.9 <= np.mean([low <= truth <= high for _, low, high in found]) < 1
 
 
 def test_known_positives_and_exclusions_are_left_out_and_a_control_group_is_extra(results):
