@@ -3,12 +3,14 @@
 import argparse
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pu_core.commands.shared import check_outputs, read_edges, reading_of, tell
+from pu_core.data.ahead import WORTH_A_PROCESS, Read, read_ahead
 from pu_core.data.image_sets import skipped_warning
 from pu_core.data.partitions import partitions, read_partitions
 from pu_core.data.reader import read_batches
@@ -39,7 +41,10 @@ def main(arguments: argparse.Namespace) -> None:
                 )
             parts = score_partitions(stack.enter_context(connect(arguments.scheduler)), scoring, files)
         else:
-            parts = scoring.stream(_batches(arguments, model, files, notes), read_edges(arguments.edges))
+            edges = read_edges(arguments.edges)
+            parts = (
+                (scoring.scores(cells, edges), cells) for cells in _batches(arguments, model, files, notes)
+            )
         rows, flagged = write_scores(scoring.finished(parts, arguments.top), arguments.out)
     tell("Note", list(dict.fromkeys(notes)))
     tell("Warning", scoring.warnings())
@@ -53,11 +58,16 @@ def _batches(
 ) -> Iterable[pd.DataFrame]:
     path, reading = arguments.data, reading_of(arguments)
     if files and not model.takes_images:
-        batches = read_partitions(files, notes, **reading)
+        batches = _streamed(partial(read_partitions, files, **reading), files, notes)
         return [pd.concat(batches)] if model.needs_edges else batches
     table = read_path(path, **reading) if model.takes_images or model.needs_edges else read_image_path(path)
     if table is None:
-        return read_batches(path, notes, **reading)
+        return _streamed(partial(read_batches, path, **reading), [path], notes)
     tell("Warning", skipped_warning(table))
     notes += table.notes
     return [table.cells]
+
+
+def _streamed(read: Read, paths: Iterable[Path], notes: list[str]) -> Iterable[pd.DataFrame]:
+    size = sum(path.stat().st_size for path in paths if path.is_file())
+    return read_ahead(read, notes) if size > WORTH_A_PROCESS else read(notes)

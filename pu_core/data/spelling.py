@@ -60,7 +60,7 @@ class Speller:
         marked = [
             n
             for n in cells
-            if n not in self._marks and cells[n].drop_duplicates().str.contains(r"\d[.,]|[.,]\d").any()
+            if n not in self._marks and pd.Series(cells[n].unique()).str.contains(r"\d[.,]|[.,]\d").any()
         ]
         evidence = {name: decimal_evidence(cells[name]) for name in marked}
         # Where a format has real numbers, one column's text says nothing about another's.

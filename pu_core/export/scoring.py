@@ -1,11 +1,8 @@
 """Scoring new data with a saved model, a batch at a time."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -17,8 +14,6 @@ from pu_core.features import TableFeatures
 from pu_core.features.surprises import Surprises
 from pu_core.files import replacing
 from pu_core.scorers.model import Model
-
-_IN_FLIGHT = 3
 
 
 @dataclass
@@ -52,19 +47,6 @@ class Scoring:
 
     def with_reasons(self, scored: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
         return with_columns(scored, reasons(self.model, cells, self.n_reasons)) if self.n_reasons else scored
-
-    def stream(
-        self, batches: Iterable[pd.DataFrame], edges: pd.DataFrame | None = None
-    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-        """Each batch's scores with its cells. Scoring goes on while the next batch is read."""
-        waiting: deque[Any] = deque()
-        with ThreadPoolExecutor(1) as thread:
-            for cells in batches:
-                waiting.append((thread.submit(self.scores, cells, edges), cells))
-                if len(waiting) >= _IN_FLIGHT:
-                    scored, cells = waiting.popleft()
-                    yield scored.result(), cells
-            yield from ((scored.result(), cells) for scored, cells in waiting)
 
     def finished(
         self, parts: Iterable[tuple[pd.DataFrame, pd.DataFrame]], top: int | None
