@@ -81,8 +81,10 @@ def main() -> None:
             if turn == "while training":
                 run = workspace.create_run(spec)
                 queue.wake(workspace)
-                time.sleep(20)
-            times[turn] = {name: seconds_for(tab, name) for name in _CLICKS}
+                time.sleep(10)
+            rounds = range(1 if turn == "first visit" else 3)
+            waits = [{name: seconds_for(tab, name) for name in _CLICKS} for _ in rounds]
+            times[turn] = pd.DataFrame(waits).median()
         assert run.is_active()
         run.delete()
     print(pd.DataFrame(times).round(2))

@@ -24,9 +24,7 @@ def show(results: Results) -> None:
         )
     with right:
         if name := st.selectbox("**The effect of**", [name for name in effects.index if kinds[name] != TEXT]):
-            st.plotly_chart(
-                effect_figure(effect(results.model, results.point_inputs, name)), config=PLAIN_CHART
-            )
+            st.plotly_chart(effect_figure(_effect(results, name)), config=PLAIN_CHART)
             st.caption("The mean score if every row had this value, and all else stayed as it is.")
     with st.container(border=True):
         _segments(results, list(effects.index))
@@ -53,3 +51,8 @@ def _segments(results: Results, strongest: list[str]) -> None:
 @st.cache_resource(max_entries=4, show_spinner="Weighing the columns…", hash_funcs=BY_RUN)
 def _importance(results: Results) -> pd.Series:
     return importance(results.model, results.point_inputs)
+
+
+@st.cache_resource(max_entries=32, show_spinner=False, hash_funcs=BY_RUN)
+def _effect(results: Results, name: str) -> pd.Series:
+    return effect(results.model, results.point_inputs, name)

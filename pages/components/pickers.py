@@ -7,8 +7,8 @@ import streamlit as st
 from pages.components import session
 from pages.components.text import empty_state, literal
 from pu_core.data.spec import DataSpec
-from pu_core.runs.results import Results, summary
-from pu_core.runs.run import Run, State
+from pu_core.runs.results import Results, has_results
+from pu_core.runs.run import Run
 from pu_core.runs.workspace import Workspace
 from pu_core.sampling import SINGLE_SAMPLE
 
@@ -86,11 +86,7 @@ def title_and_results(title: str) -> Results | None:
     """A page's title with the choice of a finished run beside it, or else the way to get one."""
     left, right = st.columns([1, 1], vertical_alignment="bottom")
     left.title(title, anchor=False)
-    if finished := [
-        run
-        for run in Workspace.open().runs()
-        if run.model_path.exists() and summary(run)["state"] == State.FINISHED
-    ]:
+    if finished := [run for run in Workspace.open().runs() if has_results(run)]:
         with right:
             run = pick_run(finished)
         return session.results(run)

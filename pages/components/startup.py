@@ -1,5 +1,6 @@
 """Slow things that are done while the user reads, so that Home appears at once and training starts soon."""
 
+import gc
 from importlib import import_module
 
 import streamlit as st
@@ -18,3 +19,4 @@ def warm_up() -> None:
 def _load_libraries() -> None:
     for module in ("pu_core.runs.results", "pu_core.plots.curves"):
         import_module(module)
+    gc.freeze()  # Streamlit collects garbage after each click, and need not look through the libraries

@@ -36,7 +36,7 @@ def start_process(module: str, arguments: list[object], log: Path, **options: An
     if sys.platform == "win32":
         options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     else:
-        options["start_new_session"] = True
+        options["process_group"] = 0  # in a session of its own, Linux would ignore its low priority
     options.setdefault("stdin", subprocess.DEVNULL)
     # The child has another directory, in which a relative PU_STUDIO_HOME would mean another folder.
     options["env"] = {**options.get("env", os.environ), "PU_STUDIO_HOME": str(home())}

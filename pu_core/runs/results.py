@@ -3,7 +3,7 @@
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from pu_core.features import PixelFeatures
 from pu_core.priors.share import PriorEstimate
 from pu_core.priors.wording import both_priors, in_rows
 from pu_core.runs.records import MAX_POINTS, point_rows
-from pu_core.runs.run import Run
+from pu_core.runs.run import Run, State
 from pu_core.runs.spec import RunSpec, spec_of
 from pu_core.runs.workspace import Workspace
 from pu_core.sampling import Loyalty, Shares
@@ -45,6 +45,20 @@ def summary(run: Run) -> dict[str, Any]:
         return {**known, **run.outcome(), "state": run.state().value}
     except InputError as error:
         return {**known, "name": run.name(), "state": "damaged", "message": str(error)}
+
+
+def has_results(run: Run) -> bool:
+    try:
+        stamps = tuple((run.folder / name).stat().st_mtime_ns for name in ("spec.json", "outcome.json"))
+    except FileNotFoundError:
+        return False
+    return run.model_path.exists() and _is_finished(run, stamps)
+
+
+@lru_cache(maxsize=4096)
+def _is_finished(run: Run, stamps: tuple[int, ...]) -> bool:
+    """Pages ask this of every run at every click. With `stamps`, changed files are read again."""
+    return bool(summary(run)["state"] == State.FINISHED)
 
 
 def run_table(runs: list[Run]) -> pd.DataFrame:

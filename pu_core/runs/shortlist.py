@@ -188,7 +188,7 @@ def recall_by_segment(results: Results, column: str, share: float) -> pd.DataFra
     rows = results.test_rows
     known = rows[rows["labeled"] & ~rows.get("loyal", np.False_)]
     caught = known["test_score"] >= rows["test_score"][~rows["labeled"]].quantile(1 - share)
-    cells = results.cells(known.index)[column]
+    cells = results.table[column].iloc[known["row"]].set_axis(known.index)
     values = with_kinds(cells.to_frame(), {column: kind_of(cells)})[column].set_axis(known.index)
     if kind_by_type(values) in (NUMBER, DATE) and values.nunique() > _SEGMENTS:
         quarters = pd.qcut(values, 4, labels=False, duplicates="drop")

@@ -27,5 +27,5 @@ def work(workspace: Workspace) -> None:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(5)  # the dashboard comes first
+        os.nice(10)  # the dashboard comes first
     work(Workspace(Path(sys.argv[1])))
