@@ -79,14 +79,15 @@ def main() -> None:
         tab.see("Or try a sample")
         for turn in ("first visit", "idle", "while training"):
             if turn == "while training":
-                run = workspace.create_run(spec)
+                queued = [workspace.create_run(spec) for _ in range(3)]  # to outlast the clicks
                 queue.wake(workspace)
                 time.sleep(10)
             rounds = range(1 if turn == "first visit" else 3)
             waits = [{name: seconds_for(tab, name) for name in _CLICKS} for _ in rounds]
             times[turn] = pd.DataFrame(waits).median()
-        assert run.is_active()
-        run.delete()
+        assert queued[-1].is_active()
+        for run in queued:
+            run.delete()
     print(pd.DataFrame(times).round(2))
 
 
