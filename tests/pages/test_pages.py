@@ -125,14 +125,14 @@ def test_a_run_can_be_renamed_repeated_and_deleted(visit, workspace):
     assert workspace.runs() == [run]
 
 
-def test_paused_charts_hold_still(visit, workspace):
+def test_paused_charts_hold_still(visit, workspace, monkeypatch):
+    monkeypatch.setattr("pu_core.runs.run.SILENCE_SECONDS", 10**6)  # no worker keeps this run alive
     events = finished_run(workspace).events()
     run = workspace.create_run(spec_for(workspace), claimed=True)
 
     def drawn_after(new_events):
         for event in new_events:
             run.append_event(event)
-        run.heartbeat.touch()
         return {chart.proto.spec for chart in app.run().get("plotly_chart")}
 
     app = visit("train")
