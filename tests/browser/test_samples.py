@@ -1,5 +1,3 @@
-"""CI also runs this file against the installed wheel."""
-
 from pu_core import load_model
 
 

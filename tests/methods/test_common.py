@@ -29,6 +29,20 @@ every_model = pytest.mark.parametrize(
         for model in (method.settings["model"].choices if "model" in method.settings else [None])
     ],
 )
+# Every method shares one `fit`, so one method of each family stands for the rest.
+_FAMILIES = [
+    "auto",
+    "biased",
+    "supervised",
+    "spy",
+    "nnpu",
+    "policy-weighter",
+    "double-pu",
+    "sar-em",
+    "pc-pul",
+    "mcls",
+]
+every_family = pytest.mark.parametrize("name", _FAMILIES)
 # These two take the labels at face value, by design.
 NAIVE = {"biased", "supervised"}
 
@@ -65,7 +79,7 @@ def test_a_seed_fixes_the_scores_and_the_model_file_keeps_them(name, settings):
     np.testing.assert_array_equal(restored.predict_proba(X), first.predict_proba(X))
 
 
-@every_method
+@every_family
 def test_the_coding_of_the_label_does_not_matter(name):
     X, s, _ = blobs(200)
     expected = scores_of(name, X, s)
@@ -101,7 +115,7 @@ def test_units_do_not_change_the_ranking(name):
     np.testing.assert_allclose(scores_of(name, 1000 * X + 5000, s), scores_of(name, X, s), atol=1e-4)
 
 
-@every_method
+@every_family
 def test_the_container_does_not_matter(name):
     X, s, _ = blobs(200)
     index = np.random.default_rng(0).permutation(200)
@@ -185,21 +199,6 @@ def _expected_failures(estimator):
         "check_fit2d_1sample": wording,
         "check_supervised_y_2d": "a column of labels is taken without a warning",
     }
-
-
-# Every method shares one `fit`, so one method of each family stands for the rest.
-_FAMILIES = [
-    "auto",
-    "biased",
-    "supervised",
-    "spy",
-    "nnpu",
-    "policy-weighter",
-    "double-pu",
-    "sar-em",
-    "pc-pul",
-    "mcls",
-]
 
 
 @parametrize_with_checks([_tiny(name) for name in _FAMILIES], expected_failed_checks=_expected_failures)

@@ -13,8 +13,9 @@ from tests.problems import customers, finished_run
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_gives_curves_figures_and_a_model_that_matches(workspace, method):
-    run = finished_run(workspace, method=method)
+def test_every_method_gives_curves_figures_and_a_model_without_the_true_classes(workspace, method):
+    prior = None if method in ("auto", "nnpu", "double-pu") else 0.4  # the estimates, too, must not see them
+    run = finished_run(workspace, method=method, prior=prior)
     assert run.state() == State.FINISHED, run.outcome()
     results, events = Results(workspace, run), run.events()
     assert len(training_steps(events)) > 1
@@ -27,23 +28,19 @@ def test_every_method_gives_curves_figures_and_a_model_that_matches(workspace, m
     loaded = pu_core.load_model(run.model_path).predict_proba(results.table)[:, 1]
     np.testing.assert_allclose(results.scores["score"], loaded, atol=1e-12)
 
+    if not METHODS[method].needs_truth:
+        flipped = results.table.assign(truth=lambda table: 1 - table["truth"].astype(int))
+        misled = Results(workspace, finished_run(workspace, flipped, method, prior=prior))
+        assert misled.scores.equals(results.scores)
+        assert misled.outcome["metrics"]["auc"] == results.outcome["metrics"]["auc"]
+        assert misled.outcome["metrics"]["true_auc"] < 0.1
+
 
 def test_a_policy_run_draws_its_own_charts(workspace):
     charts = run_charts(finished_run(workspace, method="policy-separator").events())
     traces = {title: [trace.name for trace in figure.data] for title, _, figure in charts}
     assert traces["Assignment rate"] == ["Assigned", "Correctly assigned", "Prior"]
     assert {"Reward and threshold", "Policy weights"} <= set(traces)
-
-
-@pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].needs_truth])
-def test_true_classes_change_nothing_but_the_true_figures(workspace, method):
-    prior = None if method in ("auto", "nnpu", "double-pu") else 0.4  # the estimates, too, must not see them
-    honest = Results(workspace, finished_run(workspace, method=method, prior=prior))
-    flipped = honest.table.assign(truth=lambda table: 1 - table["truth"].astype(int))
-    misled = Results(workspace, finished_run(workspace, flipped, method, prior=prior))
-    assert misled.scores.equals(honest.scores)
-    assert misled.outcome["metrics"]["auc"] == honest.outcome["metrics"]["auc"]
-    assert misled.outcome["metrics"]["true_auc"] < 0.1
 
 
 def test_test_rows_reach_neither_the_prior_nor_the_choice_but_do_reach_the_exported_model(workspace):
