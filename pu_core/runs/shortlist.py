@@ -24,6 +24,7 @@ from pu_core.sampling import SINGLE_SAMPLE
 MOST_WITH_REASONS = 50_000
 _SIZES = 200
 _SEGMENTS = 12
+_FEW = 10  # held-out positives above the cut; below this, chance alone can halve the count
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,20 @@ class Forecast:
     def lift_range(self) -> tuple[float, float]:
         return self.recall_range[0] / self.share, self.recall_range[1] / self.share
 
+    @property
+    def is_rough(self) -> bool:
+        return self.recall * self.held_out < _FEW
+
     def cards(self, double: bool) -> list[tuple[str, str, str]]:
         """Each headline figure's name, value and footing. What needs no prior comes first."""
         basis = "Rests on the priors" if double else "Measured"
         (low, high), (least, most) = self.recall_range, self.lift_range
         likely, fewest, all_told = map(rounded, self.finds)
+        middle = "too few cases to say more" if self.is_rough else f"best guess {likely}"
         return [
             ("Recall", f"{self.recall:.0%}", f"{basis}; {low:.0%} to {high:.0%}"),
             ("Lift", f"{self.lift:.1f}x", f"{basis}; {least:.1f}x to {most:.1f}x"),
-            ("Expected finds", f"{fewest} to {all_told}", f"Rests on the prior; most likely {likely}"),
+            ("Expected finds", f"{fewest} to {all_told}", f"Rests on the prior; {middle}"),
         ]
 
     def in_words(self, noun: str, double: bool) -> tuple[str, str]:
@@ -60,10 +66,11 @@ class Forecast:
         (low, high), (least, most) = self.recall_range, self.hidden
         kind = "targets, as estimated from rows" if double else f"{self.held_out:,} known positives that were"
         supposed = f"{least:.1%}" if f"{least:.1%}" == f"{most:.1%}" else f"{least:.1%} to {most:.1%}"
+        caution = " Few of them fall within this list, so these figures are rough." if self.is_rough else ""
         return (
             f"This cut-off selects {self.share:.1%} of the unlabeled {noun}s and captures {self.recall:.0%} "
             f"({low:.0%} to {high:.0%}) of the {kind} withheld from training: about {self.lift:.1f} times "
-            "chance.",
+            f"chance.{caution}",
             f"If {supposed} of the unlabeled {noun}s are hidden {'targets' if double else 'positives'}, the "
             f"list of {self.size:,} holds roughly {rounded(self.finds[1])} to {rounded(self.finds[2])} of "
             "them. That assumes that the known positives resemble the hidden ones.",

@@ -50,6 +50,13 @@ def test_the_forecast_holds_the_true_finds(results, size):
     )
 
 
+@pytest.mark.parametrize(("size", "rough"), [(10, True), (400, False)])
+def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
+    forecast = Shortlist(results, size).forecast
+    assert ("figures are rough" in forecast.in_words("row", False)[0]) == rough
+    assert ("best guess" in forecast.cards(False)[2][2]) != rough
+
+
 @pytest.mark.parametrize("share", [0.1, 0.3])
 def test_the_interval_of_a_lists_recall_holds_the_truth_on_few_rows(share):
     rng, labeled = np.random.default_rng(0), np.arange(200) < 100
