@@ -141,7 +141,7 @@ def _charts(run: Run, events: list[Event]) -> None:
         _tried(tried)
     elif charts:
         st.caption(
-            "The upright line marks the best step so far, and shading the warm-up. "
+            "The upright line marks the best step so far, and any shading the warm-up. "
             "Drag to zoom; double-click to undo."
         )
 
