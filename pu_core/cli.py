@@ -59,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
         add("--separator", choices=[",", ";", "tab", "|"], metavar="MARK", help="',', ';', '|' or tab")
         add("--header-row", type=int, metavar="N", help="the row that names the columns, from 1")
         add("--sheet", metavar="NAME", help="of an Excel file")
+        add("--second-sheet", metavar="NAME", help="of an Excel file of positives, loyal rows or edges")
         add("--edges", type=Path, metavar="FILE", help="a graph's edge list: two columns of IDs")
 
     def problem(add: Any) -> None:

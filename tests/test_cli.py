@@ -223,3 +223,24 @@ def test_a_graph_model_says_that_it_needs_edges(cli):
     assert (code, "--edges" in said, Path("s.csv").exists()) == (2, True, False)
     assert cli("score m.pumodel nodes.csv --edges edges.csv --out s.csv")[0] == 0
     assert auc(pd.read_csv("s.csv")["score"], circles()[0]["truth"] == 1) > 0.95
+
+
+def test_the_buyers_may_be_another_sheet_of_the_same_workbook(cli):
+    shop = customers()
+    buyers = shop["customer_id"][shop["bought"] == 1]
+    with pd.ExcelWriter("shop.xlsx") as book:
+        shop.drop(columns="bought").to_excel(book, sheet_name="All", index=False)
+        buyers.to_excel(book, sheet_name="Buyers", index=False)
+    line = (
+        "train shop.xlsx --positives shop.xlsx --second-sheet buyers --method biased --out m --ranking r.csv"
+    )
+    assert cli(line)[0] == 0
+    assert set(read("r.csv")["customer_id"]) == set(shop["customer_id"]) - set(buyers)
+
+
+def test_settings_from_a_graph_need_edges_again(cli):
+    for table, name in zip(circles(), ("shop.csv", "edges.csv"), strict=True):
+        table.to_csv(name, index=False)
+    assert cli(f"{TRAIN} --method biased --edges edges.csv --save-spec s.json")[0] == 0
+    code, _, message = cli("train shop.csv --spec s.json --out again")
+    assert (code, "edge list too" in message) == (2, True)

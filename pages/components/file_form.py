@@ -10,10 +10,10 @@ import streamlit as st
 
 from pages.components import session
 from pu_core.data.dates import DAY_FIRST, MONTH_FIRST
-from pu_core.data.formats import ENCODINGS, SEPARATORS, WhichSheet
+from pu_core.data.formats import ENCODINGS, NO_HEADER, SEPARATORS, WhichSheet
 from pu_core.data.reader import Table
 from pu_core.data.sources import read_path, read_uploads
-from pu_core.errors import counted
+from pu_core.errors import InputError, counted
 
 T = TypeVar("T")
 UPLOAD, PATH = "Upload", "Path on this computer"
@@ -35,23 +35,49 @@ _HELP = (
 class Chosen:
     identity: Any
     read: Callable[..., Table] = field(compare=False)
+    name: str = ""
 
 
 def ask_file(source: str, what: str, key: str, help: str = _HELP) -> Chosen | None:
     if source == PATH:
         path = st.text_input(f"{what}: the full path", help=help, key=f"{key}-path").strip(" '\"")
-        return Chosen(path, partial(read_path, Path(path), session.fence())) if path else None
+        return Chosen(path, partial(read_path, Path(path), session.fence()), path) if path else None
     uploads = st.file_uploader(what, accept_multiple_files=True, help=help, key=f"{key}-upload")
 
     def read(**reading: Any) -> Table:
         return read_uploads([(upload.name, upload.getvalue()) for upload in uploads], **reading)
 
-    return Chosen([upload.file_id for upload in uploads], read) if uploads else None
+    return Chosen([upload.file_id for upload in uploads], read, uploads[0].name) if uploads else None
 
 
-def pick_table(source: str, key: str) -> Table | None:
+def ask_list(source: str, what: str, key: str, help: str) -> Chosen | None:
+    """A file that goes with a table. It may be another sheet of the same workbook, so that is not guessed."""
+    chosen = ask_file(source, what, key, help)
+    if chosen is None or not Path(chosen.name).suffix.lower().startswith(".xls"):
+        return chosen
+    sheets = once(f"{key}-sheets", chosen, partial(_sheets_of, chosen))
+    if len(sheets) < 2:
+        return chosen
+    sheet = _ask_sheet(sheets, f"{key}-sheet-{chosen.identity}", "Choose one")
+    return Chosen((chosen.identity, sheet), partial(chosen.read, sheet=sheet)) if sheet else None
+
+
+def _sheets_of(chosen: Chosen) -> tuple[str, ...]:
+    try:
+        return chosen.read(header_row=NO_HEADER).sheets
+    except WhichSheet as question:
+        return question.sheets
+    except InputError:  # it is told when the file is used
+        return ()
+
+
+def _ask_sheet(sheets: tuple[str, ...], key: str, placeholder: str) -> str | None:
+    return st.selectbox("Which sheet?", sheets, None, key=key, placeholder=placeholder, width=320)
+
+
+def pick_table(source: str, key: str, id_column: str | None = None) -> Table | None:
     """Read the chosen data, once; the same object comes back until the choice or the options change."""
-    chosen, reading = ask_file(source, "A table, or a ZIP of images", key), dict[str, Any]()
+    chosen, reading = ask_file(source, "A table, or a ZIP of images", key), dict[str, Any](id=id_column)
     if chosen is None:
         st.session_state.pop(f"{key}-read", None)
         return None
@@ -71,9 +97,7 @@ def pick_table(source: str, key: str) -> Table | None:
     except WhichSheet as question:
         table, sheets = None, question.sheets
     if len(sheets) > 1:
-        st.selectbox(
-            "Which sheet?", sheets, None, key=sheet, placeholder=_UNSET if table else "Choose one", width=320
-        )
+        _ask_sheet(sheets, sheet, _UNSET if table else "Choose one")
     return table
 
 

@@ -10,11 +10,11 @@ import streamlit as st
 from pages.components import review_view
 from pages.components.cards import chart_cards
 from pages.components.downloads import offer
-from pages.components.file_form import UPLOAD, ask_file, once
+from pages.components.file_form import UPLOAD, ask_list, once
 from pages.components.session import KEPT
 from pages.components.text import literal, plain_errors
 from pu_core.data import roles
-from pu_core.data.joining import match_ids
+from pu_core.data.id_lists import match_ids
 from pu_core.data.pictures import PICTURE
 from pu_core.explain.reasons import MOST_REASONS, no_reasons
 from pu_core.export.score_file import EXCEL_ROWS, csv_bytes, excel_bytes
@@ -110,7 +110,7 @@ def _ask_options(results: Results) -> tuple[int, list[str], Shortlist]:
         )
     with right, plain_errors():
         # The list outlives its upload widget, which a visit to another page empties.
-        if chosen := ask_file(
+        if chosen := ask_list(
             UPLOAD, "Leave out these IDs", f"exclude-{own}", "Such as a do-not-contact list."
         ):
             once(f"excluded-{own}", chosen, partial(match_ids, results.table, chosen.read, data.id))

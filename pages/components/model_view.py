@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.components import session
 from pages.components.downloads import offer
-from pages.components.file_form import PATH, UPLOAD, Chosen, ask_file, once, pick_table, show_skipped
+from pages.components.file_form import PATH, UPLOAD, Chosen, ask_list, once, pick_table, show_skipped
 from pages.components.pictures import show_rows
 from pages.components.text import literal, plain_errors, show_warnings
 from pu_core.data.formats import NO_HEADER
@@ -86,11 +86,11 @@ def score_new_data(results: Results | None) -> None:
         "Source", [UPLOAD, PATH], default=UPLOAD, required=True, label_visibility="collapsed"
     )
     edges = (
-        ask_file(source, "The edges among the new rows", "scoring-edges", "Two columns of IDs.")
+        ask_list(source, "The edges among the new rows", "scoring-edges", "Two columns of IDs.")
         if model and model.needs_edges
         else None
     )
-    table = pick_table(source, "scoring")
+    table = pick_table(source, "scoring", model.id_column if model else None)
     if table and model is None:
         st.info("Now choose a saved model above, or train one.")
     elif table and model:

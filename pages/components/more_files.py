@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from pages.components import session
-from pages.components.file_form import Chosen, ask_file
+from pages.components.file_form import Chosen, ask_list
 from pages.components.session import OpenTable
 from pages.components.text import literal, plain_errors
 from pu_core.data import roles
@@ -31,7 +31,7 @@ def show(table: OpenTable, source: str) -> OpenTable:
             ["Known positives", "Loyal customers", "Links", "Saved settings"]
         )
         with positives:
-            lists = {KNOWN: ask_file(source, "The known positives", f"{own}-known", _LISTS)}
+            lists = {KNOWN: ask_list(source, "The known positives", f"{own}-known", _LISTS)}
             columns = [name for name in session.cells(table.source) if name != PICTURE]
             id_column = st.selectbox(
                 "Match IDs in", columns, None, placeholder="Work it out", key=f"{own}-id", width=320
@@ -40,12 +40,12 @@ def show(table: OpenTable, source: str) -> OpenTable:
             st.caption(
                 "To find those who are interested but not loyal yet, add the interested who are loyal."
             )
-            lists[LOYAL] = ask_file(source, "The interested and loyal", f"{own}-loyal", _LISTS)
+            lists[LOYAL] = ask_list(source, "The interested and loyal", f"{own}-loyal", _LISTS)
         with links:
             st.caption(
                 "If rows are linked, as by payments or citations, their neighbours help to judge them."
             )
-            edges = ask_file(
+            edges = ask_list(
                 source, "An edge list", f"{own}-edges", "Two columns of IDs, a row for each link."
             )
         with settings:
@@ -65,7 +65,9 @@ def show(table: OpenTable, source: str) -> OpenTable:
             table.edges = Workspace.open().add_table(listed.cells, listed.name)
             st.session_state[f"{own}-graph"] = edges
         if saved and _is_new(f"{own}-spec", (saved.file_id, table.digest)):
-            spec = on_new_data(saved.getvalue(), saved.name, session.cells(table.digest), table.name)
+            spec = on_new_data(
+                saved.getvalue(), saved.name, session.cells(table.digest), table.name, bool(table.edges)
+            )
             session.mend(replace(spec.data, table=table.digest))
             st.session_state.update(
                 {"draft": spec, "method": spec.method, f"{own}-spec": (saved.file_id, table.digest)}
@@ -88,7 +90,7 @@ def _joined(table: OpenTable, chosen: dict[str, Chosen], id_column: str | None) 
     merged = Table(table.name, cells, (), table.skipped, originals=originals)
     for column, file in chosen.items():
         merged = replace(merged, cells=merged.cells.drop(columns=column, errors="ignore"))
-        joined = join(merged, file.read, column, id_column)
+        joined = join(merged, file.read, column, id_column, table.spec.label if table.spec else None)
         merged, id_column = joined.table, joined.id_column
         joins.append(joined)
     digest = Workspace.open().add_table(merged.cells, table.name)

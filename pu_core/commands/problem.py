@@ -36,10 +36,15 @@ def read_problem(
         raise InputError("--loyal and --loyal-file both say who is loyal. Give one of them.")
     table, id_column = read_path(arguments.data, **reading_of(arguments)), arguments.id
     id_column, sampling, warnings = id_column and find_column(id_column, table.cells), None, []
+    second = {
+        "decimal": arguments.decimal,
+        "dates": arguments.dates,
+        "id": arguments.id,
+        "sheet": arguments.second_sheet,
+    }
     for path, column in ((arguments.positives, KNOWN), (arguments.loyal_file, LOYAL)):
         if path:
-            spelling = {"decimal": arguments.decimal, "dates": arguments.dates}
-            joined = join(table, partial(read_path, path, **spelling), column, id_column)
+            joined = join(table, partial(read_path, path, **second), column, id_column, arguments.label)
             table, id_column, sampling = joined.table, joined.id_column, sampling or joined.sampling
             sampling = sampling if arguments.positives else None
             tell("Note", [joined.report] if joined.report and joined.is_clean else [])
@@ -60,7 +65,7 @@ def read_problem(
         | _settings(arguments, [method, *methods[1:]]),
         **{name: value for name, value in given.items() if value is not None},
     )
-    edges = read_edges(arguments.edges)
+    edges = read_edges(arguments)
     dataset = build_dataset(table.cells, spec.data, edges)
     tell("Note", [*table.notes, *dataset.notes[:1]])
     stored: dict[str, Any] = {"table": workspace.add_table(table.cells, table.name)}
@@ -80,7 +85,14 @@ def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
         content = arguments.spec.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot open {arguments.spec}: {error.strerror}. Check the path.") from error
-    return on_new_data(content, arguments.spec.name, table.cells, table.name)
+    spec = on_new_data(content, arguments.spec.name, table.cells, table.name, bool(arguments.edges))
+    if (
+        arguments.id
+        and not (arguments.positives or arguments.loyal_file)
+        and find_column(arguments.id, table.cells) != spec.data.id
+    ):
+        raise InputError("--spec already says what each column is for. Leave out --id.")
+    return spec
 
 
 def _data_spec(

@@ -41,7 +41,7 @@ def main(arguments: argparse.Namespace) -> None:
                 )
             parts = score_partitions(stack.enter_context(connect(arguments.scheduler)), scoring, files)
         else:
-            edges = read_edges(arguments.edges)
+            edges = read_edges(arguments)
             parts = (
                 (scoring.scores(cells, edges), cells) for cells in _batches(arguments, model, files, notes)
             )
@@ -57,6 +57,7 @@ def _batches(
     arguments: argparse.Namespace, model: Model, files: dict[Path, dict[str, str]], notes: list[str]
 ) -> Iterable[pd.DataFrame]:
     path, reading = arguments.data, reading_of(arguments)
+    reading["id"] = model.id_column
     if files and not model.takes_images:
         batches = _streamed(partial(read_partitions, files, **reading), files, notes)
         return [pd.concat(batches)] if model.needs_edges else batches

@@ -22,12 +22,14 @@ from pu_core.runs.workspace import Workspace
 def reading_of(arguments: argparse.Namespace) -> dict[str, Any]:
     if arguments.header_row is not None and arguments.header_row < 1:
         raise InputError(f"There is no row {arguments.header_row}. Count the header's row from 1.")
-    reading = {each.name: getattr(arguments, each.name) for each in fields(Reading)}
+    reading = {each.name: getattr(arguments, each.name, None) for each in fields(Reading)}
     return reading | {"separator": "\t" if arguments.separator == "tab" else arguments.separator}
 
 
-def read_edges(path: Path | None) -> pd.DataFrame | None:
-    return read_file(path, header_row=NO_HEADER).cells if path else None
+def read_edges(arguments: argparse.Namespace) -> pd.DataFrame | None:
+    if arguments.edges is None:
+        return None
+    return read_file(arguments.edges, header_row=NO_HEADER, sheet=arguments.second_sheet).cells
 
 
 def wait_for(workspace: Workspace, runs: list[Run]) -> None:
@@ -54,6 +56,11 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
             raise InputError(f"{path} is named twice, and would be overwritten. Save under another name.")
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+        if path.suffix.lower() in (".xls", ".ods", ".parquet"):
+            tell(
+                "Warning",
+                [f"{path} will not be in the format of its name. Tables are saved as CSV or .xlsx."],
+            )
         taken.add(path.resolve())
 
 

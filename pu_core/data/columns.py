@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.cells import as_categories, as_numbers, distinct_cells, holds_numbers
+from pu_core.data.cells import as_categories, as_numbers, distinct_cells, holds_numbers, unreadable
 from pu_core.data.dates import as_dates, holds_dates
 from pu_core.data.sources import as_pictures
-from pu_core.errors import InputError, listing
+from pu_core.errors import InputError, counted, listing
 
 NUMBER = "number"
 CATEGORY = "category"
@@ -43,6 +43,16 @@ def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
         return table[list(kinds)].reset_index(drop=True)
     columns = {name: _READERS[kind](table[name]) for name, kind in kinds.items()}
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
+
+
+def unreadable_warnings(cells: pd.DataFrame, typed: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
+    """A warning for each column in which `with_kinds` lost something."""
+    return [
+        f"In {listing([name])}, {counted(len(bad), 'cell')} held no {kind} "
+        f"({listing(bad.unique(), most=3)}) and counted as missing."
+        for name, kind in kinds.items()
+        if kind in (NUMBER, DATE) and len(bad := unreadable(cells[name], typed[name].to_numpy()))
+    ]
 
 
 def kind_by_type(column: pd.Series) -> str:

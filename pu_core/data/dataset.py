@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.cells import YES, as_categories, as_key, as_keys, as_numbers, unreadable
-from pu_core.data.columns import DATE, NUMBER, kind_of, with_kinds
+from pu_core.data.cells import YES, as_categories, as_key, as_keys, as_numbers
+from pu_core.data.columns import DATE, NUMBER, kind_of, unreadable_warnings, with_kinds
 from pu_core.data.edges import graph_of
 from pu_core.data.image_sets import FILE, innermost_folders
 from pu_core.data.labels import check_counts, find_positives, obvious_positive, positive_values, true_classes
@@ -34,6 +34,7 @@ class Dataset:
     split: Split = field(default_factory=Split)
     copies: int = 0  # rows that repeat an earlier one in every feature, or images that nearly do
     notes: tuple[str, ...] = ()
+    no_targets: np.ndarray | None = None  # every row marked as loyal, whether or not it is a known positive
 
     def truth_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.truth is None else self.truth[rows]
@@ -71,20 +72,14 @@ def build_dataset(cells: pd.DataFrame, spec: DataSpec, edges: pd.DataFrame | Non
     warnings += explained + _label_warnings(
         as_keys(cells[spec.label]), chosen, labeled, None if loyalty else truth
     )
-    for name, kind in spec.features.items():
-        if kind in (NUMBER, DATE):
-            warnings += unreadable_warning(cells[name], inputs[name].to_numpy(), kind)
+    warnings += unreadable_warnings(cells, inputs, spec.features) + _code_warnings(cells, spec.features)
     graph, notes = None, list[str]()
     if edges is not None:
         if spec.id is None:
             raise InputError("Edges name rows by their IDs. Say which column holds those (--id).")
         graph, notes = graph_of(edges, cells[spec.id])
     split, copies = _split(cells, spec, alike), len(alike) - len(pd.unique(alike))
-    if spec.time:
-        warnings.append(
-            "The latest rows are held out. Their positives may not all have become known yet, which makes "
-            "the estimated figures less sure."
-        )
+    warnings += _time_warnings(cells, spec, split, labeled)
     return Dataset(
         inputs,
         labeled,
@@ -97,6 +92,7 @@ def build_dataset(cells: pd.DataFrame, spec: DataSpec, edges: pd.DataFrame | Non
         split,
         copies,
         tuple(notes),
+        loyal,
     )
 
 
@@ -157,14 +153,35 @@ def _without_copies(cells: pd.DataFrame, labeled: np.ndarray, sampling: str) -> 
     return ~copies, [warning]
 
 
-def unreadable_warning(column: pd.Series, values: np.ndarray, kind: str = NUMBER) -> list[str]:
-    bad = unreadable(column, values)
-    if bad.empty:
-        return []
-    return [
-        f"In {listing([column.name])}, {counted(len(bad), 'cell')} held no {kind} "
-        f"({listing(bad.unique(), most=3)}) and counted as missing."
+def _code_warnings(cells: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
+    numbers = (name for name, kind in kinds.items() if kind == NUMBER)
+    padded = [
+        name for name in numbers if cells[name].head(5000).astype("str").str.fullmatch(r"0\d{2,}").any()
     ]
+    return [
+        f"{listing([name])} has leading zeros, as codes do, but is read as a number. If it holds codes, read "
+        "it as a category."
+        for name in padded
+    ]
+
+
+def _time_warnings(cells: pd.DataFrame, spec: DataSpec, split: Split, labeled: np.ndarray) -> list[str]:
+    if split.times is None:
+        return []
+    held = split.hold_out(np.arange(len(labeled)), labeled, 0)[1]
+    name, times = listing([spec.time]), split.times[held]
+    first = listing([cells[spec.time].iloc[held[times.argmin()]]])
+    late = (times >= np.quantile(split.times, 1 - len(held) / len(labeled), method="lower")).mean()
+    warnings = [
+        f"The latest rows by {name} are held out, from {first} on. Their positives may not all have become "
+        "known yet, which makes the estimated figures less sure."
+        if late >= 0.8
+        else f"Keeping each {listing([spec.group])} together, only {late:.0%} of the held-out rows are among "
+        f"the latest by {name}, so the figures say little about the future. For that, split by time alone."
+    ]
+    if kind_of(cells[spec.time]) != DATE:
+        warnings.append(f"{name} holds no dates, so its cells were sorted as they stand. Check that order.")
+    return warnings
 
 
 def _label_warnings(

@@ -58,6 +58,7 @@ class Reading:
     header_row: int | None = None  # from 1, or NO_HEADER
     sheet: str | None = None
     dates: str | None = None
+    id: str | None = None  # a column that is never respelled
 
 
 @dataclass(frozen=True)
@@ -272,7 +273,8 @@ def _excel(file: IO[bytes], name: str, reading: Reading, notes: list[str]) -> Gr
 class WhichSheet(InputError):
     def __init__(self, name: str, sheets: list[str]) -> None:
         super().__init__(
-            f"{name} has tables on several sheets: {listing(sheets, most=20)}. Choose one with --sheet."
+            f"{name} has tables on several sheets: {listing(sheets, most=20)}. Choose one with --sheet or, "
+            "for a second file, --second-sheet."
         )
         self.sheets = tuple(sheets)
 

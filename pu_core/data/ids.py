@@ -1,9 +1,24 @@
 """Finding rows by their IDs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from pu_core.data.cells import as_keys
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
+
+
+def is_named_id(name: str) -> bool:
+    """Whether the name alone leaves no doubt, as "number" or "index" would.
+
+    >>> [is_named_id(name) for name in ("CustomerID", "order uuid", "paid", "price index")]
+    [True, True, False, False]
+    """
+    return words_of(name)[-1:] in (["id"], ["uuid"], ["guid"])
 
 
 def places_of(wanted: pd.Series, ids: pd.Series) -> np.ndarray:

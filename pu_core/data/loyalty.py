@@ -35,8 +35,9 @@ def reconcile(
         loyalty = Loyalty(loyal & labeled)
         warnings = [
             f"The interested list lacks {outside.sum():,} of the {counted(int(loyal.sum()), 'loyal row')}. "
-            "They stay unlabeled, because the loyal list must hold only people who are interested too; "
-            f"{loyalty.known.sum():,} count as loyal. If the others are interested, add them to that list."
+            "They stay unlabeled and go to the end of the ranking, because the loyal list must hold only "
+            f"people who are interested too; {loyalty.known.sum():,} count as loyal. If the others are "
+            "interested, add them to that list."
         ]
     else:
         loyalty, labeled = Loyalty(loyal, apart=sampling == CASE_CONTROL), labeled | loyal

@@ -1,7 +1,6 @@
 """The one reader: a file, as people save it, to a table of text cells."""
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,14 +9,10 @@ from typing import IO, Any
 
 import pandas as pd
 
-from pu_core.data.cells import NO, YES, as_key, as_keys
+from pu_core.data.clutter import FOOTER_ROWS, without_footer, without_subtotals, without_units
 from pu_core.data.formats import NO_HEADER, Grid, Reading, open_grid
 from pu_core.data.spelling import Speller
 from pu_core.errors import InputError, counted, listing
-
-_TOTALS = r"(?i)(?:grand |sub)?totals?:?|sum:?"
-_BRACKETED = r"[(\[].*[)\]]"
-_FOOTER_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -110,52 +105,26 @@ def _data_rows(grid: Grid, name: str, reading: Reading, notes: list[str]) -> Ite
     """The batches under their columns' names, without whatever in them is not data."""
     header = pd.Series(grid.header, dtype="str").str.strip()
     names, empty, repeats, waiting = _column_names(header, name, reading), 0, 0, None
-    headless = reading.header_row == NO_HEADER
+    headless, summaries = reading.header_row == NO_HEADER, list[str]()
     for batch in grid.batches:
         blank = _matching(batch, [""] * len(header))
         again = _matching(batch, header.tolist()).difference(blank)
         empty, repeats = empty + len(blank), repeats + len(again)
         batch = (batch.drop(blank.union(again)) if len(blank) + len(again) else batch).set_axis(names, axis=1)
         if waiting is None:
-            waiting = None if batch.empty else batch if headless else _without_units(batch, notes)
-        elif len(batch) < _FOOTER_ROWS:
+            waiting = None if batch.empty else batch if headless else without_units(batch, notes)
+        elif len(batch) < FOOTER_ROWS:
             waiting = pd.concat([waiting, batch])
         else:
-            yield waiting
+            yield without_subtotals(waiting, summaries)
             waiting = batch
     if waiting is None:
         raise InputError(f"{name} has a header but no rows. Give a file with a row for each case.")
     notes += [f"Skipped {counted(repeats, 'repeat')} of the header."] if repeats else []
     notes += [f"Skipped {counted(empty, 'empty row')}."] if empty else []
-    yield _without_footer(waiting, notes)
-
-
-def _without_units(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop a first row that holds only dashes, and words in brackets or above a column of numbers."""
-    first = cells.iloc[0][as_keys(cells.iloc[0]) != ""]
-    if len(cells) < 3 or len(cells.columns) < 2 or first.str.contains(r"^[^a-zA-Z]*\d").any():
-        return cells
-    for name, unit in first.items():
-        below = cells[name].iloc[1:50][lambda column: column != ""]
-        bracketed = re.fullmatch(_BRACKETED, unit) and not below.str.fullmatch(_BRACKETED).any()
-        above_numbers = as_key(unit) not in YES + NO and below.str.match(r"\W?\d").mean() > 0.9
-        if not (bracketed or above_numbers):
-            return cells
-    notes.append(f"Skipped a row of units: {listing(first, most=3) or 'none is given'}.")
-    return cells.iloc[1:]
-
-
-def _without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop a totals row or a footnote at the end."""
-    usually_filled = (cells.tail(1000) != "").sum(axis=1).median()
-    while len(cells) > 1:
-        last = cells.iloc[-1]
-        filled = last[last != ""]
-        first, column = filled.head(1), cells[filled.index[0]]
-        totals = first.str.fullmatch(_TOTALS).all() and (column == first.iloc[0]).sum() == 1
-        lone_text = len(filled) == 1 and (" " in last.iloc[0] or last.iloc[0] == "```") and usually_filled > 2
-        if not (totals or lone_text):
-            break
-        notes.append(f"Skipped below the table: {listing(first)}.")
-        cells = cells.iloc[:-1]
-    return cells
+    last = without_subtotals(without_footer(waiting, notes), summaries)
+    if summaries:
+        notes.append(
+            f"Skipped {counted(len(summaries), 'row')} of totals: {listing(dict.fromkeys(summaries), 3)}."
+        )
+    yield last

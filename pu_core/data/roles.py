@@ -8,6 +8,7 @@ import pandas as pd
 
 from pu_core.data.cells import as_keys
 from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, kind_of, with_kinds
+from pu_core.data.ids import is_named_id, words_of
 from pu_core.data.image_sets import FILE
 from pu_core.data.labels import obvious_positive
 from pu_core.data.pictures import PICTURE, holds_pictures
@@ -59,7 +60,7 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
         and profile.name != LOYAL
         and (profile.distinct == 2 or profile.obvious_positive)
     ]
-    named = [profile for profile in binary if _LABEL_WORDS & set(_words(profile.name))]
+    named = [profile for profile in binary if _LABEL_WORDS & set(words_of(profile.name))]
     if is_image_set(profiles) and not binary:
         return next((name for name in profiles if name not in (FILE, PICTURE)), None)
     return (named or binary)[-1].name if binary else None
@@ -79,10 +80,6 @@ def is_image_set(profiles: dict[str, ColumnProfile]) -> bool:
     return PICTURE in profiles and profiles[PICTURE].kind == IMAGE
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
-
-
 def _profile(column: pd.Series) -> ColumnProfile:
     name, kind = str(column.name), kind_of(column)
     values = with_kinds(column.to_frame(name), {name: kind})[name]
@@ -97,9 +94,12 @@ def _profile(column: pd.Series) -> ColumnProfile:
         role, reason = IGNORE, "it holds the verdicts on an earlier list"
     elif name == LOYAL:
         role, reason = LOYALTY, "it marks your list of the loyal"
-    elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(_words(name))):
+    elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(words_of(name))):
         role, reason = TRUTH, "its name says that it holds the true classes"
-    elif distinct > 2 and kind in (NUMBER, CATEGORY) and _identifies(column, filled, distinct / len(column)):
+    elif distinct > 2 and (
+        (is_named_id(name) and distinct > 0.98 * len(column))
+        or (kind in (NUMBER, CATEGORY) and _identifies(column, filled, distinct / len(column)))
+    ):
         role, reason = ID, "it names rows rather than describing them"
     elif kind == CATEGORY and distinct > max(20, len(filled) / 2):
         role, reason = IGNORE, "it holds short text that hardly ever repeats, such as names"
@@ -110,7 +110,7 @@ def _profile(column: pd.Series) -> ColumnProfile:
 
 def _identifies(column: pd.Series, filled: pd.Series, unique_share: float) -> bool:
     """Unique measurements are no IDs: numbers also need a telling name, or must count the rows."""
-    name, words = str(column.name), _words(str(column.name))
+    name, words = str(column.name), words_of(str(column.name))
     named = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
     if filled.dtype != float:
         spaced = filled.head(1000).astype("str").str.contains(" ").mean()

@@ -8,7 +8,11 @@ import pandas as pd
 from pu_core.data.cells import as_numbers, decimal_evidence, holds_numbers, unreadable
 from pu_core.data.dates import as_dates, holds_dates, proven_orders
 from pu_core.data.formats import Reading
+from pu_core.data.ids import is_named_id
+from pu_core.data.names import match_columns
 from pu_core.errors import InputError, listing
+
+_TELLING_VALUES = 5
 
 
 @dataclass
@@ -22,8 +26,10 @@ class Speller:
     _examples: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def respell(self, cells: pd.DataFrame) -> pd.DataFrame:
-        dated = [name for name in cells if holds_dates(cells[name])]
-        changed = {"dates": self._dates(cells[dated]), "numbers": self._numbers(cells.drop(columns=dated))}
+        given = match_columns([self.reading.id] if self.reading.id else [], cells).values()
+        others = cells.drop(columns=[name for name in cells if name in given or is_named_id(name)])
+        dated = [name for name in others if holds_dates(others[name])]
+        changed = {"dates": self._dates(others[dated]), "numbers": self._numbers(others.drop(columns=dated))}
         cells = cells.copy(deep=False)
         for noun, columns in changed.items():
             for name, plain in columns.items():
@@ -69,7 +75,7 @@ class Speller:
             if mark := next(iter(proven), doubtful and self.reading.decimal):
                 self._marks[name] = mark
             elif doubtful:
-                self._marks[name] = self._likely_mark(in_file, name, doubtful)
+                self._marks[name] = self._likely_mark(in_file, cells[name], doubtful)
         respelled = {}
         for name, mark in self._marks.items():
             if name not in cells or (mark == "." and not cells[name].str.contains(",", regex=False).any()):
@@ -82,14 +88,23 @@ class Speller:
                 respelled[name] = plain.fillna(unreadable(column, numbers) + " (?)").fillna("")
         return respelled
 
-    def _likely_mark(self, in_file: set[str], name: str, cell: str) -> str:
+    def _likely_mark(self, in_file: set[str], column: pd.Series, cell: str) -> str:
         if len(in_file) == 1:
             return next(iter(in_file))
         if self.separator == ";" and "," in cell:
             return ","
-        if self.separator == "," or (self.separator != ";" and "." in cell):
+        usual = self.separator == "," or (self.separator != ";" and "." in cell)
+        if usual and not ("." in cell and _may_group_thousands(column)):
             return "."
         raise InputError(
-            f"In the column {listing([name])}, {listing([cell])} could be a whole number or a decimal. "
-            'Say which decimal mark the file uses: under "Reading options", or with --decimal.'
+            f"In the column {listing([column.name])}, {listing([cell])} could be a whole number or a "
+            'decimal. Say which decimal mark the file uses: under "Reading options", or with --decimal.'
         )
+
+
+def _may_group_thousands(column: pd.Series) -> bool:
+    """Three digits follow every point. Beside 155, decimals are not so regular; nor are prices so fine."""
+    texts = pd.Series(column.unique(), dtype="str")
+    pointed = texts.str.contains(".", regex=False)
+    whole = texts[~pointed].str.contains("[1-9]").any()
+    return bool((whole and pointed.sum() >= _TELLING_VALUES) or texts.str.contains("€|EUR").any())

@@ -98,7 +98,7 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
     script = (PACKAGE / "export" / "standalone.py").read_text(encoding="utf-8")
     texts = {
         "preprocessing.json": json.dumps(
-            {"threshold": model.threshold, "features": model.features.to_json()}
+            {"threshold": model.threshold, "id_column": model.id_column, "features": model.features.to_json()}
         ),
         "preparing.py": _preparing_source(),
         "score.py": re.sub(r"from pu_core\S+ import", "from preparing import", script),

@@ -46,6 +46,10 @@ class Features(ABC):
         """The input columns, read once so that every batch of them is read alike."""
         return self.select(rows)
 
+    def unreadable(self, rows: object, typed: pd.DataFrame) -> list[str]:
+        """A warning for each column with cells that `typed` could make nothing of."""
+        return []
+
     def for_training(
         self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int
     ) -> "tuple[Features, np.ndarray]":

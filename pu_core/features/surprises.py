@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import as_key, unreadable
+from pu_core.data.cells import as_categories, as_key, unreadable
 from pu_core.data.columns import CATEGORY, DATE, NUMBER
 from pu_core.errors import counted, listing
 from pu_core.features.fitting import MAX_RATES
@@ -25,6 +25,25 @@ def stability_index(before: np.ndarray, now: np.ndarray) -> float:
     return float(((now - before) * np.log(now / before)).sum())
 
 
+def _has_drifted(shares: np.ndarray, counts: np.ndarray) -> bool:
+    rows = counts.sum()
+    # Chance alone gives an index of about bins / rows.
+    return rows >= _FEWEST_ROWS and stability_index(shares, counts / rows) > _DRIFT + 2 * len(counts) / rows
+
+
+def _watched(column: Any) -> dict[str, Any]:
+    """What may drift, by name. An export that loses or shifts the time of day keeps the dates' spread."""
+    hours = [part for part in column.parts if part.name == "hour"] if column.kind == DATE else []
+    parts = {column.name: column, **{f"{column.name} (time of day)": part for part in hours}}
+    return {name: part for name, part in parts.items() if part.shares}
+
+
+def _usually_filled(column: Any) -> bool:
+    if column.kind == CATEGORY:
+        return bool(column.typical)
+    return not column.shares or column.shares[-1] < 0.5
+
+
 @dataclass
 class Surprises:
     """A tally over the batches of one file."""
@@ -32,12 +51,14 @@ class Surprises:
     columns: tuple[Any, ...]
     _odd: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
     _counts: dict[str, np.ndarray] = field(default_factory=dict)
+    _filled: set[str] = field(default_factory=set)
 
     def merge(self, other: "Surprises") -> None:
         for name, (count, examples) in other._odd.items():
             self._note(name, count, examples)
         for name, counts in other._counts.items():
             self._counts[name] = self._counts.get(name, 0) + counts
+        self._filled |= other._filled
 
     def _note(self, name: str, count: int, examples: Iterable[str]) -> None:
         before, known = self._odd.get(name, (0, []))
@@ -52,9 +73,14 @@ class Surprises:
                 odd = cells[name][~typed[name].isin([*map(as_key, column.values), *column.rates, ""])]
             if len(odd):
                 self._note(name, len(odd), odd[:1000])
-            if column.shares:
-                counts = np.bincount(column.bins(typed[name]), minlength=len(column.shares))
-                self._counts[name] = self._counts.get(name, 0) + counts
+            if name not in self._filled and any(
+                (as_categories(part) != "").any() for part in (cells[name].head(50), cells[name])
+            ):
+                self._filled.add(name)
+            for watched, part in _watched(column).items():
+                values = typed[name] if part is column else typed[name].dt.hour.dropna()
+                counts = np.bincount(part.bins(values), minlength=len(part.shares))
+                self._counts[watched] = self._counts.get(watched, 0) + counts
 
     def warnings(self) -> list[str]:
         warnings, drifted = [], []
@@ -68,14 +94,14 @@ class Surprises:
                     f"({listing(examples, 3)}) and counted as "
                     f"{'none of the known values' if unseen else 'missing'}."
                 )
-            counts = self._counts.get(column.name, np.zeros(1))
-            # Chance alone gives an index of about bins / rows.
-            if (
-                counts.sum() >= _FEWEST_ROWS
-                and stability_index(np.array(column.shares), counts / counts.sum())
-                > _DRIFT + 2 * len(counts) / counts.sum()
-            ):
-                drifted.append(column.name)
+            if self._counts and column.name not in self._filled and _usually_filled(column):
+                warnings.append(f"{listing([column.name])} is blank in every row, unlike in training.")
+                continue
+            drifted += [
+                watched
+                for watched, part in _watched(column).items()
+                if _has_drifted(np.array(part.shares), self._counts.get(watched, np.zeros(1)))
+            ]
         if drifted:
             warnings.append(
                 f"Drift: the values in {listing(drifted, 10)} are spread quite differently from the training "

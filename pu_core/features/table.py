@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import TEXT, as_frame, kind_by_type, with_kinds
+from pu_core.data.columns import TEXT, as_frame, kind_by_type, unreadable_warnings, with_kinds
 from pu_core.data.names import match_columns
 from pu_core.data.pictures import holds_pictures
 from pu_core.errors import InputError, counted, listing
@@ -94,6 +94,9 @@ class TableFeatures(Features):
 
     def typed(self, rows: object) -> pd.DataFrame:
         return with_kinds(self.select(rows), self.kinds)
+
+    def unreadable(self, rows: object, typed: pd.DataFrame) -> list[str]:
+        return unreadable_warnings(self.select(rows), typed, self.kinds)
 
     def transform(self, rows: object) -> np.ndarray:
         frame = self.select(rows)

@@ -46,7 +46,14 @@ def _below(limit: int, rng: np.random.Generator) -> int:
 
 
 @numba.njit(cache=True)
-def _target(arena: Arena, particle: int, revisit: float, rng: np.random.Generator) -> int:
+def _by_degree(arena: Arena, node: int, rng: np.random.Generator) -> int:
+    neighbours = arena.ends[arena.starts[node] : arena.starts[node + 1]]
+    degrees = np.cumsum(arena.starts[neighbours + 1] - arena.starts[neighbours])
+    return neighbours[np.searchsorted(degrees, _below(degrees[-1], rng), side="right")]
+
+
+@numba.njit(cache=True)
+def _target(arena: Arena, particle: int, revisit: float, by_degree: bool, rng: np.random.Generator) -> int:
     claims, length = arena.claims[particle], arena.lengths[particle]
     if length == 0:
         return arena.homes[particle]
@@ -59,6 +66,8 @@ def _target(arena: Arena, particle: int, revisit: float, rng: np.random.Generato
     first, degree = arena.starts[anchor], arena.starts[anchor + 1] - arena.starts[anchor]
     if degree == 0:
         return anchor
+    if by_degree:
+        return _by_degree(arena, anchor, rng)
     while True:
         neighbour = arena.ends[first + _below(degree, rng)]
         if neighbour != previous or degree == 1:
@@ -105,6 +114,6 @@ def visit(arena: Arena, particle: int, node: int, rng: np.random.Generator) -> N
 
 
 @numba.njit(cache=True)
-def play_round(arena: Arena, revisit: float, rng: np.random.Generator) -> None:
+def play_round(arena: Arena, revisit: float, by_degree: bool, rng: np.random.Generator) -> None:
     for particle in range(len(arena.energies)):
-        visit(arena, particle, _target(arena, particle, revisit, rng), rng)
+        visit(arena, particle, _target(arena, particle, revisit, by_degree, rng), rng)

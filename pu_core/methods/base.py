@@ -194,6 +194,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 "Edges cannot be used with a network that trains on pixels. Use the pretrained one."
             )
+        if graph.nnz == 0:
+            raise InputError("No edge joins two different rows. Check the edges, or train without them.")
         return Smoothing.fit(self._features(inputs), inputs, graph)
 
     def _priors(
@@ -260,7 +262,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
             loyalty, notes = loyalty if loyalty.apart else None, [*notes, INTEREST_ONLY]
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(MAX_SEED))
-        graph = None if edges is None else as_graph(edges, X)[0]
+        graph, report = (None, []) if edges is None else as_graph(edges, X)
+        notes = notes + report[1:]
         smoothing, rows = self._smoothed(inputs, graph)
 
         prior, loyal_share = None, None

@@ -47,6 +47,18 @@ class PCPUL(TwoStep):
     revisit: float = setting(
         0.6, "Revisit probability", "How often a particle defends a node of its own.", high=0.99
     )
+    start: str = setting(
+        "random",
+        "Start",
+        "Where particles begin: anywhere, or on the best-linked nodes.",
+        choices=("random", "degree"),
+    )
+    move: str = setting(
+        "uniform",
+        "Move",
+        "Whether a particle prefers neighbours with many links.",
+        choices=("uniform", "degree"),
+    )
     stopping_potential: float = setting(
         0.6,
         "Stopping potential",
@@ -75,7 +87,7 @@ class PCPUL(TwoStep):
         meanwhile = balanced_logistic(problem)  # the model, if the run is stopped before there are negatives
         owners, recent, shown = {}, deque[float](maxlen=_CALM_ROUNDS), 0
         for number in range(1, self.rounds + 1):
-            play_round(arena, self.revisit, rng)
+            play_round(arena, self.revisit, self.move == "degree", rng)
             recent.append(float(arena.potentials[linked].mean()))
             calm = len(recent) == _CALM_ROUNDS and np.std(recent) < _CALM
             over = recent[-1] >= self.stopping_potential or calm or number == self.rounds
@@ -89,9 +101,14 @@ class PCPUL(TwoStep):
 
     def _homes(self, problem: Problem, linked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The first particle starts on a known positive, and the others on distinct nodes."""
-        first = rng.choice(positive_nodes(problem))
         count = min(self.particles or max(100, len(linked) // _NODES_A_PARTICLE), max(2, len(linked) // 10))
-        return np.append(first, rng.permutation(linked[linked != first])[: count - 1])
+        assert problem.graph is not None
+        degrees, positives = np.diff(problem.graph.indptr), positive_nodes(problem)
+        first = positives[degrees[positives].argmax()] if self.start == "degree" else rng.choice(positives)
+        others = rng.permutation(linked[linked != first])
+        if self.start == "degree":
+            others = others[np.argsort(-degrees[others], kind="stable")]
+        return np.append(first, others[: count - 1])
 
     def _far_from_positive(self, owners: dict[int, np.ndarray], problem: Problem) -> Candidates:
         from pu_core.graphs.distances import mean_hops

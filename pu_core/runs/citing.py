@@ -16,8 +16,13 @@ _ON_FIGURES = (
 
 def split_in_words(data: DataSpec) -> str:
     group = "folder" if data.is_images and data.group == FILE else data.group
-    chosen = f"the latest by {data.time}" if data.time else "at random"
-    return f"{chosen}, keeping each {group} together" if group else chosen
+    if data.time:
+        return (
+            f"all rows of each {group} that first appears late by {data.time}"
+            if group
+            else f"the latest by {data.time}"
+        )
+    return f"at random, keeping each {group} together" if group else "at random"
 
 
 def methods_paragraph(results: Results) -> str:

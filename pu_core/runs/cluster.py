@@ -7,6 +7,7 @@ import json
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -45,6 +46,7 @@ class Relay:
     workspace: Workspace
     client: "Client"
     _tables: dict[str, Any] = field(default_factory=dict)
+    _on_cards: set[Run] = field(default_factory=set)
     _writing: threading.Lock = field(default_factory=threading.Lock)
 
     def submit(self, run: Run) -> Any:
@@ -56,8 +58,7 @@ class Relay:
             self._tables[digest] = self.client.submit(
                 bytes, self.workspace.table_bytes(digest), key=f"table-{digest}"
             )
-        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
-        has_card = any(worker["resources"].get(GPU) for worker in workers)
+        has_card = self._has_card()
         wants_card = record["uses_torch"] and spec["device"] in ("auto", "cuda")
         if wants_card and spec["device"] == "cuda" and not has_card:
             raise InputError(f"No worker of the cluster declares a GPU. Start one with --resources {GPU}=1.")
@@ -69,7 +70,20 @@ class Relay:
             [self._tables[digest] for digest in digests],
         )
         resources = {GPU: 1} if wants_card and has_card else None
+        self._on_cards |= {run} if resources else set()
         return self.client.submit(execute_there, *arguments, pure=False, resources=resources)
+
+    def _has_card(self) -> bool:
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        return any(worker["resources"].get(GPU) for worker in workers)
+
+    def stranded(self, runs: Iterable[Run]) -> list[Run]:
+        """Those that would wait for ever, because the last worker with a card has gone."""
+        waiting = [run for run in runs if run in self._on_cards]
+        if not waiting or self._has_card():
+            return []
+        self._on_cards.clear()
+        return waiting
 
     def _record(self, run: Run, message: tuple[float, Any]) -> None:
         event = json.loads(message[1])
@@ -106,16 +120,20 @@ def relay(workspace: Workspace, address: str, runs: list[Run]) -> None:
     with beating(*(run.heartbeat for run in runs)):
         try:
             with connect(address) as client:
-                link, futures = Relay(workspace, client), {}
-                for run in runs:
-                    try:
-                        futures[run] = link.submit(run)
-                    except InputError as error:
-                        run.end(State.FAILED, message=str(error))
-                while futures := {
-                    run: future for run, future in futures.items() if not link.is_done(run, future)
-                }:
+                link, futures, unsent = Relay(workspace, client), dict[Run, Any](), runs
+                while unsent or futures:
+                    for run in unsent:
+                        if earlier := futures.pop(run, None):
+                            earlier.cancel()
+                        try:
+                            futures[run] = link.submit(run)
+                        except InputError as error:
+                            run.end(State.INTERRUPTED if earlier else State.FAILED, message=str(error))
                     time.sleep(0.2)
+                    futures = {
+                        run: future for run, future in futures.items() if not link.is_done(run, future)
+                    }
+                    unsent = link.stranded(futures)
         except InputError as error:
             for run in filter(Run.is_active, runs):
                 run.end(State.FAILED, message=str(error))

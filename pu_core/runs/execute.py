@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -72,7 +73,7 @@ def execute(
     workspace: Workspace, run: Run, listener: Listener | None = None, memory: Memory | None = None
 ) -> None:
     """Take a run that the caller has claimed to its outcome, whatever that is."""
-    with beating(run.heartbeat):
+    with run.owner_lock() if run.exists() else nullcontext(), beating(run.heartbeat):
         try:
             run.end(State.FINISHED, **_train(workspace, Journal(run, listener), memory or Memory()))
         except KeyboardInterrupt:

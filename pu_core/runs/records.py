@@ -36,6 +36,7 @@ def row_results(dataset: Dataset, inputs: pd.DataFrame, model: Model, choice: Ch
         )
     if dataset.loyalty:
         rows["loyal"] = dataset.loyalty.known
+        rows["no_target"] = dataset.no_targets
     if dataset.truth is not None:
         rows["truth"] = dataset.truth
     return rows

@@ -172,6 +172,7 @@ class Results:
         """The unlabeled rows, best first, allowing for the fact that they were not labeled."""
         labeled = self.rows["labeled"].to_numpy()
         scores = self.rows.get("unseen_score", self.rows["score"]).to_numpy()
+        scores = np.where(self.rows.get("no_target", False), 0.0, scores)
         scored = self.scores.assign(score=scores, predicted=(scores >= self.model.threshold).astype(int))
         ranked = best_first(scored[~labeled])
         if self.spec.data.loyal:

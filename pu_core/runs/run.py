@@ -17,7 +17,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from pu_core.errors import InputError
 from pu_core.files import write_bytes, write_json, writing
@@ -176,6 +176,10 @@ class Run:
             return False
         return True
 
+    def owner_lock(self) -> FileLock:
+        """Held while the run executes. Unlike the heartbeat, it tells a suspended process from a dead one."""
+        return FileLock(self.folder / "owner.lock")
+
     def append_event(self, event: dict[str, Any]) -> None:
         with writing(self.events_path), self.events_path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(event, allow_nan=False) + "\n")
@@ -201,6 +205,13 @@ class Run:
         with FileLock(self.folder / "resume.lock"):
             if self.state() != State.INTERRUPTED:
                 return False
+            try:
+                with self.owner_lock().acquire(timeout=1):
+                    pass
+            except Timeout as error:
+                raise InputError(
+                    f"The process of the run {self.id} is suspended, not dead. Let it go on, or end it first."
+                ) from error
             for path in (
                 self.events_path,
                 self.folder / "stop",

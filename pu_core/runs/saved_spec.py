@@ -22,7 +22,9 @@ def spec_bytes(spec: RunSpec) -> bytes:
     ).encode()
 
 
-def on_new_data(content: bytes, name: str, columns: Iterable[str], data_name: str) -> RunSpec:
+def on_new_data(
+    content: bytes, name: str, columns: Iterable[str], data_name: str, has_edges: bool = False
+) -> RunSpec:
     """The saved settings with the new table's spelling of each column; yet without its table and edges."""
     try:
         stored = json.loads(content)
@@ -43,6 +45,8 @@ def on_new_data(content: bytes, name: str, columns: Iterable[str], data_name: st
     if missing := [column for column in wanted if column not in found and column != data.truth]:
         hint = " Give the file of known positives too." if KNOWN in missing else " Add or rename them."
         raise InputError(f"{data_name} lacks columns that {name} uses: {listing(missing, 20)}.{hint}")
+    if data.edges and not has_edges:
+        raise InputError(f"{name} is from a run on a graph. Give the new rows' edge list too (--edges).")
     features = {found[column]: kind for column, kind in data.features.items()}
     roles: dict[str, Any] = {role: found.get(column) for role, column in single.items()}
     return replace(spec, data=replace(data, table="", name=data_name, features=features, edges=None, **roles))

@@ -1,5 +1,6 @@
 """A whole classifier: preprocessing, scorer and decision rule."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -78,7 +79,10 @@ class Model:
         row numbers if there is no ID column, or an adjacency matrix.
         """
         frame = self.inputs.typed(X)
-        scores = self.score_typed(frame, self.graph(X, edges)[0] if self.smoothing else None)
+        graph, report = self.graph(X, edges) if self.smoothing else (None, [])
+        for message in [*self.inputs.unreadable(X, frame), *report[1:]]:
+            warnings.warn(message, stacklevel=2)
+        scores = self.score_typed(frame, graph)
         return np.column_stack([1 - scores, scores])
 
     def graph(self, X: object, edges: object) -> tuple[sparse.csr_array, list[str]]:

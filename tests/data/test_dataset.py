@@ -107,3 +107,16 @@ def test_biased_hiding_favours_a_column_and_keeps_the_frequency():
     visits = table["visits"].to_numpy()
     assert visits[dataset.labeled].mean() > visits[dataset.truth].mean() + 0.4
     assert dataset.labeled.sum() / dataset.truth.sum() == pytest.approx(0.3, abs=0.03)
+
+
+def test_a_split_by_time_says_how_late_its_rows_really_are():
+    days = pd.date_range("2026-01-01", periods=500).strftime("%Y-%m-%d")
+    table = customers().assign(day=days, account=np.arange(500) % 50, stamp=np.arange(500))
+    assert 'held out, from "2027-02-05" on' in dataset_of(table, time="day")[0].warnings[-1]
+    assert "say little about the future" in dataset_of(table, time="day", group="account")[0].warnings[-1]
+    assert "holds no dates" in dataset_of(table, time="stamp")[0].warnings[-1]
+
+
+def test_codes_that_are_read_as_numbers_draw_a_warning():
+    (warning,) = dataset_of(customers().assign(trade=["0742", "5411"] * 250))[0].warnings
+    assert '"trade" has leading zeros' in warning

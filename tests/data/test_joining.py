@@ -8,7 +8,7 @@ from pu_core import InputError
 from pu_core.data.ids import places_of
 from pu_core.data.joining import join
 from pu_core.data.reader import read_table
-from pu_core.data.roles import KNOWN
+from pu_core.data.roles import KNOWN, LOYAL
 from tests.problems import customers
 
 SHOP = customers().drop(columns=["bought", "truth"])
@@ -82,3 +82,44 @@ def test_positive_rows_that_were_picked_from_the_table_are_marked_and_not_added(
         500,
         "single-sample",
     )
+
+
+NUMBERED = SHOP.assign(customer_id=np.arange(1, 501))
+BUYERS = np.arange(100, 400, 10)
+
+
+@pytest.mark.parametrize("saved_index", [False, True])
+@pytest.mark.parametrize("header", [",buyer", "Nr,buyer"])
+def test_a_row_counter_is_not_taken_for_the_ids(header, saved_index):
+    content = "\n".join([header, *(f"{n + 1},{buyer}" for n, buyer in enumerate(BUYERS))])
+    result = joined(content, NUMBERED.reset_index(names="") if saved_index else NUMBERED)
+    assert marked(result) == (BUYERS - 1).tolist()
+    assert 'from its column "buyer" matched in "customer_id"' in result.report
+
+
+def test_two_columns_that_could_both_be_the_ids_raise_a_question():
+    with pytest.raises(InputError, match='Name the right one "customer_id"'):
+        joined(pd.DataFrame({"buyer": BUYERS, "seller": BUYERS + 1}).to_csv(index=False), NUMBERED)
+
+
+def test_a_list_with_its_own_yes_and_no_draws_a_warning():
+    result = joined("customer_id,bought\n00003,yes\n00004,no\n00005,no\n")
+    assert not result.is_clean
+    assert 'also the 2 without "yes" in "bought"' in result.report
+
+
+def test_a_later_export_of_the_same_rows_is_matched_by_id():
+    later = SHOP.iloc[BUYERS].assign(spend=lambda rows: rows["spend"] + 49)
+    result = joined(later.to_csv(index=False))
+    assert (marked(result), len(result.table.cells), result.sampling) == (
+        BUYERS.tolist(),
+        500,
+        "single-sample",
+    )
+
+
+def test_added_loyal_rows_without_the_label_do_not_cost_the_table_its_label():
+    table = reader(customers().drop(columns="truth").to_csv(index=False))()
+    others = customers(20, seed=1).drop(columns=["bought", "truth"])
+    cells = join(table, reader(others.to_csv(index=False)), LOYAL, None, "Bought").table.cells
+    assert cells["bought"].tolist() == table.cells["bought"].tolist() + [""] * 20

@@ -100,3 +100,46 @@ def test_a_folder_is_no_file(tmp_path):
 def test_any_bytes_give_a_table_or_an_input_error(content):
     with contextlib.suppress(InputError):
         assert len(read_table(content, "a.csv").cells) > 0
+
+
+SALES = [f"c{n},{['Good', 'Average'][n % 2]},{10 + n},{'' if n % 2 else 'x'}" for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        SALES,
+        [*SALES, "Summe,,735,"],
+        [*SALES, ",,735,"],
+        [*SALES, "Everyone,all,735,x", "Mean,,24.5,"],
+        [*SALES, "Total (30 customers),,1,"],
+        [*SALES, "Total,,1,", "Exported by,Sales,,"],
+        [*SALES[:9], "North Total,,126,", *SALES[9:], "Subtotal,,609,"],
+    ],
+)
+def test_totals_are_no_cases_whatever_they_are_called(rows):
+    table = read_table("\n".join(["name,rating,spend,flag", *rows]).encode(), "a.csv")
+    assert table.cells["name"].tolist() == [f"c{n}" for n in range(30)]
+    assert bool(table.notes) == (rows != SALES)
+
+
+def test_a_last_row_that_is_merely_large_stays():
+    content = "\n".join(["name,rating,spend,flag", *SALES, "Total Fitness,Good,9000,"])
+    assert len(read_table(content.encode(), "a.csv").cells) == 31
+
+
+@pytest.mark.parametrize(
+    "cells", [["155 €", "1.663 €"], ["155", "1.663", "2.100", "1.200", "3.017", "4.500"]]
+)
+def test_points_that_may_mark_thousands_raise_a_question(cells):
+    content = "\n".join(["a\tb", *(f"{cell}\tx" for cell in cells)]).encode()
+    with pytest.raises(InputError, match="--decimal"):
+        read_table(content, "a.tsv")
+    assert read_table(content, "a.tsv", decimal=",").cells["a"].tolist()[:2] == ["155", "1663"]
+
+
+@pytest.mark.parametrize(("name", "reading"), [("Customer ID", {}), ("Konto", {"id": "konto"})])
+@pytest.mark.parametrize("ids", [["110.220", "110.230"], ["13-01-1000", "14-01-1001"]])
+def test_ids_that_look_like_numbers_or_dates_are_not_respelled(name, reading, ids):
+    content = "\n".join([f"{name};spend", *(f"{each};1,5" for each in ids)]).encode()
+    assert read_table(content, "a.csv", **reading).cells[name].tolist() == ids

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -27,9 +28,28 @@ def test_raw_rows_of_every_kind_score_alike_without_the_package(tmp_path):
     written(tmp_path, export_onnx(model)[0])
     new.iloc[:, ::-1].rename(columns=str.upper).to_csv(tmp_path / "new.csv", sep=";", index=False)
     subprocess.run([sys.executable, "-c", WITHOUT_THE_PACKAGE], cwd=tmp_path, check=True)
-    np.testing.assert_allclose(
-        pd.read_csv(tmp_path / "out.csv")["score"], model.predict_proba(new)[:, 1], atol=1e-5
-    )
+    with pytest.warns(UserWarning, match="ask"):
+        expected = model.predict_proba(new)[:, 1]
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv")["score"], expected, atol=1e-5)
+
+
+def test_the_script_keeps_ids_and_says_what_it_cannot_read(tmp_path):
+    X, s, _ = blobs()
+    model = quick("biased").fit(pd.DataFrame(X, columns=["a", "b"]), s).model_
+    written(tmp_path, export_onnx(replace(model, id_column="key"))[0])
+
+    def run(content):
+        (tmp_path / "new.csv").write_text(content)
+        child = subprocess.run(
+            [sys.executable, "score.py", "new.csv", "out.csv"], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert "Traceback" not in child.stderr
+        return child.returncode, child.stderr
+
+    assert "is no number" in run("key,a,b\n007,1,12 kr\n=1,2,3\n")[1]
+    assert pd.read_csv(tmp_path / "out.csv")["id"].tolist() == ["007", "'=1"]
+    assert "whole number or a decimal" in run("a;b\n36.851;1\n")[1]
+    assert run("a\n1\n") == (1, 'There is no column "b". Choose one of "a".\n')
 
 
 @pytest.mark.parametrize(

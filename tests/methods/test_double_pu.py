@@ -15,9 +15,10 @@ from pu_core.runs.comparison import plan
 from pu_core.runs.entries import contests
 from pu_core.runs.execute import execute
 from pu_core.runs.leaderboard import leaderboard
+from pu_core.runs.results import Results
 from pu_core.runs.shortlist import across_priors
 from pu_core.sampling import Loyalty, Shares
-from tests.problems import quick, readers, spec_for
+from tests.problems import finished_run, quick, readers, spec_for
 
 
 def risks(population, interested, loyal, prior, loyal_prior, loss):
@@ -176,3 +177,13 @@ def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(workspace)
     assert sizes.iloc[0] < sizes.iloc[-1]
     places = results.point_inputs.groupby(results.coloured_points["group"].to_numpy()).mean()
     np.testing.assert_allclose(places, [[-2, -1], [0, 2.5], [2, 0]], atol=0.5)
+
+
+def test_someone_known_to_be_loyal_ranks_last_even_if_not_known_to_be_interested(workspace):
+    table = readers()
+    outside = table.index[(table["truth"] == 1) & (table["bought"] == 0)][:20]
+    table.loc[outside, "card"] = 1
+    ranking = Results(
+        workspace, finished_run(workspace, table, "double-pu", prior=0.5, loyal_prior=0.2)
+    ).ranking
+    assert set(ranking.index[-20:]) == set(outside)

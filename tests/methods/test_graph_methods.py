@@ -5,7 +5,7 @@ from scipy import sparse
 
 import pu_core
 from pu_core import InputError
-from pu_core.data.edges import graph_of, undirected
+from pu_core.data.edges import as_graph, graph_of, undirected
 from pu_core.data.reader import read_table
 from pu_core.evaluation.metrics import auc
 from pu_core.features import VectorFeatures
@@ -18,10 +18,10 @@ from pu_core.methods.pc_pul import PCPUL, positive_territories
 from pu_core.methods.steps import Problem
 from pu_core.plots.curves import run_charts
 from pu_core.runs.results import Results
-from tests.problems import blobs, circles, finished_run
+from tests.problems import blobs, circles, finished_run, quick
 
 SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
-pytestmark = pytest.mark.filterwarnings("ignore:(The reliable|Fewer rows):UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:(The reliable|Fewer rows|Merged):UserWarning")
 
 
 def path(n):
@@ -185,3 +185,53 @@ def test_the_first_edge_is_not_taken_for_a_header(content):
 def test_edges_that_cannot_be_placed_are_refused(ids, cause):
     with pytest.raises(InputError, match=cause):
         graph_of(pd.DataFrame([["a", "b"]]), pd.Series(ids, name="id"))
+
+
+def saved_edges(layout, **options):
+    X, _, edges = numbered(*circles())
+    first, second = np.asarray(edges).T
+    extra = {"amount": np.arange(len(first)) % 300, "weight": 1 + first % 3}
+    columns = {"source": first, "target": second, "payer": first, "payee": second, **extra}
+    content = pd.DataFrame(columns)[layout.split()].to_csv(**options).encode()
+    graph, _ = graph_of(read_table(content, "e", header_row=0).cells, pd.Series(range(len(X))).astype("str"))
+    return graph, undirected(first, second, len(X))
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("layout", ["payer payee", "payer payee weight", "amount source weight target"])
+def test_other_columns_of_small_numbers_are_not_taken_for_an_edges_ends(layout, index):
+    graph, true = saved_edges(layout, index=index)
+    assert (graph != true).nnz == 0
+
+
+@pytest.mark.parametrize("layout", ["payer amount payee", "weight payer payee"])
+def test_ends_that_are_in_doubt_raise_a_question(layout):
+    with pytest.raises(InputError, match='"source" and "target"'):
+        saved_edges(layout, index=False)
+
+
+def test_a_dense_adjacency_matrix_is_no_list_of_pairs():
+    assert (as_graph(path(9).toarray(), np.zeros((9, 1)))[0] != path(9)).nnz == 0
+
+
+def test_pairs_that_could_mean_the_index_draw_a_warning():
+    X, s, edges = numbered(*circles())
+    with pytest.warns(UserWarning, match="read as row numbers"):
+        quick("biased").fit(X.set_axis(X.index[::-1]), s, edges=edges)
+
+
+def test_a_graph_of_nothing_but_loops_is_refused():
+    X, s, _ = numbered(*circles())
+    with pytest.raises(InputError, match="two different rows"):
+        quick("pc-pul").fit(X, s, edges=[(1, 1), (2, 2)])
+
+
+def test_particles_can_start_on_and_move_towards_the_best_linked_nodes():
+    graph = undirected(np.array([0, 0, 2, 2, 2]), np.array([1, 2, 3, 4, 5]), 6)
+    arena, rng = particles.new_arena(graph, np.array([0]), 9), np.random.default_rng(0)
+    assert np.mean([particles._by_degree(arena, 0, rng) == 2 for _ in range(2000)]) == pytest.approx(
+        0.8, abs=0.03
+    )
+    assert PCPUL(start="degree")._homes(
+        problem_of([1, 1, 0, 0, 0, 0], graph), np.arange(6), rng
+    ).tolist() == [0, 2]

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -51,7 +52,7 @@ def cluster(tmp_path_factory):
         address = json.loads(file.read_text())["address"]
         with connect(address) as client:
             client.wait_for_workers(2, timeout=180)
-            yield client, address, processes
+            yield client, address, processes, partial(start, *worker)
     finally:
         for process in processes.values():
             with suppress(psutil.Error):
@@ -59,7 +60,7 @@ def cluster(tmp_path_factory):
 
 
 def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(cluster, workspace, tmp_path):
-    client, address, processes = cluster
+    client, address, processes, _ = cluster
     gate = tmp_path / "gate"
 
     def hold_runs_midway():
@@ -100,8 +101,8 @@ def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(c
     assert pd.read_csv(tmp_path / "there")["row"].tolist() == list(range(1, 901))
 
 
-def test_a_network_waits_for_the_worker_with_a_card_and_can_be_stopped(cluster, workspace):
-    client, address, _ = cluster
+def test_a_network_goes_to_the_worker_with_a_card_outlives_it_and_can_be_stopped(cluster, workspace):
+    client, address, processes, start_worker = cluster
     (run,) = launch(
         workspace, [spec_for(workspace, method="nnpu", settings={"epochs": 100_000}, scheduler=address)]
     )
@@ -110,6 +111,16 @@ def test_a_network_waits_for_the_worker_with_a_card_and_can_be_stopped(cluster, 
         lambda dask_scheduler: [t.resource_restrictions for t in dask_scheduler.tasks.values()]
     )
     assert {"GPU": 1} in needs
+    processes["spare"] = start_worker("spare")
+    processes["card"].kill()
+    wait_until(
+        lambda: client.run_on_scheduler(
+            lambda dask_scheduler: any(
+                w.name == "spare" and w.processing for w in dask_scheduler.workers.values()
+            )
+        ),
+        "it moves",
+    )
     run.request_stop()
     wait_until(run.has_ended, "it stops")
     assert run.outcome()["ended"] == "stopped"

@@ -82,6 +82,20 @@ def test_a_resumed_network_skips_its_finished_epochs_and_ends_the_same(
     assert not run.checkpoints.exists()
 
 
+def test_a_run_whose_process_is_only_suspended_is_not_started_again(workspace, monkeypatch):
+    monkeypatch.setattr("pu_core.runs.run.is_beating", lambda _: False)
+    refusals = []
+
+    def resume(run, _):
+        if not refusals:
+            with pytest.raises(InputError) as refusal:
+                run.resume()
+            refusals.append(refusal)
+
+    assert finished_run(workspace, listener=resume).state() == State.FINISHED
+    assert refusals[0].match("suspended")
+
+
 def test_a_killed_worker_shows_as_interrupted_and_its_run_resumes(workspace):
     options = {"method": "nnpu", "settings": {"epochs": 150}, "prior": 0.4}
     run = workspace.create_run(spec_for(workspace, **options))
