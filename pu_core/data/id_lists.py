@@ -54,9 +54,9 @@ def match_ids(cells: pd.DataFrame, read: Reader, id_column: str | None) -> Match
     facts += [f"they name {rows.sum():,} rows"] if rows.sum() > found else []
     facts.append(f"{len(lost):,} unmatched" + (f" ({listing(lost, 3)})" if len(lost) else ""))
     facts.append(f"{len(repeated):,} repeated" + (f" ({listing(repeated, 3)})" if len(repeated) else ""))
-    doubts = [note for note in listed.notes if len(listed.sheets) > 1]
-    doubts += _unmarked_rows(listed, header, wanted.index, cells.columns)[:1]
-    report = " ".join(["; ".join(facts) + ".", *doubts])
+    doubts = _unmarked_rows(listed, header, wanted.index, cells.columns)[:1]
+    which_sheet = listed.notes if len(listed.sheets) > 1 else ()
+    report = " ".join(["; ".join(facts) + ".", *which_sheet, *doubts])
     return Matches(rows, ours, report, not len(lost) + len(repeated) + len(doubts))
 
 

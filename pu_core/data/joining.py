@@ -69,7 +69,8 @@ def _join_rows(
     table: Table, other: Table, own: pd.Index, column: str, id_column: str | None, label: str | None
 ) -> Joined:
     names = match_columns(own, other.cells.columns)
-    needed = match_columns([label] if label else [], own).values()
+    # With a file of positives, any earlier label is one more feature.
+    needed = match_columns([label] if label and KNOWN not in (column, *table.cells) else [], own).values()
     lacking = [name for name in own if name not in names and name not in needed]
     theirs = other.cells[list(names.values())].set_axis(list(names), axis=1)
     # A column that only one file has would tell the files apart, and so give the label away.
