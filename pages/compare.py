@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.components import compare_form, contest_view
-from pages.components.pickers import ready_data, title_and_view
+from pages.components.pickers import ready_data, title_and_view, view_area
 from pages.components.text import literal
 from pu_core.errors import counted
 from pu_core.runs import queue
@@ -76,7 +76,7 @@ def pick_contest(found: list[Contest]) -> Contest:
 workspace = Workspace.open()
 st.session_state.setdefault("compare_view", RESULTS if comparisons(workspace) else NEW)
 view = title_and_view("Compare", [NEW, RESULTS] if workspace.runs() else [NEW], "compare_view")
-with st.container(key=view):
+with view_area(view, [NEW, RESULTS]):
     if view == NEW:
         if data := ready_data():
             compare_form.show(data)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.components import boundary_view, columns_view, gallery_view, graph_view, map_view
-from pages.components.pickers import title_and_results
+from pages.components.pickers import title_and_results, view_area
 from pu_core.explain.reasons import no_reasons
 
 if results := title_and_results("Explore"):
@@ -24,7 +24,7 @@ if results := title_and_results("Explore"):
         on_change=lambda: st.session_state.update(explore_view=st.session_state.shown_explore_view),
         label_visibility="collapsed",
     )
-    with st.container(key=view):
+    with view_area(view, views):
         views[str(view)](results)
     if view in ("Map", "Decision boundary") and len(results.points) < len(results.rows):
         st.caption(f"The chart shows a sample: {len(results.points):,} of {len(results.rows):,} rows.")

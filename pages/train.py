@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.components import run_form, run_view, session
-from pages.components.pickers import pick_run, ready_data, title_and_view
+from pages.components.pickers import pick_run, ready_data, title_and_view, view_area
 from pages.components.session import ALL_RUNS, SET_UP, WATCH
 from pu_core.runs.results import run_table
 from pu_core.runs.run import Run
@@ -38,8 +38,7 @@ if "view" not in st.session_state:
     st.session_state.view = WATCH if watching else SET_UP
 view = title_and_view("Train", [SET_UP, WATCH, ALL_RUNS] if runs else [SET_UP], "view")
 
-# A container for each view, so that nothing of the last one lingers while the next is drawn.
-with st.container(key=view):
+with view_area(view, [SET_UP, WATCH, ALL_RUNS]):
     if view == SET_UP:
         if data := ready_data():
             run_form.show(data)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.components import boundary_view, session
 from pages.components.cards import PLAIN_CHART, chart_cards
-from pages.components.pickers import prior_slider
+from pages.components.pickers import prior_slider, view_area
 from pages.components.text import literal
 from pu_core.errors import counted
 from pu_core.evaluation.figures import Figure
@@ -43,7 +43,7 @@ def show(contest: Contest) -> None:
     view = st.segmented_control(
         "Charts", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
     )
-    with st.container(key=f"contest-{view}"):
+    with view_area(view, _VIEWS):
         if view == "Leaderboard":
             _table(contest, standings, by)
         elif view == "Gain and ROC":

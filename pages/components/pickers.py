@@ -1,8 +1,10 @@
 """Choosing a run to look at, a page's view, and a prior to judge by."""
 
 import math
+from collections.abc import Iterable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.components import session
 from pages.components.text import empty_state, literal
@@ -80,6 +82,11 @@ def title_and_view(title: str, views: list[str], state: str) -> str:
                 label_visibility="collapsed",
             )
     return view
+
+
+def view_area(view: str | None, views: Iterable[str]) -> DeltaGenerator:
+    """Each view has a place of its own. In a shared one, the browser first draws the last view again."""
+    return {name: st.container() if name == view else st.empty() for name in views}[str(view)]
 
 
 def title_and_results(title: str) -> Results | None:
