@@ -43,7 +43,7 @@ def read_batches(path: Path, notes: list[str], **reading: Any) -> Iterator[pd.Da
     with _opened(path) as file:
         grid = open_grid(file, path.name, options, notes, whole=False)
         speller = Speller(grid.separator, options)
-        for cells in _data_rows(grid, path.name, options, notes):
+        for cells in _data_rows(grid, path.name, options, notes, whole=False):
             yield speller.respell(cells.set_axis(pd.RangeIndex(start, start + len(cells))))
             start += len(cells)
     notes += speller.notes()
@@ -64,7 +64,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 def _whole(file: IO[bytes], name: str, reading: Reading) -> Table:
     notes: list[str] = []
     grid = open_grid(file, name, reading, notes, whole=True)
-    cells = pd.concat(_data_rows(grid, name, reading, notes), ignore_index=True)
+    cells = pd.concat(_data_rows(grid, name, reading, notes, whole=True), ignore_index=True)
     used = [
         bool(text.strip()) or (cells[column] != "").any()
         for text, column in zip(grid.header, cells, strict=True)
@@ -101,7 +101,9 @@ def _matching(cells: pd.DataFrame, row: list[str]) -> pd.Index:
     return rows
 
 
-def _data_rows(grid: Grid, name: str, reading: Reading, notes: list[str]) -> Iterator[pd.DataFrame]:
+def _data_rows(
+    grid: Grid, name: str, reading: Reading, notes: list[str], whole: bool
+) -> Iterator[pd.DataFrame]:
     """The batches under their columns' names, without whatever in them is not data."""
     header = pd.Series(grid.header, dtype="str").str.strip()
     names, empty, repeats, waiting = _column_names(header, name, reading), 0, 0, None
@@ -113,7 +115,7 @@ def _data_rows(grid: Grid, name: str, reading: Reading, notes: list[str]) -> Ite
         batch = (batch.drop(blank.union(again)) if len(blank) + len(again) else batch).set_axis(names, axis=1)
         if waiting is None:
             waiting = None if batch.empty else batch if headless else without_units(batch, notes)
-        elif len(batch) < FOOTER_ROWS:
+        elif whole or len(batch) < FOOTER_ROWS:  # a sum shows only beside all the rows above it
             waiting = pd.concat([waiting, batch])
         else:
             yield without_subtotals(waiting, summaries)

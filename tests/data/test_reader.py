@@ -123,6 +123,12 @@ def test_totals_are_no_cases_whatever_they_are_called(rows):
     assert bool(table.notes) == (rows != SALES)
 
 
+def test_a_sum_is_found_below_several_batches(monkeypatch):
+    monkeypatch.setattr(formats, "_BATCH_CELLS", 14 * 25)
+    content = "\n".join(["name,rating,spend,flag", *SALES * 4, ",,2940,"])
+    assert len(read_table(content.encode(), "a.csv").cells) == 120
+
+
 def test_a_last_row_that_is_merely_large_stays():
     content = "\n".join(["name,rating,spend,flag", *SALES, "Total Fitness,Good,9000,"])
     assert len(read_table(content.encode(), "a.csv").cells) == 31
