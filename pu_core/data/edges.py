@@ -63,8 +63,9 @@ def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, lis
     pairs = _two_columns(edges, ids)
     starts = pairs.head(1).to_numpy().ravel()
     ends = places_of(pd.concat([pairs.iloc[:, 0], pairs.iloc[:, 1]]), ids).reshape(2, -1)
-    if len(pairs) > 1 and (ends[:, 0] < 0).all():
-        pairs, ends = pairs.iloc[1:], ends[:, 1:]
+    comments = pairs.iloc[:_TOP_EDGES, 0].astype("str").str.startswith("#").cummin().sum()
+    if len(pairs) > (above := max(1, comments)) and (ends[:, :above] < 0).all():
+        pairs, ends = pairs.iloc[above:], ends[:, above:]
     known = (ends >= 0).all(axis=0)
     if not known.any():
         raise InputError(
@@ -84,6 +85,8 @@ def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, lis
         report.append(f"Merged {counted(repeats, 'repeated edge')}; direction does not count.")
     if loops:
         report.append(f"Skipped {counted(loops, 'edge')} from a node to itself.")
+    if starts.tolist() == ["0", "1"] and ids.isin(starts).sum() == 2:  # pandas writes such a header
+        report.append('The first row, "0" and "1", was read as an edge. If it is a header, remove it.')
     if edges.shape[1] > 2:
         report.append(
             f"Of the edge list, only the columns that begin {listing(starts)} count; edges have no weights."

@@ -180,6 +180,15 @@ def test_the_first_edge_is_not_taken_for_a_header(content):
 
 
 @pytest.mark.parametrize(
+    ("top", "doubt"), [(b"# A network\n# Nodes: 3\n# From\tTo\n", []), (b"0\t1\n", ["If it is a header"])]
+)
+def test_comments_are_no_edges_and_a_numbered_header_is_pointed_out(top, doubt):
+    edges = read_table(top + b"1\t2\n2\t0\n", "e", header_row=0).cells
+    _, *remarks = graph_of(edges, pd.Series(["0", "1", "2"]))[1]
+    assert all(words in remark for words, remark in zip(doubt, remarks, strict=True))
+
+
+@pytest.mark.parametrize(
     ("ids", "cause"), [(["a", "a"], "one row for each ID"), (["x", "y"], "No edge joins")]
 )
 def test_edges_that_cannot_be_placed_are_refused(ids, cause):
