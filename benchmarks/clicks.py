@@ -35,6 +35,7 @@ _CLICKS = [
     "New run",
     "Compare",
     "Explore",
+    "Decision boundary",
     "Columns",
     "Map",
     "Use",
