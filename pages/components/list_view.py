@@ -14,6 +14,7 @@ from pages.components.file_form import UPLOAD, ask_list, once
 from pages.components.session import KEPT
 from pages.components.text import literal, plain_errors
 from pu_core.data import roles
+from pu_core.data.formats import NO_HEADER
 from pu_core.data.id_lists import match_ids
 from pu_core.data.pictures import PICTURE
 from pu_core.explain.reasons import MOST_REASONS, no_reasons
@@ -113,7 +114,11 @@ def _ask_options(results: Results) -> tuple[int, list[str], Shortlist]:
         if chosen := ask_list(
             UPLOAD, "Leave out these IDs", f"exclude-{own}", "Such as a do-not-contact list."
         ):
-            once(f"excluded-{own}", chosen, partial(match_ids, results.table, chosen.read, data.id))
+            once(
+                f"excluded-{own}",
+                chosen,
+                lambda: match_ids(results.table, chosen.read(header_row=NO_HEADER), data.id),
+            )
         if kept := st.session_state.get(f"excluded-{own}-read"):
             excluded = kept[1].rows
             st.caption(literal(kept[1].report))

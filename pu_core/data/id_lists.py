@@ -1,13 +1,11 @@
 """A file that lists rows of a table by their IDs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pu_core.data.cells import as_keys, as_numbers
-from pu_core.data.formats import NO_HEADER
 from pu_core.data.ids import places_of
 from pu_core.data.labels import obvious_positive
 from pu_core.data.names import match_columns
@@ -16,7 +14,6 @@ from pu_core.data.reader import Table
 from pu_core.data.roles import ID, profile_columns
 from pu_core.errors import InputError, counted, listing
 
-Reader = Callable[..., Table]  # reads one file, given fields of `Reading`
 _SAMPLED_IDS = 200
 _TOP_ROWS = 5000
 
@@ -29,9 +26,8 @@ class Matches:
     is_clean: bool
 
 
-def match_ids(cells: pd.DataFrame, read: Reader, id_column: str | None) -> Matches:
-    """Find the rows that a file lists. It may have a header or not, and other columns beside the IDs."""
-    listed = read(header_row=NO_HEADER)
+def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matches:
+    """Find the rows that a file lists. It was read with NO_HEADER, but may have one, and other columns."""
     ours, theirs = _likeliest_columns(cells, listed, id_column)
     wanted = listed.cells[theirs][listed.cells[theirs] != ""]
     places = places_of(wanted, cells[ours]) if ours else np.array([-1])

@@ -1,5 +1,6 @@
 """A second file that marks rows of the first: a list of IDs, or a table of rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from pu_core.data.columns import typed
 from pu_core.data.formats import NO_HEADER
-from pu_core.data.id_lists import Reader, counts_rows, id_columns, match_ids
+from pu_core.data.id_lists import counts_rows, id_columns, match_ids
 from pu_core.data.ids import places_of
 from pu_core.data.names import match_columns
 from pu_core.data.pictures import holds_pictures
@@ -16,6 +17,8 @@ from pu_core.data.roles import KNOWN, LOYAL
 from pu_core.data.sources import with_positive_images
 from pu_core.errors import InputError, counted, listing
 from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE
+
+Reader = Callable[..., Table]  # reads one file, given fields of `Reading`
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,8 @@ def join(table: Table, read: Reader, column: str, id_column: str | None, label: 
     if holds_pictures(table.cells) and column == KNOWN:
         return Joined(with_positive_images(table, read()), column, CASE_CONTROL, None, "")
     own = table.cells.columns.drop([KNOWN, LOYAL], errors="ignore")
-    top = read(header_row=NO_HEADER).cells.head(10).to_numpy().tolist()
-    shared = max(len(match_columns(own, row)) for row in top)
+    listed = read(header_row=NO_HEADER)
+    shared = max(len(match_columns(own, row)) for row in listed.cells.head(10).to_numpy().tolist())
     if shared > 1 and 2 * shared > len(own):
         other = read()
         key, inside = _shared_ids(table.cells[own], other.cells, id_column)
@@ -47,7 +50,7 @@ def join(table: Table, read: Reader, column: str, id_column: str | None, label: 
                 return replace(joined, report=joined.report + doubt, is_clean=False)
             return joined
         id_column = key  # the same cases, whose other cells may have changed between the two exports
-    matches = match_ids(table.cells, read, id_column)
+    matches = match_ids(table.cells, listed, id_column)
     marked = replace(table, cells=_marked(table.cells, column, matches.rows))
     return Joined(marked, column, SINGLE_SAMPLE, matches.id_column, matches.report, matches.is_clean)
 
