@@ -70,7 +70,8 @@ class Relay:
             [self._tables[digest] for digest in digests],
         )
         resources = {GPU: 1} if wants_card and has_card else None
-        self._on_cards |= {run} if resources else set()
+        if resources:
+            self._on_cards.add(run)
         return self.client.submit(execute_there, *arguments, pure=False, resources=resources)
 
     def _has_card(self) -> bool:
