@@ -2,6 +2,7 @@ import os
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import streamlit as st
 
@@ -59,6 +60,20 @@ def test_answers_on_the_data_page_reach_the_run(visit, workspace, tmp_path):
     spec = spec_of(workspace.runs()[0])
     assert (spec.method, spec.prior, spec.settings) == ("auto", 0.35, {"folds": 2})
     assert (spec.data.sampling, list(spec.data.features)) == ("case-control", ["spend", "visits"])
+
+
+def test_the_sheet_of_known_positives_is_asked_for(visit, tmp_path):
+    shop = customers()
+    buyers = shop["customer_id"][shop["bought"] == 1]
+    with pd.ExcelWriter(path := tmp_path / "shop.xlsx") as book:
+        shop.drop(columns="bought").to_excel(book, sheet_name="All", index=False)
+        buyers.to_excel(book, sheet_name="Buyers", index=False)
+    shop.drop(columns="bought").to_csv(tmp_path / "shop.csv", index=False)
+    app = load(visit("data"), tmp_path / "shop.csv")
+    labelled(app.text_input, "The known positives").set_value(str(path)).run()
+    assert not app.metric
+    labelled(app.selectbox, "Which sheet").set_value("Buyers").run()
+    assert labelled(app.metric, "Known positives").value == str(len(buyers))
 
 
 def test_benchmark_mode_draws_the_counts_asked_for(visit, tmp_path):
