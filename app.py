@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 
-from pages.components import startup
-from pages.components.text import plain_errors
+from pages.components.common import startup
+from pages.components.common.text import plain_errors
 from pu_core.errors import InputError
+from pu_core.execution import queue
 from pu_core.locations import dashboard_folder
-from pu_core.runs import queue
-from pu_core.runs.workspace import Workspace
+from pu_core.workspace.store import Workspace
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 1280px; padding: 4.5rem 2.5rem 4rem; }

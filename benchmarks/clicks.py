@@ -12,10 +12,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.dashboard import Tab, chromium, serving
-from pu_core.runs import queue
-from pu_core.runs.run import State
-from pu_core.runs.spec import RunSpec, spec_of
-from pu_core.runs.workspace import Workspace
+from pu_core.execution import queue
+from pu_core.workspace.run import State
+from pu_core.workspace.spec import RunSpec, spec_of
+from pu_core.workspace.store import Workspace
 
 _ANSWERED = """() => new Promise(done => {
     const app = document.querySelector('[data-testid=stApp]');

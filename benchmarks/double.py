@@ -15,10 +15,10 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.protocol import classifier_for, print_means
 from pu_core.data.columns import typed
-from pu_core.data.hiding import Hiding
-from pu_core.data.labels import find_positives
-from pu_core.data.reader import read_file
+from pu_core.data.label_columns import find_positives
+from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
+from pu_core.io.tables.reader import read_file
 from pu_core.methods.registry import CEILING
 
 ENTRIES = ["double-pu", "double-pu:model=linear", "auto", "auto:targeting=interest-only", "nnpu", CEILING]
@@ -43,7 +43,7 @@ def measure(
 ) -> dict[str, float]:
     targets = interested & ~loyal
     train, test = train_test_split(np.arange(len(rows)), test_size=0.3, stratify=targets, random_state=seed)
-    hiding, classifier = Hiding(0.5, seed=seed), classifier_for(entry, seed, device="cpu")
+    hiding, classifier = LabelMasking(0.5, seed=seed), classifier_for(entry, seed, device="cpu")
     labeled = hiding.apply(interested[train])[1]
     with warnings.catch_warnings(record=True) as told:
         warnings.simplefilter("always")
@@ -52,17 +52,17 @@ def measure(
         else:
             classifier.fit(rows.iloc[train], labeled, loyal=hiding.mark_loyal(labeled & loyal[train]))
     scores = classifier.predict_proba(rows.iloc[test])[:, 1]
-    figures = {
+    metrics = {
         "AUC": auc(scores, targets[test]),
         "accuracy": float(((scores >= 0.5) == targets[test]).mean()),
     }
     if classifier.loyal_prior_ is not None and classifier.prior_ is not None:
-        figures["prior error"] = abs(classifier.prior_ - interested[train].mean())
-        figures["loyal prior error"] = abs(classifier.loyal_prior_ - (interested & loyal)[train].mean())
-        figures["says it cannot be estimated"] = any(
+        metrics["prior error"] = abs(classifier.prior_ - interested[train].mean())
+        metrics["loyal prior error"] = abs(classifier.loyal_prior_ - (interested & loyal)[train].mean())
+        metrics["says it cannot be estimated"] = any(
             "cannot be estimated" in str(each.message) for each in told
         )
-    return figures
+    return metrics
 
 
 def main() -> None:

@@ -15,10 +15,10 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.protocol import TABLES, TEXT_TABLES, classifier_for
 from pu_core.cli import main as pu_studio
-from pu_core.data.hiding import Hiding
-from pu_core.data.labels import find_positives
-from pu_core.data.reader import read_file
+from pu_core.data.label_columns import find_positives
+from pu_core.data.masking import LabelMasking
 from pu_core.export.onnx_folder import export_onnx
+from pu_core.io.tables.reader import read_file
 from pu_core.scorers.model import Model
 
 ALL_TABLES = TABLES | TEXT_TABLES | {"marketing": ("marketing_campaign", "Response", "1", ["ID"])}
@@ -48,7 +48,7 @@ def main() -> None:
             train, test, known, _ = train_test_split(
                 cells.drop(columns=[label, *dropped]), truth, test_size=0.3, stratify=truth, random_state=0
             )
-            labeled = Hiding(0.3).apply(known)[1]
+            labeled = LabelMasking(0.3).apply(known)[1]
             for entry in ("auto", "biased", "biased:model=linear", "nnpu:epochs=10"):
                 model = classifier_for(entry, 0).fit(train, labeled).model_
                 gaps.setdefault(entry, {})[table] = onnx_gap(model, test, arguments.python, folder)

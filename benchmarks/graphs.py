@@ -17,10 +17,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from benchmarks.protocol import classifier_for, print_means
+from pu_core.data.attachments.edges import undirected
 from pu_core.data.columns import typed
-from pu_core.data.edges import undirected
-from pu_core.data.hiding import Hiding
-from pu_core.methods.fitting import Fitting
+from pu_core.data.masking import LabelMasking
+from pu_core.training.fitting import Fitting
 
 GRAPHS = {"cora": 3, "citeseer": 2, "dblp": 1}  # the positive class
 SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
@@ -38,20 +38,20 @@ def largest_component(path: Path, positive: int) -> tuple[sparse.csr_array, spar
 def measure(
     entry: str, vectors: pd.DataFrame, graph: sparse.csr_array, truth: np.ndarray, frequency: float, seed: int
 ) -> dict[str, float]:
-    labeled = Hiding(frequency, seed=seed).apply(truth)[1]
+    labeled = LabelMasking(frequency, seed=seed).apply(truth)[1]
     fitting = Fitting(classifier_for(entry, seed), vectors, labeled, None, seed, graph=graph)
     final = fitting.refit(math.inf)
     assert final is not None
     flags = final.step.scorer.score(final.features.transform(vectors))[~labeled] >= 0.5
     hidden = truth[~labeled]
-    figures = {
+    metrics = {
         "accuracy": (flags == hidden).mean(),
         "F1": 2 * (flags & hidden).sum() / (flags.sum() + hidden.sum()),
     }
     if selection := final.step.selection:
-        figures["purity"] = 1 - truth[selection.negatives].mean()
-        figures["warned"] = any("no better than chance" in note for note in fitting.notes)
-    return figures
+        metrics["purity"] = 1 - truth[selection.negatives].mean()
+        metrics["warned"] = any("no better than chance" in note for note in fitting.notes)
+    return metrics
 
 
 def generated(n_nodes: int = 200_000, n_edges: int = 1_000_000) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -65,7 +65,7 @@ def generated(n_nodes: int = 200_000, n_edges: int = 1_000_000) -> tuple[np.ndar
 
 
 def time_pc_pul(name: str, rows: Any, edges: Any, truth: np.ndarray) -> None:
-    labeled, started = Hiding(0.25).apply(truth)[1], time.perf_counter()
+    labeled, started = LabelMasking(0.25).apply(truth)[1], time.perf_counter()
     flags = classifier_for("pc-pul", 0).fit(rows, labeled, edges=edges).predict(rows, edges)
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
     accuracy = (flags == truth)[~labeled].mean()

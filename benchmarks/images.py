@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.protocol import classifier_for
-from pu_core.data.hiding import Hiding
+from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
 
 POSITIVE_CLASSES = {"mnist": [0, 2, 4, 6, 8], "cifar10": [0, 1, 8, 9], "fashion_mnist": [0, 2, 3, 4, 6]}
@@ -30,7 +30,7 @@ def load(data: Path, name: str) -> tuple[np.ndarray, ...]:
 def resampled(truth: np.ndarray, share: float, seed: int) -> np.ndarray:
     """The largest random subset of rows in which `share` are positive."""
     size = int(min(truth.sum() / share, (~truth).sum() / (1 - share))) - 1
-    return Hiding(None, 0, size, share, seed).apply(truth)[0]
+    return LabelMasking(None, 0, size, share, seed).apply(truth)[0]
 
 
 def measure(
@@ -46,7 +46,7 @@ def measure(
 def paper(arguments: argparse.Namespace, entry: str, seed: int) -> Any:
     for name, n, alpha in itertools.product(arguments.set, arguments.n, arguments.alpha):
         images, truth, test, test_truth = load(arguments.data, name)
-        rows, labeled = Hiding(None, n, 3 * n, alpha, seed).apply(truth)
+        rows, labeled = LabelMasking(None, n, 3 * n, alpha, seed).apply(truth)
         kept = resampled(test_truth, alpha, seed) if arguments.resample_test else slice(None)
         classifier = classifier_for(entry, seed, sampling="case-control", device=arguments.device)
         yield {

@@ -12,13 +12,13 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from pu_core.data.columns import typed
-from pu_core.data.hiding import Hiding
-from pu_core.data.labels import find_positives
-from pu_core.data.reader import read_file
+from pu_core.data.label_columns import find_positives
+from pu_core.data.masking import LabelMasking
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, population_rows
+from pu_core.io.tables.reader import read_file
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import find_method
-from pu_core.priors.share import PriorEstimate
-from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE, population_rows
+from pu_core.priors.proportion import PriorEstimate
 
 SCENARIOS = {"30%": 0.3, "5%": 0.05, CASE_CONTROL: None}  # the share of positives that is labeled
 
@@ -104,7 +104,7 @@ def trials(arguments: argparse.Namespace) -> Iterator[Trial]:
 
 def _hide(truth: np.ndarray, label_frequency: float | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
     if label_frequency:
-        return Hiding(label_frequency, seed=seed).apply(truth)
+        return LabelMasking(label_frequency, seed=seed).apply(truth)
     first, second = np.array_split(np.random.default_rng(seed).permutation(len(truth)), 2)
     positives = first[truth[first]][: round(0.6 * truth[first].sum())]
     rows = np.sort(np.concatenate([positives, second]))

@@ -16,9 +16,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 import pu_core
 from pu_core.data.columns import typed
 from pu_core.devices import find_hardware
-from pu_core.methods.fitting import Fitting
 from pu_core.neural import networks
 from pu_core.neural.augment import Warp
+from pu_core.training.fitting import Fitting
 
 SHAPE, BATCH, STEPS = (28, 28, 1), 128, 50
 IMAGES = np.random.default_rng(0).integers(0, 256, (1200, *SHAPE[:2]), dtype=np.uint8)

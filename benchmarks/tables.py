@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.protocol import Trial, add_arguments, classifier_for, print_means, trials
-from pu_core.data.hiding import Hiding
+from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
 from pu_core.methods.registry import CEILING, METHODS
 
@@ -34,7 +34,7 @@ def measure(entry: str, trial: Trial) -> dict[str, Any]:
     seconds = time.perf_counter() - started
     # What a comparison would see: a fifth of the table, with its labels hidden too.
     shown = slice(2 * len(scores) // 3)
-    _, labeled = Hiding(0.3, seed=trial.seed + 1).apply(trial.test_truth[shown])
+    _, labeled = LabelMasking(0.3, seed=trial.seed + 1).apply(trial.test_truth[shown])
     return {
         "AUC": auc(scores, trial.test_truth),
         "accuracy": float(((scores >= 0.5) == trial.test_truth).mean()),

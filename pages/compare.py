@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from pages.components import compare_form, contest_view
-from pages.components.pickers import ready_data, title_and_view, view_area
-from pages.components.text import literal
+from pages.components.common.pickers import ready_data, title_and_view, view_area
+from pages.components.common.text import literal
+from pages.components.compare import compare_form, group_view
+from pu_core.comparison.groups import ComparisonGroup, comparison_groups, comparisons
+from pu_core.comparison.leaderboard import grid_table
 from pu_core.errors import counted
-from pu_core.runs import queue
-from pu_core.runs.entries import Contest, comparisons, contests
-from pu_core.runs.leaderboard import grid_table
-from pu_core.runs.run import Run
-from pu_core.runs.spec import spec_of
-from pu_core.runs.workspace import Workspace
+from pu_core.execution import queue
+from pu_core.workspace.run import Run
+from pu_core.workspace.spec import spec_of
+from pu_core.workspace.store import Workspace
 
 NEW, RESULTS, EVERYTHING = "New comparison", "Results", "all"
 
@@ -54,7 +54,7 @@ def pick_runs(workspace: Workspace) -> list[Run]:
     return groups[chosen]
 
 
-def pick_contest(found: list[Contest]) -> Contest:
+def pick_group(found: list[ComparisonGroup]) -> ComparisonGroup:
     if len(found) == 1:
         return found[0]
     if len({each.data.table for each in found}) == 1 and all(
@@ -84,5 +84,5 @@ with view_area(view, [NEW, RESULTS]):
         runs = pick_runs(workspace)
         if active := sum(run.is_active() for run in runs):
             progress(runs, active)
-        if found := contests(workspace, runs):
-            contest_view.show(pick_contest(found))
+        if found := comparison_groups(workspace, runs):
+            group_view.show(pick_group(found))

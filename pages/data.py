@@ -4,17 +4,18 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.components import data_form, more_files, session, stored_view
-from pages.components.file_form import PATH, UPLOAD, pick_table, show_skipped
-from pages.components.pictures import gallery
-from pages.components.text import literal, plain_errors, show_warnings
-from pu_core.data.checks import check_originals
-from pu_core.data.image_sets import FILE
-from pu_core.data.pictures import PICTURE, holds_pictures
+from pages.components.common import session
+from pages.components.common.pictures import gallery
+from pages.components.common.text import literal, plain_errors, show_warnings
+from pages.components.data import data_form, more_files, stored_view
+from pages.components.data.file_form import PATH, UPLOAD, pick_table, show_skipped
+from pu_core.data.checks.findings import check_originals
 from pu_core.data.samples import SAMPLES
 from pu_core.data.spec import DataSpec
-from pu_core.data.splits import at_most
+from pu_core.data.splitter import at_most
 from pu_core.errors import InputError, counted
+from pu_core.io.images.image_sets import FILE
+from pu_core.io.images.pictures import PICTURE, holds_pictures
 
 SAMPLE, STORED = "Sample", "Loaded earlier"
 PREVIEW_ROWS = 100

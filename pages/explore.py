@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages.components import boundary_view, columns_view, gallery_view, graph_view, map_view
-from pages.components.pickers import title_and_results, view_area
+from pages.components.common.pickers import title_and_results, view_area
+from pages.components.explore import boundary_view, columns_view, gallery_view, graph_view, map_view
 from pu_core.explain.reasons import no_reasons
 
 if results := title_and_results("Explore"):

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.components import startup
+from pages.components.common import startup
 from pu_core.data.samples import SAMPLES
 
 STEPS = {
@@ -38,7 +38,8 @@ for column, sample in zip(columns, SAMPLES.values(), strict=False):
     if chosen:
         with st.spinner("Opening the sample…"):
             startup.warm_up()
-            from pages.components import session  # it needs the libraries, which Home does not wait for
+            # It needs the libraries, which Home does not wait for.
+            from pages.components.common import session
 
             session.open_sample(sample)
         st.switch_page("pages/train.py")

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from pages.components import run_form, run_view, session
-from pages.components.pickers import pick_run, ready_data, title_and_view, view_area
-from pages.components.session import ALL_RUNS, SET_UP, WATCH
-from pu_core.runs.results import run_table
-from pu_core.runs.run import Run
-from pu_core.runs.workspace import Workspace
+from pages.components.common import session
+from pages.components.common.pickers import pick_run, ready_data, title_and_view, view_area
+from pages.components.common.session import ALL_RUNS, SET_UP, WATCH
+from pages.components.train import run_form, run_view
+from pu_core.workspace.results import run_table
+from pu_core.workspace.run import Run
+from pu_core.workspace.store import Workspace
 
 
 def list_runs(runs: list[Run]) -> None:

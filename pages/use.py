@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pages.components import list_view, model_view
-from pages.components.pickers import title_and_results
-from pages.components.text import plain_errors
+from pages.components.common.pickers import title_and_results
+from pages.components.common.text import plain_errors
+from pages.components.use import list_view, model_view
 from pu_core.files import file_stem
 
 if results := title_and_results("Use"):

@@ -16,7 +16,7 @@ _HOMES = {
     "load_model": "pu_core.export.model_file",
     "make_classifier": "pu_core.methods.registry",
     "pu_scorer": "pu_core.evaluation.metrics",
-    "read_images": "pu_core.data.sources",
+    "read_images": "pu_core.io.sources",
 }
 __all__ = [
     "InputError",

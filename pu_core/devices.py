@@ -46,7 +46,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _nvidia_cards() -> list[str]:
+def _nvidia_gpus() -> list[str]:
     """Those that the NVIDIA driver reports, whatever torch makes of them."""
     program = shutil.which("nvidia-smi")
     if program is None:
@@ -59,20 +59,20 @@ def _nvidia_cards() -> list[str]:
     return output.strip().splitlines()
 
 
-def nvidia_card() -> str | None:
-    return next(iter(_nvidia_cards()), None)
+def nvidia_gpu() -> str | None:
+    return next(iter(_nvidia_gpus()), None)
 
 
 def may_have_gpu() -> bool:
     """Without the seconds that it takes to ask torch."""
-    return sys.platform == "darwin" or nvidia_card() is not None
+    return sys.platform == "darwin" or nvidia_gpu() is not None
 
 
-def card_numbers() -> list[str]:
+def gpu_numbers() -> list[str]:
     """What CUDA_VISIBLE_DEVICES may be set to, to pick one of the cards that the user allows."""
     if (allowed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return list(filter(None, allowed.split(",")))
-    return [str(number) for number in range(len(_nvidia_cards()))]
+    return [str(number) for number in range(len(_nvidia_gpus()))]
 
 
 def find_hardware() -> Hardware:
@@ -82,15 +82,15 @@ def find_hardware() -> Hardware:
     names, advice = {}, None
     if torch.cuda.is_available():
         names["cuda"] = torch.cuda.get_device_name(0)
-    elif card := nvidia_card():
+    elif gpu := nvidia_gpu():
         if torch.version.cuda is None:
             advice = (
-                f"This computer has an {card}, but the installed torch was built without CUDA. "
+                f"This computer has an {gpu}, but the installed torch was built without CUDA. "
                 'Install a CUDA build as the README says under "Using a GPU", then restart PU Studio.'
             )
         else:
             advice = (
-                f"This computer has an {card}, but torch (built for CUDA {torch.version.cuda}) cannot "
+                f"This computer has an {gpu}, but torch (built for CUDA {torch.version.cuda}) cannot "
                 "start it. Update the NVIDIA driver, check that CUDA_VISIBLE_DEVICES does not hide the "
                 "card, then restart PU Studio."
             )

@@ -27,13 +27,13 @@ def dashboard_folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Fence:
+class PathAllowlist:
     """The folders that a visitor may name paths in; None for someone at the computer itself."""
 
     folders: tuple[Path, ...] | None = None
 
     @classmethod
-    def for_server(cls, address: str | None) -> "Fence":
+    def for_server(cls, address: str | None) -> "PathAllowlist":
         """No address means every interface."""
         if address in LOOPBACK:
             return cls()
@@ -62,4 +62,4 @@ class Fence:
         return path
 
 
-NO_FENCE = Fence()
+ALL_PATHS = PathAllowlist()

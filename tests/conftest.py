@@ -7,9 +7,9 @@ from hypothesis import settings
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from pu_core.execution import queue
 from pu_core.locations import dashboard_folder
-from pu_core.runs import queue
-from pu_core.runs.workspace import Workspace
+from pu_core.workspace.store import Workspace
 
 # Tests run side by side, on small data, where more threads only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

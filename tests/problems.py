@@ -9,14 +9,14 @@ import pandas as pd
 import pu_core
 from benchmarks.double import mixture
 from pu_core.data.columns import typed
-from pu_core.data.hiding import Hiding
-from pu_core.data.reader import read_table
+from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import profile_columns
 from pu_core.data.spec import make_spec
-from pu_core.methods.fitting import Fitting
+from pu_core.execution.execute import execute
+from pu_core.io.tables.reader import read_table
 from pu_core.methods.registry import find_method
-from pu_core.runs.execute import execute
-from pu_core.runs.spec import RunSpec
+from pu_core.training.fitting import Fitting
+from pu_core.workspace.spec import RunSpec
 
 _QUICK = {
     "epochs": 8,
@@ -61,7 +61,7 @@ def customers(n=500, seed=0):
 def readers(n=900, seed=0):
     """Double PU: targets, loyal and uninterested, of whom `bought` marks the known interested."""
     rows, interested, loyal = mixture(seed, n)
-    hiding = Hiding(0.6, seed=seed)
+    hiding = LabelMasking(0.6, seed=seed)
     labeled = hiding.apply(interested)[1]
     marks = {"bought": labeled, "card": hiding.mark_loyal(labeled & loyal), "truth": interested & ~loyal}
     return rows.set_axis(["x", "y"], axis=1).round(3).assign(**marks).astype(dict.fromkeys(marks, int))

@@ -9,8 +9,8 @@ import pytest
 
 from pu_core import load_model
 from pu_core.cli import main
-from pu_core.data.reader import read_file
 from pu_core.evaluation.metrics import auc
+from pu_core.io.tables.reader import read_file
 from tests.problems import circles, customers, readers
 from tests.shapes import bars, saved, sorted_files, written
 
@@ -190,9 +190,9 @@ def test_scoring_in_batches_changes_nothing(cli, monkeypatch):
         "score m.pumodel shop.csv --out {} --top 9 --reasons 1",
     ]
     for line in lines:
-        monkeypatch.setattr("pu_core.data.formats._BATCH_CELLS", 10**6)
+        monkeypatch.setattr("pu_core.io.tables.formats._BATCH_CELLS", 10**6)
         cli(line.format("whole.csv"))
-        monkeypatch.setattr("pu_core.data.formats._BATCH_CELLS", 1500)
+        monkeypatch.setattr("pu_core.io.tables.formats._BATCH_CELLS", 1500)
         cli(line.format("parts.csv"))
         whole, parts = (
             pd.read_csv(name).map(lambda cell: str(cell).lower()) for name in ("whole.csv", "parts.csv")

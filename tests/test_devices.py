@@ -3,8 +3,8 @@ import torch
 
 from pu_core import InputError, devices
 from pu_core.data.spec import DataSpec
-from pu_core.runs import execute
-from pu_core.runs.spec import RunSpec
+from pu_core.execution import execute
+from pu_core.workspace.spec import RunSpec
 
 
 @pytest.fixture

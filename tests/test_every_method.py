@@ -8,24 +8,24 @@ import pytest
 
 import pu_core
 from pu_core import InputError
+from pu_core.comparison.groups import comparison_groups
+from pu_core.comparison.leaderboard import leaderboard
 from pu_core.data import roles
-from pu_core.data.sources import read_uploads
 from pu_core.data.spec import make_spec
+from pu_core.execution.execute import execute
 from pu_core.explain.approximation import over_map
 from pu_core.explain.embedding import INPUTS, Plane, vectors
 from pu_core.export.onnx_folder import export_onnx
 from pu_core.export.onnx_graph import onnx_bytes
 from pu_core.export.scoring import score_rows
+from pu_core.io.sources import read_uploads
 from pu_core.methods.registry import METHODS
-from pu_core.plots import comparison
-from pu_core.plots.curves import run_charts
-from pu_core.runs.entries import contests
-from pu_core.runs.execute import execute
-from pu_core.runs.leaderboard import leaderboard
-from pu_core.runs.results import Results
-from pu_core.runs.run import State
-from pu_core.runs.shortlist import Shortlist
-from pu_core.runs.spec import RunSpec
+from pu_core.ranking.shortlist import Shortlist
+from pu_core.reporting.plots import comparison
+from pu_core.reporting.plots.curves import run_charts
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import State
+from pu_core.workspace.spec import RunSpec
 from tests.problems import circles, customers, quick_settings, readers, spec_for
 from tests.shapes import bars, sorted_files, tiny_encoder, zipped
 
@@ -71,9 +71,9 @@ def test_train_compare_explore_export_and_score(workspace, encoder, name, kind):
     assert results.outcome["metrics"]["true_auc"] > (0.7 if kind == "double" else 0.85)
     assert len(run_charts(run.events())) >= 3
 
-    (contest,) = contests(workspace, [run])
-    assert 0.5 < leaderboard(contest, contest.usual_prior)[0].figures["auc"] <= 1
-    assert comparison.precision_figure(contest, contest.usual_prior).data
+    (group,) = comparison_groups(workspace, [run])
+    assert 0.5 < leaderboard(group, group.usual_prior)[0].metrics["auc"] <= 1
+    assert comparison.precision_figure(group, group.usual_prior).data
 
     points = vectors(results.model, results.point_inputs, INPUTS)
     assert over_map(results.replay_scores, Plane.fit(points).project(points), 0.5).agreement > 0.6

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 import pu_core
-from pu_core.plots.curves import run_charts
-from pu_core.runs.results import Results, summary
-from pu_core.runs.run import FORMAT
-from pu_core.runs.saved_spec import on_new_data
-from pu_core.runs.story import how_it_went
-from pu_core.runs.verdicts import verdicts_of
-from pu_core.runs.workspace import Workspace
+from pu_core.reporting.plots.curves import run_charts
+from pu_core.reporting.summary import run_summary
+from pu_core.review.verdicts import verdicts_of
+from pu_core.workspace.results import Results, summary
+from pu_core.workspace.run import FORMAT
+from pu_core.workspace.saved_spec import on_new_data
+from pu_core.workspace.store import Workspace
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -32,7 +32,7 @@ def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tm
         results, facts = Results(workspace, run), summary(run)
         assert facts["state"] == "finished"
         assert all(
-            [how_it_went(facts), results.prior_in_rows(), run_charts(run.events()), len(results.ranking)]
+            [run_summary(facts), results.prior_in_rows(), run_charts(run.events()), len(results.ranking)]
         )
         assert results.spec.classifier().random_state == facts["seed"]
         assert len(results.replay) > 1

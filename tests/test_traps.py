@@ -10,13 +10,13 @@ import pytest
 
 import pu_core
 from pu_core.data import roles
-from pu_core.data.checks import check_data
+from pu_core.data.checks.findings import check_data
 from pu_core.data.columns import typed
 from pu_core.evaluation.metrics import auc
-from pu_core.features import TableFeatures
-from pu_core.plots.report import report_bytes
-from pu_core.runs.results import Results
-from pu_core.runs.shortlist import Shortlist
+from pu_core.features import TablePreprocessor
+from pu_core.ranking.shortlist import Shortlist
+from pu_core.reporting.report import report_bytes
+from pu_core.workspace.results import Results
 from tests.problems import customers, finished_run, spec_for
 
 SHOP = customers(2000).assign(visits=lambda table: table["visits"] + table.index / 1e7)  # no two alike
@@ -123,13 +123,13 @@ def test_preprocessing_is_fitted_on_training_rows_only(workspace):
 
 def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
     inputs, labeled = typed(pd.DataFrame({"zip": [f"z{n % 700}" for n in range(2000)]})), NOISE < 0.3
-    features, prepared = TableFeatures.fit(inputs).for_training(inputs, labeled, 0)
+    features, prepared = TablePreprocessor.fit(inputs).for_training(inputs, labeled, 0)
     assert auc(prepared[:, -1], labeled) < 0.55 < auc(features.transform(inputs)[:, -1], labeled)
 
 
 def test_every_figure_says_its_footing_and_the_report_its_calibration(workspace):
     results = Results(workspace, finished_run(workspace, SHOP, "nnpu"))
-    assert [figure.label for figure in results.figures if figure.basis == "measured"] == ["Recall", "Lift"]
+    assert [figure.label for figure in results.metrics if figure.basis == "measured"] == ["Recall", "Lift"]
     assert [note.split(";")[0] for *_, note in Shortlist(results, 50).forecast.cards(False)] == [
         "Measured",
         "Measured",

@@ -1,1 +1,1 @@
-"""Widgets and session state that the pages share."""
+"""The parts of the pages, in a folder for each page."""

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.folds import Folds
 from pu_core.crossfit.smooth import kernel, linear
-from pu_core.data.splits import assign_folds
+from pu_core.data.splitter import assign_folds
 
 _PULL_TO_EQUAL = 20
 _COMPONENTS = 50

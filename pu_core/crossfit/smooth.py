@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.folds import CrossFit, Folds
-from pu_core.data.splits import at_most
+from pu_core.data.splitter import at_most
 from pu_core.scorers import Kernel, Linear
-from pu_core.scorers.kernel import bumps
+from pu_core.scorers.kernel import rbf_features
 
 _CENTRES = 200
 
@@ -62,9 +62,9 @@ def kernel(folds: Folds) -> CrossFit:
     centres = folds.prepared[at_most(_CENTRES, len(folds.prepared), folds.seed)]
     gamma = 1 / (float(folds.prepared.var(axis=0).sum()) or 1.0)
     with threadpool_limits(1):
-        values, vectors = np.linalg.eigh(bumps(centres.astype(float), centres, gamma))
+        values, vectors = np.linalg.eigh(rbf_features(centres.astype(float), centres, gamma))
         whitening = vectors / np.sqrt(np.maximum(values, 1e-4))
-        mapped = bumps(folds.prepared, centres, gamma) @ whitening.astype(np.float32)
+        mapped = rbf_features(folds.prepared, centres, gamma) @ whitening.astype(np.float32)
     fit = linear(replace(folds, prepared=mapped), (0.3, 1, 3, 10, 30, 100))
     assert isinstance(fit.scorer, Linear)
     return replace(

@@ -1,1 +1,1 @@
-"""From a user's file to a data set: reading, column roles, labels and splits."""
+"""From a table to a learning problem: column roles, labels, tasks and splits."""

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.cells import as_categories, as_numbers, distinct_cells, holds_numbers, unreadable
-from pu_core.data.dates import as_dates, holds_dates
-from pu_core.data.sources import as_pictures
 from pu_core.errors import InputError, counted, listing
+from pu_core.io.sources import as_pictures
+from pu_core.io.tables.cells import as_categories, as_numbers, distinct_cells, holds_numbers, unreadable
+from pu_core.io.tables.dates import as_dates, holds_dates
 
 NUMBER = "number"
 CATEGORY = "category"

@@ -6,19 +6,25 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.cells import YES, as_categories, as_key, as_keys, as_numbers
+from pu_core.data.attachments.edges import graph_of
+from pu_core.data.checks.leaks import telling_looks
+from pu_core.data.checks.near_duplicates import near_duplicates, sketches_of
 from pu_core.data.columns import DATE, NUMBER, kind_of, unreadable_warnings, with_kinds
-from pu_core.data.edges import graph_of
-from pu_core.data.image_sets import FILE, innermost_folders
-from pu_core.data.labels import check_counts, find_positives, obvious_positive, positive_values, true_classes
-from pu_core.data.leaks import telling_looks
-from pu_core.data.likeness import near_copies, sketches_of
+from pu_core.data.label_columns import (
+    check_counts,
+    find_positives,
+    obvious_positive,
+    positive_values,
+    true_classes,
+)
 from pu_core.data.loyalty import find_loyal, reconcile
-from pu_core.data.pictures import PICTURE
+from pu_core.data.sampling import SINGLE_SAMPLE, Loyalty, check_sampling
 from pu_core.data.spec import APART, DROPPED, TOGETHER, DataSpec
-from pu_core.data.splits import Split
+from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
-from pu_core.sampling import SINGLE_SAMPLE, Loyalty, check_sampling
+from pu_core.io.images.image_sets import FILE, innermost_folders
+from pu_core.io.images.pictures import PICTURE
+from pu_core.io.tables.cells import YES, as_categories, as_key, as_keys, as_numbers
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     loyalty: Loyalty | None = None
     graph: sparse.csr_array | None = None
-    split: Split = field(default_factory=Split)
+    split: Splitter = field(default_factory=Splitter)
     copies: int = 0  # rows that repeat an earlier one in every feature, or images that nearly do
     notes: tuple[str, ...] = ()
     no_targets: np.ndarray | None = None  # every row marked as loyal, whether or not it is a known positive
@@ -53,7 +59,7 @@ def build_dataset(cells: pd.DataFrame, spec: DataSpec, edges: pd.DataFrame | Non
         kept, warnings = _without_copies(cells.iloc[rows], labeled, spec.sampling)
     if spec.is_images and edges is None and spec.copies != APART:
         sketches = sketches_of(inputs[PICTURE])
-        near = near_copies(sketches)
+        near = near_duplicates(sketches)
         alike = np.where(_is_common(near), alike + len(near), near)
         warnings += telling_looks(pd.DataFrame({"brightness": sketches.mean((1, 2, 3))}), labeled)
     if spec.copies == DROPPED:  # of rows that are alike, a known positive is the one to keep
@@ -123,7 +129,7 @@ def _is_common(alike: np.ndarray) -> np.ndarray:
     return np.bincount(alike)[alike] > max(5, len(alike) // 100)
 
 
-def _split(cells: pd.DataFrame, spec: DataSpec, alike: np.ndarray) -> Split:
+def _split(cells: pd.DataFrame, spec: DataSpec, alike: np.ndarray) -> Splitter:
     own, groups, times = np.arange(len(alike)) + len(alike), None, None
     if spec.group:
         by_folder = spec.is_images and spec.group == FILE
@@ -135,7 +141,7 @@ def _split(cells: pd.DataFrame, spec: DataSpec, alike: np.ndarray) -> Split:
     if spec.time:
         values = with_kinds(cells, {spec.time: kind_of(cells[spec.time])})[spec.time]
         times = values.rank(method="dense").fillna(0).to_numpy()
-    return Split(groups, times, spec.time or spec.group)
+    return Splitter(groups, times, spec.time or spec.group)
 
 
 def _without_copies(cells: pd.DataFrame, labeled: np.ndarray, sampling: str) -> tuple[np.ndarray, list[str]]:
@@ -165,7 +171,7 @@ def _code_warnings(cells: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
     ]
 
 
-def _time_warnings(cells: pd.DataFrame, spec: DataSpec, split: Split, labeled: np.ndarray) -> list[str]:
+def _time_warnings(cells: pd.DataFrame, spec: DataSpec, split: Splitter, labeled: np.ndarray) -> list[str]:
     if split.times is None:
         return []
     held = split.hold_out(np.arange(len(labeled)), labeled, 0)[1]

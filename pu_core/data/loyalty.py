@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import as_key, as_keys
-from pu_core.data.labels import Positive, label_values, obvious_positive, positive_values
+from pu_core.data.label_columns import Positive, label_values, obvious_positive, positive_values
+from pu_core.data.sampling import CASE_CONTROL, Loyalty
 from pu_core.errors import InputError, counted, listing
-from pu_core.sampling import CASE_CONTROL, Loyalty
+from pu_core.io.tables.cells import as_key, as_keys
 
 
 def find_loyal(column: pd.Series, positive: Positive = None) -> np.ndarray:

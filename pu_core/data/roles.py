@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import as_keys
 from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, kind_of, with_kinds
-from pu_core.data.ids import is_named_id, words_of
-from pu_core.data.image_sets import FILE
-from pu_core.data.labels import obvious_positive
-from pu_core.data.pictures import PICTURE, holds_pictures
+from pu_core.data.label_columns import obvious_positive
 from pu_core.errors import InputError, listing
+from pu_core.io.images.image_sets import FILE
+from pu_core.io.images.pictures import PICTURE, holds_pictures
+from pu_core.io.tables.cells import as_keys
+from pu_core.io.tables.ids import is_named_id, words_of
 
 FEATURE = "feature"
 ID = "ID"

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from pu_core.locations import dashboard_folder
 
 if TYPE_CHECKING:
-    from pu_core.data.reader import Table
     from pu_core.data.roles import ColumnProfile
     from pu_core.data.spec import DataSpec
+    from pu_core.io.tables.reader import Table
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Sample:
     method: str = "auto"  # the one to start with
 
     def table(self) -> "Table":
-        from pu_core.data.reader import read_table
-        from pu_core.data.sources import read_path
+        from pu_core.io.sources import read_path
+        from pu_core.io.tables.reader import read_table
 
         if self.key == "breast-cancer":
             from sklearn.datasets import load_breast_cancer
@@ -38,21 +38,21 @@ class Sample:
         return replace(read_path(path), name=self.title)
 
     def edges(self) -> "Table | None":
-        from pu_core.data.formats import NO_HEADER
-        from pu_core.data.reader import read_file
+        from pu_core.io.tables.formats import NO_HEADER
+        from pu_core.io.tables.reader import read_file
 
         path = dashboard_folder() / "sample_data" / f"{self.key}-edges.csv"
         return read_file(path, header_row=NO_HEADER) if self.has_edges else None
 
     def spec(self, profiles: "dict[str, ColumnProfile]") -> "DataSpec":
-        from pu_core.data.hiding import Hiding
+        from pu_core.data.masking import LabelMasking
         from pu_core.data.roles import LOYALTY
         from pu_core.data.spec import make_spec
 
         spec, _ = make_spec(
             self.title, profiles, self.label, self.positive, [(self.loyal, LOYALTY)] if self.loyal else []
         )
-        return replace(spec, hiding=Hiding(self.label_frequency)) if self.label_frequency else spec
+        return replace(spec, hiding=LabelMasking(self.label_frequency)) if self.label_frequency else spec
 
 
 SAMPLES = {

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from pu_core.data.columns import DATE, IMAGE, KINDS, NUMBER
-from pu_core.data.hiding import Hiding
-from pu_core.data.image_sets import FILE, FOLDER
-from pu_core.data.labels import Positive
-from pu_core.data.names import find_column, name_key
-from pu_core.data.pictures import PICTURE
+from pu_core.data.label_columns import Positive
+from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import FEATURE, ID, IGNORE, LOYALTY, TRUTH, ColumnProfile, is_image_set
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
 from pu_core.errors import InputError, listing
-from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE
+from pu_core.io.images.image_sets import FILE, FOLDER
+from pu_core.io.images.pictures import PICTURE
+from pu_core.io.tables.names import find_column, name_key
 
 TOGETHER, DROPPED = "together", "dropped"
 EDGES, NO_EDGES = "edges", "no edges"
@@ -31,7 +31,7 @@ class DataSpec:
     id: str | None = None
     truth: str | None = None
     sampling: str = SINGLE_SAMPLE
-    hiding: Hiding | None = None
+    hiding: LabelMasking | None = None
     loyal: str | None = None  # the column that marks known positives who are no targets
     edges: str | None = None  # the content hash of an edge list
     group: str | None = None  # rows that agree in this column stay on one side of a split
@@ -40,7 +40,9 @@ class DataSpec:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "DataSpec":
-        return cls(**{"copies": APART, **stored, "hiding": stored["hiding"] and Hiding(**stored["hiding"])})
+        return cls(
+            **{"copies": APART, **stored, "hiding": stored["hiding"] and LabelMasking(**stored["hiding"])}
+        )
 
     @property
     def is_images(self) -> bool:

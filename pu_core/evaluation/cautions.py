@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from pu_core.evaluation.metrics import Footing
+from pu_core.evaluation.metrics import EvaluationSet
 
 
-def cautions(scores: np.ndarray, footing: Footing, threshold: float) -> list[str]:
-    observed, shares = footing.observe(scores, threshold), footing.sought
+def cautions(scores: np.ndarray, evaluation_set: EvaluationSet, threshold: float) -> list[str]:
+    observed, shares = evaluation_set.observe(scores, threshold), evaluation_set.sought
     # The standard error of an AUC when the scores tell nothing.
-    noise = np.sqrt((footing.weights @ footing.weights + 1 / footing.others.sum()) / 12)
+    noise = np.sqrt((evaluation_set.weights @ evaluation_set.weights + 1 / evaluation_set.others.sum()) / 12)
     found = []
     if observed.flagged in (0, 1):
         found.append(

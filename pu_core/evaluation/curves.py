@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pu_core.evaluation.metrics import Footing, Observed
-from pu_core.sampling import Shares
+from pu_core.data.sampling import ClassPriors
+from pu_core.evaluation.metrics import EvaluationSet, Observed
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,19 @@ class Ranking:
     """Rows sorted once, so that each resample costs one pass."""
 
     def __init__(
-        self, scores: np.ndarray, footing: Footing, threshold: float, others: np.ndarray | None = None
+        self,
+        scores: np.ndarray,
+        evaluation_set: EvaluationSet,
+        threshold: float,
+        others: np.ndarray | None = None,
     ) -> None:
         negated, self._places = np.unique(-scores, return_inverse=True)
         self._at_threshold = int((-negated >= threshold).sum())
-        self._kinds = (footing.weights, footing.population, footing.others if others is None else others)
+        self._kinds = (
+            evaluation_set.weights,
+            evaluation_set.population,
+            evaluation_set.others if others is None else others,
+        )
 
     def sweep(self, weights: np.ndarray | float = 1.0) -> Sweep:
         totals = [np.append(0, np.bincount(self._places, kind * weights).cumsum()) for kind in self._kinds]
@@ -48,10 +56,10 @@ class Ranking:
         return Sweep(recall.clip(0, 1), flagged, unlabeled, self._at_threshold)
 
 
-def sweep_figures(sweep: Sweep, shares: Shares) -> tuple[dict[str, float], dict[str, float]]:
+def sweep_metrics(sweep: Sweep, shares: ClassPriors) -> tuple[dict[str, float], dict[str, float]]:
     """Figures to show (NaN if undefined), and the unclipped ones by which models are ordered."""
     observed = sweep.observed
-    shown = {name: np.nan if value is None else value for name, value in observed.figures(shares).items()}
+    shown = {name: np.nan if value is None else value for name, value in observed.metrics(shares).items()}
     shown["pr_auc"] = sweep.average_precision(shares.prior)
     lift = observed.recall / observed.flagged if observed.flagged else 0.0
     unclipped = {

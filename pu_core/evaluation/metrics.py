@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
-from pu_core.data.labels import find_positives
-from pu_core.sampling import CASE_CONTROL, Loyalty, Shares, population_rows
+from pu_core.data.label_columns import find_positives
+from pu_core.data.sampling import CASE_CONTROL, ClassPriors, Loyalty, population_rows
 
 
 def auc(scores: np.ndarray, positive: np.ndarray) -> float:
@@ -43,13 +43,13 @@ class Observed:
         population = population_rows(labeled, sampling)
         return cls(float(flags[labeled].mean()), float(flags[population].mean()), auc(scores, labeled))
 
-    def unclipped_auc(self, shares: Shares) -> float:
+    def unclipped_auc(self, shares: ClassPriors) -> float:
         return (self.proxy_auc - shares.unlabeled_prior / 2) / (1 - shares.unlabeled_prior)
 
-    def unclipped_accuracy(self, shares: Shares) -> float:
+    def unclipped_accuracy(self, shares: ClassPriors) -> float:
         return 2 * shares.prior * self.recall + 1 - self.flagged - shares.prior
 
-    def figures(self, shares: Shares) -> dict[str, float | None]:
+    def metrics(self, shares: ClassPriors) -> dict[str, float | None]:
         """Figures to show, held to the values that are possible. None marks one that is undefined."""
         prior, flagged, recall = shares.prior, self.flagged, min(max(self.recall, 0.0), 1.0)
         found = min(max(prior * self.recall, prior + flagged - 1, 0.0), prior, flagged)
@@ -66,11 +66,11 @@ class Observed:
 
 
 @dataclass(frozen=True)
-class Footing:
+class EvaluationSet:
     """What is known of some rows, and the priors: all that their scores can be judged by."""
 
     labeled: np.ndarray
-    shares: Shares  # in Double PU, of the interested
+    shares: ClassPriors  # in Double PU, of the interested
     loyalty: Loyalty | None = None
 
     @property
@@ -90,10 +90,12 @@ class Footing:
         return self.population if self.loyalty else ~self.labeled
 
     @property
-    def sought(self) -> Shares:
+    def sought(self) -> ClassPriors:
         """The shares of what is sought: its prior, and as `unlabeled_prior` its share of `others`."""
         if self.loyalty:
-            return Shares(self.shares.prior - self.loyalty.prior, self.shares.labeled_share, CASE_CONTROL)
+            return ClassPriors(
+                self.shares.prior - self.loyalty.prior, self.shares.labeled_share, CASE_CONTROL
+            )
         return self.shares
 
     @property
@@ -101,8 +103,8 @@ class Footing:
         """Of the unlabeled rows, those that are sought."""
         return self.shares.unlabeled_prior * self.sought.prior / self.shares.prior
 
-    def of(self, rows: np.ndarray) -> "Footing":
-        return Footing(self.labeled[rows], self.shares, self.loyalty and self.loyalty.of(rows))
+    def of(self, rows: np.ndarray) -> "EvaluationSet":
+        return EvaluationSet(self.labeled[rows], self.shares, self.loyalty and self.loyalty.of(rows))
 
     def observe(self, scores: np.ndarray, threshold: float) -> Observed:
         if not self.loyalty:
@@ -132,7 +134,7 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     )
 
 
-def true_figures(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float | None]:
+def true_metrics(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float | None]:
     """The same figures from true classes, on rows that are a sample of the population."""
     flags = scores >= threshold
     found, positives, flagged = int((flags & truth).sum()), int(truth.sum()), int(flags.sum())
@@ -148,15 +150,17 @@ def true_figures(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dic
 
 
 def evaluate(
-    scores: np.ndarray, footing: Footing, truth: np.ndarray | None, threshold: float
+    scores: np.ndarray, evaluation_set: EvaluationSet, truth: np.ndarray | None, threshold: float
 ) -> dict[str, float | None]:
     """Every figure for held-out rows: the estimates, and the true values if the classes are known."""
-    observed = footing.observe(scores, threshold)
-    figures = observed.figures(footing.sought)
-    figures["recall_low"], figures["recall_high"] = footing.recall_interval(observed.recall)
+    observed = evaluation_set.observe(scores, threshold)
+    metrics = observed.metrics(evaluation_set.sought)
+    metrics["recall_low"], metrics["recall_high"] = evaluation_set.recall_interval(observed.recall)
     if truth is not None:
-        figures |= true_figures(scores[footing.population], truth[footing.population], threshold)
-    return figures
+        metrics |= true_metrics(
+            scores[evaluation_set.population], truth[evaluation_set.population], threshold
+        )
+    return metrics
 
 
 def pu_scorer(estimator: Any, X: object, s: object) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 from pu_core.data.columns import CATEGORY, NUMBER
 from pu_core.explain.embedding import INPUTS, Plane, vectors
 from pu_core.explain.reasons import importance, table_features, typical_row
-from pu_core.features.table import TableFeatures
+from pu_core.features.table import TablePreprocessor
 from pu_core.scorers.model import Model
 
 RESOLUTION = 70
@@ -46,7 +46,7 @@ def on_columns(models: dict[str, Model], rows: pd.DataFrame, columns: tuple[str,
         prepared = np.repeat(features.transform(typical), len(coordinates), axis=0)
         for name, axis, positions in zip(columns, axes, coordinates.T, strict=True):
             place = features.names.index(name)
-            alone = TableFeatures((features.columns[place],))
+            alone = TablePreprocessor((features.columns[place],))
             prepared[:, features.sources == place] = alone.transform(axis.values(positions)[:, None])
         return model.scorer.score(prepared)
 

@@ -5,7 +5,7 @@ import numpy as np
 from pu_core.crossfit.blend import main_components
 from pu_core.crossfit.folds import Folds
 from pu_core.crossfit.smooth import kernel
-from pu_core.data.splits import assign_folds
+from pu_core.data.splitter import assign_folds
 
 TARGET, LOYAL_GROUP, UNINTERESTED = 2, 1, 0
 

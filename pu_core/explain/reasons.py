@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import NO, YES, as_key
 from pu_core.data.columns import CATEGORY, DATE, NUMBER, kind_by_type
-from pu_core.data.splits import at_most
+from pu_core.data.splitter import at_most
 from pu_core.errors import InputError, listing
-from pu_core.features import TableFeatures
+from pu_core.features import TablePreprocessor
 from pu_core.features.columns import prepare
+from pu_core.io.tables.cells import NO, YES, as_key
 from pu_core.scorers.combined import safe_logit
 from pu_core.scorers.model import Model
 
@@ -35,14 +35,14 @@ def no_reasons(model: Model) -> str | None:
     return None
 
 
-def table_features(model: Model) -> TableFeatures:
+def table_features(model: Model) -> TablePreprocessor:
     if why := no_reasons(model):
         raise InputError(why)
-    assert isinstance(model.features, TableFeatures)
+    assert isinstance(model.features, TablePreprocessor)
     return model.features
 
 
-def typical_row(features: TableFeatures) -> pd.DataFrame:
+def typical_row(features: TablePreprocessor) -> pd.DataFrame:
     return pd.DataFrame([{column.name: column.typical for column in features.columns}])
 
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from pu_core.errors import InputError
 from pu_core.explain.reasons import typical_row
-from pu_core.features import Features, TableFeatures
+from pu_core.features import Preprocessor, TablePreprocessor
 from pu_core.features.smoothing import Smoothing
 from pu_core.files import zipped
 from pu_core.scorers import Scorer, Weights
@@ -80,9 +80,9 @@ def _unpack(content: bytes, name: str) -> Model:
         weights = Weights(safetensors.load(archive.read(_WEIGHTS)))
     if smoothing := manifest.get("smoothing"):
         arrays = [weights.arrays[smoothing[name]] for name in ("directions", "centre")]
-        smoothing = Smoothing(Features.restore(smoothing["features"]), *arrays)
+        smoothing = Smoothing(Preprocessor.restore(smoothing["features"]), *arrays)
     model = Model(
-        Features.restore(manifest["features"]),
+        Preprocessor.restore(manifest["features"]),
         Scorer.restore(manifest["scorer"], weights),
         float(manifest["threshold"]),
         bool(manifest["calibrated"]),
@@ -91,7 +91,7 @@ def _unpack(content: bytes, name: str) -> Model:
         smoothing,
     )
     # Parts that do not fit together fail here, and not halfway through a user's file.
-    if isinstance(model.inputs, TableFeatures) and not model.inputs.encoders():
+    if isinstance(model.inputs, TablePreprocessor) and not model.inputs.encoders():
         score = model.predict_proba(typical_row(model.inputs), sparse.csr_array((1, 1)))[0, 1]
     else:
         score = model.scorer.score(np.zeros((1, model.features.width), dtype=np.float32))[0]

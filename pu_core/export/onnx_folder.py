@@ -16,17 +16,24 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import DATE, NUMBER, TEXT, typed
-from pu_core.data.pictures import PICTURE
 from pu_core.errors import InputError
-from pu_core.features import TableFeatures
+from pu_core.features import TablePreprocessor
 from pu_core.files import write_bytes
+from pu_core.io.images.pictures import PICTURE
 from pu_core.locations import PACKAGE
 from pu_core.scorers.model import Model
 
 TOLERANCE = 1e-4
 _CHECKED_ROWS = 2000
 _CHECKED_IMAGES = 50
-_COPIED = ("errors", "data/names", "data/cells", "data/dates", "data/pictures", "features/columns")
+_COPIED = (
+    "errors",
+    "io/tables/names",
+    "io/tables/cells",
+    "io/tables/dates",
+    "io/images/pictures",
+    "features/columns",
+)
 USAGE = """pip install numpy "pandas>=3" pillow onnxruntime
 python score.py {data} scores.csv"""
 _README = """This model scores without PU Studio.
@@ -71,7 +78,7 @@ def _preparing_source() -> str:
 def _example_rows(model: Model) -> pd.DataFrame:
     """Rows made from the model's own record of its columns, for when no data is at hand."""
     rng = np.random.default_rng(0)
-    if not isinstance(model.features, TableFeatures):
+    if not isinstance(model.features, TablePreprocessor):
         return typed(rng.integers(256, size=(_CHECKED_IMAGES, 24, 24, 3), dtype=np.uint8))
 
     def values(column: Any) -> list[Any]:

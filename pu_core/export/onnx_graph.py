@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError, listing
-from pu_core.sampling import SINGLE_SAMPLE
 from pu_core.scorers import (
     Blend,
     Forest,
@@ -95,8 +95,8 @@ def _kernel(scorer: Kernel, graph: Graph) -> str:
         graph("ReduceSumSquare", graph.doubles, [1]),
         graph.affine(graph.doubles, -2 * centres.T, (centres**2).sum(axis=1)),
     )
-    bumps = graph("Exp", graph("Mul", graph("Relu", squared), -scorer.gamma))
-    return graph.sigmoid(graph.affine(bumps, scorer.coefficients, scorer.intercept))
+    rbf_features = graph("Exp", graph("Mul", graph("Relu", squared), -scorer.gamma))
+    return graph.sigmoid(graph.affine(rbf_features, scorer.coefficients, scorer.intercept))
 
 
 @_scores.register

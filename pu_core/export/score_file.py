@@ -5,8 +5,8 @@ import io
 import numpy as np
 import pandas as pd
 
-from pu_core.data.names import match_columns
 from pu_core.errors import InputError
+from pu_core.io.tables.names import match_columns
 
 ROW_NUMBER = "row"
 EXCEL_ROWS = 1_048_575

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from pu_core.data.names import match_columns
 from pu_core.errors import InputError, listing
 from pu_core.explain.reasons import reasons, table_features
 from pu_core.export.score_file import best_first, csv_bytes, excel_bytes, row_names, score_table, with_columns
-from pu_core.features import TableFeatures
-from pu_core.features.surprises import Surprises
+from pu_core.features import TablePreprocessor
+from pu_core.features.drift import DriftReport
 from pu_core.files import replacing
+from pu_core.io.tables.names import match_columns
 from pu_core.scorers.model import Model
 
 
@@ -24,13 +24,13 @@ class Scoring:
 
     def __post_init__(self) -> None:
         inputs = self.model.inputs
-        self.surprises = Surprises(inputs.columns if isinstance(inputs, TableFeatures) else ())
+        self.drift = DriftReport(inputs.columns if isinstance(inputs, TablePreprocessor) else ())
         if self.n_reasons:
             table_features(self.model)
 
     def scores(self, cells: pd.DataFrame, edges: pd.DataFrame | None = None) -> pd.DataFrame:
         typed, id_column, graph = self.model.inputs.typed(cells), self.model.id_column, None
-        self.surprises.add(self.model.inputs.select(cells), typed)
+        self.drift.add(self.model.inputs.select(cells), typed)
         if id_column and not match_columns([id_column], cells):
             if self.model.needs_edges and edges is not None:
                 raise InputError(f"The edges name rows by {listing([id_column])}. Add that column.")
@@ -62,7 +62,7 @@ class Scoring:
         yield self.with_reasons(best, kept)
 
     def warnings(self) -> list[str]:
-        return [*self.surprises.warnings(), *dict.fromkeys(self._warnings)]
+        return [*self.drift.warnings(), *dict.fromkeys(self._warnings)]
 
 
 def score_rows(

@@ -13,12 +13,12 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 
-from pu_core.data.cells import as_numbers, decimal_evidence, unreadable
-from pu_core.data.dates import as_dates
-from pu_core.data.names import find_column, match_columns
-from pu_core.data.pictures import as_picture, is_image_name, pixels
 from pu_core.errors import InputError, listing
 from pu_core.features.columns import prepare, restore_column
+from pu_core.io.images.pictures import as_picture, is_image_name, pixels
+from pu_core.io.tables.cells import as_numbers, decimal_evidence, unreadable
+from pu_core.io.tables.dates import as_dates
+from pu_core.io.tables.names import find_column, match_columns
 
 FOLDER = Path(__file__).parent
 _READERS: dict[str, Callable[[pd.Series], np.ndarray]] = {"number": as_numbers, "date": as_dates}

@@ -8,10 +8,10 @@ import pandas as pd
 
 from pu_core.features.encoder import Encoder
 
-_KINDS: dict[str, type["Features"]] = {}
+_KINDS: dict[str, type["Preprocessor"]] = {}
 
 
-class Features(ABC):
+class Preprocessor(ABC):
     """The input schema and the preprocessing, fixed at training."""
 
     kind: ClassVar[str]
@@ -52,7 +52,7 @@ class Features(ABC):
 
     def for_training(
         self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int
-    ) -> "tuple[Features, np.ndarray]":
+    ) -> "tuple[Preprocessor, np.ndarray]":
         """These features with whatever they learn from labels, and the training rows prepared by them."""
         return self, self.transform(inputs)
 
@@ -68,5 +68,5 @@ class Features(ABC):
     def from_json(cls, stored: dict[str, Any]) -> Self: ...
 
     @staticmethod
-    def restore(stored: dict[str, Any]) -> "Features":
+    def restore(stored: dict[str, Any]) -> "Preprocessor":
         return _KINDS[stored["kind"]].from_json(stored)

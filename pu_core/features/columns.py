@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pu_core.data.cells import MISSING, as_categories, as_key, as_numbers, distinct_cells, tidy
-from pu_core.data.dates import as_dates
+from pu_core.io.tables.cells import MISSING, as_categories, as_key, as_numbers, distinct_cells, tidy
+from pu_core.io.tables.dates import as_dates
 
 _TERM = re.compile(r"\w+|[^\w\s.,'\"]")
 _DIGIT = re.compile(r"\d")

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from pu_core.data.splits import at_most
+from pu_core.data.splitter import at_most
 from pu_core.features.columns import COLUMN_TYPES, distinct_texts
 from pu_core.features.encoder import Encoder
 

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core.data.columns import CATEGORY, DATE, NUMBER, TEXT, kind_by_type
-from pu_core.data.splits import assign_folds, at_most, thinned
+from pu_core.data.splitter import assign_folds, at_most, stratified_subsample
 from pu_core.features.columns import (
     CategoryColumn,
     DateColumn,
@@ -26,7 +26,7 @@ from pu_core.features.columns import (
 
 MAX_KNOTS = 200
 MAX_CATEGORIES = 100
-MAX_RATES = 50_000
+MAX_ENCODED_VALUES = 50_000
 MAX_TERMS = 20_000
 COMMON_TERMS = 100
 _MOST_DEVIATIONS = 5
@@ -101,13 +101,13 @@ def with_labels(
     Returns the column, and that number for the training rows: out of fold, lest it give their labels away.
     """
     if isinstance(fitted, CategoryColumn) and not fitted.complete:
-        return _rates(fitted, column, labeled, assign_folds(labeled, 5, seed))
+        return _target_encoded(fitted, column, labeled, assign_folds(labeled, 5, seed))
     if isinstance(fitted, TextColumn) and fitted.terms and min(labeled.sum(), (~labeled).sum()) > 1:
         return _term_weights(fitted, column, labeled, seed)
     return fitted, None
 
 
-def _rates(
+def _target_encoded(
     fitted: CategoryColumn, column: pd.Series, labeled: np.ndarray, folds: np.ndarray
 ) -> tuple[CategoryColumn, np.ndarray]:
     codes, keys = column.cat.codes.to_numpy(), column.cat.categories
@@ -118,7 +118,7 @@ def _rates(
 
     unseen = np.array([log_rates(folds != fold) for fold in range(folds.max() + 1)])[folds, codes]
     counts, rates = np.bincount(codes, minlength=len(keys)), log_rates(np.ones_like(labeled)).round(4)
-    kept = np.argsort(-counts, kind="stable")[: min(MAX_RATES, np.count_nonzero(counts))]
+    kept = np.argsort(-counts, kind="stable")[: min(MAX_ENCODED_VALUES, np.count_nonzero(counts))]
     return replace(fitted, rates=dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))), unseen
 
 
@@ -129,7 +129,7 @@ def _term_weights(
     rows, terms, values = fitted.tfidf(texts)
     matrix = sparse.csr_array((values, (rows, terms)), shape=(len(texts), len(fitted.terms)))[places]
     folds = assign_folds(labeled, 5, seed, places)
-    sample, unseen, models = thinned(labeled, _TEXT_ROWS, seed), np.empty(len(labeled)), []
+    sample, unseen, models = stratified_subsample(labeled, _TEXT_ROWS, seed), np.empty(len(labeled)), []
     for fold in range(folds.max() + 1):
         training = sample[folds[sample] != fold]
         with threadpool_limits(1):

@@ -6,20 +6,20 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pu_core.data.pictures import MAX_SIDE, PICTURE, as_picture, opened, pixels
-from pu_core.data.sources import as_pictures
-from pu_core.data.splits import at_most
+from pu_core.data.splitter import at_most
 from pu_core.errors import InputError
-from pu_core.features.base import Features
+from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import Encoder
 from pu_core.features.table import MAX_PREPARED_CELLS
+from pu_core.io.images.pictures import MAX_SIDE, PICTURE, as_picture, opened, pixels
+from pu_core.io.sources import as_pictures
 
 PIXEL_SIDE = 32
 _SMALLEST_SIDE = 8
 
 
 @dataclass(frozen=True)
-class ImageFeatures(Features):
+class ImagePreprocessor(Preprocessor):
     side: int
 
     def __post_init__(self) -> None:
@@ -45,7 +45,7 @@ class ImageFeatures(Features):
 
 
 @dataclass(frozen=True)
-class PixelFeatures(ImageFeatures):
+class PixelPreprocessor(ImagePreprocessor):
     """Standardised pixels, flattened from `shape`."""
 
     kind = "pixels"
@@ -82,7 +82,7 @@ class PixelFeatures(ImageFeatures):
 
 
 @dataclass(frozen=True)
-class EncodedFeatures(ImageFeatures):
+class EncodedImagePreprocessor(ImagePreprocessor):
     """Standardised vectors. The encoder's weights are not stored, only its name and a fingerprint."""
 
     kind = "encoded"

@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from pu_core.data.splits import at_most
-from pu_core.features import Features
+from pu_core.data.splitter import at_most
+from pu_core.features import Preprocessor
 
 COMPONENTS = 128
 ROUNDS = 10
@@ -36,13 +36,13 @@ def spread(own: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
 class Smoothing:
     """It sees every node's columns and edges, and no label."""
 
-    features: Features
+    features: Preprocessor
     directions: np.ndarray
     centre: np.ndarray
 
     @classmethod
     def fit(
-        cls, features: Features, inputs: pd.DataFrame, graph: sparse.csr_array
+        cls, features: Preprocessor, inputs: pd.DataFrame, graph: sparse.csr_array
     ) -> tuple[Self, pd.DataFrame]:
         sample = _scaled(features.transform(inputs.iloc[at_most(_FITTED_ROWS, len(inputs), 0)]))
         directions = np.eye(features.width, dtype=np.float32)
@@ -68,7 +68,7 @@ def _scaled(rows: np.ndarray) -> np.ndarray:
 
 
 def _smoothed(
-    features: Features, directions: np.ndarray, inputs: pd.DataFrame, graph: sparse.csr_array
+    features: Preprocessor, directions: np.ndarray, inputs: pd.DataFrame, graph: sparse.csr_array
 ) -> np.ndarray:
     starts = range(0, len(inputs), _FITTED_ROWS)
     own = [
@@ -79,7 +79,7 @@ def _smoothed(
 
 
 @dataclass(frozen=True)
-class VectorFeatures(Features):
+class VectorPreprocessor(Preprocessor):
     """Smoothed vectors need nothing more."""
 
     kind = "vectors"

@@ -7,26 +7,26 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import TEXT, as_frame, kind_by_type, unreadable_warnings, with_kinds
-from pu_core.data.names import match_columns
-from pu_core.data.pictures import holds_pictures
 from pu_core.errors import InputError, counted, listing
-from pu_core.features import Features
+from pu_core.features import Preprocessor
 from pu_core.features.columns import CategoryColumn, NumberColumn, blocks, prepare, restore_column
 from pu_core.features.encoded_text import TEXT_SIDE, EncodedTextColumn
 from pu_core.features.encoder import Encoder
 from pu_core.features.fitting import fit_column, with_labels
+from pu_core.io.images.pictures import holds_pictures
+from pu_core.io.tables.names import match_columns
 
 MAX_PREPARED_CELLS = 1_500_000_000
 _BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class TableFeatures(Features):
+class TablePreprocessor(Preprocessor):
     kind = "table"
     columns: tuple[Any, ...]
 
     @classmethod
-    def fit(cls, inputs: pd.DataFrame, text_encoder: Encoder | None = None) -> "TableFeatures":
+    def fit(cls, inputs: pd.DataFrame, text_encoder: Encoder | None = None) -> "TablePreprocessor":
         """Learn from typed columns."""
         features = cls(
             tuple(
@@ -45,9 +45,9 @@ class TableFeatures(Features):
 
     def for_training(
         self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int
-    ) -> tuple[Features, np.ndarray]:
+    ) -> tuple[Preprocessor, np.ndarray]:
         learned = [with_labels(column, inputs[column.name], labeled, seed) for column in self.columns]
-        features = TableFeatures(tuple(column for column, _ in learned))
+        features = TablePreprocessor(tuple(column for column, _ in learned))
         prepared = features.transform(inputs)
         for (_, block), (_, unseen) in zip(blocks(features.columns, prepared), learned, strict=True):
             if unseen is not None:
@@ -110,7 +110,7 @@ class TableFeatures(Features):
     def encoders(self) -> list[Encoder]:
         return [Encoder(c.encoder, TEXT_SIDE) for c in self.columns if isinstance(c, EncodedTextColumn)]
 
-    def adopt(self, prepared: np.ndarray, other: "TableFeatures") -> np.ndarray:
+    def adopt(self, prepared: np.ndarray, other: "TablePreprocessor") -> np.ndarray:
         """Re-express points that were prepared by another fit to the same columns."""
         adopted = np.zeros((len(prepared), self.width), dtype=np.float32)
         for (column, block), (theirs, source) in zip(

@@ -12,18 +12,18 @@ from scipy.special import expit
 from pu_core.crossfit import smooth, trees
 from pu_core.crossfit.blend import blend_weights
 from pu_core.crossfit.folds import CrossFit, Folds
-from pu_core.data.labels import MIN_ROWS_OF_EACH
+from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.roles import LOYALTY
-from pu_core.data.splits import assign_folds, thinned
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, ClassPriors
+from pu_core.data.splitter import assign_folds, stratified_subsample
 from pu_core.evaluation.metrics import auc, log_loss
-from pu_core.features import TableFeatures
+from pu_core.features import TablePreprocessor
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
-from pu_core.methods.steps import Problem, Step
 from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
-from pu_core.sampling import CASE_CONTROL, SINGLE_SAMPLE, Shares
 from pu_core.scorers import Product, Scorer, Stack
+from pu_core.training.steps import Problem, Step
 
 Learners = dict[str, Callable[[Folds], CrossFit]]
 
@@ -95,7 +95,7 @@ class Auto(PUClassifier):
             yield from self._blend(problem.interest_only())
             return
         for interest in self._blend(problem.interest_only()):
-            yield replace(interest, last=2 * interest.last, unseen_scores=None)
+            yield replace(interest, last=2 * interest.last, out_of_fold_scores=None)
         among = replace(
             problem.subset(problem.labeled),
             labeled=loyalty.known[problem.labeled],
@@ -104,22 +104,22 @@ class Auto(PUClassifier):
         )
         for loyal in self._blend(among):
             unseen = np.full(len(problem.labeled), np.nan)
-            unseen[~loyalty.known if loyalty.apart else slice(None)] = interest.unseen_scores
+            unseen[~loyalty.known if loyalty.apart else slice(None)] = interest.out_of_fold_scores
             yield replace(
                 interest,
                 number=interest.number + loyal.number,
                 last=2 * interest.last,
                 scorer=Product([interest.scorer, loyal.scorer]),
-                unseen_scores=unseen * (1 - loyal.scorer.score(problem.prepared)),
+                out_of_fold_scores=unseen * (1 - loyal.scorer.score(problem.prepared)),
             )
 
     def _blend(self, problem: Problem) -> Iterator[Step]:
         deadline = time.monotonic() + self.time_budget
-        on_table = isinstance(problem.features, TableFeatures)
+        on_table = isinstance(problem.features, TablePreprocessor)
         # By the whole table, so that the model that is measured is of the kind that is exported.
         large = on_table and problem.nodes is not None and problem.nodes.max() >= _ROWS_OF_EACH
         learners = _ON_LARGE_TABLES if large else _ON_TABLES if on_table else _ON_VECTORS
-        rows = thinned(problem.labeled, _ROWS_OF_EACH, problem.seed)
+        rows = stratified_subsample(problem.labeled, _ROWS_OF_EACH, problem.seed)
         sample, last = problem.subset(rows), len(learners) + 1
         numbers = assign_folds(sample.labeled, self.folds, problem.seed, sample.groups)
         folds = Folds(sample.prepared, sample.labeled.astype(float), numbers, problem.seed)
@@ -149,7 +149,7 @@ class Auto(PUClassifier):
 
 
 def _label_frequency(share: float, labeled: np.ndarray) -> float:
-    return min(Shares(share, float(labeled.mean()), CASE_CONTROL).label_frequency, 0.9999)
+    return min(ClassPriors(share, float(labeled.mean()), CASE_CONTROL).label_frequency, 0.9999)
 
 
 def _calibrated_blend(
@@ -184,7 +184,7 @@ def _calibrated_blend(
         {"out_of_fold_loss": log_loss(frequency * expit(stacked), labeled)},
         prior=found.as_prior(problem.labeled, problem.sampling) if found else None,
         tried=_tried(fits, weights, blended, labeled),
-        unseen_scores=unseen,
+        out_of_fold_scores=unseen,
     )
     return step, stacked + to_unlabeled, shift
 

@@ -15,28 +15,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from pu_core.data.attachments.edges import as_graph
 from pu_core.data.columns import IMAGE, TEXT, typed
-from pu_core.data.edges import as_graph
-from pu_core.data.labels import as_labels, as_marks
+from pu_core.data.label_columns import as_labels, as_marks
 from pu_core.data.loyalty import reconcile
-from pu_core.data.pictures import MAX_SIDE, holds_pictures
 from pu_core.data.roles import LOYALTY
-from pu_core.data.splits import hold_out
-from pu_core.devices import DEVICES
-from pu_core.errors import InputError, listing
-from pu_core.evaluation.metrics import pu_scorer
-from pu_core.features import Features, fit_features
-from pu_core.features.encoded_text import TEXT_SIDE
-from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, Encoder
-from pu_core.features.images import PIXEL_SIDE
-from pu_core.features.smoothing import Smoothing
-from pu_core.methods.fitting import COMPLETED, Choice, Fitting
-from pu_core.methods.settings import setting, settings_of
-from pu_core.methods.steps import Problem, Step
-from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
-from pu_core.priors.loyal import loyal_prior
-from pu_core.priors.share import PriorEstimate
-from pu_core.sampling import (
+from pu_core.data.sampling import (
     CASE_CONTROL,
     SINGLE_SAMPLE,
     Loyalty,
@@ -44,7 +28,23 @@ from pu_core.sampling import (
     check_prior,
     check_sampling,
 )
+from pu_core.data.splitter import hold_out
+from pu_core.devices import DEVICES
+from pu_core.errors import InputError, listing
+from pu_core.evaluation.metrics import pu_scorer
+from pu_core.features import Preprocessor, fit_features
+from pu_core.features.encoded_text import TEXT_SIDE
+from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, Encoder
+from pu_core.features.images import PIXEL_SIDE
+from pu_core.features.smoothing import Smoothing
+from pu_core.io.images.pictures import MAX_SIDE, holds_pictures
+from pu_core.methods.settings import setting, settings_of
+from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
+from pu_core.priors.loyal import loyal_prior
+from pu_core.priors.proportion import PriorEstimate
 from pu_core.scorers.model import Model
+from pu_core.training.fitting import COMPLETED, Choice, Fitting
+from pu_core.training.steps import Problem, Step
 
 THRESHOLD = 0.5
 MAX_SEED = 2**31 - 1
@@ -136,9 +136,11 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
 
     def _merit(self, step: Step, validation: Problem) -> float:
         """How good a step is, judged without negatives: both its ranking and its decisions count."""
-        footing = validation.footing
-        observed = footing.observe(step.scorer.score(validation.prepared), THRESHOLD)
-        return observed.unclipped_auc(footing.sought) + observed.unclipped_accuracy(footing.sought)
+        evaluation_set = validation.evaluation_set
+        observed = evaluation_set.observe(step.scorer.score(validation.prepared), THRESHOLD)
+        return observed.unclipped_auc(evaluation_set.sought) + observed.unclipped_accuracy(
+            evaluation_set.sought
+        )
 
     def _patience(self) -> float:
         """How many steps without a better one end the search."""
@@ -182,7 +184,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
             else replace(Encoder.named(self.text_encoder, 0, self.device), side=TEXT_SIDE)
         )
 
-    def _features(self, inputs: pd.DataFrame) -> Features:
+    def _features(self, inputs: pd.DataFrame) -> Preprocessor:
         return fit_features(inputs, self._encoder(), self._text_encoder())
 
     def _smoothed(

@@ -9,27 +9,27 @@ from pu_core.data.roles import LOYALTY
 from pu_core.data.spec import EDGES
 from pu_core.errors import InputError, listing
 from pu_core.methods.auto import IN_SEQUENCE, ON_INTEREST, Auto
-from pu_core.methods.bagging import Bagging
 from pu_core.methods.base import PUClassifier
-from pu_core.methods.biased import Biased
-from pu_core.methods.contrastive import Contrastive
-from pu_core.methods.dist_pu import DistPU
-from pu_core.methods.double_pu import DoublePU
-from pu_core.methods.elkan_noto import ElkanNoto
-from pu_core.methods.feature_selectors import CCRNE, MCLS, RCSVM
-from pu_core.methods.graph_selectors import LPPUL, PULP
-from pu_core.methods.pc_pul import PCPUL
-from pu_core.methods.pmpu import PMPU
-from pu_core.methods.policy import PolicySeparator, PolicyWeighter
-from pu_core.methods.pusb import PUSB
-from pu_core.methods.rank_pruning import RankPruning
-from pu_core.methods.risk import NNPU, UPU
-from pu_core.methods.sar_em import SAREM
+from pu_core.methods.neural.contrastive import Contrastive
+from pu_core.methods.neural.dist_pu import DistPU
+from pu_core.methods.neural.double_pu import DoublePU
+from pu_core.methods.neural.policy import PolicySeparator, PolicyWeighter
+from pu_core.methods.neural.pusb import PUSB
+from pu_core.methods.neural.risk import NNPU, UPU
+from pu_core.methods.neural.tedn import TEDn
+from pu_core.methods.neural.vpu import VPU
 from pu_core.methods.settings import Setting, settings_of
-from pu_core.methods.spy import Spy
-from pu_core.methods.supervised import Supervised
-from pu_core.methods.tedn import TEDn
-from pu_core.methods.vpu import VPU
+from pu_core.methods.two_step.feature_selectors import CCRNE, MCLS, RCSVM
+from pu_core.methods.two_step.graph_selectors import LPPUL, PULP
+from pu_core.methods.two_step.pc_pul import PCPUL
+from pu_core.methods.two_step.spy import Spy
+from pu_core.methods.wrappers.bagging import Bagging
+from pu_core.methods.wrappers.biased import Biased
+from pu_core.methods.wrappers.elkan_noto import ElkanNoto
+from pu_core.methods.wrappers.pmpu import PMPU
+from pu_core.methods.wrappers.rank_pruning import RankPruning
+from pu_core.methods.wrappers.sar_em import SAREM
+from pu_core.methods.wrappers.supervised import Supervised
 
 DEFAULT_METHOD = "auto"
 BASELINE = "biased"

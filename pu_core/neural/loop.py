@@ -15,14 +15,14 @@ import torch
 from scipy.special import betaincinv
 from torch import Tensor, nn
 
+from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.devices import memory_errors
 from pu_core.errors import Diverged
 from pu_core.neural.augment import Warp, corrupt
 from pu_core.neural.capture import NotCaptured, capture
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.neural.folding import fold
-from pu_core.neural.learner import Learner
-from pu_core.sampling import SINGLE_SAMPLE
+from pu_core.neural.trainable import TrainableNetwork
 
 MIN_OF_EACH_IN_BATCH = 16
 _REFERENCE_ROWS = 2048
@@ -115,8 +115,8 @@ class Trainer:
             strata[:1], counts[:1] = [marked, labeled & ~marked], [n_marked, n_labeled - n_marked]
         self.n_labeled, self.batch_size = n_labeled, batch_size
         self._n_batches = batches_per_epoch or math.ceil(len(labeled) / batch_size)
-        self._decks = [
-            self._deal(np.flatnonzero(rows), count) for rows, count in zip(strata, counts, strict=True)
+        self._samplers = [
+            self._sampler(np.flatnonzero(rows), count) for rows, count in zip(strata, counts, strict=True)
         ]
         self._labeled = self.tensor(np.repeat([1.0, 0.0], [n_labeled, batch_size - n_labeled]))
         self._weights = self.tensor(np.repeat(np.mean(strata, axis=1) / counts, counts))
@@ -130,17 +130,17 @@ class Trainer:
 
     def learner(
         self, build: Callable[[], nn.Sequential], learning_rate: float, weight_decay: float
-    ) -> Learner:
+    ) -> TrainableNetwork:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(self._rng.integers(2**31)))
             network: Any = build()
         with memory_errors():
             network = network.to(self.device, memory_format=torch.channels_last)
-            learner = Learner(network, learning_rate, weight_decay, self._mixed)
+            learner = TrainableNetwork(network, learning_rate, weight_decay, self._mixed)
         self._state += learner.state
         return learner
 
-    def remembered(self, array: np.ndarray) -> Tensor:
+    def buffer(self, array: np.ndarray) -> Tensor:
         """A tensor that a method changes in place, in a step or between epochs."""
         self._state.append(self.tensor(array).clone())
         return self._state[-1]
@@ -152,20 +152,20 @@ class Trainer:
 
     def epoch(self, update: Update) -> dict[str, float]:
         """Apply `update` to each batch, and return the means of what it logs: the epoch's one read-back."""
-        hands = np.stack(
-            [np.concatenate([next(deck) for deck in self._decks]) for _ in range(self._n_batches)]
+        batches = np.stack(
+            [np.concatenate([next(queue) for queue in self._samplers]) for _ in range(self._n_batches)]
         )
         if self._checkpoints and (stored := self._checkpoints.next()):
             return self._restore(stored)
         total: Any = 0
         with self._working():
-            for hand, rows in zip(hands, self.tensor(hands), strict=True):
-                self._load(hand, rows)
+            for batch_rows, rows in zip(batches, self.tensor(batches), strict=True):
+                self._load(batch_rows, rows)
                 if update not in self._steps:
                     self._steps[update] = self._step_for(update)
                 step, names = self._steps[update]
                 total = total + step()
-        means = dict(zip(names, (total / len(hands)).tolist(), strict=True))
+        means = dict(zip(names, (total / len(batches)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
             raise Diverged("Training diverged: the loss is no longer a number. Lower the learning rate.")
         if self._checkpoints and self._checkpoints.has_room:
@@ -195,21 +195,21 @@ class Trainer:
         with self._working():
             return fold(network, self._reference)[0]
 
-    def _deal(self, rows: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    def _sampler(self, rows: np.ndarray, count: int) -> Iterator[np.ndarray]:
         """Hands of `count` rows without end; no row comes again before all the others have."""
-        deck = rows[:0]
+        queue = rows[:0]
         while True:
-            while len(deck) < count:
-                deck = np.concatenate([deck, self._rng.permutation(rows)])
-            yield deck[:count]
-            deck = deck[count:]
+            while len(queue) < count:
+                queue = np.concatenate([queue, self._rng.permutation(rows)])
+            yield queue[:count]
+            queue = queue[count:]
 
-    def _load(self, hand: np.ndarray, rows: Tensor) -> None:
+    def _load(self, batch_rows: np.ndarray, rows: Tensor) -> None:
         self._rows.copy_(rows)
         if self._resident:
             torch.index_select(self._inputs, 0, rows, out=self._plain)
         else:
-            batch = self._inputs[torch.from_numpy(hand)]
+            batch = self._inputs[torch.from_numpy(batch_rows)]
             self._plain.copy_(batch.pin_memory() if self._plain.is_cuda else batch, non_blocking=True)
 
     def _step_for(self, update: Update) -> tuple[Callable[[], Tensor], list[str]]:

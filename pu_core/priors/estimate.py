@@ -9,20 +9,20 @@ import pandas as pd
 
 from pu_core.crossfit.blend import main_components, quick_logits
 from pu_core.data.columns import typed
-from pu_core.data.labels import as_labels
-from pu_core.data.splits import thinned
+from pu_core.data.label_columns import as_labels
+from pu_core.data.sampling import SINGLE_SAMPLE, check_sampling
+from pu_core.data.splitter import stratified_subsample
 from pu_core.errors import InputError, listing
-from pu_core.features import Features, TableFeatures, fit_features
+from pu_core.features import Preprocessor, TablePreprocessor, fit_features
 from pu_core.priors.bbe import bbe
 from pu_core.priors.dedpul import dedpul
 from pu_core.priors.elkan_noto import e1
 from pu_core.priors.kernel_mean import kernel_mean
 from pu_core.priors.labelling import LabellingCheck, check_labelling
+from pu_core.priors.proportion import MixtureProportion, PriorEstimate, bootstrapped
 from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
-from pu_core.priors.share import PriorEstimate, Share, bootstrapped
 from pu_core.priors.tice import tice
-from pu_core.sampling import SINGLE_SAMPLE, check_sampling
 
 AUTO = "auto"
 MAX_ROWS_OF_EACH = 15_000
@@ -37,13 +37,13 @@ class Evidence:
         labeled: np.ndarray,
         sampling: str,
         seed: int,
-        fit: Callable[[pd.DataFrame], Features] = fit_features,
+        fit: Callable[[pd.DataFrame], Preprocessor] = fit_features,
     ) -> None:
         self._all_labels, self._sampling, self.seed = labeled, sampling, seed
-        rows = thinned(labeled, MAX_ROWS_OF_EACH, seed)
+        rows = stratified_subsample(labeled, MAX_ROWS_OF_EACH, seed)
         self.labeled, sample = labeled[rows], inputs.iloc[rows]
         self.features, prepared = fit(sample).for_training(sample, self.labeled, seed)
-        self._vectors = not isinstance(self.features, TableFeatures)
+        self._vectors = not isinstance(self.features, TablePreprocessor)
         self.prepared = main_components(prepared, seed) if self._vectors else prepared
 
     @cached_property
@@ -66,15 +66,17 @@ class Evidence:
 @dataclass(frozen=True)
 class Estimator:
     title: str
-    find: Callable[[Evidence], Share]
+    find: Callable[[Evidence], MixtureProportion]
     paper: str = ""
 
 
-def _from_logits(estimate: Callable[[np.ndarray, np.ndarray], float]) -> Callable[[Evidence], Share]:
+def _from_logits(
+    estimate: Callable[[np.ndarray, np.ndarray], float],
+) -> Callable[[Evidence], MixtureProportion]:
     return lambda rows: bootstrapped(estimate, rows.logits, rows.labeled)
 
 
-def _from_kernel_means(second: bool) -> Callable[[Evidence], Share]:
+def _from_kernel_means(second: bool) -> Callable[[Evidence], MixtureProportion]:
     return lambda rows: kernel_mean(rows.prepared, rows.labeled, rows.seed, second)
 
 

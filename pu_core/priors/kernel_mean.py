@@ -5,8 +5,8 @@ from scipy.optimize import nnls
 from scipy.spatial.distance import pdist, squareform
 from threadpoolctl import threadpool_limits
 
-from pu_core.data.splits import thinned
-from pu_core.priors.share import Share
+from pu_core.data.splitter import stratified_subsample
+from pu_core.priors.proportion import MixtureProportion
 
 _ROWS_OF_EACH = 400  # each distance is a quadratic programme over all of them
 
@@ -35,9 +35,9 @@ class Embedding:
         return (self.distance(stretch + step) - self.distance(stretch)) / step
 
 
-def kernel_mean(prepared: np.ndarray, labeled: np.ndarray, seed: int, second: bool) -> Share:
+def kernel_mean(prepared: np.ndarray, labeled: np.ndarray, seed: int, second: bool) -> MixtureProportion:
     """The estimate never exceeds 0.875, and has no range."""
-    rows = thinned(labeled, _ROWS_OF_EACH, seed)
+    rows = stratified_subsample(labeled, _ROWS_OF_EACH, seed)
     with threadpool_limits(1):
         embedding = Embedding(prepared[rows], labeled[rows])
         threshold = min(labeled[rows].sum(), (~labeled[rows]).sum()) ** -0.5
@@ -48,4 +48,4 @@ def kernel_mean(prepared: np.ndarray, labeled: np.ndarray, seed: int, second: bo
             middle = (low + high) / 2
             low, high = (low, middle) if embedding.slope(middle, 0.02) > threshold else (middle, high)
     share = 1 - 2 / (low + high)
-    return Share(share, share, share)
+    return MixtureProportion(share, share, share)

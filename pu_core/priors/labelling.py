@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pu_core.data.splits import at_most
+from pu_core.data.splitter import at_most
 from pu_core.evaluation.metrics import auc
 
 _DRAWS = 200

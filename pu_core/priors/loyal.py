@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pu_core.data.sampling import Loyalty
 from pu_core.errors import InputError, counted
-from pu_core.priors.share import PriorEstimate
-from pu_core.sampling import Loyalty
+from pu_core.priors.proportion import PriorEstimate
 
 FEWEST_LOYAL = 30
 _SMALLEST_SHARE = 0.02

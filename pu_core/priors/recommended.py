@@ -5,11 +5,11 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from pu_core.priors.bbe import bbe
+from pu_core.priors.proportion import MixtureProportion
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
-from pu_core.priors.share import Share
 
 
-def recommended(blended: np.ndarray, linear: np.ndarray, labeled: np.ndarray) -> Share:
+def recommended(blended: np.ndarray, linear: np.ndarray, labeled: np.ndarray) -> MixtureProportion:
     """From the out-of-fold logits of a blend and of a linear model.
 
     A flexible learner's logit levels off where the rows are all positive, so the scaled sigmoid can miss
@@ -22,6 +22,6 @@ def recommended(blended: np.ndarray, linear: np.ndarray, labeled: np.ndarray) ->
     by_rank = ScaledSigmoid(ndtri((rankdata(blended) - 0.5) / len(blended)), labeled).share()
     middle = float(np.median([plain.value, by_rank.value, bbe(blended[labeled], blended[~labeled])]))
     # The range spans two shapes of curve, and so allows for some of the error in either.
-    return Share(
+    return MixtureProportion(
         (stretched.value + middle) / 2, min(stretched.low, by_rank.low), max(stretched.high, by_rank.high)
     )

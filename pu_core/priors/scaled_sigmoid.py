@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from pu_core.priors.share import Share, from_label_frequency
+from pu_core.priors.proportion import MixtureProportion, from_label_frequency
 
 _CANDIDATES = 70
 _HIGHEST_SHARE = 0.98
@@ -24,7 +24,7 @@ class ScaledSigmoid:
         self._rows, self._hits = np.bincount(bins), np.bincount(bins, labeled)
         self._logits = np.bincount(bins, logits - self._centre) / self._rows
 
-    def share(self) -> Share:
+    def share(self) -> MixtureProportion:
         """The median over label frequencies, weighted by likelihood: its peak may lie on a flat ridge."""
         known = float(self._labeled.mean())
         frequencies = np.geomspace(0.9999, known / (known + _HIGHEST_SHARE * (1 - known)), _CANDIDATES)
@@ -35,7 +35,9 @@ class ScaledSigmoid:
         median = np.interp(likelihood.sum() / 2, likelihood.cumsum() - likelihood / 2, frequencies)
         plausible = np.flatnonzero(profile <= profile.min() + _HALF_CHI_SQUARED)
         ends = frequencies[[max(plausible[0] - 1, 0), min(plausible[-1] + 1, _CANDIDATES - 1)]]
-        return Share(*(from_label_frequency(frequency, self._labeled) for frequency in (median, *ends)))
+        return MixtureProportion(
+            *(from_label_frequency(frequency, self._labeled) for frequency in (median, *ends))
+        )
 
     def curve(self, label_frequency: float) -> tuple[float, float]:
         """The slope and offset that turn a logit into that of being positive, in the table as it stands."""

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 from scipy.stats import rankdata
 
-from pu_core.priors.share import Share, from_label_frequency
+from pu_core.priors.proportion import MixtureProportion, from_label_frequency
 
 _FOLDS = 5
 _MOST_SPLITS = 500
@@ -18,7 +18,7 @@ def lower_bound(labeled: float, rows: int, frequency: float, delta: float) -> fl
     return labeled / rows - (frequency * (1 - frequency) * (1 - delta) / (delta * rows)) ** 0.5
 
 
-def tice(prepared: np.ndarray, labeled: np.ndarray, seed: int) -> Share:
+def tice(prepared: np.ndarray, labeled: np.ndarray, seed: int) -> MixtureProportion:
     """The range is that of the five folds."""
     # Cuts at fixed quarters of a column's range would be defeated by skew, so they cut its ranks.
     quarters = np.minimum(4 * (rankdata(prepared, axis=0) - 1) / len(prepared), 3).astype(np.int8)
@@ -26,7 +26,9 @@ def tice(prepared: np.ndarray, labeled: np.ndarray, seed: int) -> Share:
     for _ in range(2):
         bounds = [_best_bound(quarters, labeled, folds == fold, frequency) for fold in range(_FOLDS)]
         frequency = float(np.mean(bounds))
-    return Share(*(from_label_frequency(each, labeled) for each in (frequency, max(bounds), min(bounds))))
+    return MixtureProportion(
+        *(from_label_frequency(each, labeled) for each in (frequency, max(bounds), min(bounds)))
+    )
 
 
 def _best_bound(quarters: np.ndarray, labeled: np.ndarray, grows: np.ndarray, frequency: float) -> float:

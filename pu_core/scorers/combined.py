@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from pu_core.sampling import SINGLE_SAMPLE
+from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.scorers.base import Scorer, Weights
 
 # Cutting scores off at 1 would tie the very rows that head the list. This much of the uncut score

@@ -9,7 +9,7 @@ from scipy.special import expit
 from pu_core.scorers.base import Scorer, Weights
 
 
-def bumps(rows: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
+def rbf_features(rows: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
     """exp(-gamma * squared distance) of each row from each centre, in the rows' precision."""
     centres = centres.astype(rows.dtype)
     squared = (rows**2).sum(axis=1)[:, None] - 2 * rows @ centres.T + (centres**2).sum(axis=1)
@@ -26,7 +26,8 @@ class Kernel(Scorer):
 
     def score(self, prepared: np.ndarray) -> np.ndarray:
         return expit(
-            bumps(prepared.astype(float), self.centres, self.gamma) @ self.coefficients + self.intercept
+            rbf_features(prepared.astype(float), self.centres, self.gamma) @ self.coefficients
+            + self.intercept
         )
 
     def _store(self, weights: Weights) -> dict[str, Any]:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.edges import as_graph
-from pu_core.data.names import match_columns
+from pu_core.data.attachments.edges import as_graph
 from pu_core.errors import InputError
-from pu_core.features import Features, ImageFeatures
+from pu_core.features import Preprocessor
+from pu_core.features.images import ImagePreprocessor
 from pu_core.features.smoothing import Smoothing
+from pu_core.io.tables.names import match_columns
 from pu_core.scorers.base import Scorer
 
 _BATCH_ROWS = 50_000
@@ -35,7 +36,7 @@ class Model:
         Where the model came from: method, settings, prior, data and versions.
     """
 
-    features: Features = field(repr=False)
+    features: Preprocessor = field(repr=False)
     scorer: Scorer = field(repr=False)
     threshold: float = 0.5
     calibrated: bool = False
@@ -44,7 +45,7 @@ class Model:
     smoothing: Smoothing | None = field(default=None, repr=False)
 
     @property
-    def inputs(self) -> Features:
+    def inputs(self) -> Preprocessor:
         """What meets the raw rows."""
         return self.smoothing.features if self.smoothing else self.features
 
@@ -59,7 +60,7 @@ class Model:
 
     @property
     def takes_images(self) -> bool:
-        return isinstance(self.inputs, ImageFeatures)
+        return isinstance(self.inputs, ImagePreprocessor)
 
     def calibration_in_words(self) -> str:
         if self.calibrated:

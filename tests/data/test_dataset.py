@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from pu_core import InputError
 from pu_core.data import roles
-from pu_core.data.checks import check_data
+from pu_core.data.checks.findings import check_data
 from pu_core.data.dataset import build_dataset
-from pu_core.data.hiding import Hiding
+from pu_core.data.masking import LabelMasking
 from pu_core.data.samples import SAMPLES
 from pu_core.data.spec import make_spec
-from pu_core.data.splits import assign_folds, hold_out
+from pu_core.data.splitter import assign_folds, hold_out
 from tests.problems import customers
 
 
@@ -69,7 +69,7 @@ def test_twelve_known_positives_draw_a_warning():
 
 
 def test_benchmark_mode_labels_only_true_positives_and_hides_the_class_column():
-    dataset, *_ = dataset_of(customers(3000).drop(columns="bought"), "truth", hiding=Hiding(0.3))
+    dataset, *_ = dataset_of(customers(3000).drop(columns="bought"), "truth", hiding=LabelMasking(0.3))
     assert dataset.truth[dataset.labeled].all()
     assert dataset.labeled.sum() / dataset.truth.sum() == pytest.approx(0.3, abs=0.04)
     assert "truth" not in dataset.inputs
@@ -77,10 +77,10 @@ def test_benchmark_mode_labels_only_true_positives_and_hides_the_class_column():
 
 def test_benchmark_mode_draws_exact_counts_or_says_what_is_short():
     truth = np.arange(1000) < 400
-    rows, labeled = Hiding(None, 100, 300, 0.7).apply(truth)
+    rows, labeled = LabelMasking(None, 100, 300, 0.7).apply(truth)
     assert (len(set(rows)), truth[rows][labeled].sum(), truth[rows][~labeled].sum()) == (400, 100, 210)
     with pytest.raises(InputError, match="need 930 positives"):
-        Hiding(None, 300, 900, 0.7).apply(truth)
+        LabelMasking(None, 300, 900, 0.7).apply(truth)
 
 
 @given(st.integers(4, 60), st.integers(4, 60), st.integers(0, 99))
@@ -103,7 +103,7 @@ def test_each_sample_is_ready_to_train_and_keeps_its_truth_apart(sample):
 
 def test_biased_hiding_favours_a_column_and_keeps_the_frequency():
     table = customers(6000).drop(columns="bought")
-    dataset, *_ = dataset_of(table, "truth", hiding=Hiding(0.3, favoured="visits"))
+    dataset, *_ = dataset_of(table, "truth", hiding=LabelMasking(0.3, favoured="visits"))
     visits = table["visits"].to_numpy()
     assert visits[dataset.labeled].mean() > visits[dataset.truth].mean() + 0.4
     assert dataset.labeled.sum() / dataset.truth.sum() == pytest.approx(0.3, abs=0.03)

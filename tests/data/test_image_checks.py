@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pu_core.data.checks import check_data, check_originals
+from pu_core.data.checks.findings import check_data, check_originals
 from pu_core.data.dataset import build_dataset
 from pu_core.data.roles import profile_columns
-from pu_core.data.sources import read_uploads, with_positive_images
 from pu_core.data.spec import make_spec
+from pu_core.io.sources import read_uploads, with_positive_images
 from tests.shapes import saved, sorted_files, zipped
 
 CLOUDS = [

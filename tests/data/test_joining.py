@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from pu_core import InputError
-from pu_core.data.ids import places_of
-from pu_core.data.joining import join
-from pu_core.data.reader import read_table
+from pu_core.data.attachments.joining import join
 from pu_core.data.roles import KNOWN, LOYAL
+from pu_core.io.tables.ids import places_of
+from pu_core.io.tables.reader import read_table
 from tests.problems import customers
 
 SHOP = customers().drop(columns=["bought", "truth"])

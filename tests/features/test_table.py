@@ -10,18 +10,20 @@ from pu_core import InputError
 from pu_core.data.columns import typed
 from pu_core.evaluation.metrics import auc
 from pu_core.export.model_file import model_bytes, read_model
-from pu_core.features.surprises import Surprises
-from pu_core.features.table import TableFeatures
+from pu_core.features.drift import DriftReport
+from pu_core.features.table import TablePreprocessor
 from tests.problems import quick
 
 TABLE = pd.DataFrame({"Net income": [10.0, 20.0, None, 1e9], "region": ["a", "b", "a", None]})
-FEATURES = TableFeatures.fit(typed(TABLE))
+FEATURES = TablePreprocessor.fit(typed(TABLE))
 number = st.floats(-1e12, 1e12)
 
 
 @given(st.lists(number, min_size=1, max_size=30), st.lists(number, min_size=2, max_size=30))
 def test_numbers_keep_their_order_within_bounds(seen, new):
-    prepared = TableFeatures.fit(pd.DataFrame({"x": seen})).transform(pd.DataFrame({"x": sorted(new)}))[:, 0]
+    prepared = TablePreprocessor.fit(pd.DataFrame({"x": seen})).transform(pd.DataFrame({"x": sorted(new)}))[
+        :, 0
+    ]
     assert (np.diff(prepared) >= 0).all()
     assert np.abs(prepared).max() < 3.4
 
@@ -36,9 +38,9 @@ def test_gaps_and_categories_get_indicators():
 
 
 def surprises_in(rows):
-    surprises = Surprises(FEATURES.columns)
-    surprises.add(FEATURES.select(rows), FEATURES.typed(rows))
-    return surprises.warnings()
+    drift = DriftReport(FEATURES.columns)
+    drift.add(FEATURES.select(rows), FEATURES.typed(rows))
+    return drift.warnings()
 
 
 def test_columns_are_matched_by_name_and_values_by_meaning():
@@ -59,7 +61,7 @@ def test_unusable_cells_are_reported():
 
 
 def test_json_round_trip():
-    assert TableFeatures.from_json(json.loads(json.dumps(FEATURES.to_json()))) == FEATURES
+    assert TablePreprocessor.from_json(json.loads(json.dumps(FEATURES.to_json()))) == FEATURES
 
 
 def mixed(n, seed):

@@ -7,7 +7,7 @@ from scipy.special import expit
 from pu_core import make_classifier
 from pu_core.crossfit.blend import blend_weights
 from pu_core.methods import auto
-from pu_core.runs.results import Results
+from pu_core.workspace.results import Results
 from tests.problems import blobs, finished_run
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from pu_core.methods.contrastive import pseudo_label
-from pu_core.methods.contrastive_losses import LOSSES, contrastive_loss
-from pu_core.plots.curves import run_charts
+from pu_core.methods.neural.contrastive import pseudo_label
+from pu_core.methods.neural.contrastive_losses import LOSSES, contrastive_loss
+from pu_core.reporting.plots.curves import run_charts
 from tests.problems import blobs, finished_run, quick
 
 VIEWS = torch.tensor([[1.0, 0], [0, 1], [-1, 0], [0, -1]]).repeat(2, 1)

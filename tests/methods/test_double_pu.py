@@ -6,18 +6,18 @@ from scipy.special import expit
 
 from benchmarks.double import mixture
 from pu_core import InputError
+from pu_core.comparison.groups import comparison_groups
+from pu_core.comparison.leaderboard import leaderboard
+from pu_core.comparison.planning import plan
 from pu_core.data.loyalty import reconcile
-from pu_core.evaluation.metrics import Footing, evaluate
-from pu_core.methods.double_pu import DOUBLE_LOSSES, DoublePU, double_risks
-from pu_core.methods.risk import NNPU, UPU, partial_risks
-from pu_core.plots.curves import run_charts
-from pu_core.runs.comparison import plan
-from pu_core.runs.entries import contests
-from pu_core.runs.execute import execute
-from pu_core.runs.leaderboard import leaderboard
-from pu_core.runs.results import Results
-from pu_core.runs.shortlist import across_priors
-from pu_core.sampling import Loyalty, Shares
+from pu_core.data.sampling import ClassPriors, Loyalty
+from pu_core.evaluation.metrics import EvaluationSet, evaluate
+from pu_core.execution.execute import execute
+from pu_core.methods.neural.double_pu import DOUBLE_LOSSES, DoublePU, double_risks
+from pu_core.methods.neural.risk import NNPU, UPU, partial_risks
+from pu_core.ranking.shortlist import across_priors
+from pu_core.reporting.plots.curves import run_charts
+from pu_core.workspace.results import Results
 from tests.problems import finished_run, quick, readers, spec_for
 
 
@@ -153,25 +153,28 @@ def test_loyal_rows_outside_the_interested_list_are_explained():
 def test_with_complete_lists_the_estimated_figures_are_the_true_ones():
     rows, interested, loyal = mixture(0, 3000)
     scores = expit(rows.to_numpy() @ [1, -0.5])
-    shares = Shares(interested.mean(), interested.mean(), "single-sample")
-    figures = evaluate(
-        scores, Footing(interested, shares, Loyalty(loyal, prior=loyal.mean())), interested & ~loyal, 0.5
+    shares = ClassPriors(interested.mean(), interested.mean(), "single-sample")
+    metrics = evaluate(
+        scores,
+        EvaluationSet(interested, shares, Loyalty(loyal, prior=loyal.mean())),
+        interested & ~loyal,
+        0.5,
     )
     for name in ("recall", "precision", "accuracy", "auc"):
-        assert figures[name] == pytest.approx(figures[f"true_{name}"])
+        assert metrics[name] == pytest.approx(metrics[f"true_{name}"])
 
 
 def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(workspace):
     base = spec_for(workspace, readers(2500), "double-pu")
     for spec in plan(base, workspace.dataset(base.data), ["double-pu"], 1):
         execute(workspace, workspace.create_run(spec, claimed=True))
-    (contest,) = contests(workspace, workspace.runs())
-    standings = {each.entry.name: each for each in leaderboard(contest, contest.usual_prior, "accuracy")}
+    (group,) = comparison_groups(workspace, workspace.runs())
+    standings = {each.configuration.name: each for each in leaderboard(group, group.usual_prior, "accuracy")}
     assert {"Double PU", "Two PU models in sequence", "Supervised ceiling"} < set(standings)
     assert standings["Plain PU on interest"].verdict == "worse"
     for standing in standings.values():
-        assert standing.figures["accuracy"] == pytest.approx(standing.figures["true_accuracy"], abs=0.07)
-    results = standings["Double PU"].entry.finished[0]
+        assert standing.metrics["accuracy"] == pytest.approx(standing.metrics["true_accuracy"], abs=0.07)
+    results = standings["Double PU"].configuration.finished[0]
     assert "The three risks" in [title for title, *_ in run_charts(results.run.events())]
     sizes = across_priors(results).dropna().groupby("prior")["size"].mean()
     assert sizes.iloc[0] < sizes.iloc[-1]

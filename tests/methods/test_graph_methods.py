@@ -5,19 +5,19 @@ from scipy import sparse
 
 import pu_core
 from pu_core import InputError
-from pu_core.data.edges import as_graph, graph_of, undirected
-from pu_core.data.reader import read_table
+from pu_core.data.attachments.edges import as_graph, graph_of, undirected
 from pu_core.evaluation.metrics import auc
-from pu_core.features import VectorFeatures
+from pu_core.features.smoothing import VectorPreprocessor
 from pu_core.graphs import particles
 from pu_core.graphs.distances import mean_hops
 from pu_core.graphs.propagation import harmonic, katz
-from pu_core.methods.feature_selectors import MCLS, RCSVM, one_pass_clusters
-from pu_core.methods.graph_selectors import LPPUL
-from pu_core.methods.pc_pul import PCPUL, positive_territories
-from pu_core.methods.steps import Problem
-from pu_core.plots.curves import run_charts
-from pu_core.runs.results import Results
+from pu_core.io.tables.reader import read_table
+from pu_core.methods.two_step.feature_selectors import MCLS, RCSVM, one_pass_clusters
+from pu_core.methods.two_step.graph_selectors import LPPUL
+from pu_core.methods.two_step.pc_pul import PCPUL, positive_territories
+from pu_core.reporting.plots.curves import run_charts
+from pu_core.training.steps import Problem
+from pu_core.workspace.results import Results
 from tests.problems import blobs, circles, finished_run, quick
 
 SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
@@ -32,7 +32,7 @@ def problem_of(labeled, graph=None, rows=None):
     labeled = np.array(labeled, dtype=bool)
     rows = np.zeros((len(labeled), 1)) if rows is None else np.array(rows, dtype=float)
     return Problem(
-        VectorFeatures(rows.shape[1]),
+        VectorPreprocessor(rows.shape[1]),
         rows,
         labeled,
         "single-sample",

@@ -5,13 +5,13 @@ from scipy.special import expit
 
 from pu_core import InputError, make_classifier
 from pu_core.data.columns import typed
-from pu_core.methods.dist_pu import misalignment
-from pu_core.methods.fitting import Fitting
-from pu_core.methods.pmpu import margin
-from pu_core.methods.rank_pruning import pruning
-from pu_core.methods.sar_em import expectation
-from pu_core.methods.tedn import provisional_negatives
-from pu_core.methods.vpu import variational_loss
+from pu_core.methods.neural.dist_pu import misalignment
+from pu_core.methods.neural.tedn import provisional_negatives
+from pu_core.methods.neural.vpu import variational_loss
+from pu_core.methods.wrappers.pmpu import margin
+from pu_core.methods.wrappers.rank_pruning import pruning
+from pu_core.methods.wrappers.sar_em import expectation
+from pu_core.training.fitting import Fitting
 from tests.problems import blobs, quick, steps_of
 
 
@@ -20,7 +20,7 @@ def test_a_rows_own_label_never_enters_its_out_of_bag_score():
     steps, problem = steps_of(quick("bagging", bags=30, depth=8, rounds=60, shrinkage=1.0), X, s)
     # On noise, only memory can set an unlabeled row below one half.
     assert steps[-1].scorer.score(problem.prepared)[s == 0].mean() < 0.4
-    assert steps[-1].unseen_scores[s == 0].mean() == pytest.approx(0.55, abs=0.1)
+    assert steps[-1].out_of_fold_scores[s == 0].mean() == pytest.approx(0.55, abs=0.1)
 
 
 def test_rank_pruning_matches_the_hand_calculation():

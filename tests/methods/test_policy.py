@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from pu_core.methods.policy import PolicySeparator, PolicyWeighter, coherence, dynamic_threshold
-from pu_core.neural.learner import Learner
+from pu_core.methods.neural.policy import PolicySeparator, PolicyWeighter, coherence, dynamic_threshold
 from pu_core.neural.loop import Batch
+from pu_core.neural.trainable import TrainableNetwork
 from tests.problems import blobs, quick, steps_of
 
 both = pytest.mark.parametrize("name", ["policy-weighter", "policy-separator"])
@@ -47,7 +47,7 @@ def assignment_gain(name):
 def test_the_policy_learns_and_a_frozen_one_does_not(name, monkeypatch):
     assert assignment_gain(name) > 0.2
 
-    descend, calls = Learner.descend, {}
+    descend, calls = TrainableNetwork.descend, {}
 
     def frozen_after_warm_up(learner, loss):
         calls[learner] = calls.get(learner, 0) + 1
@@ -55,7 +55,7 @@ def test_the_policy_learns_and_a_frozen_one_does_not(name, monkeypatch):
         if not (is_policy and calls[learner] > 2 * 8):
             descend(learner, loss)
 
-    monkeypatch.setattr(Learner, "descend", frozen_after_warm_up)
+    monkeypatch.setattr(TrainableNetwork, "descend", frozen_after_warm_up)
     assert assignment_gain(name) == 0
 
 

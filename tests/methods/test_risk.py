@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from pu_core import make_classifier
-from pu_core.methods.risk import NNPU, UPU, partial_risks
+from pu_core.methods.neural.risk import NNPU, UPU, partial_risks
 from tests.problems import blobs, quick, steps_of
 
 

@@ -9,7 +9,7 @@ from pu_core import InputError
 from pu_core.evaluation.metrics import auc
 from pu_core.methods.registry import METHODS
 from pu_core.neural import capture, loop
-from pu_core.neural.learner import Learner
+from pu_core.neural.trainable import TrainableNetwork
 from tests.problems import quick
 from tests.shapes import bars
 
@@ -70,8 +70,10 @@ def test_a_replay_that_differs_from_the_eager_step_is_dropped(monkeypatch):
 
 
 def test_mixed_precision_learns(monkeypatch):
-    start = Learner.__init__
-    monkeypatch.setattr(Learner, "__init__", lambda self, *arguments: start(self, *arguments[:-1], True))
+    start = TrainableNetwork.__init__
+    monkeypatch.setattr(
+        TrainableNetwork, "__init__", lambda self, *arguments: start(self, *arguments[:-1], True)
+    )
     assert auc(scores_of(), bars(side=8)[2]) > 0.9
 
 
@@ -79,7 +81,7 @@ def test_running_out_of_memory_gets_advice(monkeypatch):
     def exhausted(*_):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    monkeypatch.setattr(Learner, "descend", exhausted)
+    monkeypatch.setattr(TrainableNetwork, "descend", exhausted)
     with pytest.raises(InputError, match="Lower the batch size"):
         scores_of()
 

@@ -6,15 +6,15 @@ import pandas as pd
 import pytest
 import streamlit as st
 
-from pu_core.data.hiding import Hiding
+from pu_core.data.masking import LabelMasking
 from pu_core.data.samples import SAMPLES
 from pu_core.methods.registry import METHODS
-from pu_core.runs.results import Results
-from pu_core.runs.run import State
-from pu_core.runs.saved_spec import spec_bytes
-from pu_core.runs.spec import spec_of
-from tests.data.test_formats import workbook
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import State
+from pu_core.workspace.saved_spec import spec_bytes
+from pu_core.workspace.spec import spec_of
 from tests.features.test_table import mixed
+from tests.io.test_formats import workbook
 from tests.problems import circles, customers, finished_run, readers, spec_for
 from tests.shapes import bars, sorted_files, written
 
@@ -141,7 +141,7 @@ def test_a_run_can_be_renamed_repeated_and_deleted(visit, workspace):
 
 
 def test_paused_charts_hold_still(visit, workspace, monkeypatch):
-    monkeypatch.setattr("pu_core.runs.run.SILENCE_SECONDS", 10**6)  # no worker keeps this run alive
+    monkeypatch.setattr("pu_core.workspace.run.SILENCE_SECONDS", 10**6)  # no worker keeps this run alive
     events = finished_run(workspace).events()
     run = workspace.create_run(spec_for(workspace), claimed=True)
 
@@ -211,7 +211,7 @@ def test_every_view_of_a_comparison_draws(visit, workspace):
 
 
 def test_the_paper_grid_is_queued_and_its_table_drawn(visit, workspace):
-    hidden = {"label": "truth", "truth": None, "hiding": Hiding(0.3)}
+    hidden = {"label": "truth", "truth": None, "hiding": LabelMasking(0.3)}
     finished_run(workspace, customers(2200), data=hidden)
     app = labelled(visit("compare").toggle, "paper").set_value(True).run()
     labelled(app.number_input, "Seeds").set_value(1).run()

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from pu_core.cli import main
-from pu_core.runs.results import Results
-from pu_core.runs.workspace import Workspace
+from pu_core.workspace.results import Results
+from pu_core.workspace.store import Workspace
 from tests.released.interface import printed
 from tests.shapes import skip_without_encoder
 

@@ -1,0 +1,48 @@
+"""Showing images: in a gallery, and inside a table."""
+
+import base64
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.components.common.text import literal
+from pu_core.io.images.pictures import PICTURE, holds_pictures
+from pu_core.reporting.plots.style import POSITIVE
+
+GALLERY_SIZE = 40
+
+
+def _address(picture: bytes) -> str:
+    kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+
+
+def gallery(pictures: Iterable[bytes], captions: Iterable[str], width: int = 104) -> None:
+    # A long path is cut at its start, since its end tells files apart.
+    short = [literal(text if len(text) <= 28 else f"…{text[-26:]}") for text in captions]
+    if short:
+        st.image([_address(picture) for picture in pictures], short, width=width)
+
+
+def scored_gallery(rows: pd.DataFrame) -> None:
+    """The first rows of a table that has a name, a score and a picture."""
+    rows = rows.head(GALLERY_SIZE)
+    gallery(
+        rows[PICTURE],
+        [f"{name} ({score:.2f})" for name, score in zip(rows.iloc[:, 0], rows["score"], strict=True)],
+    )
+
+
+def show_rows(rows: pd.DataFrame, height: Any = "auto", **options: Any) -> Any:
+    """`options` are those of st.dataframe."""
+    columns = {
+        "score": st.column_config.ProgressColumn(
+            min_value=0, max_value=1, format="%.3f", color=POSITIVE, width=130
+        )
+    }
+    if holds_pictures(rows):
+        rows = rows.assign(**{PICTURE: rows[PICTURE].map(_address)})[[PICTURE, *rows.columns.drop(PICTURE)]]
+        columns[PICTURE] = st.column_config.ImageColumn(width=70)
+    return st.dataframe(rows, hide_index=True, height=height, column_config=columns, **options)

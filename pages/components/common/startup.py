@@ -1,0 +1,22 @@
+"""Slow things that are done while the user reads, so that Home appears at once and training starts soon."""
+
+import gc
+from importlib import import_module
+
+import streamlit as st
+
+from pu_core.execution import queue
+from pu_core.workspace.store import Workspace
+
+
+def warm_up() -> None:
+    queue.wake(Workspace.open())
+    _load_libraries()
+
+
+# The cache's lock also keeps two script threads from meeting in a half-imported library.
+@st.cache_resource(show_spinner=False)
+def _load_libraries() -> None:
+    for module in ("pu_core.workspace.results", "pu_core.reporting.plots.curves"):
+        import_module(module)
+    gc.freeze()  # Streamlit collects garbage after each click, and need not look through the libraries

@@ -1,0 +1,213 @@
+"""The form for a new run. Its methods and settings come from the registry."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.components.common import session
+from pages.components.common.session import KEPT, key
+from pages.components.common.text import literal, plain_errors
+from pages.components.train import prior_form
+from pu_core.data.dataset import Dataset
+from pu_core.data.spec import DataSpec
+from pu_core.devices import Hardware, cpu_name, probe_hardware
+from pu_core.errors import counted
+from pu_core.execution import queue
+from pu_core.methods.base import MAX_SEED
+from pu_core.methods.neural.base import CNN, PAPER, PRETRAINED, RESNET
+from pu_core.methods.registry import DEFAULT_METHOD, METHODS, Method, first_choices
+from pu_core.methods.settings import Setting
+from pu_core.workspace.spec import RunSpec
+from pu_core.workspace.store import Workspace
+
+_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+_NETWORKS = {
+    PRETRAINED: "With a pretrained encoder",
+    CNN: "Train a compact CNN",
+    RESNET: "Train a ResNet-18",
+    PAPER: "As in the policyPU paper",
+}
+_CARDS_IN_ROW = 3
+
+
+def show(data: DataSpec) -> None:
+    dataset = session.dataset(data)
+    draft: RunSpec = st.session_state.get("draft") or RunSpec(data)
+    positives = int(dataset.labeled.sum())
+    unlabeled = counted(len(dataset.labeled) - positives, f"unlabeled {data.noun}")
+    features = "" if data.is_images else f", with {counted(len(data.features), 'feature')}"
+    st.markdown(
+        f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
+    )
+    method = _ask_method(dataset, data.traits)
+    left, right = st.columns([3, 2], border=True)
+    with left:
+        prior, estimator = prior_form.ask(data, dataset, draft)
+        loyal_prior, complete = prior_form.ask_loyal(dataset, draft, prior)
+    with right:
+        st.subheader("Where should it train?", anchor=False)
+        device = st.selectbox(
+            "Device",
+            _DEVICES,
+            list(_DEVICES).index(draft.device),
+            format_func=_DEVICES.__getitem__,
+            key=key("device"),
+            label_visibility="collapsed",
+            **KEPT,
+        )
+        device_note = st.empty()
+    start = draft.settings if draft.method == method.name else {}
+    network = ask_network(method, start) if data.is_images else {}
+    advanced = st.expander("Advanced settings")
+    settings = _ask_settings(method, start, network, data.traits, advanced)
+    left, right = advanced.columns([1, 2])
+    help = "The same data, settings and seed give the same scores on a CPU."
+    seed = left.number_input("Seed", 0, MAX_SEED, draft.seed, help=help, key=key("seed"), **KEPT)
+    help = (
+        "Trains five more times, so that no row of your list is scored by a model that saw it. Auto and "
+        "Bagging always do."
+    )
+    cross_fit = advanced.toggle(
+        "Rank with models that did not train on the rows",
+        draft.cross_fit,
+        help=help,
+        key=key("cross-fit"),
+        **KEPT,
+    )
+    spec = RunSpec(
+        data,
+        method.name,
+        settings | estimator | complete,
+        prior,
+        seed,
+        device,
+        loyal_prior=loyal_prior,
+        cross_fit=cross_fit,
+    )
+    name = right.text_input("Run name", placeholder=spec.default_name(), key=key("name"))
+
+    uses_torch = spec.uses_torch or spec.encoder() is not None
+    if notice := spec.download_notice():
+        st.info(literal(notice), icon=":material/cloud_download:")
+    if st.button(f"Train {method.title}", type="primary", icon=":material/play_arrow:", key="train"):
+        with plain_errors():
+            _submit(spec, name, dataset, uses_torch)
+    # Last, because asking torch takes seconds and the form should not wait for it.
+    with device_note.container(), plain_errors():
+        _describe_device(device, uses_torch)
+
+
+def _submit(spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> None:
+    spec.check(dataset)
+    session.allowlist().check_folders([encoder.name] if (encoder := spec.encoder()) else [])
+    if uses_torch and spec.device not in ("auto", "cpu"):
+        _hardware().resolve(spec.device)
+    workspace = Workspace.open()
+    session.watch(workspace.create_run(spec, name))
+    queue.wake(workspace)
+    st.rerun()
+
+
+def _ask_method(dataset: Dataset, traits: set[str]) -> Method:
+    chosen = METHODS[st.session_state.get("method", DEFAULT_METHOD)]
+    chosen = chosen if chosen.takes(dataset) else METHODS[DEFAULT_METHOD]
+
+    def cards(methods: list[Method]) -> None:
+        for start in range(0, len(methods), _CARDS_IN_ROW):
+            for column, method in zip(st.columns(_CARDS_IN_ROW), methods[start:], strict=False):
+                # The shell's style sheet finds the cards by these keys.
+                card = f"card-{'chosen' if method is chosen else method.name}"
+                with column.container(border=True, height="stretch", gap="xxsmall", key=card):
+                    st.button(
+                        f"**{method.title}**",
+                        icon=f":material/radio_button_{'checked' if method is chosen else 'unchecked'}:",
+                        type="tertiary",
+                        disabled=not method.takes(dataset),
+                        on_click=st.session_state.update,
+                        args=({"method": method.name},),
+                        key=f"method-{method.name}",
+                    )
+                    st.caption(method.use_when)
+
+    st.subheader("Which method?", anchor=False)
+    cards(first := first_choices(traits))
+    others = [method for method in METHODS.values() if method not in first]
+    with st.expander("More methods", expanded=chosen in others, type="compact"):
+        for group in dict.fromkeys(method.group for method in others):
+            st.markdown(f"**{group}**")
+            cards([method for method in others if method.group == group])
+    return chosen
+
+
+def ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
+    if "network" not in method.settings:
+        return {}
+    setting = method.settings["network"]
+    network = st.radio(
+        "**How should it look at the images?**",
+        _NETWORKS,
+        list(_NETWORKS).index(start.get("network", setting.default)),
+        format_func=_NETWORKS.__getitem__,
+        horizontal=True,
+        help=setting.help,
+        key=key("network"),
+        **KEPT,
+    )
+    return {} if network == setting.default else {"network": network}
+
+
+def _ask_settings(
+    method: Method, start: dict[str, Any], network: dict[str, Any], traits: set[str], area: Any
+) -> dict[str, Any]:
+    """The settings that count and differ from their defaults, which depend on the network."""
+    defaults = method.build(**network)
+    # Choices come first, because they decide which of the numbers count.
+    declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
+    values: dict[str, Any] = {}
+    for setting in declared:
+        if setting.name not in ("network", "prior_estimator", "loyalty_complete") and setting.applies(
+            method.build(**network, **values), traits
+        ):
+            if len(values) % _CARDS_IN_ROW == 0:
+                row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
+            with row[len(values) % _CARDS_IN_ROW]:
+                value = start.get(setting.name, getattr(defaults, setting.name))
+                values[setting.name] = _ask(setting, value, key(f"{method.name}-{network}-{setting.name}"))
+    return network | {name: value for name, value in values.items() if value != getattr(defaults, name)}
+
+
+def _ask(setting: Setting, start: Any, widget_key: str) -> Any:
+    common = {"help": f"{setting.help} (`{setting.name}`)", "key": widget_key, **KEPT}
+    if setting.choices:
+        return st.selectbox(setting.label, setting.choices, setting.choices.index(start), **common)
+    if isinstance(setting.default, bool):
+        return st.toggle(setting.label, start, **common)
+    if isinstance(setting.default, tuple | str):
+        text = st.text_input(setting.label, setting.show(start), **common)
+        with plain_errors():
+            return setting.parse(text)
+        return text  # refused again if the run is submitted
+    number = type(setting.default)
+    limits = number(setting.low), number(setting.high), number(start)
+    if number is int:
+        return st.number_input(setting.label, *limits, **common)
+    return st.number_input(setting.label, *limits, step=setting.default / 2 or 0.1, format="%g", **common)
+
+
+def _describe_device(device: str, uses_torch: bool) -> None:
+    if not uses_torch:
+        st.caption(
+            f"On the CPU ({literal(cpu_name())}). Trees and logistic regression do not use a GPU; "
+            "to use one, choose a network, such as policyPU or nnPU."
+        )
+        return
+    hardware = _hardware()
+    used = hardware.resolve(device)
+    st.caption(f"On the {'CPU' if used == 'cpu' else 'GPU'} ({literal(hardware.names[used])}).")
+    if hardware.advice:
+        st.warning(literal(hardware.advice))
+
+
+@st.cache_resource(show_spinner="Looking for a GPU…")
+def _hardware() -> Hardware:
+    return probe_hardware()

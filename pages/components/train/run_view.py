@@ -1,0 +1,224 @@
+"""One run: live progress and curves, then its result."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.components.common import session
+from pages.components.common.cards import PLAIN_CHART, chart_cards
+from pages.components.common.pickers import prior_slider
+from pages.components.common.session import BY_RUN
+from pages.components.common.text import literal, plain_errors, show_warnings
+from pu_core.evaluation.catalogue import METRICS
+from pu_core.execution import queue
+from pu_core.ranking.shortlist import across_priors, cost_curve, usual_costs
+from pu_core.reporting.plots.curves import run_charts, waiting_figure
+from pu_core.reporting.plots.insight import cost_figure, priors_figure
+from pu_core.reporting.progress import Event, progress_of, run_facts, training_steps
+from pu_core.reporting.summary import run_summary
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import Run, State
+from pu_core.workspace.spec import spec_of
+from pu_core.workspace.store import Workspace
+
+_REFRESH_SECONDS = 1
+_REDRAW_SECONDS = 2  # drawing charts takes a core from training
+_CHARTS_IN_ROW = 3
+
+
+def manage(run: Run) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        with st.popover("Rename", icon=":material/edit:"):
+            name = f"name-{run.id}"
+            st.text_input("Name", run.name(), key=name, on_change=lambda: run.rename(st.session_state[name]))
+        if st.button("Repeat", icon=":material/replay:", help="Start a new run from this one's settings."):
+            session.repeat(spec_of(run))
+            st.rerun()
+        with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"):
+            st.markdown("This removes the run and its model for good.")
+            st.button("Delete this run", type="primary", on_click=run.delete)
+
+
+def show(run: Run) -> None:
+    state = run.state()
+    if state.is_active:
+        _progress(run)
+        paused = _controls(run)
+        if not paused:
+            st.session_state.pop("paused_events", None)
+            _live_charts(run)
+        else:
+            _charts(run, st.session_state.setdefault("paused_events", {}).setdefault(run.id, run.events()))
+        return
+    outcome = run.outcome()
+    if state == State.FINISHED:
+        _result(session.results(run))
+    elif state == State.CANCELLED:
+        st.info("This run was cancelled, and left no model. **Repeat** starts it again.")
+    elif state == State.INTERRUPTED:
+        message = outcome.get("message", "Its process stopped before it had a result.")
+        st.warning(f"This run was interrupted. {literal(message)} A network goes on from its last epoch.")
+        if st.button("Resume", type="primary", icon=":material/play_arrow:"):
+            run.resume()
+            st.rerun()
+    else:
+        st.error(
+            f"This run did not finish. {literal(outcome['message'])} **Repeat** starts from its settings."
+        )
+        if outcome.get("no_encoder") and st.button("Train a CNN instead", type="primary"):
+            session.repeat(spec_of(run).from_scratch())
+            st.rerun()
+    _charts(run, run.events())
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _progress(run: Run) -> None:
+    if not run.is_active():
+        st.rerun()
+    with plain_errors():
+        if run.state() == State.QUEUED:
+            queue.wake(Workspace.open())
+            st.progress(0.0, "Waiting for its turn")
+            return
+        events = run.events()
+        if training_steps(events) and st.session_state.get("curves_began") != run.id:
+            st.session_state.curves_began = run.id
+            st.rerun()  # the first point should not wait for the charts' slower turn
+        progress = progress_of(events)
+        st.progress(progress.fraction, progress.describe())
+        facts = run_facts(events)
+        where = f"Training on {literal(facts['device'])}. " if facts else ""
+        where += f"The prior is {facts['prior']:.1%}. " if "prior" in facts else ""
+        st.caption(f"{where}You can close this tab: training goes on.")
+
+
+def _controls(run: Run) -> bool:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        help = "Ends training now. The model is the best step so far, without the last refit on all rows."
+        st.button(
+            "Stop and keep the best",
+            icon=":material/stop:",
+            help=help,
+            on_click=run.request_stop,
+            disabled=run.stop_requested(),
+        )
+        st.button(
+            "Cancel", icon=":material/close:", help="Ends training and keeps no model.", on_click=run.cancel
+        )
+        return st.toggle("Pause the charts", help="Holds them still so that you can zoom. Training goes on.")
+
+
+@st.fragment(run_every=_REDRAW_SECONDS)
+def _live_charts(run: Run) -> None:
+    with plain_errors():
+        _charts(run, run.events())
+
+
+def _charts(run: Run, events: list[Event]) -> None:
+    """New data blanks a chart while it redraws, so each is laid over its last drawing."""
+    drawn = st.session_state.setdefault("drawn_charts", {})
+    edition = f"{run.id}-{len(training_steps(events))}"
+    if edition not in drawn:
+        earlier = [(key, charts) for key, charts in drawn.items() if key.startswith(run.id)]
+        drawn = st.session_state.drawn_charts = dict([*earlier[-1:], (edition, run_charts(events))])
+    charts = drawn[edition]
+    if not charts and run.is_active():
+        # The browser then loads the chart library while the worker gets ready.
+        st.plotly_chart(waiting_figure(), config={"staticPlot": True})
+    layers = drawn if run.is_active() else {edition: charts}
+    for start in range(0, len(charts), _CHARTS_IN_ROW):
+        columns = st.columns(_CHARTS_IN_ROW)
+        for column, (title, reading, _) in zip(columns, charts[start:], strict=False):
+            with column.container(border=True, height="stretch", gap="xxsmall"):
+                st.markdown(f"**{title}**")
+                with st.container(key=f"layers-{title}"):
+                    for key, layer in layers.items():
+                        for figure in (figure for name, _, figure in layer if name == title):
+                            st.plotly_chart(figure, key=f"{title}-{key}", config=PLAIN_CHART)
+                st.caption(reading)
+    if tried := next((step["tried"] for step in reversed(training_steps(events)) if "tried" in step), None):
+        _tried(tried)
+    elif charts:
+        st.caption(
+            "The upright line marks the best step so far, and any shading the warm-up. "
+            "Drag to zoom; double-click to undo."
+        )
+
+
+def _tried(tried: list[dict[str, Any]]) -> None:
+    st.markdown("**What it tried, and what it chose**")
+    help = (
+        "Known positives against unlabeled rows, out of fold. It needs no prior, and lies below the true AUC."
+    )
+    columns: dict[str, Any] = {
+        "learner": "Learner",
+        "choice": "It chose",
+        "auc": st.column_config.NumberColumn("Proxy AUC", format="%.3f", help=help),
+        "weight": st.column_config.ProgressColumn(
+            "Weight in the blend", min_value=0, max_value=1, format="percent", color="violet"
+        ),
+    }
+    st.dataframe(tried, hide_index=True, column_config=columns, placeholder="")
+
+
+def _result(results: Results) -> None:
+    outcome = results.outcome
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header("Finished", anchor=False)
+        if st.button("Explore the model", icon=":material/scatter_plot:"):
+            st.switch_page("pages/explore.py")
+        if st.button("Get the list and the model", type="primary", icon=":material/download:"):
+            st.switch_page("pages/use.py")
+    cards = st.columns(len(METRICS), border=True, gap="small")
+    left, right = st.columns([3, 2], gap="large", vertical_alignment="center")
+    with right:
+        prior = prior_slider("What if the prior were different?", outcome["prior"], results, results.run.id)
+    moved, metrics = prior != outcome["prior"], results.metrics_at(prior)
+    source = "Supposing this prior" if moved else "Estimated" if outcome["prior_range"] else "By your prior"
+    left.markdown(f"**{source}:** {results.prior_in_rows(prior if moved else None)}")
+    for column, figure in zip(cards, results.metrics, strict=True):
+        column.metric(figure.label, figure.show(metrics[figure.key]), help=figure.meaning)
+        true = (
+            f"  \nTrue value: {figure.show(metrics[figure.true_key])}" if figure.true_key in metrics else ""
+        )
+        column.caption(figure.basis.capitalize() + true)
+    st.caption(literal(run_summary(outcome)))
+    show_warnings(outcome["warnings"])
+    if results.spec.data.loyal:
+        _across_priors(results)
+    if (
+        results.run.drawing_path.exists()
+        and "owners" in results.drawing
+        and st.button("See the territories grow", icon=":material/hub:")
+    ):
+        st.session_state.explore_view = "Graph"
+        st.switch_page("pages/explore.py")
+
+
+def _across_priors(results: Results) -> None:
+    table, costs = _sensitivity(results)
+    blank = "A blank is an impossible pair."
+    chart_cards(
+        (
+            "Best length of the list",
+            priors_figure(table, "size", "{:,.0f}"),
+            f"The cheapest list of unlabeled rows, if the two priors were these. {blank}",
+        ),
+        (
+            "Estimated precision",
+            priors_figure(table, "precision", "{:.0%}"),
+            "Targets among the rows that the model flags. The middle cell is this run's.",
+        ),
+        (
+            "Cost",
+            cost_figure(costs).update_layout(height=280),
+            "Missed targets plus wasted contacts, at this run's costs. It rests on both priors.",
+        ),
+        across=3,
+    )
+
+
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=BY_RUN)
+def _sensitivity(results: Results) -> tuple[pd.DataFrame, pd.Series]:
+    return across_priors(results), cost_curve(results, *usual_costs(results))

@@ -1,0 +1,139 @@
+"""The model: taking it away, and scoring new data with it."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from pages.components.common import session
+from pages.components.common.downloads import offer
+from pages.components.common.pictures import show_rows
+from pages.components.common.text import literal, plain_errors, show_warnings
+from pages.components.data.file_form import PATH, UPLOAD, Chosen, ask_list, once, pick_table, show_skipped
+from pu_core.errors import counted
+from pu_core.explain.reasons import no_reasons, reasons
+from pu_core.export.model_file import read_model
+from pu_core.export.onnx_folder import USAGE, export_onnx, no_onnx
+from pu_core.export.score_file import best_first, csv_bytes, with_columns
+from pu_core.export.scoring import score_rows
+from pu_core.files import file_stem, zipped
+from pu_core.io.images.pictures import PICTURE
+from pu_core.io.tables.formats import NO_HEADER
+from pu_core.io.tables.reader import Table
+from pu_core.scorers.model import Model
+from pu_core.workspace.results import Results
+from pu_core.workspace.saved_spec import spec_bytes
+
+_SHOWN_ROWS = 100
+_SNIPPET = """import pandas as pd, pu_core
+
+model = pu_core.load_model("{file}")
+scores = model.predict_proba({rows})[:, 1]"""
+
+
+def take_away(results: Results, stem: str) -> None:
+    st.header("Your classifier", anchor=False)
+    model, file = results.model, f"{stem}.pumodel"
+    needs = f"{counted(len(model.columns), 'column')}, by name"
+    data = "new.csv"
+    rows = 'pd.read_csv("new.csv")'
+    if model.takes_images:
+        needs, data, rows = "images of any size", "new-images", 'pu_core.read_images("new-images")'
+    if model.needs_edges:
+        needs = f"{needs}, and **the edges** among the new rows"
+        data = f"{data} --edges edges.csv"
+        rows = f'{rows}, pd.read_csv("edges.csv")'
+    for encoder in model.inputs.encoders()[:1]:
+        needs += f", and the encoder {literal(encoder.name)}"
+    st.markdown(f"One file holds the model and its preprocessing. It needs {needs}.")
+    with st.container(horizontal=True):
+        offer("Download the model", results.run.model_path.read_bytes, file)
+        offer(
+            "Settings, for next time",
+            partial(spec_bytes, results.spec),
+            f"{stem}-settings.json",
+            help="Add this file on the Data page to repeat the run on new data.",
+        )
+    terminal, python, onnx = st.tabs(["In a terminal", "In Python", "Without PU Studio (ONNX)"])
+    terminal.code(f"pu-studio score {file} {data} --out scores.csv", "bash", wrap_lines=True)
+    python.code(_SNIPPET.format(file=file, rows=rows), "python", wrap_lines=True)
+    with onnx, plain_errors():
+        if why := no_onnx(model):
+            st.caption(literal(why))
+        elif st.session_state.get("onnx-read", [None])[0] == results.run.id or st.button(
+            "Make and check the ONNX export"
+        ):
+            files, gap = once(
+                "onnx",
+                results.run.id,
+                partial(export_onnx, model, results.cells(results.points.index)),
+                "Checking it against the model…",
+            )
+            st.success(f"Checked on a sample of your data: its scores match this model's to {gap:.0e}.")
+            offer("Download the ONNX export", partial(zipped, files), f"{stem}-onnx.zip")
+            st.code(USAGE.format(data=data), "bash", wrap_lines=True)
+
+
+def score_new_data(results: Results | None) -> None:
+    st.header("Score new data", anchor=False)
+    model = results.model if results else None
+    with st.expander("Use a saved model", expanded=model is None, type="compact"):
+        saved = st.file_uploader("A .pumodel file")
+    if saved:
+        model = once("model", saved.file_id, partial(read_model, saved.getvalue(), saved.name))
+        session.allowlist().check_folders(encoder.name for encoder in model.inputs.encoders())
+    source = st.segmented_control(
+        "Source", [UPLOAD, PATH], default=UPLOAD, required=True, label_visibility="collapsed"
+    )
+    edges = (
+        ask_list(source, "The edges among the new rows", "scoring-edges", "Two columns of IDs.")
+        if model and model.needs_edges
+        else None
+    )
+    table = pick_table(source, "scoring", model.id_column if model else None)
+    if table and model is None:
+        st.info("Now choose a saved model above, or train one.")
+    elif table and model:
+        for notice in model.download_notices():
+            st.info(literal(notice), icon=":material/cloud_download:")
+        _scores(model, table, edges, f"{saved.name} flags" if saved else "This run's model flags")
+
+
+def _scores(model: Model, table: Table, edges: Chosen | None, by: str) -> None:
+    def score() -> tuple[Table, pd.DataFrame, pd.DataFrame, list[str]]:
+        scored, warnings = score_rows(
+            model, table.cells, edges.read(header_row=NO_HEADER).cells if edges else None
+        )
+        best = best_first(scored, _SHOWN_ROWS)
+        cells = table.cells.loc[best.index]
+        beside = cells[[PICTURE] * model.takes_images] if no_reasons(model) else reasons(model, cells, 2)
+        return (
+            table,
+            scored,
+            with_columns(best, beside),
+            warnings,
+        )  # while the table is held, its id is its own
+
+    _, scored, best, warnings = once("scored", (model, id(table), edges), score, "Scoring…")
+    total = counted(len(scored), "image" if model.takes_images else "row")
+    st.success(literal(f"{by} {scored['predicted'].sum():,} of {total} as positive."))
+    show_warnings(warnings)
+    show_skipped(table.skipped)
+    offer(
+        "Download the scores",
+        partial(csv_bytes, scored),
+        f"{file_stem(table.name.partition('.')[0])}-scores.csv",
+        primary=True,
+    )
+    show_rows(best, min(320, 38 + 35 * len(best)))
+    st.caption(
+        literal(
+            " ".join(
+                [
+                    "The best come first here; the file keeps your order.",
+                    model.calibration_in_words(),
+                    *table.notes,
+                ]
+            )
+        )
+    )

@@ -1,0 +1,51 @@
+"""pu-studio compare"""
+
+import argparse
+import json
+from dataclasses import replace
+
+from pu_core.cli.problem import read_problem
+from pu_core.cli.shared import tell, wait_for
+from pu_core.comparison.groups import comparison_groups
+from pu_core.comparison.leaderboard import advice, as_json, as_table, leaderboard
+from pu_core.comparison.planning import launch, plan
+from pu_core.errors import InputError, counted
+from pu_core.methods.registry import BASELINE
+from pu_core.workspace.spec import spec_of
+from pu_core.workspace.store import Workspace
+
+
+def main(arguments: argparse.Namespace) -> int:
+    workspace = Workspace.open()
+    base, dataset, findings, warnings = read_problem(arguments, [*arguments.method, BASELINE], workspace)
+    base = replace(base, scheduler=arguments.scheduler)
+    specs = plan(base, dataset, arguments.method, arguments.seeds, arguments.prior or [base.prior])
+    tell("Note", [*filter(None, {spec.download_notice() for spec in specs if spec.seed == base.seed})])
+    runs = launch(workspace, specs)
+    wait_for(workspace, runs)
+
+    (group,) = comparison_groups(workspace, runs)
+    warnings += [
+        *map(str, findings),
+        *dataset.warnings,
+        *(f"{e.name} failed: {why}" for e in group.configurations for why in set(e.failures)),
+    ]
+    tell("Warning", warnings)
+    if not group.ranked:
+        raise InputError("No run finished; the warnings above say why.")
+    prior = group.usual_prior
+    rows = leaderboard(group, prior)
+    if arguments.json:
+        facts = {"comparison": spec_of(runs[0]).comparison, "prior": prior, "seeds": group.seeds}
+        results = list(map(as_json, rows))
+        print(json.dumps({**facts, "leaderboard": results, "advice": advice(rows), "warnings": warnings}))
+        return 0
+    table = as_table(rows, intervals=False).iloc[
+        :, lambda table: ~table.columns.str.match("True (?!AUC|Acc)")
+    ]
+    table["AUC *"] = as_table(rows)["AUC *"]
+    print(f"{table.to_string(index=False)}\n\nBy AUC: {advice(rows)}")
+    print(
+        f"Means of {counted(len(group.seeds), 'seed')} on held-out rows. * rests on a prior of {prior:.1%}."
+    )
+    return 0

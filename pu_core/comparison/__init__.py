@@ -1,0 +1,1 @@
+"""Ranking methods against each other on shared held-out rows."""

@@ -1,0 +1,186 @@
+"""Sorting runs for a comparison: by the problem that they solve, then by everything but the seed."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.spec import DataSpec
+from pu_core.errors import InputError
+from pu_core.evaluation.catalogue import ALL_METRICS, Metric, metrics_for
+from pu_core.evaluation.metrics import EvaluationSet
+from pu_core.methods.registry import find_method
+from pu_core.workspace.results import Results, summary
+from pu_core.workspace.run import Run, State
+from pu_core.workspace.spec import RunSpec, spec_of
+from pu_core.workspace.store import Workspace
+
+
+@dataclass(eq=False)
+class Configuration:
+    """One method with its settings, over seeds."""
+
+    spec: RunSpec
+    finished: dict[int, Results] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+    name: str = ""
+
+    @property
+    def is_ceiling(self) -> bool:
+        return find_method(self.spec.method).needs_truth
+
+
+@dataclass
+class ComparisonGroup:
+    """Entries on one problem. Equal seeds mean equal splits here, and only here."""
+
+    data: DataSpec
+    configurations: list[Configuration]
+
+    @property
+    def title(self) -> str:
+        hiding, facts = self.data.hiding, [self.data.name, f"label {self.data.label}", self.data.sampling]
+        if hiding and hiding.label_frequency:
+            facts.append(
+                f"{hiding.label_frequency:.0%} labeled"
+                + (f", favouring {hiding.favoured}" if hiding.favoured else "")
+            )
+        elif hiding:
+            facts.append(f"{hiding.n_labeled:,} known, {hiding.unlabeled_prior:.0%} hidden")
+        return ", ".join(facts)
+
+    @property
+    def ready(self) -> list[Configuration]:
+        return [configuration for configuration in self.configurations if configuration.finished]
+
+    @cached_property
+    def seeds(self) -> list[int]:
+        """The seeds on which most entries can be compared."""
+        finished = [set(configuration.finished) for configuration in self.ready]
+        options = [*finished, set.intersection(*finished)] if finished else [set()]
+        return sorted(
+            max(
+                options, key=lambda seeds: (bool(seeds) * sum(seeds <= each for each in finished), len(seeds))
+            )
+        )
+
+    @property
+    def ranked(self) -> list[Configuration]:
+        return [
+            configuration for configuration in self.ready if set(self.seeds) <= set(configuration.finished)
+        ]
+
+    @cached_property
+    def usual_prior(self) -> float:
+        """One prior by which to judge all entries: the median of the given ones, or else of the estimates."""
+        outcomes = [
+            results.outcome for configuration in self.ready for results in configuration.finished.values()
+        ]
+        given = [outcome["prior"] for outcome in outcomes if outcome["prior_range"] is None]
+        return float(np.median(given or [outcome["prior"] for outcome in outcomes]))
+
+    def evaluation_set(self, results: Results, prior: float) -> EvaluationSet:
+        """A run's held-out rows under a prior, and in Double PU one share of loyal rows for all entries."""
+        return results.evaluation_set(prior, prior * self._loyal_share)
+
+    @cached_property
+    def _loyal_share(self) -> float:
+        outcomes = [
+            results.outcome for configuration in self.ready for results in configuration.finished.values()
+        ]
+        return float(np.median([outcome.get("loyal_prior", 0) / outcome["prior"] for outcome in outcomes]))
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return metrics_for(ALL_METRICS, bool(self.data.loyal))
+
+    def differences(self) -> pd.DataFrame:
+        """The settings in which the entries differ; blank where one has no use for a setting."""
+        rows = {}
+        for configuration in self.configurations:
+            classifier, method = configuration.spec.classifier(), find_method(configuration.spec.method)
+            used = [s for s in method.settings.values() if s.applies(classifier, self.data.traits)]
+            prior = f"{configuration.spec.prior:.1%}" if configuration.spec.prior else "estimated"
+            rows[configuration.name] = {"Method": method.name, "Prior": prior} | {
+                s.label: s.show(getattr(classifier, s.name)) for s in used
+            }
+        table = pd.DataFrame(rows)
+        return table[table.nunique(axis=1, dropna=False) > 1].fillna("")
+
+
+def comparisons(workspace: Workspace) -> dict[str, list[Run]]:
+    """The runs of each comparison, the newest comparison first."""
+    found: dict[str, list[Run]] = {}
+    for run in workspace.runs():
+        with suppress(InputError):
+            if comparison := spec_of(run).comparison:
+                found.setdefault(comparison, []).append(run)
+    return found
+
+
+def comparison_groups(workspace: Workspace, runs: list[Run]) -> list[ComparisonGroup]:
+    grouped: dict[str, dict[str, Configuration]] = {}
+    for run in sorted(runs, key=lambda run: run.id):
+        facts = summary(run)
+        if facts["state"] == "damaged":
+            continue
+        spec = spec_of(run)
+        configurations = grouped.setdefault(_problem(spec), {})
+        configuration = configurations.setdefault(
+            _key([spec.method, spec.settings, spec.prior, spec.loyal_prior]), Configuration(spec)
+        )
+        if State(facts["state"]).is_active:
+            continue
+        if facts["state"] != State.FINISHED:
+            configuration.failures.append(facts["message"] or f"It was {facts['state']}.")
+        elif why := _unusable(results := Results(workspace, run)):
+            configuration.failures.append(why)
+        else:
+            configuration.finished[spec.seed] = results
+    for configurations in grouped.values():
+        _name(list(configurations.values()))
+    return [
+        ComparisonGroup(next(iter(configurations.values())).spec.data, list(configurations.values()))
+        for configurations in grouped.values()
+    ]
+
+
+def _unusable(results: Results) -> str | None:
+    try:
+        return (
+            None if "test_score" in results.rows else "It kept no held-out scores. Repeat it to compare it."
+        )
+    except InputError as error:
+        return str(error)
+
+
+def _problem(spec: RunSpec) -> str:
+    """What must be equal for runs to hold out the same rows."""
+    data, hiding = spec.data, spec.data.hiding
+    # Labels may be hidden anew for each seed, as long as every entry does so alike.
+    drawn = hiding and asdict(replace(hiding, seed=0 if hiding.seed == spec.seed else hiding.seed))
+    return _key(asdict(data) | {"name": None, "id": None, "hiding": drawn})
+
+
+def _name(configurations: list[Configuration]) -> None:
+    """Name each entry by what sets it apart."""
+    for configuration in configurations:
+        namesakes = [other.spec for other in configurations if other.spec.method == configuration.spec.method]
+        shared = set.intersection(*(set(map(_key, spec.settings.items())) for spec in namesakes))
+        own = {
+            key: value
+            for key, value in configuration.spec.settings.items()
+            if _key((key, value)) not in shared
+        }
+        prior = configuration.spec.prior if len({spec.prior for spec in namesakes}) > 1 else None
+        configuration.name = replace(configuration.spec, settings=own, prior=prior).label()
+        if configuration.spec.loyal_prior is not None and len({spec.loyal_prior for spec in namesakes}) > 1:
+            configuration.name += f", loyal prior {100 * configuration.spec.loyal_prior:g}%"
+
+
+def _key(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)

@@ -1,0 +1,115 @@
+"""Planning a comparison: runs that share their data and, seed by seed, their splits."""
+
+import itertools
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pu_core.data.dataset import Dataset
+from pu_core.data.masking import LabelMasking
+from pu_core.data.sampling import CASE_CONTROL
+from pu_core.data.spec import DataSpec
+from pu_core.errors import InputError, listing
+from pu_core.execution import queue
+from pu_core.execution.cluster import connect
+from pu_core.methods.auto import ON_INTEREST
+from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, find_method
+from pu_core.workspace.run import Run
+from pu_core.workspace.spec import RunSpec
+from pu_core.workspace.store import Workspace
+
+MAX_RUNS = 1000
+PAPER_SIZES = (300, 500, 1000)
+PAPER_SHARES = (0.3, 0.5, 0.7)
+_DOUBLE_BASELINES = [(DEFAULT_METHOD, {}), (DEFAULT_METHOD, {"targeting": ON_INTEREST})]
+_PAPER_METHODS: list[tuple[str, dict[str, Any]]] = [
+    (BASELINE, {}),
+    ("nnpu", {"prior_estimator": "tice"}),
+    ("nnpu", {"prior_estimator": "km2"}),
+    ("rank-pruning", {}),
+    ("pmpu", {}),
+    ("policy-separator", {}),
+    ("policy-weighter", {}),
+    (CEILING, {}),
+]
+
+
+def plan(
+    base: RunSpec,
+    dataset: Dataset,
+    methods: Sequence[str],
+    n_seeds: int,
+    priors: Sequence[float | None] = (None,),
+) -> list[RunSpec]:
+    """Methods by seeds by priors, with the yardsticks. Each takes those settings that it has."""
+    yardsticks = [BASELINE] if dataset.truth is None else [BASELINE, CEILING]
+    names = list(dict.fromkeys([*(find_method(name).name for name in methods), *yardsticks]))
+    configurations: list[tuple[str, dict[str, Any]]] = [(name, {}) for name in names]
+    if dataset.loyalty:
+        configurations += [
+            configuration for configuration in _DOUBLE_BASELINES if configuration not in configurations
+        ]
+    _check_size(n_seeds, len(configurations) * len(priors))
+    specs = []
+    for seed, (name, own) in itertools.product(range(base.seed, base.seed + n_seeds), configurations):
+        settings = {key: value for key, value in base.settings.items() if key in find_method(name).settings}
+        for place, prior in enumerate(dict.fromkeys(priors)):
+            spec = replace(base, method=name, settings=settings | own, prior=prior, seed=seed)
+            spec.check(dataset)
+            # Another prior would only repeat a method that makes no use of one.
+            if place == 0 or replace(spec, prior=prior or 0.5).classifier()._uses_prior():
+                specs.append(spec)
+    return specs
+
+
+def paper_plan(data: DataSpec, truth: np.ndarray, network: dict[str, Any], n_seeds: int) -> list[RunSpec]:
+    """The policyPU paper's grid, on one network, less the cells for which the data has too few rows."""
+    _check_size(n_seeds, len(PAPER_SIZES) * len(PAPER_SHARES) * len(_PAPER_METHODS))
+    specs = []
+    for seed, size, share in itertools.product(range(n_seeds), PAPER_SIZES, PAPER_SHARES):
+        hidden = round(3 * size * share)
+        if size + hidden > truth.sum() or 3 * size - hidden > (~truth).sum():
+            continue
+        drawn = replace(data, sampling=CASE_CONTROL, hiding=LabelMasking(None, size, 3 * size, share, seed))
+        for name, settings in _PAPER_METHODS:
+            model = {"model": "mlp"} if "model" in find_method(name).settings and not network else {}
+            specs.append(RunSpec(drawn, name, settings | network | model, seed=seed))
+    if not specs:
+        raise InputError(
+            "The paper's smallest case needs 570 positives and 630 negatives, and this data has "
+            f"{truth.sum():,} and {(~truth).sum():,}. Load a larger, fully labelled set."
+        )
+    return specs
+
+
+def read_priors(text: str) -> list[float | None]:
+    """
+    >>> read_priors("10%, 12.5 ?")
+    [0.1, 0.125, None]
+    """
+    words = text.replace("%", " ").replace(";", " ").replace(", ", " ").split() or ["?"]
+    try:
+        return [None if word == "?" else float(word) / 100 for word in words]
+    except ValueError:
+        raise InputError(f"Cannot read the priors {listing([text])}. Write them like: 10 12.5 20") from None
+
+
+def _check_size(n_seeds: int, per_seed: int) -> None:
+    if not 1 <= n_seeds * per_seed <= MAX_RUNS:
+        raise InputError(
+            f"That makes {n_seeds * per_seed:,} runs. Choose seeds and methods for 1 to {MAX_RUNS:,}."
+        )
+
+
+def launch(workspace: Workspace, specs: list[RunSpec]) -> list[Run]:
+    if specs[0].scheduler:
+        connect(specs[0].scheduler).close()  # to refuse once, and not for each run
+    comparison = secrets.token_hex(4)
+    runs = [
+        workspace.create_run(replace(s, comparison=comparison), f"{s.label()}, seed {s.seed}") for s in specs
+    ]
+    queue.wake(workspace)
+    return runs

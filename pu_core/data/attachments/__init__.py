@@ -1,0 +1,1 @@
+"""Second files that go with a table: lists of IDs, tables of rows, and edges."""

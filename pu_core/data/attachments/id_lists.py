@@ -1,0 +1,124 @@
+"""A file that lists rows of a table by their IDs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.label_columns import obvious_positive
+from pu_core.data.roles import ID, profile_columns
+from pu_core.errors import InputError, counted, listing
+from pu_core.io.images.pictures import holds_pictures
+from pu_core.io.tables.cells import as_keys, as_numbers
+from pu_core.io.tables.ids import places_of
+from pu_core.io.tables.names import match_columns
+from pu_core.io.tables.reader import Table
+
+_SAMPLED_IDS = 200
+_TOP_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Matches:
+    rows: np.ndarray  # marks the table's rows that the list names
+    id_column: str
+    report: str
+    is_clean: bool
+
+
+def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matches:
+    """Find the rows that a file lists. It was read with NO_HEADER, but may have one, and other columns."""
+    ours, theirs = _likeliest_columns(cells, listed, id_column)
+    wanted = listed.cells[theirs][listed.cells[theirs] != ""]
+    places = places_of(wanted, cells[ours]) if ours else np.array([-1])
+    if ours is None or (places < 0).all():
+        among = f"in {listing([ours])} ({listing(cells[ours].head(3))})" if id_column else "in any ID column"
+        raise InputError(
+            f"Nothing that {listed.name} lists ({listing(wanted.head(3))}) is {among}. "
+            "Check that both files use the same IDs, and which column holds them (--id)."
+        )
+    headings = np.arange(len(wanted)) < np.argmax(places >= 0)
+    headings &= ~wanted.str.contains(r"\d").to_numpy() | wanted.str.contains(" ").to_numpy()
+    header = listed.cells.loc[wanted.index[headings][-1]] if headings.any() else None
+    wanted, places = wanted[~headings], places[~headings]
+    rows = cells[ours].isin(cells[ours].iloc[places[places >= 0]]).to_numpy()
+    lost = wanted[places < 0].unique()
+    repeated = wanted[(places >= 0) & pd.Index(places).duplicated()].unique()
+    found = len(set(places) - {-1})
+    source = f" from its column {_title(listed, header, theirs)}" if listed.cells.shape[1] > 1 else ""
+    facts = [f"{listed.name}: {counted(found, 'ID')}{source} matched in {listing([ours])}"]
+    facts += [f"they name {rows.sum():,} rows"] if rows.sum() > found else []
+    facts.append(f"{len(lost):,} unmatched" + (f" ({listing(lost, 3)})" if len(lost) else ""))
+    facts.append(f"{len(repeated):,} repeated" + (f" ({listing(repeated, 3)})" if len(repeated) else ""))
+    doubts = _unmarked_rows(listed, header, wanted.index, cells.columns)[:1]
+    which_sheet = listed.notes if len(listed.sheets) > 1 else ()
+    report = " ".join(["; ".join(facts) + ".", *which_sheet, *doubts])
+    return Matches(rows, ours, report, not len(lost) + len(repeated) + len(doubts))
+
+
+def id_columns(cells: pd.DataFrame) -> list[str]:
+    """The columns that seem to name rows. An unnamed one is a saved index, and means nothing elsewhere."""
+    profiles = profile_columns(cells.head(_TOP_ROWS))
+    return [name for name in cells if profiles[name].role == ID and not name.startswith("unnamed ")]
+
+
+def counts_rows(column: pd.Series) -> bool:
+    """Whether it runs 0, 1, 2 or 1, 2, 3, below any header."""
+    numbers = as_numbers(column.head(_TOP_ROWS))
+    numbers = numbers[~np.isnan(numbers)]
+    return len(numbers) > 1 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
+def _likeliest_columns(cells: pd.DataFrame, listed: Table, id_column: str | None) -> tuple[str | None, str]:
+    """The table's column and the list's that hold the same IDs. Small numbers also match by accident."""
+    top = cells.head(_TOP_ROWS)
+    varied = [name for name in top if not holds_pictures(top[[name]]) and 2 * top[name].nunique() > len(top)]
+    candidates = [id_column] if id_column else varied[:10]
+    if not candidates:
+        return None, listed.cells.columns[0]
+    likely = [id_column] if id_column else id_columns(top[candidates])
+    found = {
+        (ours, theirs): set(places_of(column.drop_duplicates().head(_SAMPLED_IDS), cells[ours])) - {-1}
+        for ours in candidates
+        for theirs, column in listed.cells.iloc[:, :50].items()
+    }
+    named = [(ours, theirs) for ours, theirs in found if match_columns([ours], listed.cells[theirs].head(10))]
+    pairs = [pair for pair in named if pair[0] in likely] or list(found)
+    most = max(len(found[pair]) for pair in pairs)
+    pairs = [pair for pair in pairs if len(found[pair]) >= 0.9 * most]
+    pairs = [pair for pair in pairs if pair[0] in likely] or pairs
+    pairs = [pair for pair in pairs if pair in named] or pairs
+    pairs = [pair for pair in pairs if not counts_rows(listed.cells[pair[1]])] or pairs
+    best = max(pairs, key=lambda pair: len(found[pair]))
+    for rival in pairs:
+        if len(found[rival] & found[best]) < 0.8 * len(found[rival]):
+            if rival[0] != best[0]:
+                raise InputError(
+                    f"What {listed.name} lists fits both {listing([best[0]])} and {listing([rival[0]])}. "
+                    'Say which holds the IDs: under "Match IDs in", or with --id.'
+                )
+            raise InputError(
+                f"More than one column of {listed.name} could hold the IDs. Name the right one "
+                f"{listing([best[0]])}, or remove the others."
+            )
+    return best
+
+
+def _title(listed: Table, header: pd.Series | None, column: str) -> str:
+    if header is not None and header[column]:
+        return listing([header[column]])
+    return str(listed.cells.columns.get_loc(column) + 1)
+
+
+def _unmarked_rows(listed: Table, header: pd.Series | None, rows: pd.Index, ours: pd.Index) -> list[str]:
+    """A yes-or-no column that only the list has may say which of its rows are meant."""
+    doubts = []
+    for name, column in listed.cells.loc[rows].iloc[:, :50].items():
+        if header is None or match_columns([header[name]], ours) or not (yes := obvious_positive(column)):
+            continue
+        if others := int((as_keys(column) != yes).sum()):
+            doubts.append(
+                f"Every listed row counts, also the {others:,} without {listing([yes])} in "
+                f"{_title(listed, header, name)}. If those are not meant, remove them from the file."
+            )
+    return doubts

@@ -1,0 +1,97 @@
+"""A second file that marks rows of the first: a list of IDs, or a table of rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.attachments.id_lists import counts_rows, id_columns, match_ids
+from pu_core.data.columns import typed
+from pu_core.data.roles import KNOWN, LOYAL
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
+from pu_core.errors import InputError, counted, listing
+from pu_core.io.images.pictures import holds_pictures
+from pu_core.io.sources import with_positive_images
+from pu_core.io.tables.formats import NO_HEADER
+from pu_core.io.tables.ids import places_of
+from pu_core.io.tables.names import match_columns
+from pu_core.io.tables.reader import Table
+
+Reader = Callable[..., Table]  # reads one file, given fields of `ReadOptions`
+
+
+@dataclass(frozen=True)
+class Joined:
+    table: Table
+    column: str  # the one that marks the second file's rows
+    sampling: str  # the usual one for positives that came this way
+    id_column: str | None
+    report: str
+    is_clean: bool = True
+
+
+def join(table: Table, read: Reader, column: str, id_column: str | None, label: str | None = None) -> Joined:
+    """Mark a second file's rows in a new column, KNOWN or LOYAL, adding those that the table lacks."""
+    if column in table.cells:
+        raise InputError(f"{table.name} already has a column {listing([column])}. Use that, or rename it.")
+    if holds_pictures(table.cells) and column == KNOWN:
+        return Joined(with_positive_images(table, read()), column, CASE_CONTROL, None, "")
+    own = table.cells.columns.drop([KNOWN, LOYAL], errors="ignore")
+    listed = read(header_row=NO_HEADER)
+    shared = max(len(match_columns(own, row)) for row in listed.cells.head(10).to_numpy().tolist())
+    if shared > 1 and 2 * shared > len(own):
+        other = read()
+        key, inside = _shared_ids(table.cells[own], other.cells, id_column)
+        if 2 * inside <= len(other.cells):
+            joined = _join_rows(table, other, own, column, id_column, label)
+            if inside and joined.sampling == CASE_CONTROL:
+                doubt = f" {table.name} has {inside:,} of their IDs too, and those rows stay unmarked."
+                return replace(joined, report=joined.report + doubt, is_clean=False)
+            return joined
+        id_column = key  # the same cases, whose other cells may have changed between the two exports
+    matches = match_ids(table.cells, listed, id_column)
+    marked = replace(table, cells=_marked(table.cells, column, matches.rows))
+    return Joined(marked, column, SINGLE_SAMPLE, matches.id_column, matches.report, matches.is_clean)
+
+
+def _shared_ids(ours: pd.DataFrame, theirs: pd.DataFrame, id_column: str | None) -> tuple[str | None, int]:
+    """An ID column that both tables have, and how many of their rows it finds among ours."""
+    for key, name in match_columns([id_column] if id_column else id_columns(ours), theirs.columns).items():
+        # Two files that each number their rows from 1 do not mean the same cases.
+        if ours[key][ours[key] != ""].is_unique and not counts_rows(theirs[name]):
+            return key, int((places_of(theirs[name], ours[key]) >= 0).sum())
+    return None, 0
+
+
+def _marked(cells: pd.DataFrame, column: str, rows: np.ndarray) -> pd.DataFrame:
+    return cells.assign(**{column: pd.array(["", "yes"], dtype="str").take(rows.astype(int))})
+
+
+def _join_rows(
+    table: Table, other: Table, own: pd.Index, column: str, id_column: str | None, label: str | None
+) -> Joined:
+    names = match_columns(own, other.cells.columns)
+    # With a file of positives, any earlier label is one more feature.
+    needed = match_columns([label] if label and KNOWN not in (column, *table.cells) else [], own).values()
+    lacking = [name for name in own if name not in names and name not in needed]
+    theirs = other.cells[list(names.values())].set_axis(list(names), axis=1)
+    # A column that only one file has would tell the files apart, and so give the label away.
+    ours = table.cells.drop(columns=[name for name in lacking if name != id_column])
+    both = pd.concat([ours, theirs], ignore_index=True).fillna("")
+    content = pd.util.hash_pandas_object(typed(both[list(names)]), index=False).to_numpy()
+    mine, others = content[: len(ours)], content[len(ours) :]
+    eligible = (ours[KNOWN] != "").to_numpy() if column == LOYAL and KNOWN in ours else True
+    rows, present = np.isin(mine, others) & eligible, np.isin(others, mine[np.isin(mine, others) & eligible])
+    # A few rows that agree by chance do not make the file a part of the table.
+    if inside := present.mean() > 0.5:
+        both = both[np.append(np.ones(len(ours), dtype=bool), ~present)].reset_index(drop=True)
+    marks = np.append(rows & inside, np.ones(len(both) - len(ours), dtype=bool))
+    report = f"{other.name}: {counted(len(both) - len(ours), 'row')} added, with columns matched by name"
+    report += f"; {present.sum():,} were in {table.name} already, and are marked there." if inside else "."
+    if lacking:
+        report += f" It lacks {listing(lacking)}, which therefore cannot be learned from."
+    if extra := [name for name in other.cells if name not in names.values()]:
+        report += f" Its own {listing(extra)} had no counterpart."
+    joined = replace(table, cells=_marked(both, column, marks), notes=table.notes + other.notes)
+    return Joined(joined, column, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, not lacking)

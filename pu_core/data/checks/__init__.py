@@ -1,0 +1,1 @@
+"""Faults in the data that are worth knowing before training."""

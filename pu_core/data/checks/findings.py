@@ -1,0 +1,70 @@
+"""Checks before training. Each finding names its column, and comes with a remedy."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from pu_core.data.checks.leaks import leak_in, telling_looks
+from pu_core.data.dataset import Dataset
+from pu_core.data.roles import FEATURE, ColumnProfile
+from pu_core.data.spec import DROPPED, DataSpec
+from pu_core.errors import counted, listing
+
+FEW_POSITIVES = 100
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    remedy: str  # a button's label
+    mended: DataSpec | None = None
+    method: str | None = None  # to train with, where the data cannot be mended
+    flag: str = ""  # the remedy on the command line
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.flag}".strip()
+
+
+def check_originals(dataset: Dataset, originals: pd.DataFrame | None) -> list[str]:
+    """Warnings about the files that images came from, which the workspace does not keep."""
+    return [] if originals is None else telling_looks(originals.iloc[dataset.rows], dataset.labeled)
+
+
+def check_data(
+    dataset: Dataset, spec: DataSpec, profiles: dict[str, ColumnProfile] | None = None
+) -> list[Finding]:
+    """With `profiles`, it also names IDs and constants that were made features."""
+    findings = []
+    for name in [] if spec.is_images else spec.features:
+        if profiles and profiles[name].role != FEATURE:
+            fault = f"is a poor feature: {profiles[name].reason}."
+        elif not (fault := leak_in(dataset.inputs[name], dataset.labeled)):
+            continue
+        rest = {other: kind for other, kind in spec.features.items() if other != name}
+        message = f"The column {listing([name])} {fault}"
+        findings.append(
+            Finding(message, "Leave it out", replace(spec, features=rest), flag="--ignore leaves it out.")
+        )
+    if dataset.copies and not spec.group and not spec.time and 2 * dataset.copies < len(dataset.labeled):
+        likeness = (
+            "the same as another, or nearly" if spec.is_images else "the same as another in every feature"
+        )
+        message = (
+            f"There are duplicates: {counted(dataset.copies, spec.noun)} {likeness}. Copies stay on one side "
+            "of each split, but each counts in training and in your list."
+        )
+        findings.append(
+            Finding(
+                message,
+                "Keep one of each",
+                replace(spec, copies=DROPPED),
+                flag="--drop-duplicates keeps one of each.",
+            )
+        )
+    if (known := int(dataset.labeled.sum())) < FEW_POSITIVES:
+        message = (
+            f"With only {known} known positives in {listing([spec.label])}, and a fifth of them held out to "
+            "measure on, every figure is uncertain. More known positives would help most."
+        )
+        findings.append(Finding(message, "Use a method for few", method="bagging"))
+    return findings

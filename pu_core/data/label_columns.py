@@ -1,0 +1,110 @@
+"""From a label column, however it is coded, to known positives and true classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pu_core.errors import InputError, counted, listing
+from pu_core.io.tables.cells import NO, YES, as_key, as_keys
+
+# One row each to test and to choose on, and two to cross-fit.
+MIN_ROWS_OF_EACH = 4
+
+_POSITIVE_WORDS = {*YES, "+1", "t", "x", "p", "pos", "positive", "positives", "known"}
+_OTHER_WORDS = {*NO, "-1", "f", "u", "neg", "negative", "unknown", "unlabeled", "unlabelled", "unsorted"}
+
+Positive = str | Sequence[str] | None  # the value or values that mark a positive; None if it is obvious
+
+
+def positive_values(positive: Positive) -> list[str]:
+    return [positive] if isinstance(positive, str) else list(positive or [])
+
+
+def label_values(column: pd.Series) -> dict[str, int]:
+    """Each value of a column in its first spelling, with its count, the commonest first."""
+    keys = as_keys(column)
+    groups = column[keys != ""].groupby(keys[keys != ""]).agg(["first", "size"])
+    groups = groups.sort_values("size", ascending=False, kind="stable")
+    return dict(zip(groups["first"].astype(str), groups["size"].tolist(), strict=True))
+
+
+def obvious_positive(column: pd.Series) -> str | None:
+    """The value that marks a positive, if nobody could doubt it.
+
+    >>> obvious_positive(pd.Series(["Yes", "", "No"])), obvious_positive(pd.Series([1, 0, -1]))
+    ('yes', None)
+    """
+    values = set(as_keys(column).unique())
+    candidates = values - _OTHER_WORDS - {""}
+    if len(candidates) != 1 or len(values - {""}) > 2:
+        return None
+    only_against_blanks = len(values - {""}) == 1
+    return candidates.pop() if only_against_blanks or candidates <= _POSITIVE_WORDS else None
+
+
+def find_positives(column: pd.Series, positive: Positive = None) -> np.ndarray:
+    """Mark the rows that hold `positive`, or the obvious positive value."""
+    keys, name = as_keys(column), listing([column.name])
+    if values := positive_values(positive):
+        if absent := [value for value in values if not (keys == as_key(value)).any()]:
+            raise InputError(
+                f"No row of {name} holds {listing(absent)}, which gives 0 known positives. "
+                f"Choose among its values: {listing(label_values(column), most=20) or 'it has none'}."
+            )
+        return keys.isin(map(as_key, values)).to_numpy()
+    if set(keys.unique()) <= _OTHER_WORDS | {""}:
+        return np.zeros(len(keys), dtype=bool)
+    if (obvious := obvious_positive(column)) is None:
+        raise InputError(
+            f"Which value of {name} marks a known positive? It holds {listing(label_values(column))}. "
+            "Name one with --positive, or code the column as 1 and 0."
+        )
+    return (keys == obvious).to_numpy()
+
+
+def check_counts(labeled: np.ndarray) -> None:
+    positives, unlabeled = int(labeled.sum()), int((~labeled).sum())
+    if min(positives, unlabeled) < MIN_ROWS_OF_EACH:
+        remedy = "Mark more rows as positive" if positives < unlabeled else "Add rows whose class is unknown"
+        raise InputError(
+            f"Found {counted(positives, 'known positive')} and {counted(unlabeled, 'unlabeled row')}; at "
+            f"least {MIN_ROWS_OF_EACH} of each class are needed. {remedy}, or check the label column "
+            "and its positive value."
+        )
+
+
+def as_marks(marks: object, n_rows: int, name: str) -> np.ndarray:
+    values = np.asarray(marks, dtype=object)
+    if values.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"X has {n_rows:,} rows, but {name} has the shape {values.shape}. Give one label a row."
+        )
+    return find_positives(pd.Series(values.ravel(), name=name))
+
+
+def as_labels(s: object, n_rows: int) -> np.ndarray:
+    """Check an estimator's `s`, and return it as a mask of the known positives."""
+    if s is None:
+        raise InputError("fit requires y to be passed, but the target y is None. Pass the labels s.")
+    labeled = as_marks(s, n_rows, "s")
+    check_counts(labeled)
+    return labeled
+
+
+def true_classes(column: pd.Series, positive: Positive) -> np.ndarray:
+    """Read a column of true classes that is coded like the label, or in an obvious way such as 1 and 0."""
+    keys = as_keys(column)
+    values = set(keys.unique())
+    positives = values & set(map(as_key, positive_values(positive))) or {obvious_positive(column)}
+    if None in positives or values <= positives:
+        raise InputError(
+            f"The true classes in {listing([column.name])} are {listing(label_values(column)) or 'blank'}. "
+            "They need both classes, coded 1 and 0 or like the label column."
+        )
+    if "" in values and len(values) > 2:
+        raise InputError(
+            f"The true class in {listing([column.name])} is blank in "
+            f"{counted(int((keys == '').sum()), 'row')}. Fill it in, or remove those rows."
+        )
+    return keys.isin(positives).to_numpy()

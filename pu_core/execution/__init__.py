@@ -1,0 +1,1 @@
+"""The processes that train: the queue, its workers and the cluster."""

@@ -1,0 +1,228 @@
+"""The queue: one small detached process that hands waiting runs to workers.
+
+A run on its own gets a fresh worker and every core. The runs of a comparison go side by side, a core each, to
+workers that keep their libraries and data. No worker meets both torch and XGBoost. One is started ahead of
+need, because loading the libraries takes seconds.
+"""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from pu_core.devices import cores
+from pu_core.errors import InputError
+from pu_core.locations import PACKAGE, home
+from pu_core.workspace.run import Run, State
+from pu_core.workspace.store import Workspace
+
+STANDBY_SECONDS = 300
+_POLL_SECONDS = 0.1
+_MOST_SIDE_BY_SIDE = 16
+_ALONE_FROM_BYTES = 100 * 1024**2  # of a stored table; each worker holds its own copy
+
+
+def start_process(module: str, arguments: list[object], log: Path, **options: Any) -> subprocess.Popen[bytes]:
+    """Run a module of this package so that it outlives its parent, and Ctrl-C in the parent's terminal."""
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    else:
+        options["process_group"] = 0  # in a session of its own, Linux would ignore its low priority
+    options.setdefault("stdin", subprocess.DEVNULL)
+    # The child has another directory, in which a relative PU_STUDIO_HOME would mean another folder.
+    options["env"] = {**options.get("env", os.environ), "PU_STUDIO_HOME": str(home())}
+    with log.open("ab") as output:
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        return subprocess.Popen(command, cwd=PACKAGE.parent, stdout=output, stderr=output, **options)
+
+
+def wake(workspace: Workspace) -> None:
+    """Make sure that the queue is being served, and that a worker stands by for a while."""
+    _standby(workspace).touch()
+    with suppress(Timeout):
+        with _lock(workspace).acquire(timeout=0):
+            pass
+        start_process("pu_core.execution.queue", [workspace.root], workspace.root / "queue.log")
+
+
+def rest(workspace: Workspace) -> None:
+    """Let the queue's processes end as soon as no run is waiting."""
+    _standby(workspace).unlink(missing_ok=True)
+
+
+def serve(workspace: Workspace) -> None:
+    # The second look catches a run that arrived while the lock was being given up.
+    while _is_wanted(workspace):
+        try:
+            with _lock(workspace).acquire(timeout=1):
+                _Dispatcher(workspace).serve()
+        except Timeout:
+            return
+
+
+@dataclass(frozen=True)
+class _Needs:
+    """Runs with equal needs can share a worker."""
+
+    comparison: str | None = None
+    uses_torch: bool | str = False
+    scheduler: str | None = None
+    is_large: bool = False
+
+    @classmethod
+    def of(cls, workspace: Workspace, run: Run) -> "_Needs":
+        try:
+            record = run.record()
+            spec, size = record["spec"], workspace.table_path(record["spec"]["data"]["table"]).stat().st_size
+            uses_torch = record.get("uses_torch", run.id)  # format 1 does not say, so its runs share nothing
+            return cls(spec.get("comparison"), uses_torch, spec.get("scheduler"), size > _ALONE_FROM_BYTES)
+        except (InputError, LookupError, TypeError, OSError):
+            return cls()  # its worker will say what is wrong
+
+    @property
+    def slots(self) -> int:
+        return min(cores(), _MOST_SIDE_BY_SIDE) if self.comparison and not self.is_large else 1
+
+
+@dataclass(eq=False)
+class _Worker:
+    process: subprocess.Popen[bytes]
+    needs: _Needs | None = None  # None while it stands by
+    run: Run | None = None
+
+    def send(self, job: dict[str, Any]) -> None:
+        assert self.process.stdin is not None
+        with suppress(OSError):  # it is dead already, which `is_alive` reports
+            os.write(self.process.stdin.fileno(), json.dumps(job).encode() + b"\n")
+
+    def is_alive(self) -> bool:
+        """Also look after its run."""
+        run = self.run
+        if run and run.cancel_requested():
+            self.close()
+        alive = self.process.poll() is None
+        if run and not alive:
+            self._bury(run)
+        elif run and run.has_ended():
+            self.run = None
+        elif run:
+            with suppress(OSError):
+                os.utime(run.heartbeat)  # the worker may still be loading
+        return alive
+
+    def _bury(self, run: Run) -> None:
+        if not run.exists():
+            run.delete()  # whatever the worker wrote while the run was being deleted
+        elif not run.has_ended():
+            message = (
+                f"Its process ended without a result (code {self.process.returncode}), perhaps out of memory."
+            )
+            with suppress(InputError):  # on a full disk, the silent heartbeat tells the same
+                run.end(State.CANCELLED) if run.cancel_requested() else run.end(
+                    State.INTERRUPTED, message=message
+                )
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+@dataclass
+class _Dispatcher:
+    workspace: Workspace
+    workers: list[_Worker] = field(default_factory=list)
+    _needs: dict[Run, _Needs] = field(default_factory=dict)
+    _turns: Iterator[int] = field(default_factory=itertools.count)
+
+    def serve(self) -> None:
+        try:
+            while _is_wanted(self.workspace) or any(worker.run for worker in self.workers):
+                self.workers = [worker for worker in self.workers if worker.is_alive()]
+                waiting = self.workspace.waiting()
+                self._needs = {run: self._needs.get(run) or _Needs.of(self.workspace, run) for run in waiting}
+                self._retire()
+                if not (waiting and self._start(waiting[0])):
+                    if not self.workers:
+                        self._new_worker()
+                    time.sleep(2 * _POLL_SECONDS)
+        finally:
+            for worker in self.workers:
+                if not worker.run:
+                    worker.close()
+
+    def _retire(self) -> None:
+        for worker in self.workers:
+            if (
+                worker.needs
+                and not worker.run
+                and not (worker.needs.comparison and worker.needs in self._needs.values())
+            ):
+                worker.close()
+
+    def _new_worker(self) -> _Worker:
+        self.workers.append(_Worker(self._process("pu_core.execution.worker")))
+        return self.workers[-1]
+
+    def _process(self, module: str) -> subprocess.Popen[bytes]:
+        root = self.workspace.root
+        return start_process(module, [root], root / "queue.log", stdin=subprocess.PIPE)
+
+    def _start(self, run: Run) -> bool:
+        """Whether the run has left the queue."""
+        needs = self._needs[run]
+        if needs.scheduler:
+            claimed = [
+                each.id
+                for each, own in self._needs.items()
+                if own.scheduler == needs.scheduler and each.claim()
+            ]
+            relay = self._process("pu_core.execution.cluster")
+            _Worker(relay).send({"scheduler": needs.scheduler, "runs": claimed})
+            return True
+        busy = [worker.needs.slots for worker in self.workers if worker.run and worker.needs]
+        if len(busy) >= min([needs.slots, *busy]):
+            return False
+        if run.claim():
+            idle = [worker for worker in self.workers if not worker.run and worker.process.poll() is None]
+            fitting = [worker for worker in idle if worker.needs == needs] or [w for w in idle if not w.needs]
+            worker = fitting[0] if fitting else self._new_worker()
+            job = {"run": run.id, "shared": bool(needs.comparison), "threads": max(1, cores() // needs.slots)}
+            worker.send(
+                job
+                | (
+                    {"turn": next(self._turns)}
+                    if needs.uses_torch and needs.slots > 1 and not worker.needs
+                    else {}
+                )
+            )
+            worker.needs, worker.run = needs, run
+        return True
+
+
+def _is_wanted(workspace: Workspace) -> bool:
+    with suppress(FileNotFoundError):
+        return (
+            bool(workspace.waiting()) or time.time() - _standby(workspace).stat().st_mtime < STANDBY_SECONDS
+        )
+    return False
+
+
+def _standby(workspace: Workspace) -> Path:
+    return workspace.root / "standby"
+
+
+def _lock(workspace: Workspace) -> FileLock:
+    return FileLock(workspace.root / "queue.lock")
+
+
+if __name__ == "__main__":
+    serve(Workspace(Path(sys.argv[1])))

@@ -1,0 +1,81 @@
+"""The tasks that a Dask worker executes."""
+
+import json
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from pu_core.execution.execute import Cache, execute
+from pu_core.export.model_file import model_bytes, read_model
+from pu_core.export.score_file import ROW_NUMBER
+from pu_core.export.scoring import Scoring
+from pu_core.features.drift import DriftReport
+from pu_core.files import write_bytes
+from pu_core.io.tables.partitions import has_rows
+from pu_core.io.tables.reader import read_table
+from pu_core.workspace.run import Run
+from pu_core.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_CACHE = Cache(shared=True)
+_ONE_AT_A_TIME = threading.Lock()  # torch's seed and thread count belong to the whole process
+
+
+def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[bytes]) -> dict[str, bytes]:
+    """On a worker: execute the run in a workspace of its own, and return the run's files."""
+    from distributed import Event, get_worker
+
+    worker = get_worker()
+    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace.open(Path(folder))
+        for digest, content in zip(digests, tables, strict=True):
+            write_bytes(workspace.table_path(digest), content)
+        run = Run(workspace.root / "runs" / run_id)
+        run.folder.mkdir()
+        write_bytes(run.folder / "spec.json", record)
+
+        def report(event: dict[str, Any]) -> None:
+            worker.log_event(run_id, json.dumps(event))
+            for request, follow in (("cancel", run.cancel), ("stop", run.request_stop)):
+                if Event(f"{request}-{run_id}").is_set():
+                    follow()
+
+        execute(workspace, run, report, _CACHE)
+        return {path.name: path.read_bytes() for path in run.folder.iterdir() if path.is_file()}
+
+
+def _score_there(
+    model: bytes, content: bytes, name: str, columns: dict[str, str]
+) -> tuple[pd.DataFrame, DriftReport]:
+    scoring = Scoring(read_model(model, "The model"))
+    cells = read_table(content, name).cells.assign(**columns)
+    return scoring.scores(cells), scoring.drift
+
+
+def score_partitions(
+    client: "Client", scoring: Scoring, files: dict[Path, dict[str, str]]
+) -> Iterator[tuple[pd.DataFrame, None]]:
+    """Each partition's scores in order. Only a few partitions are under way at a time."""
+    model, waiting = client.submit(bytes, model_bytes(scoring.model)), deque[Any]()
+    paths, start = [path for path in files if has_rows(path)], 0
+    window = 2 * max(1, len(client.nthreads()))
+    while paths or waiting:
+        while paths and len(waiting) < window:
+            path = paths.pop(0)
+            waiting.append(
+                client.submit(_score_there, model, path.read_bytes(), path.name, files[path], pure=False)
+            )
+        scored, drift = waiting.popleft().result()
+        scoring.drift.merge(drift)
+        scored = scored.set_axis(scored.index + start)
+        if scored.columns[0] == ROW_NUMBER and scoring.model.id_column != ROW_NUMBER:
+            scored[ROW_NUMBER] += start
+        start += len(scored)
+        yield scored, None

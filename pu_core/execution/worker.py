@@ -1,0 +1,31 @@
+"""A worker: loads the libraries, and executes each run that the queue names on standard input."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from pu_core.devices import gpu_numbers
+from pu_core.execution.execute import Cache, execute
+from pu_core.workspace.run import Run
+from pu_core.workspace.store import Workspace
+
+
+def work(workspace: Workspace) -> None:
+    cache = Cache()
+    for job in map(json.loads, sys.stdin):
+        if job["shared"]:
+            os.environ["OMP_NUM_THREADS"] = str(job["threads"])  # for the libraries that are yet to load
+            threadpool_limits(job["threads"])
+        if "turn" in job and (gpus := gpu_numbers()):
+            os.environ["CUDA_VISIBLE_DEVICES"] = gpus[job["turn"] % len(gpus)]
+        cache.shared = job["shared"]
+        execute(workspace, Run(workspace.root / "runs" / job["run"]), cache=cache)
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(10)  # the dashboard comes first
+    work(Workspace(Path(sys.argv[1])))

@@ -1,0 +1,110 @@
+"""What new rows hold that a model's training rows did not: bad cells, unseen values and drift."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.columns import CATEGORY, DATE, NUMBER
+from pu_core.errors import counted, listing
+from pu_core.features.fitting import MAX_ENCODED_VALUES
+from pu_core.io.tables.cells import as_categories, as_key, unreadable
+
+_DRIFT = 0.25  # the usual bound for a large population stability index
+_FEWEST_ROWS = 100
+
+
+def stability_index(before: np.ndarray, now: np.ndarray) -> float:
+    """
+    >>> round(stability_index(np.array([0.5, 0.5]), np.array([0.8, 0.2])), 2)
+    0.41
+    """
+    before, now = before + 0.002, now + 0.002
+    return float(((now - before) * np.log(now / before)).sum())
+
+
+def _has_drifted(shares: np.ndarray, counts: np.ndarray) -> bool:
+    rows = counts.sum()
+    # Chance alone gives an index of about bins / rows.
+    return rows >= _FEWEST_ROWS and stability_index(shares, counts / rows) > _DRIFT + 2 * len(counts) / rows
+
+
+def _watched(column: Any) -> dict[str, Any]:
+    """What may drift, by name. An export that loses or shifts the time of day keeps the dates' spread."""
+    hours = [part for part in column.parts if part.name == "hour"] if column.kind == DATE else []
+    parts = {column.name: column, **{f"{column.name} (time of day)": part for part in hours}}
+    return {name: part for name, part in parts.items() if part.shares}
+
+
+def _usually_filled(column: Any) -> bool:
+    if column.kind == CATEGORY:
+        return bool(column.typical)
+    return not column.shares or column.shares[-1] < 0.5
+
+
+@dataclass
+class DriftReport:
+    """A tally over the batches of one file."""
+
+    columns: tuple[Any, ...]
+    _odd: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    _counts: dict[str, np.ndarray] = field(default_factory=dict)
+    _filled: set[str] = field(default_factory=set)
+
+    def merge(self, other: "DriftReport") -> None:
+        for name, (count, examples) in other._odd.items():
+            self._note(name, count, examples)
+        for name, counts in other._counts.items():
+            self._counts[name] = self._counts.get(name, 0) + counts
+        self._filled |= other._filled
+
+    def _note(self, name: str, count: int, examples: Iterable[str]) -> None:
+        before, known = self._odd.get(name, (0, []))
+        self._odd[name] = (before + count, list(dict.fromkeys([*known, *examples]))[:1000])
+
+    def add(self, cells: pd.DataFrame, typed: pd.DataFrame) -> None:
+        for column in self.columns:
+            name, odd = column.name, []
+            if column.kind in (NUMBER, DATE):
+                odd = unreadable(cells[name], typed[name].to_numpy())
+            elif column.kind == CATEGORY and (column.complete or 0 < len(column.rates) < MAX_ENCODED_VALUES):
+                odd = cells[name][~typed[name].isin([*map(as_key, column.values), *column.rates, ""])]
+            if len(odd):
+                self._note(name, len(odd), odd[:1000])
+            if name not in self._filled and any(
+                (as_categories(part) != "").any() for part in (cells[name].head(50), cells[name])
+            ):
+                self._filled.add(name)
+            for watched, part in _watched(column).items():
+                values = typed[name] if part is column else typed[name].dt.hour.dropna()
+                counts = np.bincount(part.bins(values), minlength=len(part.shares))
+                self._counts[watched] = self._counts.get(watched, 0) + counts
+
+    def warnings(self) -> list[str]:
+        warnings, drifted = [], []
+        for column in self.columns:
+            if column.name in self._odd:
+                count, examples = self._odd[column.name]
+                unseen = column.kind == CATEGORY
+                held = "a value that the model never saw" if unseen else f"no {column.kind}"
+                warnings.append(
+                    f"In {listing([column.name])}, {counted(count, 'cell')} held {held} "
+                    f"({listing(examples, 3)}) and counted as "
+                    f"{'none of the known values' if unseen else 'missing'}."
+                )
+            if self._counts and column.name not in self._filled and _usually_filled(column):
+                warnings.append(f"{listing([column.name])} is blank in every row, unlike in training.")
+                continue
+            drifted += [
+                watched
+                for watched, part in _watched(column).items()
+                if _has_drifted(np.array(part.shares), self._counts.get(watched, np.zeros(1)))
+            ]
+        if drifted:
+            warnings.append(
+                f"Drift: the values in {listing(drifted, 10)} are spread quite differently from the training "
+                "data. Check their units and meaning; if the change is real, train again on recent data."
+            )
+        return warnings

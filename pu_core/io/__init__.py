@@ -1,0 +1,1 @@
+"""Reading files into tables of cells. Nothing here knows about PU learning."""

@@ -1,0 +1,236 @@
+"""Image sets as tables: a row for each image, with its name, its folder or labels, and its picture.
+
+Nothing is ever unpacked to disk, and no original is opened for writing.
+"""
+
+import io
+import os
+import posixpath
+import warnings
+import zipfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from pu_core.errors import InputError, counted, listing
+from pu_core.io.images.pictures import (
+    PICTURE,
+    SUFFIXES,
+    as_picture,
+    eight_bit,
+    format_and_size,
+    is_image_name,
+    read_picture,
+)
+from pu_core.io.tables.reader import Table, read_table
+from pu_core.locations import PathAllowlist
+
+FILE = "file"
+FOLDER = "folder"
+NO_FOLDER = "(no folder)"
+
+MAX_IMAGES = 200_000
+MAX_UNPACKED_BYTES = 32 * 1024**3
+MAX_FILE_BYTES = 1024**3
+MAX_ARRAY_BYTES = 4 * 1024**3
+
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
+
+Files = dict[str, Callable[[], IO[bytes]]]  # a way to open each file, by its path with forward slashes
+
+
+def from_folder(root: Path, allowlist: PathAllowlist) -> Table:
+    files: Files = {}
+    visited = set()
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        visited.add(Path(folder).resolve())
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not _hidden(name)
+            and Path(folder, name).resolve() not in visited
+            and allowlist.holds(Path(folder, name))
+        ]
+        for path in (Path(folder, name) for name in names):
+            files[path.relative_to(root).as_posix()] = partial(open_file, path, allowlist)
+        _check_count(len(files), root.name)
+    return from_files(files, root.resolve().name)
+
+
+def from_zip(file: IO[bytes], name: str) -> Table:
+    with _archive(file, name, MAX_UNPACKED_BYTES) as archive:
+
+        def unpack(member: zipfile.ZipInfo) -> IO[bytes]:
+            if member.file_size > MAX_FILE_BYTES:
+                raise InputError(f"over the limit of {MAX_FILE_BYTES / 1024**3:g} GB")
+            try:
+                with archive.open(member) as packed:
+                    return io.BytesIO(packed.read(member.file_size + 1))
+            except Exception as error:  # each compression method has its own ways to fail
+                raise InputError("damaged or encrypted in the ZIP") from error
+
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        return from_files({m.filename.replace("\\", "/"): partial(unpack, m) for m in members}, name)
+
+
+def from_files(files: Files, name: str) -> Table:
+    """Each image with the folder that it is in or, if a CSV file among them lists them, with its row."""
+    files = {path: files[path] for path in sorted(files) if not any(map(_hidden, path.split("/")))}
+    images = [path for path in files if is_image_name(path)]
+    if not images:
+        raise InputError(f"{name} holds no images. They must end in {listing(SUFFIXES, most=20)}.")
+    for path in (path for path in files if path.lower().endswith(".csv")):
+        try:
+            with files[path]() as file:
+                manifest = read_table(file.read(), path)
+        except (InputError, OSError):
+            continue  # it is reported below, with the other files that are no images
+        if manifest_column(manifest.cells):
+            return replace(_listed_in(manifest, files, posixpath.dirname(path)), name=name)
+
+    # A ZIP usually wraps everything in one folder, which is no class.
+    depth = len(os.path.commonprefix([path.split("/")[:-1] for path in images]))  # noqa: RUF071
+    folders = [(path.split("/")[depth:-1] or [NO_FOLDER])[0] for path in images]
+    table = _with_pictures(
+        pd.DataFrame({FILE: images, FOLDER: folders}), [files[path] for path in images], name
+    )
+    others = [f"{path}: not an image file" for path in files if not is_image_name(path)]
+    return replace(table, skipped=(*table.skipped, *others))
+
+
+def manifest_column(cells: pd.DataFrame) -> str | None:
+    """The column of a table that names image files, if there is one."""
+    return next((name for name in cells if cells[name].head(200).map(is_image_name).mean() > 0.9), None)
+
+
+def from_manifest(manifest: Table, folder: Path, allowlist: PathAllowlist) -> Table | None:
+    """The images that a table lists, relative to `folder`; None if it lists none that exist."""
+    column = manifest_column(manifest.cells)
+    paths = [folder / name.replace("\\", "/") for name in manifest.cells[column]] if column else []
+    if not any(os.path.isfile(path) and allowlist.holds(path) for path in paths):  # noqa: PTH113
+        return None
+    return _from_rows(manifest, [partial(open_file, path, allowlist) for path in paths])
+
+
+def _listed_in(manifest: Table, files: Files, folder: str) -> Table:
+    by_base: dict[str, list[str]] = {}
+    for path in files:
+        by_base.setdefault(posixpath.basename(path).lower(), []).append(path)
+
+    def find(listed: str) -> IO[bytes]:
+        path = posixpath.normpath(posixpath.join(folder, listed.replace("\\", "/")))
+        alike = [path] if path in files else by_base.get(posixpath.basename(path).lower(), [])
+        if len(alike) != 1:
+            raise InputError("more than one file has this name" if alike else "not found")
+        return files[alike[0]]()
+
+    return _from_rows(
+        manifest, [partial(find, name) for name in manifest.cells[manifest_column(manifest.cells)]]
+    )
+
+
+def _from_rows(manifest: Table, openers: list[Callable[[], IO[bytes]]]) -> Table:
+    taken = {name: f"{name} (listed)" for name in (FILE, FOLDER, PICTURE)}
+    cells = manifest.cells.rename(columns=taken | {manifest_column(manifest.cells): FILE})
+    table = _with_pictures(cells, openers, manifest.name)
+    return replace(table, notes=(f"The images are those that {manifest.name} lists.", *manifest.notes))
+
+
+def _with_pictures(cells: pd.DataFrame, openers: list[Callable[[], IO[bytes]]], name: str) -> Table:
+    def read(opener: Callable[[], IO[bytes]]) -> tuple[bytes, str, float] | str:
+        try:
+            with opener() as file:
+                return read_picture(file), *format_and_size(file)
+        except InputError as error:
+            return str(error)
+        except OSError as error:
+            return str(error.strerror).lower()
+
+    _check_count(len(cells), name)
+    # Pillow warns of sizes and metadata, which are checked or unused. Threads must not set the filter.
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+        outcomes = list(threads.map(read, openers))
+    skipped = [
+        f"{file}: {why}" for file, why in zip(cells[FILE], outcomes, strict=True) if isinstance(why, str)
+    ]
+    if len(skipped) == len(cells):
+        raise InputError(f"No image in {name} could be read: {listing(skipped, most=3)}. Check the files.")
+    readable = [not isinstance(outcome, str) for outcome in outcomes]
+    found = pd.DataFrame(list(compress(outcomes, readable)), columns=[PICTURE, "file format", "size"])
+    cells = cells[readable].reset_index(drop=True).assign(**{PICTURE: found.pop(PICTURE)})
+    return Table(name, cells, skipped=tuple(skipped), originals=found)
+
+
+def from_npz(file: IO[bytes], name: str) -> Table:
+    """Each stack of images, with the lists of its length: x_train goes with y_train, as the column y."""
+    _archive(file, name, MAX_ARRAY_BYTES).close()
+    try:
+        file.seek(0)
+        arrays = {key: np.asarray(array) for key, array in np.load(file, allow_pickle=False).items()}
+    except Exception as error:  # the ZIP, the header and the data each have their own ways to fail
+        raise InputError(f"{name} is damaged, or holds Python objects. Save plain arrays in it.") from error
+    stacks = {key: array for key, array in arrays.items() if array.ndim in (3, 4) and array.size}
+    if not stacks or any(stack.dtype.kind not in "buif" for stack in stacks.values()):
+        raise InputError(f"{name} holds no images. Save them as numbers of shape (images, height, width).")
+    _check_count(sum(map(len, stacks.values())), name)
+
+    parts = []
+    for key, stack in stacks.items():
+        suffix = key[key.rfind("_") :] if "_" in key and len(stacks) > 1 else ""
+        labels = {
+            other.removesuffix(suffix): array.ravel().astype(str)
+            for other, array in arrays.items()
+            if array.shape in ((len(stack),), (len(stack), 1)) and other.endswith(suffix)
+        }
+        files = [f"{key}/{number}" for number in range(len(stack))]
+        pictures = pd.Series([as_picture(image) for image in eight_bit(stack)], dtype=object)
+        parts.append(pd.DataFrame({FILE: files, **(labels or {FOLDER: key}), PICTURE: pictures}))
+    return Table(name, pd.concat(parts, ignore_index=True).fillna(""))
+
+
+def innermost_folders(files: pd.Series) -> pd.Series:
+    """
+    >>> innermost_folders(pd.Series(["positive/plate 3/a.png", "b.png"])).tolist()
+    ['plate 3', '']
+    """
+    return files.str.replace("\\", "/").str.split("/").str[-2].fillna("")
+
+
+def skipped_warning(table: Table) -> list[str]:
+    if not table.skipped:
+        return []
+    return [f"Skipped {counted(len(table.skipped), 'file')}. {'; '.join(table.skipped[:50])}."]
+
+
+def _archive(file: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError) as error:
+        raise InputError(f"{name} is damaged. Compress or download it again.") from error
+    if sum(member.file_size for member in archive.infolist()) > limit:
+        raise InputError(
+            f"{name} unpacks to over the limit of {limit / 1024**3:g} GB. Give a folder instead."
+        )
+    return archive
+
+
+def open_file(path: Path, allowlist: PathAllowlist) -> IO[bytes]:
+    if not (allowlist.holds(path) and path.is_file()):  # opening a pipe would wait for ever
+        raise InputError("not found")
+    return path.open("rb")
+
+
+def _hidden(name: str) -> bool:
+    return (name.startswith(".") and name not in (".", "..")) or name.lower() in _CLUTTER
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MAX_IMAGES:
+        raise InputError(f"{name} holds over {MAX_IMAGES:,} files, the limit. Choose a part of it.")

@@ -1,0 +1,119 @@
+"""From whatever a user hands over, a table or images, to the reader for it."""
+
+import io
+import os
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from pu_core.errors import InputError
+from pu_core.io.images import image_sets
+from pu_core.io.images.image_sets import FILE, FOLDER
+from pu_core.io.images.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
+from pu_core.io.tables.reader import Table, read_file, read_table
+from pu_core.locations import ALL_PATHS, PathAllowlist
+
+_ARCHIVES = {".zip": image_sets.from_zip, ".npz": image_sets.from_npz}
+
+
+def read_path(path: Path, allowlist: PathAllowlist = ALL_PATHS, **reading: Any) -> Table:
+    """`reading` holds fields of `ReadOptions`. Nothing outside the fence is opened."""
+    table = read_image_path(path, allowlist) or read_file(allowlist.checked(path), **reading)
+    return (
+        table
+        if holds_pictures(table.cells)
+        else image_sets.from_manifest(table, path.expanduser().parent, allowlist) or table
+    )
+
+
+def read_image_path(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | None:
+    """A folder, an archive or one image; None for any other file."""
+    try:
+        path = allowlist.checked(path)
+        if path.is_dir():
+            return image_sets.from_folder(path, allowlist)
+        if path.is_file() and (read_archive := _ARCHIVES.get(path.suffix.lower())):
+            with path.open("rb") as file:
+                return read_archive(file, path.name)
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
+    if is_image_name(path):
+        return image_sets.from_files({path.name: partial(image_sets.open_file, path, allowlist)}, path.name)
+    return None
+
+
+def read_uploads(files: list[tuple[str, bytes]], **reading: Any) -> Table:
+    """One table or archive, or any number of images."""
+    if any(is_image_name(name) for name, _ in files):
+        if len(dict(files)) < len(files):
+            raise InputError(
+                "Two of these files have the same name. Upload them as a ZIP, with their folders."
+            )
+        return image_sets.from_files(
+            {name: partial(io.BytesIO, data) for name, data in files}, "Uploaded images"
+        )
+    if len(files) > 1:
+        raise InputError("Several files were uploaded, and none is an image. Remove all but one.")
+    name, content = files[0]
+    if read_archive := _ARCHIVES.get(Path(name).suffix.lower()):
+        return read_archive(io.BytesIO(content), name)
+    return read_table(content, name, **reading)
+
+
+def with_positive_images(unlabeled: Table, positives: Table) -> Table:
+    """Two image sets as one, as if they were the folders "unlabeled" and "positive"."""
+    rest, known = (need_images(table).cells for table in (unlabeled, positives))
+    known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: "positive"})
+    cells = pd.concat([rest.assign(**{FOLDER: "unlabeled"}), known], ignore_index=True)
+    from_files = unlabeled.originals is not None and positives.originals is not None
+    return Table(
+        unlabeled.name,
+        cells[[FILE, FOLDER, PICTURE]],
+        unlabeled.notes + positives.notes,
+        unlabeled.skipped + positives.skipped,
+        originals=pd.concat([unlabeled.originals, positives.originals], ignore_index=True)
+        if from_files
+        else None,
+    )
+
+
+def need_images(table: Table) -> Table:
+    if not holds_pictures(table.cells):
+        raise InputError(
+            f"{table.name} is a table, but images are needed here. Give a folder or a ZIP of them."
+        )
+    return table
+
+
+def read_images(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """Read a folder, ZIP, .npz or CSV manifest of images, for `fit` and `predict_proba`.
+
+    The result has a row for each readable image, with its `file`, its `folder` or labels, and its
+    `picture`. A warning lists the files that were skipped.
+    """
+    table = need_images(read_path(Path(path)))
+    for message in image_sets.skipped_warning(table):
+        warnings.warn(message, stacklevel=2)
+    return table.cells
+
+
+def as_pictures(rows: Any) -> pd.DataFrame | None:
+    """An estimator's X as a table of pictures; None if it is not images."""
+    if isinstance(rows, pd.DataFrame):
+        return rows[[PICTURE]].reset_index(drop=True) if holds_pictures(rows) else None
+    if isinstance(rows, str | os.PathLike):
+        return read_images(rows)[[PICTURE]]
+    if getattr(rows, "ndim", 0) > 2:
+        rows = eight_bit(np.asarray(rows))
+    elif isinstance(rows, list | tuple | pd.Series) and len(rows):
+        first = next(iter(rows))
+        if not (isinstance(first, Image.Image) or is_image_name(first) or np.ndim(first) > 1):
+            return None
+    else:
+        return None
+    return pd.DataFrame({PICTURE: pd.Series([as_picture(image) for image in rows], dtype=object)})

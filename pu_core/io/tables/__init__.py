@@ -1,0 +1,1 @@
+"""Delimited text, Excel and Parquet, as people save them."""

@@ -1,0 +1,1 @@
+"""Methods that train a network on an objective of their own."""

@@ -1,0 +1,201 @@
+"""Contrastive PU: learn an embedding, pseudo-label it, and fit a linear probe.
+
+Acharya et al. 2022, "Positive unlabeled contrastive learning"; Acharya et al. 2024, "Understanding
+contrastive representation learning from positive unlabeled (PU) data".
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from pu_core.data.columns import typed
+from pu_core.data.splitter import stratified_subsample
+from pu_core.features import TablePreprocessor
+from pu_core.features.images import PixelPreprocessor
+from pu_core.methods.base import estimator
+from pu_core.methods.neural.base import CNN, LINEAR, PAPER, PRETRAINED, RESNET, NeuralClassifier
+from pu_core.methods.neural.contrastive_losses import LOSSES, contrastive_loss
+from pu_core.methods.neural.risk import NNPU
+from pu_core.methods.settings import setting
+from pu_core.scorers import Layer, Layered, Linear
+from pu_core.scorers.layered import as_layers
+from pu_core.training.steps import Problem, Step
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pu_core.neural.augment import Warp
+    from pu_core.neural.loop import Batch
+
+_EPOCHS_PER_STEP = 3
+_HEAD_LAYERS = 3
+_PROBE_ROWS = 5000
+_ON_ROWS = {
+    "hidden_layers": (256, 256),
+    "corruption": 0.3,
+    "weight_decay": 1e-4,
+    "batch_size": 256,
+    "epochs": 45,
+    "keep": "last",
+}
+_ON_PIXELS = {"weight_decay": 1e-4, "batch_size": 128, "epochs": 30, "keep": "last"}
+
+
+def pseudo_label(points: np.ndarray, labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """puPL: two-cluster k-means with the known positives pinned. Returns the labels and both centres."""
+    rng, best = np.random.default_rng(seed), (np.inf, labeled, points[:2])
+    start = points[labeled].mean(axis=0)
+    distances = np.where(labeled, 0, ((points - start) ** 2).sum(axis=1) + 1e-12)
+    for drawn in rng.choice(len(points), 10, p=distances / distances.sum()):
+        centres, positive = np.stack([start, points[drawn]]), labeled
+        for _ in range(300):
+            closeness = points @ centres.T - (centres**2).sum(axis=1) / 2
+            nearer = labeled | (closeness[:, 0] > closeness[:, 1])
+            if nearer.all():
+                break
+            sides = np.stack([nearer, ~nearer]).astype(float)
+            centres, settled = sides @ points / sides.sum(axis=1)[:, None], (nearer == positive).all()
+            positive = nearer
+            if settled:
+                break
+        error = ((points - centres[np.where(positive, 0, 1)]) ** 2).sum()
+        best = min(best, (error, positive, centres), key=lambda start: start[0])
+    return best[1], best[2]
+
+
+def _faces_the_known(points: np.ndarray, labeled: np.ndarray, positive: np.ndarray) -> bool:
+    """A head that has memorised the known positives pushes their lookalikes to the far side."""
+    if not (positive & ~labeled).any():
+        return False
+    known = points[labeled].mean(axis=0)
+    near, far = (
+        np.linalg.norm(points[rows].mean(axis=0) - known) for rows in (positive & ~labeled, ~positive)
+    )
+    return bool(near < far)
+
+
+@estimator
+class Contrastive(NeuralClassifier):
+    """Two augmented views of a row are drawn together, and so are the known positives."""
+
+    loss: str = setting(
+        "pucl", "Contrastive loss", "pucl suits few known positives; scl-pu, many.", choices=LOSSES
+    )
+    probe: str = setting(
+        "auto",
+        "Probe",
+        "pupl learns from two clusters, and suits common positives. nnpu uses the prior. auto takes nnpu "
+        "if the positive cluster is over twice as large as the prior allows.",
+        choices=("auto", "pupl", "nnpu"),
+    )
+    cluster_on: str = setting(
+        "projection",
+        "Cluster on",
+        "Where pupl looks for two clusters. The known positives shape the projection most; the paper uses "
+        "the encoder.",
+        choices=("projection", "encoder"),
+    )
+    temperature: float = setting(0.5, "Temperature", "Lower weighs close rows more.", low=0.03, high=10)
+    mix: float = setting(
+        0.5,
+        "Supervised share",
+        "The weight of scl-pu in mcl.",
+        high=1,
+        when=lambda method: method.loss == "mcl",
+    )
+    same_class: float = setting(
+        0.1,
+        "Same-class chance",
+        "The chance that two rows share a class. dcl is very sensitive to it.",
+        high=0.99,
+        when=lambda method: method.loss == "dcl",
+    )
+
+    _network_presets: ClassVar[dict[str, dict[str, Any]]] = {
+        PRETRAINED: _ON_ROWS,
+        **dict.fromkeys([CNN, PAPER, RESNET], _ON_PIXELS),
+    }
+
+    _paper = "Acharya et al. 2022, Positive unlabeled contrastive learning"
+
+    def _uses_prior(self) -> bool:
+        return self.loss == "punce" or self.probe != "pupl" or not self._keeps_last()
+
+    def _warp(self, features: PixelPreprocessor) -> "Warp":
+        # Without blanked patches, a few known positives are soon memorised.
+        return replace(
+            super()._warp(features), tone=0.4 * self.augmentation, occlusion=min(0.3 * self.augmentation, 0.6)
+        )
+
+    def _steps(self, problem: Problem) -> Iterator[Step]:
+        import torch
+        from torch import nn
+
+        def build() -> nn.Sequential:
+            body, width = self._body(problem, self.hidden_layers)
+            return nn.Sequential(*body, nn.Linear(width, 256), nn.ReLU(), nn.Linear(256, 128))
+
+        trainer = self._trainer(problem)
+        network = trainer.learner(build, self.learning_rate, self.weight_decay)
+        share = problem.shares.unlabeled_prior if self.loss == "punce" else 0.0
+
+        def update(batch: "Batch") -> dict[str, "Tensor"]:
+            views = nn.functional.normalize(
+                network(torch.cat([batch.augmented, trainer.augment(batch.plain)]))
+            )
+            loss = contrastive_loss(
+                self.loss, views, batch.labeled, self.temperature, share, self.mix, self.same_class
+            )
+            network.descend(loss)
+            return {"contrastive_loss": loss}
+
+        for epoch in range(1, self.epochs + 1):
+            logs = trainer.epoch(update)
+            network.update_average(min(self.averaging, (epoch - 1) / (epoch + 1)))
+            if epoch % _EPOCHS_PER_STEP == 0 or epoch in (1, self.epochs):
+                layers = as_layers(trainer.export(network.average))
+                encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)
+                probe = self._probe(encoder, Layered(layers[-_HEAD_LAYERS:], trainer.device), problem)
+                weight = trainer.tensor(probe.coefficients[:, None])
+                bias = trainer.tensor(np.array([probe.intercept]))
+                last = [Layer("unit"), Layer("dense", weight, bias)]
+                yield Step(
+                    epoch,
+                    self.epochs,
+                    replace(encoder, layers=encoder.layers + last),
+                    logs,
+                    pseudo_labels=True,
+                )
+
+    def _probe(self, encoder: Layered, head: Layered, problem: Problem) -> Linear:
+        if self.probe == "nnpu":
+            return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
+        sample = problem.subset(stratified_subsample(problem.labeled, _PROBE_ROWS, problem.seed))
+        encoded, labeled = encoder.outputs(sample.prepared), sample.labeled
+        points = normalize(encoded)
+        with threadpool_limits(1):
+            positive = None
+            if self.cluster_on == "projection":
+                positive, _ = pseudo_label(
+                    normalize(head.outputs(encoded.astype(np.float32))), labeled, problem.seed
+                )
+            if positive is None or not _faces_the_known(points, labeled, positive):
+                positive, _ = pseudo_label(points, labeled, problem.seed)
+            regression = LogisticRegression(C=10, max_iter=300).fit(points, positive)
+        if self.probe == "auto" and positive[~labeled].mean() > 2 * problem.shares.unlabeled_prior:
+            return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
+        return Linear(regression.coef_[0], float(regression.intercept_[0]))
+
+    def _nnpu_probe(self, points: np.ndarray, problem: Problem) -> Linear:
+        centre, spread = points.mean(axis=0), float(points.std()) or 1.0
+        rows = ((points - centre) / spread).astype(np.float32)
+        embedded = replace(problem, features=TablePreprocessor.fit(typed(rows[:1])), prepared=rows)
+        *_, step = NNPU(model=LINEAR, sampling=self.sampling, device=self.device, epochs=6)._steps(embedded)
+        assert isinstance(step.scorer, Linear)
+        coefficients = step.scorer.coefficients / spread
+        return Linear(coefficients, float(step.scorer.intercept - centre @ coefficients))

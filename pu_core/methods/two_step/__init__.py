@@ -1,0 +1,1 @@
+"""Methods that choose reliable negatives, then train against them."""

@@ -1,0 +1,189 @@
+"""The frame of the two-step methods: choose reliable negatives, then train a classifier against them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import bdtr, expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from pu_core.crossfit.blend import main_components
+from pu_core.crossfit.smooth import fit_logistic
+from pu_core.data.attachments.edges import undirected
+from pu_core.data.spec import NO_EDGES
+from pu_core.data.splitter import assign_folds, stratified_subsample
+from pu_core.evaluation.metrics import log_loss
+from pu_core.graphs.neighbours import nearest_neighbours
+from pu_core.graphs.propagation import harmonic
+from pu_core.methods.base import THRESHOLD, PUClassifier, estimator
+from pu_core.methods.settings import setting
+from pu_core.scorers import Kernel, Linear, Scorer
+from pu_core.training.steps import Problem, Selection, Step, Territories
+
+LOGISTIC, SVM, PROPAGATION = "logistic", "svm", "propagation"
+FINALS = (LOGISTIC, SVM, PROPAGATION)
+FINAL_HELP = (
+    "logistic and svm add the rows that they find negative, and train again. propagation spreads "
+    "the two classes along the edges."
+)
+MOST_REFITS = 10
+_SVM_MARGIN = -0.5
+_SVM_ROWS = 2000
+_ROWS_IN_GRAPH = 15_000  # of each kind, where neighbours must be found
+
+
+@dataclass(frozen=True)
+class Candidates:
+    remoteness: np.ndarray  # for each row; higher is more surely negative, and NaN rules it out
+    wanted: int
+    territories: Territories | None = None
+
+    def chosen(self, labeled: np.ndarray, seed: int) -> np.ndarray:
+        """The remotest unlabeled rows. Ties are drawn, so that the order of the rows does not count."""
+        eligible = np.random.default_rng(seed).permutation(
+            np.flatnonzero(~labeled & ~np.isnan(self.remoteness))
+        )
+        best = eligible[np.argsort(-self.remoteness[eligible], kind="stable")[: self.wanted]]
+        return np.bincount(best, minlength=len(labeled)) > 0
+
+
+Selector = Callable[[Problem], Candidates]
+
+
+@estimator
+class TwoStep(PUClassifier):
+    """A method subclasses this and writes `_candidates`."""
+
+    final: str = setting(LOGISTIC, "Final classifier", FINAL_HELP, choices=FINALS)
+    negatives: int = setting(
+        0, "Reliable negatives", "How many to choose; 0 leaves it to the method.", high=10**7
+    )
+    neighbours: int = setting(
+        7,
+        "Neighbours",
+        "Without an edge list, each row is joined to this many nearest ones.",
+        low=1,
+        high=100,
+        when=lambda method: method._uses_graph(),
+        data=NO_EDGES,
+    )
+
+    _selects_on_graph: ClassVar[bool] = False
+
+    def _candidates(self, problem: Problem) -> Candidates:
+        raise NotImplementedError
+
+    def _uses_graph(self) -> bool:
+        return self._selects_on_graph or self.final == PROPAGATION
+
+    def _uses_torch(self) -> bool:
+        return False
+
+    def _uses_prior(self) -> bool:
+        return False
+
+    def _keeps_last(self) -> bool:
+        return True
+
+    def _step_name(self) -> str:
+        return "round"
+
+    def _steps(self, problem: Problem) -> Iterator[Step]:
+        return self._select_and_train(self._with_graph(problem), self._candidates)
+
+    def _with_graph(self, problem: Problem) -> Problem:
+        if problem.graph is not None or not self._uses_graph():
+            return problem
+        part = problem.subset(stratified_subsample(problem.labeled, _ROWS_IN_GRAPH, problem.seed))
+        assert part.nodes is not None
+        pairs = nearest_neighbours(main_components(part.prepared, problem.seed), self.neighbours)
+        return replace(
+            part, graph=undirected(part.nodes[pairs[0]], part.nodes[pairs[1]], part.nodes.max() + 1)
+        )
+
+    def _select_and_train(self, problem: Problem, select: Selector, start: int = 0) -> Iterator[Step]:
+        selection = self._select(problem, select)
+        if not self._beats_chance(problem, select):
+            problem.notes.append(
+                "The reliable negatives look no better than chance: known positives that were hidden from "
+                "the selector did not clearly escape being chosen. This happens when few positives are "
+                "known, or when they form several clusters. Try the method auto."
+            )
+        for number, (scorer, negatives) in enumerate(self._train(problem, selection.negatives), start + 1):
+            loss = log_loss(
+                scorer.score(problem.prepared[problem.labeled | negatives]),
+                problem.labeled[problem.labeled | negatives],
+            )
+            yield Step(number, start + MOST_REFITS, scorer, {"loss": loss}, selection=selection)
+
+    def _select(self, problem: Problem, select: Selector) -> Selection:
+        candidates = self._limited(select(problem))
+        negatives = candidates.chosen(problem.labeled, problem.seed)
+        if not negatives.any():
+            problem.notes.append("No row qualified as a reliable negative, so all unlabeled rows stood in.")
+            negatives = ~problem.labeled
+        elif negatives.sum() < candidates.wanted:
+            problem.notes.append("Fewer rows qualified as reliable negatives than were wanted.")
+        return Selection(problem, negatives, candidates.territories)
+
+    def _limited(self, candidates: Candidates) -> Candidates:
+        return replace(candidates, wanted=self.negatives or candidates.wanted)
+
+    def _beats_chance(self, problem: Problem, select: Selector) -> bool:
+        """Hide each third of the known positives in turn, and choose again. Few of them should be chosen."""
+        thirds, caught, rates = assign_folds(problem.labeled, 3, problem.seed), 0, []
+        for third in range(thirds.max() + 1):
+            labeled = problem.labeled & (thirds != third)
+            chosen = self._limited(select(replace(problem, labeled=labeled))).chosen(labeled, problem.seed)
+            caught += chosen[problem.labeled].sum()
+            rates.append(chosen[~labeled].mean())
+        spies, rate = problem.labeled.sum(), np.mean(rates)
+        return bool(caught < 0.75 * rate * spies and bdtr(caught, spies, rate) < 0.15)
+
+    def _train(self, problem: Problem, negatives: np.ndarray) -> Iterator[tuple[Scorer, np.ndarray]]:
+        """Each classifier, with the negatives that it was trained against."""
+        if self.final == PROPAGATION:
+            yield _propagated(problem, negatives), negatives
+            return
+        fit, cut = (_svm, expit(_SVM_MARGIN)) if self.final == SVM else (balanced_logistic, THRESHOLD)
+        for _ in range(MOST_REFITS):
+            scorer = fit(problem.subset(problem.labeled | negatives))
+            yield scorer, negatives
+            clear = ~problem.labeled & (scorer.score(problem.prepared) < cut)
+            if not (clear & ~negatives).any():
+                return
+            negatives = negatives | clear
+
+
+def usual_count(labeled: np.ndarray) -> int:
+    return max(1, int((~labeled).sum()) // 10)
+
+
+def balanced_logistic(problem: Problem) -> Linear:
+    sample = problem.subset(stratified_subsample(problem.labeled, 50_000, problem.seed))
+    share = sample.labeled.mean()
+    with threadpool_limits(1):
+        return fit_logistic(
+            LogisticRegression(C=0.1, max_iter=200),
+            sample.prepared.astype(float),
+            sample.labeled * 1.0,
+            0.5 / np.where(sample.labeled, share, 1 - share),
+        )
+
+
+def _svm(problem: Problem) -> Kernel:
+    sample = problem.subset(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
+    gamma = 1 / (float(sample.prepared.var(axis=0).sum()) or 1.0)
+    machine = SVC(gamma=gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
+    return Kernel(machine.support_vectors_, gamma, machine.dual_coef_[0], float(machine.intercept_[0]))
+
+
+def _propagated(problem: Problem, negatives: np.ndarray) -> Scorer:
+    """Harmonic propagation labels only the given nodes, so a classifier learns from those labels."""
+    assert problem.nodes is not None
+    values = harmonic(problem.graph, problem.nodes[problem.labeled], problem.nodes[negatives])[problem.nodes]
+    with threadpool_limits(1):
+        return fit_logistic(LogisticRegression(max_iter=200), problem.prepared, (values > 0.5) * 1.0)

@@ -1,0 +1,89 @@
+"""Reliable negatives by distance between rows, in the simplified forms that graph studies use as baselines.
+
+Li and Liu 2003, "Learning to classify texts using positive and unlabeled data" (RCSVM).
+Liu and Peng 2014, "Clustering-based method for positive and unlabeled text categorization enhanced by
+improved TFIDF" (CCRNE).
+Chaudhari and Shevade 2012, "Learning from positive and unlabelled examples using maximum margin
+clustering" (MCLS).
+"""
+
+import math
+import warnings
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from pu_core.data.splitter import at_most
+from pu_core.methods.base import estimator
+from pu_core.methods.settings import setting
+from pu_core.methods.two_step.base import Candidates, TwoStep, usual_count
+from pu_core.training.steps import Problem
+
+_CLUSTERED_ROWS = 5000
+
+
+def _if_positive(margins: np.ndarray) -> np.ndarray:
+    return np.where(margins > 0, margins, np.nan)
+
+
+@estimator
+class RCSVM(TwoStep):
+    """Rows that are nearer to Rocchio's prototype of the unlabeled rows than to that of the positives."""
+
+    _paper = "Li and Liu 2003, Learning to classify texts using positive and unlabeled data"
+
+    def _candidates(self, problem: Problem) -> Candidates:
+        rows = normalize(problem.prepared.astype(float))
+        positive, unlabeled = rows[problem.labeled].mean(axis=0), rows[~problem.labeled].mean(axis=0)
+        prototypes = normalize([0.7 * positive - 0.3 * unlabeled, 0.7 * unlabeled - 0.3 * positive])
+        return Candidates(_if_positive(rows @ (prototypes[1] - prototypes[0])), usual_count(problem.labeled))
+
+
+def one_pass_clusters(positives: np.ndarray) -> tuple[np.ndarray, float]:
+    """Centres and radius. Each positive joins the nearest cluster within the radius, or starts one."""
+    count = math.log2(len(positives)) + 1
+    radius = float(np.linalg.norm(positives - positives.mean(axis=0), axis=1).max()) * count / (count + 1)
+    centres, sizes, used = np.zeros_like(positives), np.zeros(len(positives)), 0
+    for row in positives:
+        distances = np.linalg.norm(centres[:used] - row, axis=1)
+        nearest = int(distances.argmin()) if used and distances.min() <= radius else used
+        used, sizes[nearest] = max(used, nearest + 1), sizes[nearest] + 1
+        centres[nearest] += (row - centres[nearest]) / sizes[nearest]
+    return centres[:used], radius
+
+
+@estimator
+class CCRNE(TwoStep):
+    """Rows that are far from every cluster of known positives."""
+
+    _paper = "Liu and Peng 2014, Clustering-based method for positive and unlabeled text categorization"
+
+    def _candidates(self, problem: Problem) -> Candidates:
+        positives = problem.prepared[problem.labeled].astype(float)
+        centres, radius = one_pass_clusters(positives[at_most(_CLUSTERED_ROWS, len(positives), problem.seed)])
+        distances = pairwise_distances_argmin_min(problem.prepared.astype(float), centres)[1]
+        return Candidates(_if_positive(distances - 0.3 * radius), usual_count(problem.labeled))
+
+
+@estimator
+class MCLS(TwoStep):
+    """Rows of the k-means clusters that hold few known positives, farthest from the other clusters first."""
+
+    clusters: int = setting(7, "Clusters", "The k of k-means.", low=2, high=1000)
+
+    _paper = "Chaudhari and Shevade 2012, Learning from PU examples using maximum margin clustering"
+
+    def _candidates(self, problem: Problem) -> Candidates:
+        rows, labeled = problem.prepared.astype(float), problem.labeled
+        means = KMeans(min(self.clusters, len(rows)), random_state=problem.seed)
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            clusters = means.fit(rows[at_most(10 * _CLUSTERED_ROWS, len(rows), problem.seed)]).predict(rows)
+        known, sizes = (np.bincount(clusters, weights, means.n_clusters) for weights in (labeled, None))
+        positive = known > 0.1 * sizes
+        positive = positive if positive.any() else known >= labeled.sum() / means.n_clusters
+        distances = pairwise_distances(rows, means.cluster_centers_[positive]).mean(axis=1)
+        return Candidates(np.where(positive[clusters], np.nan, distances), usual_count(labeled))

@@ -1,0 +1,60 @@
+"""Mordelet and Vert 2014, "A bagging SVM to learn from positive and unlabeled examples"."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pu_core.methods.base import estimator
+from pu_core.methods.settings import setting
+from pu_core.methods.wrappers.refitting import RefittingClassifier
+from pu_core.scorers import Blend
+from pu_core.training.steps import Problem, Step
+
+_STEPS = 10
+
+
+@estimator
+class Bagging(RefittingClassifier):
+    """Each bag sets the known positives against as many unlabeled rows, drawn with replacement."""
+
+    bags: int = setting(100, "Bags", "More give steadier scores.", low=2, high=10_000)
+
+    _paper = "Mordelet and Vert 2014, A bagging SVM to learn from positive and unlabeled examples"
+
+    def _preset(self) -> dict[str, Any]:
+        return (
+            super()._preset()
+            | {"rounds": 20, "shrinkage": 0.3}
+            | ({"bags": 10} if self._uses_torch() else {})
+        )
+
+    def _keeps_last(self) -> bool:
+        return True
+
+    def _step_name(self) -> str:
+        return "bag"
+
+    def _steps(self, problem: Problem) -> Iterator[Step]:
+        rng = np.random.default_rng(problem.seed)
+        positives, unlabeled = np.flatnonzero(problem.labeled), np.flatnonzero(~problem.labeled)
+        members, everything, out_of_bag, counts = [], *np.zeros((3, len(problem.labeled)))
+        for number in range(1, self.bags + 1):
+            rows = np.concatenate([positives, rng.choice(unlabeled, len(positives))])
+            bag = replace(problem.subset(rows), seed=problem.seed + number)
+            step = self._fit(bag, bag.labeled)
+            members.append(step.scorer)
+            scores = step.scorer.score(problem.prepared)
+            unseen = np.bincount(rows, minlength=len(counts)) == 0
+            everything = everything + scores
+            out_of_bag = out_of_bag + unseen * scores
+            counts = counts + unseen
+            if number == self.bags and not counts[unlabeled].all():
+                problem.notes.append(
+                    "Some unlabeled rows were in every bag, so all bags scored them. Use more bags."
+                )
+            if number % math.ceil(self.bags / _STEPS) == 0 or number == self.bags:
+                own = np.where(counts > 0, out_of_bag / np.maximum(counts, 1), everything / number)
+                yield Step(number, self.bags, Blend(list(members)), step.logs, out_of_fold_scores=own)

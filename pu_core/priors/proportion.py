@@ -1,0 +1,52 @@
+"""What every estimator finds: the share of positives among the unlabeled rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pu_core.data.sampling import SINGLE_SAMPLE
+
+_RESAMPLES = 40
+
+
+@dataclass(frozen=True)
+class PriorEstimate:
+    """The population's share of positives. The range allows for chance, not for a wrong assumption."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def given(cls, prior: float) -> "PriorEstimate":
+        return cls(prior, prior, prior)
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.high - self.low > max(min(self.value, 0.4), 0.02)
+
+
+@dataclass(frozen=True)
+class MixtureProportion:
+    value: float
+    low: float
+    high: float
+
+    def as_prior(self, labeled: np.ndarray, sampling: str) -> PriorEstimate:
+        known = float(labeled.mean()) if sampling == SINGLE_SAMPLE else 0.0
+        shares = np.clip([self.value, min(self.low, self.value), max(self.high, self.value)], 1e-4, 0.99)
+        return PriorEstimate(*(known + (1 - known) * shares).tolist())
+
+
+def from_label_frequency(frequency: float, labeled: np.ndarray) -> float:
+    return float(labeled.sum() / (~labeled).sum() * (1 - frequency) / frequency)
+
+
+def bootstrapped(
+    estimate: Callable[[np.ndarray, np.ndarray], float], logits: np.ndarray, labeled: np.ndarray
+) -> MixtureProportion:
+    """An estimate from the scores of the two sets, and its range when both are resampled."""
+    rng, sets = np.random.default_rng(0), (logits[labeled], logits[~labeled])
+    again = [estimate(*(rng.choice(scores, len(scores)) for scores in sets)) for _ in range(_RESAMPLES)]
+    return MixtureProportion(estimate(*sets), *np.quantile(again, [0.025, 0.975]).tolist())

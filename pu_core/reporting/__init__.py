@@ -1,0 +1,1 @@
+"""Charts, the report, and every sentence that is shown about a result."""

@@ -1,0 +1,61 @@
+"""A run as a paper would describe it."""
+
+import re
+
+from pu_core.data.spec import DataSpec
+from pu_core.errors import counted
+from pu_core.io.images.image_sets import FILE
+from pu_core.methods.registry import find_method
+from pu_core.priors.estimate import AUTO, ESTIMATORS
+from pu_core.workspace.results import Results
+
+_ON_FIGURES = (
+    "Jain, White and Radivojac 2017, Recovering true classifier performance in positive-unlabeled learning"
+)
+
+
+def split_in_words(data: DataSpec) -> str:
+    group = "folder" if data.is_images and data.group == FILE else data.group
+    if data.time:
+        return (
+            f"all rows of each {group} that first appears late by {data.time}"
+            if group
+            else f"the latest by {data.time}"
+        )
+    return f"at random, keeping each {group} together" if group else "at random"
+
+
+def methods_paragraph(results: Results) -> str:
+    spec, outcome, labeled = results.spec, results.outcome, results.rows["labeled"]
+    noun, paper, encoder = spec.data.noun, find_method(spec.method).paper, spec.encoder()
+    source = "estimated at" if outcome["prior_range"] else "given as"
+    sentences = [
+        f"A classifier was trained with PU Studio {results.model.origin['pu_studio']} on "
+        f"{counted(int(labeled.sum()), 'known positive')} and "
+        f"{counted(int((~labeled).sum()), f'unlabeled {noun}')} "
+        f"({spec.data.sampling} sampling, seed {spec.seed}).",
+        f"The method was {spec.label()}" + (f" ({_authors(paper)})." if paper else "."),
+        f"Its features came from the frozen encoder {encoder.name}." if encoder else "",
+        "Features were smoothed along the graph's edges." if spec.data.edges else "",
+        f"The population's share of positives was {source} {outcome['prior']:.1%}.",
+        f"Quality was estimated on {counted(outcome['rows']['test'], f'held-out {noun}')} "
+        f"({split_in_words(spec.data)}), assuming that the known positives are typical of all positives "
+        f"({_authors(_ON_FIGURES)}).",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def citations(results: Results) -> list[str]:
+    estimator = ESTIMATORS[results.spec.settings.get("prior_estimator", AUTO)]
+    on_prior = (
+        f"For the prior: {estimator.paper}" if results.outcome["prior_range"] and estimator.paper else ""
+    )
+    return list(filter(None, [find_method(results.spec.method).paper, _ON_FIGURES, on_prior]))
+
+
+def _authors(paper: str) -> str:
+    """
+    >>> _authors("Kato, Teshima and Honda 2019, Learning from positive and unlabeled data")
+    'Kato, Teshima and Honda 2019'
+    """
+    return re.split(r"(?<=\d{4}),", paper)[0]

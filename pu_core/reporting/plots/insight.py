@@ -1,0 +1,113 @@
+"""Charts of what a model leans on, and of what a list is worth."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pu_core.ranking.shortlist import Forecast
+from pu_core.reporting.plots.style import ESTIMATE, NEUTRAL, POSITIVE, literal, new_figure
+
+_MOST_BARS = 15
+
+
+def _ticks(figure: go.Figure, names: Iterable[object]) -> go.Figure:
+    """Bars stand at numbers, so that no name is taken for a number or a date."""
+    texts = [
+        literal(text if len(text := str(name) or "(blank)") <= 60 else f"{text[:59]}…") for name in names
+    ]
+    axis = {
+        "tickvals": list(range(len(texts))),
+        "ticktext": texts,
+        "autorange": "reversed",
+        "automargin": True,
+    }
+    return figure.update_layout(yaxis=axis, showlegend=False, height=90 + 26 * len(texts), margin_t=8)
+
+
+def importance_figure(effects: pd.Series) -> go.Figure:
+    shown = effects.head(_MOST_BARS)
+    figure = new_figure("Mean change of the score when shuffled")
+    return _ticks(
+        figure.add_bar(x=shown.to_numpy(), orientation="h", marker_color=ESTIMATE, hoverinfo="x"), shown.index
+    )
+
+
+def effect_figure(means: pd.Series) -> go.Figure:
+    if means.index.dtype.kind in "fM":
+        figure = new_figure(str(means.index.name), "Mean score", height=320)
+        figure.add_scatter(x=means.index, y=means.to_numpy(), mode="lines+markers", line_color=ESTIMATE)
+        return figure.update_layout(showlegend=False, yaxis_rangemode="tozero", margin_t=8)
+    figure = new_figure("Mean score").add_bar(
+        x=means.to_numpy(), orientation="h", marker_color=ESTIMATE, hoverinfo="x"
+    )
+    return _ticks(figure, means.index)
+
+
+def segments_figure(table: pd.DataFrame) -> go.Figure:
+    errors = {
+        "array": table["high"] - table["recall"],
+        "arrayminus": table["recall"] - table["low"],
+        "width": 0,
+    }
+    figure = new_figure("Recall").add_scatter(
+        x=table["recall"],
+        y=np.arange(len(table)),
+        error_x=errors,
+        mode="markers",
+        marker={"color": POSITIVE, "size": 10},
+        hoverinfo="x",
+    )
+    names = [f"{name} ({count:,})" for name, count in table["positives"].items()]
+    return (
+        _ticks(figure, names).update_xaxes(tickformat=".0%", range=[-0.02, 1.02]).update_yaxes(zeroline=False)
+    )
+
+
+def list_gain_figure(shares: np.ndarray, recall: np.ndarray, forecast: Forecast) -> go.Figure:
+    figure = new_figure("Share of the unlabeled rows on the list", "Recall", height=300)
+    grid = np.linspace(0, 1, 300) ** 2
+    figure.add_scatter(x=grid, y=np.interp(grid, shares, recall), name="This model", line_color=POSITIVE)
+    figure.add_scatter(
+        x=[0, 1], y=[0, 1], name="Chance", mode="lines", line={"color": NEUTRAL, "dash": "dot"}
+    )
+    figure.add_scatter(
+        x=[forecast.share],
+        y=[forecast.recall],
+        name="Your list",
+        mode="markers",
+        marker={"color": ESTIMATE, "size": 12},
+    )
+    return figure.update_xaxes(tickformat=".0%", hoverformat=".1%").update_yaxes(tickformat=".0%")
+
+
+def cost_figure(costs: pd.Series) -> go.Figure:
+    costs = costs[costs.index <= costs.index[costs <= 2 * costs.iloc[0] + 10].max()]  # the rest only rises
+    figure = new_figure("Rows on the list", "Estimated cost", height=300)
+    figure.add_scatter(x=costs.index, y=costs.to_numpy(), name="Cost", line_color=ESTIMATE)
+    marker = {"color": ESTIMATE, "size": 12}
+    figure.add_scatter(x=[costs.idxmin()], y=[costs.min()], name="Cheapest", mode="markers", marker=marker)
+    return figure.update_yaxes(rangemode="tozero", hoverformat=",.0f")
+
+
+def priors_figure(table: pd.DataFrame, value: str, pattern: str) -> go.Figure:
+    """A value over both of Double PU's priors. An impossible pair stays blank."""
+    grid = table.pivot_table(value, "loyal_prior", "prior", dropna=False)
+    figure = new_figure("Interested", "Interested and loyal", height=280)
+    figure.add_heatmap(
+        z=grid.to_numpy(),
+        text=grid.map(lambda each: "" if np.isnan(each) else pattern.format(each)).to_numpy(),
+        texttemplate="%{text}",
+        colorscale=[[0, "#E9E6FB"], [1, ESTIMATE]],
+        showscale=False,
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+    )
+    for axis, values in (("xaxis", grid.columns), ("yaxis", grid.index)):
+        ticks = [f"{100 * each:.3g}%" for each in values]
+        figure.layout[axis].update(
+            tickvals=list(range(len(ticks))), ticktext=ticks, showgrid=False, zeroline=False
+        )
+    return figure.update_layout(margin_t=8)

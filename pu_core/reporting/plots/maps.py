@@ -1,0 +1,147 @@
+"""Embeddings and decision boundaries."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pu_core.explain.boundary import Boundary
+from pu_core.reporting.plots.style import (
+    LOYAL_COLOUR,
+    NEGATIVE,
+    NEUTRAL,
+    POSITIVE,
+    SCORES,
+    UNLABELED,
+    literal,
+    new_figure,
+)
+
+# A column of `Results.points` by which they can be coloured, and what users call it.
+COLOURINGS = {
+    "group": "Likely group",
+    "labeled": "Label",
+    "negative": "Reliable negatives",
+    "score": "Score",
+    "policy": "Policy assignment",
+    "truth": "True class",
+}
+
+CLASSES = {
+    "group": (("Uninterested", NEGATIVE), ("Loyal", LOYAL_COLOUR), ("Target", POSITIVE)),
+    "negative": (("Other rows", UNLABELED), ("Reliable negative", NEGATIVE)),
+    "labeled": (("Unlabeled", UNLABELED), ("Known positive", POSITIVE)),
+    "truth": (("Truly negative", NEGATIVE), ("Truly positive", POSITIVE)),
+}
+
+
+def embedding_figure(
+    coordinates: np.ndarray, points: pd.DataFrame, names: pd.Series, colouring: str
+) -> go.Figure:
+    """A scatter of the points. Each carries its index in `points` first in its customdata, for the lasso."""
+    figure = new_figure("", height=500)
+    details = np.column_stack([points.index, names.map(literal), points["score"].round(3)])
+    hover = "%{customdata[1]}<br>score %{customdata[2]}<extra></extra>"
+    for rows, style in layers(points, colouring):
+        x, y = coordinates[rows].T
+        figure.add_scatter(x=x, y=y, customdata=details[rows], hovertemplate=hover, mode="markers", **style)
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
+    figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=colouring in CLASSES)
+    return figure
+
+
+def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, dict[str, Any]]]:
+    values = points[colouring].to_numpy()
+    if colouring in CLASSES:
+        return [
+            (
+                values == value,
+                {"name": name, "marker": {"color": colour, "size": size, "opacity": 0.9 if value else 0.5}},
+            )
+            for value, (name, colour) in enumerate(CLASSES[colouring])
+        ]
+    marker = {"color": values, "size": size, "opacity": 0.85, "colorscale": SCORES, "cmin": 0, "cmax": 1}
+    marker["colorbar"] = _colour_bar(COLOURINGS[colouring])
+    return [(np.ones(len(values), dtype=bool), {"marker": marker})]
+
+
+def _colour_bar(title: str) -> dict[str, Any]:
+    return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0}
+
+
+def boundary_figure(
+    boundary: Boundary, points: pd.DataFrame, colouring: str, step_name: str | None
+) -> go.Figure:
+    """The last surface under the points, with a slider and a button that replay the others.
+
+    Without `step_name` it is small and bare, to stand beside others.
+    """
+    figure = new_figure(*boundary.axis_names, height=600 if step_name else 280)
+    names, grid = list(boundary.surfaces), {"x": boundary.x, "y": boundary.y}
+    surfaces = [surface.astype(np.float32) for surface in boundary.surfaces.values()]
+    figure.add_heatmap(
+        **grid,
+        z=surfaces[-1],
+        zmin=0,
+        zmax=1,
+        zsmooth="best",
+        colorscale=SCORES,
+        opacity=0.4,
+        colorbar=_colour_bar("Score"),
+        showscale=bool(step_name),
+        hovertemplate="score %{z:.2f}<extra></extra>",
+    )
+    figure.add_contour(
+        **grid,
+        z=surfaces[-1],
+        contours={"start": boundary.threshold, "end": boundary.threshold, "size": 1, "coloring": "none"},
+        line={"color": "#1F2937", "width": 2.5},
+        name="Boundary",
+        hoverinfo="skip",
+    )
+    for rows, style in layers(points, colouring, size=5 if step_name else 3):
+        x, y = boundary.points[rows].T
+        figure.add_scatter(x=x, y=y, mode="markers", hoverinfo="skip", **style)
+    figure.frames = [
+        go.Frame(name=name, data=[go.Heatmap(z=surface), go.Contour(z=surface)], traces=[0, 1])
+        for name, surface in zip(names, surfaces, strict=True)
+    ]
+
+    for axis, values, categories in zip(("xaxis", "yaxis"), grid.values(), boundary.categories, strict=True):
+        figure.layout[axis].update(range=[values[0], values[-1]], showgrid=False, zeroline=False)
+        if categories:
+            ticks = [literal(category or "(missing)") for category in categories]
+            figure.layout[axis].update(tickvals=list(range(len(ticks))), ticktext=ticks)
+    return figure.update_layout(
+        replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
+    )
+
+
+def replay_controls(names: list[str], step_name: str) -> dict[str, Any]:
+    def animation(frames: list[str], milliseconds: int) -> dict[str, Any]:
+        timing = {"mode": "immediate", "frame": {"duration": milliseconds}, "transition": {"duration": 0}}
+        return {"method": "animate", "args": [frames, timing]}
+
+    slider = {
+        "active": len(names) - 1,
+        "steps": [{"label": name, **animation([name], 0)} for name in names],
+        "currentvalue": {"prefix": f"{step_name.capitalize()}: "},
+        "x": 0.12,
+        "len": 0.88,
+        "pad": {"t": 40},
+        "bordercolor": NEUTRAL,
+        "tickcolor": NEUTRAL,
+    }
+    button = {
+        "type": "buttons",
+        "buttons": [{"label": "▶ Replay", **animation(names, 450)}],
+        "showactive": False,
+        "x": 0,
+        "y": 0,
+        "xanchor": "left",
+        "yanchor": "top",
+        "pad": {"t": 62},
+        "bordercolor": NEUTRAL,
+    }
+    return {"sliders": [slider], "updatemenus": [button]}

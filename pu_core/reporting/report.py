@@ -1,0 +1,156 @@
+"""A run as one HTML file that needs no network: a page for a manager, then the evidence."""
+
+import platform
+from collections.abc import Iterable
+from contextlib import suppress
+from html import escape
+from importlib.metadata import PackageNotFoundError, version
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from pu_core import __version__
+from pu_core.errors import counted, listing
+from pu_core.explain.reasons import importance, no_reasons
+from pu_core.ranking.shortlist import Shortlist, gain_curve
+from pu_core.reporting.citations import citations, methods_paragraph, split_in_words
+from pu_core.reporting.plots.curves import run_charts
+from pu_core.reporting.plots.insight import importance_figure, list_gain_figure
+from pu_core.reporting.summary import run_summary
+from pu_core.workspace.results import Results
+
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "torch", "xgboost", "xgboost-cpu")
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1F2430; max-width: 860px;
+  margin: 2rem auto; padding: 0 1rem; }
+h1 { margin-bottom: 0; } h2 { margin-top: 2.2rem; } h3 { margin: 1.6rem 0 0; }
+small, .note { color: #5B6472; } .lead { font-size: 1.15rem; }
+.cards { display: flex; gap: 1rem; }
+.cards div { flex: 1; border: 1px solid #D9DCE3; border-radius: 8px; padding: .8rem; }
+.cards b { display: block; font-size: 1.7rem; }
+table { border-collapse: collapse; width: 100%; font-size: .9rem; }
+th, td { text-align: left; vertical-align: top; padding: .35rem .6rem;
+  border-bottom: 1px solid #E6E8EE; }
+td { overflow-wrap: anywhere; }
+th { min-width: 5rem; } .evidence { break-before: page; }
+"""
+_POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"  # so that it can fetch nothing
+_ASSUMPTIONS = (
+    "The known positives are typical of all positives. If the obvious ones were likelier to become known, "
+    "every figure is too rosy.",
+    "The columns were recorded before the rows became known positives. Statistics cannot settle that.",
+    "Reasons describe resemblance, not cause. Being likely positive is not the same as being persuaded by "
+    "acting; only a random control group shows that.",
+)
+
+
+def _tag(name: str, text: object, style: str = "plain") -> str:
+    return f'<{name} class="{style}">{escape(str(text))}</{name}>'
+
+
+def _bullets(items: Iterable[str]) -> str:
+    return f"<ul>{''.join(_tag('li', item) for item in items)}</ul>"
+
+
+def _rows(facts: dict[str, object]) -> str:
+    rows = "".join(f"<tr>{_tag('th', name)}{_tag('td', value)}</tr>" for name, value in facts.items())
+    return f"<table>{rows}</table>"
+
+
+def _chart(title: str, figure: go.Figure, reading: str) -> str:
+    drawn = figure.update_layout(template="plotly_white").to_html(
+        full_html=False,
+        include_plotlyjs=False,
+        config={"displaylogo": False, "toImageButtonOptions": {"format": "svg"}},
+    )
+    return _tag("h3", title) + drawn + _tag("p", reading, "note")
+
+
+def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
+    results, forecast = shortlist.results, shortlist.forecast
+    data = results.spec.data
+    measured, supposed = forecast.in_words(data.noun, bool(data.loyal))
+    cards = "".join(
+        f"<div>{escape(name)}{_tag('b', value)}{_tag('small', note)}</div>"
+        for name, value, note in forecast.cards(bool(data.loyal))
+    )
+    leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
+    warnings = results.outcome["warnings"]
+    return [
+        _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
+        _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
+        _tag("p", measured, "lead"),
+        f'<div class="cards">{cards}</div>',
+        _tag("p", supposed),
+        *leaning,
+        _chart(
+            "What a longer list would find",
+            list_gain_figure(*gain_curve(results.test_scores, results.evaluation_set()), forecast),
+            "On rows that the model did not train on.",
+        ),
+        *([_tag("h3", "Read with care"), _bullets(warnings)] if warnings else []),
+    ]
+
+
+def _figures(results: Results) -> str:
+    metrics = results.outcome["metrics"]
+    return _rows({f.label: f"{f.show(metrics[f.key])} ({f.basis}). {f.meaning}" for f in results.metrics})
+
+
+def _record(results: Results) -> dict[str, object]:
+    spec, origin, versions = results.spec, results.model.origin, []
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions.append(f"{library} {version(library)}")
+    return {
+        "Method": spec.label(),
+        "Data": f"{spec.data.name}; {spec.data.sampling}; label {spec.data.label}",
+        "Data hash (SHA-256)": spec.data.table,
+        "Columns": listing(spec.data.features, 200),
+        "Held out": split_in_words(spec.data),
+        "Prior": f"{results.outcome['prior']:.4f}, {origin['prior_source']}",
+        "Threshold": results.model.threshold,
+        "Seed": spec.seed,
+        "Run": results.run.id,
+        "Trained with": f"PU Studio {origin['pu_studio']}",
+        "Report made with": ", ".join(
+            [f"PU Studio {__version__}", f"Python {platform.python_version()}", *versions]
+        ),
+    }
+
+
+def report_bytes(shortlist: Shortlist) -> bytes:
+    results = shortlist.results
+    effects = None if no_reasons(results.model) else importance(results.model, results.point_inputs)
+    parts = [*_summary(shortlist, effects), _tag("h2", "The evidence", "evidence")]
+    parts += [
+        _tag("h3", "At the model's own threshold"),
+        _figures(results),
+        _tag("p", run_summary(results.outcome), "note"),
+    ]
+    if effects is not None:
+        parts.append(
+            _chart(
+                "What the model leans on",
+                importance_figure(effects),
+                "Longer bars matter more to its scores.",
+            )
+        )
+    parts += [
+        _tag("h3", "The top of the list"),
+        shortlist.table(2, [], 10).round(3).to_html(index=False, border=0),
+    ]
+    parts.append(_tag("p", f"{results.ranking_in_words()} {results.model.calibration_in_words()}", "note"))
+    parts += [
+        _chart(title, figure, reading) for title, reading, figure in run_charts(results.run.events())[:2]
+    ]
+    parts += [_tag("h2", "Assumptions"), _bullets([results.prior_in_rows(), *_ASSUMPTIONS])]
+    parts += [_tag("h2", "Record"), _rows(_record(results))]
+    parts += [_tag("h2", "Methods"), _tag("p", methods_paragraph(results))]
+    parts += [_tag("h2", "Citations"), _bullets(citations(results))]
+    head = (
+        f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f"{_tag('title', results.run.name())}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>"
+    )
+    return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'.encode()

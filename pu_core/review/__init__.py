@@ -1,0 +1,1 @@
+"""What reviewers found out about rows."""

@@ -1,1 +1,0 @@
-"""Runs: their specs, their storage, and the processes that execute them."""

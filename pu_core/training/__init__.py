@@ -1,0 +1,1 @@
+"""The one training pipeline, which `fit` and a run both call."""

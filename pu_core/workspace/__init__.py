@@ -1,0 +1,1 @@
+"""What is stored for a user: tables, runs and their formats."""

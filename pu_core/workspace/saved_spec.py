@@ -1,0 +1,52 @@
+"""A run's settings as a file, to repeat it on new data."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from typing import Any
+
+from pu_core import __version__
+from pu_core.data.columns import IMAGE, KINDS
+from pu_core.data.roles import KNOWN
+from pu_core.errors import InputError, listing
+from pu_core.io.tables.names import match_columns
+from pu_core.workspace.spec import RunSpec
+
+FORMAT = 1
+
+
+def spec_bytes(spec: RunSpec) -> bytes:
+    portable = replace(spec, comparison=None, scheduler=None)
+    return json.dumps(
+        {"format": FORMAT, "pu_studio": __version__, "spec": asdict(portable)}, indent=1
+    ).encode()
+
+
+def on_new_data(
+    content: bytes, name: str, columns: Iterable[str], data_name: str, has_edges: bool = False
+) -> RunSpec:
+    """The saved settings with the new table's spelling of each column; yet without its table and edges."""
+    try:
+        stored = json.loads(content)
+        if stored["format"] > FORMAT:
+            raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
+        # A file must not decide which machine the data goes to.
+        spec = replace(RunSpec.from_json(stored["spec"]), comparison=None, scheduler=None)
+        data, _ = spec.data, spec.label()
+        single = {role: getattr(data, role) for role in ("label", "id", "truth", "loyal", "group", "time")}
+        wanted = [*data.features, *filter(None, single.values())]
+        found = match_columns(wanted, columns)
+        if not set(data.features.values()) <= {*KINDS, IMAGE}:
+            raise ValueError("unknown kind of column")
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{name} is damaged, or is not a file of settings. Save it again.") from error
+    if missing := [column for column in wanted if column not in found and column != data.truth]:
+        hint = " Give the file of known positives too." if KNOWN in missing else " Add or rename them."
+        raise InputError(f"{data_name} lacks columns that {name} uses: {listing(missing, 20)}.{hint}")
+    if data.edges and not has_edges:
+        raise InputError(f"{name} is from a run on a graph. Give the new rows' edge list too (--edges).")
+    features = {found[column]: kind for column, kind in data.features.items()}
+    roles: dict[str, Any] = {role: found.get(column) for role, column in single.items()}
+    return replace(spec, data=replace(data, table="", name=data_name, features=features, edges=None, **roles))

@@ -1,0 +1,110 @@
+"""Everything that determines a run. The dashboard and the CLI both build one."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pu_core.data.columns import TEXT
+from pu_core.data.dataset import Dataset
+from pu_core.data.spec import DataSpec
+from pu_core.errors import InputError, listing
+from pu_core.features.encoder import Encoder
+from pu_core.methods.base import INTEREST_ONLY, PUClassifier
+from pu_core.methods.neural.base import CNN
+from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
+from pu_core.priors.estimate import AUTO, ESTIMATORS
+from pu_core.workspace.run import Run
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    data: DataSpec
+    method: str = DEFAULT_METHOD
+    settings: dict[str, Any] = field(default_factory=dict)
+    prior: float | None = None
+    seed: int = 0
+    device: str = "auto"
+    comparison: str | None = None  # shared by the runs that one comparison queued
+    loyal_prior: float | None = None
+    cross_fit: bool = False  # whether to rank each row by a model that did not train on it, at five more fits
+    scheduler: str | None = None  # a Dask cluster to run on
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "RunSpec":
+        return cls(**{**stored, "data": DataSpec.from_json(stored["data"])})
+
+    def label(self) -> str:
+        """The method, with whatever was changed about it."""
+        method, settings = find_method(self.method), dict(self.settings)
+        estimator = settings.pop("prior_estimator", AUTO)
+        if self.data.loyal and method.double_titles:
+            name, titles = method.double_titles
+            method = replace(method, title=titles[settings.pop(name, method.setting(name).default)])
+        changes = [f"{name} {method.setting(name).show(value)}" for name, value in settings.items()]
+        title = method.title if estimator == AUTO else f"{ESTIMATORS[estimator].title} + {method.title}"
+        return ", ".join([title, *changes, *([f"prior {100 * self.prior:g}%"] if self.prior else [])])
+
+    def default_name(self) -> str:
+        return f"{find_method(self.method).title} on {self.data.name}"
+
+    def classifier(self) -> PUClassifier:
+        for name in self.settings:
+            find_method(self.method).setting(name)
+        return make_classifier(
+            self.method,
+            prior=self.prior,
+            sampling=self.data.sampling,
+            device=self.device,
+            random_state=self.seed,
+            loyal_prior=self.loyal_prior,
+            **self.settings,
+        )
+
+    @property
+    def uses_torch(self) -> bool:
+        return self.classifier()._uses_torch()
+
+    def encoder(self) -> Encoder | None:
+        classifier = self.classifier()
+        if self.data.is_images:
+            return classifier._encoder() if classifier._uses_encoder() else None
+        return classifier._text_encoder() if TEXT in self.data.traits else None
+
+    def download_notice(self) -> str | None:
+        return encoder.download_notice() if (encoder := self.encoder()) else None
+
+    def from_scratch(self) -> "RunSpec":
+        """The nearest run that needs no pretrained encoder."""
+        method = self.method if "network" in find_method(self.method).settings else "nnpu"
+        return replace(self, method=method, settings={"network": CNN})
+
+    def warnings(self) -> list[str]:
+        classifier, declared = self.classifier(), find_method(self.method).settings
+        idle = [name for name in self.settings if not declared[name].applies(classifier, self.data.traits)]
+        warnings = [f"With the other settings as they are, {listing(idle)} had no effect."] if idle else []
+        ignores_loyalty = self.data.loyal and not (classifier._uses_loyalty() or classifier._needs_truth)
+        return [*warnings, INTEREST_ONLY] if ignores_loyalty else warnings
+
+    def check(self, dataset: Dataset) -> None:
+        """Refuse what is bound to fail, before anything is queued."""
+        if find_method(self.method).needs_truth and dataset.truth is None:
+            raise InputError(
+                f"{self.method} trains on the true classes, and this data has none. Name their column "
+                "(--truth, or its role on the Data page), or choose another method."
+            )
+        if find_method(self.method).needs_loyalty and dataset.loyalty is None:
+            raise InputError(
+                f"{self.method} needs to know who is loyal as well. Name that column (--loyal, or on the "
+                "Data page), or choose another method."
+            )
+        self.classifier()._check(dataset.inputs, dataset.labeled)
+        self.check_loyal_prior(dataset)
+
+    def check_loyal_prior(self, dataset: Dataset) -> None:
+        self.classifier()._check_loyalty(dataset.loyalty)
+
+
+def spec_of(run: Run) -> RunSpec:
+    try:
+        return RunSpec.from_json(run.record()["spec"])
+    except (KeyError, TypeError) as error:
+        raise run.damaged("spec.json") from error

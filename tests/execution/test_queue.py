@@ -1,0 +1,58 @@
+"""The queue with real processes."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from pu_core import InputError
+from pu_core.execution import queue
+from pu_core.reporting.progress import training_steps
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import State
+from pu_core.workspace.store import Workspace
+from tests.problems import finished_run, spec_for, wait_until
+
+
+def test_runs_are_served_in_order_outlive_their_starter_and_match_a_run_in_this_process(workspace):
+    runs = [workspace.create_run(spec_for(workspace, method=method)) for method in ("nnpu", "elkan-noto")]
+    starter = "from pu_core.execution.queue import Workspace, wake; [wake(Workspace.open()) for _ in 'ab']"
+    subprocess.run([sys.executable, "-c", starter], check=True)
+    wait_until(lambda: not runs[1].is_active(), "the second run ends")
+    assert [run.state() for run in runs] == [State.FINISHED] * 2
+    assert [event["phase"] for event in runs[0].events()].count("preparing") == 1
+    here = finished_run(workspace, method="nnpu")
+    assert Results(workspace, runs[0]).scores.equals(Results(workspace, here).scores)
+
+
+def test_deleting_a_running_run_ends_it_and_a_cancelled_one_never_starts(workspace):
+    endless = spec_for(workspace, method="nnpu", settings={"epochs": 100_000})
+    running, waiting, last = map(workspace.create_run, (endless, endless, spec_for(workspace)))
+    waiting.cancel()
+    queue.wake(workspace)
+    try:
+        wait_until(lambda: training_steps(running.events()), "training begins")
+        assert (running.state(), last.state()) == (State.RUNNING, State.QUEUED)
+    finally:
+        running.delete()
+    wait_until(lambda: last.state() == State.FINISHED, "the last run ends")
+    assert not running.folder.exists()
+    assert (waiting.state(), waiting.events()) == (State.CANCELLED, [])
+
+
+def test_a_run_has_one_owner_and_is_interrupted_when_that_falls_silent(workspace):
+    run = workspace.create_run(spec_for(workspace))
+    assert [run.claim(), run.claim(), run.state()] == [True, False, State.RUNNING]
+    os.utime(run.heartbeat, (0, 0))
+    assert run.state() == State.INTERRUPTED
+
+
+def test_a_newer_workspace_or_a_changed_table_is_refused(workspace):
+    digest = spec_for(workspace).data.table
+    (workspace.root / "tables" / f"{digest}.parquet").write_bytes(b"x")
+    with pytest.raises(InputError, match="Load the file again"):
+        workspace.table(digest)
+    (workspace.root / "workspace.json").write_text('{"format": 99}')
+    with pytest.raises(InputError, match="newer PU Studio"):
+        Workspace.open()

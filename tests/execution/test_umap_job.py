@@ -1,0 +1,25 @@
+import sys
+from types import SimpleNamespace
+
+from pu_core.execution.umap_job import UmapJob
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import State
+from tests.problems import finished_run, wait_until
+
+
+def test_the_map_has_a_place_for_each_point(workspace, monkeypatch):
+    # The real UMAP compiles for minutes; this stand-in checks what is ours.
+    stand_in = SimpleNamespace(UMAP=lambda **_: SimpleNamespace(fit_transform=lambda points: points[:, :2]))
+    monkeypatch.setitem(sys.modules, "umap", stand_in)
+    job = UmapJob(workspace, finished_run(workspace), "inputs")
+    assert job.state() is None
+    job.compute()
+    assert job.state() == State.FINISHED
+    assert job.coordinates().shape == (len(Results(workspace, job.run).points), 2)
+
+
+def test_a_job_runs_in_its_own_process_and_logs_why_it_failed(workspace):
+    job = UmapJob(workspace, finished_run(workspace), "hidden")  # trees have no hidden layer
+    job.start()
+    wait_until(lambda: "no hidden layer" in job.path("log").read_text(), "the job fails")
+    assert job.state() != State.FINISHED
