@@ -47,7 +47,7 @@ def measure(
     labeled = hiding.apply(interested[train])[1]
     with warnings.catch_warnings(record=True) as told:
         warnings.simplefilter("always")
-        if classifier._needs_truth:
+        if classifier.needs_truth:
             classifier.fit(rows.iloc[train], targets[train])
         else:
             classifier.fit(rows.iloc[train], labeled, loyal=hiding.mark_loyal(labeled & loyal[train]))

@@ -5,7 +5,6 @@ python -m benchmarks.graphs --data DIR [--method NAME[:KEY=VALUE,...]]... [--tim
 
 import argparse
 import itertools
-import math
 import resource
 import time
 from pathlib import Path
@@ -17,10 +16,15 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from benchmarks.protocol import classifier_for, print_means
+from pu_core import notices
 from pu_core.data.attachments.edges import undirected
 from pu_core.data.columns import typed
+from pu_core.data.labels import Labels
 from pu_core.data.masking import LabelMasking
-from pu_core.training.fitting import Fitting
+from pu_core.data.sampling import SINGLE_SAMPLE
+from pu_core.data.splitter import Splitter
+from pu_core.training.cache import Cache
+from pu_core.training.pipeline import TrainingData, train
 
 GRAPHS = {"cora": 3, "citeseer": 2, "dblp": 1}  # the positive class
 SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
@@ -35,22 +39,19 @@ def largest_component(path: Path, positive: int) -> tuple[sparse.csr_array, spar
     return words[nodes], graph[nodes][:, nodes], stored["labels"][nodes] == positive
 
 
-def measure(
-    entry: str, vectors: pd.DataFrame, graph: sparse.csr_array, truth: np.ndarray, frequency: float, seed: int
-) -> dict[str, float]:
-    labeled = LabelMasking(frequency, seed=seed).apply(truth)[1]
-    fitting = Fitting(classifier_for(entry, seed), vectors, labeled, None, seed, graph=graph)
-    final = fitting.refit(math.inf)
-    assert final is not None
-    flags = final.step.scorer.score(final.features.transform(vectors))[~labeled] >= 0.5
-    hidden = truth[~labeled]
+def measure(entry: str, data: TrainingData, truth: np.ndarray, seed: int, cache: Cache) -> dict[str, float]:
+    """It calls `train` as `fit` does, to see the reliable negatives too."""
+    result = train(classifier_for(entry, seed), data, Splitter(), seed, cache=cache)
+    unlabeled = data.labels.unlabeled
+    flags = result.model.score_inputs(result.inputs.frame)[unlabeled] >= 0.5
+    hidden = truth[unlabeled]
     metrics = {
         "accuracy": (flags == hidden).mean(),
         "F1": 2 * (flags & hidden).sum() / (flags.sum() + hidden.sum()),
     }
-    if selection := final.step.selection:
+    if selection := result.final.step.selection:
         metrics["purity"] = 1 - truth[selection.negatives].mean()
-        metrics["warned"] = any("no better than chance" in note for note in fitting.notes)
+        metrics["warned"] = notices.NEGATIVES_BY_CHANCE in result.notices
     return metrics
 
 
@@ -92,12 +93,13 @@ def main() -> None:
     rows = []
     for name, positive in GRAPHS.items():
         words, graph, truth = largest_component(arguments.data / "graphs" / f"{name}.npz", positive)
-        vectors = classifier_for("auto", 0)._smoothed(typed(words), graph)[1]  # it sees no label
-        for frequency, entry, seed in itertools.product(
-            (0.25, 0.05), arguments.method or [*SELECTORS, "auto"], arguments.seeds
-        ):
-            key = {"name": entry, "table": name, "scenario": f"c = {frequency}", "seed": seed}
-            rows.append(key | measure(entry, vectors, graph, truth, frequency, seed))
+        inputs = typed(words)
+        for frequency, seed in itertools.product((0.25, 0.05), arguments.seeds):
+            labels = Labels.plain(LabelMasking(frequency, seed=seed).apply(truth)[1], SINGLE_SAMPLE)
+            data, cache = TrainingData(inputs, labels, graph), Cache()
+            for entry in arguments.method or [*SELECTORS, "auto"]:
+                key = {"name": entry, "table": name, "scenario": f"c = {frequency}", "seed": seed}
+                rows.append(key | measure(entry, data, truth, seed, cache))
     for scenario, results in pd.DataFrame(rows).groupby("scenario", sort=False):
         print_means(str(scenario), results)
 

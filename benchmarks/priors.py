@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.protocol import add_arguments, print_means, trials
-from pu_core.priors.estimate import ESTIMATORS, Evidence
+from pu_core.priors.estimate import ESTIMATORS, estimate_prior
 
 
 def main() -> None:
@@ -21,9 +21,16 @@ def main() -> None:
 
     rows = []
     for trial in trials(arguments):
-        evidence = Evidence(trial.train, trial.labeled, trial.sampling, trial.seed)
         for name in arguments.estimator or ESTIMATORS:
-            rows.append({"name": name, **trial.key, **trial.judge(evidence.estimate(name))})
+            rows.append(
+                {
+                    "name": name,
+                    **trial.key,
+                    **trial.judge(
+                        estimate_prior(trial.train, trial.labeled, trial.sampling, name, trial.seed)
+                    ),
+                }
+            )
         for name in peers.PRIORS if arguments.peers else ():
             error = abs(peers.prior(name, trial.train, trial.labeled) - trial.prior)
             rows.append({"name": name, **trial.key, "prior error": error})

@@ -14,11 +14,10 @@ from sklearn.model_selection import train_test_split
 from pu_core.data.columns import typed
 from pu_core.data.label_columns import find_positives
 from pu_core.data.masking import LabelMasking
-from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, population_rows
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, PriorEstimate, population_rows
 from pu_core.io.tables.reader import read_file
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import find_method
-from pu_core.priors.proportion import PriorEstimate
 
 SCENARIOS = {"30%": 0.3, "5%": 0.05, CASE_CONTROL: None}  # the share of positives that is labeled
 

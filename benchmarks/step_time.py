@@ -15,10 +15,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 import pu_core
 from pu_core.data.columns import typed
+from pu_core.data.labels import Labels
 from pu_core.devices import find_hardware
 from pu_core.neural import networks
 from pu_core.neural.augment import Warp
-from pu_core.training.fitting import Fitting
+from pu_core.training.fitting import Fitter
 
 SHAPE, BATCH, STEPS = (28, 28, 1), 128, 50
 IMAGES = np.random.default_rng(0).integers(0, 256, (1200, *SHAPE[:2]), dtype=np.uint8)
@@ -37,7 +38,7 @@ def plain_step_seconds(device: str, network: str) -> float:
     rows, labels = torch.tensor(IMAGES, device=device).flatten(1) / 255, torch.tensor(LABELED, device=device)
     generator = torch.Generator(device).manual_seed(0)
 
-    def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> float:
+    def optimiser_step(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> float:
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -52,11 +53,11 @@ def plain_step_seconds(device: str, network: str) -> float:
             augmented = Warp(SHAPE)(plain, generator)
             with torch.no_grad():
                 targets = target(plain).sigmoid().maximum(known.float())
-            descend(optimisers[0], cross_entropy(classifier(augmented), targets))
+            optimiser_step(optimisers[0], cross_entropy(classifier(augmented), targets))
             with torch.no_grad():
                 scores = classifier(plain).sigmoid()
             side = known | (scores >= scores[scores >= scores[known].min()].mean())
-            descend(
+            optimiser_step(
                 optimisers[1], cross_entropy(policy(augmented), side.float(), scores.where(side, 1 - scores))
             )
         times.append((time.perf_counter() - started) / STEPS)
@@ -68,7 +69,9 @@ def product_step_seconds(**settings: object) -> float:
     method = pu_core.make_classifier(
         "policy-weighter", warmup_epochs=0, epochs=2, batches_per_epoch=STEPS, **settings
     )
-    steps = method._steps(Fitting(method, typed(IMAGES), LABELED, None, 0).problem(np.arange(len(IMAGES))))
+    inputs = method.preprocessing().row_inputs(typed(IMAGES))
+    fitter = Fitter(method=method, inputs=inputs, labels=Labels.plain(LABELED, method.sampling))
+    steps = method.steps(fitter.problem(np.arange(len(IMAGES)), task=None))
     next(steps)
     started = time.perf_counter()
     next(steps)

@@ -28,9 +28,9 @@ def measure(entry: str, trial: Trial) -> dict[str, Any]:
             return {}
     else:
         classifier = classifier_for(entry, trial.seed, device="cpu", sampling=trial.sampling)
-        classifier.fit(trial.train, trial.train_truth if classifier._needs_truth else trial.labeled)
+        classifier.fit(trial.train, trial.train_truth if classifier.needs_truth else trial.labeled)
         scores = classifier.predict_proba(trial.test)[:, 1]
-        facts = trial.judge(classifier.prior_estimate_) if classifier._finds_prior() else {}
+        facts = trial.judge(classifier.prior_estimate_) if classifier.finds_prior() else {}
     seconds = time.perf_counter() - started
     # What a comparison would see: a fifth of the table, with its labels hidden too.
     shown = slice(2 * len(scores) // 3)

@@ -6,9 +6,9 @@ from pages.components.common.pickers import ready_data, title_and_view, view_are
 from pages.components.common.text import literal
 from pages.components.compare import compare_form, group_view
 from pu_core.comparison.groups import ComparisonGroup, comparison_groups, comparisons
-from pu_core.comparison.leaderboard import grid_table
 from pu_core.errors import counted
 from pu_core.execution import queue
+from pu_core.reporting.leaderboard import grid_table
 from pu_core.workspace.run import Run
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace

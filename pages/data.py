@@ -9,10 +9,10 @@ from pages.components.common.pictures import gallery
 from pages.components.common.text import literal, plain_errors, show_warnings
 from pages.components.data import data_form, more_files, stored_view
 from pages.components.data.file_form import PATH, UPLOAD, pick_table, show_skipped
-from pu_core.data.checks.findings import check_originals
+from pu_core.data.findings import check_originals
 from pu_core.data.samples import SAMPLES
 from pu_core.data.spec import DataSpec
-from pu_core.data.splitter import at_most
+from pu_core.data.subsample import at_most
 from pu_core.errors import InputError, counted
 from pu_core.io.images.image_sets import FILE
 from pu_core.io.images.pictures import PICTURE, holds_pictures
@@ -60,7 +60,7 @@ def thumbnails(cells: pd.DataFrame, labeled: np.ndarray) -> None:
 def show_findings(spec: DataSpec) -> None:
     for number, finding in enumerate(session.findings(spec)[:MOST_FINDINGS]):
         left, right = st.columns([5, 1], vertical_alignment="center")
-        left.warning(literal(finding.message), icon=":material/warning:")
+        left.warning(literal(finding.notice), icon=":material/warning:")
         if right.button(finding.remedy, key=f"remedy-{number}", width="stretch"):
             if finding.mended:
                 session.mend(finding.mended)
@@ -78,16 +78,16 @@ def settle(table: session.OpenTable) -> None:
         raise
     table.spec, table.problem = spec, None
     if spec.is_images:
-        thumbnails(session.cells(table.digest).iloc[dataset.rows], dataset.labeled)
+        thumbnails(session.cells(table.digest).iloc[dataset.rows], dataset.labels.labeled)
     show_findings(spec)
     show_warnings([*dataset.warnings, *check_originals(dataset, table.originals)])
     if dataset.notes:
         st.info(literal(" ".join(dataset.notes)), icon=":material/hub:")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.metric("Known positives", f"{dataset.labeled.sum():,}")
-        if dataset.loyalty:
-            st.metric("Known loyal", f"{dataset.loyalty.known.sum():,}")
-        st.metric(f"Unlabeled {spec.noun}s", f"{(~dataset.labeled).sum():,}")
+        st.metric("Known positives", f"{dataset.labels.n_labeled:,}")
+        if dataset.labels.has_loyal:
+            st.metric("Known loyal", f"{dataset.labels.loyal.sum():,}")
+        st.metric(f"Unlabeled {spec.noun}s", f"{dataset.labels.n_unlabeled:,}")
         if not spec.is_images:
             st.metric("Features", f"{len(spec.features):,}")
         if st.button("Next: train", type="primary", icon=":material/arrow_forward:", icon_position="right"):

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.pickers import title_and_results, view_area
 from pages.components.explore import boundary_view, columns_view, gallery_view, graph_view, map_view
-from pu_core.explain.reasons import no_reasons
 
 if results := title_and_results("Explore"):
     views = {"Map": map_view.show, "Decision boundary": boundary_view.show}
-    if not no_reasons(results.model):
+    if not results.model.preprocessor.no_reasons():
         views["Columns"] = columns_view.show
     if results.run.drawing_path.exists():
         views = {"Graph": graph_view.show, **views}
@@ -26,5 +26,7 @@ if results := title_and_results("Explore"):
     )
     with view_area(view, views):
         views[str(view)](results)
-    if view in ("Map", "Decision boundary") and len(results.points) < len(results.rows):
-        st.caption(f"The chart shows a sample: {len(results.points):,} of {len(results.rows):,} rows.")
+    if view in ("Map", "Decision boundary") and len(session.points(results).rows) < len(results.rows):
+        st.caption(
+            f"The chart shows a sample: {len(session.points(results).rows):,} of {len(results.rows):,} rows."
+        )

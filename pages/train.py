@@ -6,7 +6,7 @@ from pages.components.common import session
 from pages.components.common.pickers import pick_run, ready_data, title_and_view, view_area
 from pages.components.common.session import ALL_RUNS, SET_UP, WATCH
 from pages.components.train import run_form, run_view
-from pu_core.workspace.results import run_table
+from pu_core.reporting.summary import run_table
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 

@@ -17,6 +17,7 @@ _HOMES = {
     "make_classifier": "pu_core.methods.registry",
     "pu_scorer": "pu_core.evaluation.metrics",
     "read_images": "pu_core.io.sources",
+    "save_model": "pu_core.export.saving",
 }
 __all__ = [
     "InputError",
@@ -26,6 +27,7 @@ __all__ = [
     "make_classifier",
     "pu_scorer",
     "read_images",
+    "save_model",
 ]
 
 

@@ -1,10 +1,13 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see, and help in wording them."""
 
 from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message says what was found, where, and what to do next."""
+    """Input that cannot be used.
+
+    The message says what was found, where, and what to do next. It is a ValueError.
+    """
 
 
 def listing(values: Iterable[object], most: int = 6) -> str:
@@ -29,3 +32,7 @@ def counted(count: int, noun: str) -> str:
 
 class Diverged(InputError):
     """Training's loss is no longer a number."""
+
+
+class EncoderUnavailable(InputError):
+    """A pretrained image encoder could not be loaded, though a network could train without one."""

@@ -9,13 +9,17 @@ import pandas as pd
 import pu_core
 from benchmarks.double import mixture
 from pu_core.data.columns import typed
+from pu_core.data.labels import Labels
 from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import profile_columns
+from pu_core.data.sampling import GivenPrior
 from pu_core.data.spec import make_spec
+from pu_core.data.tasks import Task
+from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.execution.execute import execute
 from pu_core.io.tables.reader import read_table
 from pu_core.methods.registry import find_method
-from pu_core.training.fitting import Fitting
+from pu_core.training.fitting import Fitter
 from pu_core.workspace.spec import RunSpec
 
 _QUICK = {
@@ -95,11 +99,21 @@ def quick(name, **parameters):
     return pu_core.make_classifier(name, **quick_settings(name, **{"random_state": 0, **parameters}))
 
 
+def fitter_of(classifier, X, s, **options):
+    inputs = classifier.preprocessing().row_inputs(typed(X), options.get("graph"))
+    return Fitter(
+        method=classifier, inputs=inputs, labels=Labels.plain(s == 1, classifier.sampling), **options
+    )
+
+
+def task_for(classifier):
+    return Task(GivenPrior.of(classifier.prior)) if classifier.prior else None
+
+
 def steps_of(classifier, X, s):
     """Every step of training on all rows, and the problem that the method was given."""
-    fitting = Fitting(classifier, typed(X), s == 1, classifier.prior, 0)
-    problem = fitting.problem(np.arange(len(s)))
-    return list(classifier._steps(problem)), problem
+    problem = fitter_of(classifier, X, s).problem(np.arange(len(s)), task_for(classifier))
+    return list(classifier.steps(problem)), problem
 
 
 def spec_for(workspace, table=None, method="biased", settings=None, data=None, edges=None, **options):
@@ -128,3 +142,11 @@ def wait_until(condition, what, seconds=180):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.1)
     return value
+
+
+def judged_by(labeled, prior, sampling="single-sample"):
+    return EvaluationSet.of(Labels.plain(labeled, sampling), Task(GivenPrior.of(prior)))
+
+
+def texts(notices):
+    return " ".join(map(str, notices))

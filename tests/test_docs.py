@@ -50,7 +50,7 @@ def test_a_new_method_takes_one_module_and_one_entry(visit, workspace, monkeypat
         "export m --onnx onnx",
     ):
         assert main(line.split()) == 0
-    assert workspace.runs()[0].outcome()["metrics"]["true_auc"] > 0.95
+    assert workspace.runs()[0].outcome().metrics["true_auc"] > 0.95
     assert "farthest" in pu_core.list_methods()
     app = visit("train").button(key="method-farthest").click().run()
     assert "Share taken" in [box.label for box in app.number_input]

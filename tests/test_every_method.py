@@ -20,9 +20,11 @@ from pu_core.export.onnx_graph import onnx_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.io.sources import read_uploads
 from pu_core.methods.registry import METHODS
+from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.plots import comparison
 from pu_core.reporting.plots.curves import run_charts
+from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.spec import RunSpec
@@ -66,18 +68,20 @@ def test_train_compare_explore_export_and_score(workspace, encoder, name, kind):
     )
     run = workspace.create_run(spec, claimed=True)
     execute(workspace, run)
-    assert run.state() == State.FINISHED, run.outcome()
+    assert run.state() == State.FINISHED, run.failure()
     results = Results(workspace, run)
-    assert results.outcome["metrics"]["true_auc"] > (0.7 if kind == "double" else 0.85)
+    assert results.outcome.metrics["true_auc"] > (0.7 if kind == "double" else 0.85)
     assert len(run_charts(run.events())) >= 3
 
     (group,) = comparison_groups(workspace, [run])
     assert 0.5 < leaderboard(group, group.usual_prior)[0].metrics["auc"] <= 1
     assert comparison.precision_figure(group, group.usual_prior).data
 
-    points = vectors(results.model, results.point_inputs, INPUTS)
-    assert over_map(results.replay_scores, Plane.fit(points).project(points), 0.5).agreement > 0.6
-    assert len(Shortlist(results, 20).table(2, []).columns) == (4 if kind in ("graph", "images") else 6)
+    points = vectors(results.model, Points(results).inputs, INPUTS)
+    assert over_map(Points(results).replay_scores, Plane.fit(points).project(points), 0.5).agreement > 0.6
+    assert len(Shortlist(RankedRows(results), 20).table(2, []).columns) == (
+        4 if kind in ("graph", "images") else 6
+    )
 
     model = pu_core.load_model(run.model_path)
     np.testing.assert_allclose(
@@ -87,6 +91,6 @@ def test_train_compare_explore_export_and_score(workspace, encoder, name, kind):
         with pytest.raises(InputError, match="no ONNX form"):
             export_onnx(model)
     else:
-        session = onnxruntime.InferenceSession(onnx_bytes(model.scorer, model.features.width))
-        (scores,) = session.run(None, {"prepared": model.features.transform(table)})
+        session = onnxruntime.InferenceSession(onnx_bytes(model.scorer, model.preprocessor.width))
+        (scores,) = session.run(None, {"prepared": model.preprocessor.transform(table)})
         np.testing.assert_allclose(scores, results.rows["score"], atol=1e-5)

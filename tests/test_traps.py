@@ -10,12 +10,16 @@ import pytest
 
 import pu_core
 from pu_core.data import roles
-from pu_core.data.checks.findings import check_data
 from pu_core.data.columns import typed
+from pu_core.data.findings import check_data
+from pu_core.evaluation.catalogue import metrics_for
 from pu_core.evaluation.metrics import auc
-from pu_core.features import TablePreprocessor
+from pu_core.features.table import TablePreprocessor
+from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
+from pu_core.reporting.lists import forecast_cards
 from pu_core.reporting.report import report_bytes
+from pu_core.reporting.summary import ranking_in_words
 from pu_core.workspace.results import Results
 from tests.problems import customers, finished_run, spec_for
 
@@ -41,8 +45,8 @@ def findings_of(workspace, table, **data):
 )
 def test_a_leak_is_named_and_its_remedy_leaves_it_out(workspace, leak):
     (finding,) = findings_of(workspace, SHOP.assign(leak=leak))
-    assert '"leak"' in finding.message
-    assert "the label away" in finding.message
+    assert '"leak"' in finding.notice.text
+    assert "the label away" in finding.notice.text
     assert list(finding.mended.features) == ["region", "spend", "visits"]
 
 
@@ -55,7 +59,7 @@ def test_ids_and_row_order_are_left_out_but_unique_measurements_are_not(workspac
     features = spec_for(workspace, table).data.features
     assert list(features) == ["region", "spend", "visits", "weight"]
     forced = findings_of(workspace, table, features=features | {"line": "number", "shop": "category"})
-    assert [(finding.message.split('"')[1], finding.remedy) for finding in forced] == [
+    assert [(finding.notice.text.split('"')[1], finding.remedy) for finding in forced] == [
         ("line", "Leave it out"),
         ("shop", "Leave it out"),
     ]
@@ -88,7 +92,7 @@ def test_a_split_follows_a_group_or_time_or_says_why_it_cannot(workspace):
     )
     assert (
         'Splitting by "shop"'
-        in finished_run(workspace, table.assign(shop="A"), data={"group": "shop"}).outcome()["message"]
+        in finished_run(workspace, table.assign(shop="A"), data={"group": "shop"}).failure().message
     )
 
 
@@ -105,11 +109,13 @@ def test_a_row_is_ranked_without_its_own_label(workspace, method, options):
     results = Results(workspace, finished_run(workspace, table, method, **options))
     labeled = results.rows["labeled"].to_numpy()
     assert auc(results.rows["unseen_score"], labeled) < 0.55 < auc(results.rows["score"], labeled)
-    assert "did not train on it" in results.ranking_in_words()
+    assert "did not train on it" in ranking_in_words(RankedRows(results))
 
 
 def test_an_in_sample_ranking_says_so(workspace):
-    assert "trained on these rows" in Results(workspace, finished_run(workspace)).ranking_in_words()
+    assert "trained on these rows" in ranking_in_words(
+        RankedRows(Results(workspace, finished_run(workspace)))
+    )
 
 
 def test_preprocessing_is_fitted_on_training_rows_only(workspace):
@@ -117,8 +123,8 @@ def test_preprocessing_is_fitted_on_training_rows_only(workspace):
     run = finished_run(
         workspace, SHOP.assign(visits=SHOP["visits"].where(rows["part"] == "training", 1e6 + NOISE))
     )
-    measured = pu_core.load_model(run.frame_path(run.outcome()["best_step"]))
-    assert max(measured.features.columns[-1].knots) < 100
+    measured = pu_core.load_model(run.frame_path(run.outcome().best_step))
+    assert max(measured.preprocessor.columns[-1].knots) < 100
 
 
 def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
@@ -129,10 +135,15 @@ def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
 
 def test_every_figure_says_its_footing_and_the_report_its_calibration(workspace):
     results = Results(workspace, finished_run(workspace, SHOP, "nnpu"))
-    assert [figure.label for figure in results.metrics if figure.basis == "measured"] == ["Recall", "Lift"]
-    assert [note.split(";")[0] for *_, note in Shortlist(results, 50).forecast.cards(False)] == [
+    assert [figure.label for figure in metrics_for(results.task) if figure.basis == "measured"] == [
+        "Recall",
+        "Lift",
+    ]
+    assert [
+        note.split(";")[0] for *_, note in forecast_cards(Shortlist(RankedRows(results), 50).forecast)
+    ] == [
         "Measured",
         "Measured",
         "Rests on the prior",
     ]
-    assert b"not calibrated probabilities" in report_bytes(Shortlist(results, 50))
+    assert b"not calibrated probabilities" in report_bytes(Shortlist(RankedRows(results), 50))

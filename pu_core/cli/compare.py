@@ -7,10 +7,11 @@ from dataclasses import replace
 from pu_core.cli.problem import read_problem
 from pu_core.cli.shared import tell, wait_for
 from pu_core.comparison.groups import comparison_groups
-from pu_core.comparison.leaderboard import advice, as_json, as_table, leaderboard
+from pu_core.comparison.leaderboard import leaderboard
 from pu_core.comparison.planning import launch, plan
 from pu_core.errors import InputError, counted
 from pu_core.methods.registry import BASELINE
+from pu_core.reporting.leaderboard import advice, as_json, as_table
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
 
@@ -40,10 +41,10 @@ def main(arguments: argparse.Namespace) -> int:
         results = list(map(as_json, rows))
         print(json.dumps({**facts, "leaderboard": results, "advice": advice(rows), "warnings": warnings}))
         return 0
-    table = as_table(rows, intervals=False).iloc[
+    table = as_table(group, rows, intervals=False).iloc[
         :, lambda table: ~table.columns.str.match("True (?!AUC|Acc)")
     ]
-    table["AUC *"] = as_table(rows)["AUC *"]
+    table["AUC *"] = as_table(group, rows)["AUC *"]
     print(f"{table.to_string(index=False)}\n\nBy AUC: {advice(rows)}")
     print(
         f"Means of {counted(len(group.seeds), 'seed')} on held-out rows. * rests on a prior of {prior:.1%}."

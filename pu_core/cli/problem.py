@@ -8,17 +8,18 @@ from typing import Any
 from pu_core.cli.shared import read_edges, reading_of, tell
 from pu_core.data import roles
 from pu_core.data.attachments.joining import join
-from pu_core.data.checks.findings import Finding, check_data, check_originals
 from pu_core.data.dataset import Dataset, build_dataset
+from pu_core.data.findings import Finding, check_data, check_originals
 from pu_core.data.roles import KNOWN, LOYAL, ColumnProfile
 from pu_core.data.spec import DROPPED, DataSpec, make_spec
 from pu_core.errors import InputError, listing
-from pu_core.features.encoder import Encoder
+from pu_core.features.encoder import full_name
 from pu_core.io.images.image_sets import skipped_warning
 from pu_core.io.sources import read_path
 from pu_core.io.tables.names import find_column
 from pu_core.io.tables.reader import Table
 from pu_core.methods.registry import find_method
+from pu_core.methods.settings import Settings
 from pu_core.workspace.saved_spec import on_new_data
 from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
@@ -111,7 +112,7 @@ def _data_spec(
     return replace(data, copies=DROPPED) if arguments.drop_duplicates else data, warnings
 
 
-def _settings(arguments: argparse.Namespace, names: list[str]) -> dict[str, Any]:
+def _settings(arguments: argparse.Namespace, names: list[str]) -> Settings:
     methods, settings = [find_method(name) for name in names], {}
     estimator = [f"prior_estimator={arguments.prior_estimator}"] if arguments.prior_estimator else []
     for pair in [*arguments.set, *estimator]:
@@ -122,5 +123,5 @@ def _settings(arguments: argparse.Namespace, names: list[str]) -> dict[str, Any]
         owner = next((method for method in methods if key in method.settings), methods[0])
         settings[key] = owner.setting(key).parse(text)
     for key in settings.keys() & {"encoder", "text_encoder"}:  # a worker has another directory
-        settings[key] = Encoder.named(settings[key]).name
+        settings[key] = full_name(settings[key])
     return settings

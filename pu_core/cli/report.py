@@ -5,6 +5,7 @@ import argparse
 from pu_core.cli.shared import check_outputs
 from pu_core.errors import InputError
 from pu_core.files import write_bytes
+from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.report import report_bytes
 from pu_core.workspace.results import Results
@@ -18,11 +19,11 @@ def main(arguments: argparse.Namespace) -> None:
     run = workspace.run(arguments.run_id)
     if run.state() != State.FINISHED:
         raise InputError(f"The run {run.id} is {run.state()}, and has no results. Name a finished one.")
-    results = Results(workspace, run)
-    if arguments.top is not None and not 1 <= arguments.top <= len(results.ranking):
+    ranked = RankedRows(Results(workspace, run))
+    if arguments.top is not None and not 1 <= arguments.top <= len(ranked.ranking):
         raise InputError(
-            f"The top {arguments.top} rows were asked for. Ask for 1 to {len(results.ranking):,}."
+            f"The top {arguments.top} rows were asked for. Ask for 1 to {len(ranked.ranking):,}."
         )
-    shortlist = Shortlist(results, arguments.top) if arguments.top else Shortlist.usual(results)
+    shortlist = Shortlist(ranked, arguments.top) if arguments.top else Shortlist.usual(ranked)
     write_bytes(arguments.out, report_bytes(shortlist))
     print(f"Saved {arguments.out}.")

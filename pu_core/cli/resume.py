@@ -16,7 +16,8 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError(f"The run {run.id} is {run.state()}. Only an interrupted run can be resumed.")
     wait_for(workspace, [run])
     if run.state() != State.FINISHED:
-        print(f"pu-studio: The run is {run.state()}. {run.outcome().get('message', '')}", file=sys.stderr)
+        failure = run.failure()
+        print(f"pu-studio: The run is {run.state()}. {failure.message if failure else ''}", file=sys.stderr)
         return 1
     print(f"Finished. The model is {run.model_path}.")
     return 0

@@ -3,12 +3,12 @@
 import argparse
 import json
 
-from pu_core.workspace.results import summary
+from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.store import Workspace
 
 
 def main(arguments: argparse.Namespace) -> None:
-    summaries = [summary(run) for run in Workspace.open().runs()]
+    summaries = [RunSummary.of(run).to_json() for run in Workspace.open().runs()]
     if arguments.json:
         print(json.dumps(summaries))
         return

@@ -18,6 +18,7 @@ from pu_core.io.sources import read_image_path, read_path
 from pu_core.io.tables.partitions import partitions, read_partitions
 from pu_core.io.tables.prefetch import WORTH_A_PROCESS, Read, prefetch
 from pu_core.io.tables.reader import read_batches
+from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
 
 
@@ -49,7 +50,7 @@ def main(arguments: argparse.Namespace) -> None:
     tell("Note", list(dict.fromkeys(notes)))
     tell("Warning", scoring.warnings())
     if not model.calibrated:
-        tell("Note", [model.calibration_in_words()])
+        tell("Note", [calibration_in_words(model)])
     print(f"Saved {arguments.out}: {counted(rows, 'row')}, {flagged:,} flagged.")
 
 
@@ -58,10 +59,11 @@ def _batches(
 ) -> Iterable[pd.DataFrame]:
     path, reading = arguments.data, reading_of(arguments)
     reading["id"] = model.id_column
-    if files and not model.takes_images:
+    takes_images = model.preprocessor.input_noun == "image"
+    if files and not takes_images:
         batches = _streamed(partial(read_partitions, files, **reading), files, notes)
         return [pd.concat(batches)] if model.needs_edges else batches
-    table = read_path(path, **reading) if model.takes_images or model.needs_edges else read_image_path(path)
+    table = read_path(path, **reading) if takes_images or model.needs_edges else read_image_path(path)
     if table is None:
         return _streamed(partial(read_batches, path, **reading), [path], notes)
     tell("Warning", skipped_warning(table))

@@ -6,19 +6,23 @@ import sys
 import textwrap
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
 from pu_core.cli.problem import read_problem
 from pu_core.cli.shared import check_outputs, tell
-from pu_core.execution.execute import Cache, execute
+from pu_core.evaluation.catalogue import metrics_for
+from pu_core.execution.execute import execute
 from pu_core.export.score_file import table_bytes
 from pu_core.files import write_bytes
+from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.progress import progress_of
-from pu_core.reporting.summary import run_summary
-from pu_core.workspace.results import Results, summary
-from pu_core.workspace.run import Run
+from pu_core.reporting.summary import priors_in_words, ranking_in_words, run_summary
+from pu_core.training.cache import Cache
+from pu_core.workspace.events import Event
+from pu_core.workspace.listing import RunSummary
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import Run, State
 from pu_core.workspace.saved_spec import spec_bytes
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
@@ -37,40 +41,40 @@ def main(arguments: argparse.Namespace) -> int:
     tell("Warning", early := [*warnings, *map(str, findings)])  # now, while it is worth stopping
     cache = Cache()
     cache.get("data", spec_of(run).data, lambda: dataset)
-    cache.get("checks", spec_of(run).data, lambda: [finding.message for finding in findings])
+    cache.get("checks", spec_of(run).data, lambda: findings)
     _execute_with_progress(workspace, run, cache)
 
-    result = summary(run)
-    if result["state"] != "finished":
-        print(f"pu-studio: {result['message'] or 'The run was cancelled.'}", file=sys.stderr)
-        return 2 if result["state"] == "failed" and not result.get("unexpected") else 1
+    summary = RunSummary.of(run)
+    if summary.outcome is None:
+        failure = summary.failure
+        print(f"pu-studio: {failure.message if failure else 'The run was cancelled.'}", file=sys.stderr)
+        return 2 if failure and summary.state == State.FAILED and not failure.unexpected else 1
     write_bytes(arguments.out, run.model_path.read_bytes())
     results = Results(workspace, run)
     if arguments.ranking:
-        write_bytes(arguments.ranking, table_bytes(results.ranking, arguments.ranking.name))
-        tell(
-            "Note",
-            [] if results.ranked_unseen else [f"{results.ranking_in_words()} --cross-fit avoids that."],
-        )
+        ranked = RankedRows(results)
+        write_bytes(arguments.ranking, table_bytes(ranked.ranking, arguments.ranking.name))
+        if not ranked.is_out_of_fold:
+            tell("Note", [f"{ranking_in_words(ranked)} --cross-fit avoids that."])
     if arguments.save_spec:
         write_bytes(arguments.save_spec, spec_bytes(spec))
-    late = result["warnings"][len(findings) :]
+    told = {finding.notice for finding in findings}
+    late = [notice.text for notice in summary.outcome.notices if notice not in told]
     tell("Warning", late)
-    print(
-        json.dumps(result | {"warnings": early + late})
-        if arguments.json
-        else _report(result, results, arguments.out)
-    )
+    if arguments.json:
+        print(json.dumps(summary.to_json() | {"warnings": early + late}))
+    else:
+        print(_report(results, arguments.out))
     return 0
 
 
 def _execute_with_progress(workspace: Workspace, run: Run, cache: Cache) -> None:
-    events: list[dict[str, Any]] = []
+    events: list[Event] = []
     layout = "{percentage:3.0f}% |{bar:24}| {desc}"
     interval = 0.1 if sys.stderr.isatty() else 2
     with tqdm(total=1.0, bar_format=layout, leave=False, mininterval=interval, miniters=0) as bar:
 
-        def show(event: dict[str, Any]) -> None:
+        def show(event: Event) -> None:
             events.append(event)
             progress = progress_of(events)
             bar.set_description_str(progress.describe(), refresh=False)
@@ -79,10 +83,12 @@ def _execute_with_progress(workspace: Workspace, run: Run, cache: Cache) -> None
         execute(workspace, run, show, cache)
 
 
-def _report(result: dict[str, Any], results: Results, model: Path) -> str:
-    metrics = result["metrics"]
-    lines = [f"Saved {model} ({result['method']}, run {result['run_id']}).", ""]
-    for metric in results.metrics:
+def _report(results: Results, model: Path) -> str:
+    metrics = results.outcome.metrics
+    lines = [f"Saved {model} ({results.spec.method}, run {results.run.id}).", ""]
+    for metric in metrics_for(results.task):
         true = f"; true value {metric.show(metrics[metric.true_key])}" if metric.true_key in metrics else ""
         lines.append(f"  {metric.label:<10}{metric.show(metrics[metric.key]):>7}  {metric.basis}{true}")
-    return "\n".join([*lines, "", *textwrap.wrap(f"{results.prior_in_rows()} {run_summary(result)}", 100)])
+    return "\n".join(
+        [*lines, "", *textwrap.wrap(f"{priors_in_words(results)} {run_summary(results.outcome)}", 100)]
+    )

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.spec import DataSpec
+from pu_core.data.tasks import Task
 from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import ALL_METRICS, Metric, metrics_for
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.methods.registry import find_method
-from pu_core.workspace.results import Results, summary
+from pu_core.workspace.listing import DAMAGED, RunSummary
+from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
 from pu_core.workspace.spec import RunSpec, spec_of
 from pu_core.workspace.store import Workspace
@@ -36,21 +38,21 @@ class Configuration:
 
 @dataclass
 class ComparisonGroup:
-    """Entries on one problem. Equal seeds mean equal splits here, and only here."""
+    """Configurations on one problem. Equal seeds mean equal splits here, and only here."""
 
     data: DataSpec
     configurations: list[Configuration]
 
     @property
     def title(self) -> str:
-        hiding, facts = self.data.hiding, [self.data.name, f"label {self.data.label}", self.data.sampling]
-        if hiding and hiding.label_frequency:
+        masking, facts = self.data.hiding, [self.data.name, f"label {self.data.label}", self.data.sampling]
+        if masking and masking.label_frequency:
             facts.append(
-                f"{hiding.label_frequency:.0%} labeled"
-                + (f", favouring {hiding.favoured}" if hiding.favoured else "")
+                f"{masking.label_frequency:.0%} labeled"
+                + (f", favouring {masking.favoured}" if masking.favoured else "")
             )
-        elif hiding:
-            facts.append(f"{hiding.n_labeled:,} known, {hiding.unlabeled_prior:.0%} hidden")
+        elif masking:
+            facts.append(f"{masking.n_labeled:,} known, {masking.unlabeled_prior:.0%} hidden")
         return ", ".join(facts)
 
     @property
@@ -59,7 +61,7 @@ class ComparisonGroup:
 
     @cached_property
     def seeds(self) -> list[int]:
-        """The seeds on which most entries can be compared."""
+        """The seeds on which most configurations can be compared."""
         finished = [set(configuration.finished) for configuration in self.ready]
         options = [*finished, set.intersection(*finished)] if finished else [set()]
         return sorted(
@@ -75,31 +77,26 @@ class ComparisonGroup:
         ]
 
     @cached_property
-    def usual_prior(self) -> float:
-        """One prior by which to judge all entries: the median of the given ones, or else of the estimates."""
-        outcomes = [
-            results.outcome for configuration in self.ready for results in configuration.finished.values()
-        ]
-        given = [outcome["prior"] for outcome in outcomes if outcome["prior_range"] is None]
-        return float(np.median(given or [outcome["prior"] for outcome in outcomes]))
-
-    def evaluation_set(self, results: Results, prior: float) -> EvaluationSet:
-        """A run's held-out rows under a prior, and in Double PU one share of loyal rows for all entries."""
-        return results.evaluation_set(prior, prior * self._loyal_share)
+    def _tasks(self) -> list[Task]:
+        return [results.task for each in self.ready for results in each.finished.values()]
 
     @cached_property
-    def _loyal_share(self) -> float:
-        outcomes = [
-            results.outcome for configuration in self.ready for results in configuration.finished.values()
-        ]
-        return float(np.median([outcome.get("loyal_prior", 0) / outcome["prior"] for outcome in outcomes]))
+    def usual_prior(self) -> float:
+        """One prior by which to judge all: the median of the given ones, or else of the estimates."""
+        given = [task for task in self._tasks if task.prior.ends is None]
+        return float(np.median([task.prior.value for task in given or self._tasks]))
+
+    def evaluation_set(self, results: Results, prior: float) -> EvaluationSet:
+        """A run's held-out rows under a prior, of which the same share is sought in every run."""
+        sought_share = float(np.median([task.sought_prior / task.prior.value for task in self._tasks]))
+        return results.evaluation_set(results.task.supposing(prior, sought_share))
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        return metrics_for(ALL_METRICS, bool(self.data.loyal))
+        return metrics_for(self._tasks[0], ALL_METRICS)
 
     def differences(self) -> pd.DataFrame:
-        """The settings in which the entries differ; blank where one has no use for a setting."""
+        """The settings in which the configurations differ; blank where one has no use for a setting."""
         rows = {}
         for configuration in self.configurations:
             classifier, method = configuration.spec.classifier(), find_method(configuration.spec.method)
@@ -125,18 +122,20 @@ def comparisons(workspace: Workspace) -> dict[str, list[Run]]:
 def comparison_groups(workspace: Workspace, runs: list[Run]) -> list[ComparisonGroup]:
     grouped: dict[str, dict[str, Configuration]] = {}
     for run in sorted(runs, key=lambda run: run.id):
-        facts = summary(run)
-        if facts["state"] == "damaged":
+        summary = RunSummary.of(run)
+        spec = summary.spec
+        if spec is None or summary.state == DAMAGED:
             continue
-        spec = spec_of(run)
         configurations = grouped.setdefault(_problem(spec), {})
         configuration = configurations.setdefault(
             _key([spec.method, spec.settings, spec.prior, spec.loyal_prior]), Configuration(spec)
         )
-        if State(facts["state"]).is_active:
+        if State(summary.state).is_active:
             continue
-        if facts["state"] != State.FINISHED:
-            configuration.failures.append(facts["message"] or f"It was {facts['state']}.")
+        if summary.state != State.FINISHED:
+            configuration.failures.append(
+                summary.failure.message if summary.failure else f"It was {summary.state}."
+            )
         elif why := _unusable(results := Results(workspace, run)):
             configuration.failures.append(why)
         else:
@@ -160,14 +159,14 @@ def _unusable(results: Results) -> str | None:
 
 def _problem(spec: RunSpec) -> str:
     """What must be equal for runs to hold out the same rows."""
-    data, hiding = spec.data, spec.data.hiding
-    # Labels may be hidden anew for each seed, as long as every entry does so alike.
-    drawn = hiding and asdict(replace(hiding, seed=0 if hiding.seed == spec.seed else hiding.seed))
+    data, masking = spec.data, spec.data.hiding
+    # Labels may be hidden anew for each seed, as long as every configuration does so alike.
+    drawn = masking and asdict(replace(masking, seed=0 if masking.seed == spec.seed else masking.seed))
     return _key(asdict(data) | {"name": None, "id": None, "hiding": drawn})
 
 
 def _name(configurations: list[Configuration]) -> None:
-    """Name each entry by what sets it apart."""
+    """Name each configuration by what sets it apart."""
     for configuration in configurations:
         namesakes = [other.spec for other in configurations if other.spec.method == configuration.spec.method]
         shared = set.intersection(*(set(map(_key, spec.settings.items())) for spec in namesakes))

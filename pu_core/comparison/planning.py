@@ -4,7 +4,6 @@ import itertools
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from pu_core.execution import queue
 from pu_core.execution.cluster import connect
 from pu_core.methods.auto import ON_INTEREST
 from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, find_method
+from pu_core.methods.settings import Settings
 from pu_core.workspace.run import Run
 from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
@@ -24,8 +24,11 @@ from pu_core.workspace.store import Workspace
 MAX_RUNS = 1000
 PAPER_SIZES = (300, 500, 1000)
 PAPER_SHARES = (0.3, 0.5, 0.7)
-_DOUBLE_BASELINES = [(DEFAULT_METHOD, {}), (DEFAULT_METHOD, {"targeting": ON_INTEREST})]
-_PAPER_METHODS: list[tuple[str, dict[str, Any]]] = [
+_DOUBLE_BASELINES: list[tuple[str, Settings]] = [
+    (DEFAULT_METHOD, {}),
+    (DEFAULT_METHOD, {"targeting": ON_INTEREST}),
+]
+_PAPER_METHODS: list[tuple[str, Settings]] = [
     (BASELINE, {}),
     ("nnpu", {"prior_estimator": "tice"}),
     ("nnpu", {"prior_estimator": "km2"}),
@@ -47,8 +50,8 @@ def plan(
     """Methods by seeds by priors, with the yardsticks. Each takes those settings that it has."""
     yardsticks = [BASELINE] if dataset.truth is None else [BASELINE, CEILING]
     names = list(dict.fromkeys([*(find_method(name).name for name in methods), *yardsticks]))
-    configurations: list[tuple[str, dict[str, Any]]] = [(name, {}) for name in names]
-    if dataset.loyalty:
+    configurations: list[tuple[str, Settings]] = [(name, {}) for name in names]
+    if dataset.labels.has_loyal:
         configurations += [
             configuration for configuration in _DOUBLE_BASELINES if configuration not in configurations
         ]
@@ -60,12 +63,12 @@ def plan(
             spec = replace(base, method=name, settings=settings | own, prior=prior, seed=seed)
             spec.check(dataset)
             # Another prior would only repeat a method that makes no use of one.
-            if place == 0 or replace(spec, prior=prior or 0.5).classifier()._uses_prior():
+            if place == 0 or replace(spec, prior=prior or 0.5).classifier().uses_prior():
                 specs.append(spec)
     return specs
 
 
-def paper_plan(data: DataSpec, truth: np.ndarray, network: dict[str, Any], n_seeds: int) -> list[RunSpec]:
+def paper_plan(data: DataSpec, truth: np.ndarray, network: Settings, n_seeds: int) -> list[RunSpec]:
     """The policyPU paper's grid, on one network, less the cells for which the data has too few rows."""
     _check_size(n_seeds, len(PAPER_SIZES) * len(PAPER_SHARES) * len(_PAPER_METHODS))
     specs = []
@@ -75,7 +78,9 @@ def paper_plan(data: DataSpec, truth: np.ndarray, network: dict[str, Any], n_see
             continue
         drawn = replace(data, sampling=CASE_CONTROL, hiding=LabelMasking(None, size, 3 * size, share, seed))
         for name, settings in _PAPER_METHODS:
-            model = {"model": "mlp"} if "model" in find_method(name).settings and not network else {}
+            model: Settings = (
+                {"model": "mlp"} if "model" in find_method(name).settings and not network else {}
+            )
             specs.append(RunSpec(drawn, name, settings | network | model, seed=seed))
     if not specs:
         raise InputError(

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.folds import Folds
 from pu_core.crossfit.smooth import kernel, linear
-from pu_core.data.splitter import assign_folds
+from pu_core.data.splitter import Splitter
 
 _PULL_TO_EQUAL = 20
 _COMPONENTS = 50
@@ -44,17 +44,17 @@ def main_components(prepared: np.ndarray, seed: int) -> np.ndarray:
 
 
 def quick_logits(
-    prepared: np.ndarray, labeled: np.ndarray, seed: int, images: bool
+    prepared: np.ndarray, labeled: np.ndarray, splitter: Splitter, seed: int, has_columns: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """A blend's calibrated logits, and its linear member's.
 
     They come from scikit-learn alone, since a neural run must not load XGBoost beside torch.
     """
-    folds = Folds(prepared, labeled.astype(float), assign_folds(labeled, 5, seed), seed)
-    if images:
-        columns = [linear(folds).logits, kernel(folds).logits]
-    else:
+    folds = Folds(prepared, labeled.astype(float), splitter.folds(labeled, 5, seed), seed)
+    if has_columns:
         columns = [linear(folds, (0.01, 0.1, 1)).logits, _small_trees(folds)]
+    else:
+        columns = [linear(folds).logits, kernel(folds).logits]
     weights, offset = blend_weights(np.column_stack(columns), labeled)
     return np.column_stack(columns) @ weights + offset, columns[0]
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.folds import CrossFit, Folds
-from pu_core.data.splitter import at_most
+from pu_core.data.subsample import at_most
 from pu_core.scorers import Kernel, Linear
 from pu_core.scorers.kernel import rbf_features
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pu_core.crossfit.folds import CrossFit, Folds
+from pu_core.records import Json
 from pu_core.scorers import Forest, Stack, Trees
 from pu_core.scorers.combined import safe_logit
 from pu_core.scorers.trees import load_xgboost
@@ -23,7 +24,7 @@ def _booster(rows: np.ndarray, targets: np.ndarray, seed: int, **options: Any) -
     return xgboost.Booster({**common, "seed": seed, "seed_per_iteration": True, **options}, [matrix]), matrix
 
 
-def _boosting(depth: int, shrinkage: float) -> dict[str, Any]:
+def _boosting(depth: int, shrinkage: float) -> Json:
     sampling = {"subsample": 0.8, "colsample_bynode": 0.4}
     return {"objective": "binary:logistic", "max_depth": depth, "eta": shrinkage, "lambda": 10, **sampling}
 
@@ -54,7 +55,7 @@ def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
 
 def forest(folds: Folds) -> CrossFit:
     columns = min(0.5, 1.5 / np.sqrt(folds.prepared.shape[1]))
-    options: dict[str, Any] = {
+    options: Json = {
         "num_parallel_tree": 30,
         "eta": 1,
         "lambda": 0,

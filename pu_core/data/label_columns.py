@@ -10,6 +10,7 @@ from pu_core.io.tables.cells import NO, YES, as_key, as_keys
 
 # One row each to test and to choose on, and two to cross-fit.
 MIN_ROWS_OF_EACH = 4
+FEW_POSITIVES = 100
 
 _POSITIVE_WORDS = {*YES, "+1", "t", "x", "p", "pos", "positive", "positives", "known"}
 _OTHER_WORDS = {*NO, "-1", "f", "u", "neg", "negative", "unknown", "unlabeled", "unlabelled", "unsorted"}
@@ -108,3 +109,16 @@ def true_classes(column: pd.Series, positive: Positive) -> np.ndarray:
             f"{counted(int((keys == '').sum()), 'row')}. Fill it in, or remove those rows."
         )
     return keys.isin(positives).to_numpy()
+
+
+def find_loyal(column: pd.Series, positive: Positive = None) -> np.ndarray:
+    """Read a column that is coded in an obvious way, such as 1 and 0, or else like the label."""
+    keys, obvious = as_keys(column), obvious_positive(column)
+    marked = keys.isin([obvious] if obvious else map(as_key, positive_values(positive))).to_numpy()
+    if not marked.any():
+        raise InputError(
+            f"No row of {listing([column.name])} is marked as loyal; it holds "
+            f"{listing(label_values(column)) or 'only blanks'}. Code the loyal as 1 or yes, and the rest as "
+            "0, no or blank."
+        )
+    return marked

@@ -8,8 +8,9 @@ unlabeled_prior  The share of positives among the unlabeled rows.
 label_frequency  The share of the table's positives that are labeled.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
+from typing import Self
 
 import numpy as np
 
@@ -88,44 +89,39 @@ class ClassPriors:
 
 
 @dataclass(frozen=True)
-class Loyalty:
-    """In Double PU, the known positives are the interested, of whom the loyal are no targets."""
+class PriorEstimate:
+    """The population's share of positives. The range allows for chance, not for a wrong assumption.
 
-    known: np.ndarray  # the rows that are known to be loyal, all of them labeled
-    apart: bool = False  # whether they are a sample of their own, and so no part of the interested list
-    prior: float = 0.0  # the share of the population that is interested and loyal
+    Attributes
+    ----------
+    value : float
+        The best estimate, from 0 to 1.
+    low, high : float
+        The ends of the plausible range.
+    """
 
-    def of(self, rows: np.ndarray) -> "Loyalty":
-        return replace(self, known=self.known[rows])
+    value: float
+    low: float
+    high: float
 
-    def interested(self, labeled: np.ndarray) -> np.ndarray:
-        """The rows that are a fair sample of the interested."""
-        return labeled & ~self.known if self.apart else labeled
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """The range; None for a prior that was not estimated."""
+        return self.low, self.high
 
-    def lowest_prior(self, prior: float, labeled: np.ndarray) -> float:
-        """The loyal prior if every loyal row of the interested list is known to be so."""
-        return 0.0 if self.apart else prior * float(self.known.sum() / labeled.sum())
-
-    def target_weights(self, labeled: np.ndarray, prior: float) -> np.ndarray:
-        """Weights that turn a mean over rows into one over targets: the interested, less the loyal."""
-        interested = self.interested(labeled)
-        loyal_prior = self.prior if self.known.any() else 0.0
-        of_interested, of_loyal = (rows / max(rows.sum(), 1) for rows in (interested, self.known))
-        return (prior * of_interested - loyal_prior * of_loyal) / (prior - loyal_prior)
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether the range is too wide for the estimate to mean much."""
+        return self.high - self.low > max(min(self.value, 0.4), 0.02)
 
 
-def check_loyal_prior(loyal_prior: float, prior: float | None, known: float = 0.0) -> None:
-    if not isinstance(loyal_prior, Real) or not 0 <= loyal_prior < 1:
-        raise InputError(
-            f"The loyal prior is {loyal_prior}, but it is a share from 0 up to 1. Give 0.1 for 10%."
-        )
-    if prior is not None and loyal_prior >= prior:
-        raise InputError(
-            f"These priors are impossible together: the loyal ({loyal_prior:.1%}) are a part of the "
-            f"interested ({prior:.1%}), and must leave some targets. Lower the first, or raise the second."
-        )
-    if loyal_prior < known:
-        raise InputError(
-            f"A loyal prior of {loyal_prior:g} is impossible: {known:.2%} of the rows are already known to "
-            "be interested and loyal. Raise it to that or more."
-        )
+class GivenPrior(PriorEstimate):
+    """A prior that the user states or supposes."""
+
+    @classmethod
+    def of(cls, prior: float) -> Self:
+        return cls(prior, prior, prior)
+
+    @property
+    def ends(self) -> None:
+        return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from pu_core.data.columns import DATE, IMAGE, KINDS, NUMBER
 from pu_core.data.label_columns import Positive
@@ -38,20 +37,21 @@ class DataSpec:
     time: str | None = None  # the latest rows by this column are held out
     copies: str = TOGETHER  # what becomes of rows that agree in every feature
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "DataSpec":
-        return cls(
-            **{"copies": APART, **stored, "hiding": stored["hiding"] and LabelMasking(**stored["hiding"])}
-        )
-
     @property
     def is_images(self) -> bool:
         return IMAGE in self.features.values()
 
     @property
+    def groups_by_folder(self) -> bool:
+        return self.is_images and self.group == FILE
+
+    @property
     def traits(self) -> set[str]:
         """What a setting may be tied to."""
-        return {*self.features.values(), *[LOYALTY] * bool(self.loyal), EDGES if self.edges else NO_EDGES}
+        traits = {*self.features.values(), EDGES if self.edges else NO_EDGES}
+        if self.loyal:
+            traits.add(LOYALTY)
+        return traits
 
     @property
     def noun(self) -> str:

@@ -1,16 +1,115 @@
-"""Dividing rows so that each part keeps the table's share of known positives."""
+"""Dividing rows into held-out parts and folds. Nothing else in the package does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from pu_core.data.columns import kind_of, with_kinds
 from pu_core.errors import InputError, listing
+from pu_core.io.tables.cells import as_categories
 
 HELD_OUT_SHARE = 0.2
 
 
-def _positions(labeled: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    """How rows are divided: at random, by whole groups, by time, or by both.
+
+    Every part has known positives and unlabeled rows. scikit-learn's splitters cannot follow groups and
+    time at once, and its stratified one for groups loops over them in Python.
+    """
+
+    groups: np.ndarray | None = None  # rows with equal numbers stay together
+    times: np.ndarray | None = None  # ranks
+    column: str | None = None  # what the user chose to split by; without it, groups are duplicates
+
+    @classmethod
+    def of(cls, groups: pd.Series | None, times: pd.Series | None, duplicates: np.ndarray | None) -> Self:
+        """From the user's columns. If there are none, the groups are those of `duplicates`."""
+        if groups is None and times is None:
+            return cls(duplicates)
+        numbers = ranks = None
+        if groups is not None:
+            keys = as_categories(groups)
+            # A row without a group is a group of its own.
+            numbers = np.where(keys == "", len(keys.categories) + np.arange(len(keys)), keys.codes)
+            column = groups.name
+        if times is not None:
+            values = with_kinds(times.to_frame("time"), {"time": kind_of(times)})["time"]
+            ranks = values.rank(method="dense").fillna(0).to_numpy()
+            column = times.name
+        return cls(numbers, ranks, str(column))
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The splitter of some rows, given by number or by a mask."""
+        return replace(
+            self,
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def keeping_together(self, keys: np.ndarray) -> "Splitter":
+        """Keep rows with equal keys together, unless the user chose how to split."""
+        return self if self.column else Splitter(keys)
+
+    def holdout(self, labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the rows that are kept, and of the fifth that is held out: by time, the latest."""
+        held = None
+        if self.times is not None:
+            times = self._times_of_groups()
+            held = times > np.quantile(times, 1 - HELD_OUT_SHARE, method="lower")
+        elif self.groups is not None:
+            held = _shuffled_positions(labeled, self.groups, seed) < HELD_OUT_SHARE
+        if held is None or not _each_has_both(labeled, held.astype(int), fewest_in_first=2):
+            if self.column:
+                raise self._refusal()
+            held = _random_holdout(labeled, seed)
+        return np.flatnonzero(~held), np.flatnonzero(held)
+
+    def folds(self, labeled: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+        """Each row's fold, from 0. By time, the folds are periods, and the last is the latest.
+
+        There are fewer folds if some would lack a row of either kind. They are random only if not even two
+        can be made, as within a part whose known positives all share one group.
+        """
+        n_folds = min(n_folds, int(labeled.sum()), int((~labeled).sum()))
+        folds = self._whole_folds(labeled, n_folds, seed)
+        return _random_folds(labeled, n_folds, seed) if folds is None else folds
+
+    def check(self, labeled: np.ndarray) -> None:
+        """Refuse a choice of the user's that no folds can follow."""
+        if self.column and self._whole_folds(labeled, 5, 0) is None:
+            raise self._refusal()
+
+    def _whole_folds(self, labeled: np.ndarray, n_folds: int, seed: int) -> np.ndarray | None:
+        if self.times is not None:
+            positions = _ordered_positions(labeled, self._times_of_groups())
+        elif self.groups is not None:
+            positions = _shuffled_positions(labeled, self.groups, seed)
+        else:
+            return None
+        for count in range(n_folds, 1, -1):
+            # A large group can span a whole fold, which leaves a gap in the numbers.
+            folds = np.unique(np.minimum((positions * count).astype(int), count - 1), return_inverse=True)[1]
+            if _each_has_both(labeled, folds):
+                return folds
+        return None
+
+    def _times_of_groups(self) -> np.ndarray:
+        """A group counts from its first row on."""
+        times = pd.Series(self.times)
+        return (times if self.groups is None else times.groupby(self.groups).transform("min")).to_numpy()
+
+    def _refusal(self) -> InputError:
+        return InputError(
+            f"Splitting by {listing([self.column])} leaves a part without known positives or without "
+            "unlabeled rows. Choose a column with more values, or split at random."
+        )
+
+
+def _shuffled_positions(labeled: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
     """A number from 0 to 1 for each row, equal within a group, and evenly spread for either kind of row."""
     rng, groups = np.random.default_rng(seed), np.unique(groups, return_inverse=True)[1]
     known, rows = np.bincount(groups, labeled), np.bincount(groups)
@@ -21,73 +120,33 @@ def _positions(labeled: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray
     return positions[groups]
 
 
-def _has_both(labeled: np.ndarray, parts: np.ndarray, fewest: int = 1) -> bool:
-    counts = [np.bincount(parts[kind], minlength=max(2, parts.max() + 1)) for kind in (labeled, ~labeled)]
-    return bool(np.min(counts) >= 1 and min(each[0] for each in counts) >= fewest)
+def _ordered_positions(labeled: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each row, the share of the known positives that came before it, counting half of those with it."""
+    moments = np.unique(times, return_inverse=True)[1]
+    known = np.bincount(moments, labeled)
+    return ((known.cumsum() - known / 2) / max(known.sum(), 1))[moments]
 
 
-def hold_out(labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows that are kept and the fifth that is held out, which has a row of each kind."""
+def _each_has_both(labeled: np.ndarray, parts: np.ndarray, fewest_in_first: int = 1) -> bool:
+    """Whether there are two parts or more, and each has known positives and unlabeled rows."""
+    counts = np.array(
+        [np.bincount(parts[kind], minlength=max(2, parts.max() + 1)) for kind in (labeled, ~labeled)]
+    )
+    return bool(counts.min() >= 1 and counts[:, 0].min() >= fewest_in_first)
+
+
+def _random_holdout(labeled: np.ndarray, seed: int) -> np.ndarray:
+    # Stored runs compare with new ones seed by seed, so these draws must never change.
     rng = np.random.default_rng(seed)
     held = np.zeros(len(labeled), dtype=bool)
     for rows in (np.flatnonzero(labeled), np.flatnonzero(~labeled)):
         held[rng.permutation(rows)[: max(1, round(HELD_OUT_SHARE * len(rows)))]] = True
-    return np.flatnonzero(~held), np.flatnonzero(held)
+    return held
 
 
-@dataclass(frozen=True)
-class Splitter:
-    """How a table's rows are held out: at random, by whole groups, or the latest."""
-
-    groups: np.ndarray | None = None
-    times: np.ndarray | None = None
-    column: str | None = None  # the user's choice, which is followed or refused; copies give way
-
-    def hold_out(self, rows: np.ndarray, labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Divide `rows`, which like `labeled` and the result refer to the whole table."""
-        labeled, held = labeled[rows], None
-        if self.times is not None:
-            times = self.times[rows]
-            if self.groups is not None:  # a group counts from its first row on
-                times = pd.Series(times).groupby(self.groups[rows]).transform("min").to_numpy()
-            held = times > np.quantile(times, 1 - HELD_OUT_SHARE, method="lower")
-        elif self.groups is not None:
-            held = _positions(labeled, self.groups[rows], seed) < HELD_OUT_SHARE
-        if held is not None and _has_both(labeled, held.astype(int), fewest=2):
-            return rows[~held], rows[held]
-        if self.column:
-            raise InputError(
-                f"Splitting by {listing([self.column])} leaves a part without known positives or without "
-                "unlabeled rows. Choose a column with more values, or split at random."
-            )
-        kept, held = hold_out(labeled, seed)
-        return rows[kept], rows[held]
-
-
-def assign_folds(
-    labeled: np.ndarray, n_folds: int, seed: int, groups: np.ndarray | None = None
-) -> np.ndarray:
-    """Give each row a fold. There are fewer folds if some would lack a row of either kind."""
+def _random_folds(labeled: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
-    n_folds = min(n_folds, int(labeled.sum()), int((~labeled).sum()))
-    if groups is not None:
-        folds = (_positions(labeled, groups, seed) * n_folds).astype(int)
-        if _has_both(labeled, folds):
-            return folds
     folds = np.empty(len(labeled), dtype=int)
     for rows in (np.flatnonzero(labeled), np.flatnonzero(~labeled)):
         folds[rng.permutation(rows)] = np.arange(len(rows)) % n_folds
     return folds
-
-
-def stratified_subsample(labeled: np.ndarray, limit: int, seed: int) -> np.ndarray:
-    """Row numbers, with at most `limit` of each kind. The unlabeled rows keep their share of positives."""
-    kinds = (np.flatnonzero(labeled), np.flatnonzero(~labeled))
-    return np.sort(np.concatenate([rows[at_most(limit, len(rows), seed)] for rows in kinds]))
-
-
-def at_most(limit: int, n_rows: int, seed: int) -> np.ndarray:
-    """All row numbers, or a sorted random sample of `limit` of them."""
-    if n_rows <= limit:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))

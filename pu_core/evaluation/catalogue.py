@@ -1,7 +1,9 @@
-"""The figures that users are shown: each one's name, meaning and footing."""
+"""The metrics that users are shown: each one's name and meaning, and what it rests on."""
 
 import math
 from dataclasses import dataclass, replace
+
+from pu_core.data.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ ALL_METRICS = (
 )
 
 
-def metrics_for(metrics: tuple[Metric, ...], double: bool) -> tuple[Metric, ...]:
-    """In Double PU no row is known to be a target, so every figure rests on the priors."""
-    return tuple(replace(metric, needs_prior=True) for metric in metrics) if double else metrics
+def metrics_for(task: Task, metrics: tuple[Metric, ...] = METRICS) -> tuple[Metric, ...]:
+    if task.has_known_examples:
+        return metrics
+    return tuple(replace(metric, needs_prior=True) for metric in metrics)

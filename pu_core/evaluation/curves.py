@@ -32,7 +32,7 @@ class Sweep:
         return float(np.diff(self.recall) @ self.precision(prior)[1:])
 
 
-class Ranking:
+class SortedScores:
     """Rows sorted once, so that each resample costs one pass."""
 
     def __init__(
@@ -46,8 +46,8 @@ class Ranking:
         self._at_threshold = int((-negated >= threshold).sum())
         self._kinds = (
             evaluation_set.weights,
-            evaluation_set.population,
-            evaluation_set.others if others is None else others,
+            evaluation_set.labels.population,
+            evaluation_set.contrast_rows if others is None else others,
         )
 
     def sweep(self, weights: np.ndarray | float = 1.0) -> Sweep:
@@ -56,17 +56,17 @@ class Ranking:
         return Sweep(recall.clip(0, 1), flagged, unlabeled, self._at_threshold)
 
 
-def sweep_metrics(sweep: Sweep, shares: ClassPriors) -> tuple[dict[str, float], dict[str, float]]:
+def sweep_metrics(sweep: Sweep, priors: ClassPriors) -> tuple[dict[str, float], dict[str, float]]:
     """Figures to show (NaN if undefined), and the unclipped ones by which models are ordered."""
     observed = sweep.observed
-    shown = {name: np.nan if value is None else value for name, value in observed.metrics(shares).items()}
-    shown["pr_auc"] = sweep.average_precision(shares.prior)
+    shown = {name: np.nan if value is None else value for name, value in observed.metrics(priors).items()}
+    shown["pr_auc"] = sweep.average_precision(priors.prior)
     lift = observed.recall / observed.flagged if observed.flagged else 0.0
     unclipped = {
-        "auc": observed.unclipped_auc(shares),
-        "accuracy": observed.unclipped_accuracy(shares),
-        "f1": 2 * shares.prior * observed.recall / (shares.prior + observed.flagged),
+        "auc": observed.unclipped_auc(priors),
+        "accuracy": observed.unclipped_accuracy(priors),
+        "f1": 2 * priors.prior * observed.recall / (priors.prior + observed.flagged),
         "lift": lift,
-        "precision": shares.prior * lift,
+        "precision": priors.prior * lift,
     }
     return shown, shown | unclipped

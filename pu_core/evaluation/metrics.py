@@ -5,8 +5,8 @@ of all positives.
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
 from pu_core.data.label_columns import find_positives
-from pu_core.data.sampling import CASE_CONTROL, ClassPriors, Loyalty, population_rows
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import ClassPriors
+from pu_core.data.tasks import Task
 
 
 def auc(scores: np.ndarray, positive: np.ndarray) -> float:
@@ -37,28 +39,22 @@ class Observed:
     flagged: float  # the share of the population that is flagged
     proxy_auc: float  # known positives against unlabeled rows
 
-    @classmethod
-    def of(cls, scores: np.ndarray, labeled: np.ndarray, sampling: str, threshold: float) -> "Observed":
-        flags = scores >= threshold
-        population = population_rows(labeled, sampling)
-        return cls(float(flags[labeled].mean()), float(flags[population].mean()), auc(scores, labeled))
+    def unclipped_auc(self, priors: ClassPriors) -> float:
+        return (self.proxy_auc - priors.unlabeled_prior / 2) / (1 - priors.unlabeled_prior)
 
-    def unclipped_auc(self, shares: ClassPriors) -> float:
-        return (self.proxy_auc - shares.unlabeled_prior / 2) / (1 - shares.unlabeled_prior)
+    def unclipped_accuracy(self, priors: ClassPriors) -> float:
+        return 2 * priors.prior * self.recall + 1 - self.flagged - priors.prior
 
-    def unclipped_accuracy(self, shares: ClassPriors) -> float:
-        return 2 * shares.prior * self.recall + 1 - self.flagged - shares.prior
-
-    def metrics(self, shares: ClassPriors) -> dict[str, float | None]:
+    def metrics(self, priors: ClassPriors) -> dict[str, float | None]:
         """Figures to show, held to the values that are possible. None marks one that is undefined."""
-        prior, flagged, recall = shares.prior, self.flagged, min(max(self.recall, 0.0), 1.0)
+        prior, flagged, recall = priors.prior, self.flagged, min(max(self.recall, 0.0), 1.0)
         found = min(max(prior * self.recall, prior + flagged - 1, 0.0), prior, flagged)
         return {
             "recall": recall,
             "flagged": flagged,
             "lift": recall / flagged if flagged else None,
             "proxy_auc": self.proxy_auc,
-            "auc": min(max(self.unclipped_auc(shares), 0.0), 1.0),
+            "auc": min(max(self.unclipped_auc(priors), 0.0), 1.0),
             "accuracy": min(2 * found + 1 - flagged - prior, 1.0),
             "precision": found / flagged if flagged else None,
             "f1": 2 * found / (prior + flagged),
@@ -67,54 +63,50 @@ class Observed:
 
 @dataclass(frozen=True)
 class EvaluationSet:
-    """What is known of some rows, and the priors: all that their scores can be judged by."""
+    """Some rows' labels and the task's priors: all that their scores can be judged by."""
 
-    labeled: np.ndarray
-    shares: ClassPriors  # in Double PU, of the interested
-    loyalty: Loyalty | None = None
+    labels: Labels
+    task: Task
+    labeled_share: float  # of the whole data set, of which these rows are a part
 
-    @property
-    def population(self) -> np.ndarray:
-        return population_rows(self.labeled, self.shares.sampling)
+    @classmethod
+    def of(cls, labels: Labels, task: Task) -> Self:
+        return cls(labels, task, labels.labeled_share)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, labels=self.labels.take(rows))
 
     @property
     def weights(self) -> np.ndarray:
         """They turn a mean over rows into one over the rows that are sought."""
-        if self.loyalty:
-            return self.loyalty.target_weights(self.labeled, self.shares.prior)
-        return self.labeled / self.labeled.sum()
+        return self.task.sought_weights(self.labels)
 
     @property
-    def others(self) -> np.ndarray:
-        """The rows that the proxy AUC sets those against."""
-        return self.population if self.loyalty else ~self.labeled
+    def contrast_rows(self) -> np.ndarray:
+        return self.task.contrast_rows(self.labels)
 
     @property
     def sought(self) -> ClassPriors:
-        """The shares of what is sought: its prior, and as `unlabeled_prior` its share of `others`."""
-        if self.loyalty:
-            return ClassPriors(
-                self.shares.prior - self.loyalty.prior, self.shares.labeled_share, CASE_CONTROL
-            )
-        return self.shares
+        return self.task.class_priors(self.labeled_share, self.labels.sampling)
+
+    @property
+    def positives(self) -> ClassPriors:
+        """The priors of the labeled class, whether or not all of it is sought."""
+        return ClassPriors(self.task.prior.value, self.labeled_share, self.labels.sampling)
 
     @property
     def hidden_share(self) -> float:
         """Of the unlabeled rows, those that are sought."""
-        return self.shares.unlabeled_prior * self.sought.prior / self.shares.prior
-
-    def of(self, rows: np.ndarray) -> "EvaluationSet":
-        return EvaluationSet(self.labeled[rows], self.shares, self.loyalty and self.loyalty.of(rows))
+        return self.positives.unlabeled_prior * self.task.sought_prior / self.task.prior.value
 
     def observe(self, scores: np.ndarray, threshold: float) -> Observed:
-        if not self.loyalty:
-            return Observed.of(scores, self.labeled, self.shares.sampling, threshold)
-        others, flags = np.sort(scores[self.others]), scores >= threshold
-        beaten = (np.searchsorted(others, scores) + np.searchsorted(others, scores, "right")) / (
-            2 * len(others)
-        )
+        contrast = np.sort(scores[self.contrast_rows])
+        below, not_above = np.searchsorted(contrast, scores), np.searchsorted(contrast, scores, "right")
+        flags = scores >= threshold
         return Observed(
-            float(self.weights @ flags), float(flags[self.population].mean()), float(self.weights @ beaten)
+            recall=float(np.average(flags, weights=self.weights)),
+            flagged=float(flags[self.labels.population].mean()),
+            proxy_auc=float(np.average((below + not_above) / (2 * len(contrast)), weights=self.weights)),
         )
 
     def recall_interval(self, recall: float) -> tuple[float, float]:
@@ -158,16 +150,30 @@ def evaluate(
     metrics["recall_low"], metrics["recall_high"] = evaluation_set.recall_interval(observed.recall)
     if truth is not None:
         metrics |= true_metrics(
-            scores[evaluation_set.population], truth[evaluation_set.population], threshold
+            scores[evaluation_set.labels.population], truth[evaluation_set.labels.population], threshold
         )
     return metrics
 
 
 def pu_scorer(estimator: Any, X: object, s: object) -> float:
-    """A scikit-learn scorer that needs neither negatives nor a prior.
+    """Score a classifier without negatives and without a prior.
 
-    It is the AUC of known positives against unlabeled rows, which in expectation orders models as the
-    true AUC does. Pass it as ``GridSearchCV(..., scoring=pu_scorer)``.
+    Pass it as ``GridSearchCV(..., scoring=pu_scorer)``.
+
+    Parameters
+    ----------
+    estimator : fitted classifier
+        Anything with `predict_proba`.
+    X : DataFrame, array or sparse matrix of shape (rows, columns), or images
+        Rows that it did not train on.
+    s : array of shape (rows,)
+        1 for a known positive, 0 for an unlabeled row.
+
+    Returns
+    -------
+    float
+        The AUC of known positives against unlabeled rows. If the known positives are typical, it orders
+        models in expectation as the true AUC does.
     """
     labeled = find_positives(pd.Series(np.ravel(np.asarray(s, dtype=object)), name="s"))
     return auc(estimator.predict_proba(X)[:, 1], labeled)

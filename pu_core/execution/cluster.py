@@ -17,11 +17,13 @@ from typing import TYPE_CHECKING, Any
 from pu_core.errors import InputError, listing
 from pu_core.execution.remote import execute_there
 from pu_core.files import write_bytes
+from pu_core.workspace.events import Preparing, read_event
+from pu_core.workspace.outcome import Failure
 from pu_core.workspace.run import Run, State, beating
 from pu_core.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
 
 GPU = "GPU"  # the resource that a worker with a card declares
 _CONNECT_SECONDS = 10
@@ -45,7 +47,7 @@ def connect(address: str) -> "Client":
 class Relay:
     workspace: Workspace
     client: "Client"
-    _tables: dict[str, Any] = field(default_factory=dict)
+    _tables: dict[str, "Future"] = field(default_factory=dict)
     _on_gpus: set[Run] = field(default_factory=set)
     _writing: threading.Lock = field(default_factory=threading.Lock)
 
@@ -87,10 +89,10 @@ class Relay:
         return waiting
 
     def _record(self, run: Run, message: tuple[float, Any]) -> None:
-        event = json.loads(message[1])
+        event = read_event(message[1])
         with self._writing, suppress(InputError):
             if run.is_active():
-                if event["phase"] == "preparing":  # it may be starting again, after its worker died
+                if isinstance(event, Preparing):  # it may be starting again, after its worker died
                     run.events_path.unlink(missing_ok=True)
                 run.append_event(event)
 
@@ -108,7 +110,7 @@ class Relay:
         try:
             files = future.result()
         except Exception as error:  # whatever befell the worker, or the connection
-            run.end(State.INTERRUPTED, message=f"The cluster lost it ({type(error).__name__}: {error}).")
+            run.end(State.INTERRUPTED, Failure(f"The cluster lost it ({type(error).__name__}: {error})."))
             return True
         with self._writing:
             for name in sorted(files, key=lambda name: name == "outcome.json"):
@@ -129,7 +131,7 @@ def relay(workspace: Workspace, address: str, runs: list[Run]) -> None:
                         try:
                             futures[run] = link.submit(run)
                         except InputError as error:
-                            run.end(State.INTERRUPTED if earlier else State.FAILED, message=str(error))
+                            run.end(State.INTERRUPTED if earlier else State.FAILED, Failure(str(error)))
                     time.sleep(0.2)
                     futures = {
                         run: future for run, future in futures.items() if not link.is_done(run, future)
@@ -137,7 +139,7 @@ def relay(workspace: Workspace, address: str, runs: list[Run]) -> None:
                     unsent = link.stranded(futures)
         except InputError as error:
             for run in filter(Run.is_active, runs):
-                run.end(State.FAILED, message=str(error))
+                run.end(State.FAILED, Failure(str(error)))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ from filelock import FileLock, Timeout
 from pu_core.devices import cores
 from pu_core.errors import InputError
 from pu_core.locations import PACKAGE, home
+from pu_core.records import Json
+from pu_core.workspace.outcome import Failure
 from pu_core.workspace.run import Run, State
 from pu_core.workspace.store import Workspace
 
@@ -99,7 +101,7 @@ class _Worker:
     needs: _Needs | None = None  # None while it stands by
     run: Run | None = None
 
-    def send(self, job: dict[str, Any]) -> None:
+    def send(self, job: Json) -> None:
         assert self.process.stdin is not None
         with suppress(OSError):  # it is dead already, which `is_alive` reports
             os.write(self.process.stdin.fileno(), json.dumps(job).encode() + b"\n")
@@ -127,9 +129,10 @@ class _Worker:
                 f"Its process ended without a result (code {self.process.returncode}), perhaps out of memory."
             )
             with suppress(InputError):  # on a full disk, the silent heartbeat tells the same
-                run.end(State.CANCELLED) if run.cancel_requested() else run.end(
-                    State.INTERRUPTED, message=message
-                )
+                if run.cancel_requested():
+                    run.end(State.CANCELLED)
+                else:
+                    run.end(State.INTERRUPTED, Failure(message))
 
     def close(self) -> None:
         self.process.kill()
@@ -196,14 +199,9 @@ class _Dispatcher:
             fitting = [worker for worker in idle if worker.needs == needs] or [w for w in idle if not w.needs]
             worker = fitting[0] if fitting else self._new_worker()
             job = {"run": run.id, "shared": bool(needs.comparison), "threads": max(1, cores() // needs.slots)}
-            worker.send(
-                job
-                | (
-                    {"turn": next(self._turns)}
-                    if needs.uses_torch and needs.slots > 1 and not worker.needs
-                    else {}
-                )
-            )
+            if needs.uses_torch and needs.slots > 1 and not worker.needs:
+                job["turn"] = next(self._turns)  # which GPU it takes, of several
+            worker.send(job)
             worker.needs, worker.run = needs, run
         return True
 

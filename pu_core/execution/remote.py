@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from pu_core.execution.execute import Cache, execute
+from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.export.score_file import ROW_NUMBER
 from pu_core.export.scoring import Scoring
@@ -18,6 +18,8 @@ from pu_core.features.drift import DriftReport
 from pu_core.files import write_bytes
 from pu_core.io.tables.partitions import has_rows
 from pu_core.io.tables.reader import read_table
+from pu_core.training.cache import Cache
+from pu_core.workspace.events import Event
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 
@@ -30,9 +32,9 @@ _ONE_AT_A_TIME = threading.Lock()  # torch's seed and thread count belong to the
 
 def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[bytes]) -> dict[str, bytes]:
     """On a worker: execute the run in a workspace of its own, and return the run's files."""
-    from distributed import Event, get_worker
+    import distributed
 
-    worker = get_worker()
+    worker = distributed.get_worker()
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.open(Path(folder))
         for digest, content in zip(digests, tables, strict=True):
@@ -41,10 +43,10 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
         run.folder.mkdir()
         write_bytes(run.folder / "spec.json", record)
 
-        def report(event: dict[str, Any]) -> None:
-            worker.log_event(run_id, json.dumps(event))
+        def report(event: Event) -> None:
+            worker.log_event(run_id, json.dumps(event.to_json()))
             for request, follow in (("cancel", run.cancel), ("stop", run.request_stop)):
-                if Event(f"{request}-{run_id}").is_set():
+                if distributed.Event(f"{request}-{run_id}").is_set():
                     follow()
 
         execute(workspace, run, report, _CACHE)

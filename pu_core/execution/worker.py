@@ -8,7 +8,8 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from pu_core.devices import gpu_numbers
-from pu_core.execution.execute import Cache, execute
+from pu_core.execution.execute import execute
+from pu_core.training.cache import Cache
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 

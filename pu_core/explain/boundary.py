@@ -8,7 +8,7 @@ import pandas as pd
 
 from pu_core.data.columns import CATEGORY, NUMBER
 from pu_core.explain.embedding import INPUTS, Plane, vectors
-from pu_core.explain.reasons import importance, table_features, typical_row
+from pu_core.explain.reasons import importance, table_preprocessor
 from pu_core.features.table import TablePreprocessor
 from pu_core.scorers.model import Model
 
@@ -30,24 +30,24 @@ class Boundary:
 
 def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
     """The columns that can be axes, numbers first, each kind in the order of its importance."""
-    kinds = table_features(model).kinds
+    kinds = table_preprocessor(model).kinds
     usable = [name for name in importance(model, rows).index if kinds[name] in (NUMBER, CATEGORY)]
     return sorted(usable, key=lambda name: kinds[name] != NUMBER)
 
 
 def on_columns(models: dict[str, Model], rows: pd.DataFrame, columns: tuple[str, str]) -> Boundary:
     """Vary two columns, holding each other one at its median or its commonest value."""
-    typical = typical_row(table_features(list(models.values())[-1]))
+    typical = table_preprocessor(list(models.values())[-1]).typical_row()
     axes = [_Axis.of(rows[name]) for name in columns]
 
     def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
         # Only the two columns are prepared for every point; the rest is one row, repeated.
-        features = table_features(model)
-        prepared = np.repeat(features.transform(typical), len(coordinates), axis=0)
+        preprocessor = table_preprocessor(model)
+        prepared = np.repeat(preprocessor.transform(typical), len(coordinates), axis=0)
         for name, axis, positions in zip(columns, axes, coordinates.T, strict=True):
-            place = features.names.index(name)
-            alone = TablePreprocessor((features.columns[place],))
-            prepared[:, features.sources == place] = alone.transform(axis.values(positions)[:, None])
+            place = preprocessor.names.index(name)
+            alone = TablePreprocessor((preprocessor.columns[place],))
+            prepared[:, preprocessor.sources == place] = alone.transform(axis.values(positions)[:, None])
         return model.scorer.score(prepared)
 
     points = np.column_stack([axis.positions for axis in axes])
@@ -64,7 +64,7 @@ def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
 
     def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
         lifted = plane.lift(coordinates).astype(np.float32)
-        return model.scorer.score(table_features(model).adopt(lifted, table_features(final)))
+        return model.scorer.score(table_preprocessor(model).adopt(lifted, table_preprocessor(final)))
 
     points = plane.project(prepared)
     grid = (span(points[:, 0]), span(points[:, 1]))

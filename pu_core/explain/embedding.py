@@ -15,12 +15,12 @@ HIDDEN = "hidden"
 
 def spaces_of(model: Model) -> list[str]:
     """The spaces in which this model's rows can be mapped."""
-    has_network = model.scorer.hidden(np.zeros((1, model.features.width), dtype=np.float32)) is not None
+    has_network = model.scorer.hidden(np.zeros((1, model.preprocessor.width), dtype=np.float32)) is not None
     return [INPUTS, HIDDEN] if has_network else [INPUTS]
 
 
 def vectors(model: Model, rows: object, space: str) -> np.ndarray:
-    prepared = model.features.transform(rows)
+    prepared = model.preprocessor.transform(rows)
     chosen = prepared if space == INPUTS else model.scorer.hidden(prepared)
     if chosen is None:
         raise InputError("This model has no hidden layer. Map its inputs, or train a network.")

@@ -3,20 +3,18 @@
 import numpy as np
 
 from pu_core.crossfit.blend import main_components
-from pu_core.crossfit.folds import Folds
-from pu_core.crossfit.smooth import kernel
-from pu_core.data.splitter import assign_folds
+from pu_core.scorers.kernel import rbf_features
 
 TARGET, LOYAL_GROUP, UNINTERESTED = 2, 1, 0
+_SHARPNESS = 4  # so that a row's neighbourhood is a small part of the whole
 
 
 def three_groups(
     prepared: np.ndarray, targets: np.ndarray, known_loyal: np.ndarray, loyal_share: float
 ) -> np.ndarray:
-    """Of the rows that are no targets, the `loyal_share` most like the known loyal count as loyal."""
-    likeness = known_loyal.astype(float)
-    if min(known_loyal.sum(), (~known_loyal).sum()) > 1:
-        points = main_components(prepared, 0)
-        likeness = kernel(Folds(points, likeness, assign_folds(known_loyal, 3, 0), 0)).logits
+    """Of the rows that are no targets, the `loyal_share` nearest to the known loyal count as loyal."""
+    points = main_components(prepared, 0)
+    closeness = rbf_features(points, points, _SHARPNESS / (float(points.var(axis=0).sum()) or 1.0))
+    likeness = closeness @ known_loyal / closeness.sum(axis=1)
     cut = np.quantile(likeness[~targets], 1 - loyal_share) if not targets.all() else np.inf
     return np.select([known_loyal, targets, likeness > cut], [LOYAL_GROUP, TARGET, LOYAL_GROUP], UNINTERESTED)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import CATEGORY, DATE, NUMBER, kind_by_type
-from pu_core.data.splitter import at_most
+from pu_core.data.subsample import at_most
 from pu_core.errors import InputError, listing
-from pu_core.features import TablePreprocessor
 from pu_core.features.columns import prepare
+from pu_core.features.table import TablePreprocessor
 from pu_core.io.tables.cells import NO, YES, as_key
 from pu_core.scorers.combined import safe_logit
 from pu_core.scorers.model import Model
@@ -24,26 +24,11 @@ _GROUP_VALUES = 1_000_000
 _SMALLEST_PUSH = 0.01  # in logits
 
 
-def no_reasons(model: Model) -> str | None:
-    """Why this model's scores cannot be put down to columns, if they cannot."""
-    if model.takes_images:
-        return (
-            "An image has no columns to give as reasons. The galleries on Explore show what the model likes."
-        )
-    if model.needs_edges:
-        return "On a graph, a score comes from a row's neighbours too, so its columns are no reasons."
-    return None
-
-
-def table_features(model: Model) -> TablePreprocessor:
-    if why := no_reasons(model):
+def table_preprocessor(model: Model) -> TablePreprocessor:
+    if why := model.preprocessor.no_reasons():
         raise InputError(why)
-    assert isinstance(model.features, TablePreprocessor)
-    return model.features
-
-
-def typical_row(features: TablePreprocessor) -> pd.DataFrame:
-    return pd.DataFrame([{column.name: column.typical for column in features.columns}])
+    assert isinstance(model.preprocessor, TablePreprocessor)
+    return model.preprocessor
 
 
 def _score_each(model: Model, variants: Iterable[np.ndarray]) -> list[np.ndarray]:
@@ -58,38 +43,41 @@ def _score_each(model: Model, variants: Iterable[np.ndarray]) -> list[np.ndarray
 
 def importance(model: Model, rows: pd.DataFrame) -> pd.Series:
     """How far the score moves, on average, when a column is shuffled. The strongest comes first."""
-    features = table_features(model)
-    prepared = features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
+    preprocessor = table_preprocessor(model)
+    prepared = preprocessor.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
     scores, order = model.scorer.score(prepared), np.random.default_rng(0).permutation(len(prepared))
     shuffled = (
-        np.where(features.sources == place, prepared[order], prepared)
-        for place in range(len(features.columns))
+        np.where(preprocessor.sources == place, prepared[order], prepared)
+        for place in range(len(preprocessor.columns))
     )
     effects = [np.abs(moved - scores).mean() for moved in _score_each(model, shuffled)]
-    return pd.Series(effects, features.names).sort_values(ascending=False, kind="stable")
+    return pd.Series(effects, preprocessor.names).sort_values(ascending=False, kind="stable")
 
 
 def effect(model: Model, rows: pd.DataFrame, name: str) -> pd.Series:
     """The mean score if every row had each of some usual values in this column."""
-    features, column = table_features(model), rows[name].dropna()
+    preprocessor, column = table_preprocessor(model), rows[name].dropna()
     if kind_by_type(column) in (NUMBER, DATE) and len(column):
         values = column.quantile(np.linspace(0.02, 0.98, 25), interpolation="nearest").drop_duplicates()
     else:
         values = column.value_counts().index[:15].to_series()
-    place = features.names.index(name)
-    prepared = features.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
-    settings = np.zeros((len(values), features.width), dtype=np.float32)
-    settings[:, features.sources == place] = prepare([features.columns[place]], values.to_frame(name))
-    variants = (np.where(features.sources == place, setting, prepared) for setting in settings)
+    place = preprocessor.names.index(name)
+    prepared = preprocessor.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
+    settings = np.zeros((len(values), preprocessor.width), dtype=np.float32)
+    settings[:, preprocessor.sources == place] = prepare([preprocessor.columns[place]], values.to_frame(name))
+    variants = (np.where(preprocessor.sources == place, setting, prepared) for setting in settings)
     means = [scores.mean() for scores in _score_each(model, variants)]
     return pd.Series(means, pd.Index(values.tolist(), name=name))
 
 
 def _pushes(model: Model, prepared: np.ndarray, places: list[int]) -> np.ndarray:
     """How much each row's logit would fall if one of these columns were typical instead."""
-    features = table_features(model)
-    typical, logits = features.transform(typical_row(features))[0], safe_logit(model.scorer.score(prepared))
-    owns = [features.sources == place for place in places]
+    preprocessor = table_preprocessor(model)
+    typical, logits = (
+        preprocessor.transform(preprocessor.typical_row())[0],
+        safe_logit(model.scorer.score(prepared)),
+    )
+    owns = [preprocessor.sources == place for place in places]
     return logits[:, None] - safe_logit(
         np.column_stack(_score_each(model, (np.where(own, typical, prepared) for own in owns)))
     )
@@ -99,21 +87,21 @@ def reasons(model: Model, rows: pd.DataFrame, count: int) -> pd.DataFrame:
     """For each row, the columns that raise its score most. They describe resemblance, not cause."""
     if not 1 <= count <= MOST_REASONS:
         raise InputError(f"{count} reasons a row were asked for. Ask for 1 to {MOST_REASONS}.")
-    features = table_features(model)
-    cells, typed = features.select(rows), features.typed(rows)
+    preprocessor = table_preprocessor(model)
+    cells, typed = preprocessor.select(rows), preprocessor.typed(rows)
     names = (
-        features.names
-        if len(features.names) <= _MOST_COLUMNS
+        preprocessor.names
+        if len(preprocessor.names) <= _MOST_COLUMNS
         else importance(model, typed).index[:_MOST_COLUMNS]
     )
-    places = [features.names.index(name) for name in names]
+    places = [preprocessor.names.index(name) for name in names]
     batches = (typed.iloc[start : start + _BATCH_ROWS] for start in range(0, len(typed), _BATCH_ROWS))
-    pushes = np.vstack([_pushes(model, features.transform(batch), places) for batch in batches])
+    pushes = np.vstack([_pushes(model, preprocessor.transform(batch), places) for batch in batches])
     order = np.argsort(-pushes, axis=1, kind="stable")[:, :count]
     texts = np.full((len(rows), count), "", dtype=object)
     for number, place in enumerate(places):
         at, ranks = np.nonzero((order == number) & (pushes[:, [number]] > _SMALLEST_PUSH))
-        texts[at, ranks] = _sentences(features.columns[place], cells.iloc[:, place], at)
+        texts[at, ranks] = _sentences(preprocessor.columns[place], cells.iloc[:, place], at)
     return pd.DataFrame(texts, rows.index, [f"reason {rank + 1}" for rank in range(count)], dtype="str")
 
 

@@ -6,14 +6,10 @@ import os
 import zipfile
 from pathlib import Path
 
-import numpy as np
 from safetensors import numpy as safetensors
-from scipy import sparse
 
 from pu_core.errors import InputError
-from pu_core.explain.reasons import typical_row
-from pu_core.features import Preprocessor, TablePreprocessor
-from pu_core.features.smoothing import Smoothing
+from pu_core.features.choosing import restore_preprocessor
 from pu_core.files import zipped
 from pu_core.scorers import Scorer, Weights
 from pu_core.scorers.model import Model
@@ -32,12 +28,9 @@ def model_bytes(model: Model) -> bytes:
         "threshold": model.threshold,
         "calibrated": model.calibrated,
         "id_column": model.id_column,
-        "features": model.features.to_json(),
+        **model.preprocessor.store(weights.add),
         "scorer": model.scorer.portable().store(weights),
     }
-    if smoothing := model.smoothing:
-        arrays = {name: weights.add(getattr(smoothing, name)) for name in ("directions", "centre")}
-        manifest["smoothing"] = {"features": smoothing.features.to_json(), **arrays}
     return zipped(
         {
             _MANIFEST: json.dumps(manifest, allow_nan=False).encode(),
@@ -47,9 +40,21 @@ def model_bytes(model: Model) -> bytes:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a .pumodel file.
+    """Open a .pumodel file. Nothing in it is ever executed.
 
-    The model's `predict_proba` takes a raw DataFrame and returns scores of shape (rows, 2).
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    Model
+        Its `predict_proba` and `predict` take raw rows.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, or from a newer PU Studio.
     """
     path = Path(path).expanduser()
     try:
@@ -78,23 +83,15 @@ def _unpack(content: bytes, name: str) -> Model:
         if manifest["format"] > FORMAT:
             raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
         weights = Weights(safetensors.load(archive.read(_WEIGHTS)))
-    if smoothing := manifest.get("smoothing"):
-        arrays = [weights.arrays[smoothing[name]] for name in ("directions", "centre")]
-        smoothing = Smoothing(Preprocessor.restore(smoothing["features"]), *arrays)
     model = Model(
-        Preprocessor.restore(manifest["features"]),
+        restore_preprocessor(manifest, weights.arrays),
         Scorer.restore(manifest["scorer"], weights),
         float(manifest["threshold"]),
         bool(manifest["calibrated"]),
         manifest["id_column"],
         dict(manifest["origin"]),
-        smoothing,
     )
     # Parts that do not fit together fail here, and not halfway through a user's file.
-    if isinstance(model.inputs, TablePreprocessor) and not model.inputs.encoders():
-        score = model.predict_proba(typical_row(model.inputs), sparse.csr_array((1, 1)))[0, 1]
-    else:
-        score = model.scorer.score(np.zeros((1, model.features.width), dtype=np.float32))[0]
-    if not 0 <= score <= 1:
+    if not 0 <= model.scorer.score(model.preprocessor.trial_row())[0] <= 1:
         raise ValueError("the weights are not numbers")
     return model

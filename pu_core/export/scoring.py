@@ -7,9 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.explain.reasons import reasons, table_features
+from pu_core.explain.reasons import reasons, table_preprocessor
 from pu_core.export.score_file import best_first, csv_bytes, excel_bytes, row_names, score_table, with_columns
-from pu_core.features import TablePreprocessor
 from pu_core.features.drift import DriftReport
 from pu_core.files import replacing
 from pu_core.io.tables.names import match_columns
@@ -23,14 +22,13 @@ class Scoring:
     _warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        inputs = self.model.inputs
-        self.drift = DriftReport(inputs.columns if isinstance(inputs, TablePreprocessor) else ())
+        self.drift = DriftReport(self.model.preprocessor.input_columns)
         if self.n_reasons:
-            table_features(self.model)
+            table_preprocessor(self.model)
 
     def scores(self, cells: pd.DataFrame, edges: pd.DataFrame | None = None) -> pd.DataFrame:
-        typed, id_column, graph = self.model.inputs.typed(cells), self.model.id_column, None
-        self.drift.add(self.model.inputs.select(cells), typed)
+        typed, id_column, graph = self.model.preprocessor.typed(cells), self.model.id_column, None
+        self.drift.add(self.model.preprocessor.select(cells), typed)
         if id_column and not match_columns([id_column], cells):
             if self.model.needs_edges and edges is not None:
                 raise InputError(f"The edges name rows by {listing([id_column])}. Add that column.")

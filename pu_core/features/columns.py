@@ -188,7 +188,7 @@ class TextColumn:
         block[:] = distinct[places]
 
 
-COLUMN_TYPES: dict[str, Any] = {
+COLUMN_TYPES: dict[str, type] = {
     each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TextColumn)
 }
 

@@ -11,6 +11,7 @@ from pu_core.data.columns import CATEGORY, DATE, NUMBER
 from pu_core.errors import counted, listing
 from pu_core.features.fitting import MAX_ENCODED_VALUES
 from pu_core.io.tables.cells import as_categories, as_key, unreadable
+from pu_core.records import Json
 
 _DRIFT = 0.25  # the usual bound for a large population stability index
 _FEWEST_ROWS = 100
@@ -31,7 +32,7 @@ def _has_drifted(shares: np.ndarray, counts: np.ndarray) -> bool:
     return rows >= _FEWEST_ROWS and stability_index(shares, counts / rows) > _DRIFT + 2 * len(counts) / rows
 
 
-def _watched(column: Any) -> dict[str, Any]:
+def _watched(column: Any) -> Json:
     """What may drift, by name. An export that loses or shifts the time of day keeps the dates' spread."""
     hours = [part for part in column.parts if part.name == "hour"] if column.kind == DATE else []
     parts = {column.name: column, **{f"{column.name} (time of day)": part for part in hours}}
@@ -49,20 +50,20 @@ class DriftReport:
     """A tally over the batches of one file."""
 
     columns: tuple[Any, ...]
-    _odd: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
-    _counts: dict[str, np.ndarray] = field(default_factory=dict)
-    _filled: set[str] = field(default_factory=set)
+    odd_cells: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    bin_counts: dict[str, np.ndarray] = field(default_factory=dict)
+    filled: set[str] = field(default_factory=set)
 
     def merge(self, other: "DriftReport") -> None:
-        for name, (count, examples) in other._odd.items():
+        for name, (count, examples) in other.odd_cells.items():
             self._note(name, count, examples)
-        for name, counts in other._counts.items():
-            self._counts[name] = self._counts.get(name, 0) + counts
-        self._filled |= other._filled
+        for name, counts in other.bin_counts.items():
+            self.bin_counts[name] = self.bin_counts.get(name, 0) + counts
+        self.filled |= other.filled
 
     def _note(self, name: str, count: int, examples: Iterable[str]) -> None:
-        before, known = self._odd.get(name, (0, []))
-        self._odd[name] = (before + count, list(dict.fromkeys([*known, *examples]))[:1000])
+        before, known = self.odd_cells.get(name, (0, []))
+        self.odd_cells[name] = (before + count, list(dict.fromkeys([*known, *examples]))[:1000])
 
     def add(self, cells: pd.DataFrame, typed: pd.DataFrame) -> None:
         for column in self.columns:
@@ -73,20 +74,20 @@ class DriftReport:
                 odd = cells[name][~typed[name].isin([*map(as_key, column.values), *column.rates, ""])]
             if len(odd):
                 self._note(name, len(odd), odd[:1000])
-            if name not in self._filled and any(
+            if name not in self.filled and any(
                 (as_categories(part) != "").any() for part in (cells[name].head(50), cells[name])
             ):
-                self._filled.add(name)
+                self.filled.add(name)
             for watched, part in _watched(column).items():
                 values = typed[name] if part is column else typed[name].dt.hour.dropna()
                 counts = np.bincount(part.bins(values), minlength=len(part.shares))
-                self._counts[watched] = self._counts.get(watched, 0) + counts
+                self.bin_counts[watched] = self.bin_counts.get(watched, 0) + counts
 
     def warnings(self) -> list[str]:
         warnings, drifted = [], []
         for column in self.columns:
-            if column.name in self._odd:
-                count, examples = self._odd[column.name]
+            if column.name in self.odd_cells:
+                count, examples = self.odd_cells[column.name]
                 unseen = column.kind == CATEGORY
                 held = "a value that the model never saw" if unseen else f"no {column.kind}"
                 warnings.append(
@@ -94,13 +95,13 @@ class DriftReport:
                     f"({listing(examples, 3)}) and counted as "
                     f"{'none of the known values' if unseen else 'missing'}."
                 )
-            if self._counts and column.name not in self._filled and _usually_filled(column):
+            if self.bin_counts and column.name not in self.filled and _usually_filled(column):
                 warnings.append(f"{listing([column.name])} is blank in every row, unlike in training.")
                 continue
             drifted += [
                 watched
                 for watched, part in _watched(column).items()
-                if _has_drifted(np.array(part.shares), self._counts.get(watched, np.zeros(1)))
+                if _has_drifted(np.array(part.shares), self.bin_counts.get(watched, np.zeros(1)))
             ]
         if drifted:
             warnings.append(

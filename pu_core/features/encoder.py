@@ -5,6 +5,7 @@ The network itself runs in a child process, so that trees can learn from it with
 
 import hashlib
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,8 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from pu_core.data.columns import TEXT, kind_by_type
 from pu_core.errors import InputError
+from pu_core.features.columns import distinct_texts
+from pu_core.io.images.pictures import PICTURE
 from pu_core.locations import home
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
@@ -22,21 +27,25 @@ _BATCH = 64
 _IDLE_SECONDS = 30
 
 
-class EncoderUnavailable(InputError):
-    pass
-
-
 @dataclass(frozen=True)
-class Encoder:
+class Encoder(ABC):
+    """A network that turns each picture or text into a vector."""
+
     name: str  # on the Hugging Face hub, or a folder
-    side: int = ENCODER_SIDE  # 0 for an encoder of text
     device: str = "auto"
 
-    @classmethod
-    def named(cls, name: str, side: int = 0, device: str = "auto") -> "Encoder":
-        """A folder is named in full, since workers and saved models do not share the user's directory."""
-        folder = Path(name).expanduser()
-        return cls(str(folder.resolve()) if folder.is_dir() else name, side or ENCODER_SIDE, device)
+    @abstractmethod
+    def items(self, inputs: pd.DataFrame) -> list[bytes]:
+        """What it encodes of these typed rows."""
+
+    @abstractmethod
+    def _run(self, identity: bytes, items: list[bytes]) -> np.ndarray:
+        """In the child process."""
+
+    @property
+    def _size(self) -> int:
+        """The size at which it looks at an item, if that can be chosen."""
+        return 0
 
     def download_notice(self) -> str | None:
         """What to tell the user before a download, if one is needed."""
@@ -53,16 +62,16 @@ class Encoder:
             "Your data stays on this computer."
         )
 
-    def vectors(self, pictures: list[bytes], report: Callable[[int, int], None] | None = None) -> np.ndarray:
-        """One row a picture or UTF-8 text. `report` hears how many uncached ones are done, of how many."""
+    def vectors(self, items: list[bytes], report: Callable[[int, int], None] | None = None) -> np.ndarray:
+        """One row an item. `report` hears how many uncached ones are done, of how many."""
         identity = self._identity()
-        keys = [hashlib.sha256(identity + picture).digest() for picture in pictures]
+        keys = [hashlib.sha256(identity + item).digest() for item in items]
         try:
             with closing(_cache()) as cache:
                 query = "SELECT vector FROM vectors WHERE key = ?"
                 found = {key: row[0] for key in set(keys) if (row := cache.execute(query, (key,)).fetchone())}
                 missing = [
-                    pair for pair in dict(zip(keys, pictures, strict=True)).items() if pair[0] not in found
+                    pair for pair in dict(zip(keys, items, strict=True)).items() if pair[0] not in found
                 ]
                 for start in range(0, len(missing), _BATCH):
                     if report:
@@ -80,26 +89,53 @@ class Encoder:
 
     def _identity(self) -> bytes:
         weights = sorted(Path(self.name).glob("*.safetensors")) if Path(self.name).is_absolute() else []
-        return repr([self.name, self.side, *(path.stat().st_mtime_ns for path in weights)]).encode()
+        return repr([self.name, self._size, *(path.stat().st_mtime_ns for path in weights)]).encode()
 
-    def _encode(self, pictures: Any) -> np.ndarray:
+    def _encode(self, items: Any) -> np.ndarray:
         import loky
 
         child = loky.get_reusable_executor(1, timeout=_IDLE_SECONDS)
         try:
-            return child.submit(_encode_here, self, self._identity(), list(pictures)).result()
+            return child.submit(self._run, self._identity(), list(items)).result()
         except loky.BrokenProcessPool as error:
             raise InputError(
                 "The encoder's process died, perhaps out of memory. Try a smaller encoder."
             ) from error
 
 
-def _encode_here(encoder: Encoder, identity: bytes, pictures: list[bytes]) -> np.ndarray:
-    from pu_core.features.pretrained import encode, encode_texts
+@dataclass(frozen=True)
+class ImageEncoder(Encoder):
+    side: int = ENCODER_SIDE
 
-    if not encoder.side:
-        return encode_texts(encoder.name, identity, encoder.device, [text.decode() for text in pictures])
-    return encode(encoder.name, identity, encoder.side, encoder.device, pictures)
+    def items(self, inputs: pd.DataFrame) -> list[bytes]:
+        return inputs[PICTURE].tolist()
+
+    def _run(self, identity: bytes, items: list[bytes]) -> np.ndarray:
+        from pu_core.features.pretrained import encode
+
+        return encode(self.name, identity, self.side, self.device, items)
+
+    @property
+    def _size(self) -> int:
+        return self.side
+
+
+@dataclass(frozen=True)
+class TextEncoder(Encoder):
+    def items(self, inputs: pd.DataFrame) -> list[bytes]:
+        columns = (column for _, column in inputs.items() if kind_by_type(column) == TEXT)
+        return [text.encode() for column in columns for text in distinct_texts(column)[1]]
+
+    def _run(self, identity: bytes, items: list[bytes]) -> np.ndarray:
+        from pu_core.features.pretrained import encode_texts
+
+        return encode_texts(self.name, identity, self.device, [text.decode() for text in items])
+
+
+def full_name(name: str) -> str:
+    """A folder is named in full, since workers and saved models do not share the user's directory."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else name
 
 
 def _cache() -> sqlite3.Connection:

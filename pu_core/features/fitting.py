@@ -12,7 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core.data.columns import CATEGORY, DATE, NUMBER, TEXT, kind_by_type
-from pu_core.data.splitter import assign_folds, at_most, stratified_subsample
+from pu_core.data.splitter import Splitter
+from pu_core.data.subsample import at_most, stratified_subsample
 from pu_core.features.columns import (
     CategoryColumn,
     DateColumn,
@@ -94,16 +95,16 @@ def _text(column: pd.Series) -> TextColumn:
 
 
 def with_labels(
-    fitted: Any, column: pd.Series, labeled: np.ndarray, seed: int
+    fitted: Any, column: pd.Series, labeled: np.ndarray, splitter: Splitter, seed: int
 ) -> tuple[Any, np.ndarray | None]:
     """Give a column of many values one more number, learned from the labels.
 
     Returns the column, and that number for the training rows: out of fold, lest it give their labels away.
     """
     if isinstance(fitted, CategoryColumn) and not fitted.complete:
-        return _target_encoded(fitted, column, labeled, assign_folds(labeled, 5, seed))
+        return _target_encoded(fitted, column, labeled, splitter.folds(labeled, 5, seed))
     if isinstance(fitted, TextColumn) and fitted.terms and min(labeled.sum(), (~labeled).sum()) > 1:
-        return _term_weights(fitted, column, labeled, seed)
+        return _term_weights(fitted, column, labeled, splitter, seed)
     return fitted, None
 
 
@@ -112,30 +113,32 @@ def _target_encoded(
 ) -> tuple[CategoryColumn, np.ndarray]:
     codes, keys = column.cat.codes.to_numpy(), column.cat.categories
 
-    def log_rates(rows: np.ndarray) -> np.ndarray:
+    def log_ratios(rows: np.ndarray) -> np.ndarray:
         known, counts = (np.bincount(codes[each], minlength=len(keys)) for each in (rows & labeled, rows))
         return np.log((known + _IMAGINED_POSITIVES) / (counts * labeled.mean() + _IMAGINED_POSITIVES))
 
-    unseen = np.array([log_rates(folds != fold) for fold in range(folds.max() + 1)])[folds, codes]
-    counts, rates = np.bincount(codes, minlength=len(keys)), log_rates(np.ones_like(labeled)).round(4)
+    out_of_fold = np.array([log_ratios(folds != fold) for fold in range(folds.max() + 1)])[folds, codes]
+    counts, rates = np.bincount(codes, minlength=len(keys)), log_ratios(np.ones_like(labeled)).round(4)
     kept = np.argsort(-counts, kind="stable")[: min(MAX_ENCODED_VALUES, np.count_nonzero(counts))]
-    return replace(fitted, rates=dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))), unseen
+    return replace(
+        fitted, rates=dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))
+    ), out_of_fold
 
 
 def _term_weights(
-    fitted: TextColumn, column: pd.Series, labeled: np.ndarray, seed: int
+    fitted: TextColumn, column: pd.Series, labeled: np.ndarray, splitter: Splitter, seed: int
 ) -> tuple[TextColumn, np.ndarray]:
     places, texts = distinct_texts(column)
     rows, terms, values = fitted.tfidf(texts)
     matrix = sparse.csr_array((values, (rows, terms)), shape=(len(texts), len(fitted.terms)))[places]
-    folds = assign_folds(labeled, 5, seed, places)
-    sample, unseen, models = stratified_subsample(labeled, _TEXT_ROWS, seed), np.empty(len(labeled)), []
+    folds = splitter.keeping_together(places).folds(labeled, 5, seed)
+    sample, out_of_fold, models = stratified_subsample(labeled, _TEXT_ROWS, seed), np.empty(len(labeled)), []
     for fold in range(folds.max() + 1):
         training = sample[folds[sample] != fold]
         with threadpool_limits(1):
             model = LogisticRegression(class_weight="balanced", max_iter=300).fit(
                 matrix[training], labeled[training]
             )
-        unseen[folds == fold] = model.decision_function(matrix[folds == fold])
+        out_of_fold[folds == fold] = model.decision_function(matrix[folds == fold])
         models.append(np.append(model.coef_, model.intercept_))
-    return replace(fitted, weights=np.mean(models, axis=0).round(4).tolist()), unseen
+    return replace(fitted, weights=np.mean(models, axis=0).round(4).tolist()), out_of_fold

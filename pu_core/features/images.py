@@ -1,21 +1,25 @@
 """Preparing pictures for a model: as pixels, or as a pretrained encoder's vectors."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.splitter import at_most
+from pu_core.data.subsample import at_most
 from pu_core.errors import InputError
-from pu_core.features.base import Preprocessor
-from pu_core.features.encoder import Encoder
+from pu_core.features.base import Preprocessor, Shape
+from pu_core.features.encoder import Encoder, ImageEncoder
 from pu_core.features.table import MAX_PREPARED_CELLS
+from pu_core.files import write_bytes
 from pu_core.io.images.pictures import MAX_SIDE, PICTURE, as_picture, opened, pixels
 from pu_core.io.sources import as_pictures
+from pu_core.records import Json
 
 PIXEL_SIDE = 32
 _SMALLEST_SIDE = 8
+_TRIAL_IMAGES = 50
 
 
 @dataclass(frozen=True)
@@ -30,25 +34,46 @@ class ImagePreprocessor(Preprocessor):
     def names(self) -> list[str]:
         return [PICTURE]
 
+    @property
+    def input_noun(self) -> str:
+        return "image"
+
     def select(self, rows: object) -> pd.DataFrame:
         frame = as_pictures(rows)
         if frame is None:
             raise InputError("This model was trained on images, but the data is a table. Give it images.")
         return frame
 
-    def to_json(self) -> dict[str, Any]:
+    def no_reasons(self) -> str:
+        return (
+            "An image has no columns to give as reasons. The galleries on Explore show what the model likes."
+        )
+
+    def save_onnx_trial(self, rows: pd.DataFrame | None, path: Path) -> list[Path]:
+        noise = np.random.default_rng(0).integers(256, size=(_TRIAL_IMAGES, 24, 24, 3), dtype=np.uint8)
+        pictures = self.select(noise if rows is None else rows.head(_TRIAL_IMAGES))[PICTURE]
+        path.mkdir()
+        files = [path / f"{number:05d}.png" for number in range(len(pictures))]
+        for file, picture in zip(files, pictures, strict=True):
+            write_bytes(file, picture)
+        return files
+
+    def to_json(self) -> Json:
         return {"kind": self.kind, **asdict(self)}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
+    def from_json(cls, stored: Json) -> Self:
         return cls(**{key: value for key, value in stored.items() if key != "kind"})
 
 
 @dataclass(frozen=True)
 class PixelPreprocessor(ImagePreprocessor):
-    """Standardised pixels, flattened from `shape`."""
+    """Standardised pixels, flattened from `image_shape`."""
 
     kind = "pixels"
+    space_name = "The pixels"
+    max_points = 1000  # each costs a pass through a convolutional network
+
     means: list[float]  # one a channel
     spread: float
 
@@ -67,7 +92,7 @@ class PixelPreprocessor(ImagePreprocessor):
         return cls(side, values.mean(axis=(0, 1, 2)).tolist(), float(values.std()) or 1.0)
 
     @property
-    def shape(self) -> tuple[int, int, int]:
+    def image_shape(self) -> Shape:
         return self.side, self.side, len(self.means)
 
     @property
@@ -86,13 +111,15 @@ class EncodedImagePreprocessor(ImagePreprocessor):
     """Standardised vectors. The encoder's weights are not stored, only its name and a fingerprint."""
 
     kind = "encoded"
+    space_name = "The encoder's vectors"
+
     encoder: str
     fingerprint: list[float]  # the start of a reference card's vector
     means: list[float]
     spreads: list[float]
 
     @classmethod
-    def fit(cls, inputs: pd.DataFrame, encoder: Encoder) -> Self:
+    def fit(cls, inputs: pd.DataFrame, encoder: ImageEncoder) -> Self:
         vectors = encoder.vectors([reference_card(), *inputs[PICTURE]])
         means, spreads = vectors[1:].mean(axis=0), np.maximum(vectors[1:].std(axis=0), 1e-4)
         return cls(encoder.side, encoder.name, vectors[0, :16].tolist(), means.tolist(), spreads.tolist())
@@ -102,10 +129,12 @@ class EncodedImagePreprocessor(ImagePreprocessor):
         return len(self.means)
 
     def encoders(self) -> list[Encoder]:
-        return [Encoder(self.encoder, self.side)]
+        return [ImageEncoder(self.encoder, side=self.side)]
 
     def transform(self, rows: object) -> np.ndarray:
-        vectors = Encoder(self.encoder, self.side).vectors([reference_card(), *self.select(rows)[PICTURE]])
+        vectors = ImageEncoder(self.encoder, side=self.side).vectors(
+            [reference_card(), *self.select(rows)[PICTURE]]
+        )
         drift = np.linalg.norm(vectors[0, :16] - self.fingerprint)
         if vectors.shape[1] != self.width or drift > 0.02 * np.linalg.norm(self.fingerprint):
             raise InputError(

@@ -9,8 +9,7 @@ import numpy as np
 import torch
 
 from pu_core.devices import find_hardware, memory_errors
-from pu_core.errors import InputError
-from pu_core.features.encoder import EncoderUnavailable
+from pu_core.errors import EncoderUnavailable, InputError
 from pu_core.io.images.pictures import pixels
 
 _IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}

@@ -1,58 +1,93 @@
 """Preparing a table for a model: its columns side by side, each as numbers without units."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import TEXT, as_frame, kind_by_type, unreadable_warnings, with_kinds
+from pu_core.data.columns import DATE, NUMBER, TEXT, as_frame, unreadable_warnings, with_kinds
+from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
-from pu_core.features import Preprocessor
+from pu_core.features.base import Preprocessor
 from pu_core.features.columns import CategoryColumn, NumberColumn, blocks, prepare, restore_column
-from pu_core.features.encoded_text import TEXT_SIDE, EncodedTextColumn
-from pu_core.features.encoder import Encoder
 from pu_core.features.fitting import fit_column, with_labels
+from pu_core.files import write_bytes
 from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.tables.names import match_columns
+from pu_core.io.tables.names import match_columns, name_key
+from pu_core.records import Json
 
 MAX_PREPARED_CELLS = 1_500_000_000
 _BATCH_ROWS = 100_000
+_TRIAL_ROWS = 2000
 
 
 @dataclass(frozen=True)
 class TablePreprocessor(Preprocessor):
+    """Numbers, categories, dates, and free text by its words."""
+
     kind = "table"
+    space_name = "The input columns"
+    has_columns = True
+
     columns: tuple[Any, ...]
+    input_order: tuple[str, ...] = ()  # of the columns in training, which an array must repeat
 
     @classmethod
-    def fit(cls, inputs: pd.DataFrame, text_encoder: Encoder | None = None) -> "TablePreprocessor":
-        """Learn from typed columns."""
-        features = cls(
-            tuple(
-                EncodedTextColumn.fit(column, text_encoder)
-                if text_encoder and kind_by_type(column) == TEXT
-                else fit_column(column)
-                for _, column in inputs.items()
-            )
-        )
-        if len(inputs) * features.width > MAX_PREPARED_CELLS:
+    def fit(cls, inputs: pd.DataFrame, fit_one: Callable[[pd.Series], Any] = fit_column) -> Self:
+        """Learn from typed columns. They are sorted, so that their order cannot change the model."""
+        columns = tuple(fit_one(inputs[name]) for name in sorted(inputs, key=name_key))
+        preprocessor = cls(columns, tuple(inputs))
+        if len(inputs) * preprocessor.width > MAX_PREPARED_CELLS:
             raise InputError(
-                f"{len(inputs):,} rows by {features.width:,} numbers and categories is over the limit of "
+                f"{len(inputs):,} rows by {preprocessor.width:,} numbers and categories is over the limit of "
                 f"{MAX_PREPARED_CELLS:,} cells. Leave out columns with many categories, or sample the rows."
             )
-        return features
+        return preprocessor
 
     def for_training(
-        self, inputs: pd.DataFrame, labeled: np.ndarray, seed: int
+        self, inputs: pd.DataFrame, labeled: np.ndarray, splitter: Splitter, seed: int
     ) -> tuple[Preprocessor, np.ndarray]:
-        learned = [with_labels(column, inputs[column.name], labeled, seed) for column in self.columns]
-        features = TablePreprocessor(tuple(column for column, _ in learned))
-        prepared = features.transform(inputs)
-        for (_, block), (_, unseen) in zip(blocks(features.columns, prepared), learned, strict=True):
-            if unseen is not None:
-                block[:, -1] = unseen
-        return features, prepared
+        learned = [with_labels(each, inputs[each.name], labeled, splitter, seed) for each in self.columns]
+        preprocessor = replace(self, columns=tuple(column for column, _ in learned))
+        prepared = preprocessor.transform(inputs)
+        for (_, block), (_, out_of_fold) in zip(blocks(preprocessor.columns, prepared), learned, strict=True):
+            if out_of_fold is not None:
+                block[:, -1] = out_of_fold
+        return preprocessor, prepared
+
+    @property
+    def input_columns(self) -> tuple[Any, ...]:
+        return self.columns
+
+    def typical_row(self) -> pd.DataFrame:
+        """Each column at its median or its commonest value."""
+        return pd.DataFrame([{column.name: column.typical for column in self.columns}])
+
+    def trial_row(self) -> np.ndarray:
+        return self.transform(self.typical_row())
+
+    def save_onnx_trial(self, rows: pd.DataFrame | None, path: Path) -> pd.DataFrame:
+        rows = self._made_up_rows() if rows is None else self.select(rows.head(_TRIAL_ROWS))
+        separator = max(",;\t|", key="".join(rows.columns).count)  # the one that the script will find
+        write_bytes(path, rows.to_csv(index=False, sep=separator).encode())
+        return rows
+
+    def _made_up_rows(self) -> pd.DataFrame:
+        rng = np.random.default_rng(0)
+
+        def values(column: Any) -> list[Any]:
+            if column.kind == DATE:
+                return [str(np.datetime64(int(day * 86400), "s")) for day in column.parts[0].knots]
+            if column.kind == TEXT:
+                return [" ".join(rng.choice(column.terms[:500] or ["a"], 9)) for _ in range(200)]
+            return column.knots if column.kind == NUMBER else [*column.values, *list(column.rates)[:200]]
+
+        return pd.DataFrame(
+            {each.name: rng.choice([*map(str, values(each)), ""], _TRIAL_ROWS // 4) for each in self.columns}
+        )
 
     @property
     def names(self) -> list[str]:
@@ -60,7 +95,7 @@ class TablePreprocessor(Preprocessor):
 
     @property
     def kinds(self) -> dict[str, str]:
-        return {c.name: TEXT if isinstance(c, EncodedTextColumn) else c.kind for c in self.columns}
+        return {column.name: column.kind for column in self.columns}
 
     @property
     def width(self) -> int:
@@ -75,7 +110,8 @@ class TablePreprocessor(Preprocessor):
         if isinstance(rows, pd.DataFrame) and holds_pictures(rows):
             raise InputError("This model was trained on a table, but the data is images. Give it a table.")
         frame = as_frame(rows)
-        trained_on_array = self.names == [str(place) for place in range(len(self.columns))]
+        order = list(self.input_order or self.names)
+        trained_on_array = order == [str(place) for place in range(len(self.columns))]
         matches = match_columns(self.names, frame.columns)
         if len(matches) == len(self.columns) and isinstance(rows, pd.DataFrame):
             return frame[list(matches.values())].set_axis(self.names, axis=1)
@@ -90,7 +126,7 @@ class TablePreprocessor(Preprocessor):
                 f"X has {frame.shape[1]} features, but the model is expecting {len(self.columns)} "
                 "features as input. Give the columns that it was trained on."
             )
-        return frame.set_axis(self.names, axis=1)
+        return frame.set_axis(order, axis=1)[self.names]
 
     def typed(self, rows: object) -> pd.DataFrame:
         return with_kinds(self.select(rows), self.kinds)
@@ -106,9 +142,6 @@ class TablePreprocessor(Preprocessor):
                 self.columns, frame.iloc[start : start + _BATCH_ROWS]
             )
         return prepared
-
-    def encoders(self) -> list[Encoder]:
-        return [Encoder(c.encoder, TEXT_SIDE) for c in self.columns if isinstance(c, EncodedTextColumn)]
 
     def adopt(self, prepared: np.ndarray, other: "TablePreprocessor") -> np.ndarray:
         """Re-express points that were prepared by another fit to the same columns."""
@@ -128,13 +161,13 @@ class TablePreprocessor(Preprocessor):
                 block[:] = source
         return adopted
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         columns = [{"kind": column.kind, **vars(column)} for column in self.columns]
         for column in columns:
             if "parts" in column:
                 column["parts"] = list(map(vars, column["parts"]))
-        return {"kind": self.kind, "columns": columns}
+        return {"kind": self.kind, "columns": columns, "input_order": self.input_order}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(tuple(map(restore_column, stored["columns"])))
+    def from_json(cls, stored: Json) -> Self:
+        return cls(tuple(map(restore_column, stored["columns"])), tuple(stored.get("input_order", ())))

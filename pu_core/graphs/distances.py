@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from pu_core.data.splitter import at_most
+from pu_core.data.subsample import at_most
 
 MOST_SOURCES = 256
 

@@ -13,7 +13,6 @@ from PIL import Image
 
 from pu_core.errors import InputError
 from pu_core.io.images import image_sets
-from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
 from pu_core.io.tables.reader import Table, read_file, read_table
 from pu_core.locations import ALL_PATHS, PathAllowlist
@@ -65,23 +64,6 @@ def read_uploads(files: list[tuple[str, bytes]], **reading: Any) -> Table:
     return read_table(content, name, **reading)
 
 
-def with_positive_images(unlabeled: Table, positives: Table) -> Table:
-    """Two image sets as one, as if they were the folders "unlabeled" and "positive"."""
-    rest, known = (need_images(table).cells for table in (unlabeled, positives))
-    known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: "positive"})
-    cells = pd.concat([rest.assign(**{FOLDER: "unlabeled"}), known], ignore_index=True)
-    from_files = unlabeled.originals is not None and positives.originals is not None
-    return Table(
-        unlabeled.name,
-        cells[[FILE, FOLDER, PICTURE]],
-        unlabeled.notes + positives.notes,
-        unlabeled.skipped + positives.skipped,
-        originals=pd.concat([unlabeled.originals, positives.originals], ignore_index=True)
-        if from_files
-        else None,
-    )
-
-
 def need_images(table: Table) -> Table:
     if not holds_pictures(table.cells):
         raise InputError(
@@ -91,10 +73,22 @@ def need_images(table: Table) -> Table:
 
 
 def read_images(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Read a folder, ZIP, .npz or CSV manifest of images, for `fit` and `predict_proba`.
+    """Read an image set, for `fit` and `predict_proba`.
 
-    The result has a row for each readable image, with its `file`, its `folder` or labels, and its
-    `picture`. A warning lists the files that were skipped.
+    Parameters
+    ----------
+    path : str or path
+        A folder, a ZIP, an .npz of arrays, or a CSV file that lists images.
+
+    Returns
+    -------
+    DataFrame
+        A row for each readable image, with its `file`, its `folder` or labels, and its `picture`.
+
+    Warns
+    -----
+    UserWarning
+        If files were skipped. It lists them.
     """
     table = need_images(read_path(Path(path)))
     for message in image_sets.skipped_warning(table):

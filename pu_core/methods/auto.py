@@ -4,31 +4,32 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
+from pu_core import notices
 from pu_core.crossfit import smooth, trees
 from pu_core.crossfit.blend import blend_weights
 from pu_core.crossfit.folds import CrossFit, Folds
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.roles import LOYALTY
-from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, ClassPriors
-from pu_core.data.splitter import assign_folds, stratified_subsample
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, ClassPriors, GivenPrior
+from pu_core.data.subsample import stratified_subsample
+from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import auc, log_loss
-from pu_core.features import TablePreprocessor
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
 from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.scorers import Product, Scorer, Stack
+from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
 
-Learners = dict[str, Callable[[Folds], CrossFit]]
+CrossFitLearners = dict[str, Callable[[Folds], CrossFit]]
 
 # The linear learner comes first, since the prior's estimate reads it too.
-_ON_TABLES: Learners = {
+_ON_TABLES: CrossFitLearners = {
     "Logistic regression": smooth.linear,
     "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.08),
     "Forest": trees.forest,
@@ -36,9 +37,9 @@ _ON_TABLES: Learners = {
     "Shallow boosted trees": partial(trees.boosted, depth=2, shrinkage=0.15),
 }
 # Encoded or smoothed vectors are well separated by a plane, and no single one of them means much.
-_ON_VECTORS: Learners = {"Logistic regression": smooth.linear, "Kernel regression": smooth.kernel}
+_ON_VECTORS: CrossFitLearners = {"Logistic regression": smooth.linear, "Kernel regression": smooth.kernel}
 # With many rows, fewer learners and larger steps cost little accuracy, and so does keeping one small model.
-_ON_LARGE_TABLES: Learners = {
+_ON_LARGE_TABLES: CrossFitLearners = {
     "Logistic regression": smooth.linear,
     "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.16),
     "Kernel regression": smooth.kernel,
@@ -50,7 +51,16 @@ _SECOND_PASS = "Second pass, on the blend's own labels"
 
 @estimator
 class Auto(PUClassifier):
-    """Every choice is made on out-of-fold scores, so it needs no validation rows and no prior."""
+    """The recommended method: several learners, cross-fitted, blended and calibrated.
+
+    Each learner minimises the cross-entropy of the labels s. A logistic regression blends their out-of-fold
+    logits z, and the curve P(s = 1 | z) = c * sigmoid(a z + b) is fitted to the blend. Its level c is the
+    label frequency, which gives the prior, and sigmoid(a z + b) is the chance of being positive. A second
+    pass then learns from those chances as soft labels.
+
+    Every choice is made on out-of-fold scores, so it needs no validation rows and no prior. The recipe is
+    this project's own; it follows Elkan and Noto 2008 in modelling s, and rescaling by c.
+    """
 
     time_budget: int = setting(
         300,
@@ -69,60 +79,64 @@ class Auto(PUClassifier):
         data=LOYALTY,
     )
 
-    _calibrated = True
+    calibrated = True
 
-    def _uses_loyalty(self) -> bool:
+    def uses_loyalty(self) -> bool:
         return self.targeting == IN_SEQUENCE
 
-    def _uses_torch(self) -> bool:
-        return False
-
-    def _uses_prior(self) -> bool:
+    def uses_prior(self) -> bool:
         return self._prior_is_fixed()
 
-    def _finds_prior(self) -> bool:
+    def finds_prior(self) -> bool:
         return not self._prior_is_fixed()
 
-    def _keeps_last(self) -> bool:
+    def keeps_last(self) -> bool:
         return True
 
-    def _step_name(self) -> str:
+    def step_name(self) -> str:
         return "stage"
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
-        loyalty = problem.loyalty
-        if loyalty is None or not loyalty.prior or loyalty.known.sum() < MIN_ROWS_OF_EACH:
-            yield from self._blend(problem.interest_only())
-            return
-        for interest in self._blend(problem.interest_only()):
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        task = problem.task
+        if task and task.sought_prior < task.prior.value and problem.labels.loyal.sum() >= MIN_ROWS_OF_EACH:
+            return self._in_sequence(problem, task)
+        return self._plain(problem)
+
+    def _plain(self, problem: Problem) -> Iterator[Step]:
+        """The blend for the labeled class, with an out-of-fold score or NaN for every row of `problem`."""
+        for step in self._blend(problem.as_plain()):
+            out_of_fold = np.full(len(problem.labels), np.nan)
+            out_of_fold[problem.labels.plain_rows] = step.out_of_fold_scores
+            yield replace(step, out_of_fold_scores=out_of_fold)
+
+    def _in_sequence(self, problem: Problem, task: Task) -> Iterator[Step]:
+        """Double PU as two PU problems: who is interested, and who of those is loyal."""
+        for interest in self._plain(problem):
             yield replace(interest, last=2 * interest.last, out_of_fold_scores=None)
-        among = replace(
-            problem.subset(problem.labeled),
-            labeled=loyalty.known[problem.labeled],
-            sampling=CASE_CONTROL if loyalty.apart else SINGLE_SAMPLE,
-            prior=loyalty.prior / problem.shares.prior,
+        among_interested = replace(
+            problem.take(problem.labeled),
+            labels=problem.labels.loyal_among_interested(),
+            task=Task(GivenPrior.of(1 - task.sought_prior / task.prior.value)),
         )
-        for loyal in self._blend(among):
-            unseen = np.full(len(problem.labeled), np.nan)
-            unseen[~loyalty.known if loyalty.apart else slice(None)] = interest.out_of_fold_scores
+        assert interest.out_of_fold_scores is not None
+        for loyal in self._blend(among_interested):
             yield replace(
                 interest,
                 number=interest.number + loyal.number,
                 last=2 * interest.last,
                 scorer=Product([interest.scorer, loyal.scorer]),
-                out_of_fold_scores=unseen * (1 - loyal.scorer.score(problem.prepared)),
+                out_of_fold_scores=interest.out_of_fold_scores * (1 - loyal.scorer.score(problem.prepared)),
             )
 
     def _blend(self, problem: Problem) -> Iterator[Step]:
         deadline = time.monotonic() + self.time_budget
-        on_table = isinstance(problem.features, TablePreprocessor)
+        on_table = problem.preprocessor.has_columns
         # By the whole table, so that the model that is measured is of the kind that is exported.
-        large = on_table and problem.nodes is not None and problem.nodes.max() >= _ROWS_OF_EACH
+        large = on_table and problem.rows.max() >= _ROWS_OF_EACH
         learners = _ON_LARGE_TABLES if large else _ON_TABLES if on_table else _ON_VECTORS
         rows = stratified_subsample(problem.labeled, _ROWS_OF_EACH, problem.seed)
-        sample, last = problem.subset(rows), len(learners) + 1
-        numbers = assign_folds(sample.labeled, self.folds, problem.seed, sample.groups)
-        folds = Folds(sample.prepared, sample.labeled.astype(float), numbers, problem.seed)
+        sample, last = problem.take(rows), len(learners) + 1
+        folds = Folds(sample.prepared, sample.labeled.astype(float), sample.folds(self.folds), problem.seed)
 
         fits: dict[str, CrossFit] = {}
         for name, learn in learners.items():
@@ -130,7 +144,7 @@ class Auto(PUClassifier):
             step, logits, shift = _calibrated_blend(fits, problem, rows, last)
             yield step
             if time.monotonic() > deadline:
-                problem.notes.append(f"The time budget ran out after {len(fits)} of {last} stages.")
+                problem.notices.append(notices.out_of_time(len(fits), last))
                 return
 
         # Soft labels carry less noise than the labels, in which hidden positives count as negatives.
@@ -144,7 +158,7 @@ class Auto(PUClassifier):
             Stack([second], [1.0], shift) if large else Stack([step.scorer, second], [0.5, 0.5], shift / 2)
         )
         choice = "in place of the blend" if large else "averaged with the blend"
-        tried = [*step.tried, {"learner": _SECOND_PASS, "choice": choice, "auc": None, "weight": None}]
+        tried = [*step.tried, LearnerReport(_SECOND_PASS, choice)]
         yield replace(step, number=last, scorer=scorer, tried=tried)
 
 
@@ -160,43 +174,40 @@ def _calibrated_blend(
     weights = blend_weights(columns, labeled)[0]
     weights = weights if weights.any() else np.full(len(fits), 1 / len(fits))
     blended = columns @ weights
-    found = recommended(blended, columns[:, 0], labeled) if problem.prior is None else None
-    share = found.value if found else problem.shares.unlabeled_prior
+    found = recommended(blended, columns[:, 0], labeled) if problem.task is None else None
+    share = found.value if found else problem.priors.unlabeled_prior
     frequency = _label_frequency(share, labeled)
     slope, offset = ScaledSigmoid(blended, labeled).curve(frequency)
     stacked = slope * blended + offset
 
     # The curve describes the rows as they are stacked; a shift moves it to the population.
     shift = to_unlabeled = float(np.log1p(-frequency))
-    if problem.sampling == SINGLE_SAMPLE:
+    if problem.labels.sampling == SINGLE_SAMPLE:
         shift -= float(np.log1p(-_label_frequency(share, problem.labeled)))
     used = {
         fit.scorer: float(slope * weight)
         for fit, weight in zip(fits.values(), weights, strict=True)
         if weight
     }
-    unseen = np.full(len(problem.labeled), np.nan)
-    unseen[rows] = expit(stacked + shift)
+    out_of_fold = np.full(len(problem.labeled), np.nan)
+    out_of_fold[rows] = expit(stacked + shift)
     step = Step(
         len(fits),
         last,
         Stack(list(used), list(used.values()), offset + shift),
         {"out_of_fold_loss": log_loss(frequency * expit(stacked), labeled)},
-        prior=found.as_prior(problem.labeled, problem.sampling) if found else None,
+        prior=found.as_prior(problem.labels) if found else None,
         tried=_tried(fits, weights, blended, labeled),
-        out_of_fold_scores=unseen,
+        out_of_fold_scores=out_of_fold,
     )
     return step, stacked + to_unlabeled, shift
 
 
 def _tried(
     fits: dict[str, CrossFit], weights: np.ndarray, blended: np.ndarray, labeled: np.ndarray
-) -> list[dict[str, Any]]:
-    rows = [
-        {"learner": name, "choice": fit.choice, "auc": auc(fit.logits, labeled), "weight": float(weight)}
+) -> list[LearnerReport]:
+    members = [
+        LearnerReport(name, fit.choice, auc(fit.logits, labeled), float(weight))
         for (name, fit), weight in zip(fits.items(), weights / weights.sum(), strict=True)
     ]
-    return [
-        *rows,
-        {"learner": "Their blend", "choice": "calibrated", "auc": auc(blended, labeled), "weight": None},
-    ]
+    return [*members, LearnerReport("Their blend", "calibrated", auc(blended, labeled))]

@@ -1,92 +1,54 @@
-"""The estimator contract that every method shares."""
+"""The scikit-learn estimator that every method is."""
 
-import math
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from pu_core.data.attachments.edges import as_graph
-from pu_core.data.columns import IMAGE, TEXT, typed
-from pu_core.data.label_columns import as_labels, as_marks
-from pu_core.data.loyalty import reconcile
+from pu_core.data.columns import IMAGE, TEXT
+from pu_core.data.labels import Labels
 from pu_core.data.roles import LOYALTY
-from pu_core.data.sampling import (
-    CASE_CONTROL,
-    SINGLE_SAMPLE,
-    Loyalty,
-    check_loyal_prior,
-    check_prior,
-    check_sampling,
-)
-from pu_core.data.splitter import hold_out
+from pu_core.data.sampling import SINGLE_SAMPLE, check_prior, check_sampling
+from pu_core.data.tasks import DoubleTask, Task, check_given_loyal_prior
 from pu_core.devices import DEVICES
 from pu_core.errors import InputError, listing
 from pu_core.evaluation.metrics import pu_scorer
-from pu_core.features import Preprocessor, fit_features
-from pu_core.features.encoded_text import TEXT_SIDE
-from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, Encoder
+from pu_core.features.choosing import PreprocessingOptions
+from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, ImageEncoder, TextEncoder, full_name
 from pu_core.features.images import PIXEL_SIDE
-from pu_core.features.smoothing import Smoothing
-from pu_core.io.images.pictures import MAX_SIDE, holds_pictures
-from pu_core.methods.settings import setting, settings_of
-from pu_core.priors.estimate import AUTO, ESTIMATORS, Evidence
-from pu_core.priors.loyal import loyal_prior
-from pu_core.priors.proportion import PriorEstimate
-from pu_core.scorers.model import Model
-from pu_core.training.fitting import COMPLETED, Choice, Fitting
-from pu_core.training.steps import Problem, Step
+from pu_core.io.images.pictures import MAX_SIDE
+from pu_core.methods.settings import Settings, setting, settings_of, with_parameters
+from pu_core.priors.estimate import AUTO, ESTIMATORS
+from pu_core.priors.settling import PriorOptions
+from pu_core.training.arguments import read_fit_arguments
+from pu_core.training.method import Method
+from pu_core.training.pipeline import train
 
-THRESHOLD = 0.5
 MAX_SEED = 2**31 - 1
 TF_IDF = "tf-idf"
-INTEREST_ONLY = "This method makes no use of the loyal list, so it learns who is interested, loyal or not."
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
 def estimator(cls: type) -> Any:
     """Make the fields the constructor's arguments, which it only stores, as scikit-learn asks."""
-    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+    cls = dataclass(kw_only=True, eq=False, repr=False)(cls)
+    cls.__doc__ = with_parameters(cls)
+    return cls
 
 
 @estimator
-class PUClassifier(ClassifierMixin, BaseEstimator):
+class PUClassifier(Method, ClassifierMixin, BaseEstimator):
     """A classifier that learns from known positives and unlabeled rows.
 
-    A method subclasses this, declares its settings as fields, and writes `_steps`.
-
-    Parameters
-    ----------
-    prior : float or None
-        The share of positives in the population. If None, it is estimated where it is needed.
-    sampling : "single-sample" or "case-control"
-    device : "auto", "cpu", "cuda" or "mps"
-        Where networks train. Trees and logistic regression always use the CPU.
-    random_state : int, RandomState or None
-    loyal_prior : float or None
-        With `fit(..., loyal=...)`, the share of the population that is positive and loyal.
-
-    Attributes
-    ----------
-    prior_ : float or None
-        The prior that was given or estimated; None if there was no use for one.
-    prior_estimate_ : PriorEstimate or None
-        The estimate with its range, if one was made.
-    loyal_prior_, loyal_prior_estimate_ : float, PriorEstimate or None
-        The same for the loyal prior, if `loyal` was given.
-    best_step_ : int
-        The epoch or round that did best on held-out rows. The model is a refit on all rows to there.
-    termination_condition_ : str
-        Why the search for that step ended: "completed", "no progress" or "diverged".
+    A method subclasses this, declares its settings as fields, and writes `steps`. Of its members, only
+    scikit-learn's (`fit`, `predict_proba` and so on) and the attributes below are the public interface.
     """
 
     prior: float | None = None
@@ -101,7 +63,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         DEFAULT_ENCODER,
         "Pretrained encoder",
         "A vision model's name on huggingface.co, or a folder that holds one as safetensors.",
-        when=lambda method: method._uses_encoder(),
+        when=lambda method: method.preprocessing().image_encoder is not None,
         data=IMAGE,
     )
     image_size: int = setting(
@@ -125,191 +87,194 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         data=LOYALTY,
     )
 
-    _calibrated: ClassVar[bool] = False  # whether scores are meant as probabilities
-    _paper: ClassVar[str] = ""  # to cite
-    _needs_truth: ClassVar[bool] = False
-    _needs_loyalty: ClassVar[bool] = False
+    paper: ClassVar[str] = ""  # to cite
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
-        """Train, yielding a model at each step."""
-        raise NotImplementedError
+    # Settings
 
-    def _merit(self, step: Step, validation: Problem) -> float:
-        """How good a step is, judged without negatives: both its ranking and its decisions count."""
-        evaluation_set = validation.evaluation_set
-        observed = evaluation_set.observe(step.scorer.score(validation.prepared), THRESHOLD)
-        return observed.unclipped_auc(evaluation_set.sought) + observed.unclipped_accuracy(
-            evaluation_set.sought
-        )
+    @classmethod
+    def with_settings(cls, **parameters: Any) -> Self:
+        """The estimator with these parameters, and the defaults that follow from them."""
+        return cls()._choose(parameters, earlier=set())  # noqa: SLF001 (an instance of this class)
 
-    def _patience(self) -> float:
-        """How many steps without a better one end the search."""
-        return math.inf
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters, as `make_classifier` would.
 
-    def _uses_prior(self) -> bool:
-        return True
+        Some defaults follow from other settings: `network="paper"` brings the paper's epochs and learning
+        rate, for example. They follow here too, unless you have set them yourself.
 
-    def _prior_is_fixed(self) -> bool:
-        """Whether the user has settled the prior or its estimator, over any way of the method's own."""
-        return self.prior is not None or self.prior_estimator != AUTO
+        Parameters
+        ----------
+        **parameters
+            Any that `get_params` lists.
 
-    def _finds_prior(self) -> bool:
-        """Whether its steps carry an estimate of the prior."""
-        return False
+        Returns
+        -------
+        self
+        """
+        defaults = self._defaults()
+        changed = {name for name, default in defaults.items() if _differs(getattr(self, name), default)}
+        return self._choose(parameters, earlier=changed | getattr(self, "_chosen", set()))
 
-    def _uses_loyalty(self) -> bool:
-        return self._needs_loyalty
+    def _choose(self, parameters: Mapping[str, object], earlier: set[str]) -> Self:
+        """Set these parameters, and the defaults of those that nobody has chosen."""
+        chosen = earlier | set(parameters)
+        super().set_params(**parameters)
+        super().set_params(**{name: value for name, value in self._defaults().items() if name not in chosen})
+        self._chosen = frozenset(chosen)
+        return self
 
-    def _uses_torch(self) -> bool:
-        return True
+    def __sklearn_clone__(self) -> Self:
+        clone = super().__sklearn_clone__()
+        clone._chosen = getattr(self, "_chosen", frozenset())  # noqa: SLF001 (an instance of this class)
+        return clone
 
-    def _uses_encoder(self) -> bool:
-        """Whether images reach the method as a pretrained encoder's vectors."""
-        return True
+    def _defaults(self) -> Settings:
+        return {name: declared.default for name, declared in settings_of(self).items()} | self._preset()
 
-    def _keeps_last(self) -> bool:
-        return False
-
-    def _preset(self) -> dict[str, Any]:
-        """Defaults that follow from other settings. `make_classifier` applies them."""
+    def _preset(self) -> Settings:
+        """Defaults that follow from other settings."""
         return {}
 
-    def _encoder(self) -> Encoder:
-        return Encoder.named(self.encoder, self.image_size, self.device)
-
-    def _text_encoder(self) -> Encoder | None:
-        return (
-            None
-            if self.text_encoder == TF_IDF
-            else replace(Encoder.named(self.text_encoder, 0, self.device), side=TEXT_SIDE)
-        )
-
-    def _features(self, inputs: pd.DataFrame) -> Preprocessor:
-        return fit_features(inputs, self._encoder(), self._text_encoder())
-
-    def _smoothed(
-        self, inputs: pd.DataFrame, graph: sparse.csr_array | None
-    ) -> tuple[Smoothing | None, pd.DataFrame]:
-        if graph is None:
-            return None, inputs
-        if holds_pictures(inputs) and not self._uses_encoder():
-            raise InputError(
-                "Edges cannot be used with a network that trains on pixels. Use the pretrained one."
-            )
-        if graph.nnz == 0:
-            raise InputError("No edge joins two different rows. Check the edges, or train without them.")
-        return Smoothing.fit(self._features(inputs), inputs, graph)
-
-    def _priors(
-        self, inputs: pd.DataFrame, labeled: np.ndarray, loyalty: Loyalty | None, seed: int
-    ) -> tuple[PriorEstimate, PriorEstimate | None, list[str]]:
-        """The prior and any loyal prior, each as given or else estimated, and what to say of them."""
-
-        def estimate(rows: np.ndarray, known: np.ndarray, sampling: str) -> PriorEstimate:
-            part = inputs if rows.all() else inputs[rows]
-            return Evidence(part, known[rows], sampling, seed, self._features).estimate(self.prior_estimator)
-
-        fair = ~loyalty.known if loyalty and loyalty.apart else np.ones_like(labeled)
-        prior = (
-            estimate(fair, labeled, self.sampling) if self.prior is None else PriorEstimate.given(self.prior)
-        )
-        if loyalty is None:
-            return prior, None, []
-        if self.loyal_prior is not None:
-            check_loyal_prior(self.loyal_prior, prior.value)
-            return prior, PriorEstimate.given(self.loyal_prior), []
-        among = partial(estimate, labeled, loyalty.known, CASE_CONTROL if loyalty.apart else SINGLE_SAMPLE)
-        return prior, *loyal_prior(prior, labeled, loyalty, self.loyalty_complete, among)
-
-    def _step_name(self) -> str:
-        return "epoch"
-
-    def _check(self, inputs: pd.DataFrame, labeled: np.ndarray) -> None:
+    def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
+        """Refuse settings that are out of range, or that this data rules out."""
         check_sampling(self.sampling)
-        if self.prior is not None and not self._needs_truth:
-            check_prior(self.prior, labeled, self.sampling)
+        if self.prior is not None and not self.needs_truth:
+            check_prior(self.prior, labels.labeled, self.sampling)
         if self.device not in DEVICES:
             raise InputError(f'There is no device "{self.device}". Choose one of {listing(DEVICES)}.')
         if isinstance(self.random_state, Integral) and not 0 <= int(self.random_state) <= MAX_SEED:
             raise InputError(f"The seed is {self.random_state}. Give a whole number from 0 to {MAX_SEED}.")
         for name, declared in settings_of(self).items():
             declared.check(getattr(self, name))
+        check_given_loyal_prior(self.loyal_prior, self.prior, labels)
 
-    def _check_loyalty(self, loyalty: Loyalty | None) -> None:
-        if self.loyal_prior is not None:
-            if loyalty is None and self.loyal_prior:
-                raise InputError("A loyal prior was given, but no loyal rows. Mark those too (--loyal).")
-            known = float(loyalty.known.mean()) if loyalty and self.sampling == SINGLE_SAMPLE else 0.0
-            check_loyal_prior(self.loyal_prior, self.prior, known)
+    # What the pipeline asks
 
-    def _model(self, choice: Choice) -> Model:
-        return Model(choice.features, choice.step.scorer.portable(), THRESHOLD, self._calibrated)
+    def preprocessing(self) -> PreprocessingOptions:
+        text_encoder = None
+        if self.text_encoder != TF_IDF:
+            text_encoder = TextEncoder(full_name(self.text_encoder), self.device)
+        image_encoder = ImageEncoder(full_name(self.encoder), self.device, self.image_size or ENCODER_SIDE)
+        return PreprocessingOptions(image_encoder, self.image_size, text_encoder)
 
-    def fit(self, X: object, y: object, *, loyal: object = None, edges: object = None) -> Self:
-        """Learn from rows `X` and labels `y`: 1 for a known positive, 0 for an unlabeled row.
+    def prior_options(self) -> PriorOptions:
+        return PriorOptions(self.prior, self.loyal_prior, self.prior_estimator, self.loyalty_complete)
 
-        `X` is a DataFrame, an array or a sparse matrix; categories and missing values are welcome. Images
-        are an array of them, a list of paths or PIL images, or what `read_images` returns.
+    def _prior_is_fixed(self) -> bool:
+        """Whether the user has settled the prior or its estimator, over any way of the method's own."""
+        return self.prior is not None or self.prior_estimator != AUTO
 
-        `loyal` is 1 for each known positive that is loyal already, and so no target (Double PU). `edges`
-        makes the rows a graph: pairs of row numbers, or an adjacency matrix.
+    # scikit-learn's interface
+
+    def fit(
+        self,
+        X: object,
+        y: object,
+        *,
+        loyal: object = None,
+        edges: object = None,
+        groups: object = None,
+        time: object = None,
+    ) -> Self:
+        """Learn from known positives and unlabeled rows.
+
+        The same rows and seed give the same model as `pu-studio train` and the dashboard.
+
+        Parameters
+        ----------
+        X : DataFrame, array or sparse matrix of shape (rows, columns), or images
+            Categories, dates, text and missing values are welcome. Images are an array of them, a list of
+            paths or PIL images, or what `read_images` returns.
+        y : array of shape (rows,)
+            1 for a known positive, 0 for an unlabeled row.
+        loyal : array of shape (rows,), optional
+            1 for each known positive that is loyal already, and so no target (Double PU).
+        edges : pairs of row numbers, or an adjacency matrix, optional
+            They make the rows a graph.
+        groups : array of shape (rows,), optional
+            Rows with equal values, such as one patient's, stay together in every fold and held-out part.
+        time : array of shape (rows,), optional
+            Dates or numbers. Held-out rows are then the latest, and folds are periods.
+
+        Returns
+        -------
+        self
         """
-        inputs = typed(X)
-        labeled = as_labels(y, len(inputs))
-        marks = None if loyal is None else as_marks(loyal, len(inputs), "loyal")
-        labeled, loyalty, notes = reconcile(labeled, marks, self.sampling)
-        self._check(inputs, labeled)
-        self._check_loyalty(loyalty)
-        if loyalty and not self._uses_loyalty():
-            loyalty, notes = loyalty if loyalty.apart else None, [*notes, INTEREST_ONLY]
+        data, splitter, remarks = read_fit_arguments(
+            X, y, sampling=self.sampling, loyal=loyal, edges=edges, groups=groups, time=time
+        )
+        self.check(data.inputs, data.labels)
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(MAX_SEED))
-        graph, report = (None, []) if edges is None else as_graph(edges, X)
-        notes = notes + report[1:]
-        smoothing, rows = self._smoothed(inputs, graph)
+        result = train(self, data, splitter, seed)
+        for remark in [*remarks, *result.notices]:
+            warnings.warn(str(remark), stacklevel=2)
 
-        prior, loyal_share = None, None
-        if loyalty or self._uses_prior():
-            prior, loyal_share, told = self._priors(rows, labeled, loyalty, seed)
-            loyalty = replace(loyalty, prior=loyal_share.value) if loyalty and loyal_share else None
-            notes = notes + told
-        self.prior_estimate_ = prior if self.prior is None else None
-        self.loyal_prior_ = loyal_share.value if loyal_share else None
-        self.loyal_prior_estimate_ = loyal_share if self.loyal_prior is None else None
-        fitting = Fitting(
-            self, rows, labeled, prior.value if prior else self.prior, seed, notes, loyalty, graph
-        )
-        number, self.termination_condition_ = math.inf, COMPLETED
-        if not self._keeps_last():
-            kept, held = hold_out(labeled, seed)
-            training = fitting.problem(kept)
-            choice = fitting.choose(training, fitting.problem(held, training.features))
-            number, self.termination_condition_ = choice.step.number, choice.ended
-        final = fitting.refit(number)
-        assert final is not None
-        for note in dict.fromkeys(fitting.notes):
-            warnings.warn(note, stacklevel=2)
-
-        self.prior_estimate_ = final.step.prior or self.prior_estimate_
-        self.prior_ = self.prior_estimate_.value if self.prior_estimate_ else self.prior
-        self.model_, self.best_step_ = replace(self._model(final), smoothing=smoothing), final.step.number
-        self.classes_, self.n_features_in_ = np.array([0, 1]), inputs.shape[1]
+        self._keep_priors(result.task)
+        self.model_ = result.model
+        self.seed_ = seed
+        self.best_step_ = result.final.step.number
+        self.termination_condition_ = result.ending.value
+        self.classes_ = np.array([0, 1])
+        self.n_features_in_ = data.inputs.shape[1]
         if isinstance(X, pd.DataFrame):
-            self.feature_names_in_ = inputs.columns.to_numpy(dtype=object)
+            self.feature_names_in_ = data.inputs.columns.to_numpy(dtype=object)
         return self
 
+    def _keep_priors(self, task: Task | None) -> None:
+        self.prior_ = task.prior.value if task else self.prior
+        self.prior_estimate_ = task.prior if task and task.prior.ends else None
+        loyal = task.loyal_prior if isinstance(task, DoubleTask) else None
+        self.loyal_prior_ = loyal.value if loyal else None
+        self.loyal_prior_estimate_ = loyal if loyal and loyal.ends else None
+
     def predict_proba(self, X: object, edges: object = None) -> np.ndarray:
-        """Scores of shape (rows, 2), the positive class second."""
+        """Score rows.
+
+        Parameters
+        ----------
+        X : as for `fit`
+            A DataFrame's columns are matched by name.
+        edges : as for `fit`
+            The edges among these rows, if the model was trained on a graph.
+
+        Returns
+        -------
+        array of shape (rows, 2)
+            The positive class is second.
+        """
         check_is_fitted(self)
         return self.model_.predict_proba(X, edges)
 
     def predict(self, X: object, edges: object = None) -> np.ndarray:
-        """1 for each row that the method's own rule calls positive, else 0."""
+        """Decide on rows.
+
+        Parameters
+        ----------
+        X, edges
+            As for `predict_proba`.
+
+        Returns
+        -------
+        array of shape (rows,)
+            1 for each row that the method's own rule calls positive, else 0.
+        """
         check_is_fitted(self)
         return self.model_.predict(X, edges)
 
     def score(self, X: object, y: object) -> float:
-        """`pu_scorer`, because accuracy against the labels would count hidden positives as mistakes."""
+        """Judge the ranking by `pu_scorer`, since accuracy would count hidden positives as mistakes.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`, but rows that it did not train on.
+
+        Returns
+        -------
+        float
+            The AUC of known positives against unlabeled rows.
+        """
         return pu_scorer(self, X, y)
 
     def __sklearn_tags__(self) -> Tags:
@@ -319,3 +284,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         inputs = tags.input_tags
         inputs.allow_nan = inputs.sparse = inputs.string = inputs.three_d_array = True
         return tags
+
+
+def _differs(value: object, default: object) -> bool:
+    return type(value) is not type(default) or value != default

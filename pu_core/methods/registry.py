@@ -24,12 +24,11 @@ from pu_core.methods.two_step.graph_selectors import LPPUL, PULP
 from pu_core.methods.two_step.pc_pul import PCPUL
 from pu_core.methods.two_step.spy import Spy
 from pu_core.methods.wrappers.bagging import Bagging
-from pu_core.methods.wrappers.biased import Biased
+from pu_core.methods.wrappers.biased import Biased, Supervised
 from pu_core.methods.wrappers.elkan_noto import ElkanNoto
 from pu_core.methods.wrappers.pmpu import PMPU
 from pu_core.methods.wrappers.rank_pruning import RankPruning
 from pu_core.methods.wrappers.sar_em import SAREM
-from pu_core.methods.wrappers.supervised import Supervised
 
 DEFAULT_METHOD = "auto"
 BASELINE = "biased"
@@ -46,7 +45,7 @@ _YARDSTICK = "Yardsticks"
 
 
 @dataclass(frozen=True)
-class Method:
+class MethodInfo:
     name: str
     estimator: type[PUClassifier]
     title: str
@@ -57,20 +56,21 @@ class Method:
 
     @property
     def needs_truth(self) -> bool:
-        return self.estimator._needs_truth
+        return self.estimator.needs_truth
 
     @property
     def needs_loyalty(self) -> bool:
-        return self.estimator._needs_loyalty
+        return self.estimator.needs_loyalty
 
     def takes(self, dataset: Dataset) -> bool:
         return not (
-            (self.needs_truth and dataset.truth is None) or (self.needs_loyalty and not dataset.loyalty)
+            (self.needs_truth and dataset.truth is None)
+            or (self.needs_loyalty and not dataset.labels.has_loyal)
         )
 
     @property
     def paper(self) -> str:
-        return self.estimator._paper
+        return self.estimator.paper
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -78,7 +78,7 @@ class Method:
 
     def build(self, **parameters: Any) -> PUClassifier:
         """The estimator, with the defaults that follow from these parameters."""
-        return self.estimator(**self.estimator(**parameters)._preset() | parameters)
+        return self.estimator.with_settings(**parameters)
 
     def setting(self, name: str) -> Setting:
         if name not in self.settings:
@@ -91,7 +91,7 @@ class Method:
 METHODS = {
     method.name: method
     for method in (
-        Method(
+        MethodInfo(
             "auto",
             Auto,
             "Auto",
@@ -102,96 +102,96 @@ METHODS = {
                 {IN_SEQUENCE: "Two PU models in sequence", ON_INTEREST: "Plain PU on interest"},
             ),
         ),
-        Method(
+        MethodInfo(
             "policy-weighter",
             PolicyWeighter,
             "policyPU Weighter",
             _START,
             "A second network learns how positive each unlabeled row is. For classes that blend.",
         ),
-        Method(
+        MethodInfo(
             "policy-separator",
             PolicySeparator,
             "policyPU Separator",
             _START,
             "A second network learns to sort unlabeled rows in two. For classes that stand apart.",
         ),
-        Method(
+        MethodInfo(
             "nnpu",
             NNPU,
             "nnPU",
             _PRIOR,
             "The standard choice when you trust your prior. It has a form for rare positives.",
         ),
-        Method(
+        MethodInfo(
             "upu",
             UPU,
             "uPU",
             _PRIOR,
             "nnPU without its guard against memorising. For many known positives or a linear model.",
         ),
-        Method(
+        MethodInfo(
             "dist-pu",
             DistPU,
             "Dist-PU",
             _PRIOR,
             "Makes the share that it flags match your prior, right or wrong.",
         ),
-        Method(
+        MethodInfo(
             "elkan-noto",
             ElkanNoto,
             "Elkan-Noto",
             _NO_PRIOR,
             "The classic: quick, and good where the classes stand apart.",
         ),
-        Method(
+        MethodInfo(
             "rank-pruning",
             RankPruning,
             "Rank pruning",
             _NO_PRIOR,
             "Sets the likeliest hidden positives aside, and trains on the rest.",
         ),
-        Method(
+        MethodInfo(
             "spy", Spy, "Spy", _NO_PRIOR, "Finds rows that are surely negative, and trains against those."
         ),
-        Method(
+        MethodInfo(
             "pmpu",
             PMPU,
             "PMPU",
             _NO_PRIOR,
             "Labels rows and retrains, over and over. For a clear gap between classes.",
         ),
-        Method(
+        MethodInfo(
             "vpu", VPU, "VPU", _NO_PRIOR, "A network for data in which some kind of row is always positive."
         ),
-        Method(
+        MethodInfo(
             "tedn",
             TEDn,
             "TEDn",
             _NO_PRIOR,
             "A network that estimates the prior as it learns. For many known positives.",
         ),
-        Method(
+        MethodInfo(
             "bagging",
             Bagging,
             "Bagging",
             _FEW,
             "Averages many small models. It ranks steadily, but flags too many rows.",
         ),
-        Method(
+        MethodInfo(
             "contrastive",
             Contrastive,
             "Contrastive PU",
             _FEW,
             "Learns what is alike before it looks at labels. For a few known examples of a common kind.",
         ),
-        Method(
+        MethodInfo(
             "pusb", PUSB, "PUSB", _BIASED, "Flags the top of the ranking, up to a prior that you should give."
         ),
-        Method(
+        MethodInfo(
             "sar-em", SAREM, "SAR-EM", _BIASED, "Also models who became known, from columns that you name."
         ),
-        Method(
+        MethodInfo(
             "double-pu",
             DoublePU,
             "Double PU",
@@ -199,7 +199,7 @@ METHODS = {
             "Finds the interested who are not loyal yet. It needs a list of the loyal as well.",
             LOYALTY,
         ),
-        Method(
+        MethodInfo(
             "pc-pul",
             PCPUL,
             "PC-PUL",
@@ -207,49 +207,49 @@ METHODS = {
             "Particles compete for territories. The negatives lie far from the positive ones.",
             EDGES,
         ),
-        Method(
+        MethodInfo(
             "lp-pul",
             LPPUL,
             "LP-PUL",
             _GRAPH,
             "Takes the rows that are most links from your positives as negatives.",
         ),
-        Method(
+        MethodInfo(
             "pu-lp",
             PULP,
             "PU-LP",
             _GRAPH,
             "Grows your positives along links, and takes the least connected as negatives.",
         ),
-        Method(
+        MethodInfo(
             "rcsvm",
             RCSVM,
             "RCSVM",
             _GRAPH,
             "Takes the rows least like the average positive as negatives. For one cluster.",
         ),
-        Method(
+        MethodInfo(
             "ccrne",
             CCRNE,
             "CCRNE",
             _GRAPH,
             "Takes the rows far from every cluster of positives as negatives.",
         ),
-        Method(
+        MethodInfo(
             "mcls",
             MCLS,
             "MCLS",
             _GRAPH,
             "Takes its negatives from the clusters that hold few known positives.",
         ),
-        Method(
+        MethodInfo(
             "biased",
             Biased,
             "Unlabeled as negative",
             _YARDSTICK,
             "What an ordinary classifier does. It ranks well, but flags far too few rows.",
         ),
-        Method(
+        MethodInfo(
             "supervised",
             Supervised,
             "Supervised ceiling",
@@ -260,7 +260,7 @@ METHODS = {
 }
 
 
-def first_choices(traits: Collection[str]) -> list[Method]:
+def first_choices(traits: Collection[str]) -> list[MethodInfo]:
     """The three methods to offer first."""
     usual = [method for method in METHODS.values() if method.group == _START]
     return [usual[0], *(method for method in METHODS.values() if method.made_for in traits), *usual[1:]][:3]
@@ -275,15 +275,26 @@ def usual_rivals(traits: Collection[str]) -> list[str]:
     return [DEFAULT_METHOD, "elkan-noto", "nnpu", "policy-weighter"]
 
 
-def find_method(name: str) -> Method:
+def find_method(name: str) -> MethodInfo:
     key = name.strip().lower()
     if key not in METHODS:
         raise InputError(f"There is no method {listing([name])}. Choose one of {listing(METHODS, most=40)}.")
     return METHODS[key]
 
 
+def name_of(classifier: PUClassifier) -> str:
+    """The name under which an estimator's method is known."""
+    return next(name for name, method in METHODS.items() if type(classifier) is method.estimator)
+
+
 def list_methods() -> list[str]:
-    """The names that `make_classifier` accepts."""
+    """List the methods.
+
+    Returns
+    -------
+    list of str
+        The names that `make_classifier` accepts, the recommended one first.
+    """
     return list(METHODS)
 
 
@@ -296,6 +307,11 @@ def make_classifier(name: str = DEFAULT_METHOD, **parameters: Any) -> PUClassifi
         One of `list_methods()`.
     **parameters
         `prior`, `sampling`, `device`, `random_state`, and the method's own settings.
+
+    Returns
+    -------
+    estimator
+        Not yet fitted. `help()` on it gives the method's paper, objective and settings.
 
     Examples
     --------

@@ -1,8 +1,10 @@
 """A method's settings, declared once: the form, the CLI, the checks and the docs all read them here."""
 
 import dataclasses
+import inspect
 import math
-from collections.abc import Callable, Collection
+import textwrap
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -10,6 +12,7 @@ from typing import Any
 from pu_core.errors import InputError, listing
 
 Widths = tuple[int, ...]
+Settings = dict[str, bool | int | float | str | Sequence[int]]  # values, by their names
 
 
 @dataclass(frozen=True)
@@ -96,3 +99,45 @@ def settings_of(estimator: Any) -> dict[str, Setting]:
         for field in dataclasses.fields(estimator)
         if field.metadata
     }
+
+
+_COMMON_PARAMETERS = """prior : float, optional
+    The share of positives in the population. If None, it is estimated where it is needed.
+sampling : "single-sample" or "case-control", default="single-sample"
+    Whether the known positives turned up among the rows, or were collected apart.
+device : "auto", "cpu", "cuda" or "mps", default="auto"
+    Where networks train. Trees and logistic regression always use the CPU.
+random_state : int or RandomState, optional
+    The same data, settings and seed give the same scores on a CPU.
+loyal_prior : float, optional
+    With `fit(..., loyal=...)`, the share of the population that is positive and loyal."""
+_ATTRIBUTES = """Attributes
+----------
+prior_ : float or None
+    The prior that was given or estimated; None if there was no use for one.
+prior_estimate_ : PriorEstimate or None
+    The estimate with its range, if one was made.
+loyal_prior_, loyal_prior_estimate_ : float, PriorEstimate or None
+    The same for the loyal prior, if `loyal` was given.
+best_step_ : int
+    The epoch or round that did best on held-out rows. The model is a refit on all rows to there.
+termination_condition_ : str
+    Why the search for that step ended: "completed", "no progress" or "diverged"."""
+
+
+def with_parameters(estimator: Any) -> str:
+    """An estimator class's docstring, with NumPy-style sections that follow from its declarations."""
+    entries = [_COMMON_PARAMETERS]
+    for declared in settings_of(estimator).values():
+        entries.append(f"{declared.name} : {declared.expected}")
+        entries.append(textwrap.indent(textwrap.fill(declared.help, 96), "    "))
+    usual = "Some defaults follow from others, so `get_params()` shows those that are in force."
+    sections = [
+        inspect.cleandoc(estimator.__doc__ or ""),
+        usual,
+        "\n".join(["Parameters\n----------", *entries]),
+        _ATTRIBUTES,
+    ]
+    if paper := getattr(estimator, "paper", ""):
+        sections.append(f"References\n----------\n{paper}.")
+    return "\n\n".join(sections)

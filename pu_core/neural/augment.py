@@ -6,7 +6,7 @@ import torch
 from torch import Generator, Tensor
 from torch.nn import functional
 
-from pu_core.neural.networks import Shape
+from pu_core.features.base import Shape
 
 
 def corrupt(

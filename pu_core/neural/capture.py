@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Generator, Tensor
 
-Step = Callable[[], Tensor]
+Computation = Callable[[], Tensor]
 
 _REHEARSALS = 3
 
@@ -14,7 +14,7 @@ class NotCaptured(Exception):
     """The message says why."""
 
 
-def record(step: Step, generator: Generator) -> Step:
+def record(step: Computation, generator: Generator) -> Computation:
     if generator.device.type != "cuda":
         raise NotCaptured("that needs an NVIDIA GPU")
     # Libraries allocate and tune on their first calls, which must not be recorded.
@@ -36,7 +36,7 @@ def record(step: Step, generator: Generator) -> Step:
     return replay
 
 
-def capture(step: Step, state: list[Tensor], generator: Generator) -> Step:
+def capture(step: Computation, state: list[Tensor], generator: Generator) -> Computation:
     """A replay of `step` that was seen to do what it does. `state` and `generator` are left as found."""
     saved, seed = [tensor.detach().clone() for tensor in state], generator.get_state()
 
@@ -46,7 +46,7 @@ def capture(step: Step, state: list[Tensor], generator: Generator) -> Step:
             tensor.copy_(value)
         generator.set_state(seed)
 
-    def effects(function: Step) -> tuple[Tensor, Tensor]:
+    def effects(function: Computation) -> tuple[Tensor, Tensor]:
         rewind()
         # Twice, so that a replay which forgets its own updates or random draws shows.
         logs = torch.cat([function().clone() for _ in range(2)])

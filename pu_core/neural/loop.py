@@ -1,13 +1,9 @@
-"""The one training loop, for every device. A method supplies only its update for a batch.
-
-An update must be fit to capture: fixed shapes, no read-back to the host, no branch on a tensor.
-"""
+"""The one training loop, for every device. A method supplies only its networks and their objectives."""
 
 import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,57 +11,32 @@ import torch
 from scipy.special import betaincinv
 from torch import Tensor, nn
 
-from pu_core.data.sampling import SINGLE_SAMPLE
+from pu_core import notices
 from pu_core.devices import memory_errors
 from pu_core.errors import Diverged
 from pu_core.neural.augment import Warp, corrupt
 from pu_core.neural.capture import NotCaptured, capture
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.neural.folding import fold
+from pu_core.neural.objective import Batch, Update
 from pu_core.neural.trainable import TrainableNetwork
+from pu_core.notices import Notice
 
 MIN_OF_EACH_IN_BATCH = 16
 _REFERENCE_ROWS = 2048
 _REFERENCE_IMAGES = 256
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Known positives first, then unlabeled rows; every batch has the same number of each."""
-
-    rows: Tensor  # places in the training data
-    plain: Tensor
-    augmented: Tensor
-    n_labeled: int
-    labeled: Tensor  # 1.0 or 0.0
-    weights: Tensor  # they sum to 1, and give known positives their share of the whole table
-
-    def mean(self, values: Tensor) -> Tensor:
-        return (self.weights * values).sum()
-
-    def population(self, sampling: str) -> Tensor:
-        """Weights that make the batch a sample of the population, which holds a single sample's positives."""
-        weights = self.weights if sampling == SINGLE_SAMPLE else self.weights * (1 - self.labeled)
-        return weights / weights.sum()
-
-    def cross_entropy(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """Each row's loss."""
-        return nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
-
-
-Update = Callable[[Batch], dict[str, Tensor]]
-
-
 def fits_on(device: torch.device, n_bytes: int) -> bool:
-    """Whether the data leaves the card room to train."""
+    """Whether the data leaves the GPU room to train."""
     return device.type != "cuda" or n_bytes < torch.cuda.mem_get_info(device)[0] / 2
 
 
 class Trainer:
-    """Holds the rows, deals stratified batches, and runs epochs.
+    """Holds the rows, draws stratified batches, and runs epochs.
 
     Images are augmented by `warp`. In other rows a share `corruption` of the cells is swapped, and
-    `sources` gives each prepared column's cell. `notes` collects what the user should be told. If some
+    `sources` gives each prepared column's cell. `told` collects what the user should be told. If some
     known positives are `marked`, every batch has some of those and some of the others.
     """
 
@@ -83,19 +54,19 @@ class Trainer:
         warp: Warp | None = None,
         mixed_precision: bool = False,
         cuda_graph: bool = False,
-        notes: list[str] | None = None,
+        told: list[Notice] | None = None,
         marked: np.ndarray | None = None,
         checkpoints: Checkpoints | None = None,
     ) -> None:
         self.device = torch.device(device)
-        self.notes = [] if notes is None else notes
+        self.told = [] if told is None else told
         self.generator = torch.Generator(self.device).manual_seed(seed)
         self._rng, self._checkpoints = np.random.default_rng(seed), checkpoints
         self._corruption, self._warp, self._captures = corruption, warp, cuda_graph
         self._sources, self._n_cells = self.tensor(sources), int(sources.max()) + 1
         self._mixed = mixed_precision and device == "cuda" and torch.cuda.is_bf16_supported(False)
         self._state: list[Tensor] = []  # all that a step may change
-        self._steps: dict[Update, tuple[Callable[[], Tensor], list[str]]] = {}
+        self._steps: dict[tuple[Update, ...], tuple[Callable[[], Tensor], list[str]]] = {}
 
         self._resident = fits_on(self.device, prepared.nbytes)
         with memory_errors():
@@ -128,7 +99,7 @@ class Trainer:
         dtype = torch.int64 if array.dtype.kind == "i" else torch.float32
         return torch.as_tensor(array, dtype=dtype, device=self.device)
 
-    def learner(
+    def network(
         self, build: Callable[[], nn.Sequential], learning_rate: float, weight_decay: float
     ) -> TrainableNetwork:
         with torch.random.fork_rng(devices=[]):
@@ -136,9 +107,9 @@ class Trainer:
             network: Any = build()
         with memory_errors():
             network = network.to(self.device, memory_format=torch.channels_last)
-            learner = TrainableNetwork(network, learning_rate, weight_decay, self._mixed)
-        self._state += learner.state
-        return learner
+            trainable = TrainableNetwork(network, learning_rate, weight_decay, self._mixed)
+        self._state += trainable.state
+        return trainable
 
     def buffer(self, array: np.ndarray) -> Tensor:
         """A tensor that a method changes in place, in a step or between epochs."""
@@ -150,8 +121,8 @@ class Trainer:
         quantiles = self.tensor(betaincinv(shape, shape, (np.arange(1024) + 0.5) / 1024))
         return lambda: quantiles[torch.randint(1024, (1,), generator=self.generator, device=self.device)]
 
-    def epoch(self, update: Update) -> dict[str, float]:
-        """Apply `update` to each batch, and return the means of what it logs: the epoch's one read-back."""
+    def epoch(self, *updates: Update) -> dict[str, float]:
+        """For each batch, step each update's network in turn. Returns the means of what they log."""
         batches = np.stack(
             [np.concatenate([next(queue) for queue in self._samplers]) for _ in range(self._n_batches)]
         )
@@ -161,10 +132,11 @@ class Trainer:
         with self._working():
             for batch_rows, rows in zip(batches, self.tensor(batches), strict=True):
                 self._load(batch_rows, rows)
-                if update not in self._steps:
-                    self._steps[update] = self._step_for(update)
-                step, names = self._steps[update]
+                if updates not in self._steps:
+                    self._steps[updates] = self._step_for(updates)
+                step, names = self._steps[updates]
                 total = total + step()
+        # The epoch's one read-back from the device.
         means = dict(zip(names, (total / len(batches)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
             raise Diverged("Training diverged: the loss is no longer a number. Lower the learning rate.")
@@ -196,7 +168,7 @@ class Trainer:
             return fold(network, self._reference)[0]
 
     def _sampler(self, rows: np.ndarray, count: int) -> Iterator[np.ndarray]:
-        """Hands of `count` rows without end; no row comes again before all the others have."""
+        """Batches of `count` rows without end; no row comes again before all the others have."""
         queue = rows[:0]
         while True:
             while len(queue) < count:
@@ -212,14 +184,17 @@ class Trainer:
             batch = self._inputs[torch.from_numpy(batch_rows)]
             self._plain.copy_(batch.pin_memory() if self._plain.is_cuda else batch, non_blocking=True)
 
-    def _step_for(self, update: Update) -> tuple[Callable[[], Tensor], list[str]]:
+    def _step_for(self, updates: tuple[Update, ...]) -> tuple[Callable[[], Tensor], list[str]]:
         names: list[str] = []
 
         def step() -> Tensor:
             augmented = self.augment(self._plain)
-            logs = update(
-                Batch(self._rows, self._plain, augmented, self.n_labeled, self._labeled, self._weights)
-            )
+            batch = Batch(self._rows, self._plain, augmented, self.n_labeled, self._labeled, self._weights)
+            logs: dict[str, Tensor] = {}
+            for update in updates:
+                loss = update.loss(batch)
+                update.network.optimiser_step(loss.minimised)
+                logs |= loss.logs
             names[:] = logs
             return torch.stack([value.detach() for value in logs.values()])
 
@@ -228,7 +203,7 @@ class Trainer:
                 return capture(step, self._state, self.generator), names
             except NotCaptured as reason:
                 self._captures = False
-                self.notes.append(f"Training went on without a CUDA graph: {reason}.")
+                self.told.append(notices.not_captured(reason))
         return step, names
 
     @contextmanager

@@ -4,7 +4,7 @@ import itertools
 
 from torch import Tensor, nn
 
-Shape = tuple[int, int, int]  # height, width, channels
+from pu_core.features.base import Shape
 
 
 class AsImage(nn.Module):

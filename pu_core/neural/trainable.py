@@ -10,13 +10,11 @@ from torch.optim.adam import adam
 class TrainableNetwork:
     """A network with its Adam state, and a running average of its weights."""
 
-    def __init__(
-        self, network: nn.Sequential, learning_rate: float, weight_decay: float, mixed: bool
-    ) -> None:
-        self.network = network
-        self.average = copy.deepcopy(network)
+    def __init__(self, module: nn.Sequential, learning_rate: float, weight_decay: float, mixed: bool) -> None:
+        self.module = module
+        self.average = copy.deepcopy(module)
         self.learning_rate, self._weight_decay, self._mixed = learning_rate, weight_decay, mixed
-        self._weights: list[Tensor] = list(network.parameters())
+        self._weights: list[Tensor] = list(module.parameters())
         self._averaged: list[Tensor] = list(self.average.parameters())
         self._means = [torch.zeros_like(weight) for weight in self._weights]
         self._squares = [torch.zeros_like(weight) for weight in self._weights]
@@ -27,15 +25,15 @@ class TrainableNetwork:
         """Everything that a step changes."""
         return self._weights + self._means + self._squares + self._counts
 
-    def __call__(self, inputs: Tensor, network: nn.Module | None = None) -> Tensor:
+    def __call__(self, inputs: Tensor, module: nn.Module | None = None) -> Tensor:
         """Run the network, or a copy of it. Losses are always computed in float32."""
         if not self._mixed:
-            return (network or self.network)(inputs)
+            return (module or self.module)(inputs)
         # A cached cast would go stale when the weights change inside a captured step.
         with torch.autocast(inputs.device.type, torch.bfloat16, cache_enabled=False):
-            return (network or self.network)(inputs).float()
+            return (module or self.module)(inputs).float()
 
-    def descend(self, loss: Tensor) -> None:
+    def optimiser_step(self, loss: Tensor) -> None:
         gradients = torch.autograd.grad(loss, self._weights)
         with torch.no_grad():
             # The function, because the optimiser classes spend seconds importing the compiler.

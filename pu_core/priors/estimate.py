@@ -5,21 +5,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from pu_core.crossfit.blend import main_components, quick_logits
 from pu_core.data.columns import typed
+from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
 from pu_core.data.label_columns import as_labels
-from pu_core.data.sampling import SINGLE_SAMPLE, check_sampling
-from pu_core.data.splitter import stratified_subsample
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import SINGLE_SAMPLE, PriorEstimate, check_sampling
+from pu_core.data.splitter import Splitter
+from pu_core.data.subsample import stratified_subsample
 from pu_core.errors import InputError, listing
-from pu_core.features import Preprocessor, TablePreprocessor, fit_features
+from pu_core.features.choosing import PreprocessingOptions, RowInputs
 from pu_core.priors.bbe import bbe
 from pu_core.priors.dedpul import dedpul
 from pu_core.priors.elkan_noto import e1
 from pu_core.priors.kernel_mean import kernel_mean
 from pu_core.priors.labelling import LabellingCheck, check_labelling
-from pu_core.priors.proportion import MixtureProportion, PriorEstimate, bootstrapped
+from pu_core.priors.proportion import MixtureProportion, bootstrapped
 from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.priors.tice import tice
@@ -31,31 +33,30 @@ MAX_ROWS_OF_EACH = 15_000
 class Evidence:
     """Typed rows and what the estimators need of them, each part computed once."""
 
-    def __init__(
-        self,
-        inputs: pd.DataFrame,
-        labeled: np.ndarray,
-        sampling: str,
-        seed: int,
-        fit: Callable[[pd.DataFrame], Preprocessor] = fit_features,
-    ) -> None:
-        self._all_labels, self._sampling, self.seed = labeled, sampling, seed
-        rows = stratified_subsample(labeled, MAX_ROWS_OF_EACH, seed)
-        self.labeled, sample = labeled[rows], inputs.iloc[rows]
-        self.features, prepared = fit(sample).for_training(sample, self.labeled, seed)
-        self._vectors = not isinstance(self.features, TablePreprocessor)
-        self.prepared = main_components(prepared, seed) if self._vectors else prepared
+    def __init__(self, inputs: RowInputs, labels: Labels, splitter: Splitter, seed: int) -> None:
+        rows = stratified_subsample(labels.labeled, MAX_ROWS_OF_EACH, seed)
+        sample = inputs.take(rows)
+        self._all_labels = labels
+        self.labeled = labels.labeled[rows]
+        self.splitter = splitter.take(rows)
+        self.seed = seed
+        self.preprocessor, prepared = inputs.fit_preprocessor(sample).for_training(
+            sample, self.labeled, self.splitter, seed
+        )
+        self.prepared = prepared if self.preprocessor.has_columns else main_components(prepared, seed)
 
     @cached_property
     def both_logits(self) -> tuple[np.ndarray, np.ndarray]:
-        return quick_logits(self.prepared, self.labeled, self.seed, self._vectors)
+        return quick_logits(
+            self.prepared, self.labeled, self.splitter, self.seed, self.preprocessor.has_columns
+        )
 
     @property
     def logits(self) -> np.ndarray:
         return self.both_logits[0]
 
     def estimate(self, estimator: str) -> PriorEstimate:
-        return ESTIMATORS[estimator].find(self).as_prior(self._all_labels, self._sampling)
+        return ESTIMATORS[estimator].find(self).as_prior(self._all_labels)
 
     def check_labelling(self) -> LabellingCheck:
         # Bias drags every estimate down, so the check takes the one that errs high.
@@ -96,7 +97,9 @@ ESTIMATORS = {
     "bbe": Estimator("BBE", _from_logits(bbe), _GARG),
     "dedpul": Estimator("DEDPUL", _from_logits(dedpul), _IVANOV),
     "elkan-noto": Estimator("Elkan-Noto", _from_logits(e1), _ELKAN),
-    "tice": Estimator("TIcE", lambda rows: tice(rows.prepared, rows.labeled, rows.seed), _BEKKER),
+    "tice": Estimator(
+        "TIcE", lambda rows: tice(rows.prepared, rows.labeled, rows.splitter, rows.seed), _BEKKER
+    ),
     "km1": Estimator("KM1", _from_kernel_means(second=False), _RAMASWAMY),
     "km2": Estimator("KM2", _from_kernel_means(second=True), _RAMASWAMY),
 }
@@ -120,6 +123,11 @@ def estimate_prior(
         "auto" is the recommended estimator, which combines the scaled sigmoid and BBE.
     random_state : int
 
+    Returns
+    -------
+    PriorEstimate
+        With the attributes `value`, `low` and `high`.
+
     Examples
     --------
     >>> rng = np.random.default_rng(0)
@@ -134,4 +142,6 @@ def estimate_prior(
             f'There is no prior estimator "{estimator}". Choose one of {listing(ESTIMATORS, 20)}.'
         )
     inputs = typed(X)
-    return Evidence(inputs, as_labels(s, len(inputs)), sampling, random_state).estimate(name)
+    labels = Labels.plain(as_labels(s, len(inputs)), sampling)
+    splitter = Splitter(duplicate_groups(duplicate_keys(inputs), labels.labeled))
+    return Evidence(PreprocessingOptions().row_inputs(inputs), labels, splitter, random_state).estimate(name)

@@ -5,7 +5,7 @@ from scipy.optimize import nnls
 from scipy.spatial.distance import pdist, squareform
 from threadpoolctl import threadpool_limits
 
-from pu_core.data.splitter import stratified_subsample
+from pu_core.data.subsample import stratified_subsample
 from pu_core.priors.proportion import MixtureProportion
 
 _ROWS_OF_EACH = 400  # each distance is a quadratic programme over all of them

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pu_core.data.splitter import at_most
+from pu_core.data.subsample import at_most
 from pu_core.evaluation.metrics import auc
 
 _DRAWS = 200
@@ -43,5 +43,7 @@ def check_labelling(
     as_large = sum(distances(rng.permutation(known)).sum() >= observed.sum() for _ in range(_DRAWS))
     separation = (auc(logits, labeled) - share / 2) / (1 - share)
     return LabellingCheck(
-        float(1 + as_large) / (1 + _DRAWS), separation > _SEPARATE_FROM_AUC, int(columns[observed.argmax()])
+        float(1 + as_large) / (1 + _DRAWS),
+        bool(separation > _SEPARATE_FROM_AUC),
+        int(columns[observed.argmax()]),
     )

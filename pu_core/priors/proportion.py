@@ -5,26 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pu_core.data.sampling import SINGLE_SAMPLE
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import SINGLE_SAMPLE, PriorEstimate
 
 _RESAMPLES = 40
-
-
-@dataclass(frozen=True)
-class PriorEstimate:
-    """The population's share of positives. The range allows for chance, not for a wrong assumption."""
-
-    value: float
-    low: float
-    high: float
-
-    @classmethod
-    def given(cls, prior: float) -> "PriorEstimate":
-        return cls(prior, prior, prior)
-
-    @property
-    def is_unsettled(self) -> bool:
-        return self.high - self.low > max(min(self.value, 0.4), 0.02)
 
 
 @dataclass(frozen=True)
@@ -33,8 +17,8 @@ class MixtureProportion:
     low: float
     high: float
 
-    def as_prior(self, labeled: np.ndarray, sampling: str) -> PriorEstimate:
-        known = float(labeled.mean()) if sampling == SINGLE_SAMPLE else 0.0
+    def as_prior(self, labels: Labels) -> PriorEstimate:
+        known = labels.labeled_share if labels.sampling == SINGLE_SAMPLE else 0.0
         shares = np.clip([self.value, min(self.low, self.value), max(self.high, self.value)], 1e-4, 0.99)
         return PriorEstimate(*(known + (1 - known) * shares).tolist())
 

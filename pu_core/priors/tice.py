@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 from scipy.stats import rankdata
 
+from pu_core.data.splitter import Splitter
 from pu_core.priors.proportion import MixtureProportion, from_label_frequency
 
 _FOLDS = 5
@@ -18,13 +19,14 @@ def lower_bound(labeled: float, rows: int, frequency: float, delta: float) -> fl
     return labeled / rows - (frequency * (1 - frequency) * (1 - delta) / (delta * rows)) ** 0.5
 
 
-def tice(prepared: np.ndarray, labeled: np.ndarray, seed: int) -> MixtureProportion:
+def tice(prepared: np.ndarray, labeled: np.ndarray, splitter: Splitter, seed: int) -> MixtureProportion:
     """The range is that of the five folds."""
     # Cuts at fixed quarters of a column's range would be defeated by skew, so they cut its ranks.
     quarters = np.minimum(4 * (rankdata(prepared, axis=0) - 1) / len(prepared), 3).astype(np.int8)
-    folds, frequency = np.random.default_rng(seed).permutation(len(labeled)) % _FOLDS, 0.5
+    folds = splitter.folds(labeled, _FOLDS, seed)
+    frequency = 0.5
     for _ in range(2):
-        bounds = [_best_bound(quarters, labeled, folds == fold, frequency) for fold in range(_FOLDS)]
+        bounds = [_best_bound(quarters, labeled, folds == fold, frequency) for fold in np.unique(folds)]
         frequency = float(np.mean(bounds))
     return MixtureProportion(
         *(from_label_frequency(each, labeled) for each in (frequency, max(bounds), min(bounds)))

@@ -4,9 +4,8 @@ import re
 
 from pu_core.data.spec import DataSpec
 from pu_core.errors import counted
-from pu_core.io.images.image_sets import FILE
 from pu_core.methods.registry import find_method
-from pu_core.priors.estimate import AUTO, ESTIMATORS
+from pu_core.priors.estimate import ESTIMATORS
 from pu_core.workspace.results import Results
 
 _ON_FIGURES = (
@@ -15,7 +14,7 @@ _ON_FIGURES = (
 
 
 def split_in_words(data: DataSpec) -> str:
-    group = "folder" if data.is_images and data.group == FILE else data.group
+    group = "folder" if data.groups_by_folder else data.group
     if data.time:
         return (
             f"all rows of each {group} that first appears late by {data.time}"
@@ -28,7 +27,7 @@ def split_in_words(data: DataSpec) -> str:
 def methods_paragraph(results: Results) -> str:
     spec, outcome, labeled = results.spec, results.outcome, results.rows["labeled"]
     noun, paper, encoder = spec.data.noun, find_method(spec.method).paper, spec.encoder()
-    source = "estimated at" if outcome["prior_range"] else "given as"
+    source = "estimated at" if outcome.prior_range else "given as"
     sentences = [
         f"A classifier was trained with PU Studio {results.model.origin['pu_studio']} on "
         f"{counted(int(labeled.sum()), 'known positive')} and "
@@ -37,8 +36,8 @@ def methods_paragraph(results: Results) -> str:
         f"The method was {spec.label()}" + (f" ({_authors(paper)})." if paper else "."),
         f"Its features came from the frozen encoder {encoder.name}." if encoder else "",
         "Features were smoothed along the graph's edges." if spec.data.edges else "",
-        f"The population's share of positives was {source} {outcome['prior']:.1%}.",
-        f"Quality was estimated on {counted(outcome['rows']['test'], f'held-out {noun}')} "
+        f"The population's share of positives was {source} {outcome.prior:.1%}.",
+        f"Quality was estimated on {counted(outcome.rows.test, f'held-out {noun}')} "
         f"({split_in_words(spec.data)}), assuming that the known positives are typical of all positives "
         f"({_authors(_ON_FIGURES)}).",
     ]
@@ -46,10 +45,8 @@ def methods_paragraph(results: Results) -> str:
 
 
 def citations(results: Results) -> list[str]:
-    estimator = ESTIMATORS[results.spec.settings.get("prior_estimator", AUTO)]
-    on_prior = (
-        f"For the prior: {estimator.paper}" if results.outcome["prior_range"] and estimator.paper else ""
-    )
+    estimator = ESTIMATORS[results.spec.classifier().prior_estimator]
+    on_prior = f"For the prior: {estimator.paper}" if results.outcome.prior_range and estimator.paper else ""
     return list(filter(None, [find_method(results.spec.method).paper, _ON_FIGURES, on_prior]))
 
 

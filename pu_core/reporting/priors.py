@@ -1,15 +1,10 @@
 """Priors in plain words, for the dashboard and the CLI alike."""
 
-from pu_core.data.sampling import ClassPriors
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import ClassPriors, PriorEstimate
+from pu_core.data.tasks import DoubleTask, Task
 from pu_core.errors import counted, listing
-from pu_core.features import Preprocessor, TablePreprocessor
 from pu_core.priors.labelling import LabellingCheck
-from pu_core.priors.proportion import PriorEstimate
-
-UNSETTLED = (
-    "The data does not settle the prior, so the figures that rest on it are rough. "
-    "If you know how common positives are, set the prior yourself."
-)
 
 
 def rounded(count: float) -> str:
@@ -34,18 +29,22 @@ def in_rows(estimate: PriorEstimate, labeled: int, unlabeled: int, sampling: str
     )
 
 
-def both_priors(interested: PriorEstimate, loyal: PriorEstimate) -> str:
+def task_in_words(task: Task, labels: Labels, noun: str) -> str:
+    """What the priors say about these rows."""
+    if not isinstance(task, DoubleTask):
+        return in_rows(task.prior, labels.n_labeled, labels.n_unlabeled, labels.sampling, noun)
+
     def share(estimate: PriorEstimate) -> str:
         spread = f" ({estimate.low:.1%} to {estimate.high:.1%})" if estimate.high > estimate.low else ""
         return f"{estimate.value:.1%}{spread}"
 
     return (
-        f"Of the whole population, {share(interested)} are interested, and {share(loyal)} are interested and "
-        f"loyal already. That leaves {interested.value - loyal.value:.1%} as targets."
+        f"Of the whole population, {share(task.prior)} are interested, and {share(task.loyal_prior)} are "
+        f"interested and loyal already. That leaves {task.sought_prior:.1%} as targets."
     )
 
 
-def labelling_in_words(check: LabellingCheck, features: Preprocessor) -> str:
+def labelling_in_words(check: LabellingCheck, telling_column: str | None) -> str:
     if not check.conclusive:
         return (
             "Inconclusive: positives and the rest overlap here, and then this check cries wolf. Think about "
@@ -53,11 +52,7 @@ def labelling_in_words(check: LabellingCheck, features: Preprocessor) -> str:
         )
     if check.p_value > 0.05:
         return f"No sign of bias (p = {check.p_value:.2f}). A wholly unknown kind would not show."
-    column = (
-        ""
-        if not isinstance(features, TablePreprocessor)
-        else f", most of all in {listing([features.names[features.sources[check.column]]])}"
-    )
+    column = "" if telling_column is None else f", most of all in {listing([telling_column])}"
     return (
         f"The known positives differ from the likely hidden ones (p = {check.p_value:.3f}){column}. "
         "If so, the prior is too low and the figures too rosy; try PUSB or SAR-EM. A wrong prior can also "

@@ -12,12 +12,16 @@ from plotly.offline import get_plotlyjs
 
 from pu_core import __version__
 from pu_core.errors import counted, listing
-from pu_core.explain.reasons import importance, no_reasons
-from pu_core.ranking.shortlist import Shortlist, gain_curve
+from pu_core.evaluation.catalogue import metrics_for
+from pu_core.explain.reasons import importance
+from pu_core.ranking.forecast import gain_curve
+from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.citations import citations, methods_paragraph, split_in_words
+from pu_core.reporting.lists import forecast_cards, forecast_in_words
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.reporting.plots.insight import importance_figure, list_gain_figure
-from pu_core.reporting.summary import run_summary
+from pu_core.reporting.summary import calibration_in_words, priors_in_words, ranking_in_words, run_summary
+from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "torch", "xgboost", "xgboost-cpu")
@@ -49,7 +53,7 @@ def _tag(name: str, text: object, style: str = "plain") -> str:
     return f'<{name} class="{style}">{escape(str(text))}</{name}>'
 
 
-def _bullets(items: Iterable[str]) -> str:
+def _bullets(items: Iterable[object]) -> str:
     return f"<ul>{''.join(_tag('li', item) for item in items)}</ul>"
 
 
@@ -70,13 +74,13 @@ def _chart(title: str, figure: go.Figure, reading: str) -> str:
 def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
     results, forecast = shortlist.results, shortlist.forecast
     data = results.spec.data
-    measured, supposed = forecast.in_words(data.noun, bool(data.loyal))
+    measured, supposed = forecast_in_words(forecast, data.noun)
     cards = "".join(
         f"<div>{escape(name)}{_tag('b', value)}{_tag('small', note)}</div>"
-        for name, value, note in forecast.cards(bool(data.loyal))
+        for name, value, note in forecast_cards(forecast)
     )
     leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
-    warnings = results.outcome["warnings"]
+    warnings = results.outcome.notices
     return [
         _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
         _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
@@ -94,8 +98,10 @@ def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
 
 
 def _figures(results: Results) -> str:
-    metrics = results.outcome["metrics"]
-    return _rows({f.label: f"{f.show(metrics[f.key])} ({f.basis}). {f.meaning}" for f in results.metrics})
+    metrics = results.outcome.metrics
+    return _rows(
+        {f.label: f"{f.show(metrics[f.key])} ({f.basis}). {f.meaning}" for f in metrics_for(results.task)}
+    )
 
 
 def _record(results: Results) -> dict[str, object]:
@@ -109,7 +115,7 @@ def _record(results: Results) -> dict[str, object]:
         "Data hash (SHA-256)": spec.data.table,
         "Columns": listing(spec.data.features, 200),
         "Held out": split_in_words(spec.data),
-        "Prior": f"{results.outcome['prior']:.4f}, {origin['prior_source']}",
+        "Prior": f"{results.outcome.prior:.4f}, {origin['prior_source']}",
         "Threshold": results.model.threshold,
         "Seed": spec.seed,
         "Run": results.run.id,
@@ -122,7 +128,9 @@ def _record(results: Results) -> dict[str, object]:
 
 def report_bytes(shortlist: Shortlist) -> bytes:
     results = shortlist.results
-    effects = None if no_reasons(results.model) else importance(results.model, results.point_inputs)
+    effects = (
+        None if results.model.preprocessor.no_reasons() else importance(results.model, Points(results).inputs)
+    )
     parts = [*_summary(shortlist, effects), _tag("h2", "The evidence", "evidence")]
     parts += [
         _tag("h3", "At the model's own threshold"),
@@ -141,11 +149,13 @@ def report_bytes(shortlist: Shortlist) -> bytes:
         _tag("h3", "The top of the list"),
         shortlist.table(2, [], 10).round(3).to_html(index=False, border=0),
     ]
-    parts.append(_tag("p", f"{results.ranking_in_words()} {results.model.calibration_in_words()}", "note"))
+    parts.append(
+        _tag("p", f"{ranking_in_words(shortlist.ranked)} {calibration_in_words(results.model)}", "note")
+    )
     parts += [
         _chart(title, figure, reading) for title, reading, figure in run_charts(results.run.events())[:2]
     ]
-    parts += [_tag("h2", "Assumptions"), _bullets([results.prior_in_rows(), *_ASSUMPTIONS])]
+    parts += [_tag("h2", "Assumptions"), _bullets([priors_in_words(results), *_ASSUMPTIONS])]
     parts += [_tag("h2", "Record"), _rows(_record(results))]
     parts += [_tag("h2", "Methods"), _tag("p", methods_paragraph(results))]
     parts += [_tag("h2", "Citations"), _bullets(citations(results))]

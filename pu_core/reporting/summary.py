@@ -1,25 +1,72 @@
-"""A finished run's outcome in plain words, for the dashboard and the CLI alike."""
+"""A finished run and its model in plain words, for the dashboard, the report and the CLI alike."""
 
-from typing import Any
+import pandas as pd
 
+from pu_core.data.tasks import Task
 from pu_core.errors import counted
+from pu_core.evaluation.catalogue import metrics_for
+from pu_core.ranking.ranked import RankedRows
+from pu_core.reporting.priors import task_in_words
 from pu_core.reporting.progress import duration
-from pu_core.training.fitting import DIVERGED
+from pu_core.scorers.model import Model
+from pu_core.training.reports import Ending
+from pu_core.workspace.listing import RunSummary
+from pu_core.workspace.outcome import RunOutcome
+from pu_core.workspace.results import Results, task_of
+from pu_core.workspace.run import Run
 
 
-def run_summary(outcome: dict[str, Any]) -> str:
-    rows, metrics = outcome["rows"], outcome["metrics"]
-    kept = (
-        "kept from before it diverged"
-        if outcome["ended"] == DIVERGED
-        else "kept as it was when you stopped the run"
-    )
-    final = "then trained again on all rows" if outcome["refitted"] else kept
+def run_summary(outcome: RunOutcome) -> str:
+    metrics = outcome.metrics
+    if outcome.refitted:
+        final = "then trained again on all rows"
+    elif outcome.ended == Ending.DIVERGED:
+        final = "kept from before it diverged"
+    else:
+        final = "kept as it was when you stopped the run"
     return (
-        f"The figures come from {counted(rows['test'], 'held-out row')} that were used neither to train "
-        f"nor to choose. With {counted(outcome['test_positives'], 'known positive')} among them, recall may "
+        f"The figures come from {counted(outcome.rows.test, 'held-out row')} that were used neither to train "
+        f"nor to choose. With {counted(outcome.test_positives, 'known positive')} among them, recall may "
         f"lie from {metrics['recall_low']:.0%} to {metrics['recall_high']:.0%}. All figures assume that "
-        f"known positives are typical of all positives. The chosen {outcome['step_name']} was number "
-        f"{outcome['best_step']:,}; the model was {final}. It took {duration(outcome['seconds'])} on "
-        f"{outcome['device']}."
+        f"known positives are typical of all positives. The chosen {outcome.step_name} was number "
+        f"{outcome.best_step:,}; the model was {final}. It took {duration(outcome.seconds)} on "
+        f"{outcome.device}."
     )
+
+
+def priors_in_words(results: Results, task: Task | None = None) -> str:
+    """The run's own priors with their ranges, or those of `task`."""
+    return task_in_words(task or results.task, results.labels, results.spec.data.noun)
+
+
+def ranking_in_words(ranked: RankedRows) -> str:
+    if ranked.is_out_of_fold:
+        return "Each row is scored by models that did not train on it."
+    return "The model trained on these rows as unlabeled, which can push a hidden positive down the list."
+
+
+def calibration_in_words(model: Model) -> str:
+    if model.calibrated:
+        return "Scores are estimated probabilities, and only as right as the prior behind them."
+    return "Scores order the rows, but are not calibrated probabilities."
+
+
+def run_table(runs: list[Run]) -> pd.DataFrame:
+    """The runs as a table to read."""
+    rows = []
+    for summary in map(RunSummary.of, runs):
+        run, spec, outcome = summary.run, summary.spec, summary.outcome
+        prior = outcome.prior if outcome else spec.prior if spec else None
+        row = {
+            "Name": run.name(),
+            "Started": f"{run.created:%d %b, %H:%M}",
+            "State": str(summary.state),
+            "Method": spec.method if spec else None,
+            "Prior": f"{prior:.1%}" if prior else None,
+        }
+        if outcome:
+            for metric in metrics_for(task_of(outcome)):
+                heading = f"{metric.label} (est.)" if metric.needs_prior else metric.label
+                row[heading] = metric.show(outcome.metrics[metric.key])
+        rows.append(row)
+    return pd.DataFrame(rows)

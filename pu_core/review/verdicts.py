@@ -2,18 +2,17 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 from filelock import FileLock
 
 from pu_core.data.roles import VERDICT
 from pu_core.errors import InputError, listing
-from pu_core.evaluation.metrics import wilson
 from pu_core.files import write_json
 from pu_core.io.tables.cells import NO, YES, as_keys
 from pu_core.io.tables.ids import places_of
 from pu_core.io.tables.names import find_column
 from pu_core.io.tables.reader import Table
+from pu_core.ranking.ranked import RankedRows
 from pu_core.workspace.results import Results
 
 POSITIVE, NEGATIVE, UNSURE = VERDICTS = ("positive", "negative", "unsure")
@@ -46,7 +45,7 @@ def record(results: Results, verdicts: pd.Series) -> None:
 
 def read_verdicts(results: Results, table: Table) -> pd.Series:
     """From a downloaded list to which a column "verdict" was added. A blank means not reviewed."""
-    names = results.ranking.iloc[:, 0]
+    names = RankedRows(results).ranking.iloc[:, 0]
     ids, cells = (table.cells[find_column(name, table.cells)] for name in (str(names.name), "verdict"))
     keys = as_keys(cells)
     if odd := cells[~keys.isin([*_SPELLINGS, ""])].unique().tolist():
@@ -63,18 +62,6 @@ def read_verdicts(results: Results, table: Table) -> pd.Series:
     return given.set_axis(names.index[places])
 
 
-def review_in_words(verdicts: pd.Series) -> str:
-    positive, negative, unsure = (int((verdicts == each).sum()) for each in VERDICTS)
-    tally = f"Your verdicts: {positive:,} positive, {negative:,} negative, {unsure:,} unsure."
-    if not (decided := positive + negative):
-        return tally
-    low, high = wilson(positive / decided, decided)
-    return (
-        f"{tally} Of the decided rows, {positive / decided:.0%} were positive ({low:.0%} to {high:.0%}). "
-        "That is measured, for this queue alone: how common positives are would take a random sample."
-    )
-
-
 def reviewed_table(results: Results) -> pd.DataFrame:
     """The run's table with its verdicts, in which the confirmed rows are known positives.
 
@@ -87,8 +74,3 @@ def reviewed_table(results: Results) -> pd.DataFrame:
     column = cells.get(VERDICT, pd.Series("", cells.index, dtype="str")).copy()
     column.iloc[reviewed] = verdicts.to_numpy()
     return cells.assign(**{label: labels, VERDICT: column})
-
-
-def found_negative(cells: pd.DataFrame) -> np.ndarray:
-    """Mark the rows that an earlier review ruled out."""
-    return (cells[VERDICT] == NEGATIVE).to_numpy() if VERDICT in cells else np.zeros(len(cells), dtype=bool)

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
+
+from pu_core.records import Json
 
 _KINDS: dict[str, type["Scorer"]] = {}
 
@@ -41,15 +43,15 @@ class Scorer(ABC):
         return self
 
     @abstractmethod
-    def _store(self, weights: Weights) -> dict[str, Any]: ...
+    def fields(self, weights: Weights) -> Json: ...
 
     @classmethod
     @abstractmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self: ...
+    def from_fields(cls, stored: Json, weights: Weights) -> Self: ...
 
-    def store(self, weights: Weights) -> dict[str, Any]:
-        return {"kind": self.kind, **self._store(weights)}
+    def store(self, weights: Weights) -> Json:
+        return {"kind": self.kind, **self.fields(weights)}
 
     @staticmethod
-    def restore(stored: dict[str, Any], weights: Weights) -> "Scorer":
-        return _KINDS[stored["kind"]]._restore(stored, weights)
+    def restore(stored: Json, weights: Weights) -> "Scorer":
+        return _KINDS[stored["kind"]].from_fields(stored, weights)

@@ -1,12 +1,13 @@
 """Scorers made of other scorers."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from pu_core.data.sampling import SINGLE_SAMPLE
+from pu_core.records import Json
 from pu_core.scorers.base import Scorer, Weights
 
 # Cutting scores off at 1 would tie the very rows that head the list. This much of the uncut score
@@ -31,11 +32,11 @@ class Blend(Scorer):
     def portable(self) -> Scorer:
         return replace(self, members=[member.portable() for member in self.members])
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
+    def fields(self, weights: Weights) -> Json:
         return {"members": [member.store(weights) for member in self.members]}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
         return cls([Scorer.restore(member, weights) for member in stored["members"]])
 
 
@@ -68,12 +69,12 @@ class Rescaled(Scorer):
     def portable(self) -> Scorer:
         return replace(self, inner=self.inner.portable())
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
+    def fields(self, weights: Weights) -> Json:
         inner = self.inner.store(weights)
         return {"inner": inner, "label_frequency": self.label_frequency, "sampling": self.sampling}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
         inner = Scorer.restore(stored["inner"], weights)
         return cls(inner, float(stored["label_frequency"]), stored["sampling"])
 
@@ -107,12 +108,12 @@ class Stack(Scorer):
     def portable(self) -> Scorer:
         return replace(self, members=[member.portable() for member in self.members])
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
-        return {**Blend(self.members)._store(weights), "weights": self.weights, "offset": self.offset}
+    def fields(self, weights: Weights) -> Json:
+        return {**Blend(self.members).fields(weights), "weights": self.weights, "offset": self.offset}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
-        members = Blend._restore(stored, weights).members
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
+        members = Blend.from_fields(stored, weights).members
         return cls(members, list(map(float, stored["weights"])), float(stored["offset"]))
 
 

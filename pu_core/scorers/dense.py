@@ -1,11 +1,12 @@
 """Linear models and multilayer perceptrons. They score in NumPy, wherever they were trained."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
 
+from pu_core.records import Json
 from pu_core.scorers.base import Scorer, Weights
 
 DenseLayer = tuple[np.ndarray, np.ndarray]  # weights of shape (inputs, outputs), and biases
@@ -20,11 +21,11 @@ class Linear(Scorer):
     def score(self, prepared: np.ndarray) -> np.ndarray:
         return expit(prepared.astype(float) @ self.coefficients + self.intercept)
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
+    def fields(self, weights: Weights) -> Json:
         return {"coefficients": weights.add(self.coefficients), "intercept": self.intercept}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
         return cls(weights.arrays[stored["coefficients"]], float(stored["intercept"]))
 
 
@@ -45,9 +46,9 @@ class Network(Scorer):
         weight, bias = self.layers[-1]
         return expit(self.hidden(prepared) @ weight + bias)[:, 0]
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
+    def fields(self, weights: Weights) -> Json:
         return {"layers": [[weights.add(weight), weights.add(bias)] for weight, bias in self.layers]}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
         return cls([(weights.arrays[weight], weights.arrays[bias]) for weight, bias in stored["layers"]])

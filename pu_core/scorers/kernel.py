@@ -1,11 +1,12 @@
 """A weighted sum of Gaussian bumps."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
 
+from pu_core.records import Json
 from pu_core.scorers.base import Scorer, Weights
 
 
@@ -30,11 +31,11 @@ class Kernel(Scorer):
             + self.intercept
         )
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
+    def fields(self, weights: Weights) -> Json:
         arrays = {"centres": weights.add(self.centres), "coefficients": weights.add(self.coefficients)}
         return {**arrays, "gamma": self.gamma, "intercept": self.intercept}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
         centres, coefficients = (weights.arrays[stored[name]] for name in ("centres", "coefficients"))
         return cls(centres, float(stored["gamma"]), coefficients, float(stored["intercept"]))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
+from pu_core.records import Json
 from pu_core.scorers.base import Scorer, Weights
 from pu_core.scorers.dense import Linear, Network
 
@@ -115,14 +116,14 @@ class Layered(Scorer):
             return self
         return Layered(with_arrays(self.layers, lambda tensor: tensor.numpy(force=True)))
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
-        def plain(layers: list[Layer]) -> list[dict[str, Any]]:
+    def fields(self, weights: Weights) -> Json:
+        def plain(layers: list[Layer]) -> list[Json]:
             return [vars(layer) | {"branches": list(map(plain, layer.branches))} for layer in layers]
 
         return {"layers": plain(with_arrays(self.layers, weights.add))}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
         return cls(with_arrays(as_layers(stored["layers"]), weights.arrays.__getitem__))
 
 
@@ -131,7 +132,7 @@ def as_layers(fields: list[Any]) -> list[Layer]:
     return [replace(layer, branches=tuple(map(as_layers, layer.branches))) for layer in layers]
 
 
-def from_layers(fields: list[dict[str, Any]]) -> Scorer:
+def from_layers(fields: list[Json]) -> Scorer:
     """A folded torch classifier as the simplest kind of scorer that holds it."""
     layers = as_layers(fields)
     if layers[0].kind == "image":

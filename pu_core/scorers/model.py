@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,12 @@ from scipy import sparse
 
 from pu_core.data.attachments.edges import as_graph
 from pu_core.errors import InputError
-from pu_core.features import Preprocessor
-from pu_core.features.images import ImagePreprocessor
-from pu_core.features.smoothing import Smoothing
+from pu_core.features.base import Preprocessor
 from pu_core.io.tables.names import match_columns
+from pu_core.records import Json
 from pu_core.scorers.base import Scorer
 
+THRESHOLD = 0.5
 _BATCH_ROWS = 50_000
 _BATCH_VALUES = 20_000_000
 
@@ -36,57 +35,53 @@ class Model:
         Where the model came from: method, settings, prior, data and versions.
     """
 
-    features: Preprocessor = field(repr=False)
+    preprocessor: Preprocessor = field(repr=False)
     scorer: Scorer = field(repr=False)
-    threshold: float = 0.5
+    threshold: float = THRESHOLD
     calibrated: bool = False
     id_column: str | None = None
-    origin: dict[str, Any] = field(default_factory=dict)
-    smoothing: Smoothing | None = field(default=None, repr=False)
-
-    @property
-    def inputs(self) -> Preprocessor:
-        """What meets the raw rows."""
-        return self.smoothing.features if self.smoothing else self.features
+    origin: Json = field(default_factory=dict)
 
     @property
     def needs_edges(self) -> bool:
-        return self.smoothing is not None
+        """Whether it was trained on a graph."""
+        return self.preprocessor.needs_edges
 
     @property
     def columns(self) -> list[str]:
         """The columns that the model needs."""
-        return self.inputs.names
-
-    @property
-    def takes_images(self) -> bool:
-        return isinstance(self.inputs, ImagePreprocessor)
-
-    def calibration_in_words(self) -> str:
-        if self.calibrated:
-            return "Scores are estimated probabilities, and only as right as the prior behind them."
-        return "Scores order the rows, but are not calibrated probabilities."
+        return self.preprocessor.names
 
     def download_notices(self) -> list[str]:
         """What scoring will fetch from the internet, if anything."""
-        return list(filter(None, {encoder.download_notice() for encoder in self.inputs.encoders()}))
+        return list(filter(None, {encoder.download_notice() for encoder in self.preprocessor.encoders()}))
 
     def predict_proba(self, X: object, edges: object = None) -> np.ndarray:
-        """Scores of shape (rows, 2), the positive class second.
+        """Score raw rows.
 
-        A DataFrame's columns are matched by name, in any order or letter case; others are ignored. An
-        image model takes what `read_images` does or returns, an array, or a list of paths or PIL images.
-        A model that was trained on a graph needs the `edges` among the rows: pairs of their IDs, pairs of
-        row numbers if there is no ID column, or an adjacency matrix.
+        Parameters
+        ----------
+        X : DataFrame, array or sparse matrix of shape (rows, columns), or images
+            A DataFrame's columns are matched by name, in any order or letter case; others are ignored. An
+            image model takes what `read_images` does or returns, an array, or a list of paths or PIL images.
+        edges : pairs or adjacency matrix, optional
+            For a model that was trained on a graph, the edges among the rows: pairs of their IDs, or of row
+            numbers if there is no ID column.
+
+        Returns
+        -------
+        array of shape (rows, 2)
+            The positive class is second.
         """
-        frame = self.inputs.typed(X)
-        graph, report = self.graph(X, edges) if self.smoothing else (None, [])
-        for message in [*self.inputs.unreadable(X, frame), *report[1:]]:
+        frame = self.preprocessor.typed(X)
+        graph, report = self.graph(X, edges) if self.needs_edges else (None, [])
+        for message in [*self.preprocessor.unreadable(X, frame), *report[1:]]:
             warnings.warn(message, stacklevel=2)
         scores = self.score_typed(frame, graph)
         return np.column_stack([1 - scores, scores])
 
     def graph(self, X: object, edges: object) -> tuple[sparse.csr_array, list[str]]:
+        """The graph among the rows of `X`, and a report on it."""
         if edges is None:
             raise InputError(
                 "This model was trained on a graph, and needs the edges among the new rows as well. Give "
@@ -100,15 +95,29 @@ class Model:
         return as_graph(edges, X, next(iter(named.values())) if named else None)
 
     def score_typed(self, frame: pd.DataFrame, graph: sparse.csr_array | None = None) -> np.ndarray:
-        if self.smoothing:
-            frame = self.smoothing.apply(frame, graph)
-        scores = np.empty(len(frame))
-        size = max(1, min(_BATCH_ROWS, _BATCH_VALUES // self.features.width))
-        for start in range(0, len(frame), size):
+        """The score of each row that the preprocessor has typed."""
+        return self.score_inputs(self.preprocessor.row_inputs(frame, graph))
+
+    def score_inputs(self, inputs: pd.DataFrame) -> np.ndarray:
+        """The score of each of the preprocessor's `row_inputs`, a batch at a time."""
+        scores = np.empty(len(inputs))
+        size = max(1, min(_BATCH_ROWS, _BATCH_VALUES // self.preprocessor.width))
+        for start in range(0, len(inputs), size):
             batch = slice(start, start + size)
-            scores[batch] = self.scorer.score(self.features.transform(frame.iloc[batch]))
+            scores[batch] = self.scorer.score(self.preprocessor.transform(inputs.iloc[batch]))
         return scores
 
     def predict(self, X: object, edges: object = None) -> np.ndarray:
-        """1 for each row that the model calls positive, else 0."""
+        """Decide on raw rows.
+
+        Parameters
+        ----------
+        X, edges
+            As for `predict_proba`.
+
+        Returns
+        -------
+        array of shape (rows,)
+            1 for each row whose score reaches `threshold`, else 0.
+        """
         return (self.predict_proba(X, edges)[:, 1] >= self.threshold).astype(int)

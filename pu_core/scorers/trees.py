@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from pu_core.errors import InputError
+from pu_core.records import Json
 from pu_core.scorers.base import Scorer, Weights
 
 
@@ -36,12 +37,12 @@ class Trees(Scorer):
         )
         return expit(margins.astype(float))
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
+    def fields(self, weights: Weights) -> Json:
         model = self.booster[: self.rounds].save_raw("ubj")
         return {"xgboost_ubj": weights.add(np.frombuffer(model, dtype=np.uint8))}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
         model = bytearray(weights.arrays[stored["xgboost_ubj"]].tobytes())
         if not model.startswith(b"{"):
             raise ValueError("the trees are not in XGBoost's UBJSON format")
@@ -59,9 +60,9 @@ class Forest(Trees):
     def score(self, prepared: np.ndarray) -> np.ndarray:
         return np.clip(self.booster.inplace_predict(prepared).astype(float), self.floor, 1 - self.floor)
 
-    def _store(self, weights: Weights) -> dict[str, Any]:
-        return {**super()._store(weights), "floor": self.floor}
+    def fields(self, weights: Weights) -> Json:
+        return {**super().fields(weights), "floor": self.floor}
 
     @classmethod
-    def _restore(cls, stored: dict[str, Any], weights: Weights) -> Self:
-        return replace(super()._restore(stored, weights), floor=float(stored["floor"]))
+    def from_fields(cls, stored: Json, weights: Weights) -> Self:
+        return replace(super().from_fields(stored, weights), floor=float(stored["floor"]))

@@ -1,122 +1,134 @@
-"""Driving a method: choose its best step on held-out rows, then repeat it that far on all rows."""
+"""Driving a method on some rows: to its best step, or to a given one."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from pu_core.data.sampling import Loyalty
+from pu_core.data.labels import Labels
+from pu_core.data.splitter import Splitter
+from pu_core.data.tasks import Task
 from pu_core.errors import Diverged
-from pu_core.features import Preprocessor
+from pu_core.features.base import Preprocessor
+from pu_core.features.choosing import RowInputs
 from pu_core.neural.checkpoints import Checkpoints
+from pu_core.notices import Notice, diverged
+from pu_core.training.method import Method
+from pu_core.training.reports import Ending
 from pu_core.training.steps import Problem, Step
 
-if TYPE_CHECKING:
-    from pu_core.methods.base import PUClassifier
-
-COMPLETED = "completed"
-NO_PROGRESS = "no progress"
-STOPPED = "stopped"
-DIVERGED = "diverged"
+PreparedRows = dict[object, tuple[Preprocessor, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Choice:
+class FittedStep:
+    """The step that one fit ended with."""
+
     step: Step
-    features: Preprocessor
-    ended: str  # why the search ended
-    rows: np.ndarray | None  # those that it trained on
+    preprocessor: Preprocessor
+    rows: np.ndarray  # those that it trained on
+    task: Task | None  # with the priors that it was given
+    ending: Ending = Ending.COMPLETED
 
 
-@dataclass(frozen=True)
-class Fitting:
-    estimator: "PUClassifier"
-    inputs: pd.DataFrame
-    labeled: np.ndarray
-    prior: float | None
-    seed: int
-    notes: list[str] = field(default_factory=list)
-    loyalty: Loyalty | None = None
+@dataclass(frozen=True, kw_only=True)
+class Fitter:
+    """A method and the data, of which each fit takes a part."""
+
+    method: Method
+    inputs: RowInputs
+    labels: Labels
+    splitter: Splitter = field(default_factory=Splitter)
+    seed: int = 0
     graph: sparse.csr_array | None = None
-    groups: np.ndarray | None = None
+    notices: list[Notice] = field(default_factory=list)
     checkpoints: Checkpoints | None = None
-    prepared: dict[Any, tuple[Preprocessor, np.ndarray]] | None = None  # to share with other runs
+    prepared: PreparedRows | None = None  # to share with other runs on the same data and seed
 
-    def problem(self, rows: np.ndarray, features: Preprocessor | None = None) -> Problem:
-        labeled, known = self.labeled[rows], {} if self.prepared is None else self.prepared
-        if (key := (rows.tobytes(), labeled.tobytes(), id(features))) not in known:
-            inputs = self.inputs if len(rows) == len(self.inputs) else self.inputs.iloc[rows]
-            known[key] = (
-                self.estimator._features(inputs).for_training(inputs, labeled, self.seed)
-                if features is None
-                else (features, features.transform(inputs))
-            )
-        features, prepared = known[key]
+    def problem(
+        self, rows: np.ndarray, task: Task | None, preprocessor: Preprocessor | None = None
+    ) -> Problem:
+        """Prepare some rows: by `preprocessor`, or else by one that is fitted to them."""
+        labels, splitter = self.labels.take(rows), self.splitter.take(rows)
+        known = {} if self.prepared is None else self.prepared
+        key = (rows.tobytes(), labels.labeled.tobytes(), id(preprocessor))
+        if key not in known:
+            frame = self.inputs.take(rows)
+            if preprocessor is None:
+                unsupervised = self.inputs.fit_preprocessor(frame)
+                known[key] = unsupervised.for_training(frame, labels.labeled, splitter, self.seed)
+            else:
+                known[key] = (preprocessor, preprocessor.transform(frame))
+        preprocessor, prepared = known[key]
         return Problem(
-            features,
-            prepared,
-            labeled,
-            self.estimator.sampling,
-            self.prior,
-            self.seed,
-            self.notes,
-            self.loyalty and self.loyalty.of(rows),
-            self.graph,
-            rows,
-            None if self.groups is None else self.groups[rows],
-            self.checkpoints,
+            preprocessor=preprocessor,
+            prepared=prepared,
+            labels=labels,
+            task=task,
+            splitter=splitter,
+            rows=rows,
+            seed=self.seed,
+            graph=self.graph,
+            notices=self.notices,
+            checkpoints=self.checkpoints,
         )
 
-    def _as_seen(self, problem: Problem) -> Problem:
-        return problem if self.estimator._uses_loyalty() else problem.interest_only()
-
-    def choose(
-        self, training: Problem, validation: Problem, watch: Callable[[Step, Step], bool] | None = None
-    ) -> Choice:
-        """Train to the end. `watch` sees each step and the best so far, and returns whether to go on."""
+    def search(
+        self, training: Problem, validation: Problem, go_on: Callable[[Step, Step], bool]
+    ) -> FittedStep:
+        """Train to the end, and return the best step. `go_on` sees each step and the best so far."""
+        task = training.task
         training, validation = self._as_seen(training), self._as_seen(validation)
-        best, best_merit, stale, ended = None, -np.inf, 0, COMPLETED
+        best = None
+        best_score = -math.inf
+        steps_since_best = 0
+        ending = Ending.COMPLETED
         for step in self._steps(training):
             if step is None:
-                ended = DIVERGED
+                ending = Ending.DIVERGED
                 break
-            merit = step.number if self.estimator._keeps_last() else self.estimator._merit(step, validation)
-            if best is None or best.warming_up or merit >= best_merit:
-                best, best_merit, stale = step, merit, 0
+            score = (
+                step.number if self.method.keeps_last() else self.method.validation_score(step, validation)
+            )
+            if best is None or best.warming_up or score >= best_score:
+                best, best_score = step, score
+                steps_since_best = 0
             else:
-                stale += 1
-            if watch and not watch(step, best):
-                ended = STOPPED
+                steps_since_best += 1
+            if not go_on(step, best):
+                ending = Ending.STOPPED
                 break
-            if stale >= self.estimator._patience():
-                ended = NO_PROGRESS
+            if steps_since_best >= self.method.patience():
+                ending = Ending.NO_PROGRESS
                 break
         assert best is not None
-        return Choice(best, training.features, ended, training.nodes)
+        return FittedStep(best, training.preprocessor, training.rows, task, ending)
 
     def refit(
-        self, number: float, watch: Callable[[Step], bool] | None = None, rows: np.ndarray | None = None
-    ) -> Choice | None:
-        """Train on `rows`, or all, up to the step `number`; None if `watch` stops it before."""
-        problem = self._as_seen(self.problem(np.arange(len(self.labeled)) if rows is None else rows))
+        self, rows: np.ndarray, task: Task | None, last_step: float, go_on: Callable[[int], bool]
+    ) -> FittedStep | None:
+        """Train on `rows` up to the step numbered `last_step`; None if `go_on` stops it before."""
+        problem = self._as_seen(self.problem(rows, task))
         for step in filter(None, self._steps(problem)):
-            if watch and not watch(step):
+            if not go_on(step.number):
                 return None
-            if step.number >= number and not self.estimator._keeps_last():
+            if step.number >= last_step:
                 break
-        return Choice(step, problem.features, COMPLETED, problem.nodes)
+        return FittedStep(step, problem.preprocessor, problem.rows, task)
+
+    def _as_seen(self, problem: Problem) -> Problem:
+        return problem if self.method.uses_loyalty() else problem.as_plain()
 
     def _steps(self, problem: Problem) -> Iterator[Step | None]:
         """The method's steps, and then None if it diverged after a good one."""
         step = None
         try:
-            for step in self.estimator._steps(problem):
+            for step in self.method.steps(problem):
                 yield step
         except Diverged as error:
             if step is None:
                 raise
-            self.notes.append(f"{error} The model is the best one from before that.")
+            self.notices.append(diverged(error))
             yield None

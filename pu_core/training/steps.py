@@ -1,59 +1,74 @@
 """What passes between a method and the code that drives it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from pu_core.data.sampling import ClassPriors, Loyalty
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import ClassPriors, PriorEstimate
+from pu_core.data.splitter import Splitter
+from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import EvaluationSet
-from pu_core.features import Preprocessor
+from pu_core.features.base import Preprocessor
 from pu_core.neural.checkpoints import Checkpoints
-from pu_core.priors.proportion import PriorEstimate
+from pu_core.notices import Notice
 from pu_core.scorers import Scorer
+from pu_core.training.reports import LearnerReport
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Problem:
     """All that a method is told. True classes are no part of it."""
 
-    features: Preprocessor
+    preprocessor: Preprocessor
     prepared: np.ndarray
-    labeled: np.ndarray
-    sampling: str
-    prior: float | None  # given or estimated; None only if the method has no use for one
+    labels: Labels
+    task: Task | None  # None if the method has no use for a prior
+    splitter: Splitter
+    rows: np.ndarray  # each row's number in the data set, and so its node
     seed: int
-    notes: list[str] = field(default_factory=list)  # where a method leaves what the user should be told
-    loyalty: Loyalty | None = None
     graph: sparse.csr_array | None = None  # it may have nodes that are held out, and so are no rows
-    nodes: np.ndarray | None = None  # each row's number in the data set, and so its node
-    groups: np.ndarray | None = None  # rows that belong in one fold
+    notices: list[Notice] = field(default_factory=list)  # where a method leaves what the user should be told
     checkpoints: Checkpoints | None = None
 
     @property
-    def shares(self) -> ClassPriors:
-        assert self.prior is not None, "a method that reads the prior must say so in `_uses_prior`"
-        return ClassPriors(self.prior, float(self.labeled.mean()), self.sampling)
+    def labeled(self) -> np.ndarray:
+        return self.labels.labeled
 
     @property
     def evaluation_set(self) -> EvaluationSet:
-        return EvaluationSet(self.labeled, self.shares, self.loyalty)
+        assert self.task is not None, "a method that reads the prior must say so in `uses_prior`"
+        return EvaluationSet.of(self.labels, self.task)
 
-    def subset(self, rows: np.ndarray) -> "Problem":
+    @property
+    def priors(self) -> ClassPriors:
+        return self.evaluation_set.positives
+
+    def folds(self, n_folds: int) -> np.ndarray:
+        """Each row's fold. They follow the user's groups and time."""
+        return self.splitter.folds(self.labeled, n_folds, self.seed)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The problem on some of its rows, given by their places in it or by a mask."""
         return replace(
             self,
             prepared=self.prepared[rows],
-            labeled=self.labeled[rows],
-            loyalty=self.loyalty and self.loyalty.of(rows),
-            nodes=None if self.nodes is None else self.nodes[rows],
-            groups=None if self.groups is None else self.groups[rows],
+            labels=self.labels.take(rows),
+            splitter=self.splitter.take(rows),
+            rows=self.rows[rows],
         )
 
-    def interest_only(self) -> "Problem":
-        """Double PU without its second list."""
-        apart = self.loyalty and self.loyalty.apart
-        return replace(self.subset(~self.loyalty.known) if self.loyalty and apart else self, loyalty=None)
+    def with_labeled(self, labeled: np.ndarray) -> Self:
+        """The same rows, with other known positives."""
+        return replace(self, labels=replace(self.labels, labeled=labeled))
+
+    def as_plain(self) -> Self:
+        """Double PU without its second list. A plain problem stays as it is."""
+        part = self.take(self.labels.plain_rows) if self.labels.loyal_apart else self
+        task = None if self.task is None else Task(self.task.prior)
+        return replace(part, labels=Labels.plain(part.labeled, part.labels.sampling), task=task)
 
 
 @dataclass(frozen=True)
@@ -85,6 +100,13 @@ class Step:
     policy: Scorer | None = None  # how a policy would use each unlabeled row
     pseudo_labels: bool = False  # whether its decisions are pseudo-labels in a learned embedding
     prior: PriorEstimate | None = None  # from a method that finds the prior as it goes
-    tried: list[dict[str, Any]] = field(default_factory=list)  # the learners that it chose among
+    tried: list[LearnerReport] = field(default_factory=list)  # the learners that it chose among
     out_of_fold_scores: np.ndarray | None = None  # by models that did not train on the row; NaN if none did
     selection: Selection | None = None
+
+
+def with_found_prior(task: Task | None, step: Step) -> Task | None:
+    """The task with the prior that the step found, if it found one."""
+    if step.prior is None:
+        return task
+    return Task(step.prior) if task is None else task.with_prior(step.prior)

@@ -1,6 +1,7 @@
 """What a finished run keeps about its rows, beside the model."""
 
 import io
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,41 +9,50 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core.data.dataset import Dataset
-from pu_core.data.splitter import at_most
-from pu_core.features.smoothing import holds_vectors
+from pu_core.data.labels import Labels
+from pu_core.data.subsample import at_most
 from pu_core.graphs.layout import part_to_draw
-from pu_core.scorers.model import Model
-from pu_core.training.fitting import Choice
-from pu_core.training.steps import Selection
+from pu_core.training.pipeline import TrainResult
 
-MAX_POINTS = 3000
 _DRAWN_AROUND = 3  # known positives, and as many other nodes
 
 
-def row_results(dataset: Dataset, inputs: pd.DataFrame, model: Model, choice: Choice) -> pd.DataFrame:
+def row_results(dataset: Dataset, result: TrainResult) -> pd.DataFrame:
+    """For each row: its place in the table, its labels, its part in the trial fit, and its scores."""
+    assert result.measurement is not None
+    labels, parts, step = dataset.labels, result.measurement.parts, result.final.step
     rows = pd.DataFrame(
-        {"row": dataset.rows, "labeled": dataset.labeled, "part": "training", "test_score": np.nan}
+        {"row": dataset.rows, "labeled": labels.labeled, "part": "training", "test_score": np.nan}
     )
-    rows["score"], step = model.score_typed(inputs), choice.step
-    if step.out_of_fold_scores is not None:
-        rows["unseen_score"] = (
-            pd.Series(step.out_of_fold_scores, choice.rows).reindex(rows.index).fillna(rows["score"])
-        )
+    rows.loc[parts.validation, "part"] = "validation"
+    rows.loc[parts.test, "part"] = "test"
+    rows.loc[parts.test, "test_score"] = result.measurement.test_scores
+    rows["score"] = result.model.score_inputs(result.inputs.frame)
+    if result.out_of_fold_scores is not None:
+        # A row that was in no fold was not trained on at all.
+        rows["unseen_score"] = pd.Series(result.out_of_fold_scores).fillna(rows["score"])
     if step.policy:
-        rows["policy"] = Model(choice.features, step.policy.portable()).score_typed(inputs)
+        policy = replace(result.model, scorer=step.policy.portable())
+        rows["policy"] = policy.score_inputs(result.inputs.frame)
     if step.selection:
-        rows["negative"] = np.isin(
-            rows.index, np.asarray(step.selection.problem.nodes)[step.selection.negatives]
-        )
-    if dataset.loyalty:
-        rows["loyal"] = dataset.loyalty.known
-        rows["no_target"] = dataset.no_targets
+        rows["negative"] = np.isin(rows.index, step.selection.problem.rows[step.selection.negatives])
+    if labels.has_loyal:
+        rows["loyal"] = labels.loyal
+        rows["no_target"] = labels.marked_loyal
     if dataset.truth is not None:
         rows["truth"] = dataset.truth
     return rows
 
 
-def point_rows(labeled: np.ndarray, most: int = MAX_POINTS) -> np.ndarray:
+def labels_in(rows: pd.DataFrame, sampling: str, loyal_apart: bool) -> Labels:
+    """The labels that `row_results` stored."""
+    labeled = rows["labeled"].to_numpy()
+    if "loyal" not in rows:
+        return Labels.plain(labeled, sampling)
+    return Labels(labeled, sampling, rows["loyal"].to_numpy(), rows["no_target"].to_numpy(), loyal_apart)
+
+
+def point_rows(labeled: np.ndarray, most: int) -> np.ndarray:
     """A sample that is small enough to draw, in which rare known positives all appear."""
     positives, unlabeled = np.flatnonzero(labeled), np.flatnonzero(~labeled)
     room = int(np.clip(most * labeled.mean(), 0.1 * most, 0.9 * most))
@@ -50,13 +60,14 @@ def point_rows(labeled: np.ndarray, most: int = MAX_POINTS) -> np.ndarray:
     return np.sort(np.concatenate([positives, unlabeled[at_most(most - len(positives), len(unlabeled), 0)]]))
 
 
-def drawing_bytes(dataset: Dataset, inputs: pd.DataFrame, selection: Selection | None) -> bytes | None:
+def drawing_bytes(dataset: Dataset, result: TrainResult) -> bytes | None:
     """A part of any graph to draw, the territories on that, and the points' smoothed vectors."""
+    selection, preprocessor = result.final.step.selection, result.model.preprocessor
     graph = selection.problem.graph if selection else dataset.graph
     if graph is None:
         return None
     linked = np.flatnonzero(np.diff(graph.indptr))
-    kinds = (linked[dataset.labeled[linked]], linked[~dataset.labeled[linked]])
+    kinds = (linked[dataset.labels.labeled[linked]], linked[~dataset.labels.labeled[linked]])
     nodes = part_to_draw(
         graph, np.concatenate([kind[at_most(_DRAWN_AROUND, len(kind), 0)] for kind in kinds])
     )
@@ -64,8 +75,10 @@ def drawing_bytes(dataset: Dataset, inputs: pd.DataFrame, selection: Selection |
         "nodes": nodes,
         "edges": np.array(sparse.triu(graph[nodes][:, nodes]).nonzero()),
     }
-    if holds_vectors(inputs):
-        arrays["vectors"] = inputs.to_numpy()[point_rows(dataset.labeled)]
+    if preprocessor.needs_edges:
+        arrays["vectors"] = result.inputs.take(
+            point_rows(dataset.labels.labeled, preprocessor.max_points)
+        ).to_numpy()
     if selection and (territories := selection.territories):
         owners = [each[nodes] for each in territories.owners.values()]
         arrays |= {

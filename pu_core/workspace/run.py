@@ -15,12 +15,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from pu_core.errors import InputError
 from pu_core.files import write_bytes, write_json, writing
+from pu_core.records import Json, from_json
+from pu_core.workspace.events import Event, read_event
+from pu_core.workspace.outcome import Failure, RunOutcome
 
 FORMAT = 2
 SILENCE_SECONDS = 12
@@ -120,29 +122,44 @@ class Run:
     def exists(self) -> bool:
         return (self.folder / "spec.json").exists()
 
-    def record(self) -> dict[str, Any]:
+    def record(self) -> Json:
         """The stored spec, with its format and time of creation."""
         record = self._read_json("spec.json")
         if not isinstance(record.get("format"), int):
             raise self.damaged("spec.json")
         if record["format"] > FORMAT:
             raise InputError(f"The run {self.id} was made by a newer PU Studio. Update PU Studio to open it.")
+        if not isinstance(record.get("created"), str):
+            raise self.damaged("spec.json")
         return record
 
-    def outcome(self) -> dict[str, Any]:
-        """How the run ended, with its results; empty until it has."""
+    def outcome(self) -> RunOutcome:
+        """The results of a finished run."""
+        try:
+            return RunOutcome.from_json(self._ending()[1])
+        except (ValueError, KeyError, TypeError) as error:
+            raise self.damaged("outcome.json") from error
+
+    def failure(self) -> Failure | None:
+        """Why the run has no results, if it said so."""
         if not self.has_ended():
-            return {}
-        outcome = self._read_json("outcome.json")
-        if outcome.get("state") not in list(State) or (
-            outcome["state"] == State.FINISHED and "metrics" not in outcome
-        ):
-            raise self.damaged("outcome.json")
-        return outcome
+            return None
+        state, details = self._ending()
+        try:
+            return from_json(Failure, details) if details and state != State.FINISHED else None
+        except ValueError as error:
+            raise self.damaged("outcome.json") from error
+
+    def _ending(self) -> tuple[State, Json]:
+        stored = self._read_json("outcome.json")
+        try:
+            return State(stored.pop("state")), stored
+        except (KeyError, ValueError) as error:
+            raise self.damaged("outcome.json") from error
 
     def state(self) -> State:
-        if outcome := self.outcome():
-            return State(outcome["state"])
+        if self.has_ended():
+            return self._ending()[0]
         if self.cancel_requested():
             return State.CANCELLED
         if not self.heartbeat.exists():
@@ -180,25 +197,27 @@ class Run:
         """Held while the run executes. Unlike the heartbeat, it tells a suspended process from a dead one."""
         return FileLock(self.folder / "owner.lock")
 
-    def append_event(self, event: dict[str, Any]) -> None:
+    def append_event(self, event: Event) -> None:
         with writing(self.events_path), self.events_path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(event, allow_nan=False) + "\n")
+            file.write(json.dumps(event.to_json(), allow_nan=False) + "\n")
 
-    def events(self) -> list[dict[str, Any]]:
+    def events(self) -> list[Event]:
         try:
             # What follows the last line break is still being written, or never will be finished.
             lines = self.events_path.read_bytes().split(b"\n")[:-1]
-            return [json.loads(line) for line in lines]
+            return [read_event(line) for line in lines]
         except FileNotFoundError:
             return []
         except ValueError as error:
             raise self.damaged("events.jsonl") from error
 
-    def end(self, state: State, **results: Any) -> None:
+    def end(self, state: State, details: RunOutcome | Failure | None = None) -> None:
         if state != State.INTERRUPTED:
             shutil.rmtree(self.checkpoints, ignore_errors=True)
         if self.exists():
-            write_json(self.folder / "outcome.json", {"state": state, **results})
+            write_json(
+                self.folder / "outcome.json", {"state": state, **(details.to_json() if details else {})}
+            )
 
     def resume(self) -> bool:
         """Put an interrupted run back in the queue. Of several who ask at once, one succeeds."""
@@ -238,7 +257,7 @@ class Run:
         (self.folder / "spec.json").unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _read_json(self, name: str) -> dict[str, Any]:
+    def _read_json(self, name: str) -> Json:
         try:
             return dict(json.loads((self.folder / name).read_bytes()))
         except (OSError, ValueError, TypeError) as error:

@@ -1,17 +1,18 @@
 """Everything that determines a run. The dashboard and the CLI both build one."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Self
 
-from pu_core.data.columns import TEXT
 from pu_core.data.dataset import Dataset
-from pu_core.data.spec import DataSpec
-from pu_core.errors import InputError, listing
+from pu_core.data.spec import APART, DataSpec
+from pu_core.errors import InputError
 from pu_core.features.encoder import Encoder
-from pu_core.methods.base import INTEREST_ONLY, PUClassifier
-from pu_core.methods.neural.base import CNN
+from pu_core.methods.base import PUClassifier
+from pu_core.methods.networks import CNN
 from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
+from pu_core.methods.settings import Settings
 from pu_core.priors.estimate import AUTO, ESTIMATORS
+from pu_core.records import Json, from_json
 from pu_core.workspace.run import Run
 
 
@@ -19,7 +20,7 @@ from pu_core.workspace.run import Run
 class RunSpec:
     data: DataSpec
     method: str = DEFAULT_METHOD
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: Settings = field(default_factory=dict)
     prior: float | None = None
     seed: int = 0
     device: str = "auto"
@@ -29,16 +30,16 @@ class RunSpec:
     scheduler: str | None = None  # a Dask cluster to run on
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "RunSpec":
-        return cls(**{**stored, "data": DataSpec.from_json(stored["data"])})
+    def from_json(cls, stored: Json) -> Self:
+        return from_json(cls, {**stored, "data": {"copies": APART, **stored["data"]}})
 
     def label(self) -> str:
         """The method, with whatever was changed about it."""
         method, settings = find_method(self.method), dict(self.settings)
-        estimator = settings.pop("prior_estimator", AUTO)
+        estimator = str(settings.pop("prior_estimator", AUTO))
         if self.data.loyal and method.double_titles:
             name, titles = method.double_titles
-            method = replace(method, title=titles[settings.pop(name, method.setting(name).default)])
+            method = replace(method, title=titles[str(settings.pop(name, method.setting(name).default))])
         changes = [f"{name} {method.setting(name).show(value)}" for name, value in settings.items()]
         title = method.title if estimator == AUTO else f"{ESTIMATORS[estimator].title} + {method.title}"
         return ", ".join([title, *changes, *([f"prior {100 * self.prior:g}%"] if self.prior else [])])
@@ -61,13 +62,10 @@ class RunSpec:
 
     @property
     def uses_torch(self) -> bool:
-        return self.classifier()._uses_torch()
+        return self.classifier().uses_torch()
 
     def encoder(self) -> Encoder | None:
-        classifier = self.classifier()
-        if self.data.is_images:
-            return classifier._encoder() if classifier._uses_encoder() else None
-        return classifier._text_encoder() if TEXT in self.data.traits else None
+        return self.classifier().preprocessing().encoder_for(self.data.features.values())
 
     def download_notice(self) -> str | None:
         return encoder.download_notice() if (encoder := self.encoder()) else None
@@ -77,12 +75,10 @@ class RunSpec:
         method = self.method if "network" in find_method(self.method).settings else "nnpu"
         return replace(self, method=method, settings={"network": CNN})
 
-    def warnings(self) -> list[str]:
+    def idle_settings(self) -> list[str]:
+        """Those that were set, but have no effect beside the others."""
         classifier, declared = self.classifier(), find_method(self.method).settings
-        idle = [name for name in self.settings if not declared[name].applies(classifier, self.data.traits)]
-        warnings = [f"With the other settings as they are, {listing(idle)} had no effect."] if idle else []
-        ignores_loyalty = self.data.loyal and not (classifier._uses_loyalty() or classifier._needs_truth)
-        return [*warnings, INTEREST_ONLY] if ignores_loyalty else warnings
+        return [name for name in self.settings if not declared[name].applies(classifier, self.data.traits)]
 
     def check(self, dataset: Dataset) -> None:
         """Refuse what is bound to fail, before anything is queued."""
@@ -91,20 +87,16 @@ class RunSpec:
                 f"{self.method} trains on the true classes, and this data has none. Name their column "
                 "(--truth, or its role on the Data page), or choose another method."
             )
-        if find_method(self.method).needs_loyalty and dataset.loyalty is None:
+        if find_method(self.method).needs_loyalty and not dataset.labels.has_loyal:
             raise InputError(
                 f"{self.method} needs to know who is loyal as well. Name that column (--loyal, or on the "
                 "Data page), or choose another method."
             )
-        self.classifier()._check(dataset.inputs, dataset.labeled)
-        self.check_loyal_prior(dataset)
-
-    def check_loyal_prior(self, dataset: Dataset) -> None:
-        self.classifier()._check_loyalty(dataset.loyalty)
+        self.classifier().check(dataset.inputs, dataset.labels)
 
 
 def spec_of(run: Run) -> RunSpec:
     try:
         return RunSpec.from_json(run.record()["spec"])
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, ValueError) as error:
         raise run.damaged("spec.json") from error

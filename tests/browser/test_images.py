@@ -19,7 +19,7 @@ def test_from_a_zip_to_the_gallery_and_a_model(tab, tmp_path, workspace):
     expect(
         tab.page.get_by_text("Explore the model").or_(tab.page.get_by_text("did not finish"))
     ).to_be_visible()
-    if workspace.runs()[0].outcome().get("no_encoder"):
+    if (failure := workspace.runs()[0].failure()) and failure.no_encoder:
         skip_without_encoder()
     tab.click("Explore the model")
 

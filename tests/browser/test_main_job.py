@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.dashboard import Tab, serving
 from pu_core.execution import queue
 from pu_core.io.tables.reader import read_file
-from pu_core.reporting.progress import training_steps
+from pu_core.workspace.events import training_steps
 from tests.problems import customers, finished_run, spec_for, wait_until
 
 SCORE = (

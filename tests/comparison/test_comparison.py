@@ -9,23 +9,23 @@ from sklearn.metrics import average_precision_score
 
 from pu_core import InputError
 from pu_core.comparison.groups import comparison_groups
-from pu_core.comparison.leaderboard import advice, as_table, grid_table, leaderboard
+from pu_core.comparison.leaderboard import leaderboard
 from pu_core.comparison.planning import paper_plan, plan
 from pu_core.data.dataset import build_dataset
 from pu_core.data.masking import LabelMasking
-from pu_core.data.sampling import ClassPriors
-from pu_core.evaluation.curves import Ranking
-from pu_core.evaluation.metrics import EvaluationSet, Observed
+from pu_core.evaluation.curves import SortedScores
+from pu_core.reporting.leaderboard import advice, as_table, grid_table
+from pu_core.workspace.outcome import Failure
 from pu_core.workspace.run import State
-from tests.problems import customers, finished_run, spec_for
+from tests.problems import customers, finished_run, judged_by, spec_for
 
 
 @given(st.integers(0, 1000))
 def test_a_sweep_agrees_with_direct_figures_and_weights_are_repeats(seed):
     rng = np.random.default_rng(seed)
     labeled, scores, repeats = np.arange(40) < 10, rng.random(40).round(1), rng.integers(1, 4, 40)
-    ranking = Ranking(scores, EvaluationSet(labeled, ClassPriors(0.4, 0.25, "single-sample")), 0.5)
-    direct = Observed.of(scores.repeat(repeats), labeled.repeat(repeats), "single-sample", 0.5)
+    ranking = SortedScores(scores, judged_by(labeled, 0.4, "single-sample"), 0.5)
+    direct = judged_by(labeled.repeat(repeats), 0.4).observe(scores.repeat(repeats), 0.5)
     assert vars(ranking.sweep(repeats).observed) == pytest.approx(vars(direct))
     assert ranking.sweep().average_precision(0.25) == pytest.approx(average_precision_score(labeled, scores))
 
@@ -93,7 +93,7 @@ def test_verdicts(workspace):
     for row in rows[:3]:
         low, high = row.intervals["auc"]
         assert low - 0.02 < row.metrics["true_auc"] < high + 0.02
-    assert {"AUC *", "True AUC", "Recall", "PR AUC *"} <= set(as_table(rows))
+    assert {"AUC *", "True AUC", "Recall", "PR AUC *"} <= set(as_table(group, rows))
 
 
 def test_runs_on_other_data_or_splits_are_kept_apart_and_a_failure_spares_the_rest(workspace):
@@ -101,7 +101,7 @@ def test_runs_on_other_data_or_splits_are_kept_apart_and_a_failure_spares_the_re
         finished_run(workspace, method=method)
     finished_run(workspace, method="spy", seed=5)
     finished_run(workspace, customers(seed=1))
-    workspace.create_run(spec_for(workspace, method="nnpu"), claimed=True).end(State.FAILED, message="No.")
+    workspace.create_run(spec_for(workspace, method="nnpu"), claimed=True).end(State.FAILED, Failure("No."))
     first, second = comparison_groups(workspace, workspace.runs())
     assert [configuration.name for configuration in first.ranked] == ["Unlabeled as negative", "Elkan-Noto"]
     assert [configuration.failures for configuration in first.configurations] == [[], [], [], ["No."]]

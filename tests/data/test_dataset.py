@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from pu_core import InputError
 from pu_core.data import roles
-from pu_core.data.checks.findings import check_data
 from pu_core.data.dataset import build_dataset
+from pu_core.data.findings import check_data
 from pu_core.data.masking import LabelMasking
 from pu_core.data.samples import SAMPLES
 from pu_core.data.spec import make_spec
-from pu_core.data.splitter import assign_folds, hold_out
+from pu_core.data.splitter import Splitter
 from tests.problems import customers
 
 
@@ -57,21 +57,22 @@ def test_a_named_value_settles_a_label_of_three_values():
     with pytest.raises(InputError, match="Which value"):
         dataset_of(table)
     assert (
-        dataset_of(table, positive="-1", truth=None)[0].labeled.tolist() == (table["bought"] == -1).tolist()
+        dataset_of(table, positive="-1", truth=None)[0].labels.labeled.tolist()
+        == (table["bought"] == -1).tolist()
     )
 
 
 def test_twelve_known_positives_draw_a_warning():
     dataset, spec, _ = dataset_of(customers(600).assign(bought=np.arange(600) < 12))
     (finding,) = check_data(dataset, spec)
-    assert "only 12 known positives" in finding.message
-    assert "uncertain" in finding.message
+    assert "only 12 known positives" in finding.notice.text
+    assert "uncertain" in finding.notice.text
 
 
 def test_benchmark_mode_labels_only_true_positives_and_hides_the_class_column():
     dataset, *_ = dataset_of(customers(3000).drop(columns="bought"), "truth", hiding=LabelMasking(0.3))
-    assert dataset.truth[dataset.labeled].all()
-    assert dataset.labeled.sum() / dataset.truth.sum() == pytest.approx(0.3, abs=0.04)
+    assert dataset.truth[dataset.labels.labeled].all()
+    assert dataset.labels.n_labeled / dataset.truth.sum() == pytest.approx(0.3, abs=0.04)
     assert "truth" not in dataset.inputs
 
 
@@ -86,10 +87,10 @@ def test_benchmark_mode_draws_exact_counts_or_says_what_is_short():
 @given(st.integers(4, 60), st.integers(4, 60), st.integers(0, 99))
 def test_every_part_of_a_split_has_rows_of_both_kinds(positives, unlabeled, seed):
     labeled = np.arange(positives + unlabeled) < positives
-    kept, held = hold_out(labeled, seed)
+    kept, held = Splitter().holdout(labeled, seed)
     assert sorted([*kept, *held]) == list(range(len(labeled)))
     assert set(labeled[kept]) == set(labeled[held]) == {True, False}
-    assert (pd.crosstab(assign_folds(labeled, 5, seed), labeled) > 0).all(axis=None)
+    assert (pd.crosstab(Splitter().folds(labeled, 5, seed), labeled) > 0).all(axis=None)
 
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
@@ -97,7 +98,7 @@ def test_each_sample_is_ready_to_train_and_keeps_its_truth_apart(sample):
     cells = sample.table().cells
     spec = sample.spec(roles.profile_columns(cells))
     dataset = build_dataset(cells, spec)
-    assert 0 < dataset.labeled.sum() < dataset.truth.sum()
+    assert 0 < dataset.labels.n_labeled < dataset.truth.sum()
     assert not {spec.truth, spec.label, spec.id} & set(dataset.inputs)
 
 
@@ -105,8 +106,8 @@ def test_biased_hiding_favours_a_column_and_keeps_the_frequency():
     table = customers(6000).drop(columns="bought")
     dataset, *_ = dataset_of(table, "truth", hiding=LabelMasking(0.3, favoured="visits"))
     visits = table["visits"].to_numpy()
-    assert visits[dataset.labeled].mean() > visits[dataset.truth].mean() + 0.4
-    assert dataset.labeled.sum() / dataset.truth.sum() == pytest.approx(0.3, abs=0.03)
+    assert visits[dataset.labels.labeled].mean() > visits[dataset.truth].mean() + 0.4
+    assert dataset.labels.n_labeled / dataset.truth.sum() == pytest.approx(0.3, abs=0.03)
 
 
 def test_a_split_by_time_says_how_late_its_rows_really_are():

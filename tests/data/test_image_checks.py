@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pu_core.data.checks.findings import check_data, check_originals
+from pu_core.data.attachments.joining import with_positive_images
 from pu_core.data.dataset import build_dataset
+from pu_core.data.findings import check_data, check_originals
 from pu_core.data.roles import profile_columns
 from pu_core.data.spec import make_spec
-from pu_core.io.sources import read_uploads, with_positive_images
+from pu_core.io.sources import read_uploads
 from tests.shapes import saved, sorted_files, zipped
 
 CLOUDS = [
@@ -28,10 +29,10 @@ def test_altered_copies_are_found_and_stay_with_their_originals():
         "unlabeled/x2.png": saved(CLOUDS[2] + 30),
     }
     dataset, spec = opened(read_uploads([("a.zip", zipped(sorted_files(CLOUDS, KNOWN) | copies))]))
-    groups = dataset.split.groups
+    groups = dataset.splitter.groups
     assert (groups[:3].tolist(), len(set(groups))) == (groups[-3:].tolist(), 120)
     finding = check_data(dataset, spec)[0]
-    assert "3 images the same as another, or nearly" in finding.message
+    assert "3 images the same as another, or nearly" in finding.notice.text
     assert finding.mended.copies == "dropped"
 
 
@@ -61,5 +62,5 @@ def test_a_plate_stays_on_one_side_whichever_folder_holds_it():
     table = read_uploads([("a.zip", zipped(files))])
     dataset, _ = opened(table, group="file")
     plates = table.cells["file"].str.split("/").str[1]
-    kept, held = (set(plates[rows]) for rows in dataset.split.hold_out(np.arange(120), dataset.labeled, 0))
+    kept, held = (set(plates[rows]) for rows in dataset.splitter.holdout(dataset.labels.labeled, 0))
     assert (len(kept), len(held), kept & held) == (8, 2, set())

@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 
 from pu_core.data.sampling import SAMPLINGS, ClassPriors
 from pu_core.evaluation.cautions import cautions
-from pu_core.evaluation.metrics import EvaluationSet, Observed, auc, evaluate
-from tests.problems import blobs
+from pu_core.evaluation.metrics import Observed, auc, evaluate
+from tests.problems import blobs, judged_by, texts
 
 NAMES = ("recall", "lift", "precision", "accuracy", "f1", "auc")
 
@@ -28,7 +28,7 @@ def test_with_every_positive_labeled_estimates_are_the_true_values(seed):
     rng = np.random.default_rng(seed)
     truth = np.arange(60) < 20
     scores = (0.7 * rng.random(60) + 0.3 * truth).round(1)
-    metrics = evaluate(scores, EvaluationSet(truth, ClassPriors(1 / 3, 1 / 3, "single-sample")), truth, 0.5)
+    metrics = evaluate(scores, judged_by(truth, 1 / 3, "single-sample"), truth, 0.5)
     assert [metrics[name] for name in NAMES] == pytest.approx([metrics[f"true_{name}"] for name in NAMES])
     assert auc(scores, truth) == pytest.approx(roc_auc_score(truth, scores))
 
@@ -42,9 +42,7 @@ def test_shown_figures_are_always_possible(recall, flagged, proxy, prior, sampli
 @pytest.mark.parametrize("seed", range(5))
 def test_a_perfect_model_is_near_one_and_never_above(seed):
     _, s, truth = blobs(5000, frequency=0.2, seed=seed)
-    metrics = evaluate(
-        truth * 1.0, EvaluationSet(s == 1, ClassPriors(0.4, s.mean(), "single-sample")), None, 0.5
-    )
+    metrics = evaluate(truth * 1.0, judged_by(s == 1, 0.4, "single-sample"), None, 0.5)
     assert 0.98 < metrics["accuracy"] <= 1
     assert 0.98 < metrics["auc"] <= 1
 
@@ -52,20 +50,18 @@ def test_a_perfect_model_is_near_one_and_never_above(seed):
 def test_both_samplings_give_the_same_figures():
     X, s, _ = blobs(20_000, frequency=0.8, distance=2)
     scores, population = X.sum(axis=1), blobs(20_000, distance=2, seed=1)[0].sum(axis=1)
-    single = evaluate(scores, EvaluationSet(s == 1, ClassPriors(0.4, s.mean(), "single-sample")), None, 1.4)
+    single = evaluate(scores, judged_by(s == 1, 0.4, "single-sample"), None, 1.4)
     stacked = np.concatenate([scores[s == 1], population])
     labeled = np.arange(len(stacked)) < s.sum()
-    apart = evaluate(
-        stacked, EvaluationSet(labeled, ClassPriors(0.4, labeled.mean(), "case-control")), None, 1.4
-    )
+    apart = evaluate(stacked, judged_by(labeled, 0.4, "case-control"), None, 1.4)
     assert [single[name] for name in NAMES] == pytest.approx([apart[name] for name in NAMES], rel=0.03)
 
 
 @pytest.mark.parametrize(("constant", "word"), [(0.0, "none"), (1.0, "all")])
 def test_a_constant_model_is_called_out_and_ranks_last(constant, word):
     X, s, _ = blobs(distance=1)
-    scores, shares = np.full(len(s), constant), ClassPriors(0.4, s.mean(), "single-sample")
-    said = " ".join(cautions(scores, EvaluationSet(s == 1, shares), 0.5))
+    scores = np.full(len(s), constant)
+    said = texts(cautions(scores, judged_by(s == 1, 0.4), 0.5))
     assert f"flags {word}" in said
     assert "no better than chance" in said
     assert auc(scores, s == 1) == 0.5 < auc(X.sum(axis=1), s == 1)
@@ -73,6 +69,5 @@ def test_a_constant_model_is_called_out_and_ranks_last(constant, word):
 
 def test_a_sound_model_draws_no_caution_but_a_leak_does():
     _, s, truth = blobs(3000)
-    shares = ClassPriors(0.4, s.mean(), "single-sample")
-    assert cautions(truth * 1.0, EvaluationSet(s == 1, shares), 0.5) == []
-    assert "give the label away" in " ".join(cautions(s * 1.0, EvaluationSet(s == 1, shares), 0.5))
+    assert cautions(truth * 1.0, judged_by(s == 1, 0.4), 0.5) == []
+    assert "give the label away" in texts(cautions(s * 1.0, judged_by(s == 1, 0.4), 0.5))

@@ -19,7 +19,7 @@ from pu_core.cli import main
 from pu_core.comparison.planning import launch
 from pu_core.execution.cluster import connect
 from pu_core.execution.execute import execute
-from pu_core.reporting.progress import training_steps
+from pu_core.workspace.events import training_steps
 from pu_core.workspace.results import Results
 from tests.problems import customers, spec_for, wait_until
 
@@ -89,7 +89,9 @@ def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(c
     for run, spec in zip(runs, specs, strict=True):
         execute(workspace, local := workspace.create_run(spec, claimed=True))
         assert Results(workspace, run).rows.equals(Results(workspace, local).rows)
-        assert [e.get("values") for e in run.events()] == [e.get("values") for e in local.events()]
+        assert [getattr(e, "values", None) for e in run.events()] == [
+            getattr(e, "values", None) for e in local.events()
+        ]
 
     customers(900, seed=1).drop(columns="customer_id").to_parquet(
         tmp_path / "parts", partition_cols=["region"]
@@ -123,7 +125,7 @@ def test_a_network_goes_to_the_worker_with_a_card_outlives_it_and_can_be_stopped
     )
     run.request_stop()
     wait_until(run.has_ended, "it stops")
-    assert run.outcome()["ended"] == "stopped"
+    assert run.outcome().ended == "stopped"
 
 
 def test_a_scheduler_that_does_not_answer_queues_nothing(workspace, monkeypatch):

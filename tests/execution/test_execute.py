@@ -4,36 +4,40 @@ import pytest
 import pu_core
 from pu_core.execution import execute
 from pu_core.methods.registry import METHODS
+from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.plots.curves import run_charts
-from pu_core.reporting.progress import progress_of, training_steps
+from pu_core.reporting.progress import progress_of
 from pu_core.reporting.summary import run_summary
-from pu_core.workspace.results import Results, summary
+from pu_core.workspace.events import Stepped, training_steps
+from pu_core.workspace.listing import RunSummary
+from pu_core.workspace.points import Points
+from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
-from tests.problems import customers, finished_run
+from tests.problems import customers, finished_run, texts
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_curves_figures_and_a_model_without_the_true_classes(workspace, method):
     prior = None if method in ("auto", "nnpu", "double-pu") else 0.4  # the estimates, too, must not see them
     run = finished_run(workspace, method=method, prior=prior)
-    assert run.state() == State.FINISHED, run.outcome()
+    assert run.state() == State.FINISHED, run.failure()
     results, events = Results(workspace, run), run.events()
     assert len(training_steps(events)) > 1
-    assert {"auc", "accuracy", "true_auc", "true_accuracy"} <= set(training_steps(events)[-1]["values"])
+    assert {"auc", "accuracy", "true_auc", "true_accuracy"} <= set(training_steps(events)[-1].values)
     assert len(run_charts(events)) >= 3
     fractions = [progress_of(events[:count]).fraction for count in range(len(events) + 1)]
     assert fractions == pytest.approx(sorted(fractions))
-    assert results.outcome["metrics"]["true_auc"] > 0.9
-    assert len(results.replay) > 2
+    assert results.outcome.metrics["true_auc"] > 0.9
+    assert len(Points(results).replay) > 2
     loaded = pu_core.load_model(run.model_path).predict_proba(results.table)[:, 1]
-    np.testing.assert_allclose(results.scores["score"], loaded, atol=1e-12)
+    np.testing.assert_allclose(RankedRows(results).scores["score"], loaded, atol=1e-12)
 
     if not METHODS[method].needs_truth:
         flipped = results.table.assign(truth=lambda table: 1 - table["truth"].astype(int))
         misled = Results(workspace, finished_run(workspace, flipped, method, prior=prior))
-        assert misled.scores.equals(results.scores)
-        assert misled.outcome["metrics"]["auc"] == results.outcome["metrics"]["auc"]
-        assert misled.outcome["metrics"]["true_auc"] < 0.1
+        assert RankedRows(misled).scores.equals(RankedRows(results).scores)
+        assert misled.outcome.metrics["auc"] == results.outcome.metrics["auc"]
+        assert misled.outcome.metrics["true_auc"] < 0.1
 
 
 def test_a_policy_run_draws_its_own_charts(workspace):
@@ -48,49 +52,47 @@ def test_test_rows_reach_neither_the_prior_nor_the_choice_but_do_reach_the_expor
     table = customers()
     table.loc[first.rows["part"] == "test", "visits"] *= -1
     second = Results(workspace, finished_run(workspace, table, "nnpu"))
-    curves = [[step["values"] for step in training_steps(each.run.events())] for each in (first, second)]
+    curves = [[step.values for step in training_steps(each.run.events())] for each in (first, second)]
     assert curves[0] == curves[1]
-    assert first.outcome["prior"] == second.outcome["prior"]
-    assert first.outcome["metrics"] != second.outcome["metrics"]
+    assert first.outcome.prior == second.outcome.prior
+    assert first.outcome.metrics != second.outcome.metrics
     assert not np.allclose(first.model.predict_proba(table), second.model.predict_proba(table))
 
 
 def test_the_ranking_holds_the_unlabeled_rows_best_first(workspace):
     results = Results(workspace, finished_run(workspace, method="elkan-noto", prior=0.4))
-    table, ranking = customers(), results.ranking
+    table, ranking = customers(), RankedRows(results).ranking
     assert sorted(ranking["customer_id"]) == table.loc[table["bought"] == 0, "customer_id"].tolist()
     assert ranking["score"].is_monotonic_decreasing
-    p, c = results.scores["score"][ranking.index], table["bought"].mean() / 0.4
+    p, c = RankedRows(results).scores["score"][ranking.index], table["bought"].mean() / 0.4
     np.testing.assert_allclose(ranking["score"], (1 - c) * p / (1 - c * p))
 
 
 def test_stopping_keeps_the_best_model_so_far(workspace):
     run = finished_run(
-        workspace, method="nnpu", listener=lambda run, e: e.get("step") == 3 and run.request_stop()
+        workspace, method="nnpu", listener=lambda run, e: getattr(e, "step", None) == 3 and run.request_stop()
     )
     outcome = run.outcome()
-    assert (outcome["state"], outcome["ended"], len(training_steps(run.events()))) == (
+    assert (run.state(), outcome.ended, len(training_steps(run.events()))) == (
         "finished",
         "stopped",
         3,
     )
     assert "stopped the run" in run_summary(outcome)
-    best, final = (
-        pu_core.load_model(path) for path in (run.frame_path(outcome["best_step"]), run.model_path)
-    )
+    best, final = (pu_core.load_model(path) for path in (run.frame_path(outcome.best_step), run.model_path))
     np.testing.assert_array_equal(best.predict_proba(customers()), final.predict_proba(customers()))
 
 
 def test_cancelling_leaves_no_model(workspace):
-    run = finished_run(workspace, listener=lambda run, event: "values" in event and run.cancel())
+    run = finished_run(workspace, listener=lambda run, event: isinstance(event, Stepped) and run.cancel())
     assert run.state() == State.CANCELLED
     assert not run.model_path.exists()
 
 
 def test_a_model_that_flags_nothing_says_so(workspace):
     rare = customers(2000).assign(bought=lambda table: table["bought"] * (table.index % 5 == 0))
-    assert "flags none" in " ".join(
-        finished_run(workspace, rare, settings={"model": "linear"}).outcome()["warnings"]
+    assert "flags none" in texts(
+        finished_run(workspace, rare, settings={"model": "linear"}).outcome().notices
     )
 
 
@@ -98,7 +100,7 @@ def test_a_fault_of_our_own_goes_to_the_log(workspace, monkeypatch):
     monkeypatch.setattr(execute, "evaluate", lambda *_: 1 / 0)
     run = finished_run(workspace)
     assert run.state() == State.FAILED
-    assert str(run.log) in run.outcome()["message"]
+    assert str(run.log) in run.failure().message
     assert "Traceback" in run.log.read_text()
 
 
@@ -109,4 +111,4 @@ def test_a_half_written_event_is_skipped_and_a_damaged_run_spares_the_others(wor
         file.write('{"phase": "tra')
     (damaged.folder / "spec.json").write_text("{")
     assert whole.events() == events
-    assert [summary(run)["state"] for run in workspace.runs()] == ["finished", "damaged"]
+    assert [RunSummary.of(run).to_json()["state"] for run in workspace.runs()] == ["finished", "damaged"]

@@ -23,23 +23,26 @@ from pu_core.data import roles
 from pu_core.data.columns import typed
 from pu_core.devices import cores
 from pu_core.execution import queue
-from pu_core.execution.execute import Cache, execute
+from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
-from pu_core.features import TablePreprocessor
+from pu_core.features.table import TablePreprocessor
 from pu_core.io.sources import read_path, read_uploads
 from pu_core.io.tables.reader import read_table
 from pu_core.locations import PathAllowlist
 from pu_core.neural.trainable import TrainableNetwork
 from pu_core.priors.estimate import Evidence
-from pu_core.reporting.progress import training_steps
-from pu_core.workspace.results import Results, run_table, summary
+from pu_core.reporting.summary import run_table
+from pu_core.training.cache import Cache
+from pu_core.workspace.events import training_steps
+from pu_core.workspace.listing import RunSummary
+from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
 from pu_core.workspace.stored_data import stored_tables
-from tests.problems import customers, finished_run, quick, spec_for, wait_until
+from tests.problems import customers, finished_run, quick, spec_for, texts, wait_until
 from tests.shapes import bars, sorted_files, written, zipped
 
 
@@ -62,8 +65,10 @@ def workers(workspace):
 def test_a_resumed_network_skips_its_finished_epochs_and_ends_the_same(
     workspace, monkeypatch, method, events
 ):
-    updates, descend = [], TrainableNetwork.descend
-    monkeypatch.setattr(TrainableNetwork, "descend", lambda *arguments: updates.append(descend(*arguments)))
+    updates, optimiser_step = [], TrainableNetwork.optimiser_step
+    monkeypatch.setattr(
+        TrainableNetwork, "optimiser_step", lambda *arguments: updates.append(optimiser_step(*arguments))
+    )
     whole = Results(workspace, finished_run(workspace, method=method, prior=0.4))
     needed, run = len(updates), workspace.create_run(whole.spec, claimed=True)
 
@@ -131,7 +136,7 @@ def test_a_comparison_shares_workers_and_outlives_its_queue_and_nothing_starts_t
         lambda: queue.wake(workspace) or not any(run.resume() or run.is_active() for run in runs), "all end"
     )
     assert {run.state() for run in runs} == {State.FINISHED}
-    assert {[event["phase"] for event in run.events()].count("preparing") for run in runs} == {1}
+    assert {[event.phase for event in run.events()].count("preparing") for run in runs} == {1}
     alone = finished_run(workspace, method="elkan-noto", seed=3)
     assert Results(workspace, runs[-1]).rows.equals(Results(workspace, alone).rows)
 
@@ -159,13 +164,15 @@ def test_runs_that_share_a_worker_read_prepare_and_estimate_once(workspace, monk
 
 def test_a_diverging_loss_keeps_the_last_good_model(workspace, monkeypatch):
     def poison(_, event):
-        if event.get("step") == 4:
-            monkeypatch.setattr(TrainableNetwork, "descend", lambda self, _: self.state[0].data.fill_(np.nan))
+        if getattr(event, "step", None) == 4:
+            monkeypatch.setattr(
+                TrainableNetwork, "optimiser_step", lambda self, _: self.state[0].data.fill_(np.nan)
+            )
 
     results = Results(workspace, finished_run(workspace, method="nnpu", listener=poison))
-    assert (results.outcome["ended"], len(training_steps(results.run.events()))) == ("diverged", 4)
-    assert "Lower the learning rate" in " ".join(results.outcome["warnings"])
-    assert results.outcome["metrics"]["true_auc"] > 0.9
+    assert (results.outcome.ended, len(training_steps(results.run.events()))) == ("diverged", 4)
+    assert "Lower the learning rate" in texts(results.outcome.notices)
+    assert results.outcome.metrics["true_auc"] > 0.9
     assert results.rows["score"].notna().all()
 
 
@@ -187,7 +194,7 @@ def test_a_full_disk_gives_a_message_and_spares_the_other_runs(workspace, monkey
                 attempt()
     else:
         execute(workspace, run)
-        assert "free space" in run.outcome()["message"]
+        assert "free space" in run.failure().message
     assert len(list((workspace.root / "runs").iterdir())) == 2
     assert len(Results(workspace, earlier).ranking)
 
@@ -205,7 +212,7 @@ def test_a_full_disk_gives_a_message_and_spares_the_other_runs(workspace, monkey
 def test_a_damaged_or_newer_run_says_so_and_the_others_open(workspace, file, content, cause):
     whole, broken = finished_run(workspace), finished_run(workspace)
     (broken.folder / file).write_text(content)
-    assert cause in summary(broken)["message"]
+    assert cause in RunSummary.of(broken).to_json()["message"]
     assert run_table(workspace.runs())["State"].tolist() == ["damaged", "finished"]
     assert comparison_groups(workspace, workspace.runs())[0].ranked[0].finished[0].run == whole
 

@@ -8,7 +8,7 @@ import pytest
 
 from pu_core import InputError
 from pu_core.execution import queue
-from pu_core.reporting.progress import training_steps
+from pu_core.workspace.events import training_steps
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.store import Workspace
@@ -21,7 +21,7 @@ def test_runs_are_served_in_order_outlive_their_starter_and_match_a_run_in_this_
     subprocess.run([sys.executable, "-c", starter], check=True)
     wait_until(lambda: not runs[1].is_active(), "the second run ends")
     assert [run.state() for run in runs] == [State.FINISHED] * 2
-    assert [event["phase"] for event in runs[0].events()].count("preparing") == 1
+    assert [event.phase for event in runs[0].events()].count("preparing") == 1
     here = finished_run(workspace, method="nnpu")
     assert Results(workspace, runs[0]).scores.equals(Results(workspace, here).scores)
 

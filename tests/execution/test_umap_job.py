@@ -2,6 +2,7 @@ import sys
 from types import SimpleNamespace
 
 from pu_core.execution.umap_job import UmapJob
+from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from tests.problems import finished_run, wait_until
@@ -15,7 +16,7 @@ def test_the_map_has_a_place_for_each_point(workspace, monkeypatch):
     assert job.state() is None
     job.compute()
     assert job.state() == State.FINISHED
-    assert job.coordinates().shape == (len(Results(workspace, job.run).points), 2)
+    assert job.coordinates().shape == (len(Points(Results(workspace, job.run)).rows), 2)
 
 
 def test_a_job_runs_in_its_own_process_and_logs_why_it_failed(workspace):

@@ -67,7 +67,7 @@ def test_convolutional_networks_export_with_their_pixels(name, settings):
 def test_the_case_control_rescaling_matches():
     X, s, _ = blobs(distance=2)
     model = quick("elkan-noto", sampling="case-control").fit(X, s).model_
-    prepared = model.features.transform(X)
+    prepared = model.preprocessor.transform(X)
     (scores,) = onnxruntime.InferenceSession(onnx_bytes(model.scorer, 2)).run(None, {"prepared": prepared})
     np.testing.assert_allclose(scores, model.scorer.score(prepared), atol=1e-5)
 

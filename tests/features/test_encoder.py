@@ -6,9 +6,10 @@ import pu_core
 from pu_core import InputError
 from pu_core.data.columns import typed
 from pu_core.data.samples import SAMPLES
+from pu_core.errors import EncoderUnavailable
 from pu_core.evaluation.metrics import auc
 from pu_core.export.model_file import model_bytes, read_model
-from pu_core.features.encoder import Encoder, EncoderUnavailable
+from pu_core.features.encoder import ImageEncoder
 from tests.problems import quick
 from tests.shapes import bars, skip_without_encoder, tiny_encoder
 from tests.test_package import loaded_by
@@ -21,11 +22,11 @@ def encoder(tmp_path_factory):
 
 def test_vectors_are_cached_by_content(encoder):
     pictures, reports = typed(bars(100)[0])["picture"].tolist(), []
-    first = Encoder(encoder, 16).vectors(pictures[:70], lambda *counts: reports.append(counts))
-    both = Encoder(encoder, 16).vectors(pictures[::-1] * 2, lambda *counts: reports.append(counts))
+    first = ImageEncoder(encoder, side=16).vectors(pictures[:70], lambda *counts: reports.append(counts))
+    both = ImageEncoder(encoder, side=16).vectors(pictures[::-1] * 2, lambda *counts: reports.append(counts))
     assert reports == [(0, 70), (64, 70), (0, 30)]
     np.testing.assert_array_equal(both[::-1][:70], first)
-    assert not np.allclose(Encoder(encoder, 32).vectors(pictures[:70]), first)
+    assert not np.allclose(ImageEncoder(encoder, side=32).vectors(pictures[:70]), first)
 
 
 def test_other_weights_under_the_same_name_are_noticed(tmp_path):
@@ -42,8 +43,8 @@ def test_an_encoder_that_cannot_be_had_offers_the_cnn(tmp_path):
 
 
 def test_a_download_is_announced_but_a_folder_is_not(encoder):
-    assert "will be downloaded" in Encoder("nobody/nothing").download_notice()
-    assert Encoder(encoder).download_notice() is None
+    assert "will be downloaded" in ImageEncoder("nobody/nothing").download_notice()
+    assert ImageEncoder(encoder).download_notice() is None
 
 
 def test_trees_on_images_never_meet_torch(encoder):

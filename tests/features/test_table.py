@@ -86,5 +86,5 @@ def mixed(n, seed):
 def test_dates_many_categories_and_free_text_become_useful(kind):
     (table, truth), (new, new_truth) = mixed(6000, 0), mixed(1000, 1)
     model = quick("biased").fit(table[[kind]], truth & (np.arange(6000) % 2 == 0)).model_
-    assert model.features.kinds == {kind: kind}
+    assert model.preprocessor.kinds == {kind: kind}
     assert auc(read_model(model_bytes(model), "m").predict_proba(new)[:, 1], new_truth) > 0.95

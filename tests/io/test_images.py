@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pu_core import InputError, read_images
+from pu_core.data.attachments.joining import with_positive_images
 from pu_core.data.columns import typed
 from pu_core.data.dataset import build_dataset
 from pu_core.data.roles import profile_columns
 from pu_core.data.spec import make_spec
 from pu_core.io.images import image_sets, pictures
 from pu_core.io.images.pictures import opened, read_picture
-from pu_core.io.sources import read_path, read_uploads, with_positive_images
+from pu_core.io.sources import read_path, read_uploads
 from tests.shapes import bars, saved, sorted_files, written, zipped
 
 GREY = np.linspace(0, 255, 12 * 20).astype(np.uint8).reshape(12, 20)
@@ -113,7 +114,7 @@ def test_a_positive_that_is_also_unlabeled_is_found_whatever_its_format():
     cells = with_positive_images(rest, known).cells
     spec, _ = make_spec("set", profile_columns(cells), "folder", None)
     dataset = build_dataset(cells, spec)
-    assert (spec.sampling, dataset.labeled.sum(), len(dataset.labeled)) == ("case-control", 5, 30)
+    assert (spec.sampling, dataset.labels.n_labeled, len(dataset.labels)) == ("case-control", 5, 30)
     assert "5 unlabeled images with the same pixels" in dataset.warnings[0]
     assert "single-sample" in dataset.warnings[0]
 

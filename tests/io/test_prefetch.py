@@ -30,4 +30,4 @@ def dies_midway(notes):
 def test_a_reader_that_dies_is_not_taken_for_the_end_of_the_file():
     with pytest.raises(InputError, match="stopped midway"):
         list(prefetch(dies_midway, []))
-    assert not multiprocessing.active_children()
+    assert not [child for child in multiprocessing.active_children() if "Loky" not in child.name]

@@ -55,10 +55,10 @@ def test_a_spent_budget_ends_with_a_usable_model_and_says_so(monkeypatch):
 
 def test_a_run_shows_what_it_tried(workspace):
     outcome = Results(workspace, finished_run(workspace, method="auto")).outcome
-    weights = [row["weight"] for row in outcome["tried"] if row["weight"] is not None]
+    weights = [row.weight for row in outcome.tried if row.weight is not None]
     assert (len(weights), sum(weights)) == (5, pytest.approx(1))
-    assert outcome["calibrated"]
-    assert outcome["prior_range"][0] < outcome["prior"] < outcome["prior_range"][1]
+    assert outcome.calibrated
+    assert outcome.prior_range[0] < outcome.prior < outcome.prior_range[1]
 
 
 def test_the_number_of_threads_does_not_change_the_scores(monkeypatch):

@@ -29,20 +29,6 @@ every_model = pytest.mark.parametrize(
         for model in (method.settings["model"].choices if "model" in method.settings else [None])
     ],
 )
-# Every method shares one `fit`, so one method of each family stands for the rest.
-_FAMILIES = [
-    "auto",
-    "biased",
-    "supervised",
-    "spy",
-    "nnpu",
-    "policy-weighter",
-    "double-pu",
-    "sar-em",
-    "pc-pul",
-    "mcls",
-]
-every_family = pytest.mark.parametrize("name", _FAMILIES)
 # These two take the labels at face value, by design.
 NAIVE = {"biased", "supervised"}
 
@@ -69,6 +55,25 @@ def test_distant_blobs_are_separated_with_proper_probabilities(name, settings, s
     assert name in NAIVE or (classifier.predict(new) == truth).mean() > 0.85
 
 
+@every_method
+def test_where_classes_overlap_and_labels_are_scarce_only_a_correction_finds_the_positives(name):
+    """No row is labeled more often than one time in five, so a model of the labels flags nothing."""
+    X, s, _ = blobs(2000, prior=0.5, frequency=0.2, distance=3)
+    new, _, truth = blobs(4000, prior=0.5, distance=3, seed=1)
+    longer = {"epochs": 20} if name.startswith("policy") else {}
+    accuracy = (quick(name, prior=0.5, **longer).fit(X, s).predict(new) == truth).mean()
+    assert accuracy < 0.55 if name in NAIVE else accuracy > 0.78
+
+
+@pytest.mark.parametrize("name", ["auto", "nnpu", "upu", "pusb", "dist-pu", "double-pu", "elkan-noto"])
+def test_a_method_that_takes_the_prior_follows_it_where_balancing_the_labels_would_not(name):
+    """Known positives against as many unlabeled rows would flag about 60% here; the best rule flags 84%."""
+    X, s, _ = blobs(3000, prior=0.8, frequency=0.2, distance=2)
+    new, _, truth = blobs(4000, prior=0.8, distance=2, seed=1)
+    assert (quick("bagging").fit(X, s).predict(new) == truth).mean() < 0.82
+    assert (quick(name, prior=0.8).fit(X, s).predict(new) == truth).mean() > 0.85
+
+
 @every_model
 def test_a_seed_fixes_the_scores_and_the_model_file_keeps_them(name, settings):
     table = customers()
@@ -79,7 +84,7 @@ def test_a_seed_fixes_the_scores_and_the_model_file_keeps_them(name, settings):
     np.testing.assert_array_equal(restored.predict_proba(X), first.predict_proba(X))
 
 
-@every_family
+@every_method
 def test_the_coding_of_the_label_does_not_matter(name):
     X, s, _ = blobs(200)
     expected = scores_of(name, X, s)
@@ -115,7 +120,7 @@ def test_units_do_not_change_the_ranking(name):
     np.testing.assert_allclose(scores_of(name, 1000 * X + 5000, s), scores_of(name, X, s), atol=1e-4)
 
 
-@every_family
+@every_method
 def test_the_container_does_not_matter(name):
     X, s, _ = blobs(200)
     index = np.random.default_rng(0).permutation(200)
@@ -201,6 +206,6 @@ def _expected_failures(estimator):
     }
 
 
-@parametrize_with_checks([_tiny(name) for name in _FAMILIES], expected_failed_checks=_expected_failures)
+@parametrize_with_checks([_tiny(name) for name in METHODS], expected_failed_checks=_expected_failures)
 def test_scikit_learn_contract(estimator, check):
     check(estimator)

@@ -9,14 +9,17 @@ from pu_core import InputError
 from pu_core.comparison.groups import comparison_groups
 from pu_core.comparison.leaderboard import leaderboard
 from pu_core.comparison.planning import plan
-from pu_core.data.loyalty import reconcile
-from pu_core.data.sampling import ClassPriors, Loyalty
+from pu_core.data.labels import make_labels
+from pu_core.data.sampling import GivenPrior
+from pu_core.data.tasks import DoubleTask
 from pu_core.evaluation.metrics import EvaluationSet, evaluate
 from pu_core.execution.execute import execute
-from pu_core.methods.neural.double_pu import DOUBLE_LOSSES, DoublePU, double_risks
+from pu_core.methods.neural.double_pu import DOUBLE_LOSSES, corrected_risk, double_risks
 from pu_core.methods.neural.risk import NNPU, UPU, partial_risks
-from pu_core.ranking.shortlist import across_priors
+from pu_core.ranking.forecast import across_priors
+from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.plots.curves import run_charts
+from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from tests.problems import finished_run, quick, readers, spec_for
 
@@ -47,9 +50,7 @@ def test_their_sum_is_the_supervised_risk(loss):
 )
 def test_memorising_is_bounded_only_by_correcting_both_brackets(correction, risk, descended):
     terms = risks([-50], [50], [-50], 0.5, 0.2, "logistic")
-    assert list(DoublePU(correction=correction)._objective(*terms)) == pytest.approx(
-        [risk, descended], abs=1e-6
-    )
+    assert list(corrected_risk(terms, correction, 1, 1)) == pytest.approx([risk, descended], abs=1e-6)
 
 
 @pytest.mark.parametrize("interested", [[2.0, 0.5], [9.0, 8.0]])
@@ -60,8 +61,8 @@ def test_without_loyal_rows_it_is_upu_and_nnpu(interested):
         torch.tensor(interested), torch.tensor(population), torch.full((3,), 1 / 3), 0.4, "logistic"
     )
     for correction, other in (("none", UPU()), ("both", NNPU())):
-        expected = list(map(float, other._objective(*plain, 0.4)))
-        assert list(DoublePU(correction=correction)._objective(*terms)) == pytest.approx(expected, abs=1e-6)
+        expected = list(map(float, other.objective(0.4).combine(*plain)))
+        assert list(corrected_risk(terms, correction, 1, 1)) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -142,21 +143,22 @@ def test_a_few_loyal_rows_give_no_estimate_and_a_complete_list_needs_none():
 
 def test_loyal_rows_outside_the_interested_list_are_explained():
     labeled, loyal = np.array([1, 1, 0, 0], bool), np.array([1, 0, 1, 0], bool)
-    _, loyalty, (said,) = reconcile(labeled, loyal, "single-sample")
-    assert loyalty.known.tolist() == [True, False, False, False]
+    labels, (said,) = make_labels(labeled, "single-sample", loyal)
+    assert labels.loyal.tolist() == [True, False, False, False]
     assert "lacks 1 of the 2 loyal rows" in said
-    merged, _, (said,) = reconcile(labeled, loyal & ~labeled, "single-sample")
-    assert merged.tolist() == [True, True, True, False]
+    merged, (said,) = make_labels(labeled, "single-sample", loyal & ~labeled)
+    assert merged.labeled.tolist() == [True, True, True, False]
     assert "interested as well" in said
 
 
 def test_with_complete_lists_the_estimated_figures_are_the_true_ones():
     rows, interested, loyal = mixture(0, 3000)
     scores = expit(rows.to_numpy() @ [1, -0.5])
-    shares = ClassPriors(interested.mean(), interested.mean(), "single-sample")
+    labels, _ = make_labels(interested, "single-sample", loyal)
+    task = DoubleTask(GivenPrior.of(interested.mean()), GivenPrior.of(loyal.mean()))
     metrics = evaluate(
         scores,
-        EvaluationSet(interested, shares, Loyalty(loyal, prior=loyal.mean())),
+        EvaluationSet.of(labels, task),
         interested & ~loyal,
         0.5,
     )
@@ -178,7 +180,7 @@ def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(workspace)
     assert "The three risks" in [title for title, *_ in run_charts(results.run.events())]
     sizes = across_priors(results).dropna().groupby("prior")["size"].mean()
     assert sizes.iloc[0] < sizes.iloc[-1]
-    places = results.point_inputs.groupby(results.coloured_points["group"].to_numpy()).mean()
+    places = Points(results).inputs.groupby(Points(results).coloured["group"].to_numpy()).mean()
     np.testing.assert_allclose(places, [[-2, -1], [0, 2.5], [2, 0]], atol=0.5)
 
 
@@ -186,7 +188,7 @@ def test_someone_known_to_be_loyal_ranks_last_even_if_not_known_to_be_interested
     table = readers()
     outside = table.index[(table["truth"] == 1) & (table["bought"] == 0)][:20]
     table.loc[outside, "card"] = 1
-    ranking = Results(
-        workspace, finished_run(workspace, table, "double-pu", prior=0.5, loyal_prior=0.2)
+    ranking = RankedRows(
+        Results(workspace, finished_run(workspace, table, "double-pu", prior=0.5, loyal_prior=0.2))
     ).ranking
     assert set(ranking.index[-20:]) == set(outside)

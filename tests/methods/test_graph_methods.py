@@ -6,8 +6,10 @@ from scipy import sparse
 import pu_core
 from pu_core import InputError
 from pu_core.data.attachments.edges import as_graph, graph_of, undirected
+from pu_core.data.labels import Labels
+from pu_core.data.splitter import Splitter
 from pu_core.evaluation.metrics import auc
-from pu_core.features.smoothing import VectorPreprocessor
+from pu_core.features.graph import VectorPreprocessor
 from pu_core.graphs import particles
 from pu_core.graphs.distances import mean_hops
 from pu_core.graphs.propagation import harmonic, katz
@@ -18,7 +20,7 @@ from pu_core.methods.two_step.pc_pul import PCPUL, positive_territories
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.training.steps import Problem
 from pu_core.workspace.results import Results
-from tests.problems import blobs, circles, finished_run, quick
+from tests.problems import blobs, circles, finished_run, quick, texts
 
 SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
 pytestmark = pytest.mark.filterwarnings("ignore:(The reliable|Fewer rows|Merged):UserWarning")
@@ -32,14 +34,14 @@ def problem_of(labeled, graph=None, rows=None):
     labeled = np.array(labeled, dtype=bool)
     rows = np.zeros((len(labeled), 1)) if rows is None else np.array(rows, dtype=float)
     return Problem(
-        VectorPreprocessor(rows.shape[1]),
-        rows,
-        labeled,
-        "single-sample",
-        None,
-        0,
+        preprocessor=VectorPreprocessor(rows.shape[1]),
+        prepared=rows,
+        labels=Labels.plain(labeled, "single-sample"),
+        task=None,
+        splitter=Splitter(),
+        rows=np.arange(len(labeled)),
+        seed=0,
         graph=graph,
-        nodes=np.arange(len(rows)),
     )
 
 
@@ -141,7 +143,7 @@ def test_negatives_are_pure_never_positives_and_fixed_by_the_seed(workspace):
     chosen = first.rows[first.rows["negative"]]
     assert not chosen["labeled"].any()
     assert chosen["truth"].mean() < 0.05
-    assert "no better than chance" not in " ".join(first.outcome["warnings"])
+    assert "no better than chance" not in texts(first.outcome.notices)
     assert (np.diff((first.drawing["owners"] >= 0).mean(axis=1))[:5] > 0).all()
     assert "Coverage and potential" in [title for title, *_ in run_charts(first.run.events())]
     shuffled = nodes.sample(frac=1, random_state=0)

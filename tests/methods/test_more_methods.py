@@ -4,15 +4,13 @@ import torch
 from scipy.special import expit
 
 from pu_core import InputError, make_classifier
-from pu_core.data.columns import typed
 from pu_core.methods.neural.dist_pu import misalignment
 from pu_core.methods.neural.tedn import provisional_negatives
 from pu_core.methods.neural.vpu import variational_loss
 from pu_core.methods.wrappers.pmpu import margin
 from pu_core.methods.wrappers.rank_pruning import pruning
 from pu_core.methods.wrappers.sar_em import expectation
-from pu_core.training.fitting import Fitting
-from tests.problems import blobs, quick, steps_of
+from tests.problems import blobs, fitter_of, quick, steps_of
 
 
 def test_a_rows_own_label_never_enters_its_out_of_bag_score():
@@ -34,9 +32,7 @@ def test_rank_pruning_matches_the_hand_calculation():
 def test_spies_let_through_about_their_share_of_hidden_positives():
     X, s, truth = blobs(6000, distance=2)
     spy = quick("spy", model="linear")
-    negatives = spy._candidates(Fitting(spy, typed(X), s == 1, 0.4, 0).problem(np.arange(6000))).chosen(
-        s == 1, 0
-    )
+    negatives = spy._candidates(fitter_of(spy, X, s).problem(np.arange(6000), None)).chosen(s == 1, 0)
     assert negatives[truth & (s == 0)].mean() == pytest.approx(0.15, abs=0.06)
     assert not negatives[s == 1].any()
 

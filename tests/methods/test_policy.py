@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from pu_core.methods.neural.policy import PolicySeparator, PolicyWeighter, coherence, dynamic_threshold
-from pu_core.neural.loop import Batch
+from pu_core.neural.objective import cross_entropy
 from pu_core.neural.trainable import TrainableNetwork
 from tests.problems import blobs, quick, steps_of
 
@@ -47,15 +47,15 @@ def assignment_gain(name):
 def test_the_policy_learns_and_a_frozen_one_does_not(name, monkeypatch):
     assert assignment_gain(name) > 0.2
 
-    descend, calls = TrainableNetwork.descend, {}
+    optimiser_step, calls = TrainableNetwork.optimiser_step, {}
 
     def frozen_after_warm_up(learner, loss):
         calls[learner] = calls.get(learner, 0) + 1
         is_policy = list(calls).index(learner) == 1
         if not (is_policy and calls[learner] > 2 * 8):
-            descend(learner, loss)
+            optimiser_step(learner, loss)
 
-    monkeypatch.setattr(TrainableNetwork, "descend", frozen_after_warm_up)
+    monkeypatch.setattr(TrainableNetwork, "optimiser_step", frozen_after_warm_up)
     assert assignment_gain(name) == 0
 
 
@@ -71,13 +71,13 @@ def test_the_prior_threshold_assigns_as_many_rows_as_the_prior_implies(name):
 def test_a_known_positive_among_the_negatives_is_never_relabeled(name, monkeypatch):
     X, s, _ = blobs(200)
     X[np.flatnonzero(s)[0]] = -3
-    cross_entropy, lowest = Batch.cross_entropy, []
+    lowest = []
 
-    def spy(batch, logits, targets):
-        lowest.append(targets[: batch.n_labeled].min().item())
-        return cross_entropy(batch, logits, targets)
+    def spy(logits, targets):
+        lowest.append(targets[:16].min().item())
+        return cross_entropy(logits, targets)
 
-    monkeypatch.setattr(Batch, "cross_entropy", spy)
+    monkeypatch.setattr("pu_core.methods.neural.policy.cross_entropy", spy)
     steps_of(quick(name, prior=0.4), X, s)
     # The batches between are the policy's imitation of the classifier's probabilities.
     assert set(lowest[:16] + lowest[32:]) == {1}

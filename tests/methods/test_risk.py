@@ -15,13 +15,15 @@ def hand_case():
 def test_risks_match_the_hand_calculation():
     _, risks = hand_case()
     assert [risk.item() for risk in risks] == pytest.approx([0.1548, -0.0356], abs=1e-4)
-    assert UPU()._objective(*risks, 0.5)[0].item() == pytest.approx(0.1192, abs=1e-4)
-    assert NNPU()._objective(*risks, 0.5)[0].item() == pytest.approx(0.1548, abs=1e-4)
+    assert UPU().objective(0.5).combine(*risks)[0].item() == pytest.approx(0.1192, abs=1e-4)
+    assert NNPU().objective(0.5).combine(*risks)[0].item() == pytest.approx(0.1548, abs=1e-4)
 
 
 def test_the_correction_descends_on_minus_the_negative_risk():
     logits, risks = hand_case()
-    (gradient,) = torch.autograd.grad(NNPU(gamma=0.5)._objective(*risks, 0.5)[1], logits, retain_graph=True)
+    (gradient,) = torch.autograd.grad(
+        NNPU(gamma=0.5).objective(0.5).combine(*risks)[1], logits, retain_graph=True
+    )
     torch.testing.assert_close(gradient, torch.autograd.grad(-0.5 * risks[1], logits)[0])
 
 
@@ -37,8 +39,10 @@ def test_with_all_positives_known_upu_is_the_supervised_risk(loss):
 
 def test_the_imbalanced_form_reweights_both_risks():
     risks = torch.tensor(0.02), torch.tensor(0.18)
-    assert NNPU(imbalanced=True)._objective(*risks, 0.1)[0].item() == pytest.approx(0.1 + 0.1)
-    assert NNPU(imbalanced=True, balanced_prior=0.1)._objective(*risks, 0.1)[0].item() == pytest.approx(0.2)
+    assert NNPU(imbalanced=True).objective(0.1).combine(*risks)[0].item() == pytest.approx(0.1 + 0.1)
+    assert NNPU(imbalanced=True, balanced_prior=0.1).objective(0.1).combine(*risks)[
+        0
+    ].item() == pytest.approx(0.2)
 
 
 def test_nnpu_is_upu_while_the_correction_is_idle():
@@ -61,8 +65,8 @@ def test_memorising_drives_upu_below_zero_but_not_nnpu():
 def test_a_prior_of_two_percent_does_not_collapse(name, model):
     X, s, _ = blobs(5000, prior=0.02)
     new, _, truth = blobs(5000, prior=0.02, seed=1)
-    flags = (
-        make_classifier(name, prior=0.02, model=model, epochs=30, random_state=0).fit(X, s).predict(new) == 1
-    )
+    # The last epoch, since a choice on eight held-out positives would hide what training does.
+    classifier = make_classifier(name, prior=0.02, model=model, epochs=30, keep="last", random_state=0)
+    flags = classifier.fit(X, s).predict(new) == 1
     assert flags[truth].mean() > 0.7
     assert flags[~truth].mean() < 0.02

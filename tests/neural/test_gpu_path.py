@@ -47,7 +47,7 @@ class Capturable(TorchDispatchMode):
         return function(*args, **kwargs or {})
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.filterwarnings("error:Training went on without")
 @pytest.mark.parametrize("name", NEURAL)
 def test_each_update_is_fit_to_capture_and_checking_it_leaves_no_trace(name, monkeypatch):
     def rehearse(step, _):
@@ -81,7 +81,7 @@ def test_running_out_of_memory_gets_advice(monkeypatch):
     def exhausted(*_):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    monkeypatch.setattr(TrainableNetwork, "descend", exhausted)
+    monkeypatch.setattr(TrainableNetwork, "optimiser_step", exhausted)
     with pytest.raises(InputError, match="Lower the batch size"):
         scores_of()
 

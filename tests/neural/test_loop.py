@@ -7,6 +7,7 @@ import torch
 from pu_core import InputError
 from pu_core.neural.loop import Trainer
 from pu_core.neural.networks import classifier, dense
+from pu_core.neural.objective import Loss, Update
 from pu_core.scorers import from_layers
 
 
@@ -16,9 +17,14 @@ def trainer_for(prepared, labeled, sources=None, corruption=0.0):
     return Trainer(prepared.astype(np.float32), sources, labeled, corruption=corruption, **options)
 
 
+def epoch_of(trainer, objective):
+    network = trainer.network(lambda: classifier(*dense(1, ())), 1e-3, 0)
+    trainer.epoch(Update(network, lambda batch: objective(network(batch.plain[:, :1]), batch)))
+
+
 def batches_of(trainer):
     seen = []
-    trainer.epoch(lambda batch: seen.append(copy.deepcopy(batch)) or {"loss": torch.zeros(())})
+    epoch_of(trainer, lambda logits, batch: seen.append(copy.deepcopy(batch)) or Loss.plain(logits.mean()))
     return seen
 
 
@@ -42,11 +48,14 @@ def test_corruption_swaps_whole_cells():
 def test_the_exported_network_scores_as_torch_does():
     prepared = np.random.default_rng(0).normal(size=(100, 4))
     trainer = trainer_for(prepared, np.arange(100) < 30)
-    network = trainer.learner(lambda: classifier(*dense(4, (8, 5))), 1e-3, 0).network
+    network = trainer.network(lambda: classifier(*dense(4, (8, 5))), 1e-3, 0).module
     expected = network(trainer.tensor(prepared)).sigmoid().detach().numpy()
     np.testing.assert_allclose(from_layers(trainer.export(network)).score(prepared), expected, atol=1e-5)
 
 
 def test_a_loss_that_is_no_number_ends_training_with_advice():
     with pytest.raises(InputError, match="learning rate"):
-        trainer_for(np.zeros((40, 1)), np.arange(40) < 9).epoch(lambda _: {"loss": torch.tensor(np.nan)})
+        epoch_of(
+            trainer_for(np.zeros((40, 1)), np.arange(40) < 9),
+            lambda logits, _: Loss.plain(np.nan * logits.sum()),
+        )

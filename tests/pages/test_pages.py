@@ -9,13 +9,15 @@ import streamlit as st
 from pu_core.data.masking import LabelMasking
 from pu_core.data.samples import SAMPLES
 from pu_core.methods.registry import METHODS
+from pu_core.priors.estimate import Evidence
+from pu_core.ranking.ranked import RankedRows
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.saved_spec import spec_bytes
 from pu_core.workspace.spec import spec_of
 from tests.features.test_table import mixed
 from tests.io.test_formats import workbook
-from tests.problems import circles, customers, finished_run, readers, spec_for
+from tests.problems import circles, customers, finished_run, readers, spec_for, wait_until
 from tests.shapes import bars, sorted_files, written
 
 
@@ -166,9 +168,12 @@ def test_a_damaged_model_gets_a_message_on_the_use_page(visit):
     assert "m.pumodel is damaged" in text_of(app.error)
 
 
-def test_the_estimates_can_be_seen_first_and_one_of_them_trained_with(visit, workspace):
+def test_the_estimates_can_be_seen_first_and_one_of_them_trained_with(visit, workspace, monkeypatch):
     finished_run(workspace)
+    monkeypatch.setattr(Evidence, "__init__", lambda *_: pytest.fail("the server must not train"))
     app = labelled(visit("train").toggle, "estimates first").set_value(True).run()
+    assert "Estimating in several ways" in text_of(app.info)
+    wait_until(lambda: not app.run().info, "a worker has made the estimates")
     assert "unlabeled rows are positive" in text_of(app.markdown)
     assert "Are your known positives typical?" in text_of(app.markdown)
     labelled(app.selectbox, "Estimator").set_value("tice").run()
@@ -315,7 +320,7 @@ def test_an_impossible_pair_of_priors_is_refused_on_the_form(visit, workspace):
 
 def test_the_list_is_cut_by_number_score_or_costs_less_the_excluded(visit, workspace):
     results = Results(workspace, finished_run(workspace, method="elkan-noto"))
-    best, app = results.ranking["customer_id"].tolist(), visit("use")
+    best, app = RankedRows(results).ranking["customer_id"].tolist(), visit("use")
     assert (
         labelled(app.number_input, "How many").set_value(7).run().dataframe[0].value["customer_id"].tolist()
         == best[:7]

@@ -4,6 +4,9 @@ from scipy.special import expit, logit
 
 from pu_core import estimate_prior
 from pu_core.data.columns import typed
+from pu_core.data.labels import Labels
+from pu_core.data.splitter import Splitter
+from pu_core.features.choosing import PreprocessingOptions
 from pu_core.priors.bbe import bbe
 from pu_core.priors.dedpul import fixed_point
 from pu_core.priors.elkan_noto import e1
@@ -76,7 +79,9 @@ def labelling_check(distance, biased, seed):
     truth = rng.random(1000) < 0.5
     X = rng.normal(size=(1000, 2)) + np.outer(truth, [distance, 0])
     labeled = truth & (rng.random(1000) < (expit(2 * X[:, 1]) if biased else 0.5))
-    return Evidence(typed(X), labeled, "single-sample", 0).check_labelling()
+    return Evidence(
+        PreprocessingOptions().row_inputs(typed(X)), Labels.plain(labeled, "single-sample"), Splitter(), 0
+    ).check_labelling()
 
 
 def test_the_labelling_check_finds_bias_and_admits_when_it_cannot_tell():

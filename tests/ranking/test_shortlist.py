@@ -11,19 +11,21 @@ from scipy.special import expit
 
 from pu_core import InputError
 from pu_core.data.columns import typed
-from pu_core.data.sampling import CASE_CONTROL, ClassPriors
-from pu_core.evaluation.metrics import EvaluationSet
+from pu_core.data.sampling import CASE_CONTROL
 from pu_core.explain.reasons import effect, importance, reasons
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
-from pu_core.features import TablePreprocessor
-from pu_core.ranking.shortlist import Shortlist, cost_curve, recall_by_segment, recall_of_top
+from pu_core.features.table import TablePreprocessor
+from pu_core.ranking.forecast import cost_curve, recall_by_segment, recall_of_top
+from pu_core.ranking.ranked import RankedRows
+from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.report import report_bytes
 from pu_core.scorers import Linear
 from pu_core.scorers.model import Model
+from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.saved_spec import on_new_data, spec_bytes
-from tests.problems import customers, finished_run
+from tests.problems import customers, finished_run, judged_by
 
 NAME = "![x](http://127.0.0.1:9/a) <b>=1+1"
 
@@ -40,19 +42,19 @@ def results(workspace):
 
 @pytest.mark.parametrize("size", [100, 400, 1200])
 def test_the_forecast_holds_the_true_finds(results, size):
-    shortlist = Shortlist(results, size)
+    shortlist = Shortlist(RankedRows(results), size)
     forecast, found = shortlist.forecast, results.rows["truth"][shortlist.rows.index].sum()
     assert 0.97 * forecast.finds[1] <= found <= 1.03 * forecast.finds[2] <= 1.03 * size
     assert (
         forecast.recall_range[0]
-        <= found / results.rows["truth"][results.ranking.index].sum()
+        <= found / results.rows["truth"][RankedRows(results).ranking.index].sum()
         <= forecast.recall_range[1] + 0.01
     )
 
 
 @pytest.mark.parametrize(("size", "rough"), [(10, True), (400, False)])
 def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
-    forecast = Shortlist(results, size).forecast
+    forecast = Shortlist(RankedRows(results), size).forecast
     assert ("figures are rough" in forecast.in_words("row", False)[0]) == rough
     assert ("best guess" in forecast.cards(False)[2][2]) != rough
 
@@ -60,7 +62,7 @@ def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, si
 @pytest.mark.parametrize("share", [0.1, 0.3])
 def test_the_interval_of_a_lists_recall_holds_the_truth_on_few_rows(share):
     rng, labeled = np.random.default_rng(0), np.arange(200) < 100
-    evaluation_set = EvaluationSet(labeled, ClassPriors(0.3, 0.5, CASE_CONTROL))
+    evaluation_set = judged_by(labeled, 0.3, CASE_CONTROL)
 
     def scores(positive):
         return expit(rng.normal(size=len(positive)) + 4 * positive)
@@ -76,7 +78,7 @@ def test_the_interval_of_a_lists_recall_holds_the_truth_on_few_rows(share):
 
 def test_known_positives_and_exclusions_are_left_out_and_a_control_group_is_extra(results):
     excluded = np.arange(3000) % 2 == 0
-    rows = Shortlist(results, 80, excluded, 0.2).rows
+    rows = Shortlist(RankedRows(results), 80, excluded, 0.2).rows
     assert not (excluded | results.rows["labeled"])[rows.index].any()
     assert rows["group"].value_counts().to_dict() == {"act": 80, "control": 20}
     assert rows["rank"].tolist() == list(range(1, 101))
@@ -86,7 +88,7 @@ def test_known_positives_and_exclusions_are_left_out_and_a_control_group_is_extr
 def test_dearer_misses_make_a_longer_list(results):
     short, even, long = (cost_curve(results, missed, 1).idxmin() for missed in (0.01, 1, 1000))
     assert short < even < long
-    assert even == pytest.approx(results.rows["truth"][results.ranking.index].sum(), rel=0.2)
+    assert even == pytest.approx(results.rows["truth"][RankedRows(results).ranking.index].sum(), rel=0.2)
 
 
 def test_reasons_name_the_column_that_raised_the_score():
@@ -104,17 +106,17 @@ def test_reasons_name_the_column_that_raised_the_score():
 
 
 def test_importance_effect_and_segments_follow_the_truth(results):
-    assert importance(results.model, results.point_inputs).index[-1] == "noise"
-    means = effect(results.model, results.point_inputs, "spend")
+    assert importance(results.model, Points(results).inputs).index[-1] == "noise"
+    means = effect(results.model, Points(results).inputs, "spend")
     assert means.iloc[-1] > means.iloc[0] + 0.1
     segments = recall_by_segment(results, "spend", 0.1)
-    assert segments["positives"].sum() == results.outcome["test_positives"]
+    assert segments["positives"].sum() == results.outcome.test_positives
     assert segments["recall"].iloc[0] < segments["recall"].iloc[-1]
     assert set(recall_by_segment(results, "region", 0.1).index) == {"North", "South", "Zürich"}
 
 
 def test_excel_keeps_text_as_text_and_numbers_as_numbers(results):
-    table = Shortlist(results, 5).table(1, ["name", NAME])
+    table = Shortlist(RankedRows(results), 5).table(1, ["name", NAME])
     content = excel_bytes(table)
     header, first, *_ = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0).to_python()
     assert header == ["customer_id", "rank", "score", "predicted", "reason 1", "name", NAME]
@@ -125,7 +127,7 @@ def test_excel_keeps_text_as_text_and_numbers_as_numbers(results):
 
 
 def test_the_report_has_its_record_and_no_live_user_text(results):
-    page = report_bytes(Shortlist(results, 200)).decode().partition("</head>")[2]
+    page = report_bytes(Shortlist(RankedRows(results), 200)).decode().partition("</head>")[2]
     for fact in (
         results.spec.data.table,
         "Seed",

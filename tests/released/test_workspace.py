@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from pu_core.cli import main
+from pu_core.ranking.ranked import RankedRows
 from pu_core.workspace.results import Results
 from pu_core.workspace.store import Workspace
 from tests.released.interface import printed
@@ -37,7 +38,7 @@ def test_every_run_keeps_its_name_state_and_figures(stored):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_run_keeps_its_ranking_and_writes_its_report(stored, kind, tmp_path):
     workspace, run = Workspace.open(), stored["models"][kind]["run"]
-    ranking = Results(workspace, workspace.run(run)).ranking
+    ranking = RankedRows(Results(workspace, workspace.run(run))).ranking
     expected = pd.read_csv(f"expected/{kind}-ranking.csv", dtype=str)
     assert ranking.iloc[:, 0].astype(str).tolist() == expected.iloc[:, 0].tolist()
     assert ranking["score"].tolist() == pytest.approx(expected["score"].astype(float).tolist())

@@ -9,8 +9,10 @@ from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import IGNORE, VERDICT, profile_columns
 from pu_core.execution.execute import execute
 from pu_core.io.tables.reader import read_table
+from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
-from pu_core.review.verdicts import read_verdicts, record, review_in_words, reviewed_table, verdicts_of
+from pu_core.reporting.lists import review_in_words
+from pu_core.review.verdicts import read_verdicts, record, reviewed_table, verdicts_of
 from pu_core.workspace.results import Results
 from tests.problems import finished_run
 
@@ -21,14 +23,14 @@ def results(workspace):
 
 
 def from_file(results, *rows):
-    lines = [f"{int(results.ranking.iloc[place, 0])};{verdict}" for place, verdict in rows]
+    lines = [f"{int(RankedRows(results).ranking.iloc[place, 0])};{verdict}" for place, verdict in rows]
     return read_verdicts(
         results, read_table("\n".join(["Customer ID;Verdict ", *lines]).encode(), "done.csv")
     )
 
 
 def test_the_next_run_knows_the_positives_and_lists_no_negative(results, workspace):
-    top = results.ranking.index[:6]
+    top = RankedRows(results).ranking.index[:6]
     record(results, pd.Series("unsure", top))
     record(results, pd.Series(["positive"] * 3 + ["negative"] * 2, top[:5]))
     assert "3 positive, 2 negative, 1 unsure. Of the decided rows, 60%" in review_in_words(
@@ -42,12 +44,12 @@ def test_the_next_run_knows_the_positives_and_lists_no_negative(results, workspa
     execute(workspace, run)
     again = Results(workspace, run)
     assert np.flatnonzero(again.rows["labeled"] & ~results.rows["labeled"]).tolist() == sorted(top[:3])
-    assert set(again.ranking.index) - set(Shortlist(again, 1000).rows.index) == set(top[3:5])
+    assert set(RankedRows(again).ranking.index) - set(Shortlist(again, 1000).rows.index) == set(top[3:5])
 
 
 def test_verdicts_come_back_as_a_spreadsheet_saves_them(results):
     verdicts = from_file(results, (4, "YES"), (0, " Negative"), (1, ""), (2, "unsure"))
-    rows = results.ranking.index
+    rows = RankedRows(results).ranking.index
     assert verdicts.to_dict() == {rows[4]: "positive", rows[0]: "negative", rows[2]: "unsure"}
 
 

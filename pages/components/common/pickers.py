@@ -10,7 +10,8 @@ from pages.components.common import session
 from pages.components.common.text import empty_state, literal
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.data.spec import DataSpec
-from pu_core.workspace.results import Results, has_results
+from pu_core.workspace.listing import has_results
+from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 

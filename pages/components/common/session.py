@@ -10,8 +10,8 @@ import pandas as pd
 import streamlit as st
 
 from pu_core.data.attachments.joining import Joined
-from pu_core.data.checks.findings import Finding, check_data
 from pu_core.data.dataset import Dataset
+from pu_core.data.findings import Finding, check_data
 from pu_core.data.label_columns import label_values
 from pu_core.data.roles import ColumnProfile, profile_columns
 from pu_core.data.samples import Sample
@@ -19,6 +19,8 @@ from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError
 from pu_core.io.tables.reader import Table
 from pu_core.locations import PathAllowlist
+from pu_core.ranking.ranked import RankedRows
+from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run
 from pu_core.workspace.spec import RunSpec, spec_of
@@ -132,3 +134,13 @@ def values_of(digest: str, column: str) -> dict[str, int]:
 @st.cache_resource(max_entries=3, show_spinner=False, hash_funcs={type(Path()): str})
 def results(run: Run) -> Results:
     return Results(Workspace.open(), run, cells)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN)
+def ranked(results: Results) -> RankedRows:
+    return RankedRows(results)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN)
+def points(results: Results) -> Points:
+    return Points(results)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pu_core.errors import InputError
+from pu_core.notices import Notice
 
 
 def literal(text: object) -> str:
@@ -23,7 +24,7 @@ def plain_errors() -> Iterator[None]:
         st.error(literal(error), icon=":material/error:")
 
 
-def show_warnings(warnings: Iterable[str]) -> None:
+def show_warnings(warnings: Iterable[str | Notice]) -> None:
     for warning in warnings:
         st.warning(literal(warning), icon=":material/warning:")
 

@@ -10,9 +10,10 @@ from pages.components.common.pickers import prior_slider, view_area
 from pages.components.common.text import literal
 from pages.components.explore import boundary_view
 from pu_core.comparison.groups import ComparisonGroup
-from pu_core.comparison.leaderboard import LeaderboardRow, advice, as_table, leaderboard
+from pu_core.comparison.leaderboard import LeaderboardRow, leaderboard
 from pu_core.errors import counted
 from pu_core.evaluation.catalogue import Metric
+from pu_core.reporting.leaderboard import advice, as_table
 from pu_core.reporting.plots import comparison as charts
 
 _BY_RUNS: dict[Any, Any] = {
@@ -114,7 +115,7 @@ def show(group: ComparisonGroup) -> None:
 
 def _table(group: ComparisonGroup, board: list[LeaderboardRow], by: Metric) -> None:
     st.plotly_chart(charts.intervals_figure(group, board, by), config=PLAIN_CHART)
-    table = as_table(board, st.toggle("Show every interval"))
+    table = as_table(group, board, st.toggle("Show every interval"))
     pinned = {"Method": st.column_config.Column(pinned=True, width=190)}
     ticked = st.dataframe(
         table, hide_index=True, column_config=pinned, on_select="rerun", selection_mode="single-row"

@@ -5,13 +5,13 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.cards import FULL_CHART
 from pages.components.common.session import BY_RUN
 from pages.components.explore.map_view import pca_map, pick_map
 from pu_core.explain.approximation import over_map
 from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, strongest_columns
 from pu_core.explain.embedding import INPUTS
-from pu_core.features import TablePreprocessor
 from pu_core.reporting.plots.maps import CLASSES, COLOURINGS, boundary_figure
 from pu_core.workspace.results import Results
 
@@ -19,10 +19,8 @@ _COLUMNS, _PCA = "Two columns", "The PCA plane of all columns"
 
 
 def show(results: Results) -> None:
-    boundary, colouring = (
-        _slice if isinstance(results.model.features, TablePreprocessor) else _approximation
-    )(results)
-    figure = boundary_figure(boundary, results.coloured_points, colouring, results.outcome["step_name"])
+    boundary, colouring = (_slice if results.model.preprocessor.has_columns else _approximation)(results)
+    figure = boundary_figure(boundary, session.points(results).coloured, colouring, results.outcome.step_name)
     st.plotly_chart(figure, config=FULL_CHART)
     st.caption(
         "Orange ground is where the model says positive, blue where it says negative, and the line is the "
@@ -33,13 +31,13 @@ def show(results: Results) -> None:
 def side_by_side(runs: list[Results]) -> tuple[str, list[tuple[go.Figure, str]]]:
     """Each run's boundary on one plane: how to read them, and each figure with its agreement."""
     first, figures = runs[0], []
-    if not isinstance(first.model.features, TablePreprocessor):
+    if not first.model.preprocessor.has_columns:
         reading = "Approximations over one map."
         coordinates = pca_map(first, INPUTS)[0]
-        scores = [results.rows["score"][first.points.index].to_numpy() for results in runs]
+        scores = [results.rows["score"][session.points(first).rows.index].to_numpy() for results in runs]
         boundaries = [over_map({"final": each}, coordinates, first.model.threshold) for each in scores]
     else:
-        models, rows = [{"final": results.model} for results in runs], first.point_inputs
+        models, rows = [{"final": results.model} for results in runs], session.points(first).inputs
         columns = _strongest(first)[:2]
         boundaries = [
             on_columns(each, rows, (columns[0], columns[1]))
@@ -53,13 +51,15 @@ def side_by_side(runs: list[Results]) -> tuple[str, list[tuple[go.Figure, str]]]
             else "Slices, with every other column held at its usual value."
         )
     for boundary in boundaries:
-        figure = boundary_figure(boundary, first.points, "labeled", None)
+        figure = boundary_figure(boundary, session.points(first).rows, "labeled", None)
         figures.append((figure, f"It agrees with the whole model on {boundary.agreement:.0%} of the rows."))
     return f"{reading} Orange ground is called positive; orange dots are known positives.", figures
 
 
 def _ask_colouring(results: Results, area: Any) -> str:
-    colourings = [column for column in COLOURINGS if column in CLASSES and column in results.coloured_points]
+    colourings = [
+        column for column in COLOURINGS if column in CLASSES and column in session.points(results).coloured
+    ]
     return area.selectbox("Colour the dots by", colourings, format_func=COLOURINGS.__getitem__)
 
 
@@ -68,7 +68,7 @@ def _approximation(results: Results) -> tuple[Boundary, str]:
     colouring = _ask_colouring(results, third)
     coordinates, *_ = pick_map(results, first, second)
     with st.spinner("Scoring…"):
-        boundary = over_map(results.replay_scores, coordinates, results.model.threshold)
+        boundary = over_map(session.points(results).replay_scores, coordinates, results.model.threshold)
     st.markdown(
         f"**An approximation**: each spot has the mean score of the {results.spec.data.noun}s nearest to it "
         f"on this map. For {boundary.agreement:.0%} of them, that gives the same answer as the real model."
@@ -102,11 +102,11 @@ def _slice(results: Results) -> tuple[Boundary, str]:
 
 @st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=BY_RUN)
 def _strongest(results: Results) -> list[str]:
-    return strongest_columns(results.model, results.point_inputs)
+    return strongest_columns(results.model, session.points(results).inputs)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Scoring the plane…", hash_funcs=BY_RUN)
 def _boundary(results: Results, columns: tuple[str, str] | None) -> Boundary:
     if columns is None:
-        return on_pca_plane(results.replay, results.point_inputs)
-    return on_columns(results.replay, results.point_inputs, columns)
+        return on_pca_plane(session.points(results).replay, session.points(results).inputs)
+    return on_columns(session.points(results).replay, session.points(results).inputs, columns)

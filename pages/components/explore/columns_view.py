@@ -3,11 +3,12 @@
 import pandas as pd
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.session import BY_RUN
 from pu_core.data.columns import TEXT
 from pu_core.explain.reasons import effect, importance
-from pu_core.ranking.shortlist import recall_by_segment
+from pu_core.ranking.forecast import recall_by_segment
 from pu_core.reporting.plots.insight import effect_figure, importance_figure, segments_figure
 from pu_core.workspace.results import Results
 
@@ -50,9 +51,9 @@ def _segments(results: Results, strongest: list[str]) -> None:
 
 @st.cache_resource(max_entries=4, show_spinner="Weighing the columns…", hash_funcs=BY_RUN)
 def _importance(results: Results) -> pd.Series:
-    return importance(results.model, results.point_inputs)
+    return importance(results.model, session.points(results).inputs)
 
 
 @st.cache_resource(max_entries=32, show_spinner=False, hash_funcs=BY_RUN)
 def _effect(results: Results, name: str) -> pd.Series:
-    return effect(results.model, results.point_inputs, name)
+    return effect(results.model, session.points(results).inputs, name)

@@ -2,19 +2,23 @@
 
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.pictures import GALLERY_SIZE, scored_gallery
 from pu_core.workspace.results import Results
 
 
 def show(results: Results) -> None:
     galleries = {
-        "Top candidates": (results.ranking, "The unlabeled images that look most like your known positives."),
+        "Top candidates": (
+            session.ranked(results).ranking,
+            "The unlabeled images that look most like your known positives.",
+        ),
         "Borderline": (
-            results.borderline,
+            session.ranked(results).borderline,
             "The model is least sure of these. Labelling them would teach it most.",
         ),
         "Low-scoring known positives": (
-            results.doubted,
+            session.ranked(results).doubted,
             "Unusual examples, or ones that were filed by mistake.",
         ),
     }

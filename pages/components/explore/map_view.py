@@ -5,33 +5,27 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.cards import FULL_CHART
 from pages.components.common.pictures import GALLERY_SIZE, scored_gallery, show_rows
 from pages.components.common.session import BY_RUN
-from pages.components.common.text import literal
-from pu_core.data.splitter import at_most
+from pages.components.common.waiting import is_done
+from pu_core.data.subsample import at_most
 from pu_core.errors import counted
 from pu_core.execution.umap_job import UmapJob
 from pu_core.explain.embedding import HIDDEN, INPUTS, Plane, spaces_of, vectors
-from pu_core.features.images import PixelPreprocessor
 from pu_core.reporting.plots.maps import COLOURINGS, embedding_figure
 from pu_core.workspace.results import Results
-from pu_core.workspace.run import State
 
-_SPACES = {INPUTS: "The input columns", HIDDEN: "The network's last hidden layer"}
-_OTHER_INPUTS = {
-    "pixels": "The pixels",
-    "encoded": "The encoder's vectors",
-    "vectors": "The columns, smoothed along the edges",
-}
 _PCA, _UMAP = "PCA", "UMAP"
 
 
 def pick_map(results: Results, first: Any, second: Any) -> tuple[np.ndarray, str, str]:
     """Ask which map to draw. Returns its coordinates, how to read it, and a name for the choice."""
     spaces = spaces_of(results.model)
-    names = _SPACES | {INPUTS: _OTHER_INPUTS.get(results.model.features.kind, _SPACES[INPUTS])}
-    if isinstance(results.model.features, PixelPreprocessor):
+    preprocessor = results.model.preprocessor
+    names = {INPUTS: preprocessor.space_name, HIDDEN: "The network's last hidden layer"}
+    if preprocessor.image_shape:
         spaces.reverse()  # distances between raw pixels say little
     help = "A network's hidden layer shows the rows as the model sees them. Other models have none."
     space = first.selectbox("Map of", spaces, format_func=names.__getitem__, help=help)
@@ -49,19 +43,19 @@ def pick_map(results: Results, first: Any, second: Any) -> tuple[np.ndarray, str
 
 @st.cache_resource(max_entries=8, show_spinner="Drawing the map…", hash_funcs=BY_RUN)
 def pca_map(results: Results, space: str) -> tuple[np.ndarray, float]:
-    points = vectors(results.model, results.point_inputs, space)
+    points = vectors(results.model, session.points(results).inputs, space)
     plane = Plane.fit(points)
     return plane.project(points), plane.explained
 
 
 def show(results: Results) -> None:
     first, second, third = st.columns(3)
-    colourings = [column for column in COLOURINGS if column in results.coloured_points]
+    colourings = [column for column in COLOURINGS if column in session.points(results).coloured]
     colouring = third.selectbox("Colour by", colourings, format_func=COLOURINGS.__getitem__)
     coordinates, drawn, choice = pick_map(results, first, second)
     noun = results.spec.data.noun
-    scored = results.scores.loc[results.points.index]
-    figure = embedding_figure(coordinates, results.coloured_points, scored.iloc[:, 0], colouring)
+    scored = session.ranked(results).scores.loc[session.points(results).rows.index]
+    figure = embedding_figure(coordinates, session.points(results).coloured, scored.iloc[:, 0], colouring)
     event = st.plotly_chart(
         figure,
         on_select="rerun",
@@ -74,7 +68,7 @@ def show(results: Results) -> None:
         "**Draw a loop around some dots to see them.**"
     )
     if caught := [int(point["customdata"][0]) for point in event["selection"]["points"]]:
-        known = counted(int(results.points.loc[caught, "labeled"].sum()), "known positive")
+        known = counted(int(session.points(results).rows.loc[caught, "labeled"].sum()), "known positive")
         st.subheader(f"{counted(len(caught), noun)} selected, with {known}", anchor=False)
         rows = results.with_cells(scored.loc[caught].sort_values("score", ascending=False))
         if results.spec.data.is_images:
@@ -83,26 +77,8 @@ def show(results: Results) -> None:
 
 
 def _umap(job: UmapJob) -> np.ndarray | None:
-    if job.state() is None:
-        job.start()
-    if job.state() == State.FINISHED:
-        return job.coordinates()
-    if job.state() == State.RUNNING:
-        _wait_for(job)
-    else:
-        st.error(
-            f"UMAP stopped without a result, so this is PCA. The details are in {literal(job.path('log'))}."
-        )
-        st.button("Try UMAP again", on_click=job.start)
-    return None
-
-
-@st.fragment(run_every=2)
-def _wait_for(job: UmapJob) -> None:
-    if job.state() != State.RUNNING:
-        st.rerun()
-    st.info(
+    waiting = (
         "UMAP is at work, and PCA stands in until it is done. "
-        "The first map takes about two minutes; later ones take seconds.",
-        icon="spinner",
+        "The first map takes about two minutes; later ones take seconds."
     )
+    return job.coordinates() if is_done(job, waiting, "UMAP gave no map, so this is PCA.") else None

@@ -14,9 +14,9 @@ from pu_core.devices import Hardware, cpu_name, probe_hardware
 from pu_core.errors import counted
 from pu_core.execution import queue
 from pu_core.methods.base import MAX_SEED
-from pu_core.methods.neural.base import CNN, PAPER, PRETRAINED, RESNET
-from pu_core.methods.registry import DEFAULT_METHOD, METHODS, Method, first_choices
-from pu_core.methods.settings import Setting
+from pu_core.methods.networks import CNN, PAPER, PRETRAINED, RESNET
+from pu_core.methods.registry import DEFAULT_METHOD, METHODS, MethodInfo, first_choices
+from pu_core.methods.settings import Setting, Settings
 from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
 
@@ -33,8 +33,8 @@ _CARDS_IN_ROW = 3
 def show(data: DataSpec) -> None:
     dataset = session.dataset(data)
     draft: RunSpec = st.session_state.get("draft") or RunSpec(data)
-    positives = int(dataset.labeled.sum())
-    unlabeled = counted(len(dataset.labeled) - positives, f"unlabeled {data.noun}")
+    positives = dataset.labels.n_labeled
+    unlabeled = counted(len(dataset.labels) - positives, f"unlabeled {data.noun}")
     features = "" if data.is_images else f", with {counted(len(data.features), 'feature')}"
     st.markdown(
         f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
@@ -108,11 +108,11 @@ def _submit(spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> Non
     st.rerun()
 
 
-def _ask_method(dataset: Dataset, traits: set[str]) -> Method:
+def _ask_method(dataset: Dataset, traits: set[str]) -> MethodInfo:
     chosen = METHODS[st.session_state.get("method", DEFAULT_METHOD)]
     chosen = chosen if chosen.takes(dataset) else METHODS[DEFAULT_METHOD]
 
-    def cards(methods: list[Method]) -> None:
+    def cards(methods: list[MethodInfo]) -> None:
         for start in range(0, len(methods), _CARDS_IN_ROW):
             for column, method in zip(st.columns(_CARDS_IN_ROW), methods[start:], strict=False):
                 # The shell's style sheet finds the cards by these keys.
@@ -139,14 +139,14 @@ def _ask_method(dataset: Dataset, traits: set[str]) -> Method:
     return chosen
 
 
-def ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
+def ask_network(method: MethodInfo, start: Settings) -> Settings:
     if "network" not in method.settings:
         return {}
     setting = method.settings["network"]
     network = st.radio(
         "**How should it look at the images?**",
         _NETWORKS,
-        list(_NETWORKS).index(start.get("network", setting.default)),
+        list(_NETWORKS).index(str(start.get("network", setting.default))),
         format_func=_NETWORKS.__getitem__,
         horizontal=True,
         help=setting.help,
@@ -157,13 +157,13 @@ def ask_network(method: Method, start: dict[str, Any]) -> dict[str, Any]:
 
 
 def _ask_settings(
-    method: Method, start: dict[str, Any], network: dict[str, Any], traits: set[str], area: Any
-) -> dict[str, Any]:
+    method: MethodInfo, start: Settings, network: Settings, traits: set[str], area: Any
+) -> Settings:
     """The settings that count and differ from their defaults, which depend on the network."""
     defaults = method.build(**network)
     # Choices come first, because they decide which of the numbers count.
     declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
-    values: dict[str, Any] = {}
+    values: Settings = {}
     for setting in declared:
         if setting.name not in ("network", "prior_estimator", "loyalty_complete") and setting.applies(
             method.build(**network, **values), traits

@@ -10,13 +10,15 @@ from pages.components.common.cards import PLAIN_CHART, chart_cards
 from pages.components.common.pickers import prior_slider
 from pages.components.common.session import BY_RUN
 from pages.components.common.text import literal, plain_errors, show_warnings
-from pu_core.evaluation.catalogue import METRICS
+from pu_core.evaluation.catalogue import METRICS, metrics_for
 from pu_core.execution import queue
-from pu_core.ranking.shortlist import across_priors, cost_curve, usual_costs
+from pu_core.ranking.forecast import across_priors, cost_curve, usual_costs
 from pu_core.reporting.plots.curves import run_charts, waiting_figure
 from pu_core.reporting.plots.insight import cost_figure, priors_figure
-from pu_core.reporting.progress import Event, progress_of, run_facts, training_steps
-from pu_core.reporting.summary import run_summary
+from pu_core.reporting.progress import progress_of
+from pu_core.reporting.summary import priors_in_words, run_summary
+from pu_core.training.reports import LearnerReport
+from pu_core.workspace.events import Event, start_of, training_steps
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
 from pu_core.workspace.spec import spec_of
@@ -51,22 +53,20 @@ def show(run: Run) -> None:
         else:
             _charts(run, st.session_state.setdefault("paused_events", {}).setdefault(run.id, run.events()))
         return
-    outcome = run.outcome()
+    failure = run.failure()
     if state == State.FINISHED:
         _result(session.results(run))
     elif state == State.CANCELLED:
         st.info("This run was cancelled, and left no model. **Repeat** starts it again.")
     elif state == State.INTERRUPTED:
-        message = outcome.get("message", "Its process stopped before it had a result.")
+        message = failure.message if failure else "Its process stopped before it had a result."
         st.warning(f"This run was interrupted. {literal(message)} A network goes on from its last epoch.")
         if st.button("Resume", type="primary", icon=":material/play_arrow:"):
             run.resume()
             st.rerun()
-    else:
-        st.error(
-            f"This run did not finish. {literal(outcome['message'])} **Repeat** starts from its settings."
-        )
-        if outcome.get("no_encoder") and st.button("Train a CNN instead", type="primary"):
+    elif failure:
+        st.error(f"This run did not finish. {literal(failure.message)} **Repeat** starts from its settings.")
+        if failure.no_encoder and st.button("Train a CNN instead", type="primary"):
             session.repeat(spec_of(run).from_scratch())
             st.rerun()
     _charts(run, run.events())
@@ -87,9 +87,9 @@ def _progress(run: Run) -> None:
             st.rerun()  # the first point should not wait for the charts' slower turn
         progress = progress_of(events)
         st.progress(progress.fraction, progress.describe())
-        facts = run_facts(events)
-        where = f"Training on {literal(facts['device'])}. " if facts else ""
-        where += f"The prior is {facts['prior']:.1%}. " if "prior" in facts else ""
+        start = start_of(events)
+        where = f"Training on {literal(start.device)}. " if start else ""
+        where += f"The prior is {start.prior:.1%}. " if start and start.prior else ""
         st.caption(f"{where}You can close this tab: training goes on.")
 
 
@@ -137,7 +137,7 @@ def _charts(run: Run, events: list[Event]) -> None:
                         for figure in (figure for name, _, figure in layer if name == title):
                             st.plotly_chart(figure, key=f"{title}-{key}", config=PLAIN_CHART)
                 st.caption(reading)
-    if tried := next((step["tried"] for step in reversed(training_steps(events)) if "tried" in step), None):
+    if tried := next((step.tried for step in reversed(training_steps(events)) if step.tried), None):
         _tried(tried)
     elif charts:
         st.caption(
@@ -146,7 +146,7 @@ def _charts(run: Run, events: list[Event]) -> None:
         )
 
 
-def _tried(tried: list[dict[str, Any]]) -> None:
+def _tried(tried: list[LearnerReport]) -> None:
     st.markdown("**What it tried, and what it chose**")
     help = (
         "Known positives against unlabeled rows, out of fold. It needs no prior, and lies below the true AUC."
@@ -159,7 +159,7 @@ def _tried(tried: list[dict[str, Any]]) -> None:
             "Weight in the blend", min_value=0, max_value=1, format="percent", color="violet"
         ),
     }
-    st.dataframe(tried, hide_index=True, column_config=columns, placeholder="")
+    st.dataframe(pd.DataFrame(tried), hide_index=True, column_config=columns, placeholder="")
 
 
 def _result(results: Results) -> None:
@@ -173,18 +173,20 @@ def _result(results: Results) -> None:
     cards = st.columns(len(METRICS), border=True, gap="small")
     left, right = st.columns([3, 2], gap="large", vertical_alignment="center")
     with right:
-        prior = prior_slider("What if the prior were different?", outcome["prior"], results, results.run.id)
-    moved, metrics = prior != outcome["prior"], results.metrics_at(prior)
-    source = "Supposing this prior" if moved else "Estimated" if outcome["prior_range"] else "By your prior"
-    left.markdown(f"**{source}:** {results.prior_in_rows(prior if moved else None)}")
-    for column, figure in zip(cards, results.metrics, strict=True):
-        column.metric(figure.label, figure.show(metrics[figure.key]), help=figure.meaning)
+        prior = prior_slider("What if the prior were different?", outcome.prior, results, results.run.id)
+    moved = prior != outcome.prior
+    task = results.task.supposing(prior) if moved else results.task
+    metrics = results.metrics_under(task)
+    source = "Supposing this prior" if moved else "Estimated" if outcome.prior_range else "By your prior"
+    left.markdown(f"**{source}:** {priors_in_words(results, task)}")
+    for column, metric in zip(cards, metrics_for(task), strict=True):
+        column.metric(metric.label, metric.show(metrics[metric.key]), help=metric.meaning)
         true = (
-            f"  \nTrue value: {figure.show(metrics[figure.true_key])}" if figure.true_key in metrics else ""
+            f"  \nTrue value: {metric.show(metrics[metric.true_key])}" if metric.true_key in metrics else ""
         )
-        column.caption(figure.basis.capitalize() + true)
+        column.caption(metric.basis.capitalize() + true)
     st.caption(literal(run_summary(outcome)))
-    show_warnings(outcome["warnings"])
+    show_warnings(outcome.notices)
     if results.spec.data.loyal:
         _across_priors(results)
     if (

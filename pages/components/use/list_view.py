@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.cards import chart_cards
 from pages.components.common.downloads import offer
 from pages.components.common.session import KEPT
@@ -15,11 +16,13 @@ from pages.components.data.file_form import UPLOAD, ask_list, once
 from pages.components.use import review_view
 from pu_core.data import roles
 from pu_core.data.attachments.id_lists import match_ids
-from pu_core.explain.reasons import MOST_REASONS, no_reasons
+from pu_core.explain.reasons import MOST_REASONS
 from pu_core.export.score_file import EXCEL_ROWS, csv_bytes, excel_bytes
 from pu_core.io.images.pictures import PICTURE
 from pu_core.io.tables.formats import NO_HEADER
-from pu_core.ranking.shortlist import MOST_WITH_REASONS, Shortlist, cost_curve, usual_costs
+from pu_core.ranking.forecast import cost_curve, usual_costs
+from pu_core.ranking.shortlist import MOST_WITH_REASONS, Shortlist
+from pu_core.reporting.lists import forecast_cards, forecast_in_words
 from pu_core.reporting.plots.insight import cost_figure
 from pu_core.reporting.report import report_bytes
 from pu_core.workspace.results import Results
@@ -49,11 +52,11 @@ def show(results: Results, stem: str) -> None:
         st.info("No row is worth acting on by this rule. Ease it, or choose a number.")
         return
     shortlist, data = replace(everyone, size=size), results.spec.data
-    cards = shortlist.forecast.cards(bool(data.loyal))
-    for column, (name, value, evaluation_set) in zip(st.columns(3, border=True), cards, strict=True):
+    cards = forecast_cards(shortlist.forecast)
+    for column, (name, value, basis) in zip(st.columns(3, border=True), cards, strict=True):
         column.metric(name, value)
-        column.caption(evaluation_set)
-    st.markdown(" ".join(shortlist.forecast.in_words(data.noun, bool(data.loyal))))
+        column.caption(basis)
+    st.markdown(" ".join(forecast_in_words(shortlist.forecast, data.noun)))
 
     name, table = f"{stem}-top-{size}", partial(shortlist.table, n_reasons, carried)
     with st.container(horizontal=True):
@@ -71,11 +74,15 @@ def show(results: Results, stem: str) -> None:
             help="One page for a manager, then the evidence.",
         )
         offer(
-            f"All {len(results.ranking):,} unlabeled, best first",
-            lambda: csv_bytes(results.ranking),
+            f"All {len(session.ranked(results).ranking):,} unlabeled, best first",
+            lambda: csv_bytes(session.ranked(results).ranking),
             f"{stem}-ranking.csv",
         )
-        offer("Every row, in the table's order", lambda: csv_bytes(results.scores), f"{stem}-scores.csv")
+        offer(
+            "Every row, in the table's order",
+            lambda: csv_bytes(session.ranked(results).scores),
+            f"{stem}-scores.csv",
+        )
     review_view.show(shortlist, n_reasons, carried)
 
 
@@ -83,7 +90,7 @@ def _ask_options(results: Results) -> tuple[int, list[str], Shortlist]:
     data, own, excluded = results.spec.data, results.run.id, None
     left, right = st.columns(2, gap="large")
     with left:
-        why = no_reasons(results.model)
+        why = results.model.preprocessor.no_reasons()
         help = why or f"For the first {MOST_WITH_REASONS:,} rows. They describe resemblance, not cause."
         n_reasons = st.number_input(
             "Reasons for each row",
@@ -124,7 +131,7 @@ def _ask_options(results: Results) -> tuple[int, list[str], Shortlist]:
             st.caption(literal(kept[1].report))
             if not chosen:
                 st.button("Forget this list", on_click=st.session_state.pop, args=(f"excluded-{own}-read",))
-    return n_reasons, carried, Shortlist(results, 0, excluded, control)
+    return n_reasons, carried, Shortlist(session.ranked(results), 0, excluded, control)
 
 
 def _ask_size(everyone: Shortlist) -> tuple[int, pd.Series | None]:

@@ -11,15 +11,16 @@ from pages.components.common.pictures import show_rows
 from pages.components.common.text import literal, plain_errors, show_warnings
 from pages.components.data.file_form import PATH, UPLOAD, Chosen, ask_list, once, pick_table, show_skipped
 from pu_core.errors import counted
-from pu_core.explain.reasons import no_reasons, reasons
+from pu_core.explain.reasons import reasons
 from pu_core.export.model_file import read_model
-from pu_core.export.onnx_folder import USAGE, export_onnx, no_onnx
+from pu_core.export.onnx_folder import USAGE, export_onnx
 from pu_core.export.score_file import best_first, csv_bytes, with_columns
 from pu_core.export.scoring import score_rows
 from pu_core.files import file_stem, zipped
 from pu_core.io.images.pictures import PICTURE
 from pu_core.io.tables.formats import NO_HEADER
 from pu_core.io.tables.reader import Table
+from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
 from pu_core.workspace.results import Results
 from pu_core.workspace.saved_spec import spec_bytes
@@ -37,13 +38,13 @@ def take_away(results: Results, stem: str) -> None:
     needs = f"{counted(len(model.columns), 'column')}, by name"
     data = "new.csv"
     rows = 'pd.read_csv("new.csv")'
-    if model.takes_images:
+    if model.preprocessor.input_noun == "image":
         needs, data, rows = "images of any size", "new-images", 'pu_core.read_images("new-images")'
     if model.needs_edges:
         needs = f"{needs}, and **the edges** among the new rows"
         data = f"{data} --edges edges.csv"
         rows = f'{rows}, pd.read_csv("edges.csv")'
-    for encoder in model.inputs.encoders()[:1]:
+    for encoder in model.preprocessor.encoders()[:1]:
         needs += f", and the encoder {literal(encoder.name)}"
     st.markdown(f"One file holds the model and its preprocessing. It needs {needs}.")
     with st.container(horizontal=True):
@@ -58,7 +59,7 @@ def take_away(results: Results, stem: str) -> None:
     terminal.code(f"pu-studio score {file} {data} --out scores.csv", "bash", wrap_lines=True)
     python.code(_SNIPPET.format(file=file, rows=rows), "python", wrap_lines=True)
     with onnx, plain_errors():
-        if why := no_onnx(model):
+        if why := model.preprocessor.no_onnx():
             st.caption(literal(why))
         elif st.session_state.get("onnx-read", [None])[0] == results.run.id or st.button(
             "Make and check the ONNX export"
@@ -66,7 +67,7 @@ def take_away(results: Results, stem: str) -> None:
             files, gap = once(
                 "onnx",
                 results.run.id,
-                partial(export_onnx, model, results.cells(results.points.index)),
+                partial(export_onnx, model, results.cells(session.points(results).rows.index)),
                 "Checking it against the model…",
             )
             st.success(f"Checked on a sample of your data: its scores match this model's to {gap:.0e}.")
@@ -81,7 +82,7 @@ def score_new_data(results: Results | None) -> None:
         saved = st.file_uploader("A .pumodel file")
     if saved:
         model = once("model", saved.file_id, partial(read_model, saved.getvalue(), saved.name))
-        session.allowlist().check_folders(encoder.name for encoder in model.inputs.encoders())
+        session.allowlist().check_folders(encoder.name for encoder in model.preprocessor.encoders())
     source = st.segmented_control(
         "Source", [UPLOAD, PATH], default=UPLOAD, required=True, label_visibility="collapsed"
     )
@@ -106,7 +107,7 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str) -> None:
         )
         best = best_first(scored, _SHOWN_ROWS)
         cells = table.cells.loc[best.index]
-        beside = cells[[PICTURE] * model.takes_images] if no_reasons(model) else reasons(model, cells, 2)
+        beside = cells.filter([PICTURE]) if model.preprocessor.no_reasons() else reasons(model, cells, 2)
         return (
             table,
             scored,
@@ -115,7 +116,7 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str) -> None:
         )  # while the table is held, its id is its own
 
     _, scored, best, warnings = once("scored", (model, id(table), edges), score, "Scoring…")
-    total = counted(len(scored), "image" if model.takes_images else "row")
+    total = counted(len(scored), model.preprocessor.input_noun)
     st.success(literal(f"{by} {scored['predicted'].sum():,} of {total} as positive."))
     show_warnings(warnings)
     show_skipped(table.skipped)
@@ -131,7 +132,7 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str) -> None:
             " ".join(
                 [
                     "The best come first here; the file keeps your order.",
-                    model.calibration_in_words(),
+                    calibration_in_words(model),
                     *table.notes,
                 ]
             )

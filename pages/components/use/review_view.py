@@ -13,14 +13,9 @@ from pages.components.data.file_form import UPLOAD, ask_file, once
 from pu_core.export.score_file import with_columns
 from pu_core.io.images.pictures import PICTURE
 from pu_core.ranking.shortlist import Shortlist
-from pu_core.review.verdicts import (
-    VERDICTS,
-    read_verdicts,
-    record,
-    review_in_words,
-    reviewed_table,
-    verdicts_of,
-)
+from pu_core.reporting.lists import review_in_words
+from pu_core.reporting.summary import calibration_in_words, ranking_in_words
+from pu_core.review.verdicts import VERDICTS, read_verdicts, record, reviewed_table, verdicts_of
 from pu_core.workspace.results import Results
 from pu_core.workspace.store import Workspace
 
@@ -40,13 +35,15 @@ def show(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     event = show_rows(shown, min(390, 38 + 35 * len(shown)), **ticking)
     part = f"The first {len(shown)} are shown. " if len(shortlist.rows) > len(shown) else ""
     st.caption(
-        f"{part}Known positives are left out. {results.ranking_in_words()} "
-        f"{results.model.calibration_in_words()} “predicted” is the model's own yes (1) or no (0)."
+        f"{part}Known positives are left out. {ranking_in_words(shortlist.ranked)} "
+        f"{calibration_in_words(results.model)} “predicted” is the model's own yes (1) or no (0)."
         + " Tick the rows that you have checked, to give your verdict."
         * bool(ticking)
     )
     help = "Starts a run that trains five more times."
-    if not results.ranked_unseen and st.button("Rank with models that did not train on them", help=help):
+    if not shortlist.ranked.is_out_of_fold and st.button(
+        "Rank with models that did not train on them", help=help
+    ):
         spec = replace(results.spec, cross_fit=True, comparison=None, scheduler=None)
         session.watch(Workspace.open().create_run(spec))
         st.switch_page("pages/train.py")

@@ -11,8 +11,9 @@ from pu_core.data.columns import typed
 from pu_core.data.roles import KNOWN, LOYAL
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.sources import with_positive_images
+from pu_core.io.images.image_sets import FILE, FOLDER
+from pu_core.io.images.pictures import PICTURE, holds_pictures
+from pu_core.io.sources import need_images
 from pu_core.io.tables.formats import NO_HEADER
 from pu_core.io.tables.ids import places_of
 from pu_core.io.tables.names import match_columns
@@ -95,3 +96,20 @@ def _join_rows(
         report += f" Its own {listing(extra)} had no counterpart."
     joined = replace(table, cells=_marked(both, column, marks), notes=table.notes + other.notes)
     return Joined(joined, column, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, not lacking)
+
+
+def with_positive_images(unlabeled: Table, positives: Table) -> Table:
+    """Two image sets as one, as if they were the folders "unlabeled" and "positive"."""
+    rest, known = (need_images(table).cells for table in (unlabeled, positives))
+    known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: "positive"})
+    cells = pd.concat([rest.assign(**{FOLDER: "unlabeled"}), known], ignore_index=True)
+    from_files = unlabeled.originals is not None and positives.originals is not None
+    return Table(
+        unlabeled.name,
+        cells[[FILE, FOLDER, PICTURE]],
+        unlabeled.notes + positives.notes,
+        unlabeled.skipped + positives.skipped,
+        originals=pd.concat([unlabeled.originals, positives.originals], ignore_index=True)
+        if from_files
+        else None,
+    )

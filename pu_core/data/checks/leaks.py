@@ -6,7 +6,7 @@ Positives hide among the unlabeled rows, so nothing honest can pick out just the
 import numpy as np
 import pandas as pd
 
-from pu_core.data.splitter import stratified_subsample
+from pu_core.data.subsample import stratified_subsample
 
 _ROWS_OF_EACH = 20_000
 _BINS = 20

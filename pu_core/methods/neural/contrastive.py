@@ -6,36 +6,29 @@ contrastive representation learning from positive unlabeled (PU) data".
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from pu_core.data.columns import typed
-from pu_core.data.splitter import stratified_subsample
-from pu_core.features import TablePreprocessor
-from pu_core.features.images import PixelPreprocessor
+from pu_core.data.subsample import stratified_subsample
+from pu_core.features.graph import VectorPreprocessor
 from pu_core.methods.base import estimator
-from pu_core.methods.neural.base import CNN, LINEAR, PAPER, PRETRAINED, RESNET, NeuralClassifier
+from pu_core.methods.networks import LINEAR, NetworkTraining, on_rows
+from pu_core.methods.neural.base import NeuralClassifier
 from pu_core.methods.neural.contrastive_losses import LOSSES, contrastive_loss
 from pu_core.methods.neural.risk import NNPU
-from pu_core.methods.settings import setting
+from pu_core.methods.settings import Settings, setting
+from pu_core.neural.objective import Batch, Loss, Update
 from pu_core.scorers import Layer, Layered, Linear
 from pu_core.scorers.layered import as_layers
 from pu_core.training.steps import Problem, Step
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from pu_core.neural.augment import Warp
-    from pu_core.neural.loop import Batch
-
 _EPOCHS_PER_STEP = 3
 _HEAD_LAYERS = 3
 _PROBE_ROWS = 5000
-_ON_ROWS = {
+_ON_ROWS: Settings = {
     "hidden_layers": (256, 256),
     "corruption": 0.3,
     "weight_decay": 1e-4,
@@ -43,7 +36,7 @@ _ON_ROWS = {
     "epochs": 45,
     "keep": "last",
 }
-_ON_PIXELS = {"weight_decay": 1e-4, "batch_size": 128, "epochs": 30, "keep": "last"}
+_ON_PIXELS: Settings = {"weight_decay": 1e-4, "batch_size": 128, "epochs": 30, "keep": "last"}
 
 
 def pseudo_label(points: np.ndarray, labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +74,12 @@ def _faces_the_known(points: np.ndarray, labeled: np.ndarray, positive: np.ndarr
 
 @estimator
 class Contrastive(NeuralClassifier):
-    """Two augmented views of a row are drawn together, and so are the known positives."""
+    """Contrastive PU: learn what is alike, then split the rows in two.
+
+    The network minimises a contrastive loss that draws two augmented views of a row together, and also the
+    known positives (puCL). Two-cluster k-means with the known positives pinned then labels every row (puPL),
+    and a logistic regression on the embedding learns those labels.
+    """
 
     loss: str = setting(
         "pucl", "Contrastive loss", "pucl suits few known positives; scl-pu, many.", choices=LOSSES
@@ -116,44 +114,41 @@ class Contrastive(NeuralClassifier):
         when=lambda method: method.loss == "dcl",
     )
 
-    _network_presets: ClassVar[dict[str, dict[str, Any]]] = {
-        PRETRAINED: _ON_ROWS,
-        **dict.fromkeys([CNN, PAPER, RESNET], _ON_PIXELS),
-    }
+    paper = "Acharya et al. 2022, Positive unlabeled contrastive learning"
 
-    _paper = "Acharya et al. 2022, Positive unlabeled contrastive learning"
+    def _preset(self) -> Settings:
+        return _ON_ROWS if on_rows(self) else _ON_PIXELS
 
-    def _uses_prior(self) -> bool:
-        return self.loss == "punce" or self.probe != "pupl" or not self._keeps_last()
+    def uses_prior(self) -> bool:
+        return self.loss == "punce" or self.probe != "pupl" or not self.keeps_last()
 
-    def _warp(self, features: PixelPreprocessor) -> "Warp":
-        # Without blanked patches, a few known positives are soon memorised.
-        return replace(
-            super()._warp(features), tone=0.4 * self.augmentation, occlusion=min(0.3 * self.augmentation, 0.6)
-        )
-
-    def _steps(self, problem: Problem) -> Iterator[Step]:
+    def steps(self, problem: Problem) -> Iterator[Step]:
         import torch
         from torch import nn
 
+        # Without blanked patches, a few known positives are soon memorised.
+        training = NetworkTraining.start(
+            self, problem, tone=0.4 * self.augmentation, occlusion=min(0.3 * self.augmentation, 0.6)
+        )
+
         def build() -> nn.Sequential:
-            body, width = self._body(problem, self.hidden_layers)
+            body, width = training.body(self.hidden_layers)
             return nn.Sequential(*body, nn.Linear(width, 256), nn.ReLU(), nn.Linear(256, 128))
 
-        trainer = self._trainer(problem)
-        network = trainer.learner(build, self.learning_rate, self.weight_decay)
-        share = problem.shares.unlabeled_prior if self.loss == "punce" else 0.0
+        trainer = training.trainer
+        network = trainer.network(build, self.learning_rate, self.weight_decay)
+        share = problem.priors.unlabeled_prior if self.loss == "punce" else 0.0
 
-        def update(batch: "Batch") -> dict[str, "Tensor"]:
+        def loss_of(batch: Batch) -> Loss:
             views = nn.functional.normalize(
                 network(torch.cat([batch.augmented, trainer.augment(batch.plain)]))
             )
             loss = contrastive_loss(
                 self.loss, views, batch.labeled, self.temperature, share, self.mix, self.same_class
             )
-            network.descend(loss)
-            return {"contrastive_loss": loss}
+            return Loss.plain(loss, "contrastive_loss")
 
+        update = Update(network, loss_of)
         for epoch in range(1, self.epochs + 1):
             logs = trainer.epoch(update)
             network.update_average(min(self.averaging, (epoch - 1) / (epoch + 1)))
@@ -175,7 +170,7 @@ class Contrastive(NeuralClassifier):
     def _probe(self, encoder: Layered, head: Layered, problem: Problem) -> Linear:
         if self.probe == "nnpu":
             return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
-        sample = problem.subset(stratified_subsample(problem.labeled, _PROBE_ROWS, problem.seed))
+        sample = problem.take(stratified_subsample(problem.labeled, _PROBE_ROWS, problem.seed))
         encoded, labeled = encoder.outputs(sample.prepared), sample.labeled
         points = normalize(encoded)
         with threadpool_limits(1):
@@ -187,15 +182,15 @@ class Contrastive(NeuralClassifier):
             if positive is None or not _faces_the_known(points, labeled, positive):
                 positive, _ = pseudo_label(points, labeled, problem.seed)
             regression = LogisticRegression(C=10, max_iter=300).fit(points, positive)
-        if self.probe == "auto" and positive[~labeled].mean() > 2 * problem.shares.unlabeled_prior:
+        if self.probe == "auto" and positive[~labeled].mean() > 2 * problem.priors.unlabeled_prior:
             return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
         return Linear(regression.coef_[0], float(regression.intercept_[0]))
 
     def _nnpu_probe(self, points: np.ndarray, problem: Problem) -> Linear:
         centre, spread = points.mean(axis=0), float(points.std()) or 1.0
         rows = ((points - centre) / spread).astype(np.float32)
-        embedded = replace(problem, features=TablePreprocessor.fit(typed(rows[:1])), prepared=rows)
-        *_, step = NNPU(model=LINEAR, sampling=self.sampling, device=self.device, epochs=6)._steps(embedded)
+        embedded = replace(problem, preprocessor=VectorPreprocessor(rows.shape[1]), prepared=rows)
+        *_, step = NNPU(model=LINEAR, sampling=self.sampling, device=self.device, epochs=6).steps(embedded)
         assert isinstance(step.scorer, Linear)
         coefficients = step.scorer.coefficients / spread
         return Linear(coefficients, float(step.scorer.intercept - centre @ coefficients))

@@ -2,21 +2,23 @@
 identification"."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pu_core.data.sampling import Loyalty
-from pu_core.methods.base import THRESHOLD, estimator
-from pu_core.methods.neural.base import LINEAR, MLP, NeuralClassifier, on_rows
-from pu_core.methods.neural.risk import LOSSES, warm_up
-from pu_core.methods.settings import setting
+from pu_core.methods.base import estimator
+from pu_core.methods.networks import LINEAR, MLP, NetworkTraining, on_rows
+from pu_core.methods.neural.base import NeuralClassifier
+from pu_core.methods.neural.risk import LOSSES
+from pu_core.methods.settings import Settings, setting
+from pu_core.neural.objective import Batch, Loss, Update
+from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Step
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from pu_core.neural.loop import Batch
 
 DOUBLE_LOSSES: dict[str, Callable[["Tensor"], "Tensor"]] = {
     **LOSSES,
@@ -41,9 +43,59 @@ def double_risks(
     return (interested - loyal) @ as_target, (population - interested) @ as_other, loyal @ as_other
 
 
+def corrected_risk(
+    risks: tuple["Tensor", "Tensor", "Tensor"], correction: str, missed_cost: float, wasted_cost: float
+) -> tuple["Tensor", "Tensor"]:
+    """The risk to report, and what to minimise: the risk, or minus those terms that fell below zero."""
+    targets, uninterested, loyal = risks
+    missed = 2 * missed_cost / (missed_cost + wasted_cost)
+    wasted = 2 * wasted_cost / (missed_cost + wasted_cost)
+    risk = missed * targets + wasted * (uninterested + loyal)
+    if correction == UNBIASED:
+        return risk, risk
+    deficit = wasted * uninterested.clamp(max=0)
+    if correction == BOTH:
+        deficit = deficit + missed * targets.clamp(max=0)
+    return risk - deficit, risk.where(deficit >= 0, -deficit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DoubleRisk:
+    """Double PU's objective."""
+
+    # For each training row. Times a batch's own weights, they make each sample's mean, scaled by its prior.
+    interested: "Tensor"
+    loyal: "Tensor"
+    sampling: str
+    loss: str
+    correction: str
+    missed_cost: float
+    wasted_cost: float
+
+    def __call__(self, logits: "Tensor", batch: Batch) -> Loss:
+        risks = double_risks(
+            logits,
+            batch.population(self.sampling),
+            batch.weights * self.interested[batch.rows],
+            batch.weights * self.loyal[batch.rows],
+            DOUBLE_LOSSES[self.loss],
+        )
+        risk, minimised = corrected_risk(risks, self.correction, self.missed_cost, self.wasted_cost)
+        names = ("target_risk", "uninterested_risk", "loyal_risk")
+        return Loss(minimised, {"loss": risk, **dict(zip(names, risks, strict=True))})
+
+
 @estimator
 class DoublePU(NeuralClassifier):
-    """Finds the interested who are not loyal. Without loyal rows it is nnPU."""
+    """Double PU: find the interested who are not loyal.
+
+    With beta the share of the interested I, gamma that of the loyal L, and X the population, it minimises
+
+        [beta E_I loss(g) - gamma E_L loss(g)] + [E_X loss(-g) - beta E_I loss(-g)] + gamma E_L loss(-g)
+
+    which are the risks on the targets, the uninterested and the loyal. The brackets are kept from going below
+    zero. Without loyal rows it is nnPU.
+    """
 
     model: str = setting(MLP, "Model", "mlp is a neural network.", choices=(MLP, LINEAR), when=on_rows)
     loss: str = setting(
@@ -69,30 +121,15 @@ class DoublePU(NeuralClassifier):
         3, "Warm-up epochs", "Epochs that only tell the interested from unlabeled rows.", high=10_000
     )
 
-    _needs_loyalty = True
-    _paper = "Kato et al. 2025, Learning from double positive and unlabeled data (arXiv 2506.00436)"
+    needs_loyalty = True
+    paper = "Kato et al. 2025, Learning from double positive and unlabeled data (arXiv 2506.00436)"
 
-    def _preset(self) -> dict[str, Any]:
+    def _preset(self) -> Settings:
         # Held-out figures are a difference of two small samples here, and so too noisy to choose an epoch by.
-        steady = {"keep": "last", "averaging": 0.95, "learning_rate": 3e-3}
+        steady: Settings = {"keep": "last", "averaging": 0.95, "learning_rate": 3e-3}
         return steady if on_rows(self) else super()._preset()
 
-    def _objective(
-        self, targets: "Tensor", uninterested: "Tensor", loyal: "Tensor"
-    ) -> tuple["Tensor", "Tensor"]:
-        """The risk to report, and what to descend on: the risk, or minus those terms that fell below zero."""
-        missed, wasted = (
-            2 * cost / (self.missed_cost + self.wasted_cost) for cost in (self.missed_cost, self.wasted_cost)
-        )
-        risk = missed * targets + wasted * (uninterested + loyal)
-        if self.correction == UNBIASED:
-            return risk, risk
-        deficit = wasted * uninterested.clamp(max=0)
-        if self.correction == BOTH:
-            deficit = deficit + missed * targets.clamp(max=0)
-        return risk - deficit, risk.where(deficit >= 0, -deficit)
-
-    def _merit(self, step: Step, validation: Problem) -> float:
+    def validation_score(self, step: Step, validation: Problem) -> float:
         evaluation_set = validation.evaluation_set
         observed = evaluation_set.observe(step.scorer.score(validation.prepared), THRESHOLD)
         prior = evaluation_set.sought.prior
@@ -102,35 +139,22 @@ class DoublePU(NeuralClassifier):
             self.missed_cost + self.wasted_cost
         )
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
-        loyalty = problem.loyalty or Loyalty(np.zeros_like(problem.labeled))
-        trainer = self._trainer(problem)
-        classifier = self._classifier(trainer, problem)
-        # Times a batch's own weights, these make each sample's mean, scaled by its prior.
-        interested, loyal = (
-            trainer.tensor(prior * rows / (rows.mean() or 1))
-            for prior, rows in (
-                (problem.shares.prior, loyalty.interested(problem.labeled)),
-                (loyalty.prior, loyalty.known),
-            )
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        training = NetworkTraining.start(self, problem)
+        classifier = training.classifier()
+        task = problem.evaluation_set.task
+
+        def sample_weights(rows: np.ndarray, prior: float) -> "Tensor":
+            return training.trainer.tensor(prior * rows / (rows.mean() or 1))
+
+        objective = DoubleRisk(
+            interested=sample_weights(problem.labels.interested, task.prior.value),
+            loyal=sample_weights(problem.labels.loyal, task.prior.value - task.sought_prior),
+            sampling=self.sampling,
+            loss=self.loss,
+            correction=self.correction,
+            missed_cost=self.missed_cost,
+            wasted_cost=self.wasted_cost,
         )
-
-        def update(batch: "Batch") -> dict[str, "Tensor"]:
-            risks = double_risks(
-                classifier(batch.augmented),
-                batch.population(self.sampling),
-                batch.weights * interested[batch.rows],
-                batch.weights * loyal[batch.rows],
-                DOUBLE_LOSSES[self.loss],
-            )
-            risk, descended = self._objective(*risks)
-            classifier.descend(descended)
-            return {
-                "loss": risk,
-                "target_risk": risks[0],
-                "uninterested_risk": risks[1],
-                "loyal_risk": risks[2],
-            }
-
-        warm_up(trainer, classifier, self.warmup_epochs)
-        return self._epochs(trainer, classifier, update)
+        training.warm_up(classifier, self.warmup_epochs)
+        return training.epochs(Update.of(classifier, objective))

@@ -5,18 +5,18 @@ Li et al. 2019, "Learning classifiers on positive and unlabeled data with policy
 
 import copy
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pu_core.methods.base import estimator
-from pu_core.methods.neural.base import PAPER, NeuralClassifier, on_rows
-from pu_core.methods.settings import Widths, setting
+from pu_core.methods.networks import PAPER, NetworkTraining, on_rows
+from pu_core.methods.neural.base import NeuralClassifier
+from pu_core.methods.settings import Settings, Widths, setting
+from pu_core.neural.objective import Batch, Loss, Update, cross_entropy
 from pu_core.scorers import from_layers
 from pu_core.training.steps import Problem, Step
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-    from pu_core.neural.loop import Batch
 
 
 def dynamic_threshold(scores: "Tensor", labeled: "Tensor", weights: "Tensor") -> "Tensor":
@@ -32,8 +32,36 @@ def coherence(scores: "Tensor", labeled: "Tensor", threshold: "Tensor") -> tuple
     return positive.to(scores.dtype), scores.where(positive, 1 - scores)
 
 
+def classifier_objective(logits: "Tensor", batch: Batch, actions: "Tensor") -> Loss:
+    """Cross-entropy, with each unlabeled row's target set by the policy's action."""
+    return Loss.plain(batch.mean(cross_entropy(logits, actions.maximum(batch.labeled))))
+
+
+def imitation_objective(logits: "Tensor", batch: Batch, scores: "Tensor") -> Loss:
+    """The policy's pre-training: give the classifier's scores."""
+    return Loss.plain(batch.mean(cross_entropy(logits, scores)))
+
+
+def policy_objective(logits: "Tensor", batch: Batch, scores: "Tensor", threshold: "Tensor") -> Loss:
+    """The policy gradient, from the classifier's scores.
+
+    The reward does not depend on the action, so crediting it to a sampled action has an expected gradient
+    of zero. It goes to the action that is coherent with the classifier.
+    """
+    sides, rewards = coherence(scores, batch.labeled, threshold)
+    loss = batch.mean(rewards * cross_entropy(logits, sides))
+    return Loss(loss, {"policy_loss": loss, "reward": batch.mean(rewards), "threshold": threshold})
+
+
 @estimator
 class PolicyPU(NeuralClassifier):
+    """policyPU: a classifier and a policy that train each other.
+
+    The policy says how each unlabeled row is used, and the classifier minimises cross-entropy against that.
+    The policy then maximises its reward: the classifier's confidence in the side of a threshold on which it
+    puts the row. A target policy, copied every few epochs, keeps the assignments steady.
+    """
+
     threshold: str = setting(
         "dynamic",
         "Reward threshold",
@@ -64,9 +92,9 @@ class PolicyPU(NeuralClassifier):
     )
     policy_weight_decay: float = setting(1e-4, "Policy weight decay", "The policy's L2 penalty.", high=10)
 
-    _paper = "Li et al. 2019, Learning classifiers on positive and unlabeled data with policy gradient"
+    paper = "Li et al. 2019, Learning classifiers on positive and unlabeled data with policy gradient"
 
-    def _preset(self) -> dict[str, Any]:
+    def _preset(self) -> Settings:
         if on_rows(self):
             # A larger batch has a lower lowest positive, and then overlapping classes are over-assigned.
             return {"batch_size": 256, "batches_per_epoch": 20}
@@ -77,89 +105,86 @@ class PolicyPU(NeuralClassifier):
             "policy_weight_decay": 2.0 if self.network == PAPER else 1e-3,
         }
 
-    def _uses_prior(self) -> bool:
-        return self.threshold == "prior" or not self._keeps_last()
+    def uses_prior(self) -> bool:
+        return self.threshold == "prior" or not self.keeps_last()
 
     def _action(self, weights: "Tensor") -> "Tensor":
         """The classifier's target for an unlabeled row, from the target policy's probability."""
         raise NotImplementedError
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
+    def steps(self, problem: Problem) -> Iterator[Step]:
         import torch
 
         from pu_core.neural import networks
 
-        trainer = self._trainer(problem)
-        classifier = self._classifier(trainer, problem)
-        policy = trainer.learner(
-            lambda: networks.classifier(*self._body(problem, self.policy_layers, small=True)),
+        training = NetworkTraining.start(self, problem)
+        trainer = training.trainer
+        classifier = training.classifier()
+        policy = trainer.network(
+            lambda: networks.classifier(*training.body(self.policy_layers, small=True)),
             self.learning_rate,
             self.policy_weight_decay,
         )
-        target_policy = copy.deepcopy(policy.network)
-        negative_share = 1 - problem.shares.unlabeled_prior if self.threshold == "prior" else 0
+        target_policy = copy.deepcopy(policy.module)
+        negative_share = 1 - problem.priors.unlabeled_prior if self.threshold == "prior" else 0
         place = round(negative_share * (trainer.batch_size - trainer.n_labeled - 1))
         last = self.warmup_epochs + self.epochs
 
-        def train_classifier(batch: "Batch", targets: "Tensor") -> "Tensor":
-            loss = batch.mean(batch.cross_entropy(classifier(batch.augmented), targets))
-            classifier.descend(loss)
-            return loss
-
-        def train_policy(batch: "Batch", targets: "Tensor", rewards: "Tensor | float") -> "Tensor":
-            loss = batch.mean(rewards * batch.cross_entropy(policy(batch.augmented), targets))
-            policy.descend(loss)
-            return loss
-
         @torch.no_grad()
-        def predict(network: torch.nn.Module, batch: "Batch") -> "Tensor":
-            return classifier(batch.plain, network).sigmoid()
+        def predict(module: torch.nn.Module, batch: Batch) -> "Tensor":
+            return classifier(batch.plain, module).sigmoid()
 
-        def warm_up(batch: "Batch") -> dict[str, "Tensor"]:
-            return {"loss": train_classifier(batch, batch.labeled)}
-
-        def imitate(batch: "Batch") -> dict[str, "Tensor"]:
-            return {"loss": train_policy(batch, predict(classifier.network, batch), 1.0)}
-
-        def update(batch: "Batch") -> dict[str, "Tensor"]:
+        def classifier_loss(batch: Batch) -> Loss:
             actions = self._action(predict(target_policy, batch))
-            loss = train_classifier(batch, actions.maximum(batch.labeled))
-            scores = predict(classifier.network, batch)
+            return classifier_objective(classifier(batch.augmented), batch, actions)
+
+        def policy_loss(batch: Batch) -> Loss:
+            scores = predict(classifier.module, batch)
             if self.threshold == "prior":
                 threshold = scores[batch.n_labeled :].sort().values[place]
             else:
                 threshold = dynamic_threshold(scores, batch.labeled, batch.weights)
-            sides, rewards = coherence(scores, batch.labeled, threshold)
-            # The reward does not depend on the action, so crediting it to a sampled action has an
-            # expected gradient of zero. It goes to the action that is coherent with the classifier.
-            policy_loss = train_policy(batch, sides, rewards)
-            return {
-                "loss": loss,
-                "policy_loss": policy_loss,
-                "reward": batch.mean(rewards),
-                "threshold": threshold,
-            }
+            return policy_objective(policy(batch.augmented), batch, scores, threshold)
 
+        warm_up = Update.of(
+            classifier, lambda logits, batch: classifier_objective(logits, batch, batch.labeled)
+        )
         for epoch in range(1, self.warmup_epochs + 1):
             logs = trainer.epoch(warm_up)
-            yield Step(epoch, last, self._snapshot(trainer, classifier, 0), logs, warming_up=True)
+            yield Step(epoch, last, training.snapshot(classifier, 0), logs, warming_up=True)
+        imitate = Update.of(
+            policy,
+            lambda logits, batch: imitation_objective(logits, batch, predict(classifier.module, batch)),
+        )
         for _ in range(self.warmup_epochs):
             trainer.epoch(imitate)
 
         # Assignments swing at first, and a refit would not land where a step chosen from there did.
         unsettled = min(3 * self.target_interval, self.epochs // 4)
+        updates = (Update(classifier, classifier_loss), Update(policy, policy_loss))
         for epoch in range(self.epochs):
             if epoch % self.target_interval == 0:
-                target_policy.load_state_dict(policy.network.state_dict())
+                target_policy.load_state_dict(policy.module.state_dict())
                 assigning = from_layers(trainer.export(target_policy))
-            logs = trainer.epoch(update)
-            scorer = self._snapshot(trainer, classifier, epoch)
-            yield Step(self.warmup_epochs + epoch + 1, last, scorer, logs, epoch < unsettled, assigning)
+            logs = trainer.epoch(*updates)
+            yield Step(
+                self.warmup_epochs + epoch + 1,
+                last,
+                training.snapshot(classifier, epoch),
+                logs,
+                warming_up=epoch < unsettled,
+                policy=assigning,
+            )
 
 
 @estimator
 class PolicyWeighter(PolicyPU):
-    """Each unlabeled row counts as part positive and part negative."""
+    """policyPU's Weighter: each unlabeled row counts as part positive and part negative.
+
+    The classifier minimises cross-entropy against the policy's probability w for each unlabeled row, and
+    against 1 for each known positive. The policy maximises the classifier's confidence in the side of a
+    threshold on which it puts the row.
+    """
 
     def _action(self, weights: "Tensor") -> "Tensor":
         return weights
@@ -167,7 +192,12 @@ class PolicyWeighter(PolicyPU):
 
 @estimator
 class PolicySeparator(PolicyPU):
-    """Each unlabeled row counts as positive or as negative."""
+    """policyPU's Separator: each unlabeled row counts as positive or as negative.
+
+    The classifier minimises cross-entropy against the policy's decision for each unlabeled row, and against 1
+    for each known positive. The policy maximises the classifier's confidence in the side of a threshold on
+    which it puts the row.
+    """
 
     def _action(self, weights: "Tensor") -> "Tensor":
         return (weights > 0.5).to(weights.dtype)

@@ -6,18 +6,19 @@ Su, Chen and Xu 2021, "Positive-unlabeled learning from imbalanced data".
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pu_core.methods.base import estimator
-from pu_core.methods.neural.base import LINEAR, MLP, NeuralClassifier, on_rows
+from pu_core.methods.networks import LINEAR, MLP, NetworkTraining, on_rows
+from pu_core.methods.neural.base import NeuralClassifier
 from pu_core.methods.settings import setting
+from pu_core.neural.objective import Batch, Loss, Update
 from pu_core.training.steps import Problem, Step
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from pu_core.neural.loop import Batch, Trainer
-    from pu_core.neural.trainable import TrainableNetwork
 
 LOSSES: dict[str, Callable[["Tensor"], "Tensor"]] = {
     "sigmoid": lambda margin: (-margin).sigmoid(),
@@ -35,22 +36,55 @@ def partial_risks(
     return positive_risk, negative_risk
 
 
-def warm_up(trainer: "Trainer", classifier: "TrainableNetwork", epochs: int) -> None:
-    """Tell known positives from unlabeled rows, with both weighing the same."""
+@dataclass(frozen=True)
+class UnbiasedRisk:
+    """uPU's objective: the risk on positives plus the risk on negatives."""
 
-    def update(batch: "Batch") -> dict[str, "Tensor"]:
-        losses = batch.cross_entropy(classifier(batch.augmented), batch.labeled)
-        loss = (losses[: batch.n_labeled].mean() + losses[batch.n_labeled :].mean()) / 2
-        classifier.descend(loss)
-        return {"loss": loss}
+    prior: float
+    sampling: str
+    loss: str
 
-    for _ in range(epochs):
-        trainer.epoch(update)
+    def __call__(self, logits: "Tensor", batch: Batch) -> Loss:
+        positive_risk, negative_risk = partial_risks(
+            logits[: batch.n_labeled], logits, batch.population(self.sampling), self.prior, self.loss
+        )
+        risk, minimised = self.combine(positive_risk, negative_risk)
+        return Loss(minimised, {"loss": risk, "positive_risk": positive_risk, "negative_risk": negative_risk})
+
+    def combine(self, positive_risk: "Tensor", negative_risk: "Tensor") -> tuple["Tensor", "Tensor"]:
+        """The risk to report, and the quantity to minimise."""
+        risk = positive_risk + negative_risk
+        return risk, risk
+
+
+@dataclass(frozen=True)
+class NonNegativeRisk(UnbiasedRisk):
+    """nnPU's objective: a risk on negatives below -beta is pushed back up, with the weight gamma."""
+
+    beta: float = 0.0
+    gamma: float = 1.0
+    balanced_prior: float | None = None  # for the imbalanced form
+
+    def combine(self, positive_risk: "Tensor", negative_risk: "Tensor") -> tuple["Tensor", "Tensor"]:
+        if self.balanced_prior is not None:
+            positive_risk = positive_risk * self.balanced_prior / self.prior
+            negative_risk = negative_risk * (1 - self.balanced_prior) / (1 - self.prior)
+        is_plausible = negative_risk >= -self.beta
+        minimised = (positive_risk + negative_risk).where(is_plausible, -self.gamma * negative_risk)
+        return positive_risk + negative_risk.clamp(min=0), minimised
 
 
 @estimator
 class UPU(NeuralClassifier):
-    """The unbiased risk. A flexible model can drive it below zero by memorising the known positives."""
+    """uPU: minimise an unbiased estimate of the supervised risk.
+
+    With pi the prior, P the known positives and X the population sample, the objective is
+
+        pi * E_P loss(g) + [E_X loss(-g) - pi * E_P loss(-g)]
+
+    where the bracket stands in for the risk on negatives. A flexible model can drive it below zero by
+    memorising the known positives, so prefer nnPU unless the model is linear.
+    """
 
     model: str = setting(MLP, "Model", "mlp is a neural network.", choices=(MLP, LINEAR), when=on_rows)
     loss: str = setting(
@@ -67,36 +101,30 @@ class UPU(NeuralClassifier):
         high=10_000,
     )
 
-    _paper = "du Plessis et al. 2015, Convex formulation for learning from positive and unlabeled data"
+    paper = "du Plessis et al. 2015, Convex formulation for learning from positive and unlabeled data"
 
-    def _objective(
-        self, positive_risk: "Tensor", negative_risk: "Tensor", prior: float
-    ) -> tuple["Tensor", "Tensor"]:
-        """The risk to report, and the quantity to descend on."""
-        risk = positive_risk + negative_risk
-        return risk, risk
+    def objective(self, prior: float) -> UnbiasedRisk:
+        """The risk that the settings describe."""
+        return UnbiasedRisk(prior, self.sampling, self.loss)
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
-        prior = problem.shares.prior
-        trainer = self._trainer(problem)
-        classifier = self._classifier(trainer, problem)
-
-        def update(batch: "Batch") -> dict[str, "Tensor"]:
-            logits = classifier(batch.augmented)
-            risks = partial_risks(
-                logits[: batch.n_labeled], logits, batch.population(self.sampling), prior, self.loss
-            )
-            risk, descended = self._objective(*risks, prior)
-            classifier.descend(descended)
-            return {"loss": risk, "positive_risk": risks[0], "negative_risk": risks[1]}
-
-        warm_up(trainer, classifier, self.warmup_epochs)
-        return self._epochs(trainer, classifier, update)
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        training = NetworkTraining.start(self, problem)
+        classifier = training.classifier()
+        training.warm_up(classifier, self.warmup_epochs)
+        return training.epochs(Update.of(classifier, self.objective(problem.priors.prior)))
 
 
 @estimator
 class NNPU(UPU):
-    """The non-negative risk: when the risk on negatives falls below zero, it is pushed back up."""
+    """nnPU: uPU's risk, kept from going below zero.
+
+    With pi the prior, P the known positives and X the population sample, the objective is
+
+        pi * E_P loss(g) + max(0, E_X loss(-g) - pi * E_P loss(-g))
+
+    When the second term falls below -beta in a batch, the step pushes it back up instead. The imbalanced
+    form (Su, Chen and Xu 2021) reweights both terms as if the prior were `balanced_prior`.
+    """
 
     imbalanced: bool = setting(
         False,
@@ -114,15 +142,8 @@ class NNPU(UPU):
     beta: float = setting(0.0, "Tolerance (beta)", "How far below zero the negative risk may go.", high=1000)
     gamma: float = setting(1.0, "Correction (gamma)", "How hard it is then pushed back.", high=1)
 
-    _paper = "Kiryo et al. 2017, Positive-unlabeled learning with non-negative risk estimator"
+    paper = "Kiryo et al. 2017, Positive-unlabeled learning with non-negative risk estimator"
 
-    def _objective(
-        self, positive_risk: "Tensor", negative_risk: "Tensor", prior: float
-    ) -> tuple["Tensor", "Tensor"]:
-        if self.imbalanced:
-            positive_risk = positive_risk * self.balanced_prior / prior
-            negative_risk = negative_risk * (1 - self.balanced_prior) / (1 - prior)
-        descended = (positive_risk + negative_risk).where(
-            negative_risk >= -self.beta, -self.gamma * negative_risk
-        )
-        return positive_risk + negative_risk.clamp(min=0), descended
+    def objective(self, prior: float) -> UnbiasedRisk:
+        balanced_prior = self.balanced_prior if self.imbalanced else None
+        return NonNegativeRisk(prior, self.sampling, self.loss, self.beta, self.gamma, balanced_prior)

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pu_core.data.sampling import SINGLE_SAMPLE, population_rows
+from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.methods.base import estimator
+from pu_core.methods.networks import NetworkTraining
 from pu_core.methods.neural.base import NeuralClassifier
 from pu_core.methods.settings import setting
+from pu_core.neural.objective import Batch, Loss, Update
 from pu_core.scorers import Rescaled
 from pu_core.training.steps import Problem, Step
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-    from pu_core.neural.loop import Batch
 
 
 def variational_loss(log_positives: "Tensor", log_population: "Tensor", weights: "Tensor") -> "Tensor":
@@ -24,42 +24,52 @@ def variational_loss(log_positives: "Tensor", log_population: "Tensor", weights:
     return (log_population + weights.log()).logsumexp(0) - log_positives.mean()
 
 
+def variational_objective(
+    logits: "Tensor", batch: Batch, mixed_logits: "Tensor", share: "Tensor", sampling: str, mixup: float
+) -> Loss:
+    """The variational loss, plus the inconsistency of rows that were mixed with known positives."""
+    from torch.nn.functional import logsigmoid
+
+    log_phi, weights = logsigmoid(logits), batch.population(sampling)
+    loss = variational_loss(log_phi[: batch.n_labeled], log_phi, weights)
+    target = (share * log_phi.exp() + 1 - share).clamp(min=1e-12)
+    inconsistency = (weights * (target.log() - logsigmoid(mixed_logits)) ** 2).sum()
+    return Loss(loss + mixup * inconsistency, {"loss": loss})
+
+
 @estimator
 class VPU(NeuralClassifier):
-    """Needs no prior, but some region must be purely positive."""
+    """VPU: a variational objective that needs no prior.
+
+    It minimises log E_X phi - E_P log phi, plus a mix-up term, and divides phi by its largest value. So some
+    kind of row must be purely positive.
+    """
 
     mixup: float = setting(0.03, "Mix-up weight", "How much mixed rows must get mixed scores.", high=100)
 
-    _paper = "Chen et al. 2020, A variational approach for learning from positive and unlabeled data"
+    paper = "Chen et al. 2020, A variational approach for learning from positive and unlabeled data"
 
-    def _uses_prior(self) -> bool:
+    def uses_prior(self) -> bool:
         return False
 
-    def _merit(self, step: Step, validation: Problem) -> float:
+    def validation_score(self, step: Step, validation: Problem) -> float:
         assert isinstance(step.scorer, Rescaled)
         phi, labeled = np.maximum(step.scorer.inner.score(validation.prepared), 1e-12), validation.labeled
-        return float(
-            np.log(phi[labeled]).mean() - np.log(phi[population_rows(labeled, self.sampling)].mean())
-        )
+        return float(np.log(phi[labeled]).mean() - np.log(phi[validation.labels.population].mean()))
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
-        from torch.nn.functional import logsigmoid
-
-        trainer = self._trainer(problem)
-        classifier, draw_share = self._classifier(trainer, problem), trainer.beta(0.3)
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        training = NetworkTraining.start(self, problem)
+        trainer = training.trainer
+        classifier = training.classifier()
+        draw_share = trainer.beta(0.3)
         partners = trainer.tensor(np.arange(trainer.batch_size) % trainer.n_labeled)
 
-        def update(batch: "Batch") -> dict[str, "Tensor"]:
-            log_phi, weights = logsigmoid(classifier(batch.augmented)), batch.population(self.sampling)
-            loss = variational_loss(log_phi[: batch.n_labeled], log_phi, weights)
-            share = draw_share()
+        def loss_of(batch: Batch) -> Loss:
+            logits, share = classifier(batch.augmented), draw_share()
             mixed = share * batch.augmented + (1 - share) * batch.augmented[partners]
-            target = (share * log_phi.exp() + 1 - share).clamp(min=1e-12)
-            inconsistency = (weights * (target.log() - logsigmoid(classifier(mixed))) ** 2).sum()
-            classifier.descend(loss + self.mixup * inconsistency)
-            return {"loss": loss}
+            return variational_objective(logits, batch, classifier(mixed), share, self.sampling, self.mixup)
 
-        population = problem.prepared[population_rows(problem.labeled, self.sampling)]
-        for step in self._epochs(trainer, classifier, update):
+        population = problem.prepared[problem.labels.population]
+        for step in training.epochs(Update(classifier, loss_of)):
             highest = max(float(step.scorer.score(population).max()), 1e-12)
             yield replace(step, scorer=Rescaled(step.scorer, highest, SINGLE_SAMPLE))

@@ -10,17 +10,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from pu_core import notices
 from pu_core.crossfit.blend import main_components
 from pu_core.crossfit.smooth import fit_logistic
 from pu_core.data.attachments.edges import undirected
 from pu_core.data.spec import NO_EDGES
-from pu_core.data.splitter import assign_folds, stratified_subsample
+from pu_core.data.subsample import stratified_subsample
 from pu_core.evaluation.metrics import log_loss
 from pu_core.graphs.neighbours import nearest_neighbours
 from pu_core.graphs.propagation import harmonic
-from pu_core.methods.base import THRESHOLD, PUClassifier, estimator
+from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
 from pu_core.scorers import Kernel, Linear, Scorer
+from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Selection, Step, Territories
 
 LOGISTIC, SVM, PROPAGATION = "logistic", "svm", "propagation"
@@ -67,7 +69,7 @@ class TwoStep(PUClassifier):
         "Without an edge list, each row is joined to this many nearest ones.",
         low=1,
         high=100,
-        when=lambda method: method._uses_graph(),
+        when=lambda method: method.uses_graph(),
         data=NO_EDGES,
     )
 
@@ -76,42 +78,32 @@ class TwoStep(PUClassifier):
     def _candidates(self, problem: Problem) -> Candidates:
         raise NotImplementedError
 
-    def _uses_graph(self) -> bool:
+    def uses_graph(self) -> bool:
         return self._selects_on_graph or self.final == PROPAGATION
 
-    def _uses_torch(self) -> bool:
+    def uses_prior(self) -> bool:
         return False
 
-    def _uses_prior(self) -> bool:
-        return False
-
-    def _keeps_last(self) -> bool:
+    def keeps_last(self) -> bool:
         return True
 
-    def _step_name(self) -> str:
+    def step_name(self) -> str:
         return "round"
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
+    def steps(self, problem: Problem) -> Iterator[Step]:
         return self._select_and_train(self._with_graph(problem), self._candidates)
 
     def _with_graph(self, problem: Problem) -> Problem:
-        if problem.graph is not None or not self._uses_graph():
+        if problem.graph is not None or not self.uses_graph():
             return problem
-        part = problem.subset(stratified_subsample(problem.labeled, _ROWS_IN_GRAPH, problem.seed))
-        assert part.nodes is not None
+        part = problem.take(stratified_subsample(problem.labeled, _ROWS_IN_GRAPH, problem.seed))
         pairs = nearest_neighbours(main_components(part.prepared, problem.seed), self.neighbours)
-        return replace(
-            part, graph=undirected(part.nodes[pairs[0]], part.nodes[pairs[1]], part.nodes.max() + 1)
-        )
+        return replace(part, graph=undirected(part.rows[pairs[0]], part.rows[pairs[1]], part.rows.max() + 1))
 
     def _select_and_train(self, problem: Problem, select: Selector, start: int = 0) -> Iterator[Step]:
         selection = self._select(problem, select)
         if not self._beats_chance(problem, select):
-            problem.notes.append(
-                "The reliable negatives look no better than chance: known positives that were hidden from "
-                "the selector did not clearly escape being chosen. This happens when few positives are "
-                "known, or when they form several clusters. Try the method auto."
-            )
+            problem.notices.append(notices.NEGATIVES_BY_CHANCE)
         for number, (scorer, negatives) in enumerate(self._train(problem, selection.negatives), start + 1):
             loss = log_loss(
                 scorer.score(problem.prepared[problem.labeled | negatives]),
@@ -123,10 +115,10 @@ class TwoStep(PUClassifier):
         candidates = self._limited(select(problem))
         negatives = candidates.chosen(problem.labeled, problem.seed)
         if not negatives.any():
-            problem.notes.append("No row qualified as a reliable negative, so all unlabeled rows stood in.")
+            problem.notices.append(notices.NO_NEGATIVES)
             negatives = ~problem.labeled
         elif negatives.sum() < candidates.wanted:
-            problem.notes.append("Fewer rows qualified as reliable negatives than were wanted.")
+            problem.notices.append(notices.FEW_NEGATIVES)
         return Selection(problem, negatives, candidates.territories)
 
     def _limited(self, candidates: Candidates) -> Candidates:
@@ -134,10 +126,12 @@ class TwoStep(PUClassifier):
 
     def _beats_chance(self, problem: Problem, select: Selector) -> bool:
         """Hide each third of the known positives in turn, and choose again. Few of them should be chosen."""
-        thirds, caught, rates = assign_folds(problem.labeled, 3, problem.seed), 0, []
+        thirds = problem.folds(3)
+        caught = 0
+        rates = []
         for third in range(thirds.max() + 1):
             labeled = problem.labeled & (thirds != third)
-            chosen = self._limited(select(replace(problem, labeled=labeled))).chosen(labeled, problem.seed)
+            chosen = self._limited(select(problem.with_labeled(labeled))).chosen(labeled, problem.seed)
             caught += chosen[problem.labeled].sum()
             rates.append(chosen[~labeled].mean())
         spies, rate = problem.labeled.sum(), np.mean(rates)
@@ -150,7 +144,7 @@ class TwoStep(PUClassifier):
             return
         fit, cut = (_svm, expit(_SVM_MARGIN)) if self.final == SVM else (balanced_logistic, THRESHOLD)
         for _ in range(MOST_REFITS):
-            scorer = fit(problem.subset(problem.labeled | negatives))
+            scorer = fit(problem.take(problem.labeled | negatives))
             yield scorer, negatives
             clear = ~problem.labeled & (scorer.score(problem.prepared) < cut)
             if not (clear & ~negatives).any():
@@ -163,7 +157,7 @@ def usual_count(labeled: np.ndarray) -> int:
 
 
 def balanced_logistic(problem: Problem) -> Linear:
-    sample = problem.subset(stratified_subsample(problem.labeled, 50_000, problem.seed))
+    sample = problem.take(stratified_subsample(problem.labeled, 50_000, problem.seed))
     share = sample.labeled.mean()
     with threadpool_limits(1):
         return fit_logistic(
@@ -175,7 +169,7 @@ def balanced_logistic(problem: Problem) -> Linear:
 
 
 def _svm(problem: Problem) -> Kernel:
-    sample = problem.subset(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
+    sample = problem.take(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
     gamma = 1 / (float(sample.prepared.var(axis=0).sum()) or 1.0)
     machine = SVC(gamma=gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
     return Kernel(machine.support_vectors_, gamma, machine.dual_coef_[0], float(machine.intercept_[0]))
@@ -183,7 +177,6 @@ def _svm(problem: Problem) -> Kernel:
 
 def _propagated(problem: Problem, negatives: np.ndarray) -> Scorer:
     """Harmonic propagation labels only the given nodes, so a classifier learns from those labels."""
-    assert problem.nodes is not None
-    values = harmonic(problem.graph, problem.nodes[problem.labeled], problem.nodes[negatives])[problem.nodes]
+    values = harmonic(problem.graph, problem.rows[problem.labeled], problem.rows[negatives])[problem.rows]
     with threadpool_limits(1):
         return fit_logistic(LogisticRegression(max_iter=200), problem.prepared, (values > 0.5) * 1.0)

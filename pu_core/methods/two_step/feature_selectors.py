@@ -17,7 +17,7 @@ from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from pu_core.data.splitter import at_most
+from pu_core.data.subsample import at_most
 from pu_core.methods.base import estimator
 from pu_core.methods.settings import setting
 from pu_core.methods.two_step.base import Candidates, TwoStep, usual_count
@@ -32,9 +32,12 @@ def _if_positive(margins: np.ndarray) -> np.ndarray:
 
 @estimator
 class RCSVM(TwoStep):
-    """Rows that are nearer to Rocchio's prototype of the unlabeled rows than to that of the positives."""
+    """RCSVM: the negatives are nearer to Rocchio's prototype of the unlabeled rows than of positives.
 
-    _paper = "Li and Liu 2003, Learning to classify texts using positive and unlabeled data"
+    The final classifier then minimises its loss on the known positives against these reliable negatives.
+    """
+
+    paper = "Li and Liu 2003, Learning to classify texts using positive and unlabeled data"
 
     def _candidates(self, problem: Problem) -> Candidates:
         rows = normalize(problem.prepared.astype(float))
@@ -58,9 +61,12 @@ def one_pass_clusters(positives: np.ndarray) -> tuple[np.ndarray, float]:
 
 @estimator
 class CCRNE(TwoStep):
-    """Rows that are far from every cluster of known positives."""
+    """CCRNE: the reliable negatives are the rows that are far from every cluster of known positives.
 
-    _paper = "Liu and Peng 2014, Clustering-based method for positive and unlabeled text categorization"
+    The final classifier then minimises its loss on the known positives against these reliable negatives.
+    """
+
+    paper = "Liu and Peng 2014, Clustering-based method for positive and unlabeled text categorization"
 
     def _candidates(self, problem: Problem) -> Candidates:
         positives = problem.prepared[problem.labeled].astype(float)
@@ -71,11 +77,16 @@ class CCRNE(TwoStep):
 
 @estimator
 class MCLS(TwoStep):
-    """Rows of the k-means clusters that hold few known positives, farthest from the other clusters first."""
+    """MCLS: the reliable negatives come from the k-means clusters that hold few known positives.
+
+    Those farthest from the other clusters are taken first.
+
+    The final classifier then minimises its loss on the known positives against these reliable negatives.
+    """
 
     clusters: int = setting(7, "Clusters", "The k of k-means.", low=2, high=1000)
 
-    _paper = "Chaudhari and Shevade 2012, Learning from PU examples using maximum margin clustering"
+    paper = "Chaudhari and Shevade 2012, Learning from PU examples using maximum margin clustering"
 
     def _candidates(self, problem: Problem) -> Candidates:
         rows, labeled = problem.prepared.astype(float), problem.labeled

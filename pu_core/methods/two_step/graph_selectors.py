@@ -21,12 +21,11 @@ def on_rows_of(problem: Problem, remoteness: np.ndarray) -> np.ndarray:
     parts = connected_components(problem.graph, directed=False)[1]
     sizes = np.bincount(parts)
     telling = (sizes * problem.labeled.mean() >= _TELLING_POSITIVES) & (sizes >= 0.05 * sizes.max())
-    return np.where((telling | (sizes == sizes.max()))[parts], remoteness, np.nan)[problem.nodes]
+    return np.where((telling | (sizes == sizes.max()))[parts], remoteness, np.nan)[problem.rows]
 
 
 def positive_nodes(problem: Problem) -> np.ndarray:
-    assert problem.nodes is not None
-    return problem.nodes[problem.labeled]
+    return problem.rows[problem.labeled]
 
 
 def _at_most_half(count: int, problem: Problem) -> int:
@@ -35,10 +34,13 @@ def _at_most_half(count: int, problem: Problem) -> int:
 
 @estimator
 class LPPUL(TwoStep):
-    """The nodes that are most hops from the known positives, on average."""
+    """LP-PUL: the negatives are the nodes that are most hops from the known positives, on average.
+
+    The final classifier then minimises its loss on the known positives against these reliable negatives.
+    """
 
     _selects_on_graph = True
-    _paper = "Carnevali et al. 2021, A graph-based approach for positive and unlabeled learning"
+    paper = "Carnevali et al. 2021, A graph-based approach for positive and unlabeled learning"
 
     def _candidates(self, problem: Problem) -> Candidates:
         from pu_core.graphs.distances import mean_hops
@@ -50,7 +52,10 @@ class LPPUL(TwoStep):
 
 @estimator
 class PULP(TwoStep):
-    """The positives first grow by Katz similarity; the least similar nodes are then the negatives."""
+    """PU-LP: the positives first grow by Katz similarity, and the least similar nodes are the negatives.
+
+    The final classifier then minimises its loss on the known positives against these reliable negatives.
+    """
 
     attenuation: float = setting(
         0.1, "Attenuation", "The weight that each further hop keeps.", low=1e-4, high=1
@@ -59,7 +64,7 @@ class PULP(TwoStep):
     growth: float = setting(1.0, "Growth", "How many are added in all, for each known positive.", high=100)
 
     _selects_on_graph = True
-    _paper = "Ma and Zhang 2017, PU-LP: a novel approach for PU learning by label propagation"
+    paper = "Ma and Zhang 2017, PU-LP: a novel approach for PU learning by label propagation"
 
     def _candidates(self, problem: Problem) -> Candidates:
         similarity, positives = katz(problem.graph, self.attenuation), positive_nodes(problem)

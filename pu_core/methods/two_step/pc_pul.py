@@ -36,7 +36,13 @@ def positive_territories(
 
 @estimator
 class PCPUL(TwoStep):
-    """Particles divide the graph into territories. The negatives lie far from the positive ones."""
+    """PC-PUL: particles divide the graph into territories.
+
+    A territory is positive if it is rich in known positives. The reliable negatives are the nodes of the
+    other territories that are most hops from the positive ones.
+
+    The final classifier then minimises its loss on the known positives against these reliable negatives.
+    """
 
     particles: int = setting(
         0,
@@ -75,9 +81,9 @@ class PCPUL(TwoStep):
     rounds: int = setting(2000, "Rounds", "The longest that the competition goes on.", low=1, high=20_000)
 
     _selects_on_graph = True
-    _paper = "Porfirio, Messias and Valejo 2026, Particle competition for pseudo-labeling (reconstructed)"
+    paper = "Porfirio, Messias and Valejo 2026, Particle competition for pseudo-labeling (reconstructed)"
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
+    def steps(self, problem: Problem) -> Iterator[Step]:
         from pu_core.graphs.particles import new_arena, play_round
 
         problem, rng = self._with_graph(problem), np.random.default_rng(problem.seed)
@@ -114,7 +120,7 @@ class PCPUL(TwoStep):
         from pu_core.graphs.distances import mean_hops
 
         final, threshold = owners[max(owners)], self.territory_threshold or float(problem.labeled.mean())
-        kinds = positive_territories(final[problem.nodes], problem.labeled, threshold)
+        kinds = positive_territories(final[problem.rows], problem.labeled, threshold)
         positive, negative = (np.isin(final, np.flatnonzero(kind)) for kind in kinds)
         hops = np.where(negative, mean_hops(problem.graph, np.flatnonzero(positive), problem.seed), np.nan)
         return Candidates(

@@ -7,17 +7,21 @@ import numpy as np
 
 from pu_core.errors import InputError
 from pu_core.methods.base import estimator
-from pu_core.methods.settings import setting
+from pu_core.methods.learners import MODEST_LEARNER, LearnerSettings
+from pu_core.methods.settings import Settings, setting
 from pu_core.methods.two_step.base import FINAL_HELP, FINALS, Candidates, Selector, TwoStep
-from pu_core.methods.wrappers.refitting import RefittingClassifier
 from pu_core.training.steps import Problem, Step
 
 LEARNER = "learner"
 
 
 @estimator
-class Spy(RefittingClassifier, TwoStep):
-    """Known positives hidden among the unlabeled rows show how low a hidden positive can score."""
+class Spy(LearnerSettings, TwoStep):
+    """Spy: known positives hidden among the unlabeled rows show how low a hidden positive can score.
+
+    The unlabeled rows that score below nearly all spies are the reliable negatives. The final classifier
+    minimises the cross-entropy of the known positives against them.
+    """
 
     spies: float = setting(0.15, "Spies", "The share of known positives that is hidden.", low=0.01, high=0.5)
     noise: float = setting(0.15, "Noise level", "The share of spies that may pass for negatives.", high=0.9)
@@ -28,10 +32,16 @@ class Spy(RefittingClassifier, TwoStep):
         choices=(LEARNER, *FINALS),
     )
 
-    _paper = "Liu, Lee, Yu and Li 2002, Partially supervised classification of text documents"
+    paper = "Liu, Lee, Yu and Li 2002, Partially supervised classification of text documents"
 
-    def _keeps_last(self) -> bool:
-        return self.final != LEARNER or (self._uses_torch() and self.keep == "last")
+    def _preset(self) -> Settings:
+        return super()._preset() | MODEST_LEARNER
+
+    def uses_prior(self) -> bool:
+        return not self.keeps_last()
+
+    def keeps_last(self) -> bool:
+        return self.final != LEARNER or (self.uses_torch() and self.keep == "last")
 
     def _candidates(self, problem: Problem) -> Candidates:
         positives = np.random.default_rng(problem.seed).permutation(np.flatnonzero(problem.labeled))
@@ -39,8 +49,8 @@ class Spy(RefittingClassifier, TwoStep):
         labeled = problem.labeled.copy()
         labeled[spies] = False
         # With one known positive left there is nothing to cross-fit.
-        scores = self._out_of_fold(
-            replace(problem, labeled=labeled if labeled.sum() > 1 else problem.labeled), 3
+        scores = self.learner().out_of_fold(
+            problem.with_labeled(labeled if labeled.sum() > 1 else problem.labeled), 3
         )
         below = ~problem.labeled & (scores <= np.quantile(scores[spies], self.noise))
         if not below.any():
@@ -52,9 +62,9 @@ class Spy(RefittingClassifier, TwoStep):
     def _beats_chance(self, problem: Problem, select: Selector) -> bool:
         return True  # its own spies have set the threshold
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
+    def steps(self, problem: Problem) -> Iterator[Step]:
         if self.final != LEARNER:
-            return super()._steps(problem)
+            return super().steps(problem)
         selection = self._select(problem, self._candidates)
-        chosen = problem.subset(problem.labeled | selection.negatives)
-        return (replace(step, selection=selection) for step in self._learn(chosen, chosen.labeled))
+        chosen = problem.take(problem.labeled | selection.negatives)
+        return (replace(step, selection=selection) for step in self.learner().steps(chosen, chosen.labeled))

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from pu_core import notices
 from pu_core.methods.base import estimator
-from pu_core.methods.settings import setting
-from pu_core.methods.wrappers.refitting import RefittingClassifier
+from pu_core.methods.settings import Settings, setting
+from pu_core.methods.wrappers.base import RefittingClassifier
 from pu_core.scorers import Blend
 from pu_core.training.steps import Problem, Step
 
@@ -18,33 +18,37 @@ _STEPS = 10
 
 @estimator
 class Bagging(RefittingClassifier):
-    """Each bag sets the known positives against as many unlabeled rows, drawn with replacement."""
+    """Bagging PU: the mean of many small classifiers.
+
+    Each minimises the cross-entropy of the known positives against as many unlabeled rows, drawn with
+    replacement. An unlabeled row is ranked by the bags that did not draw it.
+    """
 
     bags: int = setting(100, "Bags", "More give steadier scores.", low=2, high=10_000)
 
-    _paper = "Mordelet and Vert 2014, A bagging SVM to learn from positive and unlabeled examples"
+    paper = "Mordelet and Vert 2014, A bagging SVM to learn from positive and unlabeled examples"
 
-    def _preset(self) -> dict[str, Any]:
-        return (
-            super()._preset()
-            | {"rounds": 20, "shrinkage": 0.3}
-            | ({"bags": 10} if self._uses_torch() else {})
-        )
+    def _preset(self) -> Settings:
+        preset = super()._preset() | {"rounds": 20, "shrinkage": 0.3}
+        if self.uses_torch():
+            preset["bags"] = 10
+        return preset
 
-    def _keeps_last(self) -> bool:
+    def keeps_last(self) -> bool:
         return True
 
-    def _step_name(self) -> str:
+    def step_name(self) -> str:
         return "bag"
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
+    def steps(self, problem: Problem) -> Iterator[Step]:
         rng = np.random.default_rng(problem.seed)
         positives, unlabeled = np.flatnonzero(problem.labeled), np.flatnonzero(~problem.labeled)
-        members, everything, out_of_bag, counts = [], *np.zeros((3, len(problem.labeled)))
+        members = []
+        everything, out_of_bag, counts = np.zeros((3, len(problem.labeled)))
         for number in range(1, self.bags + 1):
             rows = np.concatenate([positives, rng.choice(unlabeled, len(positives))])
-            bag = replace(problem.subset(rows), seed=problem.seed + number)
-            step = self._fit(bag, bag.labeled)
+            bag = replace(problem.take(rows), seed=problem.seed + number)
+            step = self.learner().fit(bag, bag.labeled)
             members.append(step.scorer)
             scores = step.scorer.score(problem.prepared)
             unseen = np.bincount(rows, minlength=len(counts)) == 0
@@ -52,9 +56,7 @@ class Bagging(RefittingClassifier):
             out_of_bag = out_of_bag + unseen * scores
             counts = counts + unseen
             if number == self.bags and not counts[unlabeled].all():
-                problem.notes.append(
-                    "Some unlabeled rows were in every bag, so all bags scored them. Use more bags."
-                )
+                problem.notices.append(notices.IN_EVERY_BAG)
             if number % math.ceil(self.bags / _STEPS) == 0 or number == self.bags:
                 own = np.where(counts > 0, out_of_bag / np.maximum(counts, 1), everything / number)
                 yield Step(number, self.bags, Blend(list(members)), step.logs, out_of_fold_scores=own)

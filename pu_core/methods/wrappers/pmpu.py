@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pu_core.methods.base import estimator
-from pu_core.methods.settings import setting
-from pu_core.methods.wrappers.refitting import RefittingClassifier
+from pu_core.methods.settings import Settings, setting
+from pu_core.methods.wrappers.base import RefittingClassifier
 from pu_core.training.steps import Problem, Step
 
 
@@ -20,24 +19,30 @@ def margin(positive_scores: np.ndarray) -> float:
 
 @estimator
 class PMPU(RefittingClassifier):
-    """Self-training that takes the positives to lie well beyond the boundary."""
+    """PMPU: self-training that takes the positives to lie well beyond the boundary.
+
+    Each iteration labels as positive the rows that reach the score of three quarters of the known positives,
+    and minimises the cross-entropy of those labels on a random three quarters of the rows.
+    """
 
     iterations: int = setting(30, "Iterations", "Rounds of labelling and refitting.", low=1, high=1000)
 
-    _paper = "Gong et al. 2018, Margin based PU learning (reconstructed)"
+    paper = "Gong et al. 2018, Margin based PU learning (reconstructed)"
 
-    def _preset(self) -> dict[str, Any]:
+    def _preset(self) -> Settings:
         return super()._preset() | {"rounds": 20, "shrinkage": 0.3, "epochs": 4}
 
-    def _step_name(self) -> str:
+    def step_name(self) -> str:
         return "iteration"
 
-    def _patience(self) -> float:
+    def patience(self) -> float:
         return math.inf
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
+    def steps(self, problem: Problem) -> Iterator[Step]:
         rng, labeled = np.random.default_rng(problem.seed), problem.labeled
-        step = self._fit(problem, labeled, 0.5 / np.where(labeled, labeled.mean(), 1 - labeled.mean()))
+        step = self.learner().fit(
+            problem, labeled, 0.5 / np.where(labeled, labeled.mean(), 1 - labeled.mean())
+        )
         for number in range(1, self.iterations + 2):
             yield replace(step, number=number, last=self.iterations + 1)
             scores = step.scorer.score(problem.prepared)
@@ -45,4 +50,4 @@ class PMPU(RefittingClassifier):
             targets = (labeled | (scores >= margin(scores[labeled])))[rows]
             if targets.all() or number > self.iterations:
                 return
-            step = self._fit(problem.subset(rows), targets)
+            step = self.learner().fit(problem.take(rows), targets)

@@ -8,7 +8,7 @@ import numpy as np
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.methods.base import estimator
 from pu_core.methods.settings import setting
-from pu_core.methods.wrappers.refitting import RefittingClassifier
+from pu_core.methods.wrappers.base import RefittingClassifier
 from pu_core.training.steps import Problem, Step
 
 
@@ -25,17 +25,21 @@ def pruning(scores: np.ndarray, labeled: np.ndarray) -> tuple[np.ndarray, float]
 
 @estimator
 class RankPruning(RefittingClassifier):
-    """Drop the unlabeled rows that are likeliest positive, and let the known positives weigh for them."""
+    """Rank pruning: drop the unlabeled rows that are likeliest positive.
+
+    Out-of-fold scores give the share of positives that is unlabeled. That many top unlabeled rows go, and the
+    learner minimises cross-entropy on the rest, with the known positives weighing for the dropped ones.
+    """
 
     folds: int = setting(
         5, "Folds", "Each row is judged by a model that did not train on it.", low=2, high=20
     )
 
-    _paper = "Northcutt, Wu and Chuang 2017, Learning with confident examples"
+    paper = "Northcutt, Wu and Chuang 2017, Learning with confident examples"
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
-        kept, rate = pruning(self._out_of_fold(problem, self.folds), problem.labeled)
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        kept, rate = pruning(self.learner().out_of_fold(problem, self.folds), problem.labeled)
         # Positives that were collected apart are no part of the population: they stand in for the dropped.
-        weight = (1 if problem.sampling == SINGLE_SAMPLE else max(rate, 0.01)) / (1 - rate)
-        pruned = problem.subset(kept)
-        return self._learn(pruned, pruned.labeled, np.where(pruned.labeled, weight, 1.0))
+        weight = (1 if problem.labels.sampling == SINGLE_SAMPLE else max(rate, 0.01)) / (1 - rate)
+        pruned = problem.take(kept)
+        return self.learner().steps(pruned, pruned.labeled, np.where(pruned.labeled, weight, 1.0))

@@ -9,8 +9,11 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
+from pu_core import notices
 from pu_core.crossfit.smooth import fit_logistic
+from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE
+from pu_core.errors import InputError
 from pu_core.evaluation.metrics import log_loss
 from pu_core.io.tables.names import find_column
 from pu_core.methods.base import PUClassifier, estimator
@@ -28,7 +31,11 @@ def expectation(labeled: np.ndarray, positive: np.ndarray, propensity: np.ndarra
 
 @estimator
 class SAREM(PUClassifier):
-    """Two logistic models: one of being positive, and one of a positive's chance of being labeled."""
+    """SAR-EM: also model which positives became known.
+
+    Expectation maximisation fits two logistic models, p(x) of being positive and e(x) of a positive being
+    labeled, so as to maximise the likelihood of the labels under P(s = 1 | x) = e(x) p(x).
+    """
 
     propensity_columns: str = setting(
         _ALL,
@@ -39,22 +46,19 @@ class SAREM(PUClassifier):
         500, "Iterations", "The most rounds; it ends once settled.", low=1, high=100_000
     )
 
-    _paper = "Bekker, Robberechts and Davis 2019, Beyond the selected completely at random assumption"
+    paper = "Bekker, Robberechts and Davis 2019, Beyond the selected completely at random assumption"
 
-    def _uses_torch(self) -> bool:
+    def uses_prior(self) -> bool:
         return False
 
-    def _uses_prior(self) -> bool:
-        return False
-
-    def _keeps_last(self) -> bool:
+    def keeps_last(self) -> bool:
         return True  # held-out figures assume unbiased labelling, so they cannot choose here
 
-    def _step_name(self) -> str:
+    def step_name(self) -> str:
         return "iteration"
 
-    def _check(self, inputs: pd.DataFrame, labeled: np.ndarray) -> None:
-        super()._check(inputs, labeled)
+    def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
+        super().check(inputs, labels)
         self._swaying(list(inputs.columns))
 
     def _swaying(self, columns: list[str]) -> list[int]:
@@ -67,15 +71,16 @@ class SAREM(PUClassifier):
         )
         return [columns.index(find_column(name.strip(), columns)) for name in names]
 
-    def _steps(self, problem: Problem) -> Iterator[Step]:
-        rows, labeled, chosen = problem.prepared, problem.labeled, self._swaying(problem.features.names)
-        swaying = rows[:, np.isin(problem.features.sources, chosen)] if chosen else rows
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        rows, labeled = problem.prepared, problem.labeled
+        chosen = self._swaying(problem.preprocessor.names)
+        if chosen and not problem.preprocessor.has_columns:
+            raise InputError("Only a table without edges has columns to name. Leave out propensity_columns.")
+        swaying = rows[:, np.isin(problem.preprocessor.sources, chosen)] if chosen else rows
         if not chosen:
-            problem.notes.append("SAR-EM is unreliable until you name the columns that sway labelling.")
-        if problem.sampling != SINGLE_SAMPLE:
-            problem.notes.append(
-                "SAR-EM is made for a single sample. Here its scores describe both sets stacked."
-            )
+            problem.notices.append(notices.NO_PROPENSITY_COLUMNS)
+        if problem.labels.sampling != SINGLE_SAMPLE:
+            problem.notices.append(notices.STACKED_SCORES)
         of_class, of_labelling = (LogisticRegression(warm_start=True, max_iter=30) for _ in range(2))
         balanced = 0.5 / np.where(labeled, labeled.mean(), 1 - labeled.mean())
         with threadpool_limits(1):

@@ -6,11 +6,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from pu_core.comparison.groups import ComparisonGroup, Configuration
-from pu_core.comparison.leaderboard import LeaderboardRow, ranking_of
+from pu_core.comparison.leaderboard import LeaderboardRow, sorted_scores
 from pu_core.evaluation.catalogue import Metric
 from pu_core.evaluation.curves import Sweep
 from pu_core.reporting.plots.style import NEUTRAL, POSITIVE, UNLABELED, literal, new_figure
-from pu_core.reporting.progress import training_steps
+from pu_core.workspace.events import training_steps
 
 # Paul Tol's muted scheme, lightened where it would vanish on a dark page.
 _COLOURS = ["#7766DD", "#CC6677", "#44AA99", "#C9A227", "#55AADD", "#AA4499", "#339955", "#999933"]
@@ -60,9 +60,9 @@ def learning_figure(group: ComparisonGroup, key: str, title: str) -> go.Figure |
         curves = []
         for seed in group.seeds:
             steps = training_steps(configuration.finished[seed].run.events())
-            points = [(step["step"] / steps[-1]["step"], step["values"].get(key)) for step in steps]
+            points = [(step.step / steps[-1].step, step.values.get(key)) for step in steps]
             if known := [point for point in points if point[1] is not None]:
-                shares, values = np.transpose(known)
+                shares, values = np.array(known).T
                 curves.append(np.interp(_POINTS, shares, values, left=np.nan))
         if curves:
             line, name = _line(group, configuration), literal(configuration.name)
@@ -94,7 +94,8 @@ def _sweep_figure(
             evaluation_set = group.evaluation_set(results, prior)
             curves.append(
                 np.interp(
-                    _POINTS, *curve(ranking_of(results, evaluation_set).sweep(), evaluation_set.sought.prior)
+                    _POINTS,
+                    *curve(sorted_scores(results, evaluation_set).sweep(), evaluation_set.sought.prior),
                 )
             )
         chart.add_scatter(

@@ -16,7 +16,7 @@ from pu_core.reporting.plots.style import (
     TRUTH,
     new_figure,
 )
-from pu_core.reporting.progress import Event, run_facts, training_steps
+from pu_core.workspace.events import Event, Started, Stepped, start_of, training_steps
 
 
 @dataclass(frozen=True)
@@ -120,23 +120,25 @@ CHARTS = (
 
 def run_charts(events: list[Event]) -> list[tuple[str, str, go.Figure]]:
     """The title, reading and figure of each chart for which there is something to draw."""
-    steps, facts = training_steps(events), run_facts(events)
-    logged = {key for step in steps for key in step["values"]}
+    start, steps = start_of(events), training_steps(events)
+    if not (start and steps):
+        return []
+    latest = steps[-1]
+    logged = {key for step in steps for key in step.values}
     charts = [
-        (c.title, c.reading, _curves(c, steps, facts))
+        (c.title, c.reading, _curves(c, steps, start))
         for c in CHARTS
         if logged & {line.key for line in c.lines}
     ]
-    if "weights" in logged:
-        latest = steps[-1]["values"]
+    if latest.weights:
         reading = (
             "How positive the policy now finds each unlabeled validation row; two humps mean that it is "
-            f"sure. {latest['assignments_changed']:.1%} changed side at its last update."
+            f"sure. {latest.values['assignments_changed']:.1%} changed side at its last update."
         )
-        charts.append(("Policy weights", reading, _histogram(latest["weights"])))
-    if "embedding" in logged:
+        charts.append(("Policy weights", reading, _histogram(latest.weights)))
+    if latest.embedding:
         reading = "Validation rows as the network now sees them, by PCA. Two groups should draw apart."
-        charts.append(("Embedding", reading, _snapshot(*np.array(steps[-1]["values"]["embedding"]))))
+        charts.append(("Embedding", reading, _snapshot(*np.array(latest.embedding))))
     return charts
 
 
@@ -159,26 +161,24 @@ def _snapshot(x: np.ndarray, y: np.ndarray, scores: np.ndarray, labeled: np.ndar
     return figure.update_xaxes(visible=False).update_yaxes(visible=False)
 
 
-def _curves(chart: Chart, steps: list[Event], facts: Event) -> go.Figure:
-    figure = new_figure(facts["step_name"].capitalize())
+def _curves(chart: Chart, steps: list[Stepped], start: Started) -> go.Figure:
+    figure = new_figure(start.step_name.capitalize())
     mode = "lines+markers" if len(steps) < 12 else "lines"
     for line in chart.lines:
-        if points := [
-            (step["step"], step["values"][line.key]) for step in steps if line.key in step["values"]
-        ]:
+        if points := [(step.step, step.values[line.key]) for step in steps if line.key in step.values]:
             x, y = zip(*points, strict=True)
             style = {"color": line.colour, "dash": line.dash, "width": 2}
             figure.add_scatter(x=x, y=y, name=line.label, mode=mode if len(x) > 1 else "markers", line=style)
     if chart.marks_prior:
         style = {"color": ESTIMATE, "dash": "dash", "width": 2}
-        x = (steps[0]["step"], steps[-1]["step"])
-        figure.add_scatter(x=x, y=[facts["unlabeled_prior"]] * 2, name="Prior", mode="lines", line=style)
+        x = (steps[0].step, steps[-1].step)
+        figure.add_scatter(x=x, y=[start.unlabeled_prior] * 2, name="Prior", mode="lines", line=style)
         figure.layout.yaxis.rangemode = "tozero"
 
     full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    best = steps[-1]["best"]
+    best = steps[-1].best
     shapes = [{"type": "line", "x0": best, "x1": best, "line": {"color": NEUTRAL, "width": 1}, **full_height}]
-    if warm := [step["step"] for step in steps if step["warming_up"]]:
+    if warm := [step.step for step in steps if step.warming_up]:
         shade = {"fillcolor": NEUTRAL, "opacity": 0.15, "line": {"width": 0}}
         shapes.append({"type": "rect", "x0": 0, "x1": warm[-1], **shade, **full_height})
     hover = ".1%" if chart.is_share else ".3f"
@@ -186,7 +186,7 @@ def _curves(chart: Chart, steps: list[Event], facts: Event) -> go.Figure:
         shapes=shapes,
         hovermode="x unified",
         legend={"itemsizing": "trace"},
-        xaxis={"dtick": 1 if steps[-1]["step"] < 8 else None},  # or Plotly marks half steps
+        xaxis={"dtick": 1 if steps[-1].step < 8 else None},  # or Plotly marks half steps
         yaxis={"tickformat": ".2~%" if chart.is_share else "", "hoverformat": hover},
     )
     return figure

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import qualitative
 
+from pu_core.records import Json
 from pu_core.reporting.plots.maps import replay_controls
 from pu_core.reporting.plots.style import NEGATIVE, POSITIVE, SCORES, new_figure
 
@@ -33,7 +34,7 @@ def _add_nodes(figure: go.Figure, points: np.ndarray, name: str, **marker: Any) 
 
 
 def territories_figure(coordinates: np.ndarray, drawing: dict[str, np.ndarray]) -> go.Figure:
-    def marker(owners: np.ndarray) -> dict[str, Any]:
+    def marker(owners: np.ndarray) -> Json:
         colours = np.where(owners < 0, _FAINT, np.array(_TERRITORIES)[owners % len(_TERRITORIES)])
         return {"color": colours.tolist(), "size": np.where(owners < 0, 4, 8).tolist()}
 

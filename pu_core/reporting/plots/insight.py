@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pu_core.ranking.shortlist import Forecast
+from pu_core.ranking.forecast import Forecast
 from pu_core.reporting.plots.style import ESTIMATE, NEUTRAL, POSITIVE, literal, new_figure
 
 _MOST_BARS = 15

@@ -1,12 +1,11 @@
 """Embeddings and decision boundaries."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from pu_core.explain.boundary import Boundary
+from pu_core.records import Json
 from pu_core.reporting.plots.style import (
     LOYAL_COLOUR,
     NEGATIVE,
@@ -51,7 +50,7 @@ def embedding_figure(
     return figure
 
 
-def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, dict[str, Any]]]:
+def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, Json]]:
     values = points[colouring].to_numpy()
     if colouring in CLASSES:
         return [
@@ -66,7 +65,7 @@ def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[
     return [(np.ones(len(values), dtype=bool), {"marker": marker})]
 
 
-def _colour_bar(title: str) -> dict[str, Any]:
+def _colour_bar(title: str) -> Json:
     return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0}
 
 
@@ -118,8 +117,8 @@ def boundary_figure(
     )
 
 
-def replay_controls(names: list[str], step_name: str) -> dict[str, Any]:
-    def animation(frames: list[str], milliseconds: int) -> dict[str, Any]:
+def replay_controls(names: list[str], step_name: str) -> Json:
+    def animation(frames: list[str], milliseconds: int) -> Json:
         timing = {"mode": "immediate", "frame": {"duration": milliseconds}, "transition": {"duration": 0}}
         return {"method": "animate", "args": [frames, timing]}
 

@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from pu_core.data.sampling import PriorEstimate
 from pu_core.priors.estimate import ESTIMATORS
-from pu_core.priors.proportion import PriorEstimate
 from pu_core.reporting.plots.style import ESTIMATE, NEUTRAL, TRUTH, new_figure
 
 

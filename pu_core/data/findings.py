@@ -4,30 +4,31 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from pu_core import notices
 from pu_core.data.checks.leaks import leak_in, telling_looks
 from pu_core.data.dataset import Dataset
+from pu_core.data.label_columns import FEW_POSITIVES
 from pu_core.data.roles import FEATURE, ColumnProfile
 from pu_core.data.spec import DROPPED, DataSpec
 from pu_core.errors import counted, listing
-
-FEW_POSITIVES = 100
+from pu_core.notices import Notice
 
 
 @dataclass(frozen=True)
 class Finding:
-    message: str
+    notice: Notice
     remedy: str  # a button's label
     mended: DataSpec | None = None
     method: str | None = None  # to train with, where the data cannot be mended
     flag: str = ""  # the remedy on the command line
 
     def __str__(self) -> str:
-        return f"{self.message} {self.flag}".strip()
+        return f"{self.notice} {self.flag}".strip()
 
 
 def check_originals(dataset: Dataset, originals: pd.DataFrame | None) -> list[str]:
     """Warnings about the files that images came from, which the workspace does not keep."""
-    return [] if originals is None else telling_looks(originals.iloc[dataset.rows], dataset.labeled)
+    return [] if originals is None else telling_looks(originals.iloc[dataset.rows], dataset.labels.labeled)
 
 
 def check_data(
@@ -38,14 +39,19 @@ def check_data(
     for name in [] if spec.is_images else spec.features:
         if profiles and profiles[name].role != FEATURE:
             fault = f"is a poor feature: {profiles[name].reason}."
-        elif not (fault := leak_in(dataset.inputs[name], dataset.labeled)):
+        elif not (fault := leak_in(dataset.inputs[name], dataset.labels.labeled)):
             continue
         rest = {other: kind for other, kind in spec.features.items() if other != name}
         message = f"The column {listing([name])} {fault}"
         findings.append(
-            Finding(message, "Leave it out", replace(spec, features=rest), flag="--ignore leaves it out.")
+            Finding(
+                notices.about_data(message),
+                "Leave it out",
+                replace(spec, features=rest),
+                flag="--ignore leaves it out.",
+            )
         )
-    if dataset.copies and not spec.group and not spec.time and 2 * dataset.copies < len(dataset.labeled):
+    if dataset.copies and not spec.group and not spec.time and 2 * dataset.copies < len(dataset.labels):
         likeness = (
             "the same as another, or nearly" if spec.is_images else "the same as another in every feature"
         )
@@ -55,16 +61,13 @@ def check_data(
         )
         findings.append(
             Finding(
-                message,
+                notices.about_data(message),
                 "Keep one of each",
                 replace(spec, copies=DROPPED),
                 flag="--drop-duplicates keeps one of each.",
             )
         )
-    if (known := int(dataset.labeled.sum())) < FEW_POSITIVES:
-        message = (
-            f"With only {known} known positives in {listing([spec.label])}, and a fifth of them held out to "
-            "measure on, every figure is uncertain. More known positives would help most."
-        )
-        findings.append(Finding(message, "Use a method for few", method="bagging"))
+    if dataset.labels.n_labeled < FEW_POSITIVES:
+        notice = notices.few_positives(dataset.labels.n_labeled)
+        findings.append(Finding(notice, "Use a method for few", method="bagging"))
     return findings

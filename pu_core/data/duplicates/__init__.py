@@ -1,0 +1,1 @@
+"""Finding rows and images that are copies of each other."""

@@ -1,0 +1,236 @@
+"""The settings of a network, and the networks and trainers that they describe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import pandas as pd
+
+from pu_core.data.columns import IMAGE
+from pu_core.data.labels import Labels
+from pu_core.devices import find_hardware
+from pu_core.errors import InputError
+from pu_core.features.choosing import PreprocessingOptions
+from pu_core.io.images.pictures import holds_pictures
+from pu_core.methods.base import PUClassifier, estimator
+from pu_core.methods.settings import Settings, Widths, setting
+from pu_core.neural.objective import Update, balanced_objective
+from pu_core.scorers.base import Scorer
+from pu_core.scorers.layered import from_layers
+from pu_core.training.steps import Problem, Step
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from pu_core.neural.loop import Trainer
+    from pu_core.neural.trainable import TrainableNetwork
+
+LINEAR = "linear"
+TREES = "trees"
+MLP = "mlp"
+
+PRETRAINED = "pretrained"
+CNN = "cnn"
+PAPER = "paper"
+RESNET = "resnet18"
+
+# In a narrow table a swapped cell would often be the one that carries the class.
+_FULL_CORRUPTION_FROM_COLUMNS = 10
+_FROM_SCRATCH: Settings = {"epochs": 75, "batches_per_epoch": 10, "batch_size": 128}
+_AS_IN_THE_PAPER: Settings = {
+    "epochs": 300,
+    "batches_per_epoch": 0,
+    "batch_size": 128,
+    "learning_rate": 1e-5,
+    "weight_decay": 2.0,
+    "augmentation": 0.0,
+    "averaging": 0.0,
+}
+_PRESETS = {CNN: _FROM_SCRATCH, RESNET: _FROM_SCRATCH, PAPER: _AS_IN_THE_PAPER}
+
+
+def _descends(method: PUClassifier) -> bool:
+    return method.uses_torch()
+
+
+def from_scratch(method: "NetworkSettings") -> bool:
+    return method.network != PRETRAINED
+
+
+def on_rows(method: "NetworkSettings") -> bool:
+    """Whether the method sees a table or an encoder's vectors, and not pixels."""
+    return not from_scratch(method)
+
+
+def _has_hidden_layers(method: "NetworkSettings") -> bool:
+    return on_rows(method) and getattr(method, "model", MLP) == MLP
+
+
+@estimator
+class NetworkSettings(PUClassifier):
+    """The parameters of a method that may train a network. They stay flat, as scikit-learn wants them."""
+
+    network: str = setting(
+        PRETRAINED,
+        "Image network",
+        "pretrained is the most accurate on most images. The others train from scratch: cnn is compact; "
+        "paper (the policyPU paper's networks and settings) and resnet18 want a GPU.",
+        choices=(PRETRAINED, CNN, PAPER, RESNET),
+        data=IMAGE,
+    )
+    epochs: int = setting(
+        60, "Epochs", "The longest that training goes on.", low=1, high=100_000, when=_descends
+    )
+    batches_per_epoch: int = setting(
+        15, "Batches in an epoch", "0 makes an epoch one full pass over the rows.", high=10**6, when=_descends
+    )
+    batch_size: int = setting(
+        512,
+        "Batch size",
+        "Rows in each update, always with known positives.",
+        low=4,
+        high=10**5,
+        when=_descends,
+    )
+    learning_rate: float = setting(
+        1e-3, "Learning rate", "The size of Adam's updates.", low=1e-7, high=1, when=_descends
+    )
+    weight_decay: float = setting(
+        1e-3, "Weight decay", "The L2 penalty; more gives a simpler model.", high=10, when=_descends
+    )
+    hidden_layers: Widths = setting(
+        (100, 50, 50, 30), "Hidden layers", "The width of each.", low=1, high=4096, when=_has_hidden_layers
+    )
+    corruption: float = setting(
+        0.2,
+        "Cell corruption",
+        "The chance that a cell is swapped for another row's in training, so that rows cannot be "
+        "memorised. It is scaled down for tables of under ten columns.",
+        high=0.9,
+        when=lambda method: _descends(method) and on_rows(method),
+    )
+    augmentation: float = setting(
+        1.0,
+        "Augmentation",
+        "How far images are shifted, zoomed and turned in training. At 1: 12%, 19% and 14 degrees.",
+        high=4,
+        when=from_scratch,
+    )
+    flips: bool = setting(
+        False,
+        "Mirror images",
+        "Turn on if a mirror image is of the same class; not for text.",
+        when=from_scratch,
+    )
+    averaging: float = setting(
+        0.8,
+        "Weight averaging",
+        "The model is a running average over epochs, and keeps this share of it each epoch; 0 turns it off.",
+        high=0.99,
+        when=_descends,
+    )
+    keep: str = setting(
+        "best",
+        "Epoch to keep",
+        "best is judged on held-out rows, which is noisy when few positives are known.",
+        choices=("best", "last"),
+        when=_descends,
+    )
+    mixed_precision: bool = setting(
+        True, "Mixed precision", "On an NVIDIA GPU, computes in bfloat16, which is faster.", when=_descends
+    )
+    cuda_graph: bool = setting(
+        False,
+        "CUDA graph",
+        "On an NVIDIA GPU, replays each step as one graph, after checking it against an ordinary step.",
+        when=_descends,
+    )
+
+    def _preset(self) -> Settings:
+        return _PRESETS.get(self.network, {})
+
+    def keeps_last(self) -> bool:
+        return self.uses_torch() and self.keep == "last"
+
+    def preprocessing(self) -> PreprocessingOptions:
+        options = super().preprocessing()
+        return replace(options, image_encoder=None) if from_scratch(self) else options
+
+    def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
+        super().check(inputs, labels)
+        if from_scratch(self) and not holds_pictures(inputs):
+            raise InputError(f"The network {self.network} is for images, and this is a table. Leave it out.")
+
+
+@dataclass(frozen=True)
+class NetworkTraining:
+    """One problem's trainer, and the networks on it. Making one loads torch."""
+
+    settings: NetworkSettings
+    problem: Problem
+    trainer: "Trainer"
+
+    @classmethod
+    def start(
+        cls, settings: NetworkSettings, problem: Problem, tone: float = 0.0, occlusion: float = 0.0
+    ) -> Self:
+        """`tone` and `occlusion` are further augmentations of images."""
+        from pu_core.neural.augment import Warp
+        from pu_core.neural.loop import Trainer
+
+        preprocessor = problem.preprocessor
+        shape = preprocessor.image_shape
+        narrowness = min(1.0, preprocessor.sources.max() / (_FULL_CORRUPTION_FROM_COLUMNS - 1))
+        trainer = Trainer(
+            problem.prepared,
+            preprocessor.sources,
+            problem.labeled,
+            batch_size=settings.batch_size,
+            batches_per_epoch=settings.batches_per_epoch,
+            corruption=float(settings.corruption * narrowness),
+            device=find_hardware().resolve(settings.device),
+            seed=problem.seed,
+            warp=Warp(shape, settings.augmentation, settings.flips, tone, occlusion) if shape else None,
+            mixed_precision=settings.mixed_precision,
+            cuda_graph=settings.cuda_graph,
+            told=problem.notices,
+            marked=problem.labels.loyal,
+            checkpoints=problem.checkpoints,
+        )
+        return cls(settings, problem, trainer)
+
+    def body(self, widths: Widths, small: bool = False) -> tuple[list["nn.Module"], int]:
+        """Hidden layers, and the width of the last: the image network's, or dense ones of `widths`."""
+        from pu_core.neural import networks
+
+        if shape := self.problem.preprocessor.image_shape:
+            return networks.image_body(self.settings.network, shape, small)
+        return networks.dense(self.problem.preprocessor.width, widths)
+
+    def classifier(self) -> "TrainableNetwork":
+        from pu_core.neural import networks
+
+        settings = self.settings
+        linear = on_rows(settings) and not _has_hidden_layers(settings)
+        widths = () if linear else settings.hidden_layers
+        # Adam moves a weight by about the learning rate a step, and a lone layer has much further to go.
+        learning_rate = settings.learning_rate * (20 if linear else 1)
+        return self.trainer.network(
+            lambda: networks.classifier(*self.body(widths)), learning_rate, settings.weight_decay
+        )
+
+    def snapshot(self, classifier: "TrainableNetwork", epochs_averaged: int) -> Scorer:
+        """Fold the latest weights into the average, and return that as a scorer."""
+        classifier.update_average(min(self.settings.averaging, epochs_averaged / (epochs_averaged + 2)))
+        return from_layers(self.trainer.export(classifier.average))
+
+    def warm_up(self, classifier: "TrainableNetwork", epochs: int) -> None:
+        update = Update.of(classifier, balanced_objective)
+        for _ in range(epochs):
+            self.trainer.epoch(update)
+
+    def epochs(self, update: Update) -> Iterator[Step]:
+        """Train the update's network, yielding it after each epoch."""
+        for epoch in range(self.settings.epochs):
+            logs = self.trainer.epoch(update)
+            yield Step(epoch + 1, self.settings.epochs, self.snapshot(update.network, epoch), logs)

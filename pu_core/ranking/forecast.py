@@ -1,0 +1,130 @@
+"""What the held-out rows say a list will find, and cost."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.columns import DATE, NUMBER, kind_by_type, kind_of, with_kinds
+from pu_core.data.sampling import SINGLE_SAMPLE
+from pu_core.data.tasks import Task
+from pu_core.evaluation.curves import SortedScores
+from pu_core.evaluation.metrics import EvaluationSet, wilson
+from pu_core.io.tables.cells import as_keys
+from pu_core.scorers.model import THRESHOLD
+from pu_core.workspace.results import Results
+
+_SIZES = 200
+
+
+_SEGMENTS = 12
+
+
+_FEW = 10  # held-out positives above the cut; below this, chance alone can halve the count
+
+
+@dataclass(frozen=True)
+class Forecast:
+    size: int
+    share: float  # of the unlabeled rows
+    recall: float
+    recall_range: tuple[float, float]
+    held_out: int  # known positives
+    finds: tuple[float, float, float]  # expected, lowest, highest
+    task: Task
+    hidden: tuple[float, float]  # the range of the unlabeled rows' share of positives
+
+    @property
+    def lift(self) -> float:
+        return self.recall / self.share
+
+    @property
+    def lift_range(self) -> tuple[float, float]:
+        return self.recall_range[0] / self.share, self.recall_range[1] / self.share
+
+    @property
+    def is_rough(self) -> bool:
+        return self.recall * self.held_out < _FEW
+
+
+def gain_curve(scores: np.ndarray, evaluation_set: EvaluationSet) -> tuple[np.ndarray, np.ndarray]:
+    """Shares of the unlabeled rows, from the top, and the recall at each."""
+    sweep = SortedScores(scores, evaluation_set, THRESHOLD, evaluation_set.labels.unlabeled).sweep()
+    return sweep.unlabeled, sweep.recall
+
+
+def recall_of_top(
+    share: float, scores: np.ndarray, evaluation_set: EvaluationSet
+) -> tuple[float, float, float]:
+    """The recall of this top share of the unlabeled rows, and the ends of its 95% interval.
+
+    Both the positives and the unlabeled rows that place the cut are samples, so the two errors add.
+    """
+    shares = (share, *wilson(share, int((evaluation_set.labels.unlabeled).sum())))
+    recall, shallow, deep = np.interp(shares, *gain_curve(scores, evaluation_set)).tolist()
+    low, high = evaluation_set.recall_interval(recall)
+    below, above = math.hypot(recall - low, recall - shallow), math.hypot(high - recall, deep - recall)
+    return recall, max(recall - below, 0.0), min(recall + above, 1.0)
+
+
+def cost_curve(
+    results: Results, missed: float, wasted: float, evaluation_set: EvaluationSet | None = None
+) -> pd.Series:
+    """The estimated cost of missed positives and wasted contacts, by the length of the list."""
+    evaluation_set = evaluation_set or results.evaluation_set()
+    n_rows = results.labels.n_unlabeled
+    sizes = np.unique(np.round(n_rows * np.linspace(0, 1, _SIZES) ** 2).astype(int))
+    hidden = evaluation_set.hidden_share * n_rows
+    found = np.minimum(
+        hidden * np.interp(sizes / n_rows, *gain_curve(results.test_scores, evaluation_set)), sizes
+    )
+    return pd.Series(missed * (hidden - found) + wasted * (sizes - found), sizes)
+
+
+def usual_costs(results: Results) -> tuple[float, float]:
+    classifier = results.spec.classifier()
+    return float(getattr(classifier, "missed_cost", 1)), float(getattr(classifier, "wasted_cost", 1))
+
+
+def across_priors(results: Results) -> pd.DataFrame:
+    """Double PU: for other values of both priors, the cheapest list and the estimated figures."""
+    outcome, scores = results.outcome, results.test_scores
+    rows = []
+    single = results.spec.data.sampling == SINGLE_SAMPLE
+    lowest, lowest_loyal = (single * results.rows[name].mean() for name in ("labeled", "loyal"))
+    for prior, loyal in itertools.product(
+        outcome.prior * np.linspace(0.7, 1.3, 5), (outcome.loyal_prior or 0) * np.linspace(0.5, 1.5, 5)
+    ):
+        row = {"prior": prior, "loyal_prior": loyal, "size": np.nan, "auc": np.nan, "precision": np.nan}
+        if lowest <= prior < 1 and 0.999 * lowest_loyal <= loyal < prior:
+            evaluation_set = results.evaluation_set(results.task.supposing(prior, 1 - loyal / prior))
+            row |= evaluation_set.observe(scores, THRESHOLD).metrics(evaluation_set.sought)
+            row["size"] = cost_curve(results, *usual_costs(results), evaluation_set).idxmin()
+        rows.append(row)
+    return pd.DataFrame(rows, dtype=float)
+
+
+def recall_by_segment(results: Results, column: str, share: float) -> pd.DataFrame:
+    """Of the held-out known positives in each segment, those in the top `share`, with 95% intervals."""
+    rows = results.test_rows
+    known = rows[rows["labeled"] & ~rows.get("loyal", np.False_)]
+    caught = known["test_score"] >= rows["test_score"][~rows["labeled"]].quantile(1 - share)
+    cells = results.table[column].iloc[known["row"]].set_axis(known.index)
+    values = with_kinds(cells.to_frame(), {column: kind_of(cells)})[column].set_axis(known.index)
+    if kind_by_type(values) in (NUMBER, DATE) and values.nunique() > _SEGMENTS:
+        quarters = pd.qcut(values, 4, labels=False, duplicates="drop")
+        ends = [cells[values.groupby(quarters).agg(end)].to_numpy() for end in ("idxmin", "idxmax")]
+        names = quarters.map(dict(enumerate(f"{low} to {high}" for low, high in zip(*ends, strict=True))))
+        names = names[values.sort_values().index]
+    else:
+        names = cells.groupby(as_keys(cells)).transform("first").replace("", None)
+        names = names.where(
+            names.isin(names.value_counts().index[:_SEGMENTS]) | names.isna(), "(others)"
+        ).sort_values()
+    table = (
+        caught[names.index].groupby(names.fillna("(blank)"), sort=False).agg(recall="mean", positives="size")
+    )
+    table[["low", "high"]] = [wilson(*pair) for pair in table.to_numpy()]
+    return table

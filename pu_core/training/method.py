@@ -1,0 +1,69 @@
+"""What the pipeline asks of a method."""
+
+import math
+from collections.abc import Iterator
+from typing import ClassVar
+
+from pu_core.features.choosing import PreprocessingOptions
+from pu_core.priors.settling import PriorOptions
+from pu_core.scorers.model import THRESHOLD
+from pu_core.training.steps import Problem, Step
+
+
+class Method:
+    """A way to learn without negatives. It writes `steps`, and overrides the answers that differ for it."""
+
+    calibrated: ClassVar[bool] = False  # whether scores are meant as probabilities
+    needs_truth: ClassVar[bool] = False  # whether it trains on the true classes, as a yardstick
+    needs_loyalty: ClassVar[bool] = False
+
+    def steps(self, problem: Problem) -> Iterator[Step]:
+        """Train, yielding a usable model at each step."""
+        raise NotImplementedError
+
+    def preprocessing(self) -> PreprocessingOptions:
+        """How rows are prepared for it."""
+        raise NotImplementedError
+
+    def prior_options(self) -> PriorOptions:
+        """The priors that it was given, and how the others are estimated."""
+        raise NotImplementedError
+
+    def validation_score(self, step: Step, validation: Problem) -> float:
+        """How good a step is, judged without negatives. Higher is better."""
+        return ranking_and_decisions(step, validation)
+
+    def patience(self) -> float:
+        """How many steps without a better one end the search."""
+        return math.inf
+
+    def keeps_last(self) -> bool:
+        """Whether the model is always that of the last step, so that none need be chosen."""
+        return False
+
+    def uses_prior(self) -> bool:
+        """Whether it needs the prior before it starts, to train or to choose a step."""
+        return True
+
+    def finds_prior(self) -> bool:
+        """Whether its steps carry an estimate of the prior."""
+        return False
+
+    def uses_loyalty(self) -> bool:
+        """Whether it learns from Double PU's loyal rows."""
+        return self.needs_loyalty
+
+    def uses_torch(self) -> bool:
+        """Whether it trains a network."""
+        return False
+
+    def step_name(self) -> str:
+        """What users call one of its steps."""
+        return "epoch"
+
+
+def ranking_and_decisions(step: Step, validation: Problem) -> float:
+    """The estimated AUC plus the estimated accuracy. It needs the prior."""
+    evaluation_set = validation.evaluation_set
+    observed = evaluation_set.observe(step.scorer.score(validation.prepared), THRESHOLD)
+    return observed.unclipped_auc(evaluation_set.sought) + observed.unclipped_accuracy(evaluation_set.sought)

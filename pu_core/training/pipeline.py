@@ -1,0 +1,293 @@
+"""From typed rows to a model.
+
+1. Rows are brought into their row-wise form: on a graph, they are smoothed along the edges.
+2. A trial fit chooses the best step. It trains on 64% of the rows and chooses on 16%. The other 20%, the
+   test rows, reach neither it nor its prior.
+3. The final fit repeats the method to that step, on all rows and with the prior of all rows.
+
+Measuring adds work, but never changes the model, so `fit` and a run give the same one.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pu_core import notices
+from pu_core.data.label_columns import FEW_POSITIVES, check_counts
+from pu_core.data.labels import Labels
+from pu_core.data.splitter import Splitter
+from pu_core.data.tasks import Task
+from pu_core.errors import Diverged
+from pu_core.features.choosing import RowInputs
+from pu_core.neural.checkpoints import Checkpoints
+from pu_core.notices import Notice
+from pu_core.priors.settling import Settling
+from pu_core.scorers.model import THRESHOLD, Model
+from pu_core.training.cache import Cache
+from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
+from pu_core.training.method import Method
+from pu_core.training.reports import Ending
+from pu_core.training.steps import Problem, Step, with_found_prior
+
+_RANKING_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    inputs: pd.DataFrame  # typed
+    labels: Labels
+    graph: sparse.csr_array | None = None
+    true_classes: np.ndarray | None = None  # only for a method that `needs_truth`
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The rows' numbers in each part of the trial fit."""
+
+    training: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+    @classmethod
+    def of(cls, splitter: Splitter, labels: Labels, seed: int) -> Self:
+        seen, test = splitter.holdout(labels.labeled, seed)
+        training, validation = splitter.take(seen).holdout(labels.labeled[seen], seed)
+        return cls(seen[training], seen[validation], test)
+
+    @property
+    def seen(self) -> np.ndarray:
+        return np.union1d(self.training, self.validation)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    parts: Parts
+    test_scores: np.ndarray  # by the trial fit
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainResult:
+    model: Model
+    task: Task | None  # with the priors behind the model; None if there was no use for any
+    inputs: RowInputs
+    final: FittedStep
+    best_step: int  # of the trial fit, if there was one
+    ending: Ending
+    refitted: bool  # if not, the model is the trial fit's
+    notices: list[Notice]
+    measurement: Measurement | None
+    out_of_fold_scores: np.ndarray | None  # by models that did not train on the row; NaN if none did
+
+
+class Observer:
+    """Hears how training goes. Where it answers False, training stops and keeps the best model so far."""
+
+    def estimating(self) -> None:
+        """The priors are being estimated."""
+
+    def started(self, validation: Problem, task: Task | None) -> None:
+        """The trial fit begins. Without a `task`, its steps bring their own prior."""
+
+    def stepped(self, step: Step, best: Step) -> bool:
+        return True
+
+    def chose(self, step: Step) -> None:
+        """The trial fit has ended."""
+
+    def refitting(self, step_number: int) -> bool:
+        return True
+
+    def cross_fitting(self, fold: int, n_folds: int) -> bool:
+        return True
+
+
+def train(
+    method: Method,
+    data: TrainingData,
+    splitter: Splitter,
+    seed: int,
+    *,
+    measure: bool = False,
+    cross_fit: bool = False,
+    observer: Observer | None = None,
+    checkpoints: Checkpoints | None = None,
+    cache: Cache | None = None,
+) -> TrainResult:
+    """Train a method.
+
+    Parameters
+    ----------
+    measure : bool
+        Whether to score the test rows, and settle the priors even if the method has no use for them.
+    cross_fit : bool
+        Whether to make out-of-fold scores by five more fits, if the method gives none of its own.
+    cache : Cache, optional
+        One that has only ever met this `data` and `splitter`.
+    """
+    training = _Training(method, data, splitter, seed, observer or Observer(), checkpoints, cache or Cache())
+    return training.run(measure, cross_fit)
+
+
+@dataclass
+class _Training:
+    method: Method
+    data: TrainingData
+    splitter: Splitter
+    seed: int
+    observer: Observer
+    checkpoints: Checkpoints | None
+    cache: Cache
+    told: list[Notice] = field(default_factory=list)
+
+    def run(self, measure: bool, cross_fit: bool) -> TrainResult:
+        self._tell_of_labels()
+        trial = measurement = None
+        if measure or not self.method.keeps_last():
+            parts = Parts.of(self.splitter, self.data.labels, self.seed)
+            trial = self._trial(parts, measure)
+            if measure:
+                measurement = Measurement(parts, self._scores(trial, parts.test))
+        last_step = trial.step.number if trial and not self.method.keeps_last() else math.inf
+        refit = self._final_fit(trial, last_step)
+        final = refit or trial
+        assert final is not None
+
+        out_of_fold = None
+        if final.step.out_of_fold_scores is not None:
+            out_of_fold = np.full(len(self.data.labels), np.nan)
+            out_of_fold[final.rows] = final.step.out_of_fold_scores
+        elif cross_fit and refit:
+            out_of_fold = self._cross_fit(final.task, last_step)
+        ending = trial.ending if trial else Ending.COMPLETED
+        return TrainResult(
+            model=self._model(final),
+            task=self._task_behind(final, measure),
+            inputs=self.inputs,
+            final=final,
+            best_step=(trial or final).step.number,
+            ending=ending if refit or ending == Ending.DIVERGED else Ending.STOPPED,
+            refitted=refit is not None,
+            notices=list(dict.fromkeys(self.told)),
+            measurement=measurement,
+            out_of_fold_scores=out_of_fold,
+        )
+
+    @cached_property
+    def inputs(self) -> RowInputs:
+        options = self.method.preprocessing()
+        return self.cache.get(
+            "inputs", options, lambda: options.row_inputs(self.data.inputs, self.data.graph)
+        )
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        labels = self.data.labels
+        if self.data.true_classes is not None:
+            check_counts(self.data.true_classes)
+            labels = Labels.plain(self.data.true_classes, labels.sampling)
+        prepared: PreparedRows | None = None
+        if self.cache.shared:
+            prepared = self.cache.get("prepared", (self.method.preprocessing(), self.seed), dict)
+        return Fitter(
+            method=self.method,
+            inputs=self.inputs,
+            labels=labels,
+            splitter=self.splitter,
+            seed=self.seed,
+            graph=self.data.graph,
+            notices=self.told,
+            checkpoints=self.checkpoints,
+            prepared=prepared,
+        )
+
+    def _tell_of_labels(self) -> None:
+        labels = self.data.labels
+        if labels.n_labeled < FEW_POSITIVES:
+            self.told.append(notices.few_positives(labels.n_labeled))
+        if labels.has_loyal and not (self.method.uses_loyalty() or self.method.needs_truth):
+            self.told.append(notices.INTEREST_ONLY)
+
+    def _trial(self, parts: Parts, measure: bool) -> FittedStep:
+        if self.method.prior_options().prior is None and (self._trains_by_priors or self._shows_priors):
+            self.observer.estimating()
+        task = self._settled_task("seen", parts.seen)[0] if self._trains_by_priors else None
+        shown = self._task_of_all_rows() if task is None and measure and self._shows_priors else task
+        training = self.fitter.problem(parts.training, task)
+        validation = self.fitter.problem(parts.validation, task, training.preprocessor)
+        self.observer.started(validation, shown)
+        trial = self.fitter.search(training, validation, self.observer.stepped)
+        self.observer.chose(trial.step)
+        return trial
+
+    def _final_fit(self, trial: FittedStep | None, last_step: float) -> FittedStep | None:
+        """None if the trial fit's model has to do."""
+        if (trial and trial.ending == Ending.STOPPED) or not self.observer.refitting(0):
+            return None
+        task = self._task_of_all_rows() if self._trains_by_priors else None
+        try:
+            return self.fitter.refit(
+                np.arange(len(self.data.labels)), task, last_step, self.observer.refitting
+            )
+        except Diverged as error:
+            if trial is None:
+                raise
+            self.told.append(notices.diverged(error))
+            return None
+
+    def _cross_fit(self, task: Task | None, last_step: float) -> np.ndarray | None:
+        """Each row's score by a repeat of the final fit that did not train on it; None if it is stopped."""
+        fitter = replace(self.fitter, prepared=None)
+        folds = self.splitter.folds(fitter.labels.labeled, _RANKING_FOLDS, self.seed)
+        n_folds = int(folds.max()) + 1
+        scores = np.empty(len(folds))
+        for fold in range(n_folds):
+            if not self.observer.cross_fitting(fold + 1, n_folds):
+                return None
+            fitted = fitter.refit(np.flatnonzero(folds != fold), task, last_step, lambda _: True)
+            assert fitted is not None
+            scores[folds == fold] = self._scores(fitted, np.flatnonzero(folds == fold))
+        return scores
+
+    def _model(self, fitted: FittedStep) -> Model:
+        return Model(fitted.preprocessor, fitted.step.scorer.portable(), THRESHOLD, self.method.calibrated)
+
+    def _scores(self, fitted: FittedStep, rows: np.ndarray) -> np.ndarray:
+        return self._model(fitted).score_inputs(self.inputs.take(rows))
+
+    # The priors
+
+    @property
+    def _trains_by_priors(self) -> bool:
+        return self.method.uses_prior() or (self.data.labels.has_loyal and self.method.uses_loyalty())
+
+    @property
+    def _shows_priors(self) -> bool:
+        """Whether metrics need a prior that the method's own steps will not bring."""
+        return self.data.labels.has_loyal or not self.method.finds_prior()
+
+    def _task_behind(self, final: FittedStep, measure: bool) -> Task | None:
+        task = final.task
+        if task is None and measure and self._shows_priors:
+            task = self._task_of_all_rows()
+        return with_found_prior(task, final.step)
+
+    def _task_of_all_rows(self) -> Task:
+        task, told = self._settled_task("all", np.arange(len(self.data.labels)))
+        self.told += told
+        return task
+
+    def _settled_task(self, part: str, rows: np.ndarray) -> tuple[Task, list[Notice]]:
+        options = self.method.prior_options()
+
+        def settle() -> tuple[Task, list[Notice]]:
+            labels, splitter = self.data.labels.take(rows), self.splitter.take(rows)
+            return Settling(self.inputs.part(rows), labels, splitter, self.seed).task(options)
+
+        return self.cache.get(
+            f"priors of {part} rows", (self.method.preprocessing(), options, self.seed), settle
+        )

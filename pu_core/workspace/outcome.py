@@ -1,0 +1,81 @@
+"""How a run ended, as outcome.json holds it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Self
+
+from pu_core.notices import Notice
+from pu_core.records import Json, from_json
+from pu_core.training.reports import Ending, LearnerReport
+
+_REQUIRED_METRICS = {
+    "recall",
+    "recall_low",
+    "recall_high",
+    "flagged",
+    "proxy_auc",
+    "lift",
+    "precision",
+    "accuracy",
+    "auc",
+}
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    training: int
+    validation: int
+    test: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOutcome:
+    """The results of a finished run. A prior that was given has no range."""
+
+    prior: float
+    unlabeled_prior: float
+    prior_range: tuple[float, float] | None
+    loyal_prior: float | None = None
+    loyal_prior_range: tuple[float, float] | None = None
+    loyal_apart: bool = False
+    metrics: dict[str, float | None]  # on the test rows; None if undefined
+    notices: list[Notice]
+    rows: RowCounts
+    test_positives: int
+    tried: list[LearnerReport] = field(default_factory=list)
+    best_step: int
+    step_name: str
+    ended: Ending
+    refitted: bool
+    calibrated: bool
+    device: str
+    seconds: float
+
+    def __post_init__(self) -> None:
+        if not (0 < self.prior < 1 and self.metrics.keys() >= _REQUIRED_METRICS):
+            raise ValueError("the prior or the metrics are incomplete")
+
+    def to_json(self) -> Json:
+        stored = asdict(self) | {"warnings": [notice.text for notice in self.notices]}
+        if self.loyal_prior is None:
+            return {key: value for key, value in stored.items() if not key.startswith("loyal_")}
+        return stored
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        stored = dict(stored)
+        texts = stored.pop("warnings")
+        if "notices" not in stored:  # formats 1 and 2 have only the texts
+            stored["notices"] = [{"code": "unknown", "text": text} for text in texts]
+        return from_json(cls, stored)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a run failed, or was interrupted."""
+
+    message: str
+    no_encoder: bool = False  # whether a network from scratch would do instead
+    unexpected: bool = False  # whether the fault is ours, and not the input's
+
+    def to_json(self) -> Json:
+        return asdict(self)

@@ -1,0 +1,64 @@
+"""The sample of a finished run's rows that maps and boundaries draw."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.columns import with_kinds
+from pu_core.data.tasks import DoubleTask
+from pu_core.explain.groups import three_groups
+from pu_core.export.model_file import load_model
+from pu_core.scorers.model import Model
+from pu_core.workspace.results import Results
+from pu_core.workspace.row_results import point_rows
+
+
+@dataclass(frozen=True)
+class Points:
+    """Each part is made on first use."""
+
+    results: Results
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """A sample of `Results.rows`."""
+        results = self.results
+        return results.rows.iloc[point_rows(results.labels.labeled, results.model.preprocessor.max_points)]
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        """Their row inputs. A graph's are stored with the run, since they depend on every other node."""
+        results = self.results
+        if results.model.needs_edges:
+            return pd.DataFrame(results.drawing["vectors"])
+        return with_kinds(results.cells(self.rows.index), results.spec.data.features)
+
+    @cached_property
+    def coloured(self) -> pd.DataFrame:
+        """The rows, and in Double PU the group that each seems to belong to."""
+        task, model = self.results.task, self.results.model
+        if not isinstance(task, DoubleTask):
+            return self.rows
+        groups = three_groups(
+            model.preprocessor.transform(self.inputs),
+            self.rows["score"].to_numpy() >= model.threshold,
+            self.rows["loyal"].to_numpy(),
+            task.loyal_prior.value / (1 - task.sought_prior),
+        )
+        return self.rows.assign(group=groups)
+
+    @cached_property
+    def replay(self) -> dict[str, Model]:
+        """The model at steps along the way to the chosen one and beyond, and then the exported model."""
+        frames = {f"{step:,}": load_model(path) for step, path in self.results.run.frame_paths().items()}
+        return {**frames, "final": self.results.model}
+
+    @cached_property
+    def replay_scores(self) -> dict[str, np.ndarray]:
+        """What each model of the replay makes of the points."""
+        *frames, _ = self.replay.items()
+        prepared = frames[0][1].preprocessor.transform(self.inputs)  # the frames share their preprocessor
+        scores = {step: model.scorer.score(prepared) for step, model in frames}
+        return {**scores, "final": self.rows["score"].to_numpy()}

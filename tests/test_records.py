@@ -1,0 +1,51 @@
+"""Whatever a run stored is checked when it is read."""
+
+import json
+
+import pytest
+
+from pu_core import InputError
+from pu_core.workspace.listing import RunSummary
+from tests.problems import customers, finished_run
+
+
+def rewritten(path, change):
+    stored = json.loads(path.read_bytes())
+    change(stored)
+    path.write_text(json.dumps(stored))
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ("outcome.json", lambda stored: stored.pop("prior")),
+        ("outcome.json", lambda stored: stored.update(prior="0.4")),
+        ("outcome.json", lambda stored: stored.update(prior=float("nan"))),
+        ("outcome.json", lambda stored: stored.update(prior_range=[0.1])),
+        ("outcome.json", lambda stored: stored.update(ended="exploded")),
+        ("outcome.json", lambda stored: stored["metrics"].pop("recall")),
+        ("spec.json", lambda stored: stored.pop("created")),
+        ("spec.json", lambda stored: stored["spec"].update(seed="one")),
+        ("spec.json", lambda stored: stored["spec"]["data"].update(features=["spend"])),
+    ],
+)
+def test_a_field_that_is_missing_or_of_the_wrong_type_marks_the_run_as_damaged(workspace, file, change):
+    run = finished_run(workspace, settings={"model": "linear"}, prior=0.4)
+    assert RunSummary.of(run).state == "finished"
+    rewritten(run.folder / file, change)
+    listed = RunSummary.of(run).to_json()
+    assert listed["state"] == "damaged"
+    assert file in listed["message"]
+
+
+def test_events_and_notices_come_back_typed(workspace):
+    heard = []
+    run = finished_run(
+        workspace, customers(200), "policy-weighter", listener=lambda _, event: heard.append(event)
+    )
+    assert run.events() == heard
+    assert "few-positives" in [notice.code for notice in run.outcome().notices]
+    with run.events_path.open("a") as file:
+        file.write('{"phase": "refitting", "step": "three"}\n')
+    with pytest.raises(InputError, match=r"events\.jsonl is damaged"):
+        run.events()
