@@ -1,7 +1,6 @@
 """Synthetic customers of any number, for the timings."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ def customers(n_rows: int, seed: int = 0, first: int = 0) -> tuple[pd.DataFrame,
     """An ID and 30 mixed columns, and who would buy: about 7%."""
     rng = np.random.default_rng(seed)
     numbers, codes = rng.normal(size=(N_NUMBERS, n_rows)), rng.integers(60, size=(N_CATEGORIES, n_rows))
-    columns: dict[str, Any] = {
+    columns: dict[str, pd.Series | np.ndarray] = {
         "customer_id": pd.Series(np.arange(first, first + n_rows)).astype("str").str.zfill(9)
     }
     for place, values in enumerate(numbers):

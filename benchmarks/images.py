@@ -17,6 +17,7 @@ import pandas as pd
 from benchmarks.protocol import classifier_for
 from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
+from pu_core.records import Json
 
 POSITIVE_CLASSES = {"mnist": [0, 2, 4, 6, 8], "cifar10": [0, 1, 8, 9], "fashion_mnist": [0, 2, 3, 4, 6]}
 
@@ -33,9 +34,7 @@ def resampled(truth: np.ndarray, share: float, seed: int) -> np.ndarray:
     return LabelMasking(None, 0, size, share, seed).apply(truth)[0]
 
 
-def measure(
-    classifier: Any, images: np.ndarray, s: np.ndarray, test: np.ndarray, truth: np.ndarray
-) -> dict[str, Any]:
+def measure(classifier: Any, images: np.ndarray, s: np.ndarray, test: np.ndarray, truth: np.ndarray) -> Json:
     started = time.perf_counter()
     classifier.fit(images, s)
     seconds, scores = time.perf_counter() - started, classifier.predict_proba(test)[:, 1]

@@ -18,6 +18,7 @@ from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, PriorEstimate, po
 from pu_core.io.tables.reader import read_file
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import find_method
+from pu_core.records import Json
 
 SCENARIOS = {"30%": 0.3, "5%": 0.05, CASE_CONTROL: None}  # the share of positives that is labeled
 
@@ -38,7 +39,7 @@ TEXT_TABLES: dict[str, tuple[str, str, str, list[str]]] = {
 
 @dataclass(frozen=True)
 class Trial:
-    key: dict[str, Any]
+    key: Json  # what names the trial in the results file
     train: pd.DataFrame
     labeled: np.ndarray
     train_truth: np.ndarray

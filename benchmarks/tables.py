@@ -6,7 +6,6 @@ python -m benchmarks.tables --data DIR [--method NAME[:KEY=VALUE,...]]... [--pee
 import argparse
 import sys
 import time
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +15,10 @@ from benchmarks.protocol import Trial, add_arguments, classifier_for, print_mean
 from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
 from pu_core.methods.registry import CEILING, METHODS
+from pu_core.records import Json
 
 
-def measure(entry: str, trial: Trial) -> dict[str, Any]:
+def measure(entry: str, trial: Trial) -> Json:
     started, facts = time.perf_counter(), {}
     if entry in peers.CLASSIFIERS:
         try:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pu_core.io.tables.cells import MISSING, as_categories, as_key, as_numbers, distinct_cells, tidy
 from pu_core.io.tables.dates import as_dates
+from pu_core.records import Json
 
 _TERM = re.compile(r"\w+|[^\w\s.,'\"]")
 _DIGIT = re.compile(r"\d")
@@ -193,7 +194,7 @@ COLUMN_TYPES: dict[str, type] = {
 }
 
 
-def restore_column(stored: dict[str, Any]) -> Any:
+def restore_column(stored: Json) -> Any:
     fields = {key: value for key, value in stored.items() if key != "kind"}
     if "parts" in fields:
         fields["parts"] = [NumberColumn(**part) for part in fields["parts"]]

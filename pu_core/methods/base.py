@@ -129,7 +129,12 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         return clone
 
     def _defaults(self) -> Settings:
-        return {name: declared.default for name, declared in settings_of(self).items()} | self._preset()
+        declared = settings_of(self)
+        # scikit-learn lets `set_params` take any value; `fit` refuses the wrong ones.
+        has_choices = all(isinstance(getattr(self, name), str) for name in declared if declared[name].choices)
+        return {name: each.default for name, each in declared.items()} | (
+            self._preset() if has_choices else {}
+        )
 
     def _preset(self) -> Settings:
         """Defaults that follow from other settings."""

@@ -1,26 +1,27 @@
 """A torch network as plain layers, each normalisation folded into the layer before it."""
 
-from typing import Any
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
 from pu_core.neural.networks import AsImage, AsRows, MeanOverImage, Residual
+from pu_core.scorers.layered import Layer
 
 _WITHOUT_WEIGHTS = {nn.ReLU: "relu", AsRows: "flatten", MeanOverImage: "mean"}
 
 
 @torch.no_grad()
-def fold(network: nn.Sequential, values: Tensor) -> tuple[list[dict[str, Any]], Tensor]:
-    """The fields of each `Layer`, normalising as the network does on `values`, and the network's output.
+def fold(network: nn.Sequential, values: Tensor) -> tuple[list[Layer], Tensor]:
+    """The layers, normalising as the network does on `values`, and the network's output.
 
     Running statistics would not do: they lag, and they describe augmented batches.
     """
-    layers: list[dict[str, Any]] = []
+    layers: list[Layer] = []
     for module in network:
         if isinstance(module, Residual):
             (main, first), (shortcut, second) = fold(module.main, values), fold(module.shortcut, values)
-            layers.append({"kind": "residual", "branches": (main, shortcut)})
+            layers.append(Layer("residual", branches=(main, shortcut)))
             values = first + second
             continue
         if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
@@ -28,16 +29,18 @@ def fold(network: nn.Sequential, values: Tensor) -> tuple[list[dict[str, Any]], 
                 values, module.weight, module.bias, None, None, True, 0.0, module.eps
             )
             scale, last = module.weight * inverse_spread, layers[-1]
-            last.update(weight=last["weight"] * scale, bias=(last["bias"] - mean) * scale + module.bias)
+            layers[-1] = replace(
+                last, weight=last.weight * scale, bias=(last.bias - mean) * scale + module.bias
+            )
             continue
         if isinstance(module, nn.Linear):
-            layers.append({"kind": "dense", "weight": module.weight.T.clone(), "bias": module.bias.clone()})
+            layers.append(Layer("dense", module.weight.T.clone(), module.bias.clone()))
         elif isinstance(module, nn.Conv2d):
             weight = module.weight.permute(2, 3, 1, 0)
-            layers.append({"kind": "conv", "weight": weight, "bias": 0, "stride": module.stride[0]})
+            layers.append(Layer("conv", weight, 0, module.stride[0]))
         elif isinstance(module, AsImage):
-            layers.append({"kind": "image", "shape": module.shape})
+            layers.append(Layer("image", shape=module.shape))
         elif type(module) in _WITHOUT_WEIGHTS:
-            layers.append({"kind": _WITHOUT_WEIGHTS[type(module)]})
+            layers.append(Layer(_WITHOUT_WEIGHTS[type(module)]))
         values = module(values)
     return layers, values

@@ -21,6 +21,7 @@ from pu_core.neural.folding import fold
 from pu_core.neural.objective import Batch, Update
 from pu_core.neural.trainable import TrainableNetwork
 from pu_core.notices import Notice
+from pu_core.scorers.layered import Layer
 
 MIN_OF_EACH_IN_BATCH = 16
 _REFERENCE_ROWS = 2048
@@ -163,7 +164,7 @@ class Trainer:
         donors = self._inputs if self._resident else self._reference
         return corrupt(rows, donors, self._sources, self._n_cells, self._corruption, self.generator)
 
-    def export(self, network: nn.Sequential) -> list[dict[str, Any]]:
+    def export(self, network: nn.Sequential) -> list[Layer]:
         with self._working():
             return fold(network, self._reference)[0]
 

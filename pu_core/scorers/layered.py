@@ -124,17 +124,15 @@ class Layered(Scorer):
 
     @classmethod
     def from_fields(cls, stored: Json, weights: Weights) -> Self:
-        return cls(with_arrays(as_layers(stored["layers"]), weights.arrays.__getitem__))
+        return cls(with_arrays(_stored_layers(stored["layers"]), weights.arrays.__getitem__))
 
 
-def as_layers(fields: list[Any]) -> list[Layer]:
-    layers = [Layer(**layer) for layer in fields]
-    return [replace(layer, branches=tuple(map(as_layers, layer.branches))) for layer in layers]
+def _stored_layers(fields: list[Json]) -> list[Layer]:
+    return [Layer(**layer | {"branches": tuple(map(_stored_layers, layer["branches"]))}) for layer in fields]
 
 
-def from_layers(fields: list[Json]) -> Scorer:
+def from_layers(layers: list[Layer]) -> Scorer:
     """A folded torch classifier as the simplest kind of scorer that holds it."""
-    layers = as_layers(fields)
     if layers[0].kind == "image":
         return Layered(layers, layers[-1].weight.device)
     pairs = [

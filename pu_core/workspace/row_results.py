@@ -2,10 +2,10 @@
 
 import io
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from pu_core.data.dataset import Dataset
@@ -71,7 +71,7 @@ def drawing_bytes(dataset: Dataset, result: TrainResult) -> bytes | None:
     nodes = part_to_draw(
         graph, np.concatenate([kind[at_most(_DRAWN_AROUND, len(kind), 0)] for kind in kinds])
     )
-    arrays: dict[str, Any] = {
+    arrays: dict[str, ArrayLike] = {
         "nodes": nodes,
         "edges": np.array(sparse.triu(graph[nodes][:, nodes]).nonzero()),
     }
@@ -87,5 +87,5 @@ def drawing_bytes(dataset: Dataset, result: TrainResult) -> bytes | None:
             "positive": territories.positive[nodes],
         }
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, **arrays)
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()

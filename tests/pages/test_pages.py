@@ -11,6 +11,7 @@ from pu_core.data.samples import SAMPLES
 from pu_core.methods.registry import METHODS
 from pu_core.priors.estimate import Evidence
 from pu_core.ranking.ranked import RankedRows
+from pu_core.workspace.outcome import Failure
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.saved_spec import spec_bytes
@@ -226,7 +227,7 @@ def test_the_paper_grid_is_queued_and_its_table_drawn(visit, workspace):
 
 def test_a_run_without_its_encoder_offers_the_cnn(visit, workspace):
     labelled(visit().button, "Try fashion").click().run().button(key="train").click().run()
-    workspace.runs()[0].end(State.FAILED, message="No encoder.", no_encoder=True)
+    workspace.runs()[0].end(State.FAILED, Failure("No encoder.", no_encoder=True))
     app = visit("train").segmented_control(key="shown_view").set_value("Watch").run()
     labelled(app.button, "Train a CNN instead").click().run()
     app.button(key="train").click().run()

@@ -44,7 +44,9 @@ def test_the_next_run_knows_the_positives_and_lists_no_negative(results, workspa
     execute(workspace, run)
     again = Results(workspace, run)
     assert np.flatnonzero(again.rows["labeled"] & ~results.rows["labeled"]).tolist() == sorted(top[:3])
-    assert set(RankedRows(again).ranking.index) - set(Shortlist(again, 1000).rows.index) == set(top[3:5])
+    assert set(RankedRows(again).ranking.index) - set(Shortlist(RankedRows(again), 1000).rows.index) == set(
+        top[3:5]
+    )
 
 
 def test_verdicts_come_back_as_a_spreadsheet_saves_them(results):

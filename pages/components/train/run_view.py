@@ -1,7 +1,5 @@
 """One run: live progress and curves, then its result."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
@@ -151,9 +149,9 @@ def _tried(tried: list[LearnerReport]) -> None:
     help = (
         "Known positives against unlabeled rows, out of fold. It needs no prior, and lies below the true AUC."
     )
-    columns: dict[str, Any] = {
-        "learner": "Learner",
-        "choice": "It chose",
+    columns = {
+        "learner": st.column_config.TextColumn("Learner"),
+        "choice": st.column_config.TextColumn("It chose"),
         "auc": st.column_config.NumberColumn("Proxy AUC", format="%.3f", help=help),
         "weight": st.column_config.ProgressColumn(
             "Weight in the blend", min_value=0, max_value=1, format="percent", color="violet"

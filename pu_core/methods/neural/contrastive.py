@@ -22,7 +22,6 @@ from pu_core.methods.neural.risk import NNPU
 from pu_core.methods.settings import Settings, setting
 from pu_core.neural.objective import Batch, Loss, Update
 from pu_core.scorers import Layer, Layered, Linear
-from pu_core.scorers.layered import as_layers
 from pu_core.training.steps import Problem, Step
 
 _EPOCHS_PER_STEP = 3
@@ -153,7 +152,7 @@ class Contrastive(NeuralClassifier):
             logs = trainer.epoch(update)
             network.update_average(min(self.averaging, (epoch - 1) / (epoch + 1)))
             if epoch % _EPOCHS_PER_STEP == 0 or epoch in (1, self.epochs):
-                layers = as_layers(trainer.export(network.average))
+                layers = trainer.export(network.average)
                 encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)
                 probe = self._probe(encoder, Layered(layers[-_HEAD_LAYERS:], trainer.device), problem)
                 weight = trainer.tensor(probe.coefficients[:, None])
