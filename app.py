@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 
-from pages.components.common import startup
+from pages.components.common import actions, startup
 from pages.components.common.text import plain_errors
 from pu_core.errors import InputError
 from pu_core.execution import queue
@@ -19,6 +19,10 @@ _STYLE = """<style>
 [class*="st-key-card-"] button::after { content: ""; position: absolute; inset: 0; z-index: 1; }
 [class*="st-key-layers-"] { display: grid; grid-template-columns: minmax(0, 1fr); }
 [class*="st-key-layers-"] > * { grid-area: 1 / 1; }
+div:has(> .st-key-message-bar) { position: fixed; left: 0; right: 0; bottom: 1.2rem; z-index: 100;
+  max-width: min(52rem, 92vw); margin: auto; }
+.st-key-message-bar:has(button) { padding: 0.5rem 1rem 0.5rem 0.5rem; border-radius: 0.7rem;
+  flex-wrap: nowrap; background: Canvas; box-shadow: 0 2px 16px #0005; }
 [data-testid="stImage"] { gap: 0.6rem; }
 .st-key-card-chosen { border-color: #7C6BE8; box-shadow: 0 0 0 1px #7C6BE8; background: #7C6BE814; }
 </style>"""
@@ -28,7 +32,10 @@ def main() -> None:
     # A Material icon here would be fetched from another host.
     icon = dashboard_folder() / "pages" / "icon.svg"
     st.set_page_config(page_title="PU Studio", page_icon=icon, layout="wide")
-    st.html(_STYLE)
+    guards = (dashboard_folder() / "pages" / "components" / "common" / "guards.js").read_text(
+        encoding="utf-8"
+    )
+    st.html(f"{_STYLE}<script>{guards}</script>", unsafe_allow_javascript=True)
     home = st.Page("pages/home.py", title="Home", icon=":material/home:", default=True)
     steps = [
         st.Page("pages/data.py", title="Data", icon=":material/table:"),
@@ -38,6 +45,7 @@ def main() -> None:
         st.Page("pages/use.py", title="Use", icon=":material/download:"),
     ]
     page = st.navigation([home, *steps], position="top")
+    actions.enter(page.title)
     with plain_errors():
         if page is home:
             page.run()

@@ -32,9 +32,9 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def serving(home: Path, command: list[str] | None = None) -> Iterator[str]:
-    """Serve the workspace `home` on a free port, from outside the checkout, and give the address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def serving(home: Path, command: list[str] | None = None, port: int = 0) -> Iterator[str]:
+    """Serve the workspace `home` on a free port or the given one, from outside the checkout, and give the address."""
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [*(command or [sys.executable, "-m", "pu_core.cli", "--port"]), str(port)]
     environment = {**os.environ, "PU_STUDIO_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
@@ -65,8 +65,17 @@ class Tab:
     faults: list[str] = field(default_factory=list)
 
     @classmethod
-    def open(cls, browser: Browser, url: str, width: int = 1280, height: int = 900, **options: Any) -> "Tab":
-        tab = cls(browser.new_page(viewport={"width": width, "height": height}, **options))
+    def open(
+        cls,
+        browser: Browser,
+        url: str,
+        width: int = 1280,
+        height: int = 900,
+        faults: list[str] | None = None,
+        **options: Any,
+    ) -> "Tab":
+        page = browser.new_page(viewport={"width": width, "height": height}, **options)
+        tab = cls(page, [] if faults is None else faults)
         tab.page.set_default_timeout(1000 * PATIENCE_SECONDS)
         tab.page.on("pageerror", lambda error: tab.faults.append(str(error)))
 
@@ -100,6 +109,32 @@ class Tab:
     def click(self, text: str) -> None:
         self.button(text).click()
         self.settle()
+
+    def double_click(self, text: str) -> None:
+        """The second click comes once the page has answered the first, which is when it does harm."""
+        button = self.button(text)
+        button.click(trial=True)
+        box, mouse = button.bounding_box(), self.page.mouse
+        assert box is not None
+        mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        for count in (1, 2):
+            mouse.down(click_count=count)
+            mouse.up(click_count=count)
+            self.settle()
+
+    def reload(self) -> None:
+        self.page.reload()
+        expect(self.page.get_by_role("heading").first).to_be_visible()
+        self.settle()
+
+    def second_tab(self) -> "Tab":
+        """Another tab at this address. Its faults count as this one's."""
+        browser = self.page.context.browser
+        assert browser is not None
+        other = Tab.open(browser, self.page.url, faults=self.faults)
+        expect(other.page.get_by_role("heading").first).to_be_visible()
+        other.settle()
+        return other
 
     def choose(self, label: str, option: str) -> None:
         self.page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox").first.click()

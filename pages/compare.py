@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from pages.components.common.pickers import ready_data, title_and_view, view_area
+from pages.components.common import address
+from pages.components.common.forms import bound
+from pages.components.common.pickers import pick_dataset, pick_view, ready_build, title_bar, view_area
 from pages.components.common.text import literal
 from pages.components.compare import compare_form, group_view
 from pu_core.comparison.groups import ComparisonGroup, comparison_groups, comparisons
@@ -10,10 +12,10 @@ from pu_core.errors import counted
 from pu_core.execution import queue
 from pu_core.reporting.leaderboard import grid_table
 from pu_core.workspace.run import Run
-from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
 
-NEW, RESULTS, EVERYTHING = "New comparison", "Results", "all"
+VIEWS = {"new": "New comparison", "results": "Results"}
+OF_DATASET, EVERYTHING = "dataset", "all"
 
 
 @st.fragment(run_every=2)
@@ -24,34 +26,41 @@ def progress(runs: list[Run], active: int) -> None:
     left, right = st.columns([5, 1], vertical_alignment="bottom")
     done = len(runs) - active
     left.progress(done / len(runs), f"{done} of {counted(len(runs), 'run')} done. You can close this tab.")
-    if right.button("Cancel the rest", width="stretch"):
+    if right.button("Cancel the rest", width="stretch", key=f"cancel-{hash(tuple(runs))}"):
         for run in filter(Run.is_active, runs):
             run.cancel()
         st.rerun()
 
 
-def pick_runs(workspace: Workspace) -> list[Run]:
-    groups = {**comparisons(workspace), EVERYTHING: workspace.runs()}
+def pick_runs(workspace: Workspace, runs: list[Run]) -> list[Run]:
+    """`runs` are those of the data set."""
+    groups = {**comparisons(runs), OF_DATASET: runs, EVERYTHING: workspace.runs()}
+    groups = {name: members for name, members in groups.items() if members}
+    titles = {OF_DATASET: "All runs on this data set", EVERYTHING: "All runs in this workspace"}
 
     def describe(name: str) -> str:
-        runs = groups[name]
-        if name == EVERYTHING:
-            return "All runs in this workspace"
-        started = f"{runs[-1].created:%d %b, %H:%M:%S}"
-        return f"{spec_of(runs[0]).data.name}  ·  {counted(len(runs), 'run')}  ·  {started}"
+        return (
+            titles.get(name)
+            or f"{counted(len(groups[name]), 'run')}  ·  {groups[name][-1].created:%d %b, %H:%M:%S}"
+        )
 
-    wanted = st.session_state.get("comparison") or st.query_params.get("comparison")
-    st.session_state.picked_comparison = wanted if wanted in groups else next(iter(groups))
-    chosen = st.selectbox(
+    last = address.remembered("comparison")
+    wanted = address.named("comparison") or (last if last in groups else next(iter(groups)))
+    address.put(comparison=wanted)
+    shown = wanted if wanted in groups else None
+    st.selectbox(
         "Comparison",
         groups,
-        format_func=describe,
-        key="picked_comparison",
-        on_change=lambda: st.session_state.update(comparison=st.session_state.picked_comparison),
+        None if shown is None else 0,
+        describe,
         label_visibility="collapsed",
+        **bound("picked_comparison", shown, lambda name: address.put(comparison=name)),
     )
-    st.query_params["comparison"] = chosen
-    return groups[chosen]
+    if shown is None:
+        st.warning(
+            "The runs of this comparison were deleted. The trash, under Train's All runs, may have them."
+        )
+    return groups.get(wanted or "", [])
 
 
 def pick_group(found: list[ComparisonGroup]) -> ComparisonGroup:
@@ -74,14 +83,26 @@ def pick_group(found: list[ComparisonGroup]) -> ComparisonGroup:
 
 
 workspace = Workspace.open()
-st.session_state.setdefault("compare_view", RESULTS if comparisons(workspace) else NEW)
-view = title_and_view("Compare", [NEW, RESULTS] if workspace.runs() else [NEW], "compare_view")
-with view_area(view, [NEW, RESULTS]):
-    if view == NEW:
-        if data := ready_data():
-            compare_form.show(data)
+if named := address.named("comparison"):
+    of_named = comparisons(workspace.runs()).get(named)
+    address.put(
+        view=address.named("view") or "results", **{"dataset": of_named[0].dataset_id()} if of_named else {}
+    )
+dataset = address.dataset(workspace)
+own = workspace.runs_of(dataset) if dataset else []
+with title_bar("Compare"):
+    pick_dataset(workspace, dataset)
+    view = pick_view(
+        "compare",
+        VIEWS if workspace.runs() else {"new": VIEWS["new"]},
+        "results" if comparisons(own) else "new",
+    )
+with view_area(view, VIEWS):
+    if view == "new":
+        if (build := ready_build(dataset)) and dataset:
+            compare_form.show(dataset, build)
     else:
-        runs = pick_runs(workspace)
+        runs = pick_runs(workspace, own)
         if active := sum(run.is_active() for run in runs):
             progress(runs, active)
         if found := comparison_groups(workspace, runs):

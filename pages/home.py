@@ -1,10 +1,16 @@
-"""What is this, and can I see it work in one click?"""
+"""What is this, where was I, and can I see it work in one click?"""
+
+from collections import Counter
 
 import streamlit as st
 
-from pages.components.common import startup
+from pages.components.common import address, startup
+from pages.components.common.text import literal
 from pu_core.data.samples import SAMPLES
+from pu_core.errors import counted
+from pu_core.workspace.store import Workspace
 
+RECENT = 4
 STEPS = {
     ":material/table: Data": "Load a table or images, and say which are known positives.",
     ":material/model_training: Train": "Pick a method, or keep the default, and watch it learn.",
@@ -23,7 +29,20 @@ st.markdown(
     width=820,
 )
 if st.button("Load my own data", type="primary", icon=":material/upload:"):
-    st.switch_page("pages/data.py")
+    st.switch_page("pages/data.py", query_params={"dataset": address.NEW})
+
+workspace = Workspace.open()
+if recent := workspace.datasets.all()[:RECENT]:
+    st.header("Where you left off", anchor=False)
+    run_counts = Counter(run.dataset_id() for run in workspace.runs())
+    for column, dataset in zip(st.columns(RECENT), recent, strict=False):
+        # The shell's style sheet makes the whole card a button.
+        with column.container(border=True, height="stretch", gap="xxsmall", key=f"card-{dataset.id}"):
+            chosen = st.button(f"**{literal(dataset.name())}**", type="tertiary", key=f"open-{dataset.id}")
+            st.caption(f"{counted(run_counts[dataset.id], 'run')}  ·  {dataset.used:%d %b, %H:%M}")
+        if chosen:
+            address.open_dataset(dataset.id)
+            address.switch(*(("train", address.WATCH) if run_counts[dataset.id] else ("data", None)))
 
 st.header("Or try a sample", anchor=False)
 columns = [column for _ in range(0, len(SAMPLES), 3) for column in st.columns(3)]
@@ -39,10 +58,10 @@ for column, sample in zip(columns, SAMPLES.values(), strict=False):
         with st.spinner("Opening the sample…"):
             startup.warm_up()
             # It needs the libraries, which Home does not wait for.
-            from pages.components.common import session
+            from pages.components.data import load_form
 
-            session.open_sample(sample)
-        st.switch_page("pages/train.py")
+            load_form.open_sample(sample)
+        address.switch("train", address.SET_UP)
 
 st.header("The steps", anchor=False)
 for column, (step, text) in zip(st.columns(len(STEPS)), STEPS.items(), strict=True):

@@ -2,53 +2,83 @@
 
 import streamlit as st
 
-from pages.components.common import session
-from pages.components.common.pickers import pick_run, ready_data, title_and_view, view_area
-from pages.components.common.session import ALL_RUNS, SET_UP, WATCH
+from pages.components.common import address, trash_view
+from pages.components.common.address import ALL_RUNS, SET_UP, WATCH
+from pages.components.common.pickers import (
+    pick_dataset,
+    pick_run,
+    pick_view,
+    ready_build,
+    title_bar,
+    view_area,
+)
+from pages.components.common.text import literal
 from pages.components.train import run_form, run_view
 from pu_core.reporting.summary import run_table
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 
+VIEWS = {SET_UP: "New run", WATCH: "Watch", ALL_RUNS: "All runs"}
 
-def list_runs(runs: list[Run]) -> None:
+
+def list_runs(workspace: Workspace, first: str | None) -> None:
     st.caption(
         "Tick a run to open it. Figures are from held-out rows; estimates rest on each run's own prior, "
         "so compare them only between runs with the same data and prior."
     )
+    grouped: dict[str | None, list[Run]] = {first: []}
+    for run in workspace.runs():
+        grouped.setdefault(run.dataset_id(), []).append(run)
+    for dataset_id, runs in grouped.items():
+        if runs:
+            name = workspace.datasets.at(dataset_id).name() if dataset_id else "Runs that cannot be opened"
+            st.subheader(literal(name), anchor=False)
+            run_list(runs)
+    trash_view.show_trash()
+
+
+def run_list(runs: list[Run]) -> None:
+    key = f"runs-{hash(tuple(runs))}"  # a tick is a place in the list that was shown
 
     def open_ticked() -> None:
-        for row in st.session_state.run_list.selection.rows:
-            session.watch(runs[row])
+        for row in st.session_state[key].selection.rows:
+            address.watch(runs[row])
 
     st.dataframe(
         run_table(runs),
         hide_index=True,
         on_select=open_ticked,
         selection_mode="single-row",
-        key="run_list",
+        key=key,
         placeholder="",
     )
 
 
-runs = Workspace.open().runs()
-if "view" not in st.session_state:
-    # A link to a run, or a run in progress, is what someone who opens a new tab has come for.
-    session.current_table()
-    watching = "run" in st.query_params or any(run.is_active() for run in runs[:1])
-    st.session_state.view = WATCH if watching else SET_UP
-view = title_and_view("Train", [SET_UP, WATCH, ALL_RUNS] if runs else [SET_UP], "view")
+workspace = Workspace.open()
+dataset = address.dataset(workspace)
+runs = workspace.runs_of(dataset) if dataset else []
+offered = {SET_UP: True, WATCH: runs or address.named("run"), ALL_RUNS: workspace.runs(with_trashed=True)}
+# A link to a run, or a run in progress, is what someone who opens a new tab has come for.
+if address.named("run") and not address.named("view"):
+    address.put(view=WATCH)
+usual = WATCH if any(run.is_active() for run in runs[:1]) else SET_UP
+with title_bar("Train"):
+    pick_dataset(workspace, dataset)
+    view = pick_view("train", {name: title for name, title in VIEWS.items() if offered[name]}, usual)
 
-with view_area(view, [SET_UP, WATCH, ALL_RUNS]):
+with view_area(view, VIEWS):
     if view == SET_UP:
-        if data := ready_data():
-            run_form.show(data)
+        if (build := ready_build(dataset)) and dataset:
+            run_form.show(dataset, build)
     elif view == WATCH:
-        left, right = st.columns([3, 2])
-        with left:
-            run = pick_run(runs)
-        with right:
-            run_view.manage(run)
-        run_view.show(run)
+        bar = st.container(horizontal=True, horizontal_alignment="distribute")
+        with bar:
+            run = pick_run(workspace, runs)
+        if run and run.is_present():
+            with bar:
+                run_view.manage(run)
+            run_view.show(run)
+        elif run:
+            trash_view.show_gone(run)
     else:
-        list_runs(runs)
+        list_runs(workspace, dataset.id if dataset else None)

@@ -43,8 +43,9 @@ def visit(monkeypatch, tmp_path):
     script.write_text("import app\napp.main()\n")
     shutil.copytree(dashboard_folder() / "pages", tmp_path / "pages", ignore=lambda *_: ["components"])
 
-    def opened(page=None):
+    def opened(page=None, **address):
         app = AppTest.from_file(str(script), default_timeout=180).run()
+        app.query_params.update(address)
         if page:
             app.switch_page(f"pages/{page}.py").run()
         assert not app.exception

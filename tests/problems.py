@@ -9,6 +9,7 @@ import pandas as pd
 import pu_core
 from benchmarks.double import mixture
 from pu_core.data.columns import typed
+from pu_core.data.definition import Choices, DatasetDefinition, Purpose
 from pu_core.data.labels import Labels
 from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import profile_columns
@@ -17,9 +18,14 @@ from pu_core.data.spec import make_spec
 from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.execution.execute import execute
+from pu_core.io.tables.formats import ReadOptions
 from pu_core.io.tables.reader import read_table
 from pu_core.methods.registry import find_method
+from pu_core.review.verdicts import record
 from pu_core.training.fitting import Fitter
+from pu_core.workspace.datasets.building import Build, next_run
+from pu_core.workspace.datasets.sources import Sources
+from pu_core.workspace.results import Results
 from pu_core.workspace.spec import RunSpec
 
 _QUICK = {
@@ -124,9 +130,49 @@ def spec_for(workspace, table=None, method="biased", settings=None, data=None, e
         "shop.csv", profile_columns(cells), "bought", None, [("card", "loyal")] * ("card" in cells)
     )
     if edges is not None:
-        described = replace(described, edges=workspace.add_table(edges))
-    described = replace(described, table=workspace.add_table(cells), **data or {})
+        described = replace(described, edges=workspace.content.add_table(edges))
+    described = replace(described, table=workspace.content.add_table(cells), **data or {})
     return RunSpec(described, method, quick_settings(method, **settings or {}), **options)
+
+
+def as_upload(table, name="shop.csv"):
+    """A table, or a file's text, as an upload."""
+    return [(name, (table if isinstance(table, str) else table.to_csv(index=False)).encode())]
+
+
+def stored_source(workspace, table, name="shop.csv"):
+    return Sources(workspace.content).load(as_upload(table, name), ReadOptions())
+
+
+def stored_dataset(workspace, table=None, **choices):
+    source = stored_source(workspace, customers() if table is None else table)
+    return workspace.datasets.create("shop.csv", DatasetDefinition(source, choices=Choices(**choices)))
+
+
+def attach(workspace, dataset, purpose, table, name="list.csv"):
+    source = Sources(workspace.content).load_second(as_upload(table, name))
+    dataset.change(lambda definition: definition.attaching(Purpose(purpose), source))
+
+
+def built(workspace, dataset):
+    return Build(dataset.name(), dataset.definition(), workspace.content)
+
+
+def trained(workspace, dataset, method="elkan-noto", **options):
+    """The results of a quick run on the data set as it is now."""
+    spec = replace(
+        next_run(dataset, built(workspace, dataset)),
+        method=method,
+        settings=quick_settings(method),
+        **options,
+    )
+    execute(workspace, run := workspace.create_run(spec, claimed=True))
+    assert run.failure() is None
+    return Results(workspace, run)
+
+
+def give(results, rows, verdicts):
+    return record(results, pd.DataFrame({"verdict": verdicts}, rows))
 
 
 def finished_run(workspace, *arguments, listener=None, **options):

@@ -11,7 +11,7 @@ from pu_core.workspace.spec import RunSpec
 def no_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
-    monkeypatch.setattr(devices, "nvidia_card", lambda: None)
+    monkeypatch.setattr(devices, "nvidia_gpu", lambda: None)
     return monkeypatch
 
 
@@ -24,7 +24,7 @@ def test_without_a_gpu_auto_is_the_cpu_and_cuda_is_refused(no_gpu):
 
 @pytest.mark.parametrize(("built_for", "remedy"), [(None, "Install a CUDA build"), ("13.0", "driver")])
 def test_a_card_that_torch_cannot_use_is_explained(no_gpu, built_for, remedy):
-    no_gpu.setattr(devices, "nvidia_card", lambda: "NVIDIA RTX 4090")
+    no_gpu.setattr(devices, "nvidia_gpu", lambda: "NVIDIA RTX 4090")
     no_gpu.setattr(torch.version, "cuda", built_for)
     with pytest.raises(InputError, match=f"NVIDIA RTX 4090.*{remedy}"):
         devices.find_hardware().resolve("cuda")

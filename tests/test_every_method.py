@@ -46,7 +46,7 @@ def image_spec(workspace, name, encoder):
     data, _ = make_spec("a.zip", roles.profile_columns(cells), "folder", None)
     settings = quick_settings(name, encoder=encoder, image_size=16)
     return RunSpec(
-        replace(data, table=workspace.add_table(cells), sampling="single-sample"), name, settings, 0.4
+        replace(data, table=workspace.content.add_table(cells), sampling="single-sample"), name, settings, 0.4
     )
 
 

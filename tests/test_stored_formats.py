@@ -1,6 +1,10 @@
 """What each released format stored still opens, whole. The fixtures are synthetic, and never remade."""
 
+import itertools
+import shutil
 import zipfile
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +12,18 @@ import pandas as pd
 import pytest
 
 import pu_core
+from pu_core.data.roles import VERDICT
 from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.reporting.summary import priors_in_words, run_summary
-from pu_core.review.verdicts import verdicts_of
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import FORMAT
 from pu_core.workspace.saved_spec import on_new_data
+from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
+from tests.problems import built
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -52,7 +58,7 @@ def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tm
 def test_stored_verdicts_and_settings_still_open(tmp_path):
     workspace, rows = unpacked(2, tmp_path)
     results = Results(workspace, workspace.runs()[-1])
-    assert verdicts_of(results)[RankedRows(results).ranking.index[:3]].tolist() == [
+    assert results.verdicts()["verdict"][RankedRows(results).ranking.index[:3]].tolist() == [
         "positive",
         "negative",
         "unsure",
@@ -66,3 +72,63 @@ def test_a_stored_image_model_gives_the_same_scores():
     model = pu_core.load_model(FIXTURES / "images-1.pumodel")
     images = np.arange(3 * 8 * 8 * 3).reshape(3, 8, 8, 3) * 37 % 251
     assert model.predict_proba(images)[:, 1] == pytest.approx(model.origin["expected"], abs=1e-9)
+
+
+def contents(workspace):
+    """Each data set's name, definition, verdicts and runs."""
+    return {
+        dataset.name(): (
+            dataset.definition(),
+            dataset.verdicts.entries().drop(columns="time").to_dict(),
+            [run.id for run in workspace.runs_of(dataset)],
+        )
+        for dataset in workspace.datasets.all()
+    }
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_stored_run_gets_a_data_set_that_builds_its_data_again(version, tmp_path):
+    workspace, _ = unpacked(version, tmp_path)
+    assert sum(len(runs) for *_, runs in contents(workspace).values()) == len(workspace.runs())
+    for dataset in workspace.datasets.all():
+        old, new = spec_of(workspace.runs_of(dataset)[0]).data, built(workspace, dataset).spec
+        same = {"name": "", "positive": None, "copies": ""}
+        assert replace(new, **same) == replace(old, **same)
+
+
+def test_a_table_without_runs_and_verdicts_merged_into_a_table_are_carried_over(tmp_path):
+    workspace, rows = unpacked(2, tmp_path / "old")
+    merged = rows.astype("str").assign(**{VERDICT: ["negative", "unsure", *[""] * (len(rows) - 2)]})
+    spec = spec_of(workspace.runs()[-1])
+    run = workspace.create_run(
+        replace(spec, data=replace(spec.data, table=workspace.content.add_table(merged)))
+    )
+    workspace.content.table_path(workspace.content.add_table(rows[:9])).with_suffix(".txt").write_text(
+        "lone.csv"
+    )
+    shutil.rmtree(workspace.root / "datasets")
+    (workspace.root / "workspace.json").write_text('{"format": 2}')
+    workspace = Workspace.open(workspace.root)
+    assert "lone.csv" in contents(workspace)
+    assert workspace.dataset_of(run).verdicts.entries()["verdict"].tolist() == ["negative", "unsure"]
+
+
+def test_a_migration_that_is_killed_at_any_write_loses_nothing(tmp_path, monkeypatch):
+    expected, rename = contents(unpacked(2, tmp_path / "whole")[0]), Path.replace
+    for allowed in itertools.count():
+        writes, folder = itertools.count(), tmp_path / str(allowed)
+
+        def killed(path, target, writes=writes, allowed=allowed):
+            if next(writes) == allowed:
+                raise SystemExit
+            return rename(path, target)
+
+        with monkeypatch.context() as patch, suppress(SystemExit):
+            patch.setattr(Path, "replace", killed)
+            unpacked(2, folder)
+            break
+        with zipfile.ZipFile(FIXTURES / "workspace-2.zip") as archive:
+            stored = [name for name in archive.namelist() if not name.endswith("/")]
+            assert all((folder / name).read_bytes() == archive.read(name) for name in stored)
+        assert contents(Workspace.open(folder)) == expected
+    assert allowed > 4

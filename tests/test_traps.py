@@ -11,7 +11,9 @@ import pytest
 import pu_core
 from pu_core.data import roles
 from pu_core.data.columns import typed
+from pu_core.data.definition import Choices, DatasetDefinition
 from pu_core.data.findings import check_data
+from pu_core.data.splitter import Splitter
 from pu_core.evaluation.catalogue import metrics_for
 from pu_core.evaluation.metrics import auc
 from pu_core.features.table import TablePreprocessor
@@ -20,8 +22,9 @@ from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.lists import forecast_cards
 from pu_core.reporting.report import report_bytes
 from pu_core.reporting.summary import ranking_in_words
+from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.results import Results
-from tests.problems import customers, finished_run, spec_for
+from tests.problems import customers, finished_run, spec_for, stored_source, texts
 
 SHOP = customers(2000).assign(visits=lambda table: table["visits"] + table.index / 1e7)  # no two alike
 KNOWN_ROWS, NOISE = SHOP["bought"] == 1, np.random.default_rng(1).random(2000)
@@ -29,7 +32,9 @@ KNOWN_ROWS, NOISE = SHOP["bought"] == 1, np.random.default_rng(1).random(2000)
 
 def findings_of(workspace, table, **data):
     spec = spec_for(workspace, table, data=data).data
-    return check_data(workspace.dataset(spec), spec, roles.profile_columns(workspace.table(spec.table)))
+    return check_data(
+        workspace.content.dataset(spec), spec, roles.profile_columns(workspace.content.table(spec.table))
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,7 +52,7 @@ def test_a_leak_is_named_and_its_remedy_leaves_it_out(workspace, leak):
     (finding,) = findings_of(workspace, SHOP.assign(leak=leak))
     assert '"leak"' in finding.notice.text
     assert "the label away" in finding.notice.text
-    assert list(finding.mended.features) == ["region", "spend", "visits"]
+    assert finding.mend(Choices()).roles == {"leak": roles.IGNORE}
 
 
 def test_a_column_that_only_tells_the_classes_apart_is_no_leak(workspace):
@@ -71,8 +76,11 @@ def test_duplicates_stay_on_one_side_or_can_be_dropped(workspace):
     assert (parts[:600] == parts[2000:]).all()
     assert (parts == "test").mean() == pytest.approx(0.2, abs=0.01)
     (finding,) = findings_of(workspace, table[::-1])
-    kept = workspace.dataset(finding.mended)
-    assert (len(kept.labeled), kept.labeled.sum()) == (2000, KNOWN_ROWS.sum())
+    definition = DatasetDefinition(
+        stored_source(workspace, table[::-1]), choices=finding.mend(Choices("bought"))
+    )
+    kept = Build("shop", definition, workspace.content).dataset.labels
+    assert (len(kept), kept.n_labeled) == (2000, KNOWN_ROWS.sum())
 
 
 def test_a_split_follows_a_group_or_time_or_says_why_it_cannot(workspace):
@@ -129,7 +137,7 @@ def test_preprocessing_is_fitted_on_training_rows_only(workspace):
 
 def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
     inputs, labeled = typed(pd.DataFrame({"zip": [f"z{n % 700}" for n in range(2000)]})), NOISE < 0.3
-    features, prepared = TablePreprocessor.fit(inputs).for_training(inputs, labeled, 0)
+    features, prepared = TablePreprocessor.fit(inputs).for_training(inputs, labeled, Splitter(), 0)
     assert auc(prepared[:, -1], labeled) < 0.55 < auc(features.transform(inputs)[:, -1], labeled)
 
 
@@ -147,3 +155,21 @@ def test_every_figure_says_its_footing_and_the_report_its_calibration(workspace)
         "Rests on the prior",
     ]
     assert b"not calibrated probabilities" in report_bytes(Shortlist(RankedRows(results), 50))
+
+
+def test_a_column_that_only_a_third_of_the_known_positives_have_is_a_leak(workspace):
+    (finding,) = findings_of(workspace, SHOP.assign(case=np.where(KNOWN_ROWS & (NOISE < 0.2), NOISE, np.nan)))
+    assert '"case" gives the label away' in finding.notice.text
+    assert not findings_of(
+        workspace, SHOP.assign(case=np.where(SHOP["truth"] & (NOISE < 0.2), NOISE, np.nan))
+    )
+
+
+def test_the_wrong_positive_value_draws_a_warning(workspace):
+    data = spec_for(workspace, SHOP, data={"positive": "0", "truth": None}).data
+    assert "Most rows are known positives" in texts(workspace.content.dataset(data).warnings)
+
+
+def test_a_german_customer_number_is_an_id(workspace):
+    numbers = 100_000 + np.random.default_rng(0).permutation(800_000)[:2000]
+    assert spec_for(workspace, SHOP.iloc[:, 1:].assign(Kundennummer=numbers)).data.id == "Kundennummer"

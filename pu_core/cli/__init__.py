@@ -29,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"pu-studio: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
+        print(" ".join(["pu-studio: Interrupted.", *map(str, interruption.args)]), file=sys.stderr)
         return 130
 
 
@@ -59,6 +60,10 @@ def _parser() -> argparse.ArgumentParser:
         add("--sheet", metavar="NAME", help="of an Excel file")
         add("--second-sheet", metavar="NAME", help="of an Excel file of positives, loyal rows or edges")
         add("--edges", type=Path, metavar="FILE", help="a graph's edge list: two columns of IDs")
+
+    def exclusions(add: Any) -> None:
+        help = "a file of IDs to keep off every list; repeatable"
+        add("--exclude", type=Path, action="append", default=[], metavar="PATH", help=help)
 
     def problem(add: Any) -> None:
         reading(add)
@@ -97,6 +102,8 @@ def _parser() -> argparse.ArgumentParser:
         add(
             "--loyal-file", type=Path, metavar="FILE", help="instead: a list of their IDs, or a table of them"
         )
+        help = "the values of --loyal that mean loyal, if not obvious; repeatable"
+        add("--loyal-value", action="append", default=[], metavar="VALUE", help=help)
         add("--loyal-prior", type=float, metavar="P", help="the population's share of interested and loyal")
         add("--spec", type=Path, metavar="FILE.json", help="repeat saved settings on this data")
         add("--sampling", choices=SAMPLINGS, help="how the positives were collected")
@@ -125,6 +132,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
     add("--cross-fit", action="store_true", help="rank by models that did not train on the rows; slower")
     add("--save-spec", type=Path, metavar="FILE.json", help="also save the settings, for --spec")
+    exclusions(add)
     problem(add)
 
     add = command("compare", "Rank methods on the same held-out rows.")
@@ -140,6 +148,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, required=True, metavar="FILE.csv", help="where to save the scores")
     add("--top", type=int, metavar="N", help="keep only the N best rows, best first")
     add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
+    exclusions(add)
     add("--scheduler", metavar="ADDRESS", help="score a folder of Parquet files on this Dask cluster")
 
     add = command("export", "Export a model as ONNX, with a script that prepares rows for it.")
@@ -151,7 +160,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, required=True, metavar="FILE.html")
     add("--top", type=int, metavar="N", help="how many rows you can act on; default: 100")
 
-    add = command("resume", "Put an interrupted run back in the queue, and wait for it.")
+    add = command("resume", "Finish an interrupted run, and write the files that it was asked for.")
     add("run_id", metavar="RUN_ID")
 
     add = command("runs", "List the workspace's runs, newest first.")

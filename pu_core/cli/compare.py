@@ -18,16 +18,18 @@ from pu_core.workspace.store import Workspace
 
 def main(arguments: argparse.Namespace) -> int:
     workspace = Workspace.open()
-    base, dataset, findings, warnings = read_problem(arguments, [*arguments.method, BASELINE], workspace)
-    base = replace(base, scheduler=arguments.scheduler)
+    problem = read_problem(arguments, [*arguments.method, BASELINE], workspace)
+    base, dataset = replace(problem.spec, scheduler=arguments.scheduler), problem.dataset
     specs = plan(base, dataset, arguments.method, arguments.seeds, arguments.prior or [base.prior])
     tell("Note", [*filter(None, {spec.download_notice() for spec in specs if spec.seed == base.seed})])
-    runs = launch(workspace, specs)
+    saved = problem.saved(workspace).spec
+    runs = launch(workspace, [replace(spec, dataset=saved.dataset) for spec in specs])
     wait_for(workspace, runs)
 
     (group,) = comparison_groups(workspace, runs)
-    warnings += [
-        *map(str, findings),
+    warnings = [
+        *problem.warnings,
+        *map(str, problem.findings),
         *dataset.warnings,
         *(f"{e.name} failed: {why}" for e in group.configurations for why in set(e.failures)),
     ]

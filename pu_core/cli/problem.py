@@ -1,25 +1,26 @@
 """From the options of train and compare to a run's spec and its data."""
 
 import argparse
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Self
 
-from pu_core.cli.shared import read_edges, reading_of, tell
+from pu_core.cli.shared import reading_of, tell
 from pu_core.data import roles
-from pu_core.data.attachments.joining import join
-from pu_core.data.dataset import Dataset, build_dataset
-from pu_core.data.findings import Finding, check_data, check_originals
-from pu_core.data.roles import KNOWN, LOYAL, ColumnProfile
-from pu_core.data.spec import DROPPED, DataSpec, make_spec
+from pu_core.data.dataset import Dataset
+from pu_core.data.definition import Choices, DatasetDefinition, Purpose
+from pu_core.data.findings import Finding
+from pu_core.data.roles import KNOWN
+from pu_core.data.spec import chosen_roles
 from pu_core.errors import InputError, listing
 from pu_core.features.encoder import full_name
 from pu_core.io.images.image_sets import skipped_warning
-from pu_core.io.sources import read_path
 from pu_core.io.tables.names import find_column
 from pu_core.io.tables.reader import Table
 from pu_core.methods.registry import find_method
 from pu_core.methods.settings import Settings
+from pu_core.workspace.datasets.building import Build
+from pu_core.workspace.datasets.exclusions import Exclusions
+from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.saved_spec import on_new_data
 from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
@@ -27,55 +28,112 @@ from pu_core.workspace.store import Workspace
 _ROLE_FLAGS = ("label", "positive", "truth", "loyal", "group", "time", "ignore", "feature", "type")
 
 
-def read_problem(
-    arguments: argparse.Namespace, methods: list[str], workspace: Workspace
-) -> tuple[RunSpec, Dataset, list[Finding], list[str]]:
-    """A spec for the first method, with every setting that one of the methods has; the data; its faults."""
+@dataclass(frozen=True)
+class CommandProblem:
+    """What a command is about to train on."""
+
+    spec: RunSpec
+    definition: DatasetDefinition
+    dataset: Dataset
+    findings: list[Finding]
+    warnings: list[str]
+
+    def saved(self, workspace: Workspace) -> Self:
+        """With its data set stored. The same command again finds the same data set."""
+        definition = self.definition
+        stored, _ = workspace.datasets.find_or_create(self.spec.data.name, definition, definition.__eq__)
+        return replace(self, spec=replace(self.spec, dataset=stored.id))
+
+
+def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: Workspace) -> CommandProblem:
+    """Its spec is for the first method, with every setting that one of the methods has."""
     if arguments.positives and (arguments.label or arguments.positive):
         raise InputError("--positives already says which are positive. Leave out --label and --positive.")
     if arguments.loyal and arguments.loyal_file:
         raise InputError("--loyal and --loyal-file both say who is loyal. Give one of them.")
-    table, id_column = read_path(arguments.data, **reading_of(arguments)), arguments.id
-    id_column, sampling, warnings = id_column and find_column(id_column, table.cells), None, []
-    second = {
-        "decimal": arguments.decimal,
-        "dates": arguments.dates,
-        "id": arguments.id,
-        "sheet": arguments.second_sheet,
-    }
-    for path, column in ((arguments.positives, KNOWN), (arguments.loyal_file, LOYAL)):
-        if path:
-            joined = join(table, partial(read_path, path, **second), column, id_column, arguments.label)
-            table, id_column, sampling = joined.table, joined.id_column, sampling or joined.sampling
-            sampling = sampling if arguments.positives else None
-            tell("Note", [joined.report] if joined.report and joined.is_clean else [])
-            warnings += [] if joined.is_clean else [joined.report]
-    profiles = roles.profile_columns(table.cells)
-    if arguments.spec:
-        spec, suggested = _saved(arguments, table), list[str]()
-    else:
-        data, suggested = _data_spec(arguments, table.name, profiles, id_column)
-        spec = RunSpec(replace(data, sampling=sampling or data.sampling))
+    definition = _definition(arguments, Sources(workspace.content))
+    build = Build(definition.source.name, definition, workspace.content)
+    if arguments.id:
+        find_column(arguments.id, build.source_table.cells)
+    build.check_attachments()
+    saved = _saved(arguments, build.assembly.table) if arguments.spec else None
+    choices = Choices.of(saved.data, build.profiles) if saved else _choices(arguments, build)
+    choices = replace(choices, match_column=arguments.id, sampling=arguments.sampling or choices.sampling)
+    build = replace(build, definition=replace(definition, choices=choices))
+
+    spec = replace(saved or RunSpec(build.spec), data=build.spec, version=definition.source.version)
     method = find_method(methods[0] or spec.method).name
     given = {name: getattr(arguments, name) for name in ("seed", "device", "loyal_prior")}
     spec = replace(
         spec,
-        data=replace(spec.data, sampling=arguments.sampling or spec.data.sampling),
         method=method,
         settings=(spec.settings if method == spec.method else {})
         | _settings(arguments, [method, *methods[1:]]),
         **{name: value for name, value in given.items() if value is not None},
     )
-    edges = read_edges(arguments)
-    dataset = build_dataset(table.cells, spec.data, edges)
-    tell("Note", [*table.notes, *dataset.notes[:1]])
-    stored: dict[str, Any] = {"table": workspace.add_table(table.cells, table.name)}
-    if edges is not None:
-        stored["edges"] = workspace.add_table(edges, arguments.edges.name)
-    findings = check_data(dataset, spec.data, profiles)
-    warnings = [*skipped_warning(table), *warnings, *suggested, *dataset.notes[1:]]
-    warnings += check_originals(dataset, table.originals)
-    return replace(spec, data=replace(spec.data, **stored)), dataset, findings, warnings
+    warnings = _tell_of_data(build) + ([] if saved else build.assigned[1])
+    return CommandProblem(spec, build.definition, build.dataset, build.findings, warnings)
+
+
+def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefinition:
+    choices = Choices(label=arguments.label, match_column=arguments.id)
+    definition = DatasetDefinition(sources.load(arguments.data, reading_of(arguments)), choices=choices)
+    named = [
+        (Purpose.POSITIVES, arguments.positives),
+        (Purpose.LOYAL, arguments.loyal_file),
+        (Purpose.EDGES, arguments.edges),
+        *((Purpose.EXCLUSIONS, path) for path in getattr(arguments, "exclude", [])),
+    ]
+    for purpose, path in named:
+        if path:
+            sheet = None if purpose == Purpose.EXCLUSIONS else arguments.second_sheet
+            definition = definition.attaching(purpose, sources.load_second(path, sheet))
+    return definition
+
+
+def _choices(arguments: argparse.Namespace, build: Build) -> Choices:
+    """Unlike a stored data set, whose next version may lack a column, a command must name real ones."""
+    profiles = build.profiles
+    named = [(arguments.id, roles.ID), (arguments.truth, roles.TRUTH), (arguments.loyal, roles.LOYALTY)]
+    named += [(name, roles.IGNORE) for name in arguments.ignore]
+    named += [(name, roles.FEATURE) for name in arguments.feature]
+    label = find_column(
+        arguments.label or (KNOWN if KNOWN in profiles else roles.obvious_label(profiles)), profiles
+    )
+    kinds = (pair.rpartition("=") for pair in arguments.type)
+    return Choices(
+        label=label,
+        positive=arguments.positive and tuple(arguments.positive),
+        roles=chosen_roles(profiles, label, [(name, role) for name, role in named if name is not None]),
+        kinds={find_column(name, profiles): kind.strip().lower() for name, _, kind in kinds},
+        loyal_values=tuple(arguments.loyal_value),
+        group=arguments.group and find_column(arguments.group, profiles),
+        time=arguments.time and find_column(arguments.time, profiles),
+        drop_duplicates=arguments.drop_duplicates,
+    )
+
+
+def _tell_of_data(build: Build) -> list[str]:
+    """Print the notes on how the files were read, and return the warnings."""
+    joined = build.assembly.contributions
+    try:
+        dataset = build.dataset
+    except InputError as error:  # a doubt about a file may be the cause
+        raise InputError(
+            " ".join([str(error), *(each.report for each in joined if not each.is_clean)])
+        ) from error
+    files = build.definition.attached(Purpose.EXCLUSIONS)
+    excluded = [Exclusions.of((file,), build.identity, build.content) for file in files]
+    for exclusions in excluded:
+        if not exclusions.rows.any():
+            raise InputError(exclusions.contributions[0].report)
+    contributions = [*joined, *(exclusions.contributions[0] for exclusions in excluded)]
+    table = build.assembly.table
+    tell(
+        "Note", [*(each.report for each in contributions if each.is_clean), *table.notes, *dataset.notes[:1]]
+    )
+    doubts = [each.report for each in contributions if not each.is_clean]
+    return [*skipped_warning(table), *doubts, *dataset.notes[1:], *build.warnings()]
 
 
 def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
@@ -94,22 +152,6 @@ def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
     ):
         raise InputError("--spec already says what each column is for. Leave out --id.")
     return spec
-
-
-def _data_spec(
-    arguments: argparse.Namespace, name: str, profiles: dict[str, ColumnProfile], id_column: str | None
-) -> tuple[DataSpec, list[str]]:
-    loyal = LOYAL if arguments.loyal_file else arguments.loyal
-    named = [(id_column, roles.ID), (arguments.truth, roles.TRUTH), (loyal, roles.LOYALTY)]
-    named += [(name, roles.IGNORE) for name in arguments.ignore]
-    named += [(name, roles.FEATURE) for name in arguments.feature]
-    chosen = [(name, role) for name, role in named if name is not None]
-    label = arguments.label or (KNOWN if KNOWN in profiles else roles.obvious_label(profiles))
-    kinds = [(pair.rpartition("=")[0], pair.rpartition("=")[2].strip().lower()) for pair in arguments.type]
-    data, warnings = make_spec(
-        name, profiles, label, arguments.positive, chosen, kinds, arguments.group, arguments.time
-    )
-    return replace(data, copies=DROPPED) if arguments.drop_duplicates else data, warnings
 
 
 def _settings(arguments: argparse.Namespace, names: list[str]) -> Settings:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from pu_core.cli.shared import check_outputs
+from pu_core.cli.outputs import REPORT, check_outputs
 from pu_core.errors import InputError
 from pu_core.files import write_bytes
 from pu_core.ranking.ranked import RankedRows
@@ -14,12 +14,14 @@ from pu_core.workspace.store import Workspace
 
 
 def main(arguments: argparse.Namespace) -> None:
-    check_outputs([arguments.out], [])
+    check_outputs([(arguments.out, REPORT)])
     workspace = Workspace.open()
     run = workspace.run(arguments.run_id)
     if run.state() != State.FINISHED:
         raise InputError(f"The run {run.id} is {run.state()}, and has no results. Name a finished one.")
     ranked = RankedRows(Results(workspace, run))
+    if ranked.ranking.empty:
+        raise InputError("The exclusions leave nobody to list. Remove one on the dashboard's Use page.")
     if arguments.top is not None and not 1 <= arguments.top <= len(ranked.ranking):
         raise InputError(
             f"The top {arguments.top} rows were asked for. Ask for 1 to {len(ranked.ranking):,}."

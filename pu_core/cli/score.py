@@ -3,32 +3,59 @@
 import argparse
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pu_core.cli.shared import check_outputs, read_edges, reading_of, tell
+from pu_core.cli.outputs import SCORES, check_outputs
+from pu_core.cli.shared import read_edges, reading_of, tell
+from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.errors import InputError, counted
 from pu_core.export.model_file import load_model
 from pu_core.export.scoring import Scoring, write_scores
 from pu_core.io.images.image_sets import skipped_warning
 from pu_core.io.sources import read_image_path, read_path
+from pu_core.io.tables.formats import NO_HEADER
 from pu_core.io.tables.partitions import partitions, read_partitions
 from pu_core.io.tables.prefetch import WORTH_A_PROCESS, Read, prefetch
-from pu_core.io.tables.reader import read_batches
+from pu_core.io.tables.reader import read_batches, read_file
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
 
 
 def main(arguments: argparse.Namespace) -> None:
-    check_outputs([arguments.out], inputs=[arguments.data, arguments.model, arguments.edges])
+    files = partitions(arguments.data)
+    inputs = [arguments.data, *files, arguments.model, arguments.edges, *arguments.exclude]
+    check_outputs([(arguments.out, SCORES)], inputs)
     if arguments.top is not None and arguments.top < 1:
         raise InputError(f"The top {arguments.top} rows were asked for. Ask for 1 or more.")
     model, notes = load_model(arguments.model), list[str]()
-    scoring, files = Scoring(model, arguments.reasons), partitions(arguments.data)
+    lists = [read_file(path, header_row=NO_HEADER) for path in arguments.exclude]
     tell("Note", model.download_notices())
+    for has_places in (False, True):
+        scoring = Scoring(model, arguments.reasons, [ExclusionFilter(each) for each in lists], has_places)
+        rows, flagged = _score(arguments, scoring, files, notes)
+        if scoring.has_places or not scoring.n_repeats:
+            break  # or else an ID came again after the header was written
+    notes += [
+        f"{each.listed.name} excludes {counted(each.matched, 'row')}."
+        for each in scoring.exclusions
+        if each.matched
+    ]
+    tell("Note", list(dict.fromkeys(notes)))
+    tell("Warning", scoring.warnings())
+    if not model.calibrated:
+        tell("Note", [calibration_in_words(model)])
+    print(f"Saved {arguments.out}: {counted(rows, 'row')}, {flagged:,} flagged.")
+
+
+def _score(
+    arguments: argparse.Namespace, scoring: Scoring, files: dict[Path, dict[str, str]], notes: list[str]
+) -> tuple[int, int]:
+    model = scoring.model
     with ExitStack() as stack:
         parts: Iterable[Any]
         if arguments.scheduler:
@@ -46,19 +73,13 @@ def main(arguments: argparse.Namespace) -> None:
             parts = (
                 (scoring.scores(cells, edges), cells) for cells in _batches(arguments, model, files, notes)
             )
-        rows, flagged = write_scores(scoring.finished(parts, arguments.top), arguments.out)
-    tell("Note", list(dict.fromkeys(notes)))
-    tell("Warning", scoring.warnings())
-    if not model.calibrated:
-        tell("Note", [calibration_in_words(model)])
-    print(f"Saved {arguments.out}: {counted(rows, 'row')}, {flagged:,} flagged.")
+        return write_scores(scoring.finished(parts, arguments.top), arguments.out)
 
 
 def _batches(
     arguments: argparse.Namespace, model: Model, files: dict[Path, dict[str, str]], notes: list[str]
 ) -> Iterable[pd.DataFrame]:
-    path, reading = arguments.data, reading_of(arguments)
-    reading["id"] = model.id_column
+    path, reading = arguments.data, asdict(replace(reading_of(arguments), id=model.id_column))
     takes_images = model.preprocessor.input_noun == "image"
     if files and not takes_images:
         batches = _streamed(partial(read_partitions, files, **reading), files, notes)

@@ -4,9 +4,7 @@ import argparse
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import fields
-from pathlib import Path
-from typing import Any
+from dataclasses import fields, replace
 
 import pandas as pd
 from tqdm import tqdm
@@ -19,11 +17,11 @@ from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 
 
-def reading_of(arguments: argparse.Namespace) -> dict[str, Any]:
+def reading_of(arguments: argparse.Namespace) -> ReadOptions:
     if arguments.header_row is not None and arguments.header_row < 1:
         raise InputError(f"There is no row {arguments.header_row}. Count the header's row from 1.")
-    reading = {each.name: getattr(arguments, each.name, None) for each in fields(ReadOptions)}
-    return reading | {"separator": "\t" if arguments.separator == "tab" else arguments.separator}
+    reading = ReadOptions(**{each.name: getattr(arguments, each.name, None) for each in fields(ReadOptions)})
+    return replace(reading, separator="\t") if reading.separator == "tab" else reading
 
 
 def read_edges(arguments: argparse.Namespace) -> pd.DataFrame | None:
@@ -41,29 +39,20 @@ def wait_for(workspace: Workspace, runs: list[Run]) -> None:
                 queue.wake(workspace)
                 time.sleep(0.5)
     except KeyboardInterrupt:
-        for run in filter(Run.is_active, runs):
-            run.cancel()
-        raise
+        unfinished = [run for run in runs if run.is_active()]
+        for run in unfinished:
+            run.interrupt()
+        raise KeyboardInterrupt(how_to_resume(unfinished)) from None
     finally:
         queue.rest(workspace)
-
-
-def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Refuse now what would otherwise fail, or destroy a file, after all the work."""
-    taken = {path.expanduser().resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is named twice, and would be overwritten. Save under another name.")
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
-        if path.suffix.lower() in (".xls", ".ods", ".parquet"):
-            tell(
-                "Warning",
-                [f"{path} will not be in the format of its name. Tables are saved as CSV or .xlsx."],
-            )
-        taken.add(path.resolve())
 
 
 def tell(kind: str, messages: Sequence[str]) -> None:
     for message in messages:
         print(f"{kind}: {message}", file=sys.stderr)
+
+
+def how_to_resume(runs: list[Run]) -> str:
+    if len(runs) == 1:
+        return f"`pu-studio resume {runs[0].id}` goes on from where it was."
+    return "`pu-studio runs` lists the unfinished runs, and `pu-studio resume` goes on with one."

@@ -9,56 +9,62 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from pu_core.cli.problem import read_problem
-from pu_core.cli.shared import check_outputs, tell
+from pu_core.cli.outputs import MODEL, SCORES, SETTINGS, RunOutputs, check_outputs
+from pu_core.cli.problem import CommandProblem, read_problem
+from pu_core.cli.shared import how_to_resume, tell
 from pu_core.evaluation.catalogue import metrics_for
 from pu_core.execution.execute import execute
-from pu_core.export.score_file import table_bytes
-from pu_core.files import write_bytes
-from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.progress import progress_of
-from pu_core.reporting.summary import priors_in_words, ranking_in_words, run_summary
+from pu_core.reporting.summary import priors_in_words, run_summary
 from pu_core.training.cache import Cache
 from pu_core.workspace.events import Event
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
-from pu_core.workspace.saved_spec import spec_bytes
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
 
 
 def main(arguments: argparse.Namespace) -> int:
     inputs = [arguments.data, arguments.positives, arguments.loyal_file, arguments.edges, arguments.spec]
-    check_outputs([arguments.out, arguments.ranking, arguments.save_spec], inputs)
+    outputs = [(arguments.out, MODEL), (arguments.ranking, SCORES), (arguments.save_spec, SETTINGS)]
+    check_outputs(outputs, [*inputs, *arguments.exclude])
     workspace = Workspace.open()
-    spec, dataset, findings, warnings = read_problem(arguments, [arguments.method], workspace)
-    prior = spec.prior if arguments.prior is None else arguments.prior
-    spec = replace(spec, prior=prior, cross_fit=arguments.cross_fit or spec.cross_fit)
-    spec.check(dataset)
-    tell("Note", [*filter(None, [spec.download_notice()])])
-    run = workspace.create_run(spec, claimed=True)
-    tell("Warning", early := [*warnings, *map(str, findings)])  # now, while it is worth stopping
+    problem = read_problem(arguments, [arguments.method], workspace)
+    prior = problem.spec.prior if arguments.prior is None else arguments.prior
+    spec = replace(problem.spec, prior=prior, cross_fit=arguments.cross_fit or problem.spec.cross_fit)
+    spec.check(problem.dataset)
+    wanted = RunOutputs.of(arguments.out, arguments.ranking, arguments.save_spec)
+    return train_and_tell(workspace, replace(problem, spec=spec).saved(workspace), wanted, arguments)
+
+
+def train_and_tell(
+    workspace: Workspace, problem: CommandProblem, outputs: RunOutputs, arguments: argparse.Namespace
+) -> int:
+    tell("Note", [*filter(None, [problem.spec.download_notice()])])
+    run = workspace.create_run(problem.spec, claimed=True)
+    outputs.promise(run)
+    tell(
+        "Warning", early := [*problem.warnings, *map(str, problem.findings)]
+    )  # now, while it is worth stopping
     cache = Cache()
-    cache.get("data", spec_of(run).data, lambda: dataset)
-    cache.get("checks", spec_of(run).data, lambda: findings)
-    _execute_with_progress(workspace, run, cache)
+    cache.get("data", spec_of(run).data, lambda: problem.dataset)
+    cache.get("checks", spec_of(run).data, lambda: problem.findings)
+    try:
+        _execute_with_progress(workspace, run, cache)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(how_to_resume([run])) from None
 
     summary = RunSummary.of(run)
     if summary.outcome is None:
         failure = summary.failure
-        print(f"pu-studio: {failure.message if failure else 'The run was cancelled.'}", file=sys.stderr)
+        print(
+            f"pu-studio: {failure.message if failure else f'The run was {summary.state}.'}", file=sys.stderr
+        )
         return 2 if failure and summary.state == State.FAILED and not failure.unexpected else 1
-    write_bytes(arguments.out, run.model_path.read_bytes())
     results = Results(workspace, run)
-    if arguments.ranking:
-        ranked = RankedRows(results)
-        write_bytes(arguments.ranking, table_bytes(ranked.ranking, arguments.ranking.name))
-        if not ranked.is_out_of_fold:
-            tell("Note", [f"{ranking_in_words(ranked)} --cross-fit avoids that."])
-    if arguments.save_spec:
-        write_bytes(arguments.save_spec, spec_bytes(spec))
-    told = {finding.notice for finding in findings}
+    outputs.write(results)
+    told = {finding.notice for finding in problem.findings}
     late = [notice.text for notice in summary.outcome.notices if notice not in told]
     tell("Warning", late)
     if arguments.json:

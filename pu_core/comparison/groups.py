@@ -15,7 +15,7 @@ from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import ALL_METRICS, Metric, metrics_for
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.methods.registry import find_method
-from pu_core.workspace.listing import DAMAGED, RunSummary
+from pu_core.workspace.listing import UNREADABLE, RunSummary
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
 from pu_core.workspace.spec import RunSpec, spec_of
@@ -109,10 +109,10 @@ class ComparisonGroup:
         return table[table.nunique(axis=1, dropna=False) > 1].fillna("")
 
 
-def comparisons(workspace: Workspace) -> dict[str, list[Run]]:
+def comparisons(runs: list[Run]) -> dict[str, list[Run]]:
     """The runs of each comparison, the newest comparison first."""
     found: dict[str, list[Run]] = {}
-    for run in workspace.runs():
+    for run in runs:
         with suppress(InputError):
             if comparison := spec_of(run).comparison:
                 found.setdefault(comparison, []).append(run)
@@ -124,7 +124,7 @@ def comparison_groups(workspace: Workspace, runs: list[Run]) -> list[ComparisonG
     for run in sorted(runs, key=lambda run: run.id):
         summary = RunSummary.of(run)
         spec = summary.spec
-        if spec is None or summary.state == DAMAGED:
+        if spec is None or summary.state in UNREADABLE:
             continue
         configurations = grouped.setdefault(_problem(spec), {})
         configuration = configurations.setdefault(

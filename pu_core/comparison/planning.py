@@ -97,9 +97,12 @@ def read_priors(text: str) -> list[float | None]:
     """
     words = text.replace("%", " ").replace(";", " ").replace(", ", " ").split() or ["?"]
     try:
-        return [None if word == "?" else float(word) / 100 for word in words]
+        priors = [None if word == "?" else float(word) / 100 for word in words]
     except ValueError:
         raise InputError(f"Cannot read the priors {listing([text])}. Write them like: 10 12.5 20") from None
+    if not all(prior is None or 0 < prior < 1 for prior in priors):
+        raise InputError(f"The priors {listing([text])} are in percent, so each must lie between 0 and 100.")
+    return priors
 
 
 def _check_size(n_seeds: int, per_seed: int) -> None:

@@ -9,7 +9,14 @@ from scipy import sparse
 
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.sources import as_pictures
-from pu_core.io.tables.cells import as_categories, as_numbers, distinct_cells, holds_numbers, unreadable
+from pu_core.io.tables.cells import (
+    as_categories,
+    as_keys,
+    as_numbers,
+    distinct_cells,
+    holds_numbers,
+    unreadable,
+)
 from pu_core.io.tables.dates import as_dates, holds_dates
 
 NUMBER = "number"
@@ -17,6 +24,7 @@ CATEGORY = "category"
 DATE = "date"
 TEXT = "text"
 IMAGE = "image"
+NODE = "node"  # the IDs of a graph's nodes, where they have no other column
 
 
 def kind_of(column: pd.Series) -> str:
@@ -33,8 +41,9 @@ _READERS: dict[str, Callable[[pd.Series], Any]] = {
     CATEGORY: as_categories,
     DATE: as_dates,
     TEXT: lambda column: column.astype("str").fillna("").array,
+    NODE: lambda column: as_keys(column).astype(object).reset_index(drop=True),
 }
-KINDS = tuple(_READERS)
+KINDS = (NUMBER, CATEGORY, DATE, TEXT)  # those that users can choose
 
 
 def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
@@ -59,6 +68,8 @@ def kind_by_type(column: pd.Series) -> str:
     """The kind of a column that `with_kinds` made."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return CATEGORY
+    if column.dtype == object:
+        return NODE
     return {"f": NUMBER, "M": DATE}.get(column.dtype.kind, TEXT)
 
 

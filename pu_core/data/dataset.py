@@ -1,17 +1,18 @@
 """A table with its columns' roles settled: the problem that a run solves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from pu_core.data.attachments.edges import graph_of
-from pu_core.data.checks.columns import code_warnings, label_warnings, time_warnings
+from pu_core.data.checks.columns import code_warnings, label_warnings, majority_warnings, time_warnings
 from pu_core.data.checks.leaks import telling_looks
 from pu_core.data.columns import unreadable_warnings, with_kinds
 from pu_core.data.duplicates.images import sketches_of
 from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
+from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import (
     Positive,
     check_counts,
@@ -25,6 +26,7 @@ from pu_core.data.labels import Labels, make_labels
 from pu_core.data.sampling import SINGLE_SAMPLE, check_sampling
 from pu_core.data.spec import DROPPED, TOGETHER, DataSpec
 from pu_core.data.splitter import Splitter
+from pu_core.data.verdicts import POSITIVE
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.images.image_sets import FILE, innermost_folders
 from pu_core.io.images.pictures import PICTURE
@@ -67,12 +69,21 @@ class _Marks:
         )
 
 
-def build_dataset(cells: pd.DataFrame, spec: DataSpec, edges: pd.DataFrame | None = None) -> Dataset:
+def build_dataset(
+    cells: pd.DataFrame,
+    spec: DataSpec,
+    edges: pd.DataFrame | None = None,
+    verdicts: pd.DataFrame | None = None,
+) -> Dataset:
+    """`verdicts` is indexed by the rows' positions in `cells`."""
     check_sampling(spec.sampling)
     if not spec.features:
         raise InputError("No column is left to learn from. Give at least one column the role of feature.")
     positive = spec.positive or obvious_positive(cells[spec.label])
     marks = _read_marks(cells, spec, positive)
+    if verdicts is not None:
+        found = verdicts["verdict"].reindex(marks.rows) == POSITIVE
+        marks = replace(marks, labeled=marks.labeled | found.to_numpy())
     inputs = with_kinds(_rows_of(cells, marks.rows), spec.features)
     duplicates, kept, warnings = _find_copies(cells, inputs, marks, spec, has_edges=edges is not None)
     if not kept.all():
@@ -95,6 +106,8 @@ def build_dataset(cells: pd.DataFrame, spec: DataSpec, edges: pd.DataFrame | Non
     )
 
     warnings += about_loyal
+    warnings += RowIdentity(cells, spec.id).warnings()
+    warnings += [] if spec.hiding else majority_warnings(labels.labeled, spec.noun)
     warnings += label_warnings(
         as_keys(cells[spec.label]),
         {as_key(value) for value in positive_values(positive)},
@@ -129,7 +142,7 @@ def _groups(cells: pd.DataFrame, spec: DataSpec) -> pd.Series | None:
 
 def _read_marks(cells: pd.DataFrame, spec: DataSpec, positive: Positive) -> _Marks:
     labeled = find_positives(cells[spec.label], spec.positive)
-    loyal = find_loyal(cells[spec.loyal], positive) if spec.loyal else None
+    loyal = find_loyal(cells[spec.loyal], positive, spec.loyal_values) if spec.loyal else None
     masking = spec.hiding
     if masking is None:
         truth = true_classes(cells[spec.truth], positive) if spec.truth else None

@@ -7,9 +7,10 @@ import pandas as pd
 from pu_core import notices
 from pu_core.data.checks.leaks import leak_in, telling_looks
 from pu_core.data.dataset import Dataset
+from pu_core.data.definition import Choices
 from pu_core.data.label_columns import FEW_POSITIVES
-from pu_core.data.roles import FEATURE, ColumnProfile
-from pu_core.data.spec import DROPPED, DataSpec
+from pu_core.data.roles import FEATURE, IGNORE, ColumnProfile
+from pu_core.data.spec import DataSpec
 from pu_core.errors import counted, listing
 from pu_core.notices import Notice
 
@@ -18,9 +19,14 @@ from pu_core.notices import Notice
 class Finding:
     notice: Notice
     remedy: str  # a button's label
-    mended: DataSpec | None = None
+    ignore: str | None = None  # the column to leave out
+    drop_duplicates: bool = False
     method: str | None = None  # to train with, where the data cannot be mended
     flag: str = ""  # the remedy on the command line
+
+    def mend(self, choices: Choices) -> Choices:
+        choices = choices.with_roles({self.ignore: IGNORE} if self.ignore else {})
+        return replace(choices, drop_duplicates=choices.drop_duplicates or self.drop_duplicates)
 
     def __str__(self) -> str:
         return f"{self.notice} {self.flag}".strip()
@@ -36,18 +42,17 @@ def check_data(
 ) -> list[Finding]:
     """With `profiles`, it also names IDs and constants that were made features."""
     findings = []
-    for name in [] if spec.is_images else spec.features:
+    for name in [] if spec.is_images else spec.columns:
         if profiles and profiles[name].role != FEATURE:
             fault = f"is a poor feature: {profiles[name].reason}."
         elif not (fault := leak_in(dataset.inputs[name], dataset.labels.labeled)):
             continue
-        rest = {other: kind for other, kind in spec.features.items() if other != name}
         message = f"The column {listing([name])} {fault}"
         findings.append(
             Finding(
                 notices.about_data(message),
                 "Leave it out",
-                replace(spec, features=rest),
+                ignore=name,
                 flag="--ignore leaves it out.",
             )
         )
@@ -63,7 +68,7 @@ def check_data(
             Finding(
                 notices.about_data(message),
                 "Keep one of each",
-                replace(spec, copies=DROPPED),
+                drop_duplicates=True,
                 flag="--drop-duplicates keeps one of each.",
             )
         )

@@ -111,14 +111,25 @@ def true_classes(column: pd.Series, positive: Positive) -> np.ndarray:
     return keys.isin(positives).to_numpy()
 
 
-def find_loyal(column: pd.Series, positive: Positive = None) -> np.ndarray:
-    """Read a column that is coded in an obvious way, such as 1 and 0, or else like the label."""
-    keys, obvious = as_keys(column), obvious_positive(column)
-    marked = keys.isin([obvious] if obvious else map(as_key, positive_values(positive))).to_numpy()
+def loyal_rows(column: pd.Series, positive: Positive = None, values: Sequence[str] = ()) -> np.ndarray:
+    """Mark the rows that hold `values`. Without any, the column is coded obviously or like the label."""
+    if not values:
+        obvious = obvious_positive(column)
+        values = [obvious] if obvious else positive_values(positive)
+    return holding(column, values)
+
+
+def find_loyal(column: pd.Series, positive: Positive = None, values: Sequence[str] = ()) -> np.ndarray:
+    marked = loyal_rows(column, positive, values)
     if not marked.any():
         raise InputError(
             f"No row of {listing([column.name])} is marked as loyal; it holds "
-            f"{listing(label_values(column)) or 'only blanks'}. Code the loyal as 1 or yes, and the rest as "
-            "0, no or blank."
+            f"{listing(label_values(column)) or 'only blanks'}. Say which values mean loyal "
+            "(--loyal-value), or code the loyal as 1 or yes."
         )
     return marked
+
+
+def holding(column: pd.Series, values: Sequence[str]) -> np.ndarray:
+    """Mark the rows that hold one of these values, however it is spelled."""
+    return as_keys(column).isin([as_key(value) for value in values]).to_numpy()

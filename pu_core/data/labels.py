@@ -89,8 +89,8 @@ def make_labels(
         labels = Labels(labeled, sampling, marked_loyal & labeled, marked_loyal)
         if outside.any():
             warnings.append(
-                f"The interested list lacks {outside.sum():,} of the {n_marked}. They stay unlabeled and go "
-                "to the end of the ranking, because the loyal list must hold only people who are interested "
+                f"The interested list lacks {outside.sum():,} of the {n_marked}. They stay unlabeled and off "
+                "every list, because the loyal list must hold only people who are interested "
                 f"too; {labels.loyal.sum():,} count as loyal. If the others are interested, add them to that "
                 "list."
             )

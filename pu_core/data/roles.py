@@ -20,14 +20,18 @@ IGNORE = "ignore"
 TRUTH = "true class"
 LOYALTY = "loyal"
 
-# The columns in which separate files of positives and of loyal rows, and reviewers' verdicts, are kept.
+# The columns in which separate files of positives and of loyal rows are kept.
 KNOWN = "known positive"
 LOYAL = "known loyal"
-VERDICT = "review verdict"
+VERDICT = "review verdict"  # where tables of workspace format 2 keep verdicts
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "no", "nr", "number", "ref"}
+_ID_ENDINGS = ("nummer", "nr", "numero")  # as in Kundennummer
 _TRUTH_NAME = r"\b(truth|(true|actual) (class|label|y)|y true)\b"
-_LABEL_WORDS = {"label", "labeled", "labelled", "target", "class", "positive", "known", "confirmed", "s", "y"}
+_LABEL_WORDS = {
+    *("label", "labeled", "labelled", "target", "class", "s", "y"),
+    *("positive", "known", "confirmed", "interested"),
+}
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,17 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
         for profile in profiles.values()
         if profile.role == FEATURE
         and profile.kind in (NUMBER, CATEGORY)
-        and profile.name != LOYAL
+        and not {"loyal", "loyalty"} & set(words_of(profile.name))
         and (profile.distinct == 2 or profile.obvious_positive)
     ]
-    named = [profile for profile in binary if _LABEL_WORDS & set(words_of(profile.name))]
+    named = [profile for profile in binary if is_named_label(profile.name)]
     if is_image_set(profiles) and not binary:
         return next((name for name in profiles if name not in (FILE, PICTURE)), None)
     return (named or binary)[-1].name if binary else None
+
+
+def is_named_label(name: str) -> bool:
+    return bool(_LABEL_WORDS & set(words_of(name)))
 
 
 def obvious_label(profiles: dict[str, ColumnProfile]) -> str:
@@ -111,7 +119,7 @@ def _profile(column: pd.Series) -> ColumnProfile:
 def _identifies(column: pd.Series, filled: pd.Series, unique_share: float) -> bool:
     """Unique measurements are no IDs: numbers also need a telling name, or must count the rows."""
     name, words = str(column.name), words_of(str(column.name))
-    named = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+    named = bool(words) and (words[-1] in _ID_WORDS or words[-1].endswith(_ID_ENDINGS) or words[0] == "id")
     if filled.dtype != float:
         spaced = filled.head(1000).astype("str").str.contains(" ").mean()
         return unique_share > (0.5 if named else 0.98) and spaced < 0.5

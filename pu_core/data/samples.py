@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 from pu_core.locations import dashboard_folder
 
 if TYPE_CHECKING:
-    from pu_core.data.roles import ColumnProfile
-    from pu_core.data.spec import DataSpec
     from pu_core.io.tables.reader import Table
 
 
@@ -43,16 +41,6 @@ class Sample:
 
         path = dashboard_folder() / "sample_data" / f"{self.key}-edges.csv"
         return read_file(path, header_row=NO_HEADER) if self.has_edges else None
-
-    def spec(self, profiles: "dict[str, ColumnProfile]") -> "DataSpec":
-        from pu_core.data.masking import LabelMasking
-        from pu_core.data.roles import LOYALTY
-        from pu_core.data.spec import make_spec
-
-        spec, _ = make_spec(
-            self.title, profiles, self.label, self.positive, [(self.loyal, LOYALTY)] if self.loyal else []
-        )
-        return replace(spec, hiding=LabelMasking(self.label_frequency)) if self.label_frequency else spec
 
 
 SAMPLES = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pu_core.data.columns import DATE, IMAGE, KINDS, NUMBER
+from pu_core.data.columns import DATE, IMAGE, KINDS, NODE, NUMBER
 from pu_core.data.label_columns import Positive
 from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import FEATURE, ID, IGNORE, LOYALTY, TRUTH, ColumnProfile, is_image_set
@@ -36,6 +36,13 @@ class DataSpec:
     group: str | None = None  # rows that agree in this column stay on one side of a split
     time: str | None = None  # the latest rows by this column are held out
     copies: str = TOGETHER  # what becomes of rows that agree in every feature
+    loyal_values: tuple[str, ...] = ()  # those that mean loyal, if it is not obvious
+    verdicts: str | None = None  # the content hash of the verdicts so far
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The features that describe rows, as a node's ID does not."""
+        return {name: kind for name, kind in self.features.items() if kind != NODE}
 
     @property
     def is_images(self) -> bool:
@@ -59,7 +66,7 @@ class DataSpec:
 
     def role_of(self, column: str) -> str:
         named = {self.id: ID, self.truth: TRUTH, self.loyal: LOYALTY}
-        return FEATURE if column in self.features else named.get(column, IGNORE)
+        return named.get(column) or (FEATURE if column in self.features else IGNORE)
 
 
 def make_spec(
@@ -118,15 +125,21 @@ def usual_sampling(profiles: dict[str, ColumnProfile], label: str) -> str:
     return CASE_CONTROL if is_image_set(profiles) and label == FOLDER else SINGLE_SAMPLE
 
 
-def _assign_roles(
+def chosen_roles(
     profiles: dict[str, ColumnProfile], label: str, chosen: Iterable[tuple[str, str]]
-) -> tuple[dict[str, str], list[str]]:
+) -> dict[str, str]:
     roles: dict[str, str] = {}
     for name, role in chosen:
         column = find_column(name, profiles)
         if roles.setdefault(column, role) != role or (column == label and role != TRUTH):
             raise InputError(f"The column {listing([column])} is given two roles. Give it one.")
-    warnings = []
+    return roles
+
+
+def _assign_roles(
+    profiles: dict[str, ColumnProfile], label: str, chosen: Iterable[tuple[str, str]]
+) -> tuple[dict[str, str], list[str]]:
+    roles, warnings = chosen_roles(profiles, label, chosen), []
     for name, profile in profiles.items():
         if name == label or name in roles:
             continue

@@ -86,8 +86,11 @@ class DoubleTask(Task):
     def contrast_rows(self, labels: Labels) -> np.ndarray:
         return labels.population
 
+    def listable(self, labels: Labels) -> np.ndarray:
+        return labels.unlabeled & ~labels.marked_loyal
+
     def list_scores(self, scores: np.ndarray, labels: Labels) -> np.ndarray:
-        return np.where(labels.marked_loyal, 0.0, scores)
+        return scores
 
     def with_prior(self, prior: PriorEstimate) -> Self:
         """The loyal keep their share of the interested."""

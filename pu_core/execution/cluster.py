@@ -54,11 +54,11 @@ class Relay:
     def submit(self, run: Run) -> Any:
         record = run.record()
         spec, data = record["spec"], record["spec"]["data"]
-        digests = [digest for digest in (data["table"], data.get("edges")) if digest]
+        digests = [digest for digest in (data["table"], data.get("edges"), data.get("verdicts")) if digest]
         for digest in set(digests) - set(self._tables):
             # As a task's result, it is made again if the worker that holds it dies.
             self._tables[digest] = self.client.submit(
-                bytes, self.workspace.table_bytes(digest), key=f"table-{digest}"
+                bytes, self.workspace.content.table_bytes(digest), key=f"table-{digest}"
             )
         has_gpu = self._has_gpu()
         wants_gpu = record["uses_torch"] and spec["device"] in ("auto", "cuda")

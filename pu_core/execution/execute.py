@@ -37,7 +37,7 @@ def execute(
         try:
             run.end(State.FINISHED, _train(workspace, EventLog(run, listener), cache or Cache()))
         except KeyboardInterrupt:
-            run.end(State.CANCELLED)
+            run.end(State.INTERRUPTED, Failure("It was stopped from the keyboard."))
             raise
         except Exception as error:
             if run.cancel_requested():
@@ -60,7 +60,7 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
     log.write(Preparing())
     run = log.run
     spec = spec_of(run)
-    dataset = cache.get("data", spec.data, lambda: workspace.dataset(spec.data))
+    dataset = cache.get("data", spec.data, lambda: workspace.content.dataset(spec.data))
     spec.check(dataset)
     classifier = spec.classifier()
     device = _device_name(spec)

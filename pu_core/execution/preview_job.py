@@ -53,7 +53,7 @@ class PreviewJob(Job):
         from pu_core.priors.preview import preview_priors
 
         data = from_json(DataSpec, json.loads(self.path("request").read_bytes())["data"])
-        return json.dumps(asdict(preview_priors(self.workspace.dataset(data)))).encode()
+        return json.dumps(asdict(preview_priors(self.workspace.content.dataset(data)))).encode()
 
 
 if __name__ == "__main__":

@@ -84,7 +84,10 @@ class _Needs:
     def of(cls, workspace: Workspace, run: Run) -> "_Needs":
         try:
             record = run.record()
-            spec, size = record["spec"], workspace.table_path(record["spec"]["data"]["table"]).stat().st_size
+            spec, size = (
+                record["spec"],
+                workspace.content.table_path(record["spec"]["data"]["table"]).stat().st_size,
+            )
             uses_torch = record.get("uses_torch", run.id)  # format 1 does not say, so its runs share nothing
             return cls(spec.get("comparison"), uses_torch, spec.get("scheduler"), size > _ALONE_FROM_BYTES)
         except (InputError, LookupError, TypeError, OSError):

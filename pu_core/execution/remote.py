@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from pu_core.data.identity import ROW_NUMBER
 from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes, read_model
-from pu_core.export.score_file import ROW_NUMBER
 from pu_core.export.scoring import Scoring
 from pu_core.features.drift import DriftReport
 from pu_core.files import write_bytes
-from pu_core.io.tables.partitions import has_rows
+from pu_core.io.tables.partitions import first_rows
 from pu_core.io.tables.reader import read_table
 from pu_core.training.cache import Cache
 from pu_core.workspace.events import Event
@@ -38,7 +38,7 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.open(Path(folder))
         for digest, content in zip(digests, tables, strict=True):
-            write_bytes(workspace.table_path(digest), content)
+            write_bytes(workspace.content.table_path(digest), content)
         run = Run(workspace.root / "runs" / run_id)
         run.folder.mkdir()
         write_bytes(run.folder / "spec.json", record)
@@ -66,7 +66,8 @@ def score_partitions(
 ) -> Iterator[tuple[pd.DataFrame, None]]:
     """Each partition's scores in order. Only a few partitions are under way at a time."""
     model, waiting = client.submit(bytes, model_bytes(scoring.model)), deque[Any]()
-    paths, start = [path for path in files if has_rows(path)], 0
+    starts = first_rows(files)
+    paths, offsets = list(starts), iter(starts.values())
     window = 2 * max(1, len(client.nthreads()))
     while paths or waiting:
         while paths and len(waiting) < window:
@@ -76,8 +77,8 @@ def score_partitions(
             )
         scored, drift = waiting.popleft().result()
         scoring.drift.merge(drift)
+        start = next(offsets)
         scored = scored.set_axis(scored.index + start)
         if scored.columns[0] == ROW_NUMBER and scoring.model.id_column != ROW_NUMBER:
             scored[ROW_NUMBER] += start
-        start += len(scored)
         yield scored, None

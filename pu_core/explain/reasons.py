@@ -87,6 +87,9 @@ def reasons(model: Model, rows: pd.DataFrame, count: int) -> pd.DataFrame:
     """For each row, the columns that raise its score most. They describe resemblance, not cause."""
     if not 1 <= count <= MOST_REASONS:
         raise InputError(f"{count} reasons a row were asked for. Ask for 1 to {MOST_REASONS}.")
+    headings = [f"reason {rank + 1}" for rank in range(count)]
+    if rows.empty:
+        return pd.DataFrame(columns=headings, index=rows.index, dtype="str")
     preprocessor = table_preprocessor(model)
     cells, typed = preprocessor.select(rows), preprocessor.typed(rows)
     names = (
@@ -102,7 +105,7 @@ def reasons(model: Model, rows: pd.DataFrame, count: int) -> pd.DataFrame:
     for number, place in enumerate(places):
         at, ranks = np.nonzero((order == number) & (pushes[:, [number]] > _SMALLEST_PUSH))
         texts[at, ranks] = _sentences(preprocessor.columns[place], cells.iloc[:, place], at)
-    return pd.DataFrame(texts, rows.index, [f"reason {rank + 1}" for rank in range(count)], dtype="str")
+    return pd.DataFrame(texts, rows.index, headings, dtype="str")
 
 
 def _sentences(column: Any, cells: pd.Series, at: np.ndarray) -> list[str]:

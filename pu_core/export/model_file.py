@@ -91,6 +91,8 @@ def _unpack(content: bytes, name: str) -> Model:
         manifest["id_column"],
         dict(manifest["origin"]),
     )
+    if not 0 <= model.threshold <= 1:
+        raise ValueError("the threshold is no score")
     # Parts that do not fit together fail here, and not halfway through a user's file.
     if not 0 <= model.scorer.score(model.preprocessor.trial_row())[0] <= 1:
         raise ValueError("the weights are not numbers")

@@ -5,23 +5,27 @@ import io
 import numpy as np
 import pandas as pd
 
+from pu_core.data.identity import place_heading_beside
 from pu_core.errors import InputError
-from pu_core.io.tables.names import match_columns
 
-ROW_NUMBER = "row"
+LOYAL_HEADING = "loyal"
 EXCEL_ROWS = 1_048_575
-
-
-def row_names(cells: pd.DataFrame, id_column: str | None) -> pd.Series:
-    """The ID column, or row numbers from 1 if there is none."""
-    if id_column is not None and (found := match_columns([id_column], cells.columns)):
-        return cells[found[id_column]].rename(id_column)
-    return pd.Series(cells.index + 1, name=ROW_NUMBER)
 
 
 def score_table(names: pd.Series, scores: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
     heading = f"{names.name} (ID)" if names.name in ("score", "predicted") else names.name
     return pd.DataFrame({heading: names.array, "score": scores, "predicted": predicted.astype(int)})
+
+
+def with_places(table: pd.DataFrame, places: np.ndarray, id_column: str) -> pd.DataFrame:
+    """Where IDs repeat, a last column tells the rows apart."""
+    return table.assign(**{place_heading_beside(id_column): places})
+
+
+def with_loyal(table: pd.DataFrame, loyal: np.ndarray) -> pd.DataFrame:
+    """The loyal are no targets, whatever their scores."""
+    marks = pd.DataFrame({LOYAL_HEADING: loyal.astype(int)}, table.index)
+    return with_columns(table.assign(predicted=table["predicted"].where(~loyal, 0)), marks)
 
 
 def best_first(table: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
@@ -51,7 +55,10 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
         raise InputError(
             f"An Excel sheet holds {EXCEL_ROWS:,} rows, and these are {len(table):,}. Save them as CSV."
         )
-    buffer, options = io.BytesIO(), {"strings_to_formulas": False, "strings_to_urls": False}
+    buffer, options = (
+        io.BytesIO(),
+        {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True},
+    )
     with xlsxwriter.Workbook(buffer, options) as book:
         sheet = book.add_worksheet("Scores")
         for place, (name, column) in enumerate(table.items()):

@@ -4,13 +4,27 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from pu_core.errors import InputError, listing
+from pu_core.data.attachments.exclusions import ExclusionFilter
+from pu_core.data.identity import RowIdentity, place_heading_beside
+from pu_core.data.label_columns import loyal_rows
+from pu_core.errors import InputError, counted, listing
 from pu_core.explain.reasons import reasons, table_preprocessor
-from pu_core.export.score_file import best_first, csv_bytes, excel_bytes, row_names, score_table, with_columns
+from pu_core.export.score_file import (
+    LOYAL_HEADING,
+    best_first,
+    csv_bytes,
+    excel_bytes,
+    score_table,
+    with_columns,
+    with_loyal,
+    with_places,
+)
 from pu_core.features.drift import DriftReport
 from pu_core.files import replacing
+from pu_core.io.tables.ids import places_of
 from pu_core.io.tables.names import match_columns
 from pu_core.scorers.model import Model
 
@@ -19,7 +33,11 @@ from pu_core.scorers.model import Model
 class Scoring:
     model: Model
     n_reasons: int = 0
+    exclusions: list[ExclusionFilter] = field(default_factory=list)
+    has_places: bool = False  # whether the file has a column that tells rows of one ID apart
+    loyal_ids: pd.Series | None = None  # for rows that do not say themselves who is loyal
     _warnings: list[str] = field(default_factory=list)
+    _id_hashes: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.drift = DriftReport(self.model.preprocessor.input_columns)
@@ -28,8 +46,9 @@ class Scoring:
 
     def scores(self, cells: pd.DataFrame, edges: pd.DataFrame | None = None) -> pd.DataFrame:
         typed, id_column, graph = self.model.preprocessor.typed(cells), self.model.id_column, None
+        identity = RowIdentity(cells, id_column)
         self.drift.add(self.model.preprocessor.select(cells), typed)
-        if id_column and not match_columns([id_column], cells):
+        if id_column and identity.ids is None:
             if self.model.needs_edges and edges is not None:
                 raise InputError(f"The edges name rows by {listing([id_column])}. Add that column.")
             self._warnings.append(f"There is no column {listing([id_column])}, so rows are numbered from 1.")
@@ -39,36 +58,86 @@ class Scoring:
         elif edges is not None:
             self._warnings.append("This model was not trained with edges, so they were not used.")
         scores = self.model.score_typed(typed, graph)
-        return score_table(row_names(cells, id_column), scores, scores >= self.model.threshold).set_axis(
-            cells.index
-        )
+        scored = score_table(identity.names, scores, scores >= self.model.threshold).set_axis(cells.index)
+        loyal = self._loyal(identity)
+        return scored if loyal is None else with_loyal(scored, loyal)
 
-    def with_reasons(self, scored: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
-        return with_columns(scored, reasons(self.model, cells, self.n_reasons)) if self.n_reasons else scored
+    def _loyal(self, identity: RowIdentity) -> np.ndarray | None:
+        data = self.model.origin.get("data") or {}
+        if not (column := data.get("loyal")):
+            return None
+        if found := match_columns([column], identity.cells):
+            return loyal_rows(identity.cells[found[column]], data["positive"], data.get("loyal_values", ()))
+        if self.loyal_ids is not None and identity.ids is not None:
+            return places_of(identity.ids, self.loyal_ids) >= 0
+        self._warnings.append(
+            f"There is no column {listing([column])}, so the loyal are not marked. Add it, or exclude them."
+        )
+        return None
+
+    def _completed(self, scored: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
+        if self.n_reasons:
+            scored = with_columns(scored, reasons(self.model, cells.loc[scored.index], self.n_reasons))
+        return with_places(scored, scored.index + 1, scored.columns[0]) if self.has_places else scored
 
     def finished(
         self, parts: Iterable[tuple[pd.DataFrame, pd.DataFrame]], top: int | None
     ) -> Iterator[pd.DataFrame]:
         """The score file's rows: all as they come, or the best once all have been seen."""
-        if top is None:
-            yield from (self.with_reasons(*part) for part in parts)
-            return
         best, kept = None, None
         for scored, cells in parts:
-            best = best_first(pd.concat([best, scored]), top)
+            scored = self._without_excluded(self._noting_ids(scored))
+            if top is None:
+                yield self._completed(scored, cells)
+                continue
+            best = best_first(pd.concat([best, without_loyal(scored)]), top)
             kept = pd.concat([kept, cells]).loc[best.index] if self.n_reasons else None
-        yield self.with_reasons(best, kept)
+        if top is not None:
+            self.has_places |= self.n_repeats > 0
+            yield self._completed(best, kept)
+
+    def _noting_ids(self, scored: pd.DataFrame) -> pd.DataFrame:
+        names = scored.iloc[:, 0]
+        if self.model.id_column and not pd.api.types.is_numeric_dtype(names):
+            self._id_hashes.append(pd.util.hash_array(names.to_numpy(object), categorize=False))
+            if len(self._id_hashes) == 1:  # later, the header has been written
+                self.has_places |= self.n_repeats > 0
+        return scored
+
+    def _without_excluded(self, scored: pd.DataFrame) -> pd.DataFrame:
+        marks = [exclusion.rows(scored.iloc[:, 0]) for exclusion in self.exclusions]
+        return scored[~np.any(marks, axis=0)] if marks else scored
+
+    @property
+    def n_repeats(self) -> int:
+        """The rows so far whose ID an earlier row has."""
+        hashes = np.concatenate(self._id_hashes or [np.empty(0)])
+        return len(hashes) - len(pd.unique(hashes))
 
     def warnings(self) -> list[str]:
-        return [*self.drift.warnings(), *dict.fromkeys(self._warnings)]
+        warnings = [*self.drift.warnings(), *dict.fromkeys(self._warnings)]
+        if repeats := self.n_repeats:
+            column = str(self.model.id_column)
+            warnings.append(
+                f"{listing([column])} repeats an earlier ID in {counted(repeats, 'row')}. The column "
+                f"{listing([place_heading_beside(column)])} has each row's place in your file."
+            )
+        return warnings + [
+            f"{each.listed.name} excludes nobody." for each in self.exclusions if not each.matched
+        ]
 
 
 def score_rows(
-    model: Model, cells: pd.DataFrame, edges: pd.DataFrame | None = None
+    model: Model, cells: pd.DataFrame, edges: pd.DataFrame | None = None, loyal_ids: pd.Series | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Score a new table in its own order, with warnings about whatever the model could not use."""
-    scoring = Scoring(model)
-    return scoring.scores(cells, edges), scoring.warnings()
+    scoring = Scoring(model, loyal_ids=loyal_ids)
+    (scored,) = scoring.finished([(scoring.scores(cells, edges), cells)], None)
+    return scored, scoring.warnings()
+
+
+def without_loyal(scored: pd.DataFrame) -> pd.DataFrame:
+    return scored[scored[LOYAL_HEADING] == 0] if LOYAL_HEADING in scored.columns[3:] else scored
 
 
 def write_scores(tables: Iterable[pd.DataFrame], path: Path) -> tuple[int, int]:
@@ -77,6 +146,6 @@ def write_scores(tables: Iterable[pd.DataFrame], path: Path) -> tuple[int, int]:
     with replacing(path) as file:
         as_excel = path.suffix.lower() == ".xlsx"
         for table in [pd.concat(tables)] if as_excel else tables:
-            file.write(excel_bytes(table) if as_excel else csv_bytes(table, header=rows == 0))
+            file.write(excel_bytes(table) if as_excel else csv_bytes(table, header=file.tell() == 0))
             rows, flagged = rows + len(table), flagged + int(table["predicted"].sum())
     return rows, flagged

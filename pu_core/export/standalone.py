@@ -46,7 +46,8 @@ def score(rows: pd.DataFrame | list[Path]) -> np.ndarray:
 
 def read_rows(data: Path, numbers: list[str]) -> pd.DataFrame:
     separator = max(",;\t|", key=pd.read_csv(data, sep="\x1f", nrows=0).columns[0].count)
-    rows = pd.read_csv(data, sep=separator, dtype=str, na_filter=False)
+    rows = pd.read_csv(data, sep=separator, dtype=str, na_filter=False, skip_blank_lines=False).fillna("")
+    rows = rows[(rows != "").any(axis=1)]  # empty rows keep their numbers, and get no score
     for name in match_columns(numbers, rows).values() if separator == ";" else ():
         proven, doubtful = decimal_evidence(rows[name])
         if doubtful and not proven:
@@ -66,7 +67,7 @@ def main(data: Path, out: Path) -> None:
         rows = read_rows(
             data, [each["name"] for each in stored["features"]["columns"] if each["kind"] == "number"]
         )
-        scores, table = score(rows), pd.DataFrame({"row": np.arange(1, len(rows) + 1)})
+        scores, table = score(rows), pd.DataFrame({"row": rows.index + 1}, rows.index)
         for name in match_columns(filter(None, [stored["id_column"]]), rows).values():
             table["id"] = rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)  # no formulas
     table.assign(score=scores, predicted=(scores >= stored["threshold"]).astype(int)).to_csv(out, index=False)

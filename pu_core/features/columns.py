@@ -1,5 +1,6 @@
 """How each kind of column becomes numbers. ONNX exports carry a copy of this module."""
 
+import hashlib
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,9 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pu_core.io.tables.cells import MISSING, as_categories, as_key, as_numbers, distinct_cells, tidy
+from pu_core.io.tables.cells import MISSING, as_categories, as_key, as_keys, as_numbers, distinct_cells, tidy
 from pu_core.io.tables.dates import as_dates
-from pu_core.records import Json
 
 _TERM = re.compile(r"\w+|[^\w\s.,'\"]")
 _DIGIT = re.compile(r"\d")
@@ -189,12 +189,27 @@ class TextColumn:
         block[:] = distinct[places]
 
 
+@dataclass(frozen=True)
+class NodeColumn:
+    """Signs drawn from each ID. Alone they mean nothing; smoothed along edges, near nodes' signs agree."""
+
+    kind: ClassVar[str] = "node"
+    name: str
+    width: int = 256
+    typical: ClassVar[str] = ""
+    shares: ClassVar[list[float]] = []
+
+    def fill(self, column: pd.Series, block: np.ndarray) -> None:
+        hashes = b"".join(hashlib.shake_128(key.encode()).digest(self.width // 8) for key in as_keys(column))
+        block[:] = 2.0 * np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(block.shape) - 1
+
+
 COLUMN_TYPES: dict[str, type] = {
-    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TextColumn)
+    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TextColumn, NodeColumn)
 }
 
 
-def restore_column(stored: Json) -> Any:
+def restore_column(stored: dict[str, Any]) -> Any:
     fields = {key: value for key, value in stored.items() if key != "kind"}
     if "parts" in fields:
         fields["parts"] = [NumberColumn(**part) for part in fields["parts"]]

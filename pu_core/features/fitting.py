@@ -11,12 +11,13 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from pu_core.data.columns import CATEGORY, DATE, NUMBER, TEXT, kind_by_type
+from pu_core.data.columns import CATEGORY, DATE, NODE, NUMBER, TEXT, kind_by_type
 from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import at_most, stratified_subsample
 from pu_core.features.columns import (
     CategoryColumn,
     DateColumn,
+    NodeColumn,
     NumberColumn,
     TextColumn,
     date_parts,
@@ -36,8 +37,10 @@ _IMAGINED_POSITIVES = 2  # they hold the rate of a rare value near the usual one
 
 
 def fit_column(column: pd.Series) -> Any:
-    fit = {NUMBER: _number, CATEGORY: _category, DATE: _date, TEXT: _text}[kind_by_type(column)]
-    return fit(column)
+    kind = kind_by_type(column)
+    if kind == NODE:
+        return NodeColumn(str(column.name))
+    return {NUMBER: _number, CATEGORY: _category, DATE: _date, TEXT: _text}[kind](column)
 
 
 def _number(column: pd.Series) -> NumberColumn:

@@ -17,11 +17,8 @@ from pu_core.scorers.model import THRESHOLD
 from pu_core.workspace.results import Results
 
 _SIZES = 200
-
-
 _SEGMENTS = 12
-
-
+_BANDS = 20
 _FEW = 10  # held-out positives above the cut; below this, chance alone can halve the count
 
 
@@ -55,17 +52,32 @@ def gain_curve(scores: np.ndarray, evaluation_set: EvaluationSet) -> tuple[np.nd
     return sweep.unlabeled, sweep.recall
 
 
-def recall_of_top(
-    share: float, scores: np.ndarray, evaluation_set: EvaluationSet
+def recall_of(
+    depths: np.ndarray, n_rows: int, scores: np.ndarray, evaluation_set: EvaluationSet
 ) -> tuple[float, float, float]:
-    """The recall of this top share of the unlabeled rows, and the ends of its 95% interval.
+    """The recall of the rows at these places in a ranking of `n_rows`, and the ends of its 95% interval.
 
-    Both the positives and the unlabeled rows that place the cut are samples, so the two errors add.
+    Where rows between them are left out, each band of the ranking gives its share of that band's positives.
+    Both the positives and the unlabeled rows that place the two cuts are samples, so their errors add.
     """
-    shares = (share, *wilson(share, int((evaluation_set.labels.unlabeled).sum())))
-    recall, shallow, deep = np.interp(shares, *gain_curve(scores, evaluation_set)).tolist()
+    edges = np.unique(np.linspace(depths[0], depths[-1] + 1, _BANDS + 1).round())
+    listed = np.histogram(depths, edges)[0] / np.diff(edges)
+    curve = gain_curve(scores, evaluation_set)
+    # From the very top, positives above every held-out unlabeled row count too.
+    gains = np.where(edges > 0, np.interp(edges / n_rows, *curve), 0.0)
+    recall = float(listed @ np.diff(gains))
+
+    def reach(end: int) -> np.ndarray:
+        """How much less, and how much more, the ranking may hold down to one of the cuts."""
+        shares = wilson(edges[end] / n_rows, evaluation_set.labels.n_unlabeled)
+        return (edges[end] > 0) * listed[end] * np.abs(np.interp(shares, *curve) - gains[end])
+
     low, high = evaluation_set.recall_interval(recall)
-    below, above = math.hypot(recall - low, recall - shallow), math.hypot(high - recall, deep - recall)
+    (top_less, top_more), (bottom_less, bottom_more) = reach(0), reach(-1)
+    below, above = (
+        math.hypot(recall - low, bottom_less, top_more),
+        math.hypot(high - recall, bottom_more, top_less),
+    )
     return recall, max(recall - below, 0.0), min(recall + above, 1.0)
 
 

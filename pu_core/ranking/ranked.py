@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from pu_core.export.score_file import best_first, row_names, score_table
+from pu_core.data.definition import Attachment, Purpose
+from pu_core.data.verdicts import NEGATIVE
+from pu_core.export.score_file import best_first, score_table, with_columns, with_loyal, with_places
+from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.results import Results
 
 
@@ -14,14 +18,36 @@ class RankedRows:
     """Each table has a row's name, `score` and `predicted`, and is indexed like `Results.rows`."""
 
     results: Results
+    exclusion_files: tuple[Attachment, ...] | None = None  # by default, those that the data set has now
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        results, files = self.results, self.exclusion_files
+        if files is None:
+            files = results.dataset.definition().attached(Purpose.EXCLUSIONS)
+        return Exclusions.of(files, results.identity, results.workspace.content)
+
+    @cached_property
+    def excluded(self) -> np.ndarray:
+        return self.exclusions.rows[self.results.positions]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Every row in the table's order, exactly as the model file scores it."""
+        """Every row in the table's order, even the excluded, exactly as the model file scores it."""
         results = self.results
-        names = row_names(results.table, results.spec.data.id).iloc[results.rows["row"]]
-        scores = results.rows["score"].to_numpy()
-        return score_table(names, scores, scores >= results.model.threshold)
+        identity, scores = results.identity, results.rows["score"].to_numpy()
+        table = score_table(identity.names.iloc[results.positions], scores, scores >= results.model.threshold)
+        if identity.ids is not None and identity.by_place:
+            return with_places(table, identity.places[results.positions], str(identity.id_column))
+        return table
+
+    @property
+    def every_row(self) -> pd.DataFrame:
+        """`scores` to take away: without the excluded, and with the loyal marked."""
+        labels = self.results.labels
+        return (with_loyal(self.scores, labels.marked_loyal) if labels.has_loyal else self.scores)[
+            ~self.excluded
+        ]
 
     @property
     def is_out_of_fold(self) -> bool:
@@ -29,7 +55,7 @@ class RankedRows:
         return "unseen_score" in self.results.rows
 
     @cached_property
-    def ranking(self) -> pd.DataFrame:
+    def candidates(self) -> pd.DataFrame:
         """The unlabeled rows, best first, allowing for the fact that they were not labeled."""
         results = self.results
         labels, task = results.labels, results.task
@@ -41,11 +67,38 @@ class RankedRows:
         )
 
     @cached_property
+    def depths(self) -> np.ndarray:
+        """The places among `candidates` of those that are neither excluded nor ruled out by a review."""
+        barred, verdicts = self.excluded.copy(), self.results.verdicts_at_training["verdict"]
+        barred[verdicts.index[verdicts == NEGATIVE]] = True
+        return np.flatnonzero(~barred[self.candidates.index])
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The rows that may be on a list, best first."""
+        return self.candidates.iloc[self.depths]
+
+    def with_verdicts(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A last column has the verdicts as they are now, if the data set has any."""
+        verdicts = self.results.verdicts()["verdict"]
+        return (
+            with_columns(table, verdicts.reindex(table.index, fill_value="").to_frame())
+            if len(verdicts)
+            else table
+        )
+
+    @cached_property
+    def interested(self) -> pd.DataFrame:
+        """Double PU: the known interested who are not known to be loyal, best first."""
+        labels = self.results.labels
+        return best_first(self.scores[labels.labeled & ~labels.marked_loyal & ~self.excluded])
+
+    @cached_property
     def borderline(self) -> pd.DataFrame:
-        """The unlabeled rows, those nearest the threshold first."""
+        """The rows of the ranking, those nearest the threshold first."""
         threshold = self.results.model.threshold
-        unlabeled = self.scores[self.results.labels.unlabeled]
-        return unlabeled.sort_values("score", key=lambda scores: (scores - threshold).abs())
+        listed = self.scores.loc[self.ranking.index.sort_values()]
+        return listed.sort_values("score", key=lambda scores: (scores - threshold).abs())
 
     @cached_property
     def doubted(self) -> pd.DataFrame:

@@ -1,16 +1,15 @@
 """The top of a run's ranking: who is on it, and what to expect of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.roles import VERDICT
 from pu_core.explain.reasons import reasons
 from pu_core.export.score_file import with_columns
-from pu_core.ranking.forecast import Forecast, recall_of_top
+from pu_core.ranking.forecast import Forecast, recall_of
 from pu_core.ranking.ranked import RankedRows
 from pu_core.workspace.results import Results
 
@@ -21,8 +20,9 @@ MOST_WITH_REASONS = 50_000
 class Shortlist:
     ranked: RankedRows
     size: int  # the rows to act on
-    excluded: np.ndarray | None = None  # marks rows of the table
     control_share: float = 0.0  # of the list, to be left alone
+    length: int | None = None  # with the control group; by default that comes on top of `size`
+    with_interested: bool = False  # in Double PU, whether the known interested come first, beyond `size`
 
     @classmethod
     def usual(cls, ranked: RankedRows) -> "Shortlist":
@@ -32,32 +32,40 @@ class Shortlist:
     def results(self) -> Results:
         return self.ranked.results
 
-    @cached_property
-    def _places(self) -> np.ndarray:
-        """The places in the ranking of the rows that may be chosen."""
-        results = self.results
-        barred = found_negative(results.table) | (False if self.excluded is None else self.excluded)
-        return np.flatnonzero(~barred[results.rows["row"].to_numpy()[self.ranked.ranking.index]])
-
     @property
     def available(self) -> int:
-        return len(self._places)
+        return len(self.ranked.ranking)
 
     def reaching(self, score: float) -> int:
         """How many of the available rows have at least this score."""
-        return int((self.ranked.ranking["score"].to_numpy()[self._places] >= score).sum())
+        return int((self.ranked.ranking["score"] >= score).sum())
+
+    def among_best(self, depth: int) -> int:
+        """How many of the best `depth` unlabeled rows are available."""
+        return int(np.searchsorted(self.ranked.depths, depth))
+
+    def within(self, length: int) -> "Shortlist":
+        """The list of this length, of which any control group is a part."""
+        return replace(self, size=length - round(self.control_share * length), length=length)
+
+    @property
+    def n_unlabeled(self) -> int:
+        """The unlabeled rows on the list."""
+        return min(self.length or round(self.size / (1 - self.control_share)), self.available)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """ID, rank, score, decision and any group. A control group lengthens the list."""
-        rows = self.ranked.ranking.iloc[self._places[: round(self.size / (1 - self.control_share))]]
-        ranks = pd.DataFrame({"rank": np.arange(1, len(rows) + 1)}, rows.index)
-        rows = with_columns(rows.iloc[:, :1], ranks, rows.iloc[:, 1:])
+        """ID, rank, score, decision and any group."""
+        rows = self.ranked.ranking.iloc[: self.n_unlabeled]
+        extra: dict[str, np.ndarray] = {}
+        if self.with_interested:
+            rows = pd.concat([self.ranked.interested, rows])
+            extra["known interested"] = self.results.labels.labeled[rows.index].astype(int)
         if self.control_share:
             drawn = np.random.default_rng(self.results.spec.seed).permutation(len(rows))
-            groups = np.where(drawn < round(self.control_share * len(rows)), "control", "act")
-            rows = with_columns(rows, pd.DataFrame({"group": groups}, rows.index))
-        return rows
+            extra["group"] = np.where(drawn < round(self.control_share * len(rows)), "control", "act")
+        ranks = pd.DataFrame({"rank": np.arange(1, len(rows) + 1)}, rows.index)
+        return with_columns(rows.iloc[:, :1], ranks, rows.iloc[:, 1:], pd.DataFrame(extra, rows.index))
 
     def table(self, n_reasons: int, carried: Sequence[str], top: int | None = None) -> pd.DataFrame:
         rows, model = self.rows.iloc[:top], self.results.model
@@ -70,11 +78,12 @@ class Shortlist:
 
     @cached_property
     def forecast(self) -> Forecast:
-        results, size = self.results, len(self.rows)
+        """Of the unlabeled rows on the list."""
+        results, size = self.results, self.n_unlabeled
         task, evaluation_set = results.task, results.evaluation_set()
-        depth = int(self._places[size - 1]) + 1  # excluded rows lie above the cut too
-        share = depth / len(self.ranked.ranking)
-        recall, low, high = recall_of_top(share, results.test_scores, evaluation_set)
+        n_rows = results.labels.n_unlabeled
+        share = size / n_rows
+        recall, low, high = recall_of(self.ranked.depths[:size], n_rows, results.test_scores, evaluation_set)
         least, most = (
             results.evaluation_set(task.supposing(prior)).hidden_share
             for prior in (task.prior.low, task.prior.high)
@@ -93,8 +102,3 @@ class Shortlist:
             task=task,
             hidden=(least, most),
         )
-
-
-def found_negative(cells: pd.DataFrame) -> np.ndarray:
-    """Mark the rows that an earlier review ruled out."""
-    return (cells[VERDICT] == "negative").to_numpy() if VERDICT in cells else np.zeros(len(cells), dtype=bool)

@@ -2,10 +2,13 @@
 
 import pandas as pd
 
+from pu_core.data.verdicts import VERDICTS
+from pu_core.errors import counted
 from pu_core.evaluation.metrics import wilson
 from pu_core.ranking.forecast import Forecast
+from pu_core.ranking.ranked import RankedRows
+from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.priors import rounded
-from pu_core.review.verdicts import VERDICTS
 
 
 def forecast_cards(forecast: Forecast) -> list[tuple[str, str, str]]:
@@ -33,7 +36,7 @@ def forecast_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
     supposed = least if least == most else f"{least} to {most}"
     caution = " Few of them fall within this list, so these figures are rough." if forecast.is_rough else ""
     return (
-        f"This cut-off selects {forecast.share:.1%} of the unlabeled {noun}s and captures "
+        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s and captures "
         f"{forecast.recall:.0%} ({low:.0%} to {high:.0%}) of the {kind} withheld from training: about "
         f"{forecast.lift:.1f} times chance.{caution}",
         f"If {supposed} of the unlabeled {noun}s are hidden {task.sought_noun}, the list of "
@@ -52,3 +55,24 @@ def review_in_words(verdicts: pd.Series) -> str:
         f"{tally} Of the decided rows, {positive / decided:.0%} were positive ({low:.0%} to {high:.0%}). "
         "That is measured, for this queue alone: how common positives are would take a random sample."
     )
+
+
+def exclusions_in_words(ranked: RankedRows) -> list[str]:
+    """What is kept off the list; nothing if no file is."""
+    reports = [contribution.report for contribution in ranked.exclusions.contributions]
+    kept_off = counted(
+        int(ranked.excluded[ranked.candidates.index].sum()), f"unlabeled {ranked.results.spec.data.noun}"
+    )
+    return [f"Exclusions keep {kept_off} off every list.", *reports] if reports else []
+
+
+def additions_in_words(shortlist: Shortlist) -> list[str]:
+    """Who is on the list beside the rows that were asked for."""
+    sentences = []
+    if shortlist.with_interested:
+        added = len(shortlist.ranked.interested)
+        sentences.append(f"The {added:,} known interested come first, and are no part of these figures.")
+    if shortlist.control_share:
+        control = int((shortlist.rows["group"] == "control").sum())
+        sentences.append(f"Of the list, {control:,} are a control group, to be left alone.")
+    return sentences

@@ -17,7 +17,7 @@ from pu_core.explain.reasons import importance
 from pu_core.ranking.forecast import gain_curve
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.citations import citations, methods_paragraph, split_in_words
-from pu_core.reporting.lists import forecast_cards, forecast_in_words
+from pu_core.reporting.lists import additions_in_words, exclusions_in_words, forecast_cards, forecast_in_words
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.reporting.plots.insight import importance_figure, list_gain_figure
 from pu_core.reporting.summary import calibration_in_words, priors_in_words, ranking_in_words, run_summary
@@ -80,13 +80,14 @@ def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
         for name, value, note in forecast_cards(forecast)
     )
     leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
-    warnings = results.outcome.notices
+    warnings, excluded = results.outcome.notices, exclusions_in_words(shortlist.ranked)
     return [
         _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
         _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
         _tag("p", measured, "lead"),
         f'<div class="cards">{cards}</div>',
-        _tag("p", supposed),
+        _tag("p", " ".join([supposed, *additions_in_words(shortlist)])),
+        *([_tag("p", " ".join(excluded))] if excluded else []),
         *leaning,
         _chart(
             "What a longer list would find",

@@ -1,76 +1,107 @@
-"""What reviewers found out about the rows of a list, and the table for the next run."""
+"""Giving verdicts on a run's rows, by hand or from a file, and taking them away as a table."""
 
-import json
-
+import numpy as np
 import pandas as pd
-from filelock import FileLock
 
-from pu_core.data.roles import VERDICT
+from pu_core.data.identity import RowIdentity
+from pu_core.data.verdicts import CLEARED, NEGATIVE, POSITIVE, UNSURE, VERDICTS
 from pu_core.errors import InputError, listing
-from pu_core.files import write_json
+from pu_core.export.score_file import with_columns
 from pu_core.io.tables.cells import NO, YES, as_keys
 from pu_core.io.tables.ids import places_of
-from pu_core.io.tables.names import find_column
+from pu_core.io.tables.names import find_column, match_columns
 from pu_core.io.tables.reader import Table
-from pu_core.ranking.ranked import RankedRows
+from pu_core.workspace.datasets.verdict_log import entries_for
 from pu_core.workspace.results import Results
 
-POSITIVE, NEGATIVE, UNSURE = VERDICTS = ("positive", "negative", "unsure")
 _SPELLINGS = {
-    **dict.fromkeys([POSITIVE, "confirmed", *YES], POSITIVE),
+    **dict.fromkeys([POSITIVE, "confirmed", "confirmed positive", *YES], POSITIVE),
     **dict.fromkeys([NEGATIVE, "confirmed negative", *NO], NEGATIVE),
     **dict.fromkeys([UNSURE, "unknown", "maybe"], UNSURE),
+    **dict.fromkeys([CLEARED, "clear"], CLEARED),
 }
 
 
-def verdicts_of(results: Results) -> pd.Series:
-    """Indexed like `Results.rows`."""
-    path = results.run.verdicts_path
-    try:
-        stored = json.loads(path.read_bytes()) if path.exists() else {}
-        return pd.Series({int(row): verdict for row, verdict in stored.items()}, dtype="str", name="verdict")
-    except (OSError, ValueError, AttributeError) as error:
-        raise InputError(
-            f"The verdicts in {path} are damaged. Delete that file, and add them again."
-        ) from error
-
-
-def record(results: Results, verdicts: pd.Series) -> None:
-    """A later verdict on a row replaces the earlier one."""
-    if results.spec.data.hiding:
-        raise InputError("In benchmark mode every class is known already, so there is nothing to review.")
-    with FileLock(results.run.verdicts_path.with_suffix(".lock")):
-        write_json(results.run.verdicts_path, verdicts_of(results).to_dict() | verdicts.to_dict())
-
-
-def read_verdicts(results: Results, table: Table) -> pd.Series:
-    """From a downloaded list to which a column "verdict" was added. A blank means not reviewed."""
-    names = RankedRows(results).ranking.iloc[:, 0]
-    ids, cells = (table.cells[find_column(name, table.cells)] for name in (str(names.name), "verdict"))
-    keys = as_keys(cells)
-    if odd := cells[~keys.isin([*_SPELLINGS, ""])].unique().tolist():
-        raise InputError(f"{table.name} has the verdict {listing(odd)}. Write {listing(VERDICTS)} instead.")
-    ids, given = ids[keys != ""], keys[keys != ""].map(_SPELLINGS)
-    places = places_of(ids, names)
-    if (places < 0).any():
-        raise InputError(
-            f"{table.name} has verdicts for {listing(ids[places < 0], 3)}, which this run's list lacks. "
-            "Choose the run that made the list, or remove those rows."
+def record(results: Results, verdicts: pd.DataFrame) -> int:
+    """Log those that say something new, and count them. They are indexed like `Results.rows`."""
+    results.dataset.check_present()
+    before = results.verdicts().reindex(verdicts.index)
+    is_new = verdicts["verdict"] != before["verdict"].fillna(CLEARED)
+    if "note" in verdicts:
+        is_new |= (
+            (verdicts["note"] != "") & (verdicts["note"] != before["note"]) & (verdicts["verdict"] != CLEARED)
         )
-    if (split := given.groupby(places).transform("nunique") > 1).any():
-        raise InputError(f"{table.name} has different verdicts for {listing(ids[split].unique())}. Keep one.")
-    return given.set_axis(names.index[places])
+    new = verdicts[is_new]
+    if len(new):
+        by_position = new.set_axis(results.positions[new.index])
+        results.dataset.verdicts.append(entries_for(results.identity, by_position))
+    return len(new)
 
 
-def reviewed_table(results: Results) -> pd.DataFrame:
-    """The run's table with its verdicts, in which the confirmed rows are known positives.
+def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
+    """From a downloaded list with a column "verdict", and perhaps "note". A blank means not reviewed."""
+    cells = table.cells[find_column("verdict", table.cells)]
+    keys = as_keys(cells)
+    if (odd := ~keys.isin([*_SPELLINGS, ""])).any():
+        raise InputError(
+            f"{table.name} has the verdict {listing(cells[odd].unique())}, in {_rows(odd)}. "
+            f"Write {listing(VERDICTS)} instead."
+        )
+    rows, given = table.cells[keys != ""], keys[keys != ""].map(_SPELLINGS)
+    names, positions = _find_rows(results.identity, rows, table.name)
+    numbers = pd.Index(results.positions).get_indexer(positions)
+    if (lost := pd.Series(numbers < 0, rows.index)).any():
+        raise InputError(
+            f"{table.name} has verdicts for {listing(names[lost], 3)}, in {_rows(lost)}, which this run's "
+            "data lacks. Choose the run that made the list, or remove those rows."
+        )
+    if (split := given.groupby(numbers).transform("nunique") > 1).any():
+        raise InputError(
+            f"{table.name} has different verdicts for {listing(names[split].unique())}, in {_rows(split)}. "
+            "Keep one."
+        )
+    verdicts = given.to_frame("verdict")
+    for column in match_columns(["note"], rows).values():
+        verdicts["note"] = rows[column]
+    is_known = pd.Series(
+        results.labels.labeled[numbers] & ~np.isin(numbers, results.verdicts_at_training.index), rows.index
+    )
+    if (contradicted := is_known & (given == NEGATIVE)).any():
+        raise InputError(
+            f"{table.name} calls {listing(names[contradicted], 3)} negative, in {_rows(contradicted)}, but "
+            "your data marks them as known positives. Mend the one that is wrong."
+        )
+    verdicts = verdicts.set_axis(numbers)[~is_known.to_numpy()]
+    return verdicts[~verdicts.index.duplicated(keep="last")]
 
-    Negatives stay unlabeled: without them, the unlabeled rows would no longer be a fair sample.
-    """
-    cells, verdicts, label = results.table, verdicts_of(results), results.spec.data.label
-    places, labels = results.rows["row"].to_numpy(), cells[label].copy()
-    reviewed = places[verdicts.index.to_numpy(dtype=int)]
-    labels.iloc[reviewed[verdicts == POSITIVE]] = labels.iloc[places[results.rows["labeled"].argmax()]]
-    column = cells.get(VERDICT, pd.Series("", cells.index, dtype="str")).copy()
-    column.iloc[reviewed] = verdicts.to_numpy()
-    return cells.assign(**{label: labels, VERDICT: column})
+
+def _find_rows(identity: RowIdentity, rows: pd.DataFrame, name: str) -> tuple[pd.Series, np.ndarray]:
+    """What the file calls its rows, and their positions in the table, or -1."""
+    heading = identity.place_heading
+    if identity.ids is None or (identity.by_place and match_columns([heading], rows)):
+        places = rows[find_column(heading, rows)]
+        return places, identity.positions_of(places)
+    ids = rows[find_column(str(identity.id_column), rows)]
+    positions = places_of(ids, identity.ids)
+    if (shared := pd.Series((positions >= 0) & ~identity.has_own_id[positions], rows.index)).any():
+        raise InputError(
+            f"{name} has verdicts for {listing(ids[shared].unique(), 3)}, in {_rows(shared)}, but several "
+            f"rows have that ID. Keep the list's column {listing([heading])}, which tells them apart."
+        )
+    return ids, positions
+
+
+def _rows(marked: pd.Series) -> str:
+    """Rows of the user's file, counted below its header."""
+    numbers = (marked.index[marked.to_numpy()] + 1).tolist()
+    shown = ", ".join(map(str, numbers[:5])) + (f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else "")
+    return f"data row {shown}" if len(numbers) == 1 else f"data rows {shown}"
+
+
+def verdict_table(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Verdicts under their rows' names, in a form that `read_verdicts` takes back."""
+    identity, positions = results.identity, results.positions[verdicts.index]
+    names = identity.names.iloc[positions].to_frame().set_axis(verdicts.index)
+    if identity.ids is not None and identity.by_place:
+        names[identity.place_heading] = identity.places[positions]
+    return with_columns(names, verdicts.filter(["verdict", "note", "picked", "time"]))

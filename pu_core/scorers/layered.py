@@ -127,8 +127,11 @@ class Layered(Scorer):
         return cls(with_arrays(_stored_layers(stored["layers"]), weights.arrays.__getitem__))
 
 
-def _stored_layers(fields: list[Json]) -> list[Layer]:
-    return [Layer(**layer | {"branches": tuple(map(_stored_layers, layer["branches"]))}) for layer in fields]
+def _stored_layers(stored: list[Json]) -> list[Layer]:
+    fields: list[Json] = [
+        layer | {"branches": tuple(map(_stored_layers, layer["branches"]))} for layer in stored
+    ]
+    return [Layer(**each) for each in fields]
 
 
 def from_layers(layers: list[Layer]) -> Scorer:

@@ -7,16 +7,16 @@ from typing import Self
 from pu_core.errors import InputError
 from pu_core.records import Json
 from pu_core.workspace.outcome import Failure, RunOutcome
-from pu_core.workspace.run import Run, State
+from pu_core.workspace.run import NewerFormat, Run, State
 from pu_core.workspace.spec import RunSpec, spec_of
 
-DAMAGED = "damaged"
+DAMAGED, NEWER = UNREADABLE = ("damaged", "newer")
 
 
 @dataclass(frozen=True)
 class RunSummary:
     run: Run
-    state: str  # a `State`, or DAMAGED
+    state: str  # a `State`, or one of UNREADABLE
     spec: RunSpec | None = None
     outcome: RunOutcome | None = None
     failure: Failure | None = None
@@ -30,7 +30,9 @@ class RunSummary:
                 return cls(run, state, spec, run.outcome())
             return cls(run, state, spec, failure=run.failure())
         except InputError as error:
-            return cls(run, DAMAGED, spec, failure=Failure(str(error)))
+            return cls(
+                run, NEWER if isinstance(error, NewerFormat) else DAMAGED, spec, failure=Failure(str(error))
+            )
 
     def to_json(self) -> Json:
         """What `--json` prints of a run."""

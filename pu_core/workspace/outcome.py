@@ -64,6 +64,7 @@ class RunOutcome:
     def from_json(cls, stored: Json) -> Self:
         stored = dict(stored)
         texts = stored.pop("warnings")
+        stored.pop("unlabeled", None)  # format 1 counted them
         if "notices" not in stored:  # formats 1 and 2 have only the texts
             stored["notices"] = [{"code": "unknown", "text": text} for text in texts]
         return from_json(cls, stored)

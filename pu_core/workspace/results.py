@@ -2,19 +2,22 @@
 
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from pu_core.data.identity import RowIdentity
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import GivenPrior, PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
+from pu_core.data.verdicts import verdicts_for
 from pu_core.evaluation.metrics import EvaluationSet, Observed
 from pu_core.export.model_file import load_model
 from pu_core.export.score_file import with_columns
 from pu_core.scorers.model import Model
+from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.outcome import RunOutcome
 from pu_core.workspace.row_results import labels_in
 from pu_core.workspace.run import Run
@@ -46,9 +49,20 @@ class Results:
     def rows(self) -> pd.DataFrame:
         """For each row: its place in the table, label, part, score, and any policy weight and true class."""
         try:
-            return pd.read_parquet(self.run.rows_path)
+            rows = pd.read_parquet(self.run.rows_path)
         except (OSError, ValueError) as error:
             raise self.run.damaged(self.run.rows_path.name) from error
+        is_whole = len(rows) == sum(astuple(self.outcome.rows)) and {"row", "labeled", "part", "score"} <= {
+            *rows
+        }
+        if not is_whole:
+            raise self.run.damaged(self.run.rows_path.name)
+        return rows
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Each row's position in the table."""
+        return self.rows["row"].to_numpy()
 
     @cached_property
     def test_rows(self) -> pd.DataFrame:
@@ -79,11 +93,39 @@ class Results:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return (self.open_table or self.workspace.table)(self.spec.data.table)
+        return (self.open_table or self.workspace.content.table)(self.spec.data.table)
+
+    @cached_property
+    def identity(self) -> RowIdentity:
+        return RowIdentity(self.table, self.spec.data.id, self.spec.version or self.spec.data.table)
+
+    @property
+    def dataset(self) -> StoredDataset:
+        return self.workspace.datasets.at(self.run.dataset_id() or "")
+
+    @property
+    def loyal_ids(self) -> pd.Series | None:
+        ids = self.identity.ids
+        return None if ids is None else ids.iloc[self.positions[self.labels.marked_loyal]]
+
+    def verdicts(self) -> pd.DataFrame:
+        """The data set's verdicts as they are now, indexed like `rows`."""
+        return self.on_rows(self.dataset.verdicts.current(self.identity))
+
+    @cached_property
+    def verdicts_at_training(self) -> pd.DataFrame:
+        data = self.spec.data
+        return self.on_rows(verdicts_for(self.table, self.workspace.content.verdicts(data)))
+
+    def on_rows(self, by_position: pd.DataFrame) -> pd.DataFrame:
+        """Index something like `rows`, and drop what is about rows that took no part."""
+        wanted = by_position.index.to_numpy(int)
+        found = np.searchsorted(self.positions, wanted).clip(max=len(self.rows) - 1)
+        return by_position.set_axis(found)[self.positions[found] == wanted]
 
     def cells(self, rows: pd.Index) -> pd.DataFrame:
         """The table's own cells for some of `rows`."""
-        return self.table.iloc[self.rows["row"].to_numpy()[rows]].set_axis(rows)
+        return self.table.iloc[self.positions[rows]].set_axis(rows)
 
     def with_cells(self, scored: pd.DataFrame) -> pd.DataFrame:
         """Add the table's own columns to some rows of a table of scores."""

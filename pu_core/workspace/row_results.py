@@ -49,7 +49,8 @@ def labels_in(rows: pd.DataFrame, sampling: str, loyal_apart: bool) -> Labels:
     labeled = rows["labeled"].to_numpy()
     if "loyal" not in rows:
         return Labels.plain(labeled, sampling)
-    return Labels(labeled, sampling, rows["loyal"].to_numpy(), rows["no_target"].to_numpy(), loyal_apart)
+    marked_loyal = rows.get("no_target", rows["loyal"]).to_numpy()
+    return Labels(labeled, sampling, rows["loyal"].to_numpy(), marked_loyal, loyal_apart)
 
 
 def point_rows(labeled: np.ndarray, most: int) -> np.ndarray:

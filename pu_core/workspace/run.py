@@ -1,10 +1,11 @@
 """One run's folder, and its state as the files in it tell it.
 
 Whoever creates the heartbeat file owns the run, and alone writes its events and results. Others may
-write only its name, verdicts on its list, and the two requests, `stop` and `cancel`. A run with an outcome
-never changes, unless it was interrupted and is resumed.
+write only its name, its mark for the trash, and the requests `stop`, `cancel` and `interrupt`. A run with an
+outcome never changes, unless it was interrupted and is resumed.
 """
 
+import hashlib
 import json
 import shutil
 import threading
@@ -14,17 +15,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from pu_core.errors import InputError
-from pu_core.files import write_bytes, write_json, writing
+from pu_core.files import write_json, writing
 from pu_core.records import Json, from_json
 from pu_core.workspace.events import Event, read_event
+from pu_core.workspace.folders import NamedFolder
 from pu_core.workspace.outcome import Failure, RunOutcome
 
-FORMAT = 2
+FORMAT = 3
 SILENCE_SECONDS = 12
 
 
@@ -39,6 +42,15 @@ class State(StrEnum):
     @property
     def is_active(self) -> bool:
         return self in (State.QUEUED, State.RUNNING)
+
+
+class NewerFormat(InputError):
+    """A later version of PU Studio stored it."""
+
+
+def implied_dataset_id(table: str, label: str) -> str:
+    """The data set of a run that names none, as those of formats 1 and 2 do."""
+    return hashlib.sha256(f"{table} {label}".encode()).hexdigest()[:10]
 
 
 def is_beating(heartbeat: Path) -> bool:
@@ -69,12 +81,8 @@ def beating(*heartbeats: Path) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Run:
-    folder: Path
-
-    @property
-    def id(self) -> str:
-        return self.folder.name
+class Run(NamedFolder):
+    noun = "run"
 
     @property
     def created(self) -> datetime:
@@ -102,8 +110,9 @@ class Run:
         return self.folder / "drawing.npz"
 
     @property
-    def verdicts_path(self) -> Path:
-        return self.folder / "verdicts.json"
+    def outputs_path(self) -> Path:
+        """The files that a command has yet to write from this run."""
+        return self.folder / "outputs.json"
 
     @property
     def checkpoints(self) -> Path:
@@ -128,10 +137,18 @@ class Run:
         if not isinstance(record.get("format"), int):
             raise self.damaged("spec.json")
         if record["format"] > FORMAT:
-            raise InputError(f"The run {self.id} was made by a newer PU Studio. Update PU Studio to open it.")
+            raise NewerFormat(
+                f"The run {self.id} was made by a newer PU Studio. Update PU Studio to open it."
+            )
         if not isinstance(record.get("created"), str):
             raise self.damaged("spec.json")
         return record
+
+    def dataset_id(self) -> str | None:
+        """None if its record is damaged."""
+        with suppress(InputError, LookupError, TypeError, AttributeError):
+            return _dataset_id(self)
+        return None
 
     def outcome(self) -> RunOutcome:
         """The results of a finished run."""
@@ -161,7 +178,7 @@ class Run:
         if self.has_ended():
             return self._ending()[0]
         if self.cancel_requested():
-            return State.CANCELLED
+            return self._state_on_request()
         if not self.heartbeat.exists():
             return State.QUEUED
         return State.RUNNING if is_beating(self.heartbeat) else State.INTERRUPTED
@@ -174,16 +191,6 @@ class Run:
 
     def is_waiting(self) -> bool:
         return not (self.heartbeat.exists() or self.cancel_requested() or self.has_ended())
-
-    def name(self) -> str:
-        try:
-            return (self.folder / "name.txt").read_text(encoding="utf-8", errors="replace")
-        except OSError:
-            return self.id
-
-    def rename(self, name: str) -> None:
-        if name.strip():
-            write_bytes(self.folder / "name.txt", " ".join(name.split())[:120].encode())
 
     def claim(self) -> bool:
         """Become the owner, unless there is one."""
@@ -212,6 +219,8 @@ class Run:
             raise self.damaged("events.jsonl") from error
 
     def end(self, state: State, details: RunOutcome | Failure | None = None) -> None:
+        if state == State.CANCELLED:
+            state = self._state_on_request()
         if state != State.INTERRUPTED:
             shutil.rmtree(self.checkpoints, ignore_errors=True)
         if self.exists():
@@ -221,6 +230,7 @@ class Run:
 
     def resume(self) -> bool:
         """Put an interrupted run back in the queue. Of several who ask at once, one succeeds."""
+        self.check_present()
         with FileLock(self.folder / "resume.lock"):
             if self.state() != State.INTERRUPTED:
                 return False
@@ -234,6 +244,7 @@ class Run:
             for path in (
                 self.events_path,
                 self.folder / "stop",
+                self.folder / "interrupt",
                 self.heartbeat,
                 self.folder / "outcome.json",
             ):
@@ -241,16 +252,28 @@ class Run:
         return True
 
     def request_stop(self) -> None:
-        (self.folder / "stop").touch()
+        self._request("stop")
 
     def stop_requested(self) -> bool:
         return (self.folder / "stop").exists()
 
     def cancel(self) -> None:
-        (self.folder / "cancel").touch()
+        self._request("cancel")
+
+    def interrupt(self) -> None:
+        """End it like `cancel`, but keep its checkpoints, so that it can be resumed."""
+        self._request("interrupt")
+
+    def _request(self, name: str) -> None:
+        with suppress(FileNotFoundError):  # the run is gone
+            (self.folder / name).touch()
+
+    def _state_on_request(self) -> State:
+        is_kept = (self.folder / "interrupt").exists() and not (self.folder / "cancel").exists()
+        return State.INTERRUPTED if is_kept else State.CANCELLED
 
     def cancel_requested(self) -> bool:
-        return (self.folder / "cancel").exists() or not self.exists()
+        return any((self.folder / name).exists() for name in ("cancel", "interrupt")) or not self.exists()
 
     def delete(self) -> None:
         # Without its spec the run is gone for every reader, and its worker gives up.
@@ -267,3 +290,10 @@ class Run:
         return InputError(
             f"The run {self.id} cannot be opened: {name} is damaged. Delete it and train again."
         )
+
+
+@lru_cache(maxsize=4096)
+def _dataset_id(run: Run) -> str:
+    """Pages ask this of every run at every click, and it never changes."""
+    spec = run.record()["spec"]
+    return str(spec.get("dataset") or implied_dataset_id(spec["data"]["table"], spec["data"]["label"]))

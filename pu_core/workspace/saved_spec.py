@@ -3,10 +3,9 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, replace
-from typing import Any
 
 from pu_core import __version__
-from pu_core.data.columns import IMAGE, KINDS
+from pu_core.data.columns import IMAGE, KINDS, NODE
 from pu_core.data.roles import KNOWN
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.names import match_columns
@@ -16,10 +15,17 @@ FORMAT = 1
 
 
 def spec_bytes(spec: RunSpec) -> bytes:
-    portable = replace(spec, comparison=None, scheduler=None)
-    return json.dumps(
-        {"format": FORMAT, "pu_studio": __version__, "spec": asdict(portable)}, indent=1
-    ).encode()
+    stored = asdict(_portable(spec))
+    del stored["dataset"], stored["version"], stored["data"]["verdicts"]
+    if not spec.data.loyal_values:
+        del stored["data"]["loyal_values"]
+    return json.dumps({"format": FORMAT, "pu_studio": __version__, "spec": stored}, indent=1).encode()
+
+
+def _portable(spec: RunSpec) -> RunSpec:
+    """A file must not decide which machine the data goes to, nor which data set a run belongs to."""
+    data = replace(spec.data, verdicts=None)
+    return replace(spec, data=data, comparison=None, scheduler=None, dataset=None, version=None)
 
 
 def on_new_data(
@@ -30,13 +36,12 @@ def on_new_data(
         stored = json.loads(content)
         if stored["format"] > FORMAT:
             raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
-        # A file must not decide which machine the data goes to.
-        spec = replace(RunSpec.from_json(stored["spec"]), comparison=None, scheduler=None)
+        spec = _portable(RunSpec.from_json(stored["spec"]))
         data, _ = spec.data, spec.label()
         single = {role: getattr(data, role) for role in ("label", "id", "truth", "loyal", "group", "time")}
         wanted = [*data.features, *filter(None, single.values())]
         found = match_columns(wanted, columns)
-        if not set(data.features.values()) <= {*KINDS, IMAGE}:
+        if not set(data.features.values()) <= {*KINDS, IMAGE, NODE}:
             raise ValueError("unknown kind of column")
     except InputError:
         raise
@@ -48,5 +53,6 @@ def on_new_data(
     if data.edges and not has_edges:
         raise InputError(f"{name} is from a run on a graph. Give the new rows' edge list too (--edges).")
     features = {found[column]: kind for column, kind in data.features.items()}
-    roles: dict[str, Any] = {role: found.get(column) for role, column in single.items()}
-    return replace(spec, data=replace(data, table="", name=data_name, features=features, edges=None, **roles))
+    for role, column in single.items():
+        data = replace(data, **{role: found.get(column)})  # type: ignore[arg-type]
+    return replace(spec, data=replace(data, table="", name=data_name, features=features, edges=None))

@@ -13,7 +13,7 @@ from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifie
 from pu_core.methods.settings import Settings
 from pu_core.priors.estimate import AUTO, ESTIMATORS
 from pu_core.records import Json, from_json
-from pu_core.workspace.run import Run
+from pu_core.workspace.run import NewerFormat, Run
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class RunSpec:
     loyal_prior: float | None = None
     cross_fit: bool = False  # whether to rank each row by a model that did not train on it, at five more fits
     scheduler: str | None = None  # a Dask cluster to run on
+    dataset: str | None = None  # the ID of the stored data set
+    version: str | None = None  # of that data set's source
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
@@ -98,5 +100,7 @@ class RunSpec:
 def spec_of(run: Run) -> RunSpec:
     try:
         return RunSpec.from_json(run.record()["spec"])
+    except NewerFormat:
+        raise
     except (KeyError, TypeError, ValueError) as error:
         raise run.damaged("spec.json") from error

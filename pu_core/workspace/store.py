@@ -1,24 +1,24 @@
-"""The folder that holds a user's tables and runs."""
+"""The folder that holds a user's data sets and runs."""
 
-import hashlib
-import io
 import json
+import re
 import secrets
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
+
 from pu_core.errors import InputError, listing
-from pu_core.files import write_bytes, write_json, writing
+from pu_core.files import write_json, writing
 from pu_core.locations import home
+from pu_core.workspace.content import FOLDERS, ContentStore
+from pu_core.workspace.datasets.catalogue import Catalogue
+from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.run import FORMAT, Run
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from pu_core.data.dataset import Dataset
-    from pu_core.data.spec import DataSpec
     from pu_core.workspace.spec import RunSpec
 
 _RUN_FOLDERS = "[0-9]" * 8 + "-" + "[0-9]" * 6 + "-*"
@@ -34,53 +34,58 @@ class Workspace:
         root = root.resolve() if root else home()
         marker = root / "workspace.json"
         try:
-            newer = marker.exists() and json.loads(marker.read_bytes())["format"] > FORMAT
-            for folder in ("tables", "runs"):
+            version = int(json.loads(marker.read_bytes())["format"]) if marker.exists() else 0
+            for folder in (*FOLDERS, "datasets", "runs") if version <= FORMAT else ():
                 (root / folder).mkdir(parents=True, exist_ok=True)
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(
                 f"Cannot use the workspace {root} ({error}). Set PU_STUDIO_HOME to another folder."
             ) from error
-        if newer:
+        if version > FORMAT:
             raise InputError(
                 f"The workspace {root} belongs to a newer PU Studio. Update PU Studio to open it."
             )
-        if not marker.exists():
+        workspace = cls(root)
+        if version < FORMAT:
+            workspace._migrate(marker)
+        return workspace
+
+    def _migrate(self, marker: Path) -> None:
+        with writing(marker), FileLock(self.root / "migration.lock"):
+            if marker.exists() and json.loads(marker.read_bytes())["format"] == FORMAT:
+                return  # another process was first
+            if self.content.paths() or self.runs():
+                from pu_core.workspace.datasets.migration import migrate
+
+                migrate(self.content, self.datasets, self.runs())
             write_json(marker, {"format": FORMAT})
-        return cls(root)
 
-    def add_table(self, cells: "pd.DataFrame", name: str = "") -> str:
-        """Store a table under the hash of all its content, and return that."""
-        content = cells.to_parquet(index=False)
-        digest = hashlib.sha256(content).hexdigest()
-        write_bytes(self.table_path(digest), content)
-        if name:
-            write_bytes(self.table_path(digest).with_suffix(".txt"), name.encode(errors="replace"))
-        return digest
+    @property
+    def content(self) -> ContentStore:
+        return ContentStore(self.root)
 
-    def table(self, digest: str) -> "pd.DataFrame":
-        import pandas as pd
+    @property
+    def datasets(self) -> Catalogue:
+        return Catalogue(self.root / "datasets")
 
-        return pd.read_parquet(io.BytesIO(self.table_bytes(digest)))
+    def dataset_of(self, run: Run) -> StoredDataset | None:
+        """None if the run is too damaged to tell."""
+        dataset_id = run.dataset_id()
+        return self.datasets.at(dataset_id) if dataset_id else None
 
-    def table_bytes(self, digest: str) -> bytes:
-        path = self.table_path(digest)
-        content = path.read_bytes() if path.exists() else b""
-        if hashlib.sha256(content).hexdigest() != digest:
-            raise InputError("The workspace's copy of this table is missing or damaged. Load the file again.")
-        return content
-
-    def table_path(self, digest: str) -> Path:
-        return self.root / "tables" / f"{digest}.parquet"
-
-    def dataset(self, spec: "DataSpec", cells: "pd.DataFrame | None" = None) -> "Dataset":
-        from pu_core.data.dataset import build_dataset
-
-        cells = self.table(spec.table) if cells is None else cells
-        return build_dataset(cells, spec, self.table(spec.edges) if spec.edges else None)
+    def runs_of(self, dataset: StoredDataset, with_trashed: bool = False) -> list[Run]:
+        return [run for run in self.runs(with_trashed) if run.dataset_id() == dataset.id]
 
     def create_run(self, spec: "RunSpec", name: str = "", claimed: bool = False) -> Run:
         """Add a run to the queue or, if `claimed`, one that the caller will execute."""
+        from pu_core.workspace.datasets.migration import adopt
+
+        if spec.dataset:
+            dataset = self.datasets.at(spec.dataset)
+        else:
+            dataset = adopt(self.content, self.datasets, spec.data, [])
+        dataset.check_present()
+        dataset.touch()
         now = datetime.now(UTC)
         # IDs sort by time, which is the order of the queue.
         run = Run(self.root / "runs" / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
@@ -89,7 +94,7 @@ class Workspace:
         try:
             with writing(run.folder):
                 run.folder.mkdir()
-                run.rename(name.strip() or spec.default_name())
+                run.set_name(name.strip() or spec.default_name())
                 if claimed:
                     run.claim()
             write_json(run.folder / "spec.json", {**record, "spec": asdict(spec)})
@@ -98,15 +103,23 @@ class Workspace:
             raise
         return run
 
-    def runs(self) -> list[Run]:
+    def runs(self, with_trashed: bool = False) -> list[Run]:
         """Every run, newest first."""
         runs = (Run(folder) for folder in sorted((self.root / "runs").glob(_RUN_FOLDERS), reverse=True))
-        return [run for run in runs if run.exists()]
+        return [run for run in runs if (run.exists() if with_trashed else run.is_present())]
 
     def run(self, run_id: str) -> Run:
         if found := [run for run in self.runs() if run.id == run_id]:
             return found[0]
+        if any(run.id == run_id for run in self.runs(with_trashed=True)):
+            raise InputError(f"The run {run_id} was deleted. The dashboard's trash can bring it back.")
         raise InputError(f"There is no run {listing([run_id])}. `pu-studio runs` lists them.")
+
+    def run_at(self, run_id: str) -> Run:
+        """Whether or not it exists. An ID may come from an address, and must not lead out of the folder."""
+        return Run(
+            self.root / "runs" / (run_id if re.fullmatch(r"\d{8}-\d{6}-[\w-]{1,20}", run_id) else "none")
+        )
 
     def waiting(self) -> list[Run]:
         """The queue, next first."""

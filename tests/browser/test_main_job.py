@@ -40,6 +40,7 @@ def test_from_upload_to_a_downloaded_model(tab, tmp_path):
     tab.click("Load my own data")
     tab.upload(table)
     tab.see("1,500 rows and 6 columns")
+    tab.click("Yes, it does")
     tab.click("Next: train")
     tab.click("policyPU Weighter")
     tab.page.get_by_text("Advanced settings").click()

@@ -32,7 +32,7 @@ def test_a_sweep_agrees_with_direct_figures_and_weights_are_repeats(seed):
 
 def test_a_plan_adds_the_yardsticks_and_repeats_only_what_a_prior_changes(workspace):
     base = replace(spec_for(workspace), settings={"gamma": 0.5})
-    dataset = build_dataset(workspace.table(base.data.table), base.data)
+    dataset = build_dataset(workspace.content.table(base.data.table), base.data)
     specs = plan(base, dataset, ["NNPU", "nnpu"], 2, [0.3, 0.4])
     first = [
         ("nnpu", 0.3, {"gamma": 0.5}),

@@ -123,3 +123,19 @@ def test_added_loyal_rows_without_the_label_do_not_cost_the_table_its_label():
     others = customers(20, seed=1).drop(columns=["bought", "truth"])
     cells = join(table, reader(others.to_csv(index=False)), LOYAL, None, "Bought").table.cells
     assert cells["bought"].tolist() == table.cells["bought"].tolist() + [""] * 20
+
+
+def test_unmatched_addresses_at_the_top_are_no_headings():
+    table = SHOP.assign(
+        customer_id=[f"{''.join('abcdefghij'[int(d)] for d in n)}@a.org" for n in SHOP["customer_id"]]
+    )
+    for header in ([], ["Buyers in May", "email"]):
+        lines = [*header, "x@b.org", "y@b.org", "z@b.org", *table["customer_id"][:9]]
+        assert '9 IDs matched in "customer_id"; 3 unmatched' in joined("\n".join(lines), table).report
+
+
+def test_a_table_of_transactions_draws_a_hint():
+    result = joined(
+        pd.DataFrame({"customer_id": SHOP["customer_id"].repeat(3), "price": 9.5}).to_csv(index=False)
+    )
+    assert (result.is_clean, "table of transactions" in result.report) == (False, True)

@@ -66,14 +66,14 @@ def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(c
     def hold_runs_midway():
         from pu_core.execution.monitor import Monitor
 
-        watch = Monitor.watch
+        watch = Monitor.stepped
 
         def held(monitor, step, best):
             while step.number > step.last / 2 and not gate.exists():
                 time.sleep(0.05)
             return watch(monitor, step, best)
 
-        Monitor.watch = held
+        Monitor.stepped = held
 
     client.run(hold_runs_midway)
     specs = [spec_for(workspace, method="elkan-noto", seed=seed) for seed in range(3)]

@@ -8,7 +8,7 @@ from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.reporting.progress import progress_of
 from pu_core.reporting.summary import run_summary
-from pu_core.workspace.events import Stepped, training_steps
+from pu_core.workspace.events import Stepped, start_of, training_steps
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
@@ -54,7 +54,7 @@ def test_test_rows_reach_neither_the_prior_nor_the_choice_but_do_reach_the_expor
     second = Results(workspace, finished_run(workspace, table, "nnpu"))
     curves = [[step.values for step in training_steps(each.run.events())] for each in (first, second)]
     assert curves[0] == curves[1]
-    assert first.outcome.prior == second.outcome.prior
+    assert start_of(first.run.events()).prior == start_of(second.run.events()).prior
     assert first.outcome.metrics != second.outcome.metrics
     assert not np.allclose(first.model.predict_proba(table), second.model.predict_proba(table))
 

@@ -33,15 +33,15 @@ from pu_core.io.tables.reader import read_table
 from pu_core.locations import PathAllowlist
 from pu_core.neural.trainable import TrainableNetwork
 from pu_core.priors.estimate import Evidence
+from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.summary import run_table
 from pu_core.training.cache import Cache
+from pu_core.workspace.content import ContentStore
 from pu_core.workspace.events import training_steps
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.spec import spec_of
-from pu_core.workspace.store import Workspace
-from pu_core.workspace.stored_data import stored_tables
 from tests.problems import customers, finished_run, quick, spec_for, texts, wait_until
 from tests.shapes import bars, sorted_files, written, zipped
 
@@ -142,20 +142,20 @@ def test_a_comparison_shares_workers_and_outlives_its_queue_and_nothing_starts_t
 
 
 def test_runs_that_share_a_worker_read_prepare_and_estimate_once(workspace, monkeypatch):
-    calls, memory = [], Cache(shared=True)
+    calls, cache = [], Cache(shared=True)
 
     def count(owner, name):
         own = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given: calls.append(name) or own(*given))
 
-    count(Workspace, "dataset")
+    count(ContentStore, "dataset")
     count(TablePreprocessor, "for_training")
     count(Evidence, "estimate")
     for method in ("biased", "elkan-noto", "spy"):
         execute(
             workspace,
             run := workspace.create_run(spec_for(workspace, method=method), claimed=True),
-            memory=memory,
+            cache=cache,
         )
     # For the prior, for the training rows, and for all rows.
     assert sorted(calls) == ["dataset", "estimate", *["for_training"] * 3]
@@ -196,7 +196,7 @@ def test_a_full_disk_gives_a_message_and_spares_the_other_runs(workspace, monkey
         execute(workspace, run)
         assert "free space" in run.failure().message
     assert len(list((workspace.root / "runs").iterdir())) == 2
-    assert len(Results(workspace, earlier).ranking)
+    assert len(RankedRows(Results(workspace, earlier)).ranking)
 
 
 @pytest.mark.parametrize(
@@ -213,18 +213,8 @@ def test_a_damaged_or_newer_run_says_so_and_the_others_open(workspace, file, con
     whole, broken = finished_run(workspace), finished_run(workspace)
     (broken.folder / file).write_text(content)
     assert cause in RunSummary.of(broken).to_json()["message"]
-    assert run_table(workspace.runs())["State"].tolist() == ["damaged", "finished"]
+    assert run_table(workspace.runs())["State"].tolist() == [cause, "finished"]
     assert comparison_groups(workspace, workspace.runs())[0].ranked[0].finished[0].run == whole
-
-
-def test_data_in_use_is_deleted_only_with_its_runs(workspace):
-    run = finished_run(workspace)
-    (table,) = stored_tables(workspace)
-    with pytest.raises(InputError, match="used by 1 run"):
-        table.delete()
-    assert run.exists()
-    table.delete(with_runs=True)
-    assert (stored_tables(workspace), workspace.runs()) == ([], [])
 
 
 def test_beyond_loopback_only_the_allowed_folders_are_read(tmp_path, monkeypatch):

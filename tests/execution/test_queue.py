@@ -23,7 +23,7 @@ def test_runs_are_served_in_order_outlive_their_starter_and_match_a_run_in_this_
     assert [run.state() for run in runs] == [State.FINISHED] * 2
     assert [event.phase for event in runs[0].events()].count("preparing") == 1
     here = finished_run(workspace, method="nnpu")
-    assert Results(workspace, runs[0]).scores.equals(Results(workspace, here).scores)
+    assert Results(workspace, runs[0]).rows.equals(Results(workspace, here).rows)
 
 
 def test_deleting_a_running_run_ends_it_and_a_cancelled_one_never_starts(workspace):
@@ -52,7 +52,7 @@ def test_a_newer_workspace_or_a_changed_table_is_refused(workspace):
     digest = spec_for(workspace).data.table
     (workspace.root / "tables" / f"{digest}.parquet").write_bytes(b"x")
     with pytest.raises(InputError, match="Load the file again"):
-        workspace.table(digest)
+        workspace.content.table(digest)
     (workspace.root / "workspace.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="newer PU Studio"):
         Workspace.open()

@@ -14,7 +14,7 @@ def test_the_map_has_a_place_for_each_point(workspace, monkeypatch):
     monkeypatch.setitem(sys.modules, "umap", stand_in)
     job = UmapJob(workspace, finished_run(workspace), "inputs")
     assert job.state() is None
-    job.compute()
+    job.execute()
     assert job.state() == State.FINISHED
     assert job.coordinates().shape == (len(Points(Results(workspace, job.run)).rows), 2)
 
@@ -22,5 +22,5 @@ def test_the_map_has_a_place_for_each_point(workspace, monkeypatch):
 def test_a_job_runs_in_its_own_process_and_logs_why_it_failed(workspace):
     job = UmapJob(workspace, finished_run(workspace), "hidden")  # trees have no hidden layer
     job.start()
-    wait_until(lambda: "no hidden layer" in job.path("log").read_text(), "the job fails")
-    assert job.state() != State.FINISHED
+    wait_until(lambda: "no hidden layer" in job.failure(), "the job fails")
+    assert job.state() == State.FAILED

@@ -168,7 +168,7 @@ def test_with_complete_lists_the_estimated_figures_are_the_true_ones():
 
 def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(workspace):
     base = spec_for(workspace, readers(2500), "double-pu")
-    for spec in plan(base, workspace.dataset(base.data), ["double-pu"], 1):
+    for spec in plan(base, workspace.content.dataset(base.data), ["double-pu"], 1):
         execute(workspace, workspace.create_run(spec, claimed=True))
     (group,) = comparison_groups(workspace, workspace.runs())
     standings = {each.configuration.name: each for each in leaderboard(group, group.usual_prior, "accuracy")}

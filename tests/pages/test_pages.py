@@ -18,21 +18,9 @@ from pu_core.workspace.saved_spec import spec_bytes
 from pu_core.workspace.spec import spec_of
 from tests.features.test_table import mixed
 from tests.io.test_formats import workbook
-from tests.problems import circles, customers, finished_run, readers, spec_for, wait_until
+from tests.pages.driving import labelled, load, text_of, upload
+from tests.problems import built, circles, customers, finished_run, readers, spec_for, wait_until
 from tests.shapes import bars, sorted_files, written
-
-
-def labelled(widgets, label):
-    return next(widget for widget in widgets if label in widget.label)
-
-
-def text_of(elements):
-    return " ".join(element.value for element in elements).replace("\\", "")
-
-
-def load(app, path):
-    app.segmented_control[0].set_value("Path on this computer").run()
-    return labelled(app.text_input, "full path").set_value(str(path)).run()
 
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
@@ -51,7 +39,7 @@ def test_an_empty_page_says_where_to_go(visit, page, way):
 
 def test_answers_on_the_data_page_reach_the_run(visit, workspace, tmp_path):
     customers().to_csv(tmp_path / "shop.csv", index=False)
-    app = load(visit("data"), tmp_path / "shop.csv")
+    app = load(visit("data"), tmp_path / "shop.csv", confirm=True)
     app.radio[0].set_value("case-control")
     labelled(app.multiselect, "Ignore").select("region").run()
     labelled(app.button, "Next").click().run()
@@ -108,7 +96,7 @@ def test_bad_data_gets_one_message(visit, tmp_path, content, cause):
 def test_every_method_has_a_form_that_queues_it(visit, workspace):
     finished_run(workspace, readers())
     for name in METHODS:
-        app = visit("train").button(key=f"method-{name}").click().run()
+        app = visit("train", view="new").button(key=f"method-{name}").click().run()
         app.button(key="train").click().run()
         assert (spec_of(workspace.runs()[0]).method, spec_of(workspace.runs()[0]).settings) == (name, {})
         labelled(app.button, "Cancel").click().run()
@@ -127,7 +115,7 @@ def test_an_impossible_prior_queues_nothing(visit, workspace):
 
 def test_a_run_can_be_renamed_repeated_and_deleted(visit, workspace):
     run = finished_run(workspace, settings={"depth": 2}, seed=7)
-    app = visit("train").segmented_control(key="shown_view").set_value("Watch").run()
+    app = visit("train", view="watch")
     labelled(app.text_input, "Name").set_value("First try").run()
     assert run.name() == "First try"
     labelled(app.button, "Repeat").click().run()
@@ -184,7 +172,7 @@ def test_the_estimates_can_be_seen_first_and_one_of_them_trained_with(visit, wor
 
 def test_the_prior_slider_moves_only_what_rests_on_the_prior(visit, workspace):
     finished_run(workspace, method="elkan-noto", prior=0.4)
-    app = visit("train").segmented_control(key="shown_view").set_value("Watch").run()
+    app = visit("train", view="watch")
     before = {metric.label: metric.value for metric in app.metric}
     after = {metric.label: metric.value for metric in app.select_slider[0].set_value(0.25).run().metric}
     assert {label for label in before if before[label] != after[label]} == {"Precision", "Accuracy", "AUC"}
@@ -228,7 +216,7 @@ def test_the_paper_grid_is_queued_and_its_table_drawn(visit, workspace):
 def test_a_run_without_its_encoder_offers_the_cnn(visit, workspace):
     labelled(visit().button, "Try fashion").click().run().button(key="train").click().run()
     workspace.runs()[0].end(State.FAILED, Failure("No encoder.", no_encoder=True))
-    app = visit("train").segmented_control(key="shown_view").set_value("Watch").run()
+    app = visit("train", view="watch")
     labelled(app.button, "Train a CNN instead").click().run()
     app.button(key="train").click().run()
     assert spec_of(workspace.runs()[0]).settings == {"network": "cnn"}
@@ -243,11 +231,7 @@ def test_two_folders_make_a_case_control_image_set(visit, tmp_path):
     assert app.radio[0].value == "case-control"
 
 
-def upload(app, label, name, content):
-    return labelled(app.file_uploader, label).set_value([(name, content, "text/csv")]).run()
-
-
-def test_a_list_of_ids_marks_the_positives_and_one_click_removes_a_leak(visit, tmp_path):
+def test_a_list_of_ids_marks_the_positives_and_one_click_removes_a_leak(visit, workspace, tmp_path):
     table = customers(1000)
     table.assign(last_order=np.where(table["bought"], "2026-03-14", "")).drop(
         columns=["bought", "truth"]
@@ -259,7 +243,7 @@ def test_a_list_of_ids_marks_the_positives_and_one_click_removes_a_leak(visit, t
     assert '"last_order" gives the label away' in text_of(app.warning)
     labelled(app.button, "Leave it out").click().run()
     assert not app.warning
-    assert list(app.session_state.table.spec.features) == ["region", "spend", "visits"]
+    assert list(built(workspace, workspace.datasets.all()[0]).spec.features) == ["region", "spend", "visits"]
 
 
 def test_a_workbook_of_two_tables_asks_for_the_sheet(visit, tmp_path):
@@ -279,20 +263,12 @@ def test_saved_settings_fill_both_forms(visit, workspace, tmp_path):
     labelled(app.file_uploader, "Settings").set_value(("s.json", spec_bytes(spec), "application/json")).run()
     app.switch_page("pages/train.py").run().button(key="train").click().run()
     again = spec_of(workspace.runs()[0])
-    assert replace(again, data=None) == replace(spec, data=None)
+    assert replace(again, data=None, dataset=None, version=None) == replace(spec, data=None)
     assert (again.data.name, again.data.features, again.data.group) == (
         "june.csv",
         {"spend": "number"},
         "region",
     )
-
-
-def test_deleting_data_in_use_says_what_goes_with_it(visit, workspace):
-    finished_run(workspace)
-    app = visit("data").segmented_control[0].set_value("Loaded earlier").run()
-    assert "It is used by 1 run" in text_of(app.markdown)
-    assert not labelled(app.button, "Delete it and 1 run").click().run().exception
-    assert workspace.runs() == []
 
 
 def test_beyond_loopback_a_path_is_refused(visit, tmp_path, monkeypatch):
@@ -304,9 +280,7 @@ def test_beyond_loopback_a_path_is_refused(visit, tmp_path, monkeypatch):
 def test_an_interrupted_run_offers_to_resume(visit, workspace):
     run = workspace.create_run(spec_for(workspace), claimed=True)
     os.utime(run.heartbeat, (0, 0))
-    labelled(
-        visit("train").segmented_control(key="shown_view").set_value("Watch").run().button, "Resume"
-    ).click().run()
+    labelled(visit("train", view="watch").button, "Resume").click().run()
     assert workspace.waiting() == [run]
 
 

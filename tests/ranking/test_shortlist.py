@@ -16,7 +16,7 @@ from pu_core.explain.reasons import effect, importance, reasons
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.features.table import TablePreprocessor
-from pu_core.ranking.forecast import cost_curve, recall_by_segment, recall_of_top
+from pu_core.ranking.forecast import cost_curve, recall_by_segment, recall_of
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.lists import forecast_cards, forecast_in_words
@@ -26,7 +26,7 @@ from pu_core.scorers.model import Model
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.saved_spec import on_new_data, spec_bytes
-from tests.problems import customers, finished_run, judged_by
+from tests.problems import attach, customers, finished_run, judged_by
 
 NAME = "![x](http://127.0.0.1:9/a) <b>=1+1"
 
@@ -72,18 +72,43 @@ def test_the_interval_of_a_lists_recall_holds_the_truth_on_few_rows(share):
     everyone = scores(positive)
     truth = (everyone[positive] >= np.quantile(everyone, 1 - share)).mean()
     found = [
-        recall_of_top(share, scores(labeled | (rng.random(200) < 0.3)), evaluation_set) for _ in range(200)
+        recall_of(np.arange(1000 * share), 1000, scores(labeled | (rng.random(200) < 0.3)), evaluation_set)
+        for _ in range(200)
     ]
     assert 0.9 <= np.mean([low <= truth <= high for _, low, high in found]) < 1
 
 
 def test_known_positives_and_exclusions_are_left_out_and_a_control_group_is_extra(results):
     excluded = np.arange(3000) % 2 == 0
-    rows = Shortlist(RankedRows(results), 80, excluded, 0.2).rows
+    attach(results.workspace, results.dataset, "exclusions", results.table[["customer_id"]][excluded])
+    rows = Shortlist(RankedRows(results), 80, 0.2).rows
     assert not (excluded | results.rows["labeled"])[rows.index].any()
     assert rows["group"].value_counts().to_dict() == {"act": 80, "control": 20}
     assert rows["rank"].tolist() == list(range(1, 101))
     assert 25 < rows["rank"][rows["group"] == "control"].mean() < 75
+
+
+@pytest.mark.parametrize("left_out", [slice(500), slice(None, None, 2), slice(100, 600)])
+def test_the_forecast_describes_the_rows_that_exclusions_leave_on_the_list(results, left_out):
+    ranking = RankedRows(results).ranking
+    attach(results.workspace, results.dataset, "exclusions", ranking.iloc[left_out, :1], "no-contact.csv")
+    shortlist = Shortlist(RankedRows(results), 200)
+    truth, forecast = results.rows["truth"], shortlist.forecast
+    found = truth[shortlist.rows.index].sum()
+    recall = found / truth[ranking.index].sum()
+    assert forecast.recall_range[0] <= recall <= forecast.recall_range[1]
+    assert forecast.recall == pytest.approx(recall, abs=0.08)
+    assert forecast.lift == pytest.approx(forecast.recall * len(ranking) / 200)
+    assert forecast.finds[1] <= found <= forecast.finds[2]
+    assert "no-contact.csv" in report_bytes(shortlist).decode().partition("</head>")[2]
+
+
+def test_a_control_group_comes_out_of_a_list_that_is_cut_by_score(results):
+    everyone = Shortlist(RankedRows(results), 0, 0.2)
+    rows = everyone.within(everyone.reaching(0.5)).rows
+    assert rows["score"].min() >= 0.5
+    assert len(rows) == (everyone.ranked.ranking["score"] >= 0.5).sum()
+    assert (rows["group"] == "control").mean() == pytest.approx(0.2, abs=0.01)
 
 
 def test_dearer_misses_make_a_longer_list(results):
@@ -95,7 +120,7 @@ def test_dearer_misses_make_a_longer_list(results):
 def test_reasons_name_the_column_that_raised_the_score():
     rows = pd.DataFrame({"visits": [3.0, 3, 12, 3, 1], "plan": ["Free", "Free", "Free", "Gold", "Free"]})
     features = TablePreprocessor.fit(typed(rows))
-    told = reasons(Model(features, Linear(np.array([1.0, 0.0, 2.0]), 0.0)), rows.astype({"visits": int}), 2)
+    told = reasons(Model(features, Linear(np.array([0.0, 2.0, 1.0]), 0.0)), rows.astype({"visits": int}), 2)
     assert told["reason 1"].tolist() == [
         "",
         "",

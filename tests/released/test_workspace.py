@@ -22,9 +22,12 @@ def test_a_model_of_each_kind_gives_its_scores(stored, kind, capsys):
     failed = main(f"score workspace/runs/{run}/model.pumodel {data} --out scores.csv".split())
     if failed and kind in PRETRAINED and "could not be loaded" in capsys.readouterr().err:
         skip_without_encoder()
+    scores, expected = pd.read_csv("scores.csv"), pd.read_csv(f"expected/{kind}-scores.csv")
+    if kind == "double":  # that release left the loyal unmarked, and flagged some of them
+        expected.loc[scores.pop("loyal") == 1, "predicted"] = 0
     pd.testing.assert_frame_equal(
-        pd.read_csv("scores.csv"),
-        pd.read_csv(f"expected/{kind}-scores.csv"),
+        scores,
+        expected,
         atol=1e-3 if kind in PRETRAINED else 1e-6,  # an encoder's sums differ between processors
     )
 
@@ -38,7 +41,7 @@ def test_every_run_keeps_its_name_state_and_figures(stored):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_run_keeps_its_ranking_and_writes_its_report(stored, kind, tmp_path):
     workspace, run = Workspace.open(), stored["models"][kind]["run"]
-    ranking = RankedRows(Results(workspace, workspace.run(run))).ranking
+    ranking = RankedRows(Results(workspace, workspace.run(run))).candidates
     expected = pd.read_csv(f"expected/{kind}-ranking.csv", dtype=str)
     assert ranking.iloc[:, 0].astype(str).tolist() == expected.iloc[:, 0].tolist()
     assert ranking["score"].tolist() == pytest.approx(expected["score"].astype(float).tolist())

@@ -1,75 +1,121 @@
-from dataclasses import replace
+import threading
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from pu_core import InputError
-from pu_core.data.masking import LabelMasking
-from pu_core.data.roles import IGNORE, VERDICT, profile_columns
-from pu_core.execution.execute import execute
+from pu_core.data.identity import RowIdentity
+from pu_core.export.score_file import csv_bytes
 from pu_core.io.tables.reader import read_table
 from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.lists import review_in_words
-from pu_core.review.verdicts import read_verdicts, record, reviewed_table, verdicts_of
-from pu_core.workspace.results import Results
-from tests.problems import finished_run
+from pu_core.review.verdicts import read_verdicts, record, verdict_table
+from tests.problems import customers, give, stored_dataset, stored_source, trained
 
 
 @pytest.fixture
 def results(workspace):
-    return Results(workspace, finished_run(workspace))
+    return trained(workspace, stored_dataset(workspace, label="bought"))
+
+
+def from_text(results, text):
+    return read_verdicts(results, read_table(text.encode(), "done.csv"))
 
 
 def from_file(results, *rows):
     lines = [f"{int(RankedRows(results).ranking.iloc[place, 0])};{verdict}" for place, verdict in rows]
-    return read_verdicts(
-        results, read_table("\n".join(["Customer ID;Verdict ", *lines]).encode(), "done.csv")
-    )
+    return from_text(results, "\n".join(["Customer ID;Verdict ", *lines]))
 
 
-def test_the_next_run_knows_the_positives_and_lists_no_negative(results, workspace):
+def test_the_next_run_lists_no_row_that_was_decided(results, workspace):
     top = RankedRows(results).ranking.index[:6]
-    record(results, pd.Series("unsure", top))
-    record(results, pd.Series(["positive"] * 3 + ["negative"] * 2, top[:5]))
-    assert "3 positive, 2 negative, 1 unsure. Of the decided rows, 60%" in review_in_words(
-        verdicts_of(results)
-    )
+    give(results, top, "unsure")
+    give(results, top[:5], ["positive"] * 3 + ["negative"] * 2)
+    again = RankedRows(trained(workspace, results.dataset))
+    assert set(RankedRows(results).ranking.index) - set(again.ranking.index) == set(top[:5])
 
-    cells = reviewed_table(results)
-    assert profile_columns(cells)[VERDICT].role == IGNORE
-    data = replace(results.spec.data, table=workspace.add_table(cells))
-    run = workspace.create_run(replace(results.spec, data=data), claimed=True)
-    execute(workspace, run)
-    again = Results(workspace, run)
-    assert np.flatnonzero(again.rows["labeled"] & ~results.rows["labeled"]).tolist() == sorted(top[:3])
-    assert set(RankedRows(again).ranking.index) - set(Shortlist(RankedRows(again), 1000).rows.index) == set(
-        top[3:5]
-    )
+
+def test_verdicts_show_in_a_list_and_can_be_cleared(results):
+    ranked = RankedRows(results)
+    give(results, ranked.ranking.index[:2], ["positive", "negative"])
+    assert ranked.with_verdicts(ranked.ranking)["verdict"].head(3).tolist() == ["positive", "negative", ""]
+    give(results, ranked.ranking.index[:1], "cleared")
+    assert ranked.with_verdicts(ranked.ranking)["verdict"].head(3).tolist() == ["", "negative", ""]
+    assert results.dataset.verdicts.entries()["verdict"].tolist() == ["positive", "negative", "cleared"]
 
 
 def test_verdicts_come_back_as_a_spreadsheet_saves_them(results):
     verdicts = from_file(results, (4, "YES"), (0, " Negative"), (1, ""), (2, "unsure"))
     rows = RankedRows(results).ranking.index
-    assert verdicts.to_dict() == {rows[4]: "positive", rows[0]: "negative", rows[2]: "unsure"}
+    assert verdicts["verdict"].to_dict() == {rows[4]: "positive", rows[0]: "negative", rows[2]: "unsure"}
+
+
+def test_a_running_file_of_verdicts_is_accepted_again_after_training(results, workspace):
+    assert record(results, from_file(results, (0, "yes"), (1, "no"))) == 2
+    exported = csv_bytes(verdict_table(results, results.verdicts())).decode()
+    again = trained(workspace, results.dataset)
+    assert record(again, from_text(again, exported)) == 0
+    assert record(again, from_text(again, exported.replace("positive", "negative"))) == 1
 
 
 @pytest.mark.parametrize(
     ("rows", "cause"),
-    [([(0, "yes"), (1, "later")], '"later"'), ([(0, "yes"), (0, "no")], "different verdicts")],
+    [
+        ([(0, "yes"), (1, "later")], '"later", in data row 2'),
+        ([(0, "yes"), (3, "no"), (0, "no")], "different verdicts .* in data rows 1, 3"),
+    ],
 )
-def test_unclear_verdicts_are_refused(results, rows, cause):
+def test_unclear_verdicts_are_refused_by_their_rows(results, rows, cause):
     with pytest.raises(InputError, match=cause):
         from_file(results, *rows)
 
 
-def test_verdicts_on_another_list_are_refused(results):
+def test_verdicts_on_unknown_rows_or_against_known_positives_are_refused(results):
     with pytest.raises(InputError, match="x77"):
-        read_verdicts(results, read_table(b"customer_id,verdict\nx77,yes\n", "done.csv"))
+        from_text(results, "customer_id,verdict\nx77,yes\n")
+    known = customers().query("bought == 1")["customer_id"].iloc[0]
+    with pytest.raises(InputError, match="known positives"):
+        from_text(results, f"customer_id,verdict\n{known},no\n")
+    assert from_text(results, f"customer_id,verdict\n{known},yes\n").empty
 
 
-def test_benchmark_labels_cannot_be_reviewed(workspace):
-    run = finished_run(workspace, data={"label": "truth", "truth": None, "hiding": LabelMasking(0.3)})
-    with pytest.raises(InputError, match="every class is known"):
-        record(Results(workspace, run), pd.Series("positive", [0]))
+def test_of_two_rows_with_one_id_the_right_one_gets_the_verdict(workspace):
+    table = customers()
+    first, second = table.index[table["bought"] == 0][:2]
+    table.loc[second, "customer_id"] = shared = table.loc[first, "customer_id"]
+    results = trained(workspace, stored_dataset(workspace, table, label="bought"))
+    assert any("repeats 1 ID" in notice.text for notice in results.outcome.notices)
+    with pytest.raises(InputError, match="several rows have that ID"):
+        from_text(results, f"customer_id,verdict\n{shared},yes\n")
+    listed = RankedRows(results).ranking.loc[[second]].assign(verdict="yes")
+    record(results, from_text(results, listed.to_csv(index=False)))
+    assert results.verdicts().index.tolist() == [second]
+
+
+def test_verdicts_follow_their_ids_into_a_new_version_and_places_do_not(results, workspace):
+    rows = RankedRows(results).ranking.index[:3]
+    give(results, rows, "positive")
+    ids, june = results.table["customer_id"][rows].tolist(), customers()[::-1].drop(index=rows[0])
+    cells = workspace.content.table(stored_source(workspace, june).table)
+    found = results.dataset.verdicts.current(RowIdentity(cells, "customer_id", "june"))
+    assert cells["customer_id"].iloc[found.index].tolist() == ids[1:]
+
+    plain = trained(workspace, stored_dataset(workspace, customers().iloc[:, 1:], label="bought"))
+    give(plain, rows, "positive")
+    assert len(plain.verdicts()) == 3
+    assert plain.dataset.verdicts.current(RowIdentity(cells.iloc[:, 1:], None, "june")).empty
+
+
+def test_reviewers_at_once_lose_nothing_and_an_unfinished_line_harms_nothing(results):
+    rows = RankedRows(results).ranking.index[:60]
+    results.dataset.verdicts.path.write_bytes(b'{"time": "2026-')
+
+    def review(own):
+        for row in own:
+            give(results, pd.Index([row]), "negative")
+
+    threads = [threading.Thread(target=review, args=(rows[start::3],)) for start in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert sorted(results.verdicts().index) == sorted(rows)

@@ -1,5 +1,6 @@
 """Download buttons whose files are made on the click."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,8 +10,12 @@ import streamlit as st
 def offer(
     label: str, make: Callable[[], bytes], file_name: str, primary: bool = False, **options: Any
 ) -> None:
-    """`make` runs outside the session, so it must have everything bound."""
+    """`make` runs outside the session, so it must have everything bound.
+
+    The key leaves out the label's numbers: by it, guards.js finds the button again once they have changed.
+    """
     kind: Any = "primary" if primary else "secondary"
+    key = "download-" + re.sub("[^a-z]", "", label.lower())
     st.download_button(
-        label, make, file_name, on_click="ignore", type=kind, icon=":material/download:", **options
+        label, make, file_name, key=key, on_click="ignore", type=kind, icon=":material/download:", **options
     )

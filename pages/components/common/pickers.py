@@ -1,4 +1,4 @@
-"""Choosing a run to look at, a page's view, and a prior to judge by."""
+"""Choosing a data set and a run to look at, a page's view, and a prior to judge by."""
 
 import math
 from collections.abc import Iterable
@@ -6,30 +6,17 @@ from collections.abc import Iterable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.components.common import session
+from pages.components.common import address, session, trash_view
+from pages.components.common.forms import bound
 from pages.components.common.text import empty_state, literal
 from pu_core.data.sampling import SINGLE_SAMPLE
-from pu_core.data.spec import DataSpec
+from pu_core.errors import InputError
+from pu_core.workspace.datasets.building import Build
+from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.listing import has_results
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
-
-
-def ready_data() -> DataSpec | None:
-    """The data as the Data page left it, or else the way there."""
-    table = session.current_table()
-    if table is None:
-        empty_state(
-            "There is no data to train on yet. Load some, or pick a sample.", "pages/data.py", "Go to Data"
-        )
-    elif table.problem or table.spec is None:
-        empty_state(
-            literal(f"{table.name} is not ready. {table.problem or ''}"), "pages/data.py", "Go to Data"
-        )
-    else:
-        return table.spec
-    return None
 
 
 def prior_slider(label: str, start: float, results: Results, key: str) -> float:
@@ -47,56 +34,115 @@ def prior_slider(label: str, start: float, results: Results, key: str) -> float:
     )
 
 
-def pick_run(runs: list[Run]) -> Run:
-    """The choice follows the user from page to page, and stands in the address."""
-    by_id = {run.id: run for run in runs}
-    wanted = st.session_state.get("run_id") or st.query_params.get("run")
-    st.session_state.picked_run = wanted if wanted in by_id else runs[0].id
-    chosen = st.selectbox(
-        "Run",
-        by_id,
-        format_func=lambda run_id: f"{by_id[run_id].name()}  ·  {by_id[run_id].created:%d %b, %H:%M:%S}",
-        key="picked_run",
-        on_change=lambda: st.session_state.update(run_id=st.session_state.picked_run),
-        label_visibility="collapsed",
-    )
-    st.query_params["run"] = st.session_state.run_id = chosen
-    return by_id[chosen]
-
-
-def title_and_view(title: str, views: list[str], state: str) -> str:
-    """A page's title, with a switch between its views if there are several.
-
-    The choice lives in the session under `state`, where any page can set it.
-    """
-    view = st.session_state[state] if len(views) > 1 else views[0]
-    st.session_state[f"shown_{state}"] = view
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(title, anchor=False)
-        if len(views) > 1:
-            st.segmented_control(
-                "View",
-                views,
-                required=True,
-                key=f"shown_{state}",
-                on_change=lambda: st.session_state.update({state: st.session_state[f"shown_{state}"]}),
-                label_visibility="collapsed",
-            )
-    return view
-
-
 def view_area(view: str | None, views: Iterable[str]) -> DeltaGenerator:
     """Each view has a place of its own. In a shared one, the browser first draws the last view again."""
     return {name: st.container() if name == view else st.empty() for name in views}[str(view)]
 
 
+def title_bar(title: str) -> DeltaGenerator:
+    """A row with the page's title, to which pickers are added."""
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    bar.title(title, anchor=False)
+    return bar
+
+
+def pick_view(page: str, views: dict[str, str], usual: str) -> str:
+    """`views` has each one's title, by its name in the address."""
+    wanted = (address.named("view"), address.remembered(page), usual, *views)
+    view = next(name for name in wanted if name and name in views)
+    address.put(view=view)
+    address.remember(**{page: view})
+    if len(views) > 1:
+        st.segmented_control(
+            "View",
+            views,
+            required=True,
+            format_func=views.__getitem__,
+            label_visibility="collapsed",
+            **bound(f"view-{page}", view, lambda name: address.put(view=name)),
+        )
+    return view
+
+
+def pick_dataset(workspace: Workspace, dataset: StoredDataset | None) -> None:
+    names = {each.id: each.name() for each in workspace.datasets.all()}
+    shown = dataset.id if dataset and dataset.id in names else None
+    if dataset:
+        address.put(dataset=dataset.id)
+    if names:
+        st.selectbox(
+            "Data set",
+            sorted(names, key=lambda key: (names[key].casefold(), key)),
+            None if shown is None else 0,
+            names.__getitem__,
+            placeholder="Open a data set",
+            label_visibility="collapsed",
+            width=260,
+            **bound("picked_dataset", shown, lambda key: address.open_dataset(key or address.NEW)),
+        )
+
+
+def pick_run(workspace: Workspace, runs: list[Run]) -> Run | None:
+    """The one in the address, even if it is not among `runs`; or else the last one, or the newest."""
+    by_id = {run.id: run for run in runs}
+    named = address.named("run")
+    run = (
+        workspace.run_at(named)
+        if named
+        else by_id.get(address.remembered("run") or "", next(iter(runs), None))
+    )
+    if run is not None and not named:
+        address.put(run=run.id)
+    address.remember(run=run.id if run else None)
+    if runs:
+        shown = run.id if run and run.id in by_id else None
+        st.selectbox(
+            "Run",
+            by_id,
+            None if shown is None else 0,
+            lambda run_id: f"{by_id[run_id].name()}  ·  {by_id[run_id].created:%d %b, %H:%M:%S}",
+            placeholder="Open another run",
+            label_visibility="collapsed",
+            width=420,
+            **bound("picked_run", shown, lambda run_id: address.put(run=run_id)),
+        )
+    return run
+
+
+def ready_build(dataset: StoredDataset | None) -> Build | None:
+    """The data as the Data page left it, or else the way there."""
+    if dataset is None:
+        message = "There is no data to train on yet. Load some, or pick a sample."
+    elif not dataset.is_present():
+        trash_view.show_gone(dataset)
+        return None
+    else:
+        try:
+            build = session.build(dataset)
+            build.dataset_of(build.spec)
+            return build
+        except InputError as error:
+            message = literal(f"{dataset.name()} is not ready. {error}")
+    empty_state(message, "pages/data.py", "Go to Data")
+    return None
+
+
 def title_and_results(title: str) -> Results | None:
     """A page's title with the choice of a finished run beside it, or else the way to get one."""
-    left, right = st.columns([1, 1], vertical_alignment="bottom")
-    left.title(title, anchor=False)
-    if finished := [run for run in Workspace.open().runs() if has_results(run)]:
-        with right:
-            run = pick_run(finished)
+    workspace = Workspace.open()
+    dataset = address.dataset(workspace)
+    with title_bar(title):
+        pick_dataset(workspace, dataset)
+        run = pick_run(
+            workspace, [run for run in workspace.runs_of(dataset) if has_results(run)] if dataset else []
+        )
+    if dataset and not dataset.is_present():
+        trash_view.show_gone(dataset)
+    elif run and not run.is_present():
+        trash_view.show_gone(run)
+    elif run and has_results(run):
         return session.results(run)
-    empty_state("This page needs a finished run, and there is none yet.", "pages/train.py", "Go to Train")
+    else:
+        lack = "this one has no results" if run else "there is none yet"
+        empty_state(f"This page needs a finished run, and {lack}.", "pages/train.py", "Go to Train")
     return None

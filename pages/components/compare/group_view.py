@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.components.common import session
+from pages.components.common import address
 from pages.components.common.cards import PLAIN_CHART, chart_cards
 from pages.components.common.pickers import prior_slider, view_area
 from pages.components.common.text import literal
@@ -118,7 +118,12 @@ def _table(group: ComparisonGroup, board: list[LeaderboardRow], by: Metric) -> N
     table = as_table(group, board, st.toggle("Show every interval"))
     pinned = {"Method": st.column_config.Column(pinned=True, width=190)}
     ticked = st.dataframe(
-        table, hide_index=True, column_config=pinned, on_select="rerun", selection_mode="single-row"
+        table,
+        hide_index=True,
+        column_config=pinned,
+        on_select="rerun",
+        selection_mode="single-row",
+        key=f"board-{hash(tuple(row.configuration.name for row in board))}",
     )
     st.caption(
         f"Means of {counted(len(group.seeds), 'seed')} on held-out rows, with 95% intervals. "
@@ -127,8 +132,7 @@ def _table(group: ComparisonGroup, board: list[LeaderboardRow], by: Metric) -> N
         "figure is a little flattered by having won. Tick a method to open its run."
     )
     for row in ticked["selection"]["rows"]:
-        session.watch(board[row].configuration.finished[group.seeds[0]].run)
-        st.switch_page("pages/train.py")
+        address.switch("train", address.WATCH, board[row].configuration.finished[group.seeds[0]].run)
 
 
 @st.cache_resource(max_entries=16, show_spinner="Ranking…", hash_funcs=_BY_RUNS)

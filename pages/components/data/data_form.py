@@ -1,24 +1,27 @@
 """The Data page's questions: which rows are positive, and how they were found."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from pages.components.common import session
-from pages.components.common.session import OpenTable, key
+from pages.components.common.actions import guarded
+from pages.components.common.forms import Binding
+from pages.components.common.text import literal
 from pages.components.data import roles_form
-from pu_core.data import roles
+from pages.components.data.answers import Answers
 from pu_core.data.columns import NUMBER
-from pu_core.data.label_columns import Positive, positive_values
+from pu_core.data.definition import Choices
+from pu_core.data.label_columns import obvious_positive
 from pu_core.data.masking import LabelMasking
-from pu_core.data.roles import KNOWN
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
-from pu_core.data.spec import DataSpec, make_spec, usual_sampling
-from pu_core.errors import InputError
+from pu_core.errors import InputError, listing
 from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE
 from pu_core.io.tables.cells import as_key
+from pu_core.io.tables.names import match_columns
 
 _SAMPLINGS = {
     SINGLE_SAMPLE: (
@@ -31,143 +34,192 @@ _SAMPLINGS = {
     ),
 }
 _BY_FREQUENCY, _BY_COUNTS = "Keep a share of the labels", "Draw set numbers of rows"
+_MASKINGS = {_BY_FREQUENCY: LabelMasking(0.3), _BY_COUNTS: LabelMasking(None, 100, 300, 0.3)}
 
 
-def ask(table: OpenTable) -> DataSpec:
-    """Widgets start from the table's earlier answers, or else from suggestions."""
-    earlier, profiles = table.spec, session.profiles(table.digest)
-    images = roles.is_image_set(profiles)
+def ask(answers: Answers) -> bool:
+    """Whether the label is settled. If it is not, the form has said what it needs."""
+    build = answers.build
     left, right = st.columns(2, border=True)
     with left:
-        st.subheader(f"Which {'images' if images else 'rows'} are known positives?", anchor=False)
-        label, positive = _ask_label(table, images)
-        benchmark = st.toggle(
+        st.subheader(f"Which {'images' if build.is_images else 'rows'} are known positives?", anchor=False)
+        has_values = _ask_label(answers)
+        if build.is_label_guessed and has_values:
+            _ask_to_confirm(answers)
+        st.toggle(
             "Benchmark mode: every class is known",
-            bool(earlier and earlier.hiding),
             help="Hides most labels to make a test problem. The true classes only judge the result.",
-            key=key("benchmark"),
+            **answers.bind(
+                "benchmark",
+                bool(answers.choices.masking),
+                lambda choices, on: replace(choices, masking=_MASKINGS[_BY_FREQUENCY] if on else None),
+            ),
         )
     with right:
-        numbers = [
-            name
-            for name, profile in profiles.items()
-            if profile.kind == NUMBER and name != label and not images
-        ]
-        usual = next(
-            (j.sampling for j in table.joins if j.column == KNOWN), usual_sampling(profiles, label or "")
-        )
-        hiding = _ask_hiding(earlier.hiding if earlier else None, numbers) if benchmark else None
-        sampling = hiding.sampling if hiding else _ask_sampling(earlier, usual)
-    if images and len(profiles) == 3 and label == FOLDER and profiles[FOLDER].distinct == 1:
-        raise InputError(
-            "These images are all in one folder. Add your known positives above, as a separate folder."
-        )
-    if label is None or not positive:
-        raise InputError(
-            "Choose the column that marks your known positives, and the value that does. Or add them as a "
-            "second file."
-        )
-    if images:
-        spec, _ = make_spec(table.name, profiles, label, positive, group=_ask_group(table, label))
-        spec = replace(spec, copies=earlier.copies) if earlier else spec
-    else:
+        if answers.choices.masking:
+            _ask_masking(answers, answers.choices.masking)
+        else:
+            _ask_sampling(answers)
+    if build.label is not None and not has_values and not build.is_one_folder:
+        raise InputError("Choose the column that marks your known positives, and the value that does.")
+    if build.is_label_guessed:
+        return False
+    if build.label is not None and build.is_images:
+        _ask_group(answers)
+    elif build.label is not None:
         with st.container(border=True):
-            spec = roles_form.ask(table, label, positive)
-    return replace(spec, table=table.digest, sampling=sampling, hiding=hiding, edges=table.edges)
+            roles_form.ask(answers)
+    return True
 
 
-def _ask_label(table: OpenTable, images: bool) -> tuple[str | None, Positive]:
-    profiles, earlier = session.profiles(table.digest), table.spec
-    columns = [name for name in profiles if not (images and name in (FILE, PICTURE))]
-    label = earlier.label if earlier else roles.suggest_label(profiles)
+def _ask_label(answers: Answers) -> bool:
+    """Whether anything marks the positives."""
+    build, choices = answers.build, answers.choices
+    by_files = build.assembly.label is not None
+    # Beside files of positives, the label is a column of the table as it was read.
+    table = build.source_table if by_files else build.assembly.table
+    columns = [name for name in table.cells if not (build.is_images and name in (FILE, PICTURE))]
+    label = (
+        match_columns([choices.label or ""], columns).get(choices.label or "") if by_files else build.label
+    )
+    if by_files:
+        st.markdown("Those of the files above.")
+        if build.is_images:
+            return True
     area: Any = st
-    if not images or len(columns) > 1:
+    if not build.is_images or len(columns) > 1:
         left, area = st.columns(2)
-        label = left.selectbox("Label column", columns, _place(label, columns), key=key("label"))
+        left.selectbox(
+            "And those marked in" if by_files else "Label column",
+            columns,
+            None if by_files or label is None else 0,
+            placeholder="No column" if by_files else "Choose one",
+            **answers.bind(
+                f"label-{by_files}", label, lambda choices, name: replace(choices, label=name, positive=None)
+            ),
+        )
     if label is None:
-        return None, None
-    counts = session.values_of(table.digest, label)
-    start = earlier.positive if earlier and earlier.label == label else None
-    started = {as_key(value) for value in positive_values(start or profiles[label].obvious_positive)}
-    positive = area.multiselect(
-        "Folders of positives" if images and label == FOLDER else "Values that mean positive",
+        return by_files
+    counts = session.values_of(
+        table.cells[label], build.definition.source.table if by_files else build.assembly.digest
+    )
+    obvious = session.memo(
+        "obvious", (build.assembly.digest, label), partial(obvious_positive, table.cells[label])
+    )
+    chosen = {
+        as_key(value) for value in ([obvious] if choices.positive is None else choices.positive) if value
+    }
+    values = area.multiselect(
+        "Folders of positives" if build.is_images and label == FOLDER else "Values that mean positive",
         counts,
-        [value for value in counts if as_key(value) in started],
         format_func=lambda value: f"{value} ({counts[value]:,})",
         help="Everything else, blanks included, counts as unlabeled: it may be positive or not.",
-        key=key(f"positive-{label}"),
+        **answers.bind(
+            f"positive-{label}",
+            [value for value in counts if as_key(value) in chosen],
+            lambda choices, values: replace(choices, label=label, positive=tuple(values)),
+        ),
     )
-    return label, positive
+    return by_files or bool(values)
 
 
-def _ask_group(table: OpenTable, label: str) -> str | None:
-    options = [None, *(name for name in session.profiles(table.digest) if name not in (label, PICTURE))]
+def _ask_to_confirm(answers: Answers) -> None:
+    label = answers.build.label
+    st.warning(
+        literal(
+            f"{listing([label])} is only a guess, because it has two values. Does it mark your known "
+            "positives? If not, choose another column, or add them as a second file above."
+        ),
+        icon=":material/help:",
+    )
+    confirm = partial(answers.dataset.choose, lambda choices: replace(choices, label=label))
+    st.button("Yes, it does", type="primary", on_click=guarded(confirm), key=answers.key(f"confirm-{label}"))
+
+
+def _ask_group(answers: Answers) -> None:
+    build = answers.build
+    options = [name for name in build.profiles if name not in (build.label, PICTURE)]
+    group = build.column(answers.choices.group)
     with st.expander("How images are held out", type="compact"):
-        return st.selectbox(
+        st.selectbox(
             "Keep together by",
             options,
-            _place(table.spec.group if table.spec else None, options) or 0,
-            format_func=lambda name: {None: "(none)", FILE: "The folder that each file is in"}.get(
-                name, name
-            ),
+            None,
+            lambda name: "The folder that each file is in" if name == FILE else name,
             help="Images of one specimen, patient or plate then stay on one side of each split.",
-            key=key(f"image-group-{label}"),
+            placeholder="(none)",
             width=320,
+            **answers.field("group", group if group in options else None),
         )
 
 
-def _ask_sampling(earlier: DataSpec | None, usual: str) -> str:
+def _ask_sampling(answers: Answers) -> None:
     st.subheader("How did you get them?", anchor=False)
-    return st.radio(
+    st.radio(
         "How the known positives were collected",
         _SAMPLINGS,
-        list(_SAMPLINGS).index(earlier.sampling if earlier and not earlier.hiding else usual),
         format_func=lambda sampling: _SAMPLINGS[sampling][0],
         captions=[f"{example} ({sampling.capitalize()})" for sampling, (_, example) in _SAMPLINGS.items()],
-        key=key("sampling"),
         label_visibility="collapsed",
+        **answers.field("sampling", answers.build.sampling),
     )
 
 
-def _ask_hiding(earlier: LabelMasking | None, numbers: list[str]) -> LabelMasking:
+def _ask_masking(answers: Answers, masking: LabelMasking) -> None:
+    def part(name: str, shown: object, percent: bool = False) -> Binding:
+        def edit(choices: Choices, value: Any) -> Choices:
+            return replace(
+                choices,
+                masking=replace(choices.masking or masking, **{name: value / 100 if percent else value}),
+            )
+
+        return answers.bind(f"masking-{name}", shown, edit)
+
     st.subheader("Which labels should stay?", anchor=False)
-    by_counts = earlier is not None and earlier.label_frequency is None
-    way = st.radio(
+    st.radio(
         "How to hide labels",
-        [_BY_FREQUENCY, _BY_COUNTS],
-        int(by_counts),
+        _MASKINGS,
         horizontal=True,
-        key=key("hiding"),
         label_visibility="collapsed",
+        **answers.bind(
+            "masking",
+            _BY_FREQUENCY if masking.label_frequency else _BY_COUNTS,
+            lambda choices, way: replace(choices, masking=_MASKINGS[way]),
+        ),
     )
-    if way == _BY_FREQUENCY:
-        start = round(100 * ((earlier and earlier.label_frequency) or 0.3))
+    if masking.label_frequency:
         label, help = "Positives that keep their label", "The label frequency, in a single-sample problem."
-        frequency = st.slider(label, 1, 100, start, format="%d%%", help=help, key=key("kept")) / 100
-        if not numbers:
-            return LabelMasking(frequency)
-        favoured = st.selectbox(
-            "Favour positives that are high in",
-            [None, *numbers],
-            _place(earlier.favoured if earlier else None, [None, *numbers]) or 0,
-            format_func=lambda name: name or "(nothing: keep labels at random)",
-            help="Makes the known positives untypical, to try PUSB and SAR-EM on.",
-            key=key("favoured"),
+        st.slider(
+            label,
+            1,
+            100,
+            format="%d%%",
+            help=help,
+            **part("label_frequency", round(100 * masking.label_frequency), True),
         )
-        return LabelMasking(frequency, favoured=favoured)
-    drawn = earlier if earlier and by_counts else LabelMasking(None, 100, 300, 0.3)
+        build = answers.build
+        numbers = [
+            name for name, each in build.profiles.items() if each.kind == NUMBER and name != build.label
+        ]
+        if numbers and not build.is_images:
+            st.selectbox(
+                "Favour positives that are high in",
+                numbers,
+                None,
+                placeholder="(nothing: keep labels at random)",
+                help="Makes the known positives untypical, to try PUSB and SAR-EM on.",
+                **part("favoured", masking.favoured if masking.favoured in numbers else None),
+            )
+        return
     first, second, third = st.columns(3)
     help = "The result is a case-control problem, as in the policyPU paper."
-    return LabelMasking(
-        None,
-        first.number_input("Known positives", 1, None, drawn.n_labeled, 50, key=key("n-labeled")),
-        second.number_input("Unlabeled rows", 1, None, drawn.n_unlabeled, 50, key=key("n-unlabeled")),
-        third.number_input(
-            "Of those positive, %", 1, 99, round(100 * drawn.unlabeled_prior), 5, help=help, key=key("share")
-        )
-        / 100,
+    first.number_input("Known positives", 1, step=50, **part("n_labeled", masking.n_labeled))
+    second.number_input("Unlabeled rows", 1, step=50, **part("n_unlabeled", masking.n_unlabeled))
+    third.number_input(
+        "Of those positive, %",
+        1,
+        99,
+        step=5,
+        help=help,
+        **part("unlabeled_prior", round(100 * masking.unlabeled_prior), True),
     )
-
-
-def _place(value: str | None, options: list[Any]) -> int | None:
-    return options.index(value) if value in options else None

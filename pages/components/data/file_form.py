@@ -1,7 +1,8 @@
 """Choosing a file, and how to read it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,11 +10,13 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from pages.components.common import session
+from pages.components.common.forms import bound
 from pu_core.errors import InputError, counted
 from pu_core.io.sources import read_path, read_uploads
 from pu_core.io.tables.dates import DAY_FIRST, MONTH_FIRST
-from pu_core.io.tables.formats import ENCODINGS, NO_HEADER, SEPARATORS, WhichSheet
+from pu_core.io.tables.formats import ENCODINGS, NO_HEADER, SEPARATORS, ReadOptions, WhichSheet
 from pu_core.io.tables.reader import Table
+from pu_core.workspace.datasets.sources import Uploads
 
 T = TypeVar("T")
 UPLOAD, PATH = "Upload", "Path on this computer"
@@ -33,21 +36,52 @@ _HELP = (
 
 @dataclass(frozen=True)
 class Chosen:
-    identity: Any
-    read: Callable[..., Table] = field(compare=False)
-    name: str = ""
+    identity: str  # it changes with the content
+    given: Path | Uploads = field(compare=False)
+    sheet: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.given.name if isinstance(self.given, Path) else self.given[0][0]
+
+    def read(self, **reading: Any) -> Table:
+        reading = {"sheet": self.sheet} | reading
+        if isinstance(self.given, Path):
+            return read_path(self.given, session.allowlist(), **reading)
+        return read_uploads(self.given, **reading)
 
 
 def ask_file(source: str, what: str, key: str, help: str = _HELP) -> Chosen | None:
+    key = fresh(key)
     if source == PATH:
-        path = st.text_input(f"{what}: the full path", help=help, key=f"{key}-path").strip(" '\"")
-        return Chosen(path, partial(read_path, Path(path), session.allowlist()), path) if path else None
+        text = st.text_input(f"{what}: the full path", help=help, key=f"{key}-path").strip(" '\"")
+        return (
+            Chosen(f"{text} {_stamp(session.allowlist().checked(Path(text)))}", Path(text)) if text else None
+        )
     uploads = st.file_uploader(what, accept_multiple_files=True, help=help, key=f"{key}-upload")
+    if not uploads:
+        return None
+    return Chosen(
+        " ".join(each.file_id for each in uploads), [(each.name, each.getvalue()) for each in uploads]
+    )
 
-    def read(**reading: Any) -> Table:
-        return read_uploads([(upload.name, upload.getvalue()) for upload in uploads], **reading)
 
-    return Chosen([upload.file_id for upload in uploads], read, uploads[0].name) if uploads else None
+def fresh(key: str) -> str:
+    """A widget's key, which `empty` changes."""
+    return f"{key}-{st.session_state.get(f'{key}-taken', 0)}"
+
+
+def empty(key: str) -> None:
+    """Clear a widget, now that its file is stored."""
+    st.session_state[f"{key}-taken"] = st.session_state.get(f"{key}-taken", 0) + 1
+
+
+def _stamp(path: Path) -> int:
+    """It changes when a file, or any file of a folder, does."""
+    with suppress(OSError, ValueError):
+        files = [path, *(each for each in path.rglob("*") if each.is_file())]
+        return hash(tuple((stat.st_mtime_ns, stat.st_size) for stat in map(Path.stat, files)))
+    return 0
 
 
 def ask_list(source: str, what: str, key: str, help: str) -> Chosen | None:
@@ -58,8 +92,15 @@ def ask_list(source: str, what: str, key: str, help: str) -> Chosen | None:
     sheets = once(f"{key}-sheets", chosen, partial(_sheets_of, chosen))
     if len(sheets) < 2:
         return chosen
-    sheet = _ask_sheet(sheets, f"{key}-sheet-{chosen.identity}", "Choose one")
-    return Chosen((chosen.identity, sheet), partial(chosen.read, sheet=sheet)) if sheet else None
+    sheet = st.selectbox(
+        "Which sheet?",
+        sheets,
+        None,
+        key=f"{key}-sheet-{chosen.identity}",
+        placeholder="Choose one",
+        width=320,
+    )
+    return replace(chosen, sheet=sheet) if sheet else None
 
 
 def _sheets_of(chosen: Chosen) -> tuple[str, ...]:
@@ -71,34 +112,80 @@ def _sheets_of(chosen: Chosen) -> tuple[str, ...]:
         return ()
 
 
-def _ask_sheet(sheets: tuple[str, ...], key: str, placeholder: str) -> str | None:
-    return st.selectbox("Which sheet?", sheets, None, key=key, placeholder=placeholder, width=320)
+def show_reading(
+    key: str, reading: ReadOptions, save: Callable[[str, Any], object], sheets: tuple[str, ...] = ()
+) -> None:
+    """`save` takes the name of an option, and its new value."""
+    with st.container(horizontal=True):
+        for name, (label, known) in _OPTIONS.items():
+            value = getattr(reading, name)
+            options = {value: value} | known if value else known  # a command may name any encoding
+            st.selectbox(
+                label,
+                options,
+                None,
+                options.__getitem__,
+                placeholder=_UNSET,
+                **bound(f"{key}-{name}", value, partial(save, name)),
+            )
+        st.number_input(
+            "Header row",
+            1,
+            200,
+            None,
+            placeholder=_UNSET,
+            **bound(f"{key}-header", reading.header_row, partial(save, "header_row")),
+        )
+        if len(sheets) > 1:
+            sheet = reading.sheet if reading.sheet in sheets else None
+            st.selectbox(
+                "Sheet",
+                sheets,
+                None,
+                placeholder=_UNSET,
+                **bound(f"{key}-sheet", sheet, partial(save, "sheet")),
+            )
+
+
+def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[ReadOptions], T]) -> T | None:
+    """Offer the reading options for a new file, and read it. None while it needs a sheet."""
+    key = f"{key}-{chosen.identity}"
+    reading: ReadOptions = st.session_state.setdefault(key, start)
+
+    def save(name: str, value: Any) -> None:
+        st.session_state[key] = replace(st.session_state[key], **{name: value})
+
+    with st.expander("Reading options", type="compact"):
+        show_reading(key, reading, save)
+    is_workbook = Path(chosen.name).suffix.lower().startswith(".xls")
+    sheets = once("sheets", chosen, partial(_sheets_of, chosen)) if is_workbook else ()
+    reading = reading if reading.sheet in sheets else replace(reading, sheet=None)
+    if len(sheets) > 1:
+        st.selectbox(
+            "Which sheet?",
+            sheets,
+            None,
+            placeholder="Choose one",
+            width=320,
+            **bound(f"{key}-sheet", reading.sheet, partial(save, "sheet")),
+        )
+    with suppress(WhichSheet):
+        return read(reading)
+    return None
 
 
 def pick_table(source: str, key: str, id_column: str | None = None) -> Table | None:
     """Read the chosen data, once; the same object comes back until the choice or the options change."""
-    chosen, reading = ask_file(source, "A table, or a ZIP of images", key), dict[str, Any](id=id_column)
+    chosen = ask_file(source, "A table, or a ZIP of images", key)
     if chosen is None:
         st.session_state.pop(f"{key}-read", None)
         return None
-    with st.expander("Reading options", type="compact"), st.container(horizontal=True):
-        for name, (label, options) in _OPTIONS.items():
-            reading[name] = st.selectbox(
-                label, options, None, options.__getitem__, f"{key}-{name}", placeholder=_UNSET
-            )
-        reading["header_row"] = st.number_input(
-            "Header row", 1, 200, None, key=f"{key}-header", placeholder=_UNSET
-        )
-    sheet, sheets = f"{key}-sheet-{chosen.identity}", tuple[str, ...]()
-    reading["sheet"] = st.session_state.get(sheet)
-    try:
-        table = once(key, (chosen, reading), partial(chosen.read, **reading))
-        sheets = table.sheets
-    except WhichSheet as question:
-        table, sheets = None, question.sheets
-    if len(sheets) > 1:
-        _ask_sheet(sheets, sheet, _UNSET if table else "Choose one")
-    return table
+
+    def read(reading: ReadOptions) -> Table:
+        reading = replace(reading, id=id_column)
+        return once(key, (chosen, reading), partial(chosen.read, **asdict(reading)))
+
+    return read_chosen(chosen, key, ReadOptions(), read)
 
 
 def once(key: str, request: Any, make: Callable[[], T], waiting: str = "Reading…") -> T:

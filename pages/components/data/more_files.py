@@ -1,107 +1,149 @@
-"""Files that go with the table: known positives, loyal rows, edges, and saved settings."""
+"""Files that go with the table: known positives, loyal rows, edges, exclusions, and saved settings."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from pages.components.common import session
-from pages.components.common.session import OpenTable
+from pages.components.common.actions import guarded, tell
+from pages.components.common.forms import bound
 from pages.components.common.text import literal, plain_errors
-from pages.components.data.file_form import Chosen, ask_list
-from pu_core.data import roles
-from pu_core.data.attachments.joining import join
-from pu_core.data.roles import KNOWN, LOYAL
+from pages.components.data.file_form import PATH, UPLOAD, ask_list, empty, fresh
+from pages.components.train import drafts
+from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.io.images.pictures import PICTURE
-from pu_core.io.tables.formats import NO_HEADER
-from pu_core.io.tables.reader import Table
+from pu_core.workspace.datasets.assembly import Contribution
+from pu_core.workspace.datasets.building import Build
+from pu_core.workspace.datasets.exclusions import Exclusions
+from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.saved_spec import on_new_data
-from pu_core.workspace.store import Workspace
 
 _LISTS = "A list of IDs, or a table of rows with the same columns; for images, a folder or ZIP."
+# Each purpose's title, its uploader's label, and what it is for.
+_WORDS = {
+    Purpose.POSITIVES: ("Known positives", "The known positives", _LISTS),
+    Purpose.LOYAL: (
+        "Loyal customers",
+        "The interested and loyal",
+        "To find those who are interested but not loyal yet, add the interested who are loyal.",
+    ),
+    Purpose.EDGES: (
+        "Links",
+        "An edge list",
+        "Two columns of IDs, a row for each link, such as a payment. Neighbours then help to judge a row.",
+    ),
+    Purpose.EXCLUSIONS: (
+        "Exclusions",
+        "Leave out these IDs",
+        "Such as a do-not-contact list. Its rows stay off every list of this data set, also of later runs.",
+    ),
+}
 
 
-def show(table: OpenTable, source: str) -> OpenTable:
-    """The table as these files leave it."""
-    own = f"more-{table.source}"
-    unlabeled = table.spec is None and roles.suggest_label(session.profiles(table.source)) is None
-    with st.expander(
-        "Add a second file: known positives, loyal customers, links or saved settings", unlabeled, key=own
-    ):
-        positives, loyal, links, settings = st.tabs(
-            ["Known positives", "Loyal customers", "Links", "Saved settings"]
+def show(dataset: StoredDataset, build: Build) -> None:
+    needed = build.label is None or build.is_label_guessed or build.is_one_folder
+    title = "Add a second file: known positives, loyal customers, links, exclusions or saved settings"
+    with st.expander(title, needed):
+        usual = PATH if st.session_state.get("uses_paths") else UPLOAD
+        way = st.segmented_control(
+            "From",
+            [UPLOAD, PATH],
+            required=True,
+            label_visibility="collapsed",
+            **bound("second-way", usual, lambda way: st.session_state.update(uses_paths=way == PATH)),
         )
-        with positives:
-            lists = {KNOWN: ask_list(source, "The known positives", f"{own}-known", _LISTS)}
-            columns = [name for name in session.cells(table.source) if name != PICTURE]
-            id_column = st.selectbox(
-                "Match IDs in", columns, None, placeholder="Work it out", key=f"{own}-id", width=320
-            )
-        with loyal:
-            st.caption(
-                "To find those who are interested but not loyal yet, add the interested who are loyal."
-            )
-            lists[LOYAL] = ask_list(source, "The interested and loyal", f"{own}-loyal", _LISTS)
-        with links:
-            st.caption(
-                "If rows are linked, as by payments or citations, their neighbours help to judge them."
-            )
-            edges = ask_list(
-                source, "An edge list", f"{own}-edges", "Two columns of IDs, a row for each link."
-            )
-        with settings:
-            saved = st.file_uploader(
-                "Settings that you downloaded on the Use page", "json", key=f"{own}-saved"
-            )
+        *tabs, settings = st.tabs([*(words[0] for words in _WORDS.values()), "Saved settings"])
+        for tab, purpose in zip(tabs, _WORDS, strict=True):
+            with tab:
+                st.caption(_WORDS[purpose][2])
+                ask(dataset, purpose, way or usual)
+        with tabs[0]:
+            _ask_match_column(dataset, build)
+        with settings, plain_errors():
+            _ask_settings(dataset, build)
+    show_attached(dataset, _contributions(build))
 
-    # Widgets are emptied by a visit to another page, so only a new choice counts, and not its absence.
-    chosen = {column: file for column, file in lists.items() if file}
+
+def ask(dataset: StoredDataset, purpose: Purpose, way: str = UPLOAD) -> None:
+    key, (_, label, help) = f"{purpose}-{dataset.id}", _WORDS[purpose]
     with plain_errors():
-        if chosen and _is_new(f"{own}-lists", (chosen, id_column)):
-            with st.spinner("Matching…"):
-                table = _joined(table, chosen, id_column)
-            st.session_state[f"{own}-lists"] = (chosen, id_column)
-        if edges and _is_new(f"{own}-graph", edges):
-            listed = edges.read(header_row=NO_HEADER)
-            table.edges = Workspace.open().add_table(listed.cells, listed.name)
-            st.session_state[f"{own}-graph"] = edges
-        if saved and _is_new(f"{own}-spec", (saved.file_id, table.digest)):
-            spec = on_new_data(
-                saved.getvalue(), saved.name, session.cells(table.digest), table.name, bool(table.edges)
+        if not (chosen := ask_list(way, label, key, help)):
+            return
+        with st.spinner("Reading…"):
+            for source in session.sources().load_several(chosen.given, chosen.sheet):
+                dataset.change(partial(DatasetDefinition.attaching, purpose=purpose, source=source))
+        empty(key)
+        st.rerun()
+
+
+def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution]) -> None:
+    for contribution in contributions:
+        attachment, report = contribution.attachment, contribution.report
+        report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
+        box = st.error if contribution.failed else st.success if contribution.is_clean else st.warning
+        with st.container(horizontal=True, vertical_alignment="center"):
+            box(f"**{_WORDS[attachment.purpose][0]}.** {literal(report)}")
+            remove = guarded(partial(_remove, dataset, attachment))
+            st.button(
+                "Remove",
+                icon=":material/close:",
+                on_click=remove,
+                key=f"remove-{dataset.id}-{attachment.key}",
             )
-            session.mend(replace(spec.data, table=table.digest))
-            st.session_state.update(
-                {"draft": spec, "method": spec.method, f"{own}-spec": (saved.file_id, table.digest)}
-            )
-    for joined in table.joins:
-        if joined.report:
-            (st.success if joined.is_clean else st.warning)(literal(joined.report))
-    return table
 
 
-def _is_new(name: str, request: object) -> bool:
-    return bool(st.session_state.get(name) != request)
+def _remove(dataset: StoredDataset, attachment: Attachment) -> None:
+    dataset.change(lambda definition: definition.without(attachment))
+    undo = partial(dataset.change, lambda definition: definition.with_attachment(attachment))
+    tell(f"{attachment.source.name} was removed.", undo)
 
 
-def _joined(table: OpenTable, chosen: dict[str, Chosen], id_column: str | None) -> OpenTable:
-    earlier = {joined.column for joined in table.joins}
-    start, joins = (table.source, []) if earlier <= set(chosen) else (table.digest, list(table.joins))
-    cells = session.cells(start)
-    originals = None if table.originals is None else table.originals.head(len(cells))
-    merged = Table(table.name, cells, (), table.skipped, originals=originals)
-    for column, file in chosen.items():
-        merged = replace(merged, cells=merged.cells.drop(columns=column, errors="ignore"))
-        joined = join(merged, file.read, column, id_column, table.spec.label if table.spec else None)
-        merged, id_column = joined.table, joined.id_column
-        joins.append(joined)
-    digest = Workspace.open().add_table(merged.cells, table.name)
-    kept = table.spec if table.spec and KNOWN not in chosen else None
-    return session.remember(
-        replace(
-            table,
-            digest=digest,
-            skipped=merged.skipped,
-            originals=merged.originals,
-            joins=tuple(joins),
-            spec=kept and replace(kept, table=digest, loyal=LOYAL),
-        )
+def _contributions(build: Build) -> list[Contribution]:
+    files, identity = build.definition.attached(Purpose.EXCLUSIONS), build.identity
+    inputs = (files, build.assembly.digest, identity.id_column, identity.version)
+    return [
+        *build.assembly.contributions,
+        *map(build.links_from, build.definition.attached(Purpose.EDGES)),
+        *session.memo(
+            "exclusions", inputs, lambda: Exclusions.of(files, identity, build.content).contributions
+        ),
+    ]
+
+
+def _ask_match_column(dataset: StoredDataset, build: Build) -> None:
+    def save(column: str | None) -> None:
+        dataset.choose(lambda choices: replace(choices, match_column=column))
+
+    columns = [name for name in build.source_table.cells if name != PICTURE]
+    chosen = build.definition.choices.match_column
+    shown = build.column(chosen) or chosen
+    options = list(dict.fromkeys([*columns, *filter(None, [shown])]))
+    st.selectbox(
+        "Match IDs in",
+        options,
+        None,
+        placeholder="Work it out",
+        width=320,
+        **bound(f"match-{dataset.id}", shown, save),
     )
+
+
+def _ask_settings(dataset: StoredDataset, build: Build) -> None:
+    key = f"settings-{dataset.id}"
+    saved = st.file_uploader("Settings that you downloaded on the Use page", "json", key=fresh(key))
+    if not saved:
+        return
+    has_edges, earlier = bool(build.definition.attached(Purpose.EDGES)), build.definition.choices
+    spec = on_new_data(saved.getvalue(), saved.name, build.profiles, build.name, has_edges)
+    dataset.choose(
+        lambda choices: replace(Choices.of(spec.data, build.profiles), match_column=choices.match_column)
+    )
+    drafts.start_from(dataset, spec)
+    tell(
+        f"{saved.name} has set the columns here, and the method on Train.",
+        partial(dataset.choose, lambda _: earlier),
+    )
+    empty(key)
+    st.rerun()

@@ -5,106 +5,160 @@ from dataclasses import replace
 import streamlit as st
 
 from pages.components.common import session
-from pages.components.common.session import OpenTable, key
+from pages.components.common.actions import guarded
 from pages.components.common.text import literal
+from pages.components.data.answers import Answers
 from pu_core.data import roles
 from pu_core.data.columns import DATE, KINDS, NUMBER
-from pu_core.data.label_columns import Positive
-from pu_core.data.spec import DROPPED, DataSpec, make_spec
+from pu_core.data.definition import Choices, Purpose
+from pu_core.data.spec import DataSpec
+from pu_core.io.tables.cells import as_key
+
+_SINGLE_ROLES = {
+    roles.ID: ("ID", "Names the rows in your ranked list. It is never a feature."),
+    roles.TRUTH: (
+        "True class",
+        "If you have them, estimates are shown beside the truth. PU methods never train on them.",
+    ),
+    roles.LOYALTY: (
+        "Already loyal",
+        "Double PU: marks the known positives whom you need not win. The targets are then the interested who "
+        "are not loyal.",
+    ),
+}
 
 
-def ask(table: OpenTable, label: str, positive: Positive) -> DataSpec:
+def ask(answers: Answers) -> None:
     st.subheader("What is each column for?", anchor=False)
-    profiles, start = session.profiles(table.digest), table.spec
-    if start is None or start.label != label:
-        matched = [(joined.id_column, roles.ID) for joined in table.joins[:1] if joined.id_column]
-        start, _ = make_spec(table.name, profiles, label, positive, matched)
-    others = [name for name in profiles if name != label]
-
-    def one(title: str, value: str | None, help: str, options: list[str] = others) -> str | None:
-        place = options.index(value) + 1 if value in options else 0
-        return st.selectbox(
-            title,
-            [None, *options],
-            place,
-            lambda name: "(none)" if name is None else name,
-            key(f"{title}-{label}"),
-            help,
-        )
-
+    spec = answers.build.assigned[0]
+    others = [profile for name, profile in answers.build.profiles.items() if name != spec.label]
     with st.container(horizontal=True):
-        single = {
-            roles.ID: one("ID", start.id, "Names the rows in your ranked list. It is never a feature."),
-            roles.TRUTH: one(
-                "True class",
-                start.truth,
-                "If you have them, estimates are shown beside the truth. PU methods never train on them.",
-            ),
-            roles.LOYALTY: one(
-                "Already loyal",
-                start.loyal,
-                "Double PU: marks the known positives whom you need not win. The targets are then the "
-                "interested who are not loyal.",
-            ),
-        }
-    ignored = st.multiselect(
-        "Ignore",
-        others,
-        [name for name in others if start.role_of(name) == roles.IGNORE],
-        placeholder="Nothing",
-        help="The model does not learn from these, but your list can carry them along.",
-        key=key(f"ignore-{label}"),
-    )
-    suggested = [profiles[name] for name in others if profiles[name].reason]
+        for role in _SINGLE_ROLES:
+            _ask_holder(answers, spec, role, others)
+        if spec.loyal not in (None, roles.LOYAL):
+            _ask_loyal_values(answers, str(spec.loyal))
+    _ask_ignored(answers, spec, [profile.name for profile in others])
+    suggested = [profile for profile in others if profile.reason]
     lines = [f"**{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
     question = (
         "Every other column is a feature. **Was each recorded before its row became a known positive?** If "
         "not, ignore it."
     )
     st.caption("  \n".join([*lines, question]))
-
     with st.expander("How columns are read, and how rows are held out", type="compact"):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            group = one(
-                "Keep together by",
-                start.group,
-                "Rows of one account or patient then stay on one side of each split.",
-            )
-            ordered = [name for name in others if profiles[name].kind in (DATE, NUMBER)]
-            time = one(
-                "Hold out the latest by",
-                start.time,
-                "The model is then judged on rows later than those it learned from.",
-                ordered,
-            )
-        drop = st.checkbox("Keep one of each duplicate", start.copies == DROPPED, key=key("drop"))
-        kinds = _ask_kinds([profiles[name] for name in others], start)
-    chosen = [(name, role) for role, name in single.items() if name is not None]
-    chosen += [
-        (name, roles.IGNORE if name in (*ignored, group) else roles.FEATURE)
-        for name in others
-        if name not in single.values()
+        _ask_split(answers, spec, others)
+        st.checkbox(
+            "Keep one of each duplicate", **answers.field("drop_duplicates", answers.choices.drop_duplicates)
+        )
+        _ask_kinds(answers, spec, others)
+
+
+def _ask_holder(answers: Answers, spec: DataSpec, role: str, others: list[roles.ColumnProfile]) -> None:
+    names = [profile.name for profile in others]
+    holder = next((name for name in names if spec.role_of(name) == role), None)
+    # Otherwise a column that is suggested for the role would step in.
+    rivals = [
+        p.name
+        for p in others
+        if p.name == holder or (p.role == role and spec.role_of(p.name) == roles.IGNORE)
     ]
-    spec, _ = make_spec(table.name, profiles, label, positive, chosen, kinds, group, time)
-    return replace(spec, copies=DROPPED) if drop else spec
+    st.selectbox(
+        _SINGLE_ROLES[role][0],
+        names,
+        None,
+        help=_SINGLE_ROLES[role][1],
+        placeholder="(none)",
+        disabled=holder == roles.LOYAL and bool(answers.build.definition.attached(Purpose.LOYAL)),
+        **answers.bind(
+            role,
+            holder,
+            lambda choices, name: replace(
+                choices.with_holder(role, name, rivals),
+                loyal_values=() if role == roles.LOYALTY else choices.loyal_values,
+            ),
+        ),
+    )
 
 
-def _ask_kinds(profiles: list[roles.ColumnProfile], start: DataSpec) -> list[tuple[str, str]]:
+def _ask_loyal_values(answers: Answers, column: str) -> None:
+    assembly = answers.build.assembly
+    counts = session.values_of(assembly.table.cells[column], assembly.digest)
+    values = answers.choices.loyal_values or [answers.build.profiles[column].obvious_positive]
+    chosen = {as_key(value) for value in values if value}
+    st.multiselect(
+        "Values that mean loyal",
+        counts,
+        format_func=lambda value: f"{value} ({counts[value]:,})",
+        **answers.bind(
+            f"loyal-{column}",
+            [value for value in counts if as_key(value) in chosen],
+            lambda choices, values: replace(choices, loyal_values=tuple(values)),
+        ),
+    )
+
+
+def _ask_ignored(answers: Answers, spec: DataSpec, names: list[str]) -> None:
+    shown = [name for name in names if spec.role_of(name) == roles.IGNORE]
+
+    def edit(choices: Choices, ignored: list[str]) -> Choices:
+        added = {name: roles.IGNORE for name in ignored if name not in shown}
+        return choices.with_roles(added | {name: roles.FEATURE for name in shown if name not in ignored})
+
+    st.multiselect(
+        "Ignore",
+        names,
+        placeholder="Nothing",
+        help="The model does not learn from these, but your list can carry them along.",
+        **answers.bind("ignore", shown, edit),
+    )
+
+
+def _ask_split(answers: Answers, spec: DataSpec, others: list[roles.ColumnProfile]) -> None:
+    def group_by(choices: Choices, name: str | None) -> Choices:
+        role = name and spec.role_of(name)
+        held = {name: roles.IGNORE if role == roles.FEATURE else str(role)} if name else {}
+        return replace(choices.with_roles(held), group=name)
+
+    names, time = [profile.name for profile in others], answers.build.column(answers.choices.time)
+    ordered = [profile.name for profile in others if profile.kind in (DATE, NUMBER) or profile.name == time]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Keep together by",
+            names,
+            None,
+            help="Rows of one account or patient then stay on one side of each split.",
+            placeholder="(none)",
+            **answers.bind("group", spec.group if spec.group in names else None, group_by),
+        )
+        st.selectbox(
+            "Hold out the latest by",
+            ordered,
+            None,
+            help="The model is then judged on rows later than those it learned from.",
+            placeholder="(none)",
+            **answers.field("time", time if time in ordered else None),
+        )
+
+
+def _ask_kinds(answers: Answers, spec: DataSpec, profiles: list[roles.ColumnProfile]) -> None:
+    kinds = {p.name: spec.columns.get(p.name) or answers.choices.kinds.get(p.name, p.kind) for p in profiles}
     rows = [
-        {
-            "Column": p.name,
-            "Read as": start.features.get(p.name, p.kind),
-            "Distinct values": p.distinct,
-            "Missing": p.missing,
-        }
+        {"Column": p.name, "Read as": kinds[p.name], "Distinct values": p.distinct, "Missing": p.missing}
         for p in profiles
     ]
+    key = answers.key(f"kinds-{hash(tuple(kinds.items()))}")
+
+    def save() -> None:
+        edits = st.session_state[key]["edited_rows"]
+        chosen = {profiles[int(place)].name: edit["Read as"] for place, edit in edits.items()}
+        answers.dataset.choose(lambda choices: replace(choices, kinds=choices.kinds | chosen))
+
     choice = st.column_config.SelectboxColumn(options=KINDS, required=True, help="Click a cell to change it.")
-    edited = st.data_editor(
+    st.data_editor(
         rows,
         hide_index=True,
         disabled=["Column", "Distinct values", "Missing"],
         column_config={"Read as": choice},
-        key=key(f"kinds-{start.label}"),
+        key=key,
+        on_change=guarded(save),
     )
-    return [(str(row["Column"]), str(row["Read as"])) for row in edited]

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.components.common.cards import PLAIN_CHART
-from pages.components.common.session import KEPT, key
+from pages.components.common.forms import Form
 from pages.components.common.text import literal, plain_errors, show_warnings
 from pages.components.common.waiting import is_done
 from pu_core import notices
@@ -22,7 +22,7 @@ from pu_core.workspace.store import Workspace
 _LOYAL_WAYS = ["Estimate it", "I know the share", "All of them are marked"]
 
 
-def ask(data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None, Settings]:
+def ask(form: Form, data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None, Settings]:
     """The prior, or else the setting that names its estimator."""
     st.subheader(
         "How common are the interested?" if data.loyal else "How common are positives?",
@@ -33,25 +33,25 @@ def ask(data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None,
     known = st.radio(
         "Prior",
         [False, True],
-        int(draft.prior is not None),
         format_func=lambda known: "I know the share" if known else "I don't know: estimate it",
         horizontal=True,
-        key=key("prior-known"),
         label_visibility="collapsed",
-        **KEPT,
+        **form.bind("prior-known", draft.prior is not None),
     )
     if known:
-        return _ask_share(data, dataset, draft), {}
+        return _ask_share(form, data, dataset, draft), {}
     estimator = str(draft.settings.get("prior_estimator", AUTO))
-    if st.toggle("Show me the estimates first", estimator != AUTO, key=key("estimates"), **KEPT):
+    if st.toggle("Show me the estimates first", **form.bind("estimates", estimator != AUTO)):
         with plain_errors():
-            estimator = _show_estimates(data, dataset, estimator)
+            estimator = _show_estimates(form, data, dataset, estimator)
     else:
         estimator = AUTO
     return None, {} if estimator == AUTO else {"prior_estimator": estimator}
 
 
-def ask_loyal(dataset: Dataset, draft: RunSpec, prior: float | None) -> tuple[float | None, Settings]:
+def ask_loyal(
+    form: Form, dataset: Dataset, draft: RunSpec, prior: float | None
+) -> tuple[float | None, Settings]:
     """Double PU's second prior, or else the setting that says that it can be counted."""
     if not dataset.labels.has_loyal:
         return None, {}
@@ -59,10 +59,8 @@ def ask_loyal(dataset: Dataset, draft: RunSpec, prior: float | None) -> tuple[fl
     way = st.radio(
         "**And those who are loyal as well?**",
         _LOYAL_WAYS,
-        start,
         horizontal=True,
-        key=key("loyal-way"),
-        **KEPT,
+        **form.bind("loyal-way", _LOYAL_WAYS[start], _LOYAL_WAYS),
     )
     if way != _LOYAL_WAYS[1]:
         return None, {"loyalty_complete": True} if way == _LOYAL_WAYS[2] else {}
@@ -74,7 +72,7 @@ def ask_loyal(dataset: Dataset, draft: RunSpec, prior: float | None) -> tuple[fl
     label = "Percent of the whole population that is interested and loyal"
     share = (
         st.number_input(
-            label, 0.0, 99.9999, min(99.0, 100 * usual), 1.0, "%g", key=key("loyal-prior"), **KEPT
+            label, 0.0, 99.9999, step=1.0, format="%g", **form.bind("loyal-prior", min(99.0, 100 * usual))
         )
         / 100
     )
@@ -83,21 +81,21 @@ def ask_loyal(dataset: Dataset, draft: RunSpec, prior: float | None) -> tuple[fl
     return share, {}
 
 
-def _ask_share(data: DataSpec, dataset: Dataset, draft: RunSpec) -> float:
+def _ask_share(form: Form, data: DataSpec, dataset: Dataset, draft: RunSpec) -> float:
     start = (
         100 * draft.prior
         if draft.prior
         else float(min(99, round(100 * (dataset.labels.labeled_share + 0.1))))
     )
     label = "Percent of the whole population that is positive, found or not"
-    prior = st.number_input(label, 0.0001, 99.9999, start, 1.0, "%g", key=key("prior"), **KEPT) / 100
+    prior = st.number_input(label, 0.0001, 99.9999, step=1.0, format="%g", **form.bind("prior", start)) / 100
     with plain_errors():
         check_prior(prior, dataset.labels.labeled, dataset.labels.sampling)
         st.caption(task_in_words(Task(GivenPrior.of(prior)), dataset.labels, data.noun))
     return prior
 
 
-def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
+def _show_estimates(form: Form, data: DataSpec, dataset: Dataset, start: str) -> str:
     if notice := RunSpec(data).download_notice():
         st.info(literal(notice), icon=":material/cloud_download:")
     job = PreviewJob.asking(Workspace.open(), data)
@@ -108,12 +106,10 @@ def _show_estimates(data: DataSpec, dataset: Dataset, start: str) -> str:
     chosen = st.selectbox(
         "Estimator to train with",
         ESTIMATORS,
-        list(ESTIMATORS).index(start),
         format_func=lambda name: ESTIMATORS[name].title,
         help="The recommended one combines the scaled sigmoid and BBE. Most others overshoot "
         "where the classes overlap.",
-        key=key("estimator"),
-        **KEPT,
+        **form.bind("estimator", start, ESTIMATORS),
     )
     st.markdown(task_in_words(preview.task(chosen), dataset.labels, data.noun))
     show_warnings(preview.notices)

@@ -1,15 +1,18 @@
 """The form for a new run. Its methods and settings come from the registry."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from pages.components.common import session
-from pages.components.common.session import KEPT, key
+from pages.components.common import address, session
+from pages.components.common.actions import guarded
+from pages.components.common.forms import Binding, Form
 from pages.components.common.text import literal, plain_errors
-from pages.components.train import prior_form
+from pages.components.train import drafts, prior_form
 from pu_core.data.dataset import Dataset
-from pu_core.data.spec import DataSpec
 from pu_core.devices import Hardware, cpu_name, probe_hardware
 from pu_core.errors import counted
 from pu_core.execution import queue
@@ -17,6 +20,8 @@ from pu_core.methods.base import MAX_SEED
 from pu_core.methods.networks import CNN, PAPER, PRETRAINED, RESNET
 from pu_core.methods.registry import DEFAULT_METHOD, METHODS, MethodInfo, first_choices
 from pu_core.methods.settings import Setting, Settings
+from pu_core.workspace.datasets.building import Build, next_run
+from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
 
@@ -30,86 +35,90 @@ _NETWORKS = {
 _CARDS_IN_ROW = 3
 
 
-def show(data: DataSpec) -> None:
-    dataset = session.dataset(data)
-    draft: RunSpec = st.session_state.get("draft") or RunSpec(data)
+def show(stored: StoredDataset, build: Build) -> None:
+    base, form = next_run(stored, build), Form(stored, "train")
+    data, dataset = base.data, build.dataset_of(base.data)
+    draft, is_as_shown = drafts.start_of(form, data), drafts.was_shown(form, data)
     positives = dataset.labels.n_labeled
     unlabeled = counted(len(dataset.labels) - positives, f"unlabeled {data.noun}")
-    features = "" if data.is_images else f", with {counted(len(data.features), 'feature')}"
+    features = "" if data.is_images else f", with {counted(len(data.columns), 'feature')}"
     st.markdown(
         f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
     )
-    method = _ask_method(dataset, data.traits)
+    if drafts.differs(draft.data, data):
+        st.caption(
+            "These settings come from a run on other rows or choices. This one uses the data as it is now."
+        )
+    method = _ask_method(form, dataset, data.traits)
     left, right = st.columns([3, 2], border=True)
     with left:
-        prior, estimator = prior_form.ask(data, dataset, draft)
-        loyal_prior, complete = prior_form.ask_loyal(dataset, draft, prior)
+        prior, estimator = prior_form.ask(form, data, dataset, draft)
+        loyal_prior, complete = prior_form.ask_loyal(form, dataset, draft, prior)
     with right:
         st.subheader("Where should it train?", anchor=False)
         device = st.selectbox(
             "Device",
             _DEVICES,
-            list(_DEVICES).index(draft.device),
             format_func=_DEVICES.__getitem__,
-            key=key("device"),
             label_visibility="collapsed",
-            **KEPT,
+            **form.bind("device", draft.device, _DEVICES),
         )
         device_note = st.empty()
     start = draft.settings if draft.method == method.name else {}
-    network = ask_network(method, start) if data.is_images else {}
+    network = ask_network(form, method, start) if data.is_images else {}
     advanced = st.expander("Advanced settings")
-    settings = _ask_settings(method, start, network, data.traits, advanced)
+    settings = _ask_settings(form, method, start, network, data.traits, advanced)
     left, right = advanced.columns([1, 2])
     help = "The same data, settings and seed give the same scores on a CPU."
-    seed = left.number_input("Seed", 0, MAX_SEED, draft.seed, help=help, key=key("seed"), **KEPT)
+    seed = left.number_input("Seed", 0, MAX_SEED, help=help, **form.bind("seed", draft.seed))
     help = (
         "Trains five more times, so that no row of your list is scored by a model that saw it. Auto and "
         "Bagging always do."
     )
     cross_fit = advanced.toggle(
         "Rank with models that did not train on the rows",
-        draft.cross_fit,
         help=help,
-        key=key("cross-fit"),
-        **KEPT,
+        **form.bind("cross-fit", draft.cross_fit),
     )
-    spec = RunSpec(
-        data,
-        method.name,
-        settings | estimator | complete,
-        prior,
-        seed,
-        device,
+    spec = replace(
+        base,
+        method=method.name,
+        settings=settings | estimator | complete,
+        prior=prior,
+        seed=seed,
+        device=device,
         loyal_prior=loyal_prior,
         cross_fit=cross_fit,
     )
-    name = right.text_input("Run name", placeholder=spec.default_name(), key=key("name"))
+    name = right.text_input("Run name", placeholder=spec.default_name(), **form.bind("name", ""))
 
     uses_torch = spec.uses_torch or spec.encoder() is not None
     if notice := spec.download_notice():
         st.info(literal(notice), icon=":material/cloud_download:")
     if st.button(f"Train {method.title}", type="primary", icon=":material/play_arrow:", key="train"):
         with plain_errors():
-            _submit(spec, name, dataset, uses_torch)
+            drafts.check_shown(is_as_shown)
+            _submit(form, spec, name, dataset, uses_torch)
     # Last, because asking torch takes seconds and the form should not wait for it.
     with device_note.container(), plain_errors():
         _describe_device(device, uses_torch)
 
 
-def _submit(spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> None:
+def _submit(form: Form, spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> None:
     spec.check(dataset)
     session.allowlist().check_folders([encoder.name] if (encoder := spec.encoder()) else [])
     if uses_torch and spec.device not in ("auto", "cpu"):
         _hardware().resolve(spec.device)
     workspace = Workspace.open()
-    session.watch(workspace.create_run(spec, name))
+    address.put(view=address.WATCH, run=None)  # first, so that a second click finds no form
+    address.watch(workspace.create_run(spec, name))
+    form.set("name", "")
     queue.wake(workspace)
     st.rerun()
 
 
-def _ask_method(dataset: Dataset, traits: set[str]) -> MethodInfo:
-    chosen = METHODS[st.session_state.get("method", DEFAULT_METHOD)]
+def _ask_method(form: Form, dataset: Dataset, traits: set[str]) -> MethodInfo:
+    chosen = METHODS.get(form.values.get("method", ""), METHODS[DEFAULT_METHOD])
     chosen = chosen if chosen.takes(dataset) else METHODS[DEFAULT_METHOD]
 
     def cards(methods: list[MethodInfo]) -> None:
@@ -123,8 +132,8 @@ def _ask_method(dataset: Dataset, traits: set[str]) -> MethodInfo:
                         icon=f":material/radio_button_{'checked' if method is chosen else 'unchecked'}:",
                         type="tertiary",
                         disabled=not method.takes(dataset),
-                        on_click=st.session_state.update,
-                        args=({"method": method.name},),
+                        on_click=guarded(form.set),
+                        args=("method", method.name),
                         key=f"method-{method.name}",
                     )
                     st.caption(method.use_when)
@@ -139,25 +148,23 @@ def _ask_method(dataset: Dataset, traits: set[str]) -> MethodInfo:
     return chosen
 
 
-def ask_network(method: MethodInfo, start: Settings) -> Settings:
+def ask_network(form: Form, method: MethodInfo, start: Settings) -> Settings:
     if "network" not in method.settings:
         return {}
     setting = method.settings["network"]
     network = st.radio(
         "**How should it look at the images?**",
         _NETWORKS,
-        list(_NETWORKS).index(str(start.get("network", setting.default))),
         format_func=_NETWORKS.__getitem__,
         horizontal=True,
         help=setting.help,
-        key=key("network"),
-        **KEPT,
+        **form.bind("network", start.get("network", setting.default), _NETWORKS),
     )
     return {} if network == setting.default else {"network": network}
 
 
 def _ask_settings(
-    method: MethodInfo, start: Settings, network: Settings, traits: set[str], area: Any
+    form: Form, method: MethodInfo, start: Settings, network: Settings, traits: set[str], area: Any
 ) -> Settings:
     """The settings that count and differ from their defaults, which depend on the network."""
     defaults = method.build(**network)
@@ -172,26 +179,32 @@ def _ask_settings(
                 row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
             with row[len(values) % _CARDS_IN_ROW]:
                 value = start.get(setting.name, getattr(defaults, setting.name))
-                values[setting.name] = _ask(setting, value, key(f"{method.name}-{network}-{setting.name}"))
+                values[setting.name] = _ask(
+                    setting,
+                    value,
+                    partial(form.bind, f"{method.name}-{network.get('network')}-{setting.name}"),
+                )
     return network | {name: value for name, value in values.items() if value != getattr(defaults, name)}
 
 
-def _ask(setting: Setting, start: Any, widget_key: str) -> Any:
-    common = {"help": f"{setting.help} (`{setting.name}`)", "key": widget_key, **KEPT}
+def _ask(setting: Setting, start: Any, bind: Callable[..., Binding]) -> Any:
+    label, help = setting.label, f"{setting.help} (`{setting.name}`)"
     if setting.choices:
-        return st.selectbox(setting.label, setting.choices, setting.choices.index(start), **common)
+        return st.selectbox(label, setting.choices, help=help, **bind(start, setting.choices))
     if isinstance(setting.default, bool):
-        return st.toggle(setting.label, start, **common)
+        return st.toggle(label, help=help, **bind(start))
     if isinstance(setting.default, tuple | str):
-        text = st.text_input(setting.label, setting.show(start), **common)
+        text = st.text_input(label, help=help, **bind(setting.show(start)))
         with plain_errors():
             return setting.parse(text)
         return text  # refused again if the run is submitted
     number = type(setting.default)
-    limits = number(setting.low), number(setting.high), number(start)
+    low, high, binding = number(setting.low), number(setting.high), bind(number(start))
     if number is int:
-        return st.number_input(setting.label, *limits, **common)
-    return st.number_input(setting.label, *limits, step=setting.default / 2 or 0.1, format="%g", **common)
+        return st.number_input(label, low, high, help=help, **binding)
+    return st.number_input(
+        label, low, high, step=setting.default / 2 or 0.1, format="%g", help=help, **binding
+    )
 
 
 def _describe_device(device: str, uses_torch: bool) -> None:

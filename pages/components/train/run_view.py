@@ -1,13 +1,17 @@
 """One run: live progress and curves, then its result."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
 
-from pages.components.common import session
+from pages.components.common import address, session, trash_view
+from pages.components.common.actions import guarded
 from pages.components.common.cards import PLAIN_CHART, chart_cards
 from pages.components.common.pickers import prior_slider
 from pages.components.common.session import BY_RUN
 from pages.components.common.text import literal, plain_errors, show_warnings
+from pages.components.train import drafts
 from pu_core.evaluation.catalogue import METRICS, metrics_for
 from pu_core.execution import queue
 from pu_core.ranking.forecast import across_priors, cost_curve, usual_costs
@@ -17,6 +21,7 @@ from pu_core.reporting.progress import progress_of
 from pu_core.reporting.summary import priors_in_words, run_summary
 from pu_core.training.reports import LearnerReport
 from pu_core.workspace.events import Event, start_of, training_steps
+from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
 from pu_core.workspace.spec import spec_of
@@ -28,16 +33,44 @@ _CHARTS_IN_ROW = 3
 
 
 def manage(run: Run) -> None:
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        with st.popover("Rename", icon=":material/edit:"):
-            name = f"name-{run.id}"
-            st.text_input("Name", run.name(), key=name, on_change=lambda: run.rename(st.session_state[name]))
-        if st.button("Repeat", icon=":material/replay:", help="Start a new run from this one's settings."):
-            session.repeat(spec_of(run))
-            st.rerun()
-        with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"):
-            st.markdown("This removes the run and its model for good.")
-            st.button("Delete this run", type="primary", on_click=run.delete)
+    with st.container(horizontal=True, width="content"):
+        trash_view.offer_renaming(run)
+        help = "Start a new run from this one's settings."
+        st.button(
+            "Repeat",
+            icon=":material/replay:",
+            help=help,
+            on_click=guarded(_repeat),
+            args=(run,),
+            key=f"repeat-{run.id}",
+        )
+        trash_view.offer_deleting(run, _loss_to_comparison(run))
+
+
+def _repeat(run: Run, from_scratch: bool = False) -> None:
+    run.check_present()
+    spec = spec_of(run)
+    dataset = Workspace.open().datasets.at(run.dataset_id() or "")
+    drafts.start_from(dataset, spec.from_scratch() if from_scratch else spec)
+    address.put(view=address.SET_UP)
+
+
+def _loss_to_comparison(run: Run) -> str:
+    spec = RunSummary.of(run).spec
+    if spec is None or not spec.comparison:
+        return ""
+    return (
+        f"This run is part of a comparison. Without it, seed {spec.seed} may drop out for every method "
+        "there, and all of its figures change."
+    )
+
+
+def _act(run: Run, action: Callable[[], object]) -> Callable[[], None]:
+    def act() -> None:
+        run.check_present()
+        action()
+
+    return guarded(act)
 
 
 def show(run: Run) -> None:
@@ -59,14 +92,23 @@ def show(run: Run) -> None:
     elif state == State.INTERRUPTED:
         message = failure.message if failure else "Its process stopped before it had a result."
         st.warning(f"This run was interrupted. {literal(message)} A network goes on from its last epoch.")
-        if st.button("Resume", type="primary", icon=":material/play_arrow:"):
-            run.resume()
-            st.rerun()
+        st.button(
+            "Resume",
+            type="primary",
+            icon=":material/play_arrow:",
+            on_click=_act(run, run.resume),
+            key=f"resume-{run.id}",
+        )
     elif failure:
         st.error(f"This run did not finish. {literal(failure.message)} **Repeat** starts from its settings.")
-        if failure.no_encoder and st.button("Train a CNN instead", type="primary"):
-            session.repeat(spec_of(run).from_scratch())
-            st.rerun()
+        if failure.no_encoder:
+            st.button(
+                "Train a CNN instead",
+                type="primary",
+                on_click=guarded(_repeat),
+                args=(run, True),
+                key=f"cnn-{run.id}",
+            )
     _charts(run, run.events())
 
 
@@ -98,11 +140,16 @@ def _controls(run: Run) -> bool:
             "Stop and keep the best",
             icon=":material/stop:",
             help=help,
-            on_click=run.request_stop,
+            on_click=_act(run, run.request_stop),
+            key=f"stop-{run.id}",
             disabled=run.stop_requested(),
         )
         st.button(
-            "Cancel", icon=":material/close:", help="Ends training and keeps no model.", on_click=run.cancel
+            "Cancel",
+            icon=":material/close:",
+            help="Ends training and keeps no model.",
+            on_click=_act(run, run.cancel),
+            key=f"cancel-{run.id}",
         )
         return st.toggle("Pause the charts", help="Holds them still so that you can zoom. Training goes on.")
 
@@ -192,8 +239,7 @@ def _result(results: Results) -> None:
         and "owners" in results.drawing
         and st.button("See the territories grow", icon=":material/hub:")
     ):
-        st.session_state.explore_view = "Graph"
-        st.switch_page("pages/explore.py")
+        address.switch("explore", "graph")
 
 
 def _across_priors(results: Results) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,19 +9,18 @@ import streamlit as st
 from pages.components.common import session
 from pages.components.common.cards import chart_cards
 from pages.components.common.downloads import offer
-from pages.components.common.session import KEPT
-from pages.components.common.text import literal, plain_errors
-from pages.components.data.file_form import UPLOAD, ask_list, once
+from pages.components.common.forms import Form
+from pages.components.data import more_files
 from pages.components.use import review_view
 from pu_core.data import roles
-from pu_core.data.attachments.id_lists import match_ids
+from pu_core.data.definition import Purpose
 from pu_core.explain.reasons import MOST_REASONS
 from pu_core.export.score_file import EXCEL_ROWS, csv_bytes, excel_bytes
 from pu_core.io.images.pictures import PICTURE
-from pu_core.io.tables.formats import NO_HEADER
 from pu_core.ranking.forecast import cost_curve, usual_costs
+from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import MOST_WITH_REASONS, Shortlist
-from pu_core.reporting.lists import forecast_cards, forecast_in_words
+from pu_core.reporting.lists import additions_in_words, forecast_cards, forecast_in_words
 from pu_core.reporting.plots.insight import cost_figure
 from pu_core.reporting.report import report_bytes
 from pu_core.workspace.results import Results
@@ -31,14 +29,17 @@ _BY_NUMBER, _BY_SCORE, _BY_COSTS = "A number", "A lowest score", "Costs"
 
 
 def show(results: Results, stem: str) -> None:
+    ranked, form = session.ranked(results), Form(results.dataset, "list")
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with st.expander("Reasons, extra columns, exclusions and a control group", type="compact"):
-        n_reasons, carried, everyone = _ask_options(results)
+        n_reasons, carried, everyone = _ask_options(form, ranked)
+    with st.container():
+        more_files.show_attached(results.dataset, ranked.exclusions.contributions)
     if not everyone.available:
-        st.warning("Your exclusion list leaves nobody. Remove it, or check that it is the right file.")
+        st.warning("Your exclusions leave nobody. Remove them, or check that they are the right files.")
         return
     with controls:
-        size, costs = _ask_size(everyone)
+        shortlist, costs = _ask_size(form, everyone)
     if costs is not None:
         chart_cards(
             (
@@ -48,17 +49,17 @@ def show(results: Results, stem: str) -> None:
             ),
             across=1,
         )
-    if size == 0:
+    if shortlist.size == 0:
         st.info("No row is worth acting on by this rule. Ease it, or choose a number.")
         return
-    shortlist, data = replace(everyone, size=size), results.spec.data
+    size, data = len(shortlist.rows), results.spec.data
     cards = forecast_cards(shortlist.forecast)
     for column, (name, value, basis) in zip(st.columns(3, border=True), cards, strict=True):
         column.metric(name, value)
         column.caption(basis)
-    st.markdown(" ".join(forecast_in_words(shortlist.forecast, data.noun)))
+    st.markdown(" ".join([*forecast_in_words(shortlist.forecast, data.noun), *additions_in_words(shortlist)]))
 
-    name, table = f"{stem}-top-{size}", partial(shortlist.table, n_reasons, carried)
+    name, table = f"{stem}-top-{size}", partial(_with_verdicts, shortlist, n_reasons, carried)
     with st.container(horizontal=True):
         offer(f"Top {size:,} as CSV", lambda: csv_bytes(table()), f"{name}.csv", primary=True)
         offer(
@@ -74,89 +75,75 @@ def show(results: Results, stem: str) -> None:
             help="One page for a manager, then the evidence.",
         )
         offer(
-            f"All {len(session.ranked(results).ranking):,} unlabeled, best first",
-            lambda: csv_bytes(session.ranked(results).ranking),
+            f"All {len(ranked.ranking):,} unlabeled, best first",
+            lambda: csv_bytes(ranked.with_verdicts(ranked.ranking)),
             f"{stem}-ranking.csv",
         )
         offer(
             "Every row, in the table's order",
-            lambda: csv_bytes(session.ranked(results).scores),
+            lambda: csv_bytes(ranked.every_row),
             f"{stem}-scores.csv",
         )
     review_view.show(shortlist, n_reasons, carried)
 
 
-def _ask_options(results: Results) -> tuple[int, list[str], Shortlist]:
-    data, own, excluded = results.spec.data, results.run.id, None
+def _with_verdicts(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> pd.DataFrame:
+    return shortlist.ranked.with_verdicts(shortlist.table(n_reasons, carried))
+
+
+def _ask_options(form: Form, ranked: RankedRows) -> tuple[int, list[str], Shortlist]:
+    results = ranked.results
+    data = results.spec.data
     left, right = st.columns(2, gap="large")
     with left:
         why = results.model.preprocessor.no_reasons()
         help = why or f"For the first {MOST_WITH_REASONS:,} rows. They describe resemblance, not cause."
         n_reasons = st.number_input(
-            "Reasons for each row",
-            0,
-            MOST_REASONS,
-            0 if why else 3,
-            help=help,
-            disabled=bool(why),
-            key=f"reasons-{own}",
-            **KEPT,
+            "Reasons for each row", 0, MOST_REASONS, help=help, disabled=bool(why), **form.bind("reasons", 3)
         )
         columns = [
             name for name in results.table if name != data.id and not (data.is_images and name == PICTURE)
         ]
         usual = [name for name in columns if data.role_of(name) == roles.IGNORE and name != data.label]
         carried = st.multiselect(
-            "Carry along", columns, usual[:10], placeholder="No other column", key=f"carried-{own}", **KEPT
+            "Carry along", columns, placeholder="No other column", **form.bind("carried", usual[:10], columns)
         )
         help = (
-            "A random part of a longer list, to leave alone. Comparing the two later shows what acting "
-            "achieved."
+            "A random part of the list, to leave alone. Comparing the two later shows what acting achieved. "
+            "A list that is cut by a number grows to make room for it."
         )
-        control = (
-            st.slider("Control group", 0, 50, 0, 5, "%d%%", help=help, key=f"control-{own}", **KEPT) / 100
+        control = st.slider(
+            "Control group", 0, 50, step=5, format="%d%%", help=help, **form.bind("control", 0)
         )
-    with right, plain_errors():
-        # The list outlives its upload widget, which a visit to another page empties.
-        if chosen := ask_list(
-            UPLOAD, "Leave out these IDs", f"exclude-{own}", "Such as a do-not-contact list."
-        ):
-            once(
-                f"excluded-{own}",
-                chosen,
-                lambda: match_ids(results.table, chosen.read(header_row=NO_HEADER), data.id),
-            )
-        if kept := st.session_state.get(f"excluded-{own}-read"):
-            excluded = kept[1].rows
-            st.caption(literal(kept[1].report))
-            if not chosen:
-                st.button("Forget this list", on_click=st.session_state.pop, args=(f"excluded-{own}-read",))
-    return n_reasons, carried, Shortlist(session.ranked(results), 0, excluded, control)
+    with right:
+        more_files.ask(results.dataset, Purpose.EXCLUSIONS)
+    return 0 if why else n_reasons, carried, Shortlist(ranked, 0, control / 100)
 
 
-def _ask_size(everyone: Shortlist) -> tuple[int, pd.Series | None]:
+def _ask_size(form: Form, everyone: Shortlist) -> tuple[Shortlist, pd.Series | None]:
     results, control = everyone.results, st.container(horizontal=True, width="content")
-    own: dict[str, Any] = {"width": 210, **KEPT}
+    ways = [_BY_NUMBER, _BY_SCORE, _BY_COSTS]
     way = st.segmented_control(
-        "Cut the list by",
-        [_BY_NUMBER, _BY_SCORE, _BY_COSTS],
-        default=_BY_NUMBER,
-        required=True,
-        key="cut-by",
-        **KEPT,
+        "Cut the list by", ways, required=True, **form.bind("cut-by", _BY_NUMBER, ways)
     )
+    if results.labels.has_loyal:
+        label = f"Add the {len(everyone.ranked.interested):,} known interested who are not loyal"
+        everyone = replace(everyone, with_interested=st.toggle(label, **form.bind("interested", False)))
     if way == _BY_NUMBER:
-        size = control.number_input("How many can you act on?", 1, None, 100, 50, key="list-size", **own)
-        return min(size, everyone.available), None
+        size = control.number_input(
+            "How many can you act on?", 1, step=50, width=210, **form.bind("size", 100)
+        )
+        return replace(everyone, size=min(size, everyone.available)), None
     if way == _BY_SCORE:
-        return everyone.reaching(
-            control.number_input("Lowest score", 0.0, 1.0, 0.5, 0.05, "%g", key="list-score", **own)
-        ), None
+        score = control.number_input(
+            "Lowest score", 0.0, 1.0, step=0.05, format="%g", width=210, **form.bind("score", 0.5)
+        )
+        return everyone.within(everyone.reaching(score)), None
     missed, wasted = (
-        control.number_input(label, 0.001, None, start, 1.0, "%g", key=f"{label}-{results.run.id}", **own)
+        control.number_input(label, 0.001, step=1.0, format="%g", width=210, **form.bind(label, start))
         for label, start in zip(
             ("Cost of a missed positive", "Cost of a wasted contact"), usual_costs(results), strict=True
         )
     )
     costs = cost_curve(results, missed, wasted)
-    return min(int(costs.idxmin()), everyone.available), costs
+    return everyone.within(everyone.among_best(int(costs.idxmin()))), costs

@@ -10,18 +10,21 @@ from pages.components.common.downloads import offer
 from pages.components.common.pictures import show_rows
 from pages.components.common.text import literal, plain_errors, show_warnings
 from pages.components.data.file_form import PATH, UPLOAD, Chosen, ask_list, once, pick_table, show_skipped
+from pu_core.data.definition import Purpose
+from pu_core.data.identity import RowIdentity
 from pu_core.errors import counted
 from pu_core.explain.reasons import reasons
 from pu_core.export.model_file import read_model
 from pu_core.export.onnx_folder import USAGE, export_onnx
 from pu_core.export.score_file import best_first, csv_bytes, with_columns
-from pu_core.export.scoring import score_rows
+from pu_core.export.scoring import score_rows, without_loyal
 from pu_core.files import file_stem, zipped
 from pu_core.io.images.pictures import PICTURE
 from pu_core.io.tables.formats import NO_HEADER
 from pu_core.io.tables.reader import Table
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
+from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.results import Results
 from pu_core.workspace.saved_spec import spec_bytes
 
@@ -97,15 +100,27 @@ def score_new_data(results: Results | None) -> None:
     elif table and model:
         for notice in model.download_notices():
             st.info(literal(notice), icon=":material/cloud_download:")
-        _scores(model, table, edges, f"{saved.name} flags" if saved else "This run's model flags")
+        _scores(model, table, edges, f"{saved.name} flags" if saved else "This run's model flags", results)
 
 
-def _scores(model: Model, table: Table, edges: Chosen | None, by: str) -> None:
+def _scores(model: Model, table: Table, edges: Chosen | None, by: str, results: Results | None) -> None:
+    files = results.dataset.definition().attached(Purpose.EXCLUSIONS) if results else ()
+
     def score() -> tuple[Table, pd.DataFrame, pd.DataFrame, list[str]]:
-        scored, warnings = score_rows(
-            model, table.cells, edges.read(header_row=NO_HEADER).cells if edges else None
-        )
-        best = best_first(scored, _SHOWN_ROWS)
+        links = edges.read(header_row=NO_HEADER).cells if edges else None
+        scored, warnings = score_rows(model, table.cells, links, results and results.loyal_ids)
+        if results and files:
+            # A place in the training file says nothing about this one.
+            exclusions = Exclusions.of(
+                files, RowIdentity(table.cells, model.id_column), results.workspace.content
+            )
+            scored = scored[~exclusions.rows]
+            left_out = counted(int(exclusions.rows.sum()), model.preprocessor.input_noun)
+            reports = (each.report for each in exclusions.contributions)
+            warnings.append(
+                " ".join([f"The exclusions of {results.dataset.name()} leave out {left_out}.", *reports])
+            )
+        best = best_first(without_loyal(scored), _SHOWN_ROWS)
         cells = table.cells.loc[best.index]
         beside = cells.filter([PICTURE]) if model.preprocessor.no_reasons() else reasons(model, cells, 2)
         return (
@@ -115,7 +130,7 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str) -> None:
             warnings,
         )  # while the table is held, its id is its own
 
-    _, scored, best, warnings = once("scored", (model, id(table), edges), score, "Scoring…")
+    _, scored, best, warnings = once("scored", (model, id(table), edges, files), score, "Scoring…")
     total = counted(len(scored), model.preprocessor.input_noun)
     st.success(literal(f"{by} {scored['predicted'].sum():,} of {total} as positive."))
     show_warnings(warnings)

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from pu_core.errors import InputError, counted, listing
+from pu_core.io.images.pictures import holds_pictures
 from pu_core.io.tables.ids import places_of, words_of
 
 _END_WORDS = {"source", "target", "src", "dst", "from", "to"}
@@ -29,6 +30,8 @@ def undirected(first: np.ndarray, second: np.ndarray, n_nodes: int) -> sparse.cs
 
 def _two_columns(edges: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     """The columns that are named as an edge's ends, or else the first two, if no other could be meant."""
+    if holds_pictures(edges):
+        raise InputError("An edge list needs two columns of IDs, a row for each link. This holds images.")
     if edges.shape[1] == 1:
         edges = edges.iloc[:, 0].astype("str").str.split(expand=True)
     if edges.shape[1] < 2:
@@ -53,6 +56,29 @@ def _two_columns(edges: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     return edges.iloc[:, :2]
 
 
+def _read_pairs(edges: pd.DataFrame, ids: pd.Series) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """The edges below any header; the rows at their two ends, or -1; and the file's first two cells."""
+    pairs = _two_columns(edges, ids)
+    starts = pairs.head(1).to_numpy().ravel()
+    ends = places_of(pd.concat([pairs.iloc[:, 0], pairs.iloc[:, 1]]), ids).reshape(2, -1)
+    comments = pairs.iloc[:_TOP_EDGES, 0].astype("str").str.startswith("#").cummin().sum()
+    if len(pairs) > (above := max(1, comments)) and (ends[:, :above] < 0).all():
+        pairs, ends = pairs.iloc[above:], ends[:, above:]
+    if not (ends >= 0).all(axis=0).any():
+        raise InputError(
+            f"No edge joins two rows: the edges name {listing(pairs.iloc[:3, 0])}, and {listing([ids.name])} "
+            f"holds {listing(ids.head(3))}. Put the two IDs of each edge in the first two columns."
+        )
+    return pairs, ends, starts
+
+
+def merged_edges(lists: list[pd.DataFrame], ids: pd.Series) -> pd.DataFrame:
+    """Several edge lists, each with its own header and columns, as one."""
+    names = ["source", "target"]
+    parts = [_read_pairs(edges, ids)[0].set_axis(names, axis=1) for edges in lists]
+    return pd.concat([pd.DataFrame([names], columns=names, dtype="str"), *parts], ignore_index=True)
+
+
 def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, list[str]]:
     """The graph among the rows that `ids` names, and a report on it. A header among the edges is skipped."""
     if len(repeated := ids[places_of(ids, ids) != np.arange(len(ids))]):
@@ -60,18 +86,8 @@ def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, lis
             f"Edges need one row for each ID, but {listing([ids.name])} repeats "
             f"{listing(repeated.unique(), 3)}. Remove the repeats, or choose another ID column."
         )
-    pairs = _two_columns(edges, ids)
-    starts = pairs.head(1).to_numpy().ravel()
-    ends = places_of(pd.concat([pairs.iloc[:, 0], pairs.iloc[:, 1]]), ids).reshape(2, -1)
-    comments = pairs.iloc[:_TOP_EDGES, 0].astype("str").str.startswith("#").cummin().sum()
-    if len(pairs) > (above := max(1, comments)) and (ends[:, :above] < 0).all():
-        pairs, ends = pairs.iloc[above:], ends[:, above:]
+    pairs, ends, starts = _read_pairs(edges, ids)
     known = (ends >= 0).all(axis=0)
-    if not known.any():
-        raise InputError(
-            f"No edge joins two rows: the edges name {listing(pairs.iloc[:3, 0])}, and {listing([ids.name])} "
-            f"holds {listing(ids.head(3))}. Put the two IDs of each edge in the first two columns."
-        )
     graph = undirected(ends[0, known], ends[1, known], len(ids))
     loops = int((ends[0] == ends[1])[known].sum())
     report = [f"The graph has {counted(graph.nnz // 2, 'edge')} among {counted(len(ids), 'node')}."]

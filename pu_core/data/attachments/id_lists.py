@@ -18,6 +18,10 @@ _SAMPLED_IDS = 200
 _TOP_ROWS = 5000
 
 
+class NoMatch(InputError):
+    """A list names no row of the table."""
+
+
 @dataclass(frozen=True)
 class Matches:
     rows: np.ndarray  # marks the table's rows that the list names
@@ -28,17 +32,17 @@ class Matches:
 
 def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matches:
     """Find the rows that a file lists. It was read with NO_HEADER, but may have one, and other columns."""
+    need_table(listed)
     ours, theirs = _likeliest_columns(cells, listed, id_column)
     wanted = listed.cells[theirs][listed.cells[theirs] != ""]
     places = places_of(wanted, cells[ours]) if ours else np.array([-1])
     if ours is None or (places < 0).all():
         among = f"in {listing([ours])} ({listing(cells[ours].head(3))})" if id_column else "in any ID column"
-        raise InputError(
+        raise NoMatch(
             f"Nothing that {listed.name} lists ({listing(wanted.head(3))}) is {among}. "
             "Check that both files use the same IDs, and which column holds them (--id)."
         )
-    headings = np.arange(len(wanted)) < np.argmax(places >= 0)
-    headings &= ~wanted.str.contains(r"\d").to_numpy() | wanted.str.contains(" ").to_numpy()
+    headings = _headings(wanted, places >= 0)
     header = listed.cells.loc[wanted.index[headings][-1]] if headings.any() else None
     wanted, places = wanted[~headings], places[~headings]
     rows = cells[ours].isin(cells[ours].iloc[places[places >= 0]]).to_numpy()
@@ -51,9 +55,31 @@ def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matc
     facts.append(f"{len(lost):,} unmatched" + (f" ({listing(lost, 3)})" if len(lost) else ""))
     facts.append(f"{len(repeated):,} repeated" + (f" ({listing(repeated, 3)})" if len(repeated) else ""))
     doubts = _unmarked_rows(listed, header, wanted.index, cells.columns)[:1]
+    if listed.cells.shape[1] > 1 and (places >= 0).sum() >= 1.5 * found and len(repeated) >= 5:
+        doubts.append(
+            f"It has {(places >= 0).sum() / found:.1f} rows for each ID, as a table of transactions or other "
+            "related rows has. Everyone in it counts; if only some are meant, list just those."
+        )
     which_sheet = listed.notes if len(listed.sheets) > 1 else ()
     report = " ".join(["; ".join(facts) + ".", *which_sheet, *doubts])
     return Matches(rows, ours, report, not len(lost) + len(repeated) + len(doubts))
+
+
+def need_table(listed: Table) -> None:
+    if holds_pictures(listed.cells):
+        raise InputError(f"{listed.name} holds images, but a list is needed here. Give a CSV or Excel file.")
+
+
+def _headings(wanted: pd.Series, matched: np.ndarray) -> np.ndarray:
+    """Mark the cells above the first match that are a title or a header, and no unmatched ID."""
+    above, ids = wanted.iloc[: np.argmax(matched)], wanted[matched].head(_SAMPLED_IDS)
+    has_digit, has_space = (above.str.contains(pattern).to_numpy() for pattern in (r"\d", " "))
+    # Where IDs are plain words or names, only the first cell can be told from them.
+    stands_out = np.arange(len(above)) == 0
+    stands_out |= ~has_digit & bool(ids.str.contains(r"[\d@]").all())
+    stands_out |= has_space & (not ids.str.contains(" ").any())
+    headings = stands_out & (~has_digit | has_space) & ~above.str.fullmatch(r"\S+@\S+").to_numpy()
+    return np.append(headings, np.zeros(len(wanted) - len(above), dtype=bool))
 
 
 def id_columns(cells: pd.DataFrame) -> list[str]:
@@ -114,7 +140,9 @@ def _unmarked_rows(listed: Table, header: pd.Series | None, rows: pd.Index, ours
     """A yes-or-no column that only the list has may say which of its rows are meant."""
     doubts = []
     for name, column in listed.cells.loc[rows].iloc[:, :50].items():
-        if header is None or match_columns([header[name]], ours) or not (yes := obvious_positive(column)):
+        if header is None or match_columns([header[name]], [*ours, "predicted"]):
+            continue
+        if not (yes := obvious_positive(column)):
             continue
         if others := int((as_keys(column) != yes).sum()):
             doubts.append(

@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import counts_rows, id_columns, match_ids
+from pu_core.data.attachments.id_lists import counts_rows, id_columns, match_ids, need_table
 from pu_core.data.columns import typed
+from pu_core.data.label_columns import holding
 from pu_core.data.roles import KNOWN, LOYAL
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
-from pu_core.errors import InputError, counted, listing
+from pu_core.errors import counted, listing
 from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE, holds_pictures
 from pu_core.io.sources import need_images
+from pu_core.io.tables.cells import YES
 from pu_core.io.tables.formats import NO_HEADER
 from pu_core.io.tables.ids import places_of
 from pu_core.io.tables.names import match_columns
 from pu_core.io.tables.reader import Table
+
+POSITIVE_FOLDER = "positive"
 
 Reader = Callable[..., Table]  # reads one file, given fields of `ReadOptions`
 
@@ -25,7 +29,6 @@ Reader = Callable[..., Table]  # reads one file, given fields of `ReadOptions`
 @dataclass(frozen=True)
 class Joined:
     table: Table
-    column: str  # the one that marks the second file's rows
     sampling: str  # the usual one for positives that came this way
     id_column: str | None
     report: str
@@ -33,13 +36,14 @@ class Joined:
 
 
 def join(table: Table, read: Reader, column: str, id_column: str | None, label: str | None = None) -> Joined:
-    """Mark a second file's rows in a new column, KNOWN or LOYAL, adding those that the table lacks."""
-    if column in table.cells:
-        raise InputError(f"{table.name} already has a column {listing([column])}. Use that, or rename it.")
+    """Mark a second file's rows in a column, KNOWN or LOYAL, adding those that the table lacks."""
     if holds_pictures(table.cells) and column == KNOWN:
-        return Joined(with_positive_images(table, read()), column, CASE_CONTROL, None, "")
+        examples = read()
+        report = f"{examples.name}: {counted(len(examples.cells), 'image')} added as known positives."
+        return Joined(with_positive_images(table, examples), CASE_CONTROL, None, report)
     own = table.cells.columns.drop([KNOWN, LOYAL], errors="ignore")
     listed = read(header_row=NO_HEADER)
+    need_table(listed)
     shared = max(len(match_columns(own, row)) for row in listed.cells.head(10).to_numpy().tolist())
     if shared > 1 and 2 * shared > len(own):
         other = read()
@@ -52,8 +56,8 @@ def join(table: Table, read: Reader, column: str, id_column: str | None, label: 
             return joined
         id_column = key  # the same cases, whose other cells may have changed between the two exports
     matches = match_ids(table.cells, listed, id_column)
-    marked = replace(table, cells=_marked(table.cells, column, matches.rows))
-    return Joined(marked, column, SINGLE_SAMPLE, matches.id_column, matches.report, matches.is_clean)
+    marked = replace(table, cells=with_marks(table.cells, column, matches.rows))
+    return Joined(marked, SINGLE_SAMPLE, matches.id_column, matches.report, matches.is_clean)
 
 
 def _shared_ids(ours: pd.DataFrame, theirs: pd.DataFrame, id_column: str | None) -> tuple[str | None, int]:
@@ -65,8 +69,16 @@ def _shared_ids(ours: pd.DataFrame, theirs: pd.DataFrame, id_column: str | None)
     return None, 0
 
 
-def _marked(cells: pd.DataFrame, column: str, rows: np.ndarray) -> pd.DataFrame:
+def with_marks(cells: pd.DataFrame, column: str, rows: np.ndarray) -> pd.DataFrame:
+    """Mark more rows in a column of "yes" and blanks, which is made if need be."""
+    if column in cells:
+        rows = rows | holding(cells[column], YES)
     return cells.assign(**{column: pd.array(["", "yes"], dtype="str").take(rows.astype(int))})
+
+
+def _stacked(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """Our rows keep their places, and theirs are numbered on."""
+    return pd.concat([ours, theirs.set_axis(pd.RangeIndex(len(theirs)) + ours.index[-1] + 1)])
 
 
 def _join_rows(
@@ -79,14 +91,14 @@ def _join_rows(
     theirs = other.cells[list(names.values())].set_axis(list(names), axis=1)
     # A column that only one file has would tell the files apart, and so give the label away.
     ours = table.cells.drop(columns=[name for name in lacking if name != id_column])
-    both = pd.concat([ours, theirs], ignore_index=True).fillna("")
+    both = _stacked(ours, theirs).fillna("")
     content = pd.util.hash_pandas_object(typed(both[list(names)]), index=False).to_numpy()
     mine, others = content[: len(ours)], content[len(ours) :]
     eligible = (ours[KNOWN] != "").to_numpy() if column == LOYAL and KNOWN in ours else True
     rows, present = np.isin(mine, others) & eligible, np.isin(others, mine[np.isin(mine, others) & eligible])
     # A few rows that agree by chance do not make the file a part of the table.
     if inside := present.mean() > 0.5:
-        both = both[np.append(np.ones(len(ours), dtype=bool), ~present)].reset_index(drop=True)
+        both = both[np.append(np.ones(len(ours), dtype=bool), ~present)]
     marks = np.append(rows & inside, np.ones(len(both) - len(ours), dtype=bool))
     report = f"{other.name}: {counted(len(both) - len(ours), 'row')} added, with columns matched by name"
     report += f"; {present.sum():,} were in {table.name} already, and are marked there." if inside else "."
@@ -94,15 +106,23 @@ def _join_rows(
         report += f" It lacks {listing(lacking)}, which therefore cannot be learned from."
     if extra := [name for name in other.cells if name not in names.values()]:
         report += f" Its own {listing(extra)} had no counterpart."
-    joined = replace(table, cells=_marked(both, column, marks), notes=table.notes + other.notes)
-    return Joined(joined, column, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, not lacking)
+    joined = replace(table, cells=with_marks(both, column, marks), notes=table.notes + other.notes)
+    return Joined(joined, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, not lacking)
+
+
+def in_two_folders(cells: pd.DataFrame, labeled: np.ndarray) -> pd.DataFrame:
+    """An image set as if it had only the folders "unlabeled" and "positive"."""
+    folders = pd.array(["unlabeled", POSITIVE_FOLDER], dtype="str").take(labeled.astype(int))
+    return cells.assign(**{FOLDER: folders})[[FILE, FOLDER, PICTURE]]
 
 
 def with_positive_images(unlabeled: Table, positives: Table) -> Table:
-    """Two image sets as one, as if they were the folders "unlabeled" and "positive"."""
-    rest, known = (need_images(table).cells for table in (unlabeled, positives))
-    known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: "positive"})
-    cells = pd.concat([rest.assign(**{FOLDER: "unlabeled"}), known], ignore_index=True)
+    """Add examples to an image set. Those in its folder "positive" stay known, and the rest are unlabeled."""
+    cells = unlabeled.cells
+    cells = in_two_folders(cells, (cells[FOLDER] == POSITIVE_FOLDER).to_numpy())
+    known = need_images(positives).cells
+    known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: POSITIVE_FOLDER})
+    cells = _stacked(cells, known)
     from_files = unlabeled.originals is not None and positives.originals is not None
     return Table(
         unlabeled.name,

@@ -56,3 +56,12 @@ def label_warnings(
             "Check that both columns are coded as you intend."
         )
     return warnings
+
+
+def majority_warnings(labeled: np.ndarray, noun: str) -> list[str]:
+    if labeled.mean() <= 0.5:
+        return []
+    return [
+        f"Most {noun}s are known positives: {labeled.sum():,} of {len(labeled):,}. Usually the known are "
+        "the few. Check that the positive value is the right one, and that the two sets are not swapped."
+    ]

@@ -5,6 +5,7 @@ Positives hide among the unlabeled rows, so nothing honest can pick out just the
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 
 from pu_core.data.subsample import stratified_subsample
 
@@ -18,7 +19,8 @@ def leak_in(column: pd.Series, labeled: np.ndarray) -> str:
     """What to say of a typed column, after its name; empty if there is nothing."""
     missing = _missing(column)
     of_known, of_rest = missing[labeled].mean(), missing[~labeled].mean()
-    if abs(of_known - of_rest) > 0.8 or _gives_away(missing.astype(int), labeled):
+    is_exclusive = _only_known(missing, labeled) or _only_known(~missing, labeled)
+    if abs(of_known - of_rest) > 0.8 or is_exclusive or _gives_away(missing.astype(int), labeled):
         return (
             f"gives the label away: it is filled for {1 - of_known:.0%} of the known positives and "
             f"{1 - of_rest:.0%} of the other rows. {_ADVICE}"
@@ -40,6 +42,12 @@ def telling_looks(looks: pd.DataFrame, labeled: np.ndarray) -> list[str]:
 
 def _missing(column: pd.Series) -> np.ndarray:
     return (column.isna() | (column == "")).to_numpy()
+
+
+def _only_known(rows: np.ndarray, labeled: np.ndarray) -> bool:
+    """Whether so few of these rows are unlabeled that not even knowing four positives in five explains it."""
+    known, rest = int((rows & labeled).sum()), int((rows & ~labeled).sum())
+    return bool(labeled.mean() <= 0.5 and rest <= 0.05 * known and binom.cdf(rest, known + rest, 0.2) < 0.025)
 
 
 def _tells_label(column: pd.Series, labeled: np.ndarray) -> bool:

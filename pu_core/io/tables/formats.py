@@ -185,6 +185,7 @@ def _text_batches(
             sep=separator,
             names=range(width + 1),
             skiprows=skipped,
+            skip_blank_lines=False,  # they count when rows are numbered
             chunksize=_BATCH_CELLS // (width + 10),
             **options,
         ):

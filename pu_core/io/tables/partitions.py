@@ -1,6 +1,6 @@
 """A folder of Parquet files as one table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -28,19 +28,23 @@ def partitions(folder: Path) -> dict[Path, dict[str, str]]:
 def read_partitions(
     files: dict[Path, dict[str, str]], notes: list[str], **reading: Any
 ) -> Iterator[pd.DataFrame]:
-    start = 0
-    for path, columns in files.items():
-        for cells in read_batches(path, notes, **reading) if has_rows(path) else ():
-            yield cells.assign(**columns).set_axis(pd.RangeIndex(start, start + len(cells)))
-            start += len(cells)
-    if start == 0:
-        raise InputError("The Parquet files hold no rows. Check the folder.")
+    for path, start in first_rows(files).items():
+        for cells in read_batches(path, notes, **reading):
+            yield cells.assign(**files[path]).set_axis(cells.index + start)
 
 
-def has_rows(path: Path) -> bool:
-    """Writers leave empty partitions behind. One that cannot be opened is left to the reader to report."""
+def first_rows(paths: Iterable[Path]) -> dict[Path, int]:
+    """How many rows lie before each file. Writers leave empty ones behind, which are passed over."""
     from pyarrow import ArrowException, parquet
 
-    with suppress(OSError, ArrowException):
-        return parquet.read_metadata(path).num_rows > 0
-    return True
+    starts, start = {}, 0
+    for path in paths:
+        n_rows = 1  # a file that cannot be opened is left to the reader to report
+        with suppress(OSError, ArrowException):
+            n_rows = parquet.read_metadata(path).num_rows
+        if n_rows:
+            starts[path] = start
+        start += n_rows
+    if not starts:
+        raise InputError("The Parquet files hold no rows. Check the folder.")
+    return starts

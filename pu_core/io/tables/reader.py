@@ -17,7 +17,10 @@ from pu_core.io.tables.normaliser import Normaliser
 
 @dataclass(frozen=True)
 class Table:
-    """Cells as text, with numbers and dates respelled the plain way, and notes on what was changed."""
+    """Cells as text, with numbers and dates respelled the plain way, and notes on what was changed.
+
+    The index of `cells` is each row's place below the file's header, from 0. Skipped rows leave gaps in it.
+    """
 
     name: str
     cells: pd.DataFrame
@@ -38,14 +41,13 @@ def read_table(content: bytes, name: str, **reading: Any) -> Table:
 
 
 def read_batches(path: Path, notes: list[str], **reading: Any) -> Iterator[pd.DataFrame]:
-    """A table of any length, in parts that are numbered on. `notes` is complete after the last."""
-    options, start = ReadOptions(**reading), 0
+    """A table of any length, in parts, indexed as in `Table`. `notes` is complete after the last."""
+    options = ReadOptions(**reading)
     with _opened(path) as file:
         grid = open_grid(file, path.name, options, notes, whole=False)
         normaliser = Normaliser(grid.separator, options)
         for cells in _data_rows(grid, path.name, options, notes, whole=False):
-            yield normaliser.normalise(cells.set_axis(pd.RangeIndex(start, start + len(cells))))
-            start += len(cells)
+            yield normaliser.normalise(cells)
     notes += normaliser.notes()
 
 
@@ -64,7 +66,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 def _whole(file: IO[bytes], name: str, reading: ReadOptions) -> Table:
     notes: list[str] = []
     grid = open_grid(file, name, reading, notes, whole=True)
-    cells = pd.concat(_data_rows(grid, name, reading, notes, whole=True), ignore_index=True)
+    cells = pd.concat(_data_rows(grid, name, reading, notes, whole=True))
     used = [
         bool(text.strip()) or (cells[column] != "").any()
         for text, column in zip(grid.header, cells, strict=True)
@@ -108,7 +110,9 @@ def _data_rows(
     header = pd.Series(grid.header, dtype="str").str.strip()
     names, empty, repeats, waiting = _column_names(header, name, reading), 0, 0, None
     headless, summaries = reading.header_row == NO_HEADER, list[str]()
+    start = 0
     for batch in grid.batches:
+        batch.index = pd.RangeIndex(start, start := start + len(batch))
         blank = _matching(batch, [""] * len(header))
         again = _matching(batch, header.tolist()).difference(blank)
         empty, repeats = empty + len(blank), repeats + len(again)

@@ -1,0 +1,63 @@
+"""The page's address says what it shows, so a reload, Back and a second tab all show the same.
+
+A link to another page carries no address, so the session remembers the last one.
+"""
+
+from typing import NoReturn
+
+import streamlit as st
+
+from pu_core.workspace.datasets.stored import StoredDataset
+from pu_core.workspace.run import Run
+from pu_core.workspace.store import Workspace
+
+NEW = "new"  # in place of a data set's ID
+SET_UP, WATCH, ALL_RUNS = "new", "watch", "all"  # the views of Train
+
+
+def named(name: str) -> str | None:
+    return st.query_params.get(name)
+
+
+def remembered(name: str) -> str | None:
+    return st.session_state.get(f"address-{name}")
+
+
+def remember(**values: str | None) -> None:
+    """A page's view is remembered under that page's name, such as train="watch"."""
+    st.session_state.update({f"address-{name}": value for name, value in values.items()})
+
+
+def put(**values: str | None) -> None:
+    """Change the address. None removes a part."""
+    remember(**{name: value for name, value in values.items() if (name, value) != ("dataset", NEW)})
+    now = st.query_params.to_dict()
+    if (wanted := {name: value for name, value in (now | values).items() if value}) != now:
+        st.query_params.from_dict(wanted)
+
+
+def open_dataset(dataset_id: str) -> None:
+    put(dataset=dataset_id, run=None, comparison=None, view=None)
+    remember(train=None, compare=None)
+
+
+def switch(page: str, view: str | None = None, run: Run | None = None) -> NoReturn:
+    remember(**{page: view})
+    if run is not None:
+        remember(run=run.id, dataset=run.dataset_id())
+    st.switch_page(f"pages/{page}.py")
+
+
+def watch(run: Run) -> None:
+    """On the Train page."""
+    put(dataset=run.dataset_id(), run=run.id, view=WATCH)
+
+
+def dataset(workspace: Workspace) -> StoredDataset | None:
+    """One that the address names may be gone. Without an address it is the last one, or else the latest."""
+    if (run_id := named("run")) and (of_run := workspace.dataset_of(workspace.run_at(run_id))):
+        return of_run
+    if (dataset_id := named("dataset")) and dataset_id != NEW:
+        return workspace.datasets.at(dataset_id)
+    last = workspace.datasets.at(remembered("dataset") or "")
+    return last if last.is_present() else next(iter(workspace.datasets.all()), None)

@@ -1,0 +1,56 @@
+"""Widgets whose values are stored, and so outlive a reload and a restart."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import streamlit as st
+
+from pages.components.common.actions import guarded
+from pu_core.records import Json
+from pu_core.workspace.datasets.stored import StoredDataset
+
+
+class Binding(TypedDict):
+    key: str
+    on_change: Callable[[], None]
+
+
+def bound(key: str, value: object, save: Callable[[Any], object]) -> Binding:
+    """A widget's options, so that it shows `value` and gives each change to `save`."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": guarded(lambda: save(st.session_state[key]))}
+
+
+@dataclass(frozen=True)
+class Form:
+    """What is entered for one data set. Each tab keeps its own entries; a new one starts from the latest."""
+
+    dataset: StoredDataset
+    name: str
+
+    @property
+    def _key(self) -> str:
+        return f"form-{self.dataset.id}-{self.name}"
+
+    @property
+    def values(self) -> Json:
+        if self._key not in st.session_state:
+            st.session_state[self._key] = self.dataset.draft(self.name)
+        return st.session_state[self._key]
+
+    def set(self, name: str, value: object) -> None:
+        self.start(self.values | {name: value})
+
+    def start(self, values: Json) -> None:
+        self.dataset.save_draft(self.name, values)
+        st.session_state[self._key] = values
+
+    def bind(self, name: str, default: object, options: Collection[Any] | None = None) -> Binding:
+        value = self.values.get(name, default)
+        if options is not None and isinstance(default, list):
+            value = [each for each in value if each in options]
+        elif options is not None and value not in options:
+            value = default
+        return bound(f"{self._key}-{name}", value, lambda entered: self.set(name, entered))

@@ -1,0 +1,131 @@
+"""One data set: what was read, the questions about it, and what is wrong with it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.components.common import address, session, trash_view
+from pages.components.common.actions import guarded, tell
+from pages.components.common.forms import Form
+from pages.components.common.pictures import gallery
+from pages.components.common.text import literal, show_warnings
+from pages.components.data import data_form, more_files
+from pages.components.data.answers import Answers
+from pages.components.data.file_form import show_reading, show_skipped
+from pu_core.data.definition import DatasetDefinition
+from pu_core.data.subsample import at_most
+from pu_core.errors import counted
+from pu_core.io.images.image_sets import FILE
+from pu_core.io.images.pictures import PICTURE
+from pu_core.workspace.datasets.building import Build
+from pu_core.workspace.datasets.stored import StoredDataset
+from pu_core.workspace.store import Workspace
+
+NEW_VERSION = "version"
+_PREVIEW_ROWS = 100
+_THUMBNAILS = 10
+_MOST_FINDINGS = 12
+
+
+def show(workspace: Workspace, dataset: StoredDataset) -> None:
+    _manage(workspace, dataset)
+    build = session.build(dataset)
+    _preview(dataset, build)
+    more_files.show(dataset, build)
+    if data_form.ask(Answers(dataset, build)):
+        _summary(dataset, build)
+
+
+def _manage(workspace: Workspace, dataset: StoredDataset) -> None:
+    def copy() -> None:
+        address.open_dataset(workspace.datasets.copy(dataset).id)
+        tell(f"This is a copy of {dataset.name()}, with its files, choices and verdicts.")
+
+    n_runs = len(workspace.runs_of(dataset))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(literal(dataset.name()), anchor=False)
+        st.button(
+            "New version of this data",
+            icon=":material/update:",
+            help="Takes next month's file, and keeps your choices, exclusions and verdicts.",
+            on_click=partial(address.put, view=NEW_VERSION),
+        )
+        trash_view.offer_renaming(dataset)
+        st.button(
+            "Make a copy", icon=":material/content_copy:", on_click=guarded(copy), key=f"copy-{dataset.id}"
+        )
+        trash_view.offer_deleting(dataset, f"It takes {counted(n_runs, 'run')} along." if n_runs else "")
+
+
+def _preview(dataset: StoredDataset, build: Build) -> None:
+    table, source = build.assembly.table, build.definition.source
+    origin = "" if source.name == build.name else f"From {source.name}: "
+    if build.is_images:
+        st.caption(literal(" ".join([f"{origin}{counted(len(table.cells), 'image')}.", *table.notes])))
+        show_skipped(table.skipped)
+        return
+    size = f"{origin}{counted(len(table.cells), 'row')} and {counted(table.cells.shape[1], 'column')}"
+    shown = f"; the first {_PREVIEW_ROWS} are shown." if len(table.cells) > _PREVIEW_ROWS else "."
+    st.caption(literal(" ".join([size + shown, *table.notes])))
+    st.dataframe(table.cells.head(_PREVIEW_ROWS), height=215, hide_index=True)
+    if source.file:
+        with st.expander("Reading options", type="compact"):
+            show_reading(f"reading-{dataset.id}", source.reading, partial(_reread, dataset), source.sheets)
+
+
+def _reread(dataset: StoredDataset, option: str, value: Any) -> None:
+    def edit(definition: DatasetDefinition) -> DatasetDefinition:
+        reading = replace(definition.source.reading, **{option: value})
+        return replace(definition, source=session.sources().reread(definition.source, reading))
+
+    dataset.change(edit)
+
+
+def _thumbnails(cells: pd.DataFrame, labeled: np.ndarray) -> None:
+    kinds = {"Some known positives": cells[labeled], "Some unlabeled images": cells[~labeled]}
+    for column, (title, rows) in zip(st.columns(2, border=True), kinds.items(), strict=True):
+        with column:
+            st.subheader(title, anchor=False)
+            rows = rows.iloc[at_most(_THUMBNAILS, len(rows), 0)]
+            gallery(rows[PICTURE], rows[FILE], width=92)
+
+
+def _findings(dataset: StoredDataset, build: Build) -> None:
+    for finding in build.findings[:_MOST_FINDINGS]:
+        left, right = st.columns([5, 1], vertical_alignment="center")
+        left.warning(literal(finding.notice), icon=":material/warning:")
+        key = f"remedy-{dataset.id}-{finding.remedy}-{finding.ignore}"
+        if finding.method is None:
+            right.button(
+                finding.remedy,
+                key=key,
+                width="stretch",
+                on_click=guarded(dataset.choose),
+                args=(finding.mend,),
+            )
+        elif right.button(finding.remedy, key=key, width="stretch"):
+            Form(dataset, "train").set("method", finding.method)
+            address.switch("train", address.SET_UP)
+
+
+def _summary(dataset: StoredDataset, build: Build) -> None:
+    spec, data = build.spec, build.dataset
+    if spec.is_images:
+        _thumbnails(build.assembly.table.cells.iloc[data.rows], data.labels.labeled)
+    _findings(dataset, build)
+    show_warnings([*data.warnings, *build.warnings()])
+    if data.notes:
+        st.info(literal(" ".join(data.notes)), icon=":material/hub:")
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.metric("Known positives", f"{data.labels.n_labeled:,}")
+        if data.labels.has_loyal:
+            st.metric("Known loyal", f"{data.labels.loyal.sum():,}")
+        st.metric(f"Unlabeled {spec.noun}s", f"{data.labels.n_unlabeled:,}")
+        if not spec.is_images:
+            st.metric("Features", f"{len(spec.columns):,}" if spec.columns else "The links")
+        if st.button("Next: train", type="primary", icon=":material/arrow_forward:", icon_position="right"):
+            address.switch("train", address.SET_UP)

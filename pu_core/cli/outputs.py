@@ -1,0 +1,144 @@
+"""The files that commands write: checked before the work, and never at the cost of another file."""
+
+import json
+import os
+import zipfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from pu_core.cli.shared import tell
+from pu_core.errors import InputError
+from pu_core.export.score_file import table_bytes
+from pu_core.files import write_bytes, write_json
+from pu_core.io.tables.reader import read_batches
+from pu_core.ranking.ranked import RankedRows
+from pu_core.records import from_json
+from pu_core.reporting.lists import exclusions_in_words
+from pu_core.reporting.summary import ranking_in_words
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import Run
+from pu_core.workspace.saved_spec import spec_bytes
+
+_START_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class FileKind:
+    name: str
+    recognises: Callable[[Path], bool]
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)
+
+
+def _is_model(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "weights.safetensors" in archive.namelist()
+
+
+def _has_scores(path: Path) -> bool:
+    start = _start_of(path)
+    if start.startswith(b"PK"):
+        return {"score", "predicted"} <= set(next(read_batches(path, [])))
+    return b",score,predicted" in start.partition(b"\n")[0]
+
+
+MODEL = FileKind("model", _is_model)
+SCORES = FileKind("file of scores", _has_scores)
+SETTINGS = FileKind("file of settings", lambda path: b'"pu_studio":' in _start_of(path))
+REPORT = FileKind(
+    "report", lambda path: _start_of(path).startswith(b'<!doctype html><html lang="en"><head><meta')
+)
+
+
+def check_outputs(
+    outputs: Iterable[tuple[Path | None, FileKind]], inputs: Iterable[Path | None] = ()
+) -> None:
+    """Refuse now what would otherwise fail, or destroy a file, after all the work."""
+    taken = [Path(os.path.realpath(os.path.expanduser(path))) for path in inputs if path]  # noqa: PTH111
+    for path, kind in outputs:
+        if path is None:
+            continue
+        _check_writable(path)
+        if any(_is_same(path, other) for other in taken):
+            raise InputError(f"{path} is named twice, and would be overwritten. Save under another name.")
+        if not _may_replace(path, kind):
+            raise InputError(
+                f"{path} exists and is no {kind.name}, so it is not overwritten. Save under another name."
+            )
+        if path.suffix.lower() in (".xls", ".ods", ".parquet"):
+            tell(
+                "Warning",
+                [f"{path} will not be in the format of its name. Tables are saved as CSV or .xlsx."],
+            )
+        taken.append(path.resolve())
+
+
+def _check_writable(path: Path) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise InputError(f"Cannot write {path}: it is read-only. Save somewhere else.")
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    """Another spelling of a name, or a link, is the same file."""
+    return path.resolve() == other or (path.exists() and other.exists() and path.samefile(other))
+
+
+def _may_replace(path: Path, kind: FileKind) -> bool:
+    """Programs make empty files to reserve a name, so those may go."""
+    with suppress(InputError, OSError, zipfile.BadZipFile):
+        return not path.exists() or path.stat().st_size == 0 or kind.recognises(path)
+    return False
+
+
+@dataclass(frozen=True)
+class RunOutputs:
+    """What a command was asked to write from a run. It is kept with the run until it is written."""
+
+    model: str
+    ranking: str | None = None
+    settings: str | None = None
+
+    @classmethod
+    def of(cls, model: Path, ranking: Path | None, settings: Path | None = None) -> Self:
+        return cls(
+            str(model.absolute()), *(str(path.absolute()) if path else None for path in (ranking, settings))
+        )
+
+    @classmethod
+    def owed_by(cls, run: Run) -> Self | None:
+        try:
+            return from_json(cls, json.loads(run.outputs_path.read_bytes()))
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError) as error:
+            raise run.damaged(run.outputs_path.name) from error
+
+    @property
+    def files(self) -> list[tuple[Path, FileKind]]:
+        named = ((self.model, MODEL), (self.ranking, SCORES), (self.settings, SETTINGS))
+        return [(Path(path), kind) for path, kind in named if path]
+
+    def promise(self, run: Run) -> None:
+        write_json(run.outputs_path, asdict(self))
+
+    def write(self, results: Results) -> None:
+        write_bytes(Path(self.model), results.run.model_path.read_bytes())
+        if self.ranking:
+            ranked = RankedRows(results)
+            write_bytes(Path(self.ranking), table_bytes(ranked.ranking, self.ranking))
+            tell("Note", exclusions_in_words(ranked)[:1])
+            if not ranked.is_out_of_fold:
+                tell("Note", [f"{ranking_in_words(ranked)} --cross-fit avoids that."])
+        if self.settings:
+            write_bytes(Path(self.settings), spec_bytes(results.spec))
+        results.run.outputs_path.unlink(missing_ok=True)

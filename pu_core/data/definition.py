@@ -1,0 +1,118 @@
+"""All that makes a data set what it is, as one frozen value. Files are named by their content's hash."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Self
+
+from pu_core.data.label_columns import positive_values
+from pu_core.data.masking import LabelMasking
+from pu_core.data.roles import IGNORE
+from pu_core.data.spec import DROPPED, DataSpec
+from pu_core.io.tables.formats import ReadOptions
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table or an image set, as it was read."""
+
+    name: str
+    table: str
+    file: str | None = None  # the file's own bytes, if it can be read in other ways
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    notes: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+    originals: str | None = None  # the formats and sizes of image files
+
+    @property
+    def version(self) -> str:
+        """Equal for sources in which each row has the same place."""
+        if self.file is None:
+            return self.table
+        return hashlib.sha256(
+            f"{self.file} {self.reading.sheet} {self.reading.header_row}".encode()
+        ).hexdigest()
+
+
+class Purpose(StrEnum):
+    POSITIVES = "positives"
+    LOYAL = "loyal"
+    EDGES = "edges"
+    EXCLUSIONS = "exclusions"
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A second file. Its `source` was read as if it had no header."""
+
+    purpose: Purpose
+    source: Source
+    version: str = ""  # of the main source when it was attached, in case it names rows by their places
+
+    @property
+    def key(self) -> str:
+        """The same content counts once for each purpose, whatever its file is called."""
+        return f"{self.purpose}-{self.source.table}"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has settled. Whatever is None or absent is left to suggestions."""
+
+    label: str | None = None
+    positive: tuple[str, ...] | None = None
+    roles: dict[str, str] = field(default_factory=dict)  # by column
+    kinds: dict[str, str] = field(default_factory=dict)
+    loyal_values: tuple[str, ...] = ()
+    match_column: str | None = None  # in which lists of IDs are looked up
+    sampling: str | None = None
+    masking: LabelMasking | None = None
+    group: str | None = None
+    time: str | None = None
+    drop_duplicates: bool = False
+
+    @classmethod
+    def of(cls, spec: DataSpec, columns: Iterable[str]) -> Self:
+        """The choices that give this spec, on a table with these columns."""
+        return cls(
+            label=spec.label,
+            positive=tuple(positive_values(spec.positive)) or None,
+            roles={name: spec.role_of(name) for name in columns if name != spec.label},
+            kinds={} if spec.is_images else spec.columns,
+            loyal_values=spec.loyal_values,
+            sampling=spec.sampling,
+            masking=spec.hiding,
+            group=spec.group,
+            time=spec.time,
+            drop_duplicates=spec.copies == DROPPED,
+        )
+
+    def with_roles(self, roles: dict[str, str]) -> Self:
+        return replace(self, roles=self.roles | roles)
+
+    def with_holder(self, role: str, column: str | None, others: Iterable[str]) -> Self:
+        """Give a role that only one column can have. Whichever had it, or is among `others`, is ignored."""
+        former = [*others, *(name for name, held in self.roles.items() if held == role)]
+        return self.with_roles(dict.fromkeys(former, IGNORE) | ({column: role} if column else {}))
+
+
+@dataclass(frozen=True)
+class DatasetDefinition:
+    source: Source
+    attachments: tuple[Attachment, ...] = ()  # sorted, so that the order of attaching cannot matter
+    choices: Choices = field(default_factory=Choices)
+
+    def attached(self, *purposes: Purpose) -> tuple[Attachment, ...]:
+        return tuple(each for purpose in purposes for each in self.attachments if each.purpose == purpose)
+
+    def attaching(self, purpose: Purpose, source: Source) -> Self:
+        return self.with_attachment(Attachment(purpose, source, self.source.version))
+
+    def with_attachment(self, attachment: Attachment) -> Self:
+        attachments = (*self.without(attachment).attachments, attachment)
+        return replace(self, attachments=tuple(sorted(attachments, key=lambda each: each.key)))
+
+    def without(self, attachment: Attachment) -> Self:
+        return replace(self, attachments=tuple(a for a in self.attachments if a.key != attachment.key))

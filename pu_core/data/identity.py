@@ -1,0 +1,72 @@
+"""What names a row: its ID if that is unique, and otherwise its place in the user's own file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pu_core.errors import counted, listing
+from pu_core.io.tables.cells import as_numbers
+from pu_core.io.tables.names import match_columns
+
+ROW_NUMBER = "row"
+
+
+@dataclass(frozen=True, eq=False)
+class RowIdentity:
+    """A row's *place* is its number below the file's header, from 1. Its *position* is in `cells`, from 0."""
+
+    cells: pd.DataFrame
+    id_column: str | None
+    version: str = ""  # of the file; a place means the same row only within one version
+
+    @cached_property
+    def ids(self) -> pd.Series | None:
+        found = match_columns([self.id_column], self.cells.columns) if self.id_column else {}
+        return self.cells[found[self.id_column]].rename(self.id_column) if self.id_column in found else None
+
+    @cached_property
+    def has_own_id(self) -> np.ndarray:
+        """Mark the rows whose ID no other row has."""
+        if self.ids is None:
+            return np.zeros(len(self.cells), dtype=bool)
+        return (~self.ids.duplicated(keep=False) & (self.ids != "")).to_numpy()
+
+    @property
+    def by_place(self) -> bool:
+        return not self.has_own_id.all()
+
+    @property
+    def places(self) -> np.ndarray:
+        return self.cells.index.to_numpy() + 1
+
+    @property
+    def names(self) -> pd.Series:
+        """The first column of every list: the IDs or, if there are none, the places."""
+        return pd.Series(self.places, name=ROW_NUMBER) if self.ids is None else self.ids
+
+    @property
+    def place_heading(self) -> str:
+        """What lists call the column of places."""
+        return ROW_NUMBER if self.ids is None else place_heading_beside(str(self.id_column))
+
+    def positions_of(self, places: pd.Series) -> np.ndarray:
+        """-1 for a place that holds no row."""
+        return self.cells.index.get_indexer(as_numbers(places) - 1)
+
+    def warnings(self) -> list[str]:
+        if self.ids is None or not self.by_place:
+            return []
+        repeated = self.ids[~self.has_own_id & (self.ids != "").to_numpy()].unique()
+        if len(repeated) == 0:
+            return []
+        return [
+            f"{listing([self.id_column])} repeats {counted(len(repeated), 'ID')} ({listing(repeated, 3)}). "
+            f"Lists therefore have a column {listing([self.place_heading])}, each row's place in your file, "
+            "to tell such rows apart."
+        ]
+
+
+def place_heading_beside(id_column: str) -> str:
+    return f"{ROW_NUMBER} in file" if match_columns([ROW_NUMBER], [id_column]) else ROW_NUMBER

@@ -1,0 +1,71 @@
+"""Tables and files, each stored once under the hash of its content."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pu_core.errors import InputError
+from pu_core.files import write_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pu_core.data.dataset import Dataset
+    from pu_core.data.spec import DataSpec
+
+FOLDERS = ("tables", "files")
+
+
+@dataclass(frozen=True)
+class ContentStore:
+    root: Path
+
+    def add_table(self, cells: "pd.DataFrame") -> str:
+        """Store a table, and return its hash. Its index is kept if it has gaps."""
+        import pandas as pd
+
+        content = cells.to_parquet(index=not cells.index.equals(pd.RangeIndex(len(cells))))
+        digest = hashlib.sha256(content).hexdigest()
+        write_bytes(self.table_path(digest), content)
+        return digest
+
+    def table(self, digest: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.read_parquet(io.BytesIO(self.table_bytes(digest)))
+
+    def table_bytes(self, digest: str) -> bytes:
+        return _checked(self.table_path(digest), digest)
+
+    def table_path(self, digest: str) -> Path:
+        return self.root / "tables" / f"{digest}.parquet"
+
+    def add_file(self, content: bytes) -> str:
+        digest = hashlib.sha256(content).hexdigest()
+        write_bytes(self.root / "files" / digest, content)
+        return digest
+
+    def file(self, digest: str) -> bytes:
+        return _checked(self.root / "files" / digest, digest)
+
+    def paths(self) -> list[Path]:
+        """All that is stored. Each one's `stem` is its hash."""
+        return [path for folder in FOLDERS for path in (self.root / folder).iterdir()]
+
+    def dataset(self, spec: "DataSpec", cells: "pd.DataFrame | None" = None) -> "Dataset":
+        from pu_core.data.dataset import build_dataset
+
+        cells = self.table(spec.table) if cells is None else cells
+        return build_dataset(cells, spec, self.table(spec.edges) if spec.edges else None, self.verdicts(spec))
+
+    def verdicts(self, spec: "DataSpec") -> "pd.DataFrame | None":
+        return self.table(spec.verdicts) if spec.verdicts else None
+
+
+def _checked(path: Path, digest: str) -> bytes:
+    content = path.read_bytes() if path.exists() else b""
+    if hashlib.sha256(content).hexdigest() != digest:
+        raise InputError("The workspace's copy of this table is missing or damaged. Load the file again.")
+    return content

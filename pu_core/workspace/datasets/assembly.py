@@ -1,0 +1,107 @@
+"""A data set's table with the files of known positives and of loyal rows joined to it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.attachments.joining import POSITIVE_FOLDER, in_two_folders, join, with_marks
+from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
+from pu_core.data.label_columns import holding, label_values, obvious_positive
+from pu_core.data.roles import KNOWN, LOYAL
+from pu_core.errors import InputError
+from pu_core.io.images.image_sets import FOLDER
+from pu_core.io.images.pictures import holds_pictures
+from pu_core.io.tables.names import find_column, match_columns
+from pu_core.io.tables.reader import Table
+from pu_core.workspace.datasets.sources import Sources
+
+_COLUMNS = {Purpose.POSITIVES: KNOWN, Purpose.LOYAL: LOYAL}
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What an attached file did, or why it could not."""
+
+    attachment: Attachment
+    report: str
+    is_clean: bool = True
+    failed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    table: Table
+    digest: str
+    contributions: tuple[Contribution, ...] = ()
+    label: tuple[str, tuple[str, ...] | None] | None = (
+        None  # the column and value that files of positives mark
+    )
+    sampling: str | None = None  # the usual one for those files
+    id_column: str | None = None  # in which the files' IDs were found
+
+
+def assembly_inputs(definition: DatasetDefinition) -> DatasetDefinition:
+    """The part of a definition on which its assembly depends."""
+    joined, choices = definition.attached(*_COLUMNS), definition.choices
+    if not joined:
+        return DatasetDefinition(definition.source)
+    label, positive = (None, None) if choices.label == KNOWN else (choices.label, choices.positive)
+    positive = positive if definition.attached(Purpose.POSITIVES) else None
+    return DatasetDefinition(
+        definition.source, joined, Choices(label, positive, match_column=choices.match_column)
+    )
+
+
+def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> Assembly:
+    """`table` is that of the definition's source. A file that cannot be joined is reported, and left out."""
+    joined, choices, reading = definition.attached(*_COLUMNS), definition.choices, definition.source.reading
+    if not joined:
+        return Assembly(table, definition.source.table)
+    label: tuple[str, tuple[str, ...] | None] | None = None
+    if definition.attached(Purpose.POSITIVES):
+        table = replace(table, cells=_with_own_positives(table.cells, choices))
+        label = (FOLDER, (POSITIVE_FOLDER,)) if holds_pictures(table.cells) else (KNOWN, None)
+    contributions, samplings, id_columns = [], [], []
+    for attachment in joined:
+        read = partial(
+            sources.read,
+            attachment.source,
+            sheet=attachment.source.reading.sheet,
+            decimal=reading.decimal,
+            dates=reading.dates,
+            id=reading.id,
+        )
+        try:
+            match_column = choices.match_column and find_column(choices.match_column, table.cells)
+            result = join(table, read, _COLUMNS[attachment.purpose], match_column, choices.label)
+        except InputError as error:
+            contributions.append(Contribution(attachment, str(error), is_clean=False, failed=True))
+            continue
+        table = result.table
+        contributions.append(Contribution(attachment, result.report, result.is_clean))
+        samplings += [result.sampling] if attachment.purpose == Purpose.POSITIVES else []
+        id_columns += [result.id_column] if result.id_column else []
+    return Assembly(
+        table,
+        sources.content.add_table(table.cells),
+        tuple(contributions),
+        label,
+        max(samplings, default=None),  # single-sample, if any list marks rows that were there already
+        id_columns[0] if id_columns else None,
+    )
+
+
+def _with_own_positives(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:
+    """Positives that a column or a folder marks stay known, beside those that files add."""
+    is_images = holds_pictures(cells)
+    found = match_columns([choices.label or (FOLDER if is_images else KNOWN)], cells.columns)
+    label, labeled = next(iter(found.values()), None), np.zeros(len(cells), dtype=bool)
+    if label is not None:
+        is_one_folder = is_images and len(label_values(cells[label])) == 1
+        obvious = None if is_one_folder else obvious_positive(cells[label])
+        labeled = holding(cells[label], choices.positive or ([obvious] if obvious else []))
+    if is_images:
+        return in_two_folders(cells, labeled)
+    return cells if label is None else with_marks(cells.drop(columns=label), KNOWN, labeled)

@@ -1,0 +1,243 @@
+"""From a definition to its data: the one way, for the pages and the commands alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from pu_core.data import roles
+from pu_core.data.attachments.edges import graph_of, merged_edges
+from pu_core.data.columns import NODE
+from pu_core.data.dataset import Dataset
+from pu_core.data.definition import Attachment, DatasetDefinition, Purpose
+from pu_core.data.findings import Finding, check_data, check_originals
+from pu_core.data.identity import RowIdentity
+from pu_core.data.roles import LOYAL, VERDICT, ColumnProfile
+from pu_core.data.spec import DROPPED, TOGETHER, DataSpec, make_spec, usual_sampling
+from pu_core.errors import InputError, listing
+from pu_core.io.images.image_sets import FOLDER
+from pu_core.io.tables.names import match_columns
+from pu_core.io.tables.reader import Table
+from pu_core.training.cache import Cache
+from pu_core.workspace.content import ContentStore
+from pu_core.workspace.datasets.assembly import Assembly, Contribution, assemble, assembly_inputs
+from pu_core.workspace.datasets.sources import Sources
+from pu_core.workspace.datasets.stored import StoredDataset
+from pu_core.workspace.spec import RunSpec
+
+# Given a stage's name, all that it depends on and a way to make it, this may return an earlier result.
+Memo = Callable[[str, Any, Callable[[], Any]], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    """Each stage is made on first use, so that a page can show the early ones while a later one fails."""
+
+    name: str
+    definition: DatasetDefinition
+    content: ContentStore
+    memo: Memo = field(default_factory=lambda: Cache().get)
+
+    @property
+    def source_table(self) -> Table:
+        source = self.definition.source
+        return self.memo("source", source, lambda: Sources(self.content).table(source))
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        inputs = assembly_inputs(self.definition)
+        return self.memo(
+            "assembly", inputs, lambda: assemble(inputs, Sources(self.content), self.source_table)
+        )
+
+    @cached_property
+    def profiles(self) -> dict[str, ColumnProfile]:
+        assembly = self.assembly
+        return self.memo("profiles", assembly.digest, lambda: roles.profile_columns(assembly.table.cells))
+
+    @cached_property
+    def label(self) -> str | None:
+        if self.assembly.label:
+            return self.assembly.label[0]
+        chosen = self.definition.choices.label
+        return roles.suggest_label(self.profiles) if chosen is None else self.column(chosen)
+
+    @property
+    def positive(self) -> tuple[str, ...] | None:
+        """None if it is obvious."""
+        return self.assembly.label[1] if self.assembly.label else self.definition.choices.positive
+
+    @property
+    def is_label_guessed(self) -> bool:
+        """Whether nothing but its shape speaks for the label."""
+        if self.label is None or self.definition.choices.label or self.assembly.label:
+            return False
+        return not (roles.is_named_label(self.label) or (self.is_images and self.label == FOLDER))
+
+    @property
+    def is_images(self) -> bool:
+        return roles.is_image_set(self.profiles)
+
+    @property
+    def is_one_folder(self) -> bool:
+        return self.is_images and self.label == FOLDER and self.profiles[FOLDER].distinct == 1
+
+    @property
+    def id_column(self) -> str | None:
+        if self.label is not None:
+            return self.assigned[0].id
+        return next((name for name, profile in self.profiles.items() if profile.role == roles.ID), None)
+
+    @property
+    def sampling(self) -> str:
+        choices = self.definition.choices
+        if choices.masking:
+            return choices.masking.sampling
+        return choices.sampling or self.assembly.sampling or usual_sampling(self.profiles, self.label or "")
+
+    def column(self, name: str | None) -> str | None:
+        """A chosen column as this version of the table spells it."""
+        return match_columns([name], self.profiles).get(name) if name else None
+
+    @cached_property
+    def assigned(self) -> tuple[DataSpec, list[str]]:
+        """What each column is for, and a remark on each that a suggestion keeps from being a feature."""
+        return self._make_spec(time=None)  # an unfit time column must not hide the form that mends it
+
+    def _make_spec(self, time: str | None) -> tuple[DataSpec, list[str]]:
+        choices, label = self.definition.choices, self.label
+        if label is None:
+            lost = f"This version has no column {listing([choices.label])}. " if choices.label else ""
+            raise InputError(
+                f"{lost}Choose the column that marks your known positives, and the value that does. Or add "
+                "them as a second file."
+            )
+        chosen = self._on_columns(choices.roles)
+        if self.assembly.id_column and roles.ID not in chosen.values():
+            chosen.setdefault(self.assembly.id_column, roles.ID)
+        if self.definition.attached(Purpose.LOYAL) and LOYAL in self.profiles:
+            chosen = {name: roles.IGNORE if role == roles.LOYALTY else role for name, role in chosen.items()}
+            chosen[LOYAL] = roles.LOYALTY
+        chosen = {name: role for name, role in chosen.items() if name != label or role == roles.TRUTH}
+        return make_spec(
+            self.name,
+            self.profiles,
+            label,
+            list(self.positive) if self.positive else None,
+            chosen.items(),
+            self._on_columns(choices.kinds).items(),
+            self.column(choices.group),
+            time,
+        )
+
+    @cached_property
+    def spec(self) -> DataSpec:
+        """It raises InputError until the data is ready to train on."""
+        self._check_ready()
+        choices = self.definition.choices
+        spec = self._make_spec(self.column(choices.time))[0]
+        edges, masking = self._edges(spec.id), choices.masking
+        if masking and masking.favoured:
+            masking = replace(masking, favoured=self.column(masking.favoured))
+        return replace(
+            spec,
+            table=self.assembly.digest,
+            features=spec.features or ({spec.id: NODE} if edges and spec.id else {}),
+            sampling=self.sampling,
+            hiding=masking,
+            edges=edges,
+            copies=DROPPED if choices.drop_duplicates else TOGETHER,
+            loyal_values=choices.loyal_values if spec.loyal not in (None, LOYAL) else (),
+        )
+
+    def dataset_of(self, spec: DataSpec) -> Dataset:
+        """The data for `self.spec`, or for that with verdicts."""
+        cells = self.assembly.table.cells
+        return self.memo("dataset", replace(spec, name=""), lambda: self.content.dataset(spec, cells))
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return self.dataset_of(self.spec)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return self.memo("findings", self.spec, lambda: check_data(self.dataset, self.spec, self.profiles))
+
+    @property
+    def identity(self) -> RowIdentity:
+        digest, id_column, version = self.assembly.digest, self.id_column, self.definition.source.version
+        cells = self.assembly.table.cells
+        return self.memo(
+            "identity", (digest, id_column, version), lambda: RowIdentity(cells, id_column, version)
+        )
+
+    def warnings(self) -> list[str]:
+        """Those about the sources and the choices. The data's own are in `dataset`."""
+        choices, warnings = (
+            self.definition.choices,
+            check_originals(self.dataset, self.assembly.table.originals),
+        )
+        used = [name for name, role in choices.roles.items() if role != roles.IGNORE]
+        used += filter(None, [choices.group, choices.time])
+        found = match_columns(used, [*self.source_table.cells, *self.profiles])
+        if lost := [name for name in dict.fromkeys(used) if name not in found]:
+            warnings.append(f"This version of the data lacks {listing(lost)}, which your choices name.")
+        return warnings
+
+    def links_from(self, attachment: Attachment) -> Contribution:
+        """What one edge list joins by itself."""
+
+        def read() -> str:
+            edges = self.content.table(attachment.source.table)
+            return graph_of(edges, self._ids(self.id_column))[1][0].replace("The graph has ", "")
+
+        try:
+            report = self.memo("links", (attachment.key, self.assembly.digest, self.id_column), read)
+        except InputError as error:
+            return Contribution(attachment, f"{attachment.source.name}: {error}", is_clean=False, failed=True)
+        return Contribution(attachment, f"{attachment.source.name}: {report}")
+
+    def check_attachments(self) -> None:
+        for contribution in self.assembly.contributions:
+            if contribution.failed:
+                raise InputError(contribution.report)
+
+    def _check_ready(self) -> None:
+        self.check_attachments()
+        if self.is_one_folder:
+            raise InputError("These images are all in one folder. Add your known positives as a second one.")
+        if self.is_label_guessed:
+            raise InputError(f"Please confirm that {listing([self.label])} marks your known positives.")
+        if self.positive == ():
+            raise InputError(f"Choose the value of {listing([self.label])} that marks a known positive.")
+
+    def _on_columns(self, chosen: dict[str, str]) -> dict[str, str]:
+        return {column: chosen[name] for name, column in match_columns(chosen, self.profiles).items()}
+
+    def _edges(self, id_column: str | None) -> str | None:
+        attached = self.definition.attached(Purpose.EDGES)
+        if len(attached) < 2:
+            return attached[0].source.table if attached else None
+
+        def merge() -> str:
+            lists = [self.content.table(attachment.source.table) for attachment in attached]
+            return self.content.add_table(merged_edges(lists, self._ids(id_column)))
+
+        return self.memo("edges", (attached, self.assembly.digest, id_column), merge)
+
+    def _ids(self, id_column: str | None) -> pd.Series:
+        if id_column is None:
+            raise InputError("Edges name rows by their IDs. Say which column holds those (--id).")
+        return self.assembly.table.cells[id_column]
+
+
+def next_run(dataset: StoredDataset, build: Build, with_verdicts: bool = True) -> RunSpec:
+    """A run of the data set as it is now, yet with the default method."""
+    data = build.spec
+    if with_verdicts and not data.hiding and not dataset.verdicts.is_empty:
+        verdicts = dataset.verdicts.current(build.identity)[["verdict", "picked"]].sort_index().astype("str")
+        if len(verdicts) or VERDICT in build.profiles:
+            data = replace(data, verdicts=build.content.add_table(verdicts))
+    return RunSpec(data, dataset=dataset.id, version=build.definition.source.version)

@@ -1,0 +1,85 @@
+"""Data sets for what workspaces of formats 1 and 2 hold: tables, and runs with verdicts of their own.
+
+Nothing that is there is changed or removed, and each data set appears whole under an ID that follows from
+its table. So a migration that is killed simply goes on the next time.
+"""
+
+import json
+import os
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from pu_core.data.definition import Choices, DatasetDefinition, Purpose, Source
+from pu_core.data.identity import RowIdentity
+from pu_core.data.spec import DataSpec
+from pu_core.data.verdicts import verdicts_for
+from pu_core.errors import InputError
+from pu_core.files import write_bytes, writing
+from pu_core.workspace.content import ContentStore
+from pu_core.workspace.datasets.catalogue import Catalogue
+from pu_core.workspace.datasets.stored import StoredDataset
+from pu_core.workspace.datasets.verdict_log import Entry, entries_for, log_bytes
+from pu_core.workspace.run import Run, implied_dataset_id
+from pu_core.workspace.spec import spec_of
+
+
+def migrate(content: ContentStore, datasets: Catalogue, runs: list[Run]) -> None:
+    """`runs` are newest first. A damaged one stays listed, without a data set."""
+    grouped: dict[str, list[tuple[Run, DataSpec]]] = {}
+    for run in runs:
+        with suppress(InputError):
+            data = spec_of(run).data
+            grouped.setdefault(implied_dataset_id(data.table, data.label), []).append((run, data))
+    for members in reversed(grouped.values()):
+        newest, data = members[0]
+        _date(
+            adopt(content, datasets, data, [run for run, _ in reversed(members)]), newest.created.timestamp()
+        )
+    used = {
+        digest for members in grouped.values() for _, data in members for digest in (data.table, data.edges)
+    }
+    for path in sorted((content.root / "tables").glob("*.parquet")):
+        dataset, title = datasets.at(implied_dataset_id(path.stem, "")), path.with_suffix(".txt")
+        if path.stem not in used and not dataset.exists():
+            name = title.read_text(encoding="utf-8", errors="replace") if title.exists() else "Unnamed"
+            dataset.create(datasets.free_name(name), DatasetDefinition(Source(name, path.stem)))
+            _date(dataset, path.stat().st_mtime)
+
+
+def adopt(content: ContentStore, datasets: Catalogue, data: DataSpec, runs: list[Run]) -> StoredDataset:
+    """The data set of a spec that names none, with the verdicts of these runs, the oldest first."""
+    dataset = datasets.at(implied_dataset_id(data.table, data.label))
+    if dataset.exists():
+        return dataset
+    columns, entries = list(data.features), []
+    with suppress(InputError):  # without its table, a run still has its model and its figures
+        identity = RowIdentity(content.table(data.table), data.id, data.table)
+        columns = list(identity.cells)
+        entries = entries_for(identity, verdicts_for(identity.cells, None), runs[0].created if runs else None)
+        entries += [entry for run in runs for entry in _verdicts_of(run, identity)]
+    if entries:
+        with writing(dataset.folder):
+            dataset.folder.mkdir(exist_ok=True)
+        write_bytes(dataset.verdicts.path, log_bytes(entries))
+    definition = DatasetDefinition(Source(data.name, data.table), choices=Choices.of(data, columns))
+    if data.edges:
+        definition = definition.attaching(Purpose.EDGES, Source(f"Edges of {data.name}", data.edges))
+    dataset.create(datasets.free_name(data.name), definition)
+    return dataset
+
+
+def _verdicts_of(run: Run, identity: RowIdentity) -> list[Entry]:
+    path = run.folder / "verdicts.json"
+    try:
+        stored = json.loads(path.read_bytes())
+        positions = pd.read_parquet(run.rows_path)["row"].to_numpy()[list(map(int, stored))]
+        given = pd.DataFrame({"verdict": list(stored.values())}, positions)
+        return entries_for(identity, given, datetime.fromtimestamp(path.stat().st_mtime, UTC))
+    except (OSError, ValueError, LookupError, AttributeError, TypeError):
+        return []  # it has none; or they are damaged, and stay where they are
+
+
+def _date(dataset: StoredDataset, seconds: float) -> None:
+    os.utime(dataset.path, (seconds, seconds))

@@ -1,0 +1,133 @@
+"""A double click, a reload, a second tab and a restart, on each page that changes something."""
+
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.dashboard import Tab, serving
+from pu_core.ranking.ranked import RankedRows
+from pu_core.workspace.spec import spec_of
+from tests.problems import built, customers, stored_dataset, trained
+
+
+class Server:
+    def __init__(self, browser, workspace, stack):
+        self.browser, self.workspace, self.stack, self.faults = browser, workspace, stack, []
+        self.url = stack.enter_context(serving(workspace.root))
+
+    def open(self, address):
+        tab = Tab.open(self.browser, f"{self.url}/{address}", faults=self.faults)
+        expect(tab.page.get_by_role("heading").first).to_be_visible()
+        tab.settle()
+        return tab
+
+    def in_each_way(self, tab):
+        """The same address in a second tab, after a reload, and after a restart."""
+        yield (other := tab.second_tab())
+        other.page.close()
+        tab.reload()
+        yield tab
+        self.stack.close()
+        self.stack.enter_context(serving(self.workspace.root, port=urlsplit(self.url).port))
+        tab.reload()
+        yield tab
+
+
+@pytest.fixture
+def server(browser, workspace):
+    with ExitStack() as stack:
+        yield (served := Server(browser, workspace, stack))
+        for context in browser.contexts:
+            context.close()
+    for run in workspace.runs():
+        run.cancel()
+    assert served.faults == []
+
+
+def test_data(server, workspace, tmp_path):
+    other = trained(workspace, stored_dataset(workspace, label="bought")).dataset
+    shop = customers(1000, seed=1)
+    leaks = {name: np.where(shop["bought"], shop.index % 9, np.nan) for name in ("leak a", "leak b")}
+    shop.drop(columns="bought").assign(**leaks).to_csv(tmp_path / "all.csv", index=False)
+    shop["customer_id"][shop["bought"] == 1].to_csv(tmp_path / "buyers.csv", index=False)
+    tab = server.open("data?dataset=new")
+    tab.upload(tmp_path / "all.csv")
+    tab.upload(tmp_path / "buyers.csv", "The known positives")
+    tab.see('"leak b" gives the label away')
+    tab.double_click("Leave it out")
+    tab.page.get_by_text("They were collected separately").click()
+    tab.settle()
+    dataset = workspace.datasets.all()[0]
+    trained(workspace, other)  # the latest run is now of other data
+    assert list(built(workspace, dataset).spec.features) == ["leak b", "region", "spend", "visits"]
+    for each in server.in_each_way(tab):
+        each.see("buyers.csv: ")
+        expect(each.page.get_by_role("button", name="Remove leak a")).to_be_visible()
+        expect(each.page.get_by_role("radio", name="They were collected separately")).to_be_checked()
+
+    tab.choose("Data set", "shop.csv")
+    tab.page.go_back()
+    tab.see("buyers.csv: ")
+    tab.click("Delete")
+    tab.double_click("Delete this data set")
+    tab.see("This data set was deleted")
+    assert (workspace.datasets.all(), len(workspace.runs())) == ([other], 2)
+    tab.click("Undo")
+    tab.see("buyers.csv: ")
+
+
+def test_train(server, workspace):
+    dataset = stored_dataset(workspace, label="bought")
+    older, newer = (trained(workspace, dataset, seed=seed).run for seed in (3, 4))
+    tab = server.open(f"train?run={older.id}")
+    stale = tab.second_tab()
+    tab.click("Delete")
+    tab.double_click("Delete this run")
+    assert workspace.runs() == [newer]
+    stale.click("Repeat")
+    stale.see("This run was deleted")
+    tab.reload()
+    tab.click("Undo")
+    tab.double_click("Repeat")
+    tab.click("Bagging")
+    for each in server.in_each_way(tab):
+        each.see("Train Bagging")
+    tab.button("Train Bagging").dblclick()
+    tab.see("Rename")
+    assert [(spec_of(run).method, spec_of(run).seed) for run in workspace.runs()[:-2]] == [("bagging", 3)]
+
+
+def test_compare(server, workspace):
+    stored_dataset(workspace, label="bought")
+    tab = server.open("compare")
+    tab.fill("Seeds", "1")
+    tab.fill("Priors to train with", "40")
+    for each in server.in_each_way(tab):
+        expect(each.page.locator('input[aria-label^="Priors"]')).to_have_value("40")
+    tab.button("Compare: ").dblclick()
+    tab.see("runs done")
+    assert len({spec_of(run).comparison for run in workspace.runs()}) == 1
+
+
+def test_use(server, workspace, tmp_path):
+    results = trained(workspace, stored_dataset(workspace, label="bought"))
+    ranking = RankedRows(results).ranking
+    tab = server.open("use")
+    tab.page.get_by_text("Reasons, extra columns").click()
+    for name, part in (("a.csv", ranking[:20]), ("b.csv", ranking[20:40])):
+        part.to_csv(tmp_path / name, index=False)
+        tab.upload(tmp_path / name, "Leave out these IDs")
+        tab.see(f"{name}: 20 IDs")
+    tab.settle()
+    tab.page.locator('input[aria-label^="How many"]').fill("200")  # and no Enter
+    assert len(pd.read_csv(tab.download("as CSV", tmp_path))) == 200
+    for each in server.in_each_way(tab):
+        each.see("b.csv: 20 IDs")
+        listed = pd.read_csv(each.download("Top 200", tmp_path), dtype=str)
+        assert listed["customer_id"].tolist() == ranking["customer_id"][40:240].tolist()
+    tab.double_click("Remove")
+    assert len(results.dataset.definition().attachments) == 1

@@ -1,0 +1,30 @@
+"""Short ways to work a page that AppTest has opened."""
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if label in widget.label)
+
+
+def text_of(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def click(app, label):
+    assert not labelled(app.button, label).click().run().exception
+    return app
+
+
+def load(app, path, confirm=False):
+    labelled(app.segmented_control, "Source").set_value("Path on this computer").run()
+    labelled(app.text_input, "full path").set_value(str(path)).run()
+    return click(app, "Yes, it does") if confirm else app
+
+
+def upload(app, label, name, content):
+    content = content if isinstance(content, bytes) else content.to_csv(index=False).encode()
+    assert not labelled(app.file_uploader, label).set_value([(name, content, "text/csv")]).run().exception
+    return app
+
+
+def figures(app):
+    return {metric.label: metric.value for metric in app.metric}
