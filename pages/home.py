@@ -16,6 +16,7 @@ STEPS = {
     ":material/model_training: Train": "Pick a method, or keep the default, and watch it learn.",
     ":material/leaderboard: Compare": "If you like, see whether another method does better.",
     ":material/scatter_plot: Explore": "See where the model draws its line.",
+    ":material/fact_check: Review": "Check a few rows, and learn how many positives are left.",
     ":material/download: Use": "Take a ranked list with reasons, a report and the model.",
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum
 
 from pu_core.errors import counted, listing
 
@@ -54,6 +55,38 @@ def few_loyal(known: int, loyal_prior: float) -> Notice:
         f"least that they allow, {loyal_prior:.2%}, so this is almost ordinary PU on interest. "
         "If you know the share, give it.",
     )
+
+
+# Verdicts
+
+
+class VerdictUse(Enum):
+    """What a method can validly take from a review."""
+
+    ALL = "It learns from positive and negative verdicts, and calibrates its scores on them."
+    LABELS = "It counts the positives that review found as known, and trains against confirmed negatives."
+    NEGATIVES = (
+        "It learns from confirmed negatives, and takes them for a random sample of all negatives, which rows "
+        "from the queue are not. Positive verdicts serve only to estimate the prior."
+    )
+    PRIOR = (
+        "It needs known positives that are a random pick, so it trains on reviewed rows as unlabeled. "
+        "Verdicts serve only to estimate the prior; Auto learns from them."
+    )
+
+
+def verdict_use(use: VerdictUse) -> Notice:
+    return Notice("verdict-use", f"How this method uses your verdicts: {use.value[0].lower()}{use.value[1:]}")
+
+
+NO_CONFIRMED_NEGATIVES = Notice(
+    "no-confirmed-negatives", "No row is confirmed negative yet, so this method is plain PU learning."
+)
+FINDS_AS_KNOWN = Notice(
+    "finds-as-known",
+    "This run counted the positives that review found as known ones, so its own figures are too rosy. "
+    "Train again to mend that.",
+)
 
 
 # Training

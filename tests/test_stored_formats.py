@@ -14,8 +14,8 @@ import pytest
 import pu_core
 from pu_core.data.roles import VERDICT
 from pu_core.ranking.ranked import RankedRows
+from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.plots.curves import run_charts
-from pu_core.reporting.summary import priors_in_words, run_summary
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
@@ -42,8 +42,8 @@ def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tm
         assert facts["state"] == "finished"
         assert all(
             [
-                run_summary(results.outcome),
-                priors_in_words(results),
+                RunFigures.of(results).summary(),
+                RunFigures.of(results).priors_in_words(),
                 run_charts(run.events()),
                 len(RankedRows(results).ranking),
             ]

@@ -74,6 +74,8 @@ def _parser() -> argparse.ArgumentParser:
             metavar="PATH",
             help="instead: a list of their IDs, a table of their rows, or a set of images",
         )
+        help = "rows confirmed negative beforehand, in the forms that --positives takes"
+        add("--negatives", type=Path, metavar="PATH", help=help)
         add(
             "--positive",
             action="append",
@@ -159,6 +161,22 @@ def _parser() -> argparse.ArgumentParser:
     add("run_id", metavar="RUN_ID")
     add("--out", type=Path, required=True, metavar="FILE.html")
     add("--top", type=int, metavar="N", help="how many rows you can act on; default: 100")
+
+    add = command(
+        "review", "Record verdicts, write the next rows to check, and say how many positives remain."
+    )
+    add("run_id", metavar="RUN_ID")
+    add("--answers", type=Path, metavar="FILE", help="a batch with its column verdict filled in")
+    add("--out", type=Path, metavar="BATCH.csv", help="where to write the next rows to check")
+    add("--size", type=int, metavar="N", help="default: 50 from the queue, or 200 for an audit")
+    add("--audit", action="store_true", help="draw a random sample, which measures what remains")
+    add("--json", action="store_true", help="print the result as one JSON object")
+
+    add = command("retrain", "Repeat a run's settings with all the verdicts so far.")
+    add("run_id", metavar="RUN_ID")
+    add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the model")
+    add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
+    add("--json", action="store_true", help="print the result as one JSON object")
 
     add = command("resume", "Finish an interrupted run, and write the files that it was asked for.")
     add("run_id", metavar="RUN_ID")

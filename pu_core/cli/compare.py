@@ -9,9 +9,9 @@ from pu_core.cli.shared import tell, wait_for
 from pu_core.comparison.groups import comparison_groups
 from pu_core.comparison.leaderboard import leaderboard
 from pu_core.comparison.planning import launch, plan
-from pu_core.errors import InputError, counted
+from pu_core.errors import InputError
 from pu_core.methods.registry import BASELINE
-from pu_core.reporting.leaderboard import advice, as_json, as_table
+from pu_core.reporting.leaderboard import advice, as_json, as_table, basis_of
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
 
@@ -46,9 +46,8 @@ def main(arguments: argparse.Namespace) -> int:
     table = as_table(group, rows, intervals=False).iloc[
         :, lambda table: ~table.columns.str.match("True (?!AUC|Acc)")
     ]
-    table["AUC *"] = as_table(group, rows)["AUC *"]
+    heading = "AUC" if group.audited else "AUC *"
+    table[heading] = as_table(group, rows)[heading]
     print(f"{table.to_string(index=False)}\n\nBy AUC: {advice(rows)}")
-    print(
-        f"Means of {counted(len(group.seeds), 'seed')} on held-out rows. * rests on a prior of {prior:.1%}."
-    )
+    print(f"{basis_of(group)} The prior is {prior:.1%}.")
     return 0

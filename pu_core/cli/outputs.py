@@ -137,7 +137,7 @@ class RunOutputs:
             ranked = RankedRows(results)
             write_bytes(Path(self.ranking), table_bytes(ranked.ranking, self.ranking))
             tell("Note", exclusions_in_words(ranked)[:1])
-            if not ranked.is_out_of_fold:
+            if not ranked.results.is_out_of_fold:
                 tell("Note", [f"{ranking_in_words(ranked)} --cross-fit avoids that."])
         if self.settings:
             write_bytes(Path(self.settings), spec_bytes(results.spec))

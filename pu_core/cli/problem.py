@@ -25,7 +25,18 @@ from pu_core.workspace.saved_spec import on_new_data
 from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
 
-_ROLE_FLAGS = ("label", "positive", "truth", "loyal", "group", "time", "ignore", "feature", "type")
+_ROLE_FLAGS = (
+    "label",
+    "positive",
+    "truth",
+    "loyal",
+    "loyal_value",
+    "group",
+    "time",
+    "ignore",
+    "feature",
+    "type",
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +91,7 @@ def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefin
     definition = DatasetDefinition(sources.load(arguments.data, reading_of(arguments)), choices=choices)
     named = [
         (Purpose.POSITIVES, arguments.positives),
+        (Purpose.NEGATIVES, arguments.negatives),
         (Purpose.LOYAL, arguments.loyal_file),
         (Purpose.EDGES, arguments.edges),
         *((Purpose.EXCLUSIONS, path) for path in getattr(arguments, "exclude", [])),
@@ -137,7 +149,7 @@ def _tell_of_data(build: Build) -> list[str]:
 
 
 def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
-    given = [f"--{name}" for name in _ROLE_FLAGS if getattr(arguments, name)]
+    given = ["--" + name.replace("_", "-") for name in _ROLE_FLAGS if getattr(arguments, name)]
     if given := given + ["--drop-duplicates"] * arguments.drop_duplicates:
         raise InputError(f"--spec already says what each column is for. Leave out {', '.join(given)}.")
     try:
@@ -147,7 +159,7 @@ def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
     spec = on_new_data(content, arguments.spec.name, table.cells, table.name, bool(arguments.edges))
     if (
         arguments.id
-        and not (arguments.positives or arguments.loyal_file)
+        and not (arguments.positives or arguments.negatives or arguments.loyal_file)
         and find_column(arguments.id, table.cells) != spec.data.id
     ):
         raise InputError("--spec already says what each column is for. Leave out --id.")

@@ -3,23 +3,18 @@
 import argparse
 
 from pu_core.cli.outputs import REPORT, check_outputs
+from pu_core.cli.shared import finished_results
 from pu_core.errors import InputError
 from pu_core.files import write_bytes
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.report import report_bytes
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import State
 from pu_core.workspace.store import Workspace
 
 
 def main(arguments: argparse.Namespace) -> None:
     check_outputs([(arguments.out, REPORT)])
-    workspace = Workspace.open()
-    run = workspace.run(arguments.run_id)
-    if run.state() != State.FINISHED:
-        raise InputError(f"The run {run.id} is {run.state()}, and has no results. Name a finished one.")
-    ranked = RankedRows(Results(workspace, run))
+    ranked = RankedRows(finished_results(Workspace.open(), arguments.run_id))
     if ranked.ranking.empty:
         raise InputError("The exclusions leave nobody to list. Remove one on the dashboard's Use page.")
     if arguments.top is not None and not 1 <= arguments.top <= len(ranked.ranking):

@@ -13,7 +13,8 @@ from pu_core.errors import InputError
 from pu_core.execution import queue
 from pu_core.io.tables.formats import NO_HEADER, ReadOptions
 from pu_core.io.tables.reader import read_file
-from pu_core.workspace.run import Run
+from pu_core.workspace.results import Results
+from pu_core.workspace.run import Run, State
 from pu_core.workspace.store import Workspace
 
 
@@ -28,6 +29,13 @@ def read_edges(arguments: argparse.Namespace) -> pd.DataFrame | None:
     if arguments.edges is None:
         return None
     return read_file(arguments.edges, header_row=NO_HEADER, sheet=arguments.second_sheet).cells
+
+
+def finished_results(workspace: Workspace, run_id: str) -> Results:
+    run = workspace.run(run_id)
+    if run.state() != State.FINISHED:
+        raise InputError(f"The run {run.id} is {run.state()}, and has no results. Name a finished one.")
+    return Results(workspace, run)
 
 
 def wait_for(workspace: Workspace, runs: list[Run]) -> None:

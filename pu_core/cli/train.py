@@ -12,10 +12,9 @@ from tqdm import tqdm
 from pu_core.cli.outputs import MODEL, SCORES, SETTINGS, RunOutputs, check_outputs
 from pu_core.cli.problem import CommandProblem, read_problem
 from pu_core.cli.shared import how_to_resume, tell
-from pu_core.evaluation.catalogue import metrics_for
 from pu_core.execution.execute import execute
+from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.progress import progress_of
-from pu_core.reporting.summary import priors_in_words, run_summary
 from pu_core.training.cache import Cache
 from pu_core.workspace.events import Event
 from pu_core.workspace.listing import RunSummary
@@ -26,7 +25,14 @@ from pu_core.workspace.store import Workspace
 
 
 def main(arguments: argparse.Namespace) -> int:
-    inputs = [arguments.data, arguments.positives, arguments.loyal_file, arguments.edges, arguments.spec]
+    inputs = [
+        arguments.data,
+        arguments.positives,
+        arguments.negatives,
+        arguments.loyal_file,
+        arguments.edges,
+        arguments.spec,
+    ]
     outputs = [(arguments.out, MODEL), (arguments.ranking, SCORES), (arguments.save_spec, SETTINGS)]
     check_outputs(outputs, [*inputs, *arguments.exclude])
     workspace = Workspace.open()
@@ -65,12 +71,13 @@ def train_and_tell(
     results = Results(workspace, run)
     outputs.write(results)
     told = {finding.notice for finding in problem.findings}
-    late = [notice.text for notice in summary.outcome.notices if notice not in told]
+    figures = RunFigures.of(results)
+    late = [notice.text for notice in figures.notices if notice not in told]
     tell("Warning", late)
     if arguments.json:
-        print(json.dumps(summary.to_json() | {"warnings": early + late}))
+        print(json.dumps(summary.to_json() | figures.to_json() | {"warnings": early + late}))
     else:
-        print(_report(results, arguments.out))
+        print(_report(figures, arguments.out))
     return 0
 
 
@@ -89,12 +96,10 @@ def _execute_with_progress(workspace: Workspace, run: Run, cache: Cache) -> None
         execute(workspace, run, show, cache)
 
 
-def _report(results: Results, model: Path) -> str:
-    metrics = results.outcome.metrics
+def _report(figures: RunFigures, model: Path) -> str:
+    results = figures.results
     lines = [f"Saved {model} ({results.spec.method}, run {results.run.id}).", ""]
-    for metric in metrics_for(results.task):
-        true = f"; true value {metric.show(metrics[metric.true_key])}" if metric.true_key in metrics else ""
-        lines.append(f"  {metric.label:<10}{metric.show(metrics[metric.key]):>7}  {metric.basis}{true}")
-    return "\n".join(
-        [*lines, "", *textwrap.wrap(f"{priors_in_words(results)} {run_summary(results.outcome)}", 100)]
-    )
+    for figure in figures.figures():
+        true = f"; true value {figure.true_value}" if figure.true_value else ""
+        lines.append(f"  {figure.metric.label:<10}{figure.value:>7}  {figure.basis}{true}")
+    return "\n".join([*lines, "", *textwrap.wrap(f"{figures.priors_in_words()} {figures.summary()}", 100)])

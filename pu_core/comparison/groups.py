@@ -12,9 +12,10 @@ import pandas as pd
 from pu_core.data.spec import DataSpec
 from pu_core.data.tasks import Task
 from pu_core.errors import InputError
-from pu_core.evaluation.catalogue import ALL_METRICS, Metric, metrics_for
+from pu_core.evaluation.catalogue import ALL_METRICS, Metric, audited_metrics, metrics_for
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.methods.registry import find_method
+from pu_core.workspace.audited import Audited
 from pu_core.workspace.listing import UNREADABLE, RunSummary
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
@@ -53,6 +54,8 @@ class ComparisonGroup:
             )
         elif masking:
             facts.append(f"{masking.n_labeled:,} known, {masking.unlabeled_prior:.0%} hidden")
+        if self.data.verdicts:
+            facts.append(f"with verdicts {self.data.verdicts[:4]}")
         return ", ".join(facts)
 
     @property
@@ -81,8 +84,26 @@ class ComparisonGroup:
         return [results.task for each in self.ready for results in each.finished.values()]
 
     @cached_property
+    def audits(self) -> dict[str, Audited]:
+        """By run ID. It is empty unless one finished audit measures every run."""
+        runs = [results for each in self.ready for results in each.finished.values()]
+        audits = {results.run.id: audited for results in runs if (audited := Audited.of_model(results))}
+        is_shared = len(audits) == len(runs) and len({results.dataset.id for results in runs}) == 1
+        return audits if is_shared else {}
+
+    @property
+    def audited(self) -> Audited | None:
+        return next(iter(self.audits.values()), None)
+
+    @property
+    def is_out_of_fold(self) -> bool:
+        return all(results.is_out_of_fold for each in self.ready for results in each.finished.values())
+
+    @cached_property
     def usual_prior(self) -> float:
-        """One prior by which to judge all: the median of the given ones, or else of the estimates."""
+        """One prior by which to judge all: an audit's, or the median of the given or the estimated ones."""
+        if self.audited:
+            return self.audited.task.prior.value
         given = [task for task in self._tasks if task.prior.ends is None]
         return float(np.median([task.prior.value for task in given or self._tasks]))
 
@@ -93,7 +114,7 @@ class ComparisonGroup:
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        return metrics_for(self._tasks[0], ALL_METRICS)
+        return audited_metrics(ALL_METRICS) if self.audited else metrics_for(self._tasks[0], ALL_METRICS)
 
     def differences(self) -> pd.DataFrame:
         """The settings in which the configurations differ; blank where one has no use for a setting."""

@@ -48,22 +48,27 @@ def _resamples(rows: np.ndarray) -> Iterator[np.ndarray]:
     return (draws[(rows + start) % _DRAWS] + 1e-6 for start in starts)
 
 
-def _measure(
-    results: Results, evaluation_set: EvaluationSet
-) -> tuple[np.ndarray, np.ndarray, dict[str, float | None]]:
-    """Shown and unclipped metrics of shape (1 + resamples, metrics), and the true ones."""
-    rows = results.test_rows
-    ranking, places = sorted_scores(results, evaluation_set), rows["row"].to_numpy()
+def _measure(group: ComparisonGroup, results: Results, prior: float) -> tuple[np.ndarray, np.ndarray]:
+    """Shown and unclipped metrics, each of shape (1 + resamples, metrics)."""
+    if audited := group.audits.get(results.run.id):
+        measured = audited.metrics_on(group.is_out_of_fold)
+        shown = np.vstack([[measured.values[key] for key in _KEYS], measured.draws[_KEYS]])
+        return shown, np.nan_to_num(shown)
+    evaluation_set = group.evaluation_set(results, prior)
+    ranking, places = sorted_scores(results, evaluation_set), results.test_rows["row"].to_numpy()
     pairs = [
         sweep_metrics(ranking.sweep(each), evaluation_set.sought)
         for each in chain([np.ones(len(places))], _resamples(places))
     ]
     shown, unclipped = (np.array([[pair[side][key] for key in _KEYS] for pair in pairs]) for side in (0, 1))
-    true: dict[str, float | None] = {}
-    if "truth" in rows:
-        rows = rows[evaluation_set.labels.population]
-        true = true_metrics(rows["test_score"].to_numpy(), rows["truth"].to_numpy(), THRESHOLD)
-    return shown, unclipped, true
+    return shown, unclipped
+
+
+def _true_metrics(results: Results) -> dict[str, float | None]:
+    if "truth" not in results.rows:
+        return {}
+    rows = results.test_rows[results.evaluation_set().labels.population]
+    return true_metrics(rows["test_score"].to_numpy(), rows["truth"].to_numpy(), THRESHOLD)
 
 
 def leaderboard(group: ComparisonGroup, prior: float, by: str = "auc") -> list[LeaderboardRow]:
@@ -71,9 +76,8 @@ def leaderboard(group: ComparisonGroup, prior: float, by: str = "auc") -> list[L
     rows = []
     for configuration in group.ranked:
         runs = [configuration.finished[seed] for seed in group.seeds]
-        shown, unclipped, true = zip(
-            *(_measure(results, group.evaluation_set(results, prior)) for results in runs), strict=True
-        )
+        shown, unclipped = zip(*(_measure(group, results, prior) for results in runs), strict=True)
+        true = [_true_metrics(results) for results in runs]
         samples = pd.DataFrame(np.mean(shown, axis=0), columns=_KEYS)
         metrics = samples.iloc[0].to_dict() | pd.DataFrame(true, dtype=float).mean().to_dict()
         ends = samples.iloc[1:].quantile([0.025, 0.975])

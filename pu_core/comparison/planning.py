@@ -76,7 +76,9 @@ def paper_plan(data: DataSpec, truth: np.ndarray, network: Settings, n_seeds: in
         hidden = round(3 * size * share)
         if size + hidden > truth.sum() or 3 * size - hidden > (~truth).sum():
             continue
-        drawn = replace(data, sampling=CASE_CONTROL, hiding=LabelMasking(None, size, 3 * size, share, seed))
+        drawn = replace(
+            data.unreviewed(), sampling=CASE_CONTROL, hiding=LabelMasking(None, size, 3 * size, share, seed)
+        )
         for name, settings in _PAPER_METHODS:
             model: Settings = (
                 {"model": "mlp"} if "model" in find_method(name).settings and not network else {}

@@ -23,10 +23,11 @@ from pu_core.data.label_columns import (
     true_classes,
 )
 from pu_core.data.labels import Labels, make_labels
+from pu_core.data.roles import KNOWN_NEGATIVE
 from pu_core.data.sampling import SINGLE_SAMPLE, check_sampling
 from pu_core.data.spec import DROPPED, TOGETHER, DataSpec
 from pu_core.data.splitter import Splitter
-from pu_core.data.verdicts import POSITIVE
+from pu_core.data.verdicts import MARKED, added_negatives, merged_finds, reviews_of
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.images.image_sets import FILE, innermost_folders
 from pu_core.io.images.pictures import PICTURE
@@ -74,36 +75,33 @@ def build_dataset(
     spec: DataSpec,
     edges: pd.DataFrame | None = None,
     verdicts: pd.DataFrame | None = None,
+    audit: pd.DataFrame | None = None,
 ) -> Dataset:
-    """`verdicts` is indexed by the rows' positions in `cells`."""
+    """`verdicts` and `audit` are as `reviews_of` takes them."""
     check_sampling(spec.sampling)
     if not spec.features:
         raise InputError("No column is left to learn from. Give at least one column the role of feature.")
     positive = spec.positive or obvious_positive(cells[spec.label])
     marks = _read_marks(cells, spec, positive)
-    if verdicts is not None:
-        found = verdicts["verdict"].reindex(marks.rows) == POSITIVE
-        marks = replace(marks, labeled=marks.labeled | found.to_numpy())
+    marks = replace(marks, labeled=marks.labeled & ~merged_finds(cells)[marks.rows])
+    _check_negatives(cells, marks, spec)
     inputs = with_kinds(_rows_of(cells, marks.rows), spec.features)
     duplicates, kept, warnings = _find_copies(cells, inputs, marks, spec, has_edges=edges is not None)
     if not kept.all():
         marks = marks.take(kept)
         duplicates = duplicates[kept]
         inputs = inputs[kept].reset_index(drop=True)
-    cells = _rows_of(cells, marks.rows)
 
     labels, about_loyal = make_labels(marks.labeled, spec.sampling, marks.loyal)
-    check_counts(labels.labeled)
+    labels = labels.with_reviews(reviews_of(cells, marks.rows, labels.labeled, verdicts, audit))
+    check_counts(labels.labeled[~labels.reviews.apart])
+    cells = _rows_of(cells, marks.rows)
     graph, notes = None, list[str]()
     if edges is not None:
         if spec.id is None:
             raise InputError("Edges name rows by their IDs. Say which column holds those (--id).")
         graph, notes = graph_of(edges, cells[spec.id])
-    splitter = Splitter.of(
-        _groups(cells, spec),
-        cells[spec.time] if spec.time else None,
-        duplicate_groups(duplicates, labels.labeled) if spec.copies == TOGETHER else None,
-    )
+    splitter = splitter_for(cells, spec, duplicates, labels.labeled)
 
     warnings += about_loyal
     warnings += RowIdentity(cells, spec.id).warnings()
@@ -134,10 +132,37 @@ def _rows_of(cells: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     return cells if len(rows) == len(cells) else cells.iloc[rows]
 
 
-def _groups(cells: pd.DataFrame, spec: DataSpec) -> pd.Series | None:
-    if spec.group is None:
-        return None
-    return innermost_folders(cells[FILE]) if spec.groups_by_folder else cells[spec.group]
+def _check_negatives(cells: pd.DataFrame, marks: _Marks, spec: DataSpec) -> None:
+    if KNOWN_NEGATIVE not in cells:
+        return
+    both = marks.rows[marks.labeled & (cells[KNOWN_NEGATIVE] == MARKED).to_numpy()[marks.rows]]
+    if len(both):
+        names = RowIdentity(cells, spec.id).names.iloc[both]
+        raise InputError(
+            f"The negatives include {counted(len(both), 'known positive')} ({listing(names, 3)}). Remove "
+            "them from the one that is wrong."
+        )
+
+
+def splitter_for(
+    cells: pd.DataFrame, spec: DataSpec, duplicates: np.ndarray, labeled: np.ndarray
+) -> Splitter:
+    """`duplicates` has a key for each row, which rows that agree in every feature share."""
+    groups = None
+    if spec.group is not None:
+        groups = innermost_folders(cells[FILE]) if spec.groups_by_folder else cells[spec.group]
+    return Splitter.of(
+        groups,
+        cells[spec.time] if spec.time else None,
+        duplicate_groups(duplicates, labeled) if spec.copies == TOGETHER else None,
+    )
+
+
+def _true_classes(cells: pd.DataFrame, column: str, positive: Positive) -> np.ndarray:
+    """A row that a file of negatives brought is negative, whether or not it has this column."""
+    own, truth = ~added_negatives(cells), np.zeros(len(cells), dtype=bool)
+    truth[own] = true_classes(cells[column][own], positive)
+    return truth
 
 
 def _read_marks(cells: pd.DataFrame, spec: DataSpec, positive: Positive) -> _Marks:
@@ -145,9 +170,9 @@ def _read_marks(cells: pd.DataFrame, spec: DataSpec, positive: Positive) -> _Mar
     loyal = find_loyal(cells[spec.loyal], positive, spec.loyal_values) if spec.loyal else None
     masking = spec.hiding
     if masking is None:
-        truth = true_classes(cells[spec.truth], positive) if spec.truth else None
+        truth = _true_classes(cells, spec.truth, positive) if spec.truth else None
         return _Marks(np.arange(len(cells)), labeled, loyal, truth)
-    truth = true_classes(cells[spec.label], positive)
+    truth = _true_classes(cells, spec.label, positive)
     favoured = as_numbers(cells[masking.favoured]) if masking.favoured else None
     rows, labeled = masking.apply(truth, favoured)
     if loyal is None:

@@ -39,6 +39,7 @@ class Source:
 class Purpose(StrEnum):
     POSITIVES = "positives"
     LOYAL = "loyal"
+    NEGATIVES = "negatives"
     EDGES = "edges"
     EXCLUSIONS = "exclusions"
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from pu_core.data.reviews import Reviews
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, population_rows
 from pu_core.errors import InputError, counted
 
@@ -13,26 +14,28 @@ from pu_core.errors import InputError, counted
 class Labels:
     """Which rows are known positives, how they were collected, and in Double PU who is loyal.
 
-    Each array has one boolean a row.
+    Each array has one boolean a row. A positive that review found is not `labeled`, since it is no random
+    pick of the positives.
     """
 
     labeled: np.ndarray  # the known positives; in Double PU, the known interested
     sampling: str
     loyal: np.ndarray  # the known positives that are known to be loyal
     marked_loyal: np.ndarray  # every row that the user marked as loyal, known positive or not
+    reviews: Reviews
     loyal_apart: bool = False  # whether the loyal are a sample of their own, and no part of the interested
 
     @classmethod
     def plain(cls, labeled: np.ndarray, sampling: str) -> Self:
         nobody = np.zeros_like(labeled)
-        return cls(labeled, sampling, nobody, nobody)
+        return cls(labeled, sampling, nobody, nobody, Reviews.none(len(labeled)))
 
     def __len__(self) -> int:
         return len(self.labeled)
 
     @property
     def unlabeled(self) -> np.ndarray:
-        return ~self.labeled
+        return ~self.labeled & ~self.reviews.apart
 
     @property
     def n_labeled(self) -> int:
@@ -40,16 +43,16 @@ class Labels:
 
     @property
     def n_unlabeled(self) -> int:
-        return len(self) - self.n_labeled
+        return int(self.unlabeled.sum())
 
     @property
     def labeled_share(self) -> float:
-        return float(self.labeled.mean())
+        return self.n_labeled / (self.n_labeled + self.n_unlabeled)
 
     @property
     def population(self) -> np.ndarray:
         """The rows that together form a fair sample of the population."""
-        return population_rows(self.labeled, self.sampling)
+        return population_rows(self.labeled, self.sampling) & ~self.reviews.apart
 
     @property
     def has_loyal(self) -> bool:
@@ -65,10 +68,28 @@ class Labels:
         """The known positives that are a fair sample of all positives."""
         return self.labeled & self.plain_rows
 
+    @property
+    def undecided(self) -> np.ndarray:
+        """The unlabeled rows whose class no verdict has settled."""
+        return self.unlabeled & ~self.reviews.decided
+
+    def with_reviews(self, reviews: Reviews) -> Self:
+        return replace(self, reviews=reviews)
+
+    def without_loyalty(self) -> "Labels":
+        """The labels of interest alone. Plain ones stay as they are."""
+        if not self.marked_loyal.any():
+            return self
+        return Labels.plain(self.labeled, self.sampling).with_reviews(self.reviews.of_interest())
+
     def take(self, rows: np.ndarray) -> Self:
         """The labels of some rows, given by number or by a mask."""
         return replace(
-            self, labeled=self.labeled[rows], loyal=self.loyal[rows], marked_loyal=self.marked_loyal[rows]
+            self,
+            labeled=self.labeled[rows],
+            loyal=self.loyal[rows],
+            marked_loyal=self.marked_loyal[rows],
+            reviews=self.reviews.take(rows),
         )
 
     def loyal_among_interested(self) -> "Labels":
@@ -80,13 +101,14 @@ def make_labels(
     labeled: np.ndarray, sampling: str, marked_loyal: np.ndarray | None = None
 ) -> tuple[Labels, list[str]]:
     """Labels from the user's marks, and what became of any loyal rows that the interested list lacks."""
+    plain = Labels.plain(labeled, sampling)
     if marked_loyal is None or not marked_loyal.any():
-        return Labels.plain(labeled, sampling), []
+        return plain, []
     n_marked = counted(int(marked_loyal.sum()), "loyal row")
     outside = marked_loyal & ~labeled
     warnings = []
     if (marked_loyal & labeled).any():
-        labels = Labels(labeled, sampling, marked_loyal & labeled, marked_loyal)
+        labels = replace(plain, loyal=marked_loyal & labeled, marked_loyal=marked_loyal)
         if outside.any():
             warnings.append(
                 f"The interested list lacks {outside.sum():,} of the {n_marked}. They stay unlabeled and off "
@@ -96,7 +118,7 @@ def make_labels(
             )
     else:
         apart = sampling == CASE_CONTROL
-        labels = Labels(labeled | marked_loyal, sampling, marked_loyal, marked_loyal, apart)
+        labels = Labels(labeled | marked_loyal, sampling, marked_loyal, marked_loyal, plain.reviews, apart)
         reading = "a separate sample of the interested and loyal" if apart else "interested as well"
         warnings.append(f"None of the {n_marked} is in the interested list, so they count as {reading}.")
     if (labels.loyal == labels.labeled).all():

@@ -20,9 +20,10 @@ IGNORE = "ignore"
 TRUTH = "true class"
 LOYALTY = "loyal"
 
-# The columns in which separate files of positives and of loyal rows are kept.
+# The columns in which separate files of positives, loyal rows and negatives are kept.
 KNOWN = "known positive"
 LOYAL = "known loyal"
+KNOWN_NEGATIVE = "from a file of negatives"
 VERDICT = "review verdict"  # where tables of workspace format 2 keep verdicts
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "no", "nr", "number", "ref"}
@@ -100,6 +101,8 @@ def _profile(column: pd.Series) -> ColumnProfile:
         role, reason = IGNORE, "it is the same in every row"
     elif name == VERDICT:
         role, reason = IGNORE, "it holds the verdicts on an earlier list"
+    elif name == KNOWN_NEGATIVE:
+        role, reason = IGNORE, "it marks your confirmed negatives"
     elif name == LOYAL:
         role, reason = LOYALTY, "it marks your list of the loyal"
     elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(words_of(name))):

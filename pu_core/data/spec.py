@@ -1,12 +1,21 @@
 """How to read a table as a problem: which column is what."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pu_core.data.columns import DATE, IMAGE, KINDS, NODE, NUMBER
 from pu_core.data.label_columns import Positive
 from pu_core.data.masking import LabelMasking
-from pu_core.data.roles import FEATURE, ID, IGNORE, LOYALTY, TRUTH, ColumnProfile, is_image_set
+from pu_core.data.roles import (
+    FEATURE,
+    ID,
+    IGNORE,
+    KNOWN_NEGATIVE,
+    LOYALTY,
+    TRUTH,
+    ColumnProfile,
+    is_image_set,
+)
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
 from pu_core.errors import InputError, listing
 from pu_core.io.images.image_sets import FILE, FOLDER
@@ -38,6 +47,10 @@ class DataSpec:
     copies: str = TOGETHER  # what becomes of rows that agree in every feature
     loyal_values: tuple[str, ...] = ()  # those that mean loyal, if it is not obvious
     verdicts: str | None = None  # the content hash of the verdicts so far
+    audit: str | None = None  # the content hash of an audit's design
+
+    def unreviewed(self) -> "DataSpec":
+        return replace(self, verdicts=None, audit=None)
 
     @property
     def columns(self) -> dict[str, str]:
@@ -145,7 +158,7 @@ def _assign_roles(
             continue
         taken = profile.role in (ID, TRUTH, LOYALTY) and profile.role in roles.values()
         roles[name] = IGNORE if taken else profile.role
-        if profile.role != FEATURE:
+        if profile.role != FEATURE and name != KNOWN_NEGATIVE:
             use = "left out" if roles[name] == IGNORE else f"used as the {roles[name]}, not as a feature"
             warnings.append(f"The column {listing([name])} is {use}: {profile.reason}.")
     return roles, warnings

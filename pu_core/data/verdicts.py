@@ -1,13 +1,21 @@
-"""What a reviewer can say of a row, and how the row came to be reviewed."""
+"""What a reviewer can say of a row, and how a table's verdicts become its `Reviews`."""
 
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
-from pu_core.data.roles import VERDICT
+from pu_core.data.reviews import UNSAMPLED, Reviews
+from pu_core.data.roles import KNOWN_NEGATIVE, VERDICT
 
 POSITIVE, NEGATIVE, UNSURE = VERDICTS = ("positive", "negative", "unsure")
 CLEARED = "cleared"  # takes an earlier verdict back
 
-QUEUE = "queue"  # the model picked the row, for a list or for the queue
+# How a row came to be reviewed.
+QUEUE = "queue"  # the model picked it, for a list or for the queue
+AUDIT = "audit"  # it was drawn at random
+
+MARKED, ADDED = "marked", "added"  # a row that a file of negatives named, and one that it brought
 
 
 def verdicts_for(cells: pd.DataFrame, given: pd.DataFrame | None) -> pd.DataFrame:
@@ -16,3 +24,51 @@ def verdicts_for(cells: pd.DataFrame, given: pd.DataFrame | None) -> pd.DataFram
         return given
     held = cells.get(VERDICT, pd.Series(dtype="str")).reset_index(drop=True)
     return held[held.isin(VERDICTS)].to_frame("verdict").assign(picked=QUEUE)
+
+
+def merged_finds(cells: pd.DataFrame) -> np.ndarray:
+    """Mark the rows that a review found, and that workspace format 2 wrote into the label."""
+    return _holds(cells, VERDICT, POSITIVE)
+
+
+def added_negatives(cells: pd.DataFrame) -> np.ndarray:
+    return _holds(cells, KNOWN_NEGATIVE, ADDED)
+
+
+def _holds(cells: pd.DataFrame, column: str, value: str) -> np.ndarray:
+    return (cells[column] == value).to_numpy() if column in cells else np.zeros(len(cells), dtype=bool)
+
+
+def reviews_of(
+    cells: pd.DataFrame,
+    rows: np.ndarray,
+    labeled: np.ndarray,
+    verdicts: pd.DataFrame | None,
+    audit: pd.DataFrame | None,
+) -> Reviews:
+    """For the `rows` of a table, of which `labeled` are known positives and so take no verdict.
+
+    `verdicts` is indexed by position. `audit` has a `stratum` and a `turn` for each row that was unlabeled
+    when it was drawn, and is indexed like `cells`.
+    """
+    said = verdicts_for(cells, verdicts)["verdict"]
+    positive, negative, unsure = (np.isin(rows, said.index[said == each]) & ~labeled for each in VERDICTS)
+    apart = added_negatives(cells)[rows] & ~labeled
+    given = apart | (_holds(cells, KNOWN_NEGATIVE, MARKED)[rows] & ~labeled)
+    reviews = replace(
+        Reviews.none(len(rows)),
+        positive=positive & ~given,
+        negative=negative | given,
+        unsure=unsure & ~given,
+        given=given,
+        apart=apart,
+    )
+    if audit is None:
+        return reviews
+    unlabeled = ~labeled & ~apart
+    design = audit.reindex(cells.index[rows[unlabeled]])
+    if design["stratum"].isna().any():  # it sampled other unlabeled rows than these
+        return reviews
+    strata, audited = np.full(len(rows), UNSAMPLED, np.int8), np.zeros(len(rows), dtype=bool)
+    strata[unlabeled], audited[unlabeled] = design["stratum"], design["turn"] >= 0
+    return replace(reviews, strata=strata, audited=audited)

@@ -13,6 +13,7 @@ class Metric:
     meaning: str
     pattern: str
     needs_prior: bool
+    is_audited: bool = False
 
     @property
     def true_key(self) -> str:
@@ -20,7 +21,9 @@ class Metric:
 
     @property
     def basis(self) -> str:
-        return "rests on the prior" if self.needs_prior else "measured"
+        if self.is_audited:
+            return "measured by the audit"
+        return "rests on the prior" if self.needs_prior else "if known positives are typical"
 
     def show(self, value: float | None) -> str:
         return "n/a" if value is None or math.isnan(value) else self.pattern.format(value)
@@ -61,3 +64,11 @@ def metrics_for(task: Task, metrics: tuple[Metric, ...] = METRICS) -> tuple[Metr
     if task.has_known_examples:
         return metrics
     return tuple(replace(metric, needs_prior=True) for metric in metrics)
+
+
+def audited_metrics(metrics: tuple[Metric, ...] = METRICS) -> tuple[Metric, ...]:
+    meanings = {"recall": "The share of all positives that the model flags."}
+    return tuple(
+        replace(metric, meaning=meanings.get(metric.key, metric.meaning), needs_prior=False, is_audited=True)
+        for metric in metrics
+    )

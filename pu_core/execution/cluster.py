@@ -54,7 +54,7 @@ class Relay:
     def submit(self, run: Run) -> Any:
         record = run.record()
         spec, data = record["spec"], record["spec"]["data"]
-        digests = [digest for digest in (data["table"], data.get("edges"), data.get("verdicts")) if digest]
+        digests = [data[key] for key in ("table", "edges", "verdicts", "audit") if data.get(key)]
         for digest in set(digests) - set(self._tables):
             # As a task's result, it is made again if the worker that holds it dies.
             self._tables[digest] = self.client.submit(

@@ -74,7 +74,8 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
         dataset.splitter,
         spec.seed,
         measure=True,
-        cross_fit=spec.cross_fit,
+        # An audit judges a model by scores that did not train on its verdicts.
+        cross_fit=spec.cross_fit or bool(dataset.labels.reviews.audited.any()),
         observer=Monitor(log, dataset, device, classifier.step_name()),
         checkpoints=Checkpoints(run.checkpoints),
         cache=cache.get("training", (spec.data, cache.shared), lambda: Cache(cache.shared)),
@@ -106,7 +107,7 @@ def _outcome(
     assert measurement is not None
     parts, scores = measurement.parts, measurement.test_scores
     test = EvaluationSet.of(dataset.labels, task).take(parts.test)
-    if task.prior.is_unsettled:
+    if task.prior.is_unsettled and not dataset.labels.reviews.has_audit:
         told = [*told, notices.UNSETTLED_PRIOR]
     loyal = task.loyal_prior if isinstance(task, DoubleTask) else None
     return RunOutcome(

@@ -20,6 +20,7 @@ from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import auc, log_loss
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
+from pu_core.notices import VerdictUse
 from pu_core.priors.recommended import recommended
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.scorers import Product, Scorer, Stack
@@ -83,6 +84,9 @@ class Auto(PUClassifier):
 
     def uses_loyalty(self) -> bool:
         return self.targeting == IN_SEQUENCE
+
+    def verdict_use(self) -> VerdictUse:
+        return VerdictUse.ALL
 
     def uses_prior(self) -> bool:
         return self._prior_is_fixed()

@@ -180,6 +180,7 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         edges: object = None,
         groups: object = None,
         time: object = None,
+        verdicts: object = None,
     ) -> Self:
         """Learn from known positives and unlabeled rows.
 
@@ -200,13 +201,23 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
             Rows with equal values, such as one patient's, stay together in every fold and held-out part.
         time : array of shape (rows,), optional
             Dates or numbers. Held-out rows are then the latest, and folds are periods.
+        verdicts : array of shape (rows,), optional
+            For unlabeled rows that someone checked: 1 if positive, 0 if negative, and else NaN. Leave the
+            positives that were found this way out of `y`, since they are no random pick.
 
         Returns
         -------
         self
         """
         data, splitter, remarks = read_fit_arguments(
-            X, y, sampling=self.sampling, loyal=loyal, edges=edges, groups=groups, time=time
+            X,
+            y,
+            sampling=self.sampling,
+            loyal=loyal,
+            edges=edges,
+            groups=groups,
+            time=time,
+            verdicts=verdicts,
         )
         self.check(data.inputs, data.labels)
         seed = self.random_state

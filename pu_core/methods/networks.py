@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import IMAGE
@@ -172,9 +173,14 @@ class NetworkTraining:
 
     @classmethod
     def start(
-        cls, settings: NetworkSettings, problem: Problem, tone: float = 0.0, occlusion: float = 0.0
+        cls,
+        settings: NetworkSettings,
+        problem: Problem,
+        tone: float = 0.0,
+        occlusion: float = 0.0,
+        marked: np.ndarray | None = None,
     ) -> Self:
-        """`tone` and `occlusion` are further augmentations of images."""
+        """`tone` and `occlusion` are further augmentations of images. `marked` is by default the loyal."""
         from pu_core.neural.augment import Warp
         from pu_core.neural.loop import Trainer
 
@@ -194,7 +200,7 @@ class NetworkTraining:
             mixed_precision=settings.mixed_precision,
             cuda_graph=settings.cuda_graph,
             told=problem.notices,
-            marked=problem.labels.loyal,
+            marked=problem.labels.loyal if marked is None else marked,
             checkpoints=problem.checkpoints,
         )
         return cls(settings, problem, trainer)

@@ -13,6 +13,7 @@ from pu_core.methods.base import PUClassifier
 from pu_core.methods.neural.contrastive import Contrastive
 from pu_core.methods.neural.dist_pu import DistPU
 from pu_core.methods.neural.double_pu import DoublePU
+from pu_core.methods.neural.pnu import PNU
 from pu_core.methods.neural.policy import PolicySeparator, PolicyWeighter
 from pu_core.methods.neural.pusb import PUSB
 from pu_core.methods.neural.risk import NNPU, UPU
@@ -129,6 +130,13 @@ METHODS = {
             "uPU",
             _PRIOR,
             "nnPU without its guard against memorising. For many known positives or a linear model.",
+        ),
+        MethodInfo(
+            "pnu",
+            PNU,
+            "PNU",
+            _PRIOR,
+            "Also learns from confirmed negatives, which it takes for a random sample. A queue's are not.",
         ),
         MethodInfo(
             "dist-pu",

@@ -13,7 +13,7 @@ from pu_core.data.label_columns import as_labels
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE, PriorEstimate, check_sampling
 from pu_core.data.splitter import Splitter
-from pu_core.data.subsample import stratified_subsample
+from pu_core.data.subsample import weighted_subsample
 from pu_core.errors import InputError, listing
 from pu_core.features.choosing import PreprocessingOptions, RowInputs
 from pu_core.priors.bbe import bbe
@@ -23,8 +23,10 @@ from pu_core.priors.kernel_mean import kernel_mean
 from pu_core.priors.labelling import LabellingCheck, check_labelling
 from pu_core.priors.proportion import MixtureProportion, bootstrapped
 from pu_core.priors.recommended import recommended
+from pu_core.priors.reviewed import has_enough_verdicts, reviewed_share
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.priors.tice import tice
+from pu_core.priors.verdict_curve import VerdictCurve
 
 AUTO = "auto"
 MAX_ROWS_OF_EACH = 15_000
@@ -34,9 +36,9 @@ class Evidence:
     """Typed rows and what the estimators need of them, each part computed once."""
 
     def __init__(self, inputs: RowInputs, labels: Labels, splitter: Splitter, seed: int) -> None:
-        rows = stratified_subsample(labels.labeled, MAX_ROWS_OF_EACH, seed)
+        rows, self._counts = weighted_subsample(labels, MAX_ROWS_OF_EACH, seed)
         sample = inputs.take(rows)
-        self._all_labels = labels
+        self._all_labels, self._labels = labels, labels.take(rows)
         self.labeled = labels.labeled[rows]
         self.splitter = splitter.take(rows)
         self.seed = seed
@@ -56,7 +58,12 @@ class Evidence:
         return self.both_logits[0]
 
     def estimate(self, estimator: str) -> PriorEstimate:
-        return ESTIMATORS[estimator].find(self).as_prior(self._all_labels)
+        labels = self._all_labels
+        if estimator == AUTO and has_enough_verdicts(labels):
+            return reviewed_share(
+                labels, lambda: VerdictCurve(self.logits, self._labels, self._counts)
+            ).as_prior(labels)
+        return ESTIMATORS[estimator].find(self).as_prior(labels)
 
     def check_labelling(self) -> LabellingCheck:
         # Bias drags every estimate down, so the check takes the one that errs high.

@@ -1,12 +1,11 @@
 """The recommended estimate: several readings of the same scores, whose errors tend to differ in sign."""
 
 import numpy as np
-from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from pu_core.priors.bbe import bbe
 from pu_core.priors.proportion import MixtureProportion
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
+from pu_core.priors.verdict_curve import normal_scores
 
 
 def recommended(blended: np.ndarray, linear: np.ndarray, labeled: np.ndarray) -> MixtureProportion:
@@ -19,7 +18,7 @@ def recommended(blended: np.ndarray, linear: np.ndarray, labeled: np.ndarray) ->
     stretched = ScaledSigmoid(
         blended / (blended.std() or 1) + linear / (2 * linear.std() or 1), labeled
     ).share()
-    by_rank = ScaledSigmoid(ndtri((rankdata(blended) - 0.5) / len(blended)), labeled).share()
+    by_rank = ScaledSigmoid(normal_scores(blended), labeled).share()
     middle = float(np.median([plain.value, by_rank.value, bbe(blended[labeled], blended[~labeled])]))
     # The range spans two shapes of curve, and so allows for some of the error in either.
     return MixtureProportion(

@@ -40,8 +40,8 @@ class Settling:
 
     @cached_property
     def of_positives(self) -> Evidence:
-        rows = self.labels.plain_rows
-        return self._evidence(rows, self.labels.take(rows))
+        rows = self.labels.plain_rows & ~self.labels.reviews.apart
+        return self._evidence(rows, self.labels.take(rows).without_loyalty())
 
     @cached_property
     def _of_loyal(self) -> Evidence:

@@ -14,12 +14,13 @@ from pu_core.evaluation.curves import SortedScores
 from pu_core.evaluation.metrics import EvaluationSet, wilson
 from pu_core.io.tables.cells import as_keys
 from pu_core.scorers.model import THRESHOLD
+from pu_core.workspace.audited import Audited
 from pu_core.workspace.results import Results
 
 _SIZES = 200
 _SEGMENTS = 12
 _BANDS = 20
-_FEW = 10  # held-out positives above the cut; below this, chance alone can halve the count
+FEW = 10  # held-out positives above the cut; below this, chance alone can halve the count
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Forecast:
     finds: tuple[float, float, float]  # expected, lowest, highest
     task: Task
     hidden: tuple[float, float]  # the range of the unlabeled rows' share of positives
+    audit_size: int = 0  # of the audit that measured it, if one did
+    checked: int = 0  # the rows of that audit that lie as high as the list
 
     @property
     def lift(self) -> float:
@@ -43,13 +46,24 @@ class Forecast:
 
     @property
     def is_rough(self) -> bool:
-        return self.recall * self.held_out < _FEW
+        if self.audit_size:
+            return self.checked < FEW and self.finds[1] < self.finds[2]
+        return self.recall * self.held_out < FEW
 
 
 def gain_curve(scores: np.ndarray, evaluation_set: EvaluationSet) -> tuple[np.ndarray, np.ndarray]:
     """Shares of the unlabeled rows, from the top, and the recall at each."""
     sweep = SortedScores(scores, evaluation_set, THRESHOLD, evaluation_set.labels.unlabeled).sweep()
     return sweep.unlabeled, sweep.recall
+
+
+def list_gain_curve(results: Results) -> tuple[np.ndarray, np.ndarray]:
+    """A run's own, by the audit if there is one."""
+    if not (audited := Audited.of(results)):
+        return gain_curve(results.test_scores, results.evaluation_set())
+    unlabeled = audited.labels.unlabeled
+    gains = np.append(0, audited.chances[unlabeled][np.argsort(-results.ranking_scores[unlabeled])].cumsum())
+    return np.linspace(0, 1, len(gains)), gains / gains[-1]
 
 
 def recall_of(
@@ -84,14 +98,18 @@ def recall_of(
 def cost_curve(
     results: Results, missed: float, wasted: float, evaluation_set: EvaluationSet | None = None
 ) -> pd.Series:
-    """The estimated cost of missed positives and wasted contacts, by the length of the list."""
-    evaluation_set = evaluation_set or results.evaluation_set()
+    """The estimated cost of missed positives and wasted contacts, by the length of the list.
+
+    It is by any audit, unless `evaluation_set` supposes other priors.
+    """
     n_rows = results.labels.n_unlabeled
+    if evaluation_set is None and (audited := Audited.of(results)):
+        hidden, gains = audited.chances[audited.labels.unlabeled].sum(), list_gain_curve(results)
+    else:
+        evaluation_set = evaluation_set or results.evaluation_set()
+        hidden, gains = evaluation_set.hidden_share * n_rows, gain_curve(results.test_scores, evaluation_set)
     sizes = np.unique(np.round(n_rows * np.linspace(0, 1, _SIZES) ** 2).astype(int))
-    hidden = evaluation_set.hidden_share * n_rows
-    found = np.minimum(
-        hidden * np.interp(sizes / n_rows, *gain_curve(results.test_scores, evaluation_set)), sizes
-    )
+    found = np.minimum(hidden * np.interp(sizes / n_rows, *gains), sizes)
     return pd.Series(missed * (hidden - found) + wasted * (sizes - found), sizes)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.definition import Attachment, Purpose
-from pu_core.data.verdicts import NEGATIVE
 from pu_core.export.score_file import best_first, score_table, with_columns, with_loyal, with_places
 from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.results import Results
@@ -49,17 +48,12 @@ class RankedRows:
             ~self.excluded
         ]
 
-    @property
-    def is_out_of_fold(self) -> bool:
-        """Whether each row of the ranking was scored by models that did not train on it."""
-        return "unseen_score" in self.results.rows
-
     @cached_property
     def candidates(self) -> pd.DataFrame:
         """The unlabeled rows, best first, allowing for the fact that they were not labeled."""
         results = self.results
         labels, task = results.labels, results.task
-        scores = results.rows["unseen_score" if self.is_out_of_fold else "score"].to_numpy()
+        scores = results.ranking_scores
         listed = task.list_scores(scores, labels)
         flagged = (scores >= results.model.threshold) & (listed > 0)
         return best_first(
@@ -68,10 +62,8 @@ class RankedRows:
 
     @cached_property
     def depths(self) -> np.ndarray:
-        """The places among `candidates` of those that are neither excluded nor ruled out by a review."""
-        barred, verdicts = self.excluded.copy(), self.results.verdicts_at_training["verdict"]
-        barred[verdicts.index[verdicts == NEGATIVE]] = True
-        return np.flatnonzero(~barred[self.candidates.index])
+        """The places among `candidates` of those that are neither excluded nor decided before the run."""
+        return np.flatnonzero(~(self.excluded | self.results.decided_at_training)[self.candidates.index])
 
     @cached_property
     def ranking(self) -> pd.DataFrame:

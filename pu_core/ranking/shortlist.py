@@ -10,7 +10,9 @@ import pandas as pd
 from pu_core.explain.reasons import reasons
 from pu_core.export.score_file import with_columns
 from pu_core.ranking.forecast import Forecast, recall_of
+from pu_core.ranking.measured import measured_forecast
 from pu_core.ranking.ranked import RankedRows
+from pu_core.workspace.audited import Audited
 from pu_core.workspace.results import Results
 
 MOST_WITH_REASONS = 50_000
@@ -80,6 +82,8 @@ class Shortlist:
     def forecast(self) -> Forecast:
         """Of the unlabeled rows on the list."""
         results, size = self.results, self.n_unlabeled
+        if audited := Audited.of(results):
+            return measured_forecast(self.ranked, audited, size)
         task, evaluation_set = results.task, results.evaluation_set()
         n_rows = results.labels.n_unlabeled
         share = size / n_rows

@@ -6,10 +6,17 @@ from pu_core.data.spec import DataSpec
 from pu_core.errors import counted
 from pu_core.methods.registry import find_method
 from pu_core.priors.estimate import ESTIMATORS
+from pu_core.workspace.audited import Audited
 from pu_core.workspace.results import Results
 
 _ON_FIGURES = (
     "Jain, White and Radivojac 2017, Recovering true classifier performance in positive-unlabeled learning"
+)
+
+
+_ON_AUDITS = (
+    "Korn and Graubard 1998, Confidence intervals for proportions with small expected number of positive "
+    "counts estimated from survey data"
 )
 
 
@@ -28,18 +35,28 @@ def methods_paragraph(results: Results) -> str:
     spec, outcome, labeled = results.spec, results.outcome, results.rows["labeled"]
     noun, paper, encoder = spec.data.noun, find_method(spec.method).paper, spec.encoder()
     source = "estimated at" if outcome.prior_range else "given as"
+    decided = int(results.decided_at_training.sum())
+    quality = (
+        f"Quality was estimated on {counted(outcome.rows.test, f'held-out {noun}')} "
+        f"({split_in_words(spec.data)}), assuming that the known positives are typical of all positives "
+        f"({_authors(_ON_FIGURES)})."
+    )
+    if audited := Audited.of_model(results):
+        quality = (
+            f"Quality was measured on a stratified random sample of {audited.size:,} unlabeled {noun}s, "
+            f"which put the share of positives at {audited.task.prior.value:.1%} ({_authors(_ON_AUDITS)})."
+        )
     sentences = [
         f"A classifier was trained with PU Studio {results.model.origin['pu_studio']} on "
         f"{counted(int(labeled.sum()), 'known positive')} and "
-        f"{counted(int((~labeled).sum()), f'unlabeled {noun}')} "
+        f"{counted(results.labels.n_unlabeled, f'unlabeled {noun}')} "
         f"({spec.data.sampling} sampling, seed {spec.seed}).",
         f"The method was {spec.label()}" + (f" ({_authors(paper)})." if paper else "."),
         f"Its features came from the frozen encoder {encoder.name}." if encoder else "",
         "Features were smoothed along the graph's edges." if spec.data.edges else "",
+        f"{counted(decided, noun)} had been confirmed as positive or negative." if decided else "",
         f"The population's share of positives was {source} {outcome.prior:.1%}.",
-        f"Quality was estimated on {counted(outcome.rows.test, f'held-out {noun}')} "
-        f"({split_in_words(spec.data)}), assuming that the known positives are typical of all positives "
-        f"({_authors(_ON_FIGURES)}).",
+        quality,
     ]
     return " ".join(filter(None, sentences))
 
@@ -47,7 +64,8 @@ def methods_paragraph(results: Results) -> str:
 def citations(results: Results) -> list[str]:
     estimator = ESTIMATORS[results.spec.classifier().prior_estimator]
     on_prior = f"For the prior: {estimator.paper}" if results.outcome.prior_range and estimator.paper else ""
-    return list(filter(None, [find_method(results.spec.method).paper, _ON_FIGURES, on_prior]))
+    on_figures = _ON_AUDITS if Audited.of_model(results) else _ON_FIGURES
+    return list(filter(None, [find_method(results.spec.method).paper, on_figures, on_prior]))
 
 
 def _authors(paper: str) -> str:

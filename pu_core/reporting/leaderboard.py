@@ -77,3 +77,14 @@ def grid_table(comparison_groups: list[ComparisonGroup]) -> pd.DataFrame:
             cells[configuration.name] = f"{np.mean(values):.3f}{spread}" if values else ""
         columns[f"n {group.data.hiding.n_labeled:,}, share {group.data.hiding.unlabeled_prior:g}"] = cells
     return pd.DataFrame(columns)
+
+
+def basis_of(group: ComparisonGroup) -> str:
+    """What the leaderboard's figures rest on."""
+    seeds = counted(len(group.seeds), "seed")
+    if group.audited is None:
+        return f"Means of {seeds} on held-out rows, if known positives are typical. * rests on the prior too."
+    rows = "All of them judge each method."
+    if not group.is_out_of_fold:
+        rows = "These runs came before it, so only their held-out rows judge them; compare again to use all."
+    return f"Means of {seeds}, measured by an audit of {counted(group.audited.size, 'random row')}. {rows}"

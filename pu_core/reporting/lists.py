@@ -1,10 +1,6 @@
 """A list's forecast, and the verdicts on it, in plain words."""
 
-import pandas as pd
-
-from pu_core.data.verdicts import VERDICTS
 from pu_core.errors import counted
-from pu_core.evaluation.metrics import wilson
 from pu_core.ranking.forecast import Forecast
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
@@ -13,7 +9,10 @@ from pu_core.reporting.priors import rounded
 
 def forecast_cards(forecast: Forecast) -> list[tuple[str, str, str]]:
     """Each headline metric's name, its value and what it rests on. What needs no prior comes first."""
-    basis = "Measured" if forecast.task.has_known_examples else "Rests on the priors"
+    basis = "If known positives are typical" if forecast.task.has_known_examples else "Rests on the priors"
+    of_finds = "Rests on the prior"
+    if forecast.audit_size:
+        basis = of_finds = "Measured by the audit"
     low, high = forecast.recall_range
     least, most = forecast.lift_range
     likely, fewest, all_told = map(rounded, forecast.finds)
@@ -21,12 +20,14 @@ def forecast_cards(forecast: Forecast) -> list[tuple[str, str, str]]:
     return [
         ("Recall", f"{forecast.recall:.0%}", f"{basis}; {low:.0%} to {high:.0%}"),
         ("Lift", f"{forecast.lift:.1f}x", f"{basis}; {least:.1f}x to {most:.1f}x"),
-        ("Expected finds", f"{fewest} to {all_told}", f"Rests on the prior; {middle}"),
+        ("Expected finds", f"{fewest} to {all_told}", f"{of_finds}; {middle}"),
     ]
 
 
 def forecast_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
     """What was measured, and what rests on the prior."""
+    if forecast.audit_size:
+        return _measured_in_words(forecast, noun)
     task = forecast.task
     low, high = forecast.recall_range
     least, most = (f"{share:.1%}" for share in forecast.hidden)
@@ -45,15 +46,18 @@ def forecast_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
     )
 
 
-def review_in_words(verdicts: pd.Series) -> str:
-    positive, negative, unsure = (int((verdicts == each).sum()) for each in VERDICTS)
-    tally = f"Your verdicts: {positive:,} positive, {negative:,} negative, {unsure:,} unsure."
-    if not (decided := positive + negative):
-        return tally
-    low, high = wilson(positive / decided, decided)
+def _measured_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
+    low, high = forecast.recall_range
+    caution = (
+        " Few of the audit's rows lie this high, so these figures are rough." if forecast.is_rough else ""
+    )
     return (
-        f"{tally} Of the decided rows, {positive / decided:.0%} were positive ({low:.0%} to {high:.0%}). "
-        "That is measured, for this queue alone: how common positives are would take a random sample."
+        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s and {forecast.recall:.0%} "
+        f"({low:.0%} to {high:.0%}) of the {forecast.task.sought_noun} among them: about "
+        f"{forecast.lift:.1f} times chance.{caution}",
+        f"The list of {forecast.size:,} holds {rounded(forecast.finds[1])} to {rounded(forecast.finds[2])} "
+        f"of them. That is measured by an audit of {counted(forecast.audit_size, f'random {noun}')}, and "
+        "assumes only that its verdicts are right.",
     )
 
 

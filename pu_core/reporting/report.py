@@ -12,15 +12,15 @@ from plotly.offline import get_plotlyjs
 
 from pu_core import __version__
 from pu_core.errors import counted, listing
-from pu_core.evaluation.catalogue import metrics_for
 from pu_core.explain.reasons import importance
-from pu_core.ranking.forecast import gain_curve
+from pu_core.ranking.forecast import list_gain_curve
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.citations import citations, methods_paragraph, split_in_words
+from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.lists import additions_in_words, exclusions_in_words, forecast_cards, forecast_in_words
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.reporting.plots.insight import importance_figure, list_gain_figure
-from pu_core.reporting.summary import calibration_in_words, priors_in_words, ranking_in_words, run_summary
+from pu_core.reporting.summary import calibration_in_words, ranking_in_words
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 
@@ -40,9 +40,12 @@ td { overflow-wrap: anywhere; }
 th { min-width: 5rem; } .evidence { break-before: page; }
 """
 _POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"  # so that it can fetch nothing
-_ASSUMPTIONS = (
+_IF_AUDITED = "The audit's verdicts are right. Its figures do not need the known positives to be typical."
+_IF_TYPICAL = (
     "The known positives are typical of all positives. If the obvious ones were likelier to become known, "
-    "every figure is too rosy.",
+    "every figure is too rosy."
+)
+_ASSUMPTIONS = (
     "The columns were recorded before the rows became known positives. Statistics cannot settle that.",
     "Reasons describe resemblance, not cause. Being likely positive is not the same as being persuaded by "
     "acting; only a random control group shows that.",
@@ -80,7 +83,7 @@ def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
         for name, value, note in forecast_cards(forecast)
     )
     leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
-    warnings, excluded = results.outcome.notices, exclusions_in_words(shortlist.ranked)
+    warnings, excluded = RunFigures.of(results).notices, exclusions_in_words(shortlist.ranked)
     return [
         _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
         _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
@@ -91,17 +94,21 @@ def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
         *leaning,
         _chart(
             "What a longer list would find",
-            list_gain_figure(*gain_curve(results.test_scores, results.evaluation_set()), forecast),
-            "On rows that the model did not train on.",
+            list_gain_figure(*list_gain_curve(results), forecast),
+            "A curve fitted to the verdicts."
+            if forecast.audit_size
+            else "On rows that the model did not train on.",
         ),
         *([_tag("h3", "Read with care"), _bullets(warnings)] if warnings else []),
     ]
 
 
-def _figures(results: Results) -> str:
-    metrics = results.outcome.metrics
+def _figures(figures: RunFigures) -> str:
     return _rows(
-        {f.label: f"{f.show(metrics[f.key])} ({f.basis}). {f.meaning}" for f in metrics_for(results.task)}
+        {
+            each.metric.label: f"{each.value} ({each.basis}). {each.metric.meaning}"
+            for each in figures.figures()
+        }
     )
 
 
@@ -129,14 +136,15 @@ def _record(results: Results) -> dict[str, object]:
 
 def report_bytes(shortlist: Shortlist) -> bytes:
     results = shortlist.results
+    figures = RunFigures.of(results)
     effects = (
         None if results.model.preprocessor.no_reasons() else importance(results.model, Points(results).inputs)
     )
     parts = [*_summary(shortlist, effects), _tag("h2", "The evidence", "evidence")]
     parts += [
         _tag("h3", "At the model's own threshold"),
-        _figures(results),
-        _tag("p", run_summary(results.outcome), "note"),
+        _figures(figures),
+        _tag("p", figures.summary(), "note"),
     ]
     if effects is not None:
         parts.append(
@@ -156,7 +164,10 @@ def report_bytes(shortlist: Shortlist) -> bytes:
     parts += [
         _chart(title, figure, reading) for title, reading, figure in run_charts(results.run.events())[:2]
     ]
-    parts += [_tag("h2", "Assumptions"), _bullets([priors_in_words(results), *_ASSUMPTIONS])]
+    parts += [
+        _tag("h2", "Assumptions"),
+        _bullets([figures.priors_in_words(), _IF_AUDITED if figures.audited else _IF_TYPICAL, *_ASSUMPTIONS]),
+    ]
     parts += [_tag("h2", "Record"), _rows(_record(results))]
     parts += [_tag("h2", "Methods"), _tag("p", methods_paragraph(results))]
     parts += [_tag("h2", "Citations"), _bullets(citations(results))]

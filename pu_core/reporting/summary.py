@@ -2,22 +2,29 @@
 
 import pandas as pd
 
-from pu_core.data.tasks import Task
 from pu_core.errors import counted
 from pu_core.evaluation.catalogue import metrics_for
 from pu_core.ranking.ranked import RankedRows
-from pu_core.reporting.priors import task_in_words
 from pu_core.reporting.progress import duration
 from pu_core.scorers.model import Model
 from pu_core.training.reports import Ending
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.outcome import RunOutcome
-from pu_core.workspace.results import Results, task_of
+from pu_core.workspace.results import task_of
 from pu_core.workspace.run import Run
 
 
-def run_summary(outcome: RunOutcome) -> str:
+def held_out_in_words(outcome: RunOutcome) -> str:
     metrics = outcome.metrics
+    return (
+        f"The figures come from {counted(outcome.rows.test, 'held-out row')} that were used neither to train "
+        f"nor to choose. With {counted(outcome.test_positives, 'known positive')} among them, recall may "
+        f"lie from {metrics['recall_low']:.0%} to {metrics['recall_high']:.0%}. All figures assume that "
+        "known positives are typical of all positives; an audit would measure them instead."
+    )
+
+
+def training_in_words(outcome: RunOutcome) -> str:
     if outcome.refitted:
         final = "then trained again on all rows"
     elif outcome.ended == Ending.DIVERGED:
@@ -25,22 +32,13 @@ def run_summary(outcome: RunOutcome) -> str:
     else:
         final = "kept as it was when you stopped the run"
     return (
-        f"The figures come from {counted(outcome.rows.test, 'held-out row')} that were used neither to train "
-        f"nor to choose. With {counted(outcome.test_positives, 'known positive')} among them, recall may "
-        f"lie from {metrics['recall_low']:.0%} to {metrics['recall_high']:.0%}. All figures assume that "
-        f"known positives are typical of all positives. The chosen {outcome.step_name} was number "
-        f"{outcome.best_step:,}; the model was {final}. It took {duration(outcome.seconds)} on "
-        f"{outcome.device}."
+        f"The chosen {outcome.step_name} was number {outcome.best_step:,}; the model was {final}. It took "
+        f"{duration(outcome.seconds)} on {outcome.device}."
     )
 
 
-def priors_in_words(results: Results, task: Task | None = None) -> str:
-    """The run's own priors with their ranges, or those of `task`."""
-    return task_in_words(task or results.task, results.labels, results.spec.data.noun)
-
-
 def ranking_in_words(ranked: RankedRows) -> str:
-    if ranked.is_out_of_fold:
+    if ranked.results.is_out_of_fold:
         return "Each row is scored by models that did not train on it."
     return "The model trained on these rows as unlabeled, which can push a hidden positive down the list."
 

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.identity import RowIdentity
-from pu_core.data.verdicts import CLEARED, NEGATIVE, POSITIVE, UNSURE, VERDICTS
+from pu_core.data.verdicts import AUDIT, CLEARED, NEGATIVE, POSITIVE, QUEUE, UNSURE, VERDICTS
 from pu_core.errors import InputError, listing
 from pu_core.export.score_file import with_columns
 from pu_core.io.tables.cells import NO, YES, as_keys
 from pu_core.io.tables.ids import places_of
 from pu_core.io.tables.names import find_column, match_columns
 from pu_core.io.tables.reader import Table
+from pu_core.review.auditing import drawn_rows
 from pu_core.workspace.datasets.verdict_log import entries_for
 from pu_core.workspace.results import Results
 
@@ -33,7 +34,9 @@ def record(results: Results, verdicts: pd.DataFrame) -> int:
         )
     new = verdicts[is_new]
     if len(new):
-        by_position = new.set_axis(results.positions[new.index])
+        picked = np.where(new.index.isin(drawn_rows(results)), AUDIT, QUEUE)
+        by_position = new.assign(picked=before["picked"][is_new].fillna(pd.Series(picked, new.index)))
+        by_position = by_position.set_axis(results.positions[new.index])
         results.dataset.verdicts.append(entries_for(results.identity, by_position))
     return len(new)
 
@@ -63,9 +66,8 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
     verdicts = given.to_frame("verdict")
     for column in match_columns(["note"], rows).values():
         verdicts["note"] = rows[column]
-    is_known = pd.Series(
-        results.labels.labeled[numbers] & ~np.isin(numbers, results.verdicts_at_training.index), rows.index
-    )
+    labels = results.labels_now()
+    is_known = pd.Series(labels.labeled[numbers], rows.index)
     if (contradicted := is_known & (given == NEGATIVE)).any():
         raise InputError(
             f"{table.name} calls {listing(names[contradicted], 3)} negative, in {_rows(contradicted)}, but "
@@ -101,7 +103,19 @@ def _rows(marked: pd.Series) -> str:
 def verdict_table(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
     """Verdicts under their rows' names, in a form that `read_verdicts` takes back."""
     identity, positions = results.identity, results.positions[verdicts.index]
-    names = identity.names.iloc[positions].to_frame().set_axis(verdicts.index)
+    names = identity.names.iloc[positions].to_frame().reset_index(drop=True)
     if identity.ids is not None and identity.by_place:
         names[identity.place_heading] = identity.places[positions]
-    return with_columns(names, verdicts.filter(["verdict", "note", "picked", "time"]))
+    said = verdicts.filter(["verdict", "note", "picked", "time"]).reset_index(drop=True)
+    return with_columns(names, said).set_axis(verdicts.index)
+
+
+def log_table(results: Results) -> pd.DataFrame:
+    """Every verdict that was ever given on the run's rows, the oldest first, changed and cleared ones too."""
+    history = results.on_rows(results.dataset.verdicts.history(results.identity))
+    return verdict_table(results, history)
+
+
+def undoing(results: Results, rows: pd.Index) -> pd.DataFrame:
+    """The verdicts that would put these rows back as they are now."""
+    return results.verdicts()[["verdict", "note"]].reindex(rows).fillna({"verdict": CLEARED, "note": ""})

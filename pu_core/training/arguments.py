@@ -1,5 +1,6 @@
 """From the arguments of `fit` to what `train` takes. A run gets the same from its `Dataset`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,29 @@ from pu_core.data.columns import DATE, NUMBER, kind_of, typed
 from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
 from pu_core.data.label_columns import as_labels, as_marks
 from pu_core.data.labels import make_labels
+from pu_core.data.reviews import Reviews
 from pu_core.data.splitter import Splitter
-from pu_core.errors import InputError, listing
+from pu_core.errors import InputError, counted, listing
 from pu_core.training.pipeline import TrainingData
 
 
 def read_fit_arguments(
-    X: object, y: object, *, sampling: str, loyal: object, edges: object, groups: object, time: object
+    X: object,
+    y: object,
+    *,
+    sampling: str,
+    loyal: object,
+    edges: object,
+    groups: object,
+    time: object,
+    verdicts: object = None,
 ) -> tuple[TrainingData, Splitter, list[str]]:
     """The data, its splitter, and remarks on how the arguments were read."""
     inputs = typed(X)
     marked_loyal = None if loyal is None else as_marks(loyal, len(inputs), "loyal")
     labels, remarks = make_labels(as_labels(y, len(inputs)), sampling, marked_loyal)
+    if verdicts is not None:
+        labels = labels.with_reviews(_reviews(verdicts, labels.labeled))
     graph = None
     if edges is not None:
         graph, report = as_graph(edges, X)
@@ -43,3 +55,22 @@ def _column(values: Any, n_rows: int, name: str) -> pd.Series | None:
             f"X has {n_rows:,} rows, but {name} has the shape {np.shape(values)}. Give one value a row."
         )
     return pd.DataFrame(values).iloc[:, 0].reset_index(drop=True).rename(name)
+
+
+def _reviews(verdicts: object, labeled: np.ndarray) -> Reviews:
+    column = _column(verdicts, len(labeled), "verdicts")
+    assert column is not None
+    positive, negative = (column.isin([value]).to_numpy() for value in (1, 0))
+    if (odd := column.notna().to_numpy() & ~positive & ~negative).any():
+        raise InputError(
+            f"verdicts holds {listing(column[odd].unique(), 3)}. Give 1 for a confirmed positive, 0 for a "
+            "confirmed negative, and NaN where nobody looked."
+        )
+    if (contradicted := np.flatnonzero(negative & labeled)).size:
+        raise InputError(
+            f"verdicts is 0 for {counted(len(contradicted), 'known positive')}, the first in row "
+            f"{contradicted[0]}. Give NaN where nobody looked."
+        )
+    reviews = replace(Reviews.none(len(labeled)), positive=positive & ~labeled, negative=negative)
+    # Negatives alone were most likely named because they are negative, as those of --negatives are.
+    return reviews if reviews.positive.any() else replace(reviews, given=negative)

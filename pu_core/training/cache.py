@@ -15,7 +15,9 @@ class Cache:
     _latest: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
     def get(self, stage: str, key: object, make: Callable[[], T]) -> T:
-        if stage not in self._latest or self._latest[stage][0] != key:
+        latest = self._latest.get(stage)
+        if latest is None or latest[0] != key:
+            latest = None  # so that its memory is free for the next one
             self._latest.pop(stage, None)
-            self._latest[stage] = (key, make())
-        return self._latest[stage][1]
+            latest = self._latest[stage] = (key, make())
+        return latest[1]

@@ -14,7 +14,7 @@ from pu_core.errors import Diverged
 from pu_core.features.base import Preprocessor
 from pu_core.features.choosing import RowInputs
 from pu_core.neural.checkpoints import Checkpoints
-from pu_core.notices import Notice, diverged
+from pu_core.notices import Notice, VerdictUse, diverged
 from pu_core.training.method import Method
 from pu_core.training.reports import Ending
 from pu_core.training.steps import Problem, Step
@@ -119,7 +119,13 @@ class Fitter:
         return FittedStep(step, problem.preprocessor, problem.rows, task)
 
     def _as_seen(self, problem: Problem) -> Problem:
-        return problem if self.method.uses_loyalty() else problem.as_plain()
+        """The problem without what the method cannot validly use."""
+        use, apart = self.method.verdict_use(), problem.labels.reviews.apart
+        if use is VerdictUse.PRIOR and apart.any():
+            problem = problem.take(~apart)
+        if not self.method.uses_loyalty():
+            problem = problem.as_plain()
+        return problem.with_finds_labeled() if use is VerdictUse.LABELS else problem
 
     def _steps(self, problem: Problem) -> Iterator[Step | None]:
         """The method's steps, and then None if it diverged after a good one."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from pu_core.features.choosing import PreprocessingOptions
+from pu_core.notices import VerdictUse
 from pu_core.priors.settling import PriorOptions
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Step
@@ -52,6 +53,10 @@ class Method:
     def uses_loyalty(self) -> bool:
         """Whether it learns from Double PU's loyal rows."""
         return self.needs_loyalty
+
+    def verdict_use(self) -> VerdictUse:
+        """What it takes from a review."""
+        return VerdictUse.PRIOR
 
     def uses_torch(self) -> bool:
         """Whether it trains a network."""

@@ -25,7 +25,7 @@ from pu_core.data.tasks import Task
 from pu_core.errors import Diverged
 from pu_core.features.choosing import RowInputs
 from pu_core.neural.checkpoints import Checkpoints
-from pu_core.notices import Notice
+from pu_core.notices import Notice, VerdictUse
 from pu_core.priors.settling import Settling
 from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.cache import Cache
@@ -211,6 +211,11 @@ class _Training:
             self.told.append(notices.few_positives(labels.n_labeled))
         if labels.has_loyal and not (self.method.uses_loyalty() or self.method.needs_truth):
             self.told.append(notices.INTEREST_ONLY)
+        use = self.method.verdict_use()
+        if use is VerdictUse.NEGATIVES and not labels.reviews.negative.any():
+            self.told.append(notices.NO_CONFIRMED_NEGATIVES)
+        if labels.reviews.decided.any() and use is not VerdictUse.ALL and not self.method.needs_truth:
+            self.told.append(notices.verdict_use(use))
 
     def _trial(self, parts: Parts, measure: bool) -> FittedStep:
         if self.method.prior_options().prior is None and (self._trains_by_priors or self._shows_priors):

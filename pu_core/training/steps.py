@@ -64,11 +64,15 @@ class Problem:
         """The same rows, with other known positives."""
         return replace(self, labels=replace(self.labels, labeled=labeled))
 
+    def with_finds_labeled(self) -> Self:
+        """Count the positives that review found as known. It suits only a method that needs no prior."""
+        return self.with_labeled(self.labeled | self.labels.reviews.positive)
+
     def as_plain(self) -> Self:
         """Double PU without its second list. A plain problem stays as it is."""
         part = self.take(self.labels.plain_rows) if self.labels.loyal_apart else self
         task = None if self.task is None else Task(self.task.prior)
-        return replace(part, labels=Labels.plain(part.labeled, part.labels.sampling), task=task)
+        return replace(part, labels=part.labels.without_loyalty(), task=task)
 
 
 @dataclass(frozen=True)

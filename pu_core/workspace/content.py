@@ -58,10 +58,10 @@ class ContentStore:
         from pu_core.data.dataset import build_dataset
 
         cells = self.table(spec.table) if cells is None else cells
-        return build_dataset(cells, spec, self.table(spec.edges) if spec.edges else None, self.verdicts(spec))
+        return build_dataset(cells, spec, *map(self.optional_table, (spec.edges, spec.verdicts, spec.audit)))
 
-    def verdicts(self, spec: "DataSpec") -> "pd.DataFrame | None":
-        return self.table(spec.verdicts) if spec.verdicts else None
+    def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
+        return self.table(digest) if digest else None
 
 
 def _checked(path: Path, digest: str) -> bytes:

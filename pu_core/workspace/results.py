@@ -2,7 +2,8 @@
 
 import zipfile
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from contextlib import suppress
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +13,15 @@ from pu_core.data.identity import RowIdentity
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import GivenPrior, PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
-from pu_core.data.verdicts import verdicts_for
+from pu_core.data.verdicts import merged_finds, reviews_of
+from pu_core.errors import InputError
 from pu_core.evaluation.metrics import EvaluationSet, Observed
 from pu_core.export.model_file import load_model
 from pu_core.export.score_file import with_columns
+from pu_core.notices import FINDS_AS_KNOWN, Notice
 from pu_core.scorers.model import Model
+from pu_core.training.cache import Cache
+from pu_core.workspace.datasets.audits import Audit, measuring_design
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.outcome import RunOutcome
 from pu_core.workspace.row_results import labels_in
@@ -108,14 +113,62 @@ class Results:
         ids = self.identity.ids
         return None if ids is None else ids.iloc[self.positions[self.labels.marked_loyal]]
 
+    @cached_property
+    def cache(self) -> Cache:
+        """For what follows from the data set's verdicts, and so holds only until there is another."""
+        return Cache()
+
+    def audits(self) -> list[Audit]:
+        """The data set's audits of this version of the data, the oldest first."""
+        return self.dataset.audits.of_version(self.spec.version or self.spec.data.table)
+
+    def review_stamp(self) -> tuple[int, ...]:
+        """It changes whenever the data set's verdicts or its audits do."""
+        return self.dataset.verdicts.size, *map(hash, self.audits())
+
     def verdicts(self) -> pd.DataFrame:
         """The data set's verdicts as they are now, indexed like `rows`."""
-        return self.on_rows(self.dataset.verdicts.current(self.identity))
+        log = self.dataset.verdicts
+        return self.cache.get("verdicts", log.size, lambda: self.on_rows(log.current(self.identity)))
+
+    def labels_now(self) -> Labels:
+        """The run's labels, with the verdicts and the audit that the data set has now."""
+
+        def make() -> Labels:
+            labeled, verdicts = self.labels.labeled & ~self._merged_finds, self.verdicts()
+            by_position = verdicts.set_axis(self.positions[verdicts.index])
+            digest = measuring_design(self.audits(), self.table.index[by_position.index])
+            design = self.cache.get("design", digest, lambda: self.workspace.content.optional_table(digest))
+            reviews = reviews_of(self.table, self.positions, labeled, by_position, design)
+            return replace(self.labels, labeled=labeled, reviews=reviews)
+
+        return self.cache.get("labels", self.review_stamp(), make)
 
     @cached_property
-    def verdicts_at_training(self) -> pd.DataFrame:
-        data = self.spec.data
-        return self.on_rows(verdicts_for(self.table, self.workspace.content.verdicts(data)))
+    def _merged_finds(self) -> np.ndarray:
+        return merged_finds(self.table)[self.positions]
+
+    @cached_property
+    def notices(self) -> list[Notice]:
+        with suppress(InputError):  # without its table, a run still has its figures
+            if self.spec.dataset is None and (self.labels.labeled & self._merged_finds).any():
+                return [FINDS_AS_KNOWN, *self.outcome.notices]
+        return self.outcome.notices
+
+    @property
+    def is_out_of_fold(self) -> bool:
+        """Whether every row has a score by models that did not train on it."""
+        return "unseen_score" in self.rows
+
+    @property
+    def ranking_scores(self) -> np.ndarray:
+        return self.rows["unseen_score" if self.is_out_of_fold else "score"].to_numpy()
+
+    @cached_property
+    def decided_at_training(self) -> np.ndarray:
+        """Mark the rows whose class a verdict or a file of negatives had settled when the run began."""
+        verdicts = self.workspace.content.optional_table(self.spec.data.verdicts)
+        return reviews_of(self.table, self.positions, self.labels.labeled, verdicts, None).decided
 
     def on_rows(self, by_position: pd.DataFrame) -> pd.DataFrame:
         """Index something like `rows`, and drop what is about rows that took no part."""

@@ -39,18 +39,23 @@ def row_results(dataset: Dataset, result: TrainResult) -> pd.DataFrame:
     if labels.has_loyal:
         rows["loyal"] = labels.loyal
         rows["no_target"] = labels.marked_loyal
+    if labels.reviews.apart.any():
+        rows["apart"] = labels.reviews.apart
     if dataset.truth is not None:
         rows["truth"] = dataset.truth
     return rows
 
 
 def labels_in(rows: pd.DataFrame, sampling: str, loyal_apart: bool) -> Labels:
-    """The labels that `row_results` stored."""
-    labeled = rows["labeled"].to_numpy()
+    """The labels that `row_results` stored, which are without verdicts."""
+    labels = Labels.plain(rows["labeled"].to_numpy(), sampling)
+    if "apart" in rows:
+        apart = rows["apart"].to_numpy()
+        labels = labels.with_reviews(replace(labels.reviews, negative=apart, given=apart, apart=apart))
     if "loyal" not in rows:
-        return Labels.plain(labeled, sampling)
+        return labels
     marked_loyal = rows.get("no_target", rows["loyal"]).to_numpy()
-    return Labels(labeled, sampling, rows["loyal"].to_numpy(), marked_loyal, loyal_apart)
+    return replace(labels, loyal=rows["loyal"].to_numpy(), marked_loyal=marked_loyal, loyal_apart=loyal_apart)
 
 
 def point_rows(labeled: np.ndarray, most: int) -> np.ndarray:

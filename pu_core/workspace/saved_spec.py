@@ -16,7 +16,7 @@ FORMAT = 1
 
 def spec_bytes(spec: RunSpec) -> bytes:
     stored = asdict(_portable(spec))
-    del stored["dataset"], stored["version"], stored["data"]["verdicts"]
+    del stored["dataset"], stored["version"], stored["data"]["verdicts"], stored["data"]["audit"]
     if not spec.data.loyal_values:
         del stored["data"]["loyal_values"]
     return json.dumps({"format": FORMAT, "pu_studio": __version__, "spec": stored}, indent=1).encode()
@@ -24,7 +24,7 @@ def spec_bytes(spec: RunSpec) -> bytes:
 
 def _portable(spec: RunSpec) -> RunSpec:
     """A file must not decide which machine the data goes to, nor which data set a run belongs to."""
-    data = replace(spec.data, verdicts=None)
+    data = spec.data.unreviewed()
     return replace(spec, data=data, comparison=None, scheduler=None, dataset=None, version=None)
 
 

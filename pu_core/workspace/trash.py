@@ -74,7 +74,11 @@ class Trash:
     def _used_content(self) -> set[str]:
         """Hashes are looked for in the text, so that even a damaged record keeps what it names."""
         root = self.workspace.root
-        records = (*root.glob("runs/*/spec.json"), *root.glob("datasets/*/dataset.json"))
+        records = (
+            *root.glob("runs/*/spec.json"),
+            *root.glob("datasets/*/dataset.json"),
+            *root.glob("datasets/*/audits.json"),
+        )
         return {
             found.decode() for path in records for found in re.findall(rb"[0-9a-f]{64}", path.read_bytes())
         }

@@ -7,7 +7,7 @@ from pu_core.methods.registry import METHODS
 from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.reporting.progress import progress_of
-from pu_core.reporting.summary import run_summary
+from pu_core.reporting.summary import training_in_words
 from pu_core.workspace.events import Stepped, start_of, training_steps
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.points import Points
@@ -78,7 +78,7 @@ def test_stopping_keeps_the_best_model_so_far(workspace):
         "stopped",
         3,
     )
-    assert "stopped the run" in run_summary(outcome)
+    assert "stopped the run" in training_in_words(outcome)
     best, final = (pu_core.load_model(path) for path in (run.frame_path(outcome.best_step), run.model_path))
     np.testing.assert_array_equal(best.predict_proba(customers()), final.predict_proba(customers()))
 

@@ -38,7 +38,7 @@ def put(**values: str | None) -> None:
 
 def open_dataset(dataset_id: str) -> None:
     put(dataset=dataset_id, run=None, comparison=None, view=None)
-    remember(train=None, compare=None)
+    remember(train=None, compare=None, review=None)
 
 
 def switch(page: str, view: str | None = None, run: Run | None = None) -> NoReturn:

@@ -14,7 +14,7 @@ from pu_core.reporting.plots.style import POSITIVE
 GALLERY_SIZE = 40
 
 
-def _address(picture: bytes) -> str:
+def data_address(picture: bytes) -> str:
     kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
@@ -23,7 +23,7 @@ def gallery(pictures: Iterable[bytes], captions: Iterable[str], width: int = 104
     # A long path is cut at its start, since its end tells files apart.
     short = [literal(text if len(text) <= 28 else f"…{text[-26:]}") for text in captions]
     if short:
-        st.image([_address(picture) for picture in pictures], short, width=width)
+        st.image([data_address(picture) for picture in pictures], short, width=width)
 
 
 def scored_gallery(rows: pd.DataFrame) -> None:
@@ -43,6 +43,8 @@ def show_rows(rows: pd.DataFrame, height: Any = "auto", **options: Any) -> Any:
         )
     }
     if holds_pictures(rows):
-        rows = rows.assign(**{PICTURE: rows[PICTURE].map(_address)})[[PICTURE, *rows.columns.drop(PICTURE)]]
+        rows = rows.assign(**{PICTURE: rows[PICTURE].map(data_address)})[
+            [PICTURE, *rows.columns.drop(PICTURE)]
+        ]
         columns[PICTURE] = st.column_config.ImageColumn(width=70)
     return st.dataframe(rows, hide_index=True, height=height, column_config=columns, **options)

@@ -12,6 +12,7 @@ from pu_core.data.definition import Attachment, Purpose
 from pu_core.data.label_columns import label_values
 from pu_core.locations import PathAllowlist
 from pu_core.ranking.ranked import RankedRows
+from pu_core.review.reviewer import Reviewer
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.datasets.stored import StoredDataset
@@ -81,6 +82,15 @@ def _ranked(results: Results, exclusion_files: tuple[Attachment, ...]) -> Ranked
     return RankedRows(results, exclusion_files)
 
 
+def reviewer(results: Results) -> Reviewer:
+    return _reviewer(results, results.dataset.definition().attached(Purpose.EXCLUSIONS))
+
+
+@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN | {Attachment: repr})
+def _reviewer(results: Results, exclusion_files: tuple[Attachment, ...]) -> Reviewer:
+    return Reviewer(_ranked(results, exclusion_files))
+
+
 @st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN)
 def points(results: Results) -> Points:
     return Points(results)
@@ -88,5 +98,5 @@ def points(results: Results) -> Points:
 
 def forget_data() -> None:
     """After the trash is emptied, nothing in memory may name a file that is gone."""
-    for cached in (_large, _small, cells, results, _ranked, points):
+    for cached in (_large, _small, cells, results, _ranked, _reviewer, points):
         cached.clear()

@@ -13,11 +13,14 @@ from pu_core.comparison.groups import ComparisonGroup
 from pu_core.comparison.leaderboard import LeaderboardRow, leaderboard
 from pu_core.errors import counted
 from pu_core.evaluation.catalogue import Metric
-from pu_core.reporting.leaderboard import advice, as_table
+from pu_core.reporting.leaderboard import advice, as_table, basis_of
 from pu_core.reporting.plots import comparison as charts
 
 _BY_RUNS: dict[Any, Any] = {
-    ComparisonGroup: lambda group: [[r.run.id for r in e.finished.values()] for e in group.configurations]
+    ComparisonGroup: lambda group: [
+        [(results.run.id, results.review_stamp()) for results in each.finished.values()]
+        for each in group.configurations
+    ]
 }
 _VIEWS = ["Leaderboard", "Gain and ROC", "Learning", "Scores", "Boundaries", "Settings and time"]
 
@@ -34,9 +37,11 @@ def show(group: ComparisonGroup) -> None:
     metrics = {metric.key: metric for metric in group.metrics}
     left, right = st.columns([1, 2], gap="large")
     by = metrics[left.selectbox("Rank by", metrics, format_func=lambda key: metrics[key].label)]
-    with right:
-        first = next(iter(group.ranked[0].finished.values()))
-        prior = prior_slider("Judge all by this prior", group.usual_prior, first, group.title)
+    prior = group.usual_prior
+    if group.audited is None:
+        with right:
+            first = next(iter(group.ranked[0].finished.values()))
+            prior = prior_slider("Judge all by this prior", prior, first, group.title)
     board = _leaderboard(group, prior, by.key)
     (st.success if len(board) > 1 else st.info)(
         literal(f"By {by.label}: {advice(board)}"), icon=":material/leaderboard:"
@@ -52,7 +57,7 @@ def show(group: ComparisonGroup) -> None:
                 (
                     "Gain",
                     charts.gain_figure(group),
-                    f"How many positives the top of the list holds: {metrics['recall'].basis}.",
+                    "How many positives the top of the list holds, if known positives are typical.",
                 ),
                 (
                     "ROC",
@@ -126,8 +131,7 @@ def _table(group: ComparisonGroup, board: list[LeaderboardRow], by: Metric) -> N
         key=f"board-{hash(tuple(row.configuration.name for row in board))}",
     )
     st.caption(
-        f"Means of {counted(len(group.seeds), 'seed')} on held-out rows, with 95% intervals. "
-        "\\* rests on the prior. "
+        f"{literal(basis_of(group))} Intervals are 95%. "
         "Verdicts compare methods row by row, so overlapping intervals need not be a tie. The winner's "
         "figure is a little flattered by having won. Tick a method to open its run."
     )

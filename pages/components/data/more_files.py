@@ -1,4 +1,4 @@
-"""Files that go with the table: known positives, loyal rows, edges, exclusions, and saved settings."""
+"""Files that go with the table: positives, negatives, loyal rows, edges, exclusions, and saved settings."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -24,6 +24,11 @@ _LISTS = "A list of IDs, or a table of rows with the same columns; for images, a
 # Each purpose's title, its uploader's label, and what it is for.
 _WORDS = {
     Purpose.POSITIVES: ("Known positives", "The known positives", _LISTS),
+    Purpose.NEGATIVES: (
+        "Negatives",
+        "The confirmed negatives",
+        f"If you know some rows to be negative, Auto and PNU learn from them. {_LISTS}",
+    ),
     Purpose.LOYAL: (
         "Loyal customers",
         "The interested and loyal",
@@ -44,7 +49,9 @@ _WORDS = {
 
 def show(dataset: StoredDataset, build: Build) -> None:
     needed = build.label is None or build.is_label_guessed or build.is_one_folder
-    title = "Add a second file: known positives, loyal customers, links, exclusions or saved settings"
+    title = (
+        "Add a second file: known positives, negatives, loyal customers, links, exclusions or saved settings"
+    )
     with st.expander(title, needed):
         usual = PATH if st.session_state.get("uses_paths") else UPLOAD
         way = st.segmented_control(

@@ -26,8 +26,8 @@ def start_of(form: Form, data: DataSpec) -> RunSpec:
 
 def differs(earlier: DataSpec, now: DataSpec) -> bool:
     """Whether the rows or the choices do. A name, later verdicts and the label's spelling do not count."""
-    return replace(earlier, name="", verdicts=None, positive=None) != replace(
-        now, name="", verdicts=None, positive=None
+    return replace(earlier.unreviewed(), name="", positive=None) != replace(
+        now.unreviewed(), name="", positive=None
     )
 
 
@@ -35,7 +35,7 @@ def was_shown(form: Form, data: DataSpec) -> bool:
     """Whether this is the data that the form showed last, so that a click was meant for it."""
     key = f"shown-{form.dataset.id}-{form.name}"
     earlier, st.session_state[key] = st.session_state.get(key, data), data
-    return replace(earlier, name="", verdicts=None) == replace(data, name="", verdicts=None)
+    return replace(earlier.unreviewed(), name="") == replace(data.unreviewed(), name="")
 
 
 def check_shown(is_as_shown: bool) -> None:

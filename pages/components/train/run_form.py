@@ -40,7 +40,7 @@ def show(stored: StoredDataset, build: Build) -> None:
     data, dataset = base.data, build.dataset_of(base.data)
     draft, is_as_shown = drafts.start_of(form, data), drafts.was_shown(form, data)
     positives = dataset.labels.n_labeled
-    unlabeled = counted(len(dataset.labels) - positives, f"unlabeled {data.noun}")
+    unlabeled = counted(dataset.labels.n_unlabeled, f"unlabeled {data.noun}")
     features = "" if data.is_images else f", with {counted(len(data.columns), 'feature')}"
     st.markdown(
         f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
@@ -50,6 +50,10 @@ def show(stored: StoredDataset, build: Build) -> None:
             "These settings come from a run on other rows or choices. This one uses the data as it is now."
         )
     method = _ask_method(form, dataset, data.traits)
+    if (reviews := dataset.labels.reviews).decided.any() and not method.needs_truth:
+        tally = f"{reviews.positive.sum():,} positive and {reviews.negative.sum():,} negative"
+        use = method.build().verdict_use().value
+        st.info(f"**{method.title}, with your {tally} verdicts:** {use}", icon=":material/fact_check:")
     left, right = st.columns([3, 2], border=True)
     with left:
         prior, estimator = prior_form.ask(form, data, dataset, draft)

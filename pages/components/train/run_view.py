@@ -12,13 +12,13 @@ from pages.components.common.pickers import prior_slider
 from pages.components.common.session import BY_RUN
 from pages.components.common.text import literal, plain_errors, show_warnings
 from pages.components.train import drafts
-from pu_core.evaluation.catalogue import METRICS, metrics_for
+from pu_core.evaluation.catalogue import METRICS
 from pu_core.execution import queue
 from pu_core.ranking.forecast import across_priors, cost_curve, usual_costs
+from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.plots.curves import run_charts, waiting_figure
 from pu_core.reporting.plots.insight import cost_figure, priors_figure
 from pu_core.reporting.progress import progress_of
-from pu_core.reporting.summary import priors_in_words, run_summary
 from pu_core.training.reports import LearnerReport
 from pu_core.workspace.events import Event, start_of, training_steps
 from pu_core.workspace.listing import RunSummary
@@ -208,30 +208,15 @@ def _tried(tried: list[LearnerReport]) -> None:
 
 
 def _result(results: Results) -> None:
-    outcome = results.outcome
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Finished", anchor=False)
         if st.button("Explore the model", icon=":material/scatter_plot:"):
             st.switch_page("pages/explore.py")
+        if st.button("Review rows", icon=":material/fact_check:"):
+            st.switch_page("pages/review.py")
         if st.button("Get the list and the model", type="primary", icon=":material/download:"):
             st.switch_page("pages/use.py")
-    cards = st.columns(len(METRICS), border=True, gap="small")
-    left, right = st.columns([3, 2], gap="large", vertical_alignment="center")
-    with right:
-        prior = prior_slider("What if the prior were different?", outcome.prior, results, results.run.id)
-    moved = prior != outcome.prior
-    task = results.task.supposing(prior) if moved else results.task
-    metrics = results.metrics_under(task)
-    source = "Supposing this prior" if moved else "Estimated" if outcome.prior_range else "By your prior"
-    left.markdown(f"**{source}:** {priors_in_words(results, task)}")
-    for column, metric in zip(cards, metrics_for(task), strict=True):
-        column.metric(metric.label, metric.show(metrics[metric.key]), help=metric.meaning)
-        true = (
-            f"  \nTrue value: {metric.show(metrics[metric.true_key])}" if metric.true_key in metrics else ""
-        )
-        column.caption(metric.basis.capitalize() + true)
-    st.caption(literal(run_summary(outcome)))
-    show_warnings(outcome.notices)
+    _figures(RunFigures.of(results))
     if results.spec.data.loyal:
         _across_priors(results)
     if (
@@ -240,6 +225,28 @@ def _result(results: Results) -> None:
         and st.button("See the territories grow", icon=":material/hub:")
     ):
         address.switch("explore", "graph")
+
+
+def _figures(figures: RunFigures) -> None:
+    results, supposed = figures.results, None
+    cards = st.columns(len(METRICS), border=True, gap="small")
+    if figures.audited:
+        st.markdown(f"**Measured by the audit:** {figures.priors_in_words()}")
+    else:
+        own = results.outcome.prior
+        left, right = st.columns([3, 2], gap="large", vertical_alignment="center")
+        with right:
+            prior = prior_slider("What if the prior were different?", own, results, results.run.id)
+        source = "Estimated" if results.outcome.prior_range else "By your prior"
+        if prior != own:
+            source, supposed = "Supposing this prior", results.task.supposing(prior)
+        left.markdown(f"**{source}:** {figures.priors_in_words(supposed)}")
+    for column, figure in zip(cards, figures.figures(supposed), strict=True):
+        column.metric(figure.metric.label, figure.value, help=figure.metric.meaning)
+        true = f"  \nTrue value: {figure.true_value}" if figure.true_value else ""
+        column.caption(figure.basis.capitalize() + true)
+    st.caption(literal(figures.summary()))
+    show_warnings(figures.notices)
 
 
 def _across_priors(results: Results) -> None:

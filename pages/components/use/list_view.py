@@ -11,7 +11,7 @@ from pages.components.common.cards import chart_cards
 from pages.components.common.downloads import offer
 from pages.components.common.forms import Form
 from pages.components.data import more_files
-from pages.components.use import review_view
+from pages.components.use import top_view
 from pu_core.data import roles
 from pu_core.data.definition import Purpose
 from pu_core.explain.reasons import MOST_REASONS
@@ -23,6 +23,7 @@ from pu_core.ranking.shortlist import MOST_WITH_REASONS, Shortlist
 from pu_core.reporting.lists import additions_in_words, forecast_cards, forecast_in_words
 from pu_core.reporting.plots.insight import cost_figure
 from pu_core.reporting.report import report_bytes
+from pu_core.workspace.audited import Audited
 from pu_core.workspace.results import Results
 
 _BY_NUMBER, _BY_SCORE, _BY_COSTS = "A number", "A lowest score", "Costs"
@@ -41,11 +42,12 @@ def show(results: Results, stem: str) -> None:
     with controls:
         shortlist, costs = _ask_size(form, everyone)
     if costs is not None:
+        basis = "by the audit" if Audited.of(results) else "from held-out rows. It rests on the prior"
         chart_cards(
             (
                 "What a list would cost",
                 cost_figure(costs),
-                "Missed positives plus wasted contacts, from held-out rows. It rests on the prior.",
+                f"Missed positives plus wasted contacts, {basis}.",
             ),
             across=1,
         )
@@ -84,7 +86,7 @@ def show(results: Results, stem: str) -> None:
             lambda: csv_bytes(ranked.every_row),
             f"{stem}-scores.csv",
         )
-    review_view.show(shortlist, n_reasons, carried)
+    top_view.show(shortlist, n_reasons, carried)
 
 
 def _with_verdicts(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> pd.DataFrame:

@@ -9,8 +9,9 @@ import pandas as pd
 from pu_core.data.attachments.id_lists import counts_rows, id_columns, match_ids, need_table
 from pu_core.data.columns import typed
 from pu_core.data.label_columns import holding
-from pu_core.data.roles import KNOWN, LOYAL
+from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
+from pu_core.data.verdicts import ADDED, MARKED
 from pu_core.errors import counted, listing
 from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE, holds_pictures
@@ -36,13 +37,15 @@ class Joined:
 
 
 def join(table: Table, read: Reader, column: str, id_column: str | None, label: str | None = None) -> Joined:
-    """Mark a second file's rows in a column, KNOWN or LOYAL, adding those that the table lacks."""
+    """Mark a second file's rows in KNOWN, LOYAL or KNOWN_NEGATIVE, adding those that the table lacks."""
     if holds_pictures(table.cells) and column == KNOWN:
         examples = read()
         report = f"{examples.name}: {counted(len(examples.cells), 'image')} added as known positives."
         return Joined(with_positive_images(table, examples), CASE_CONTROL, None, report)
-    own = table.cells.columns.drop([KNOWN, LOYAL], errors="ignore")
+    own = table.cells.columns.drop([KNOWN, LOYAL, KNOWN_NEGATIVE], errors="ignore")
     listed = read(header_row=NO_HEADER)
+    if holds_pictures(table.cells) and column == KNOWN_NEGATIVE and holds_pictures(listed.cells):
+        return _join_negative_images(table, listed)
     need_table(listed)
     shared = max(len(match_columns(own, row)) for row in listed.cells.head(10).to_numpy().tolist())
     if shared > 1 and 2 * shared > len(own):
@@ -69,8 +72,12 @@ def _shared_ids(ours: pd.DataFrame, theirs: pd.DataFrame, id_column: str | None)
     return None, 0
 
 
-def with_marks(cells: pd.DataFrame, column: str, rows: np.ndarray) -> pd.DataFrame:
-    """Mark more rows in a column of "yes" and blanks, which is made if need be."""
+def with_marks(cells: pd.DataFrame, column: str, rows: np.ndarray, n_added: int = 0) -> pd.DataFrame:
+    """Mark more rows in a column, which is made if need be. The last `n_added` came with the file."""
+    if column == KNOWN_NEGATIVE:
+        marks = np.where(np.arange(len(cells)) < len(cells) - n_added, MARKED, ADDED)
+        earlier = cells[column].to_numpy() if column in cells else np.full(len(cells), "")
+        return cells.assign(**{column: pd.array(np.where(rows & (earlier == ""), marks, earlier), "str")})
     if column in cells:
         rows = rows | holding(cells[column], YES)
     return cells.assign(**{column: pd.array(["", "yes"], dtype="str").take(rows.astype(int))})
@@ -106,7 +113,9 @@ def _join_rows(
         report += f" It lacks {listing(lacking)}, which therefore cannot be learned from."
     if extra := [name for name in other.cells if name not in names.values()]:
         report += f" Its own {listing(extra)} had no counterpart."
-    joined = replace(table, cells=with_marks(both, column, marks), notes=table.notes + other.notes)
+    joined = replace(
+        table, cells=with_marks(both, column, marks, len(both) - len(ours)), notes=table.notes + other.notes
+    )
     return Joined(joined, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, not lacking)
 
 
@@ -133,3 +142,17 @@ def with_positive_images(unlabeled: Table, positives: Table) -> Table:
         if from_files
         else None,
     )
+
+
+def _join_negative_images(table: Table, negatives: Table) -> Joined:
+    """An image that the set has already is marked there, and any other is added."""
+    ours, theirs = table.cells, negatives.cells
+    new = theirs[~theirs[PICTURE].isin(ours[PICTURE])]
+    both = _stacked(ours, new[[FILE, PICTURE]].assign(**{FILE: f"{negatives.name}/" + new[FILE]})).fillna("")
+    cells = with_marks(both, KNOWN_NEGATIVE, both[PICTURE].isin(theirs[PICTURE]).to_numpy(), len(new))
+    report = (
+        f"{negatives.name}: {counted(len(new), 'image')} added as negatives, and "
+        f"{len(theirs) - len(new):,} marked in {table.name}."
+    )
+    joined = replace(table, cells=cells, skipped=table.skipped + negatives.skipped)
+    return Joined(joined, CASE_CONTROL, None, report)

@@ -21,6 +21,7 @@ from pu_core.graphs.neighbours import nearest_neighbours
 from pu_core.graphs.propagation import harmonic
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
+from pu_core.notices import VerdictUse
 from pu_core.scorers import Kernel, Linear, Scorer
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Selection, Step, Territories
@@ -87,6 +88,9 @@ class TwoStep(PUClassifier):
     def keeps_last(self) -> bool:
         return True
 
+    def verdict_use(self) -> VerdictUse:
+        return VerdictUse.LABELS
+
     def step_name(self) -> str:
         return "round"
 
@@ -119,7 +123,7 @@ class TwoStep(PUClassifier):
             negatives = ~problem.labeled
         elif negatives.sum() < candidates.wanted:
             problem.notices.append(notices.FEW_NEGATIVES)
-        return Selection(problem, negatives, candidates.territories)
+        return Selection(problem, negatives | problem.labels.reviews.negative, candidates.territories)
 
     def _limited(self, candidates: Candidates) -> Candidates:
         return replace(candidates, wanted=self.negatives or candidates.wanted)

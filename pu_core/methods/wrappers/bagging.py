@@ -10,6 +10,7 @@ from pu_core import notices
 from pu_core.methods.base import estimator
 from pu_core.methods.settings import Settings, setting
 from pu_core.methods.wrappers.base import RefittingClassifier
+from pu_core.notices import VerdictUse
 from pu_core.scorers import Blend
 from pu_core.training.steps import Problem, Step
 
@@ -36,6 +37,9 @@ class Bagging(RefittingClassifier):
 
     def keeps_last(self) -> bool:
         return True
+
+    def verdict_use(self) -> VerdictUse:
+        return VerdictUse.LABELS
 
     def step_name(self) -> str:
         return "bag"

@@ -5,6 +5,7 @@ from typing import Self
 
 from pu_core.methods.base import estimator
 from pu_core.methods.wrappers.base import LearnerClassifier
+from pu_core.notices import VerdictUse
 from pu_core.training.steps import Problem, Step
 
 
@@ -15,6 +16,9 @@ class Biased(LearnerClassifier):
     It minimises the cross-entropy of the labels. Its ranking is sound, but its scores are too low by the
     label frequency, so it flags few rows.
     """
+
+    def verdict_use(self) -> VerdictUse:
+        return VerdictUse.LABELS
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         return self.learner().steps(problem, problem.labeled)
@@ -41,6 +45,7 @@ class Supervised(Biased):
         edges: object = None,
         groups: object = None,
         time: object = None,
+        verdicts: object = None,
     ) -> Self:
         """Learn from true classes.
 
@@ -48,8 +53,8 @@ class Supervised(Biased):
         ----------
         truth : array of shape (rows,), optional
             1 or 0 for every row. Without it, `y` is taken to be the true classes.
-        X, y, loyal, edges, groups, time
-            As for any other method. `loyal` has no effect.
+        X, y, loyal, edges, groups, time, verdicts
+            As for any other method. `loyal` and `verdicts` have no effect.
 
         Returns
         -------

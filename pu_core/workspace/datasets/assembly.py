@@ -1,4 +1,4 @@
-"""A data set's table with the files of known positives and of loyal rows joined to it."""
+"""A data set's table with the files of known positives, loyal rows and negatives joined to it."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +9,7 @@ import pandas as pd
 from pu_core.data.attachments.joining import POSITIVE_FOLDER, in_two_folders, join, with_marks
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.label_columns import holding, label_values, obvious_positive
-from pu_core.data.roles import KNOWN, LOYAL
+from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
 from pu_core.errors import InputError
 from pu_core.io.images.image_sets import FOLDER
 from pu_core.io.images.pictures import holds_pictures
@@ -17,7 +17,7 @@ from pu_core.io.tables.names import find_column, match_columns
 from pu_core.io.tables.reader import Table
 from pu_core.workspace.datasets.sources import Sources
 
-_COLUMNS = {Purpose.POSITIVES: KNOWN, Purpose.LOYAL: LOYAL}
+_COLUMNS = {Purpose.POSITIVES: KNOWN, Purpose.LOYAL: LOYAL, Purpose.NEGATIVES: KNOWN_NEGATIVE}
 
 
 @dataclass(frozen=True)

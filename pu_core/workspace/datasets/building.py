@@ -23,6 +23,7 @@ from pu_core.io.tables.reader import Table
 from pu_core.training.cache import Cache
 from pu_core.workspace.content import ContentStore
 from pu_core.workspace.datasets.assembly import Assembly, Contribution, assemble, assembly_inputs
+from pu_core.workspace.datasets.audits import measuring_design
 from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.spec import RunSpec
@@ -236,8 +237,19 @@ class Build:
 def next_run(dataset: StoredDataset, build: Build, with_verdicts: bool = True) -> RunSpec:
     """A run of the data set as it is now, yet with the default method."""
     data = build.spec
-    if with_verdicts and not data.hiding and not dataset.verdicts.is_empty:
-        verdicts = dataset.verdicts.current(build.identity)[["verdict", "picked"]].sort_index().astype("str")
-        if len(verdicts) or VERDICT in build.profiles:
-            data = replace(data, verdicts=build.content.add_table(verdicts))
+    if with_verdicts and not dataset.verdicts.is_empty:
+        data = with_verdicts_of(dataset, data, build.identity, build.content)
     return RunSpec(data, dataset=dataset.id, version=build.definition.source.version)
+
+
+def with_verdicts_of(
+    dataset: StoredDataset, data: DataSpec, identity: RowIdentity, content: ContentStore
+) -> DataSpec:
+    """The spec with a copy of the data set's verdicts as they are now, and its audit."""
+    verdicts = dataset.verdicts.current(identity)[["verdict", "picked"]].sort_index().astype("str")
+    if not len(verdicts) and VERDICT not in identity.cells:
+        return data.unreviewed()
+    audit = measuring_design(
+        dataset.audits.of_version(identity.version), identity.cells.index[verdicts.index]
+    )
+    return replace(data, verdicts=content.add_table(verdicts), audit=audit)

@@ -13,6 +13,7 @@ from filelock import FileLock
 from pu_core.errors import InputError
 from pu_core.files import write_json, writing
 from pu_core.records import Json, from_json
+from pu_core.workspace.datasets.audits import Audits
 from pu_core.workspace.folders import NamedFolder
 
 if TYPE_CHECKING:
@@ -76,6 +77,10 @@ class StoredDataset(NamedFolder):
         from pu_core.workspace.datasets.verdict_log import VerdictLog
 
         return VerdictLog(self.folder / "verdicts.jsonl")
+
+    @property
+    def audits(self) -> Audits:
+        return Audits(self.folder / "audits.json")
 
     def draft(self, form: str) -> Json:
         """What was last entered in one of the dashboard's forms."""

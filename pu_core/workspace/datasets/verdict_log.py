@@ -66,6 +66,11 @@ class VerdictLog:
     def is_empty(self) -> bool:
         return not self.path.exists()
 
+    @property
+    def size(self) -> int:
+        """In bytes. It grows with every verdict, and so tells whether there is a new one."""
+        return self.path.stat().st_size if self.path.exists() else 0
+
     def append(self, entries: list[Entry]) -> None:
         with writing(self.path), FileLock(self.path.with_suffix(".lock")), self.path.open("a+b") as file:
             file.seek(0)

@@ -1,0 +1,87 @@
+"""Verdicts on many rows at once: by a file, by ticking, or from the true classes."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.components.common.actions import guarded, tell
+from pages.components.common.downloads import offer
+from pages.components.common.text import plain_errors
+from pages.components.data.file_form import UPLOAD, ask_file, empty
+from pu_core.data.verdicts import CLEARED, POSITIVE, VERDICTS
+from pu_core.errors import counted
+from pu_core.export.score_file import csv_bytes, excel_bytes
+from pu_core.files import file_stem
+from pu_core.review.auditing import pending_rows
+from pu_core.review.batches import batch_table, true_verdicts
+from pu_core.review.progress import BATCH_SIZE
+from pu_core.review.reviewer import Reviewer
+from pu_core.review.verdicts import read_verdicts, record, undoing
+from pu_core.workspace.results import Results
+
+
+def record_with_undo(results: Results, verdicts: pd.DataFrame, summary: str) -> None:
+    undo = undoing(results, verdicts.index)
+    changed = counted(record(results, verdicts), "new or changed verdict")
+    tell(f"{summary} That makes {changed}.", partial(_take_back, results, undo))
+
+
+def _take_back(results: Results, undo: pd.DataFrame) -> None:
+    record(results, undo)
+
+
+def offer_marking(results: Results, ticked: pd.Index) -> None:
+    ticked = ticked[results.labels_now().unlabeled[ticked]]
+    with st.container(horizontal=True):
+        for verdict in (*VERDICTS, CLEARED) if len(ticked) else ():
+            st.button(
+                "Clear their verdicts" if verdict == CLEARED else f"Mark {len(ticked):,} as {verdict}",
+                on_click=guarded(record_with_undo),
+                args=(results, pd.DataFrame({"verdict": verdict}, ticked), f"Marked as {verdict}."),
+                key=f"mark-{verdict}-{results.run.id}-{hash(tuple(ticked))}",
+            )
+
+
+def ask_answers(results: Results) -> None:
+    label = "Your list, with a column “verdict” that says positive, negative or unsure"
+    key = f"verdicts-{results.run.id}"
+    with plain_errors():
+        if chosen := ask_file(UPLOAD, label, key, "Rows with a blank verdict are passed over."):
+            verdicts = read_verdicts(results, chosen.read(id=results.spec.data.id))
+            record_with_undo(results, verdicts, f"{chosen.name} was read.")
+            empty(key)
+            st.rerun()
+
+
+def offer_batch(results: Results, rows: Callable[[], np.ndarray], name: str) -> None:
+    """`rows` is asked on the click."""
+    stem = f"{file_stem(results.run.name())}-{name}"
+    with st.container(horizontal=True):
+        offer("The batch as CSV", lambda: csv_bytes(batch_table(results, rows())), f"{stem}.csv")
+        offer("As Excel", lambda: excel_bytes(batch_table(results, rows())), f"{stem}.xlsx")
+    ask_answers(results)
+
+
+def offer_true_answers(reviewer: Reviewer, is_audit: bool) -> None:
+    """Where the true classes are known, a newcomer can see the whole loop without judging a row."""
+    results = reviewer.results
+    if "truth" not in results.rows or not len(reviewer.due_rows(is_audit)):
+        return
+
+    def answer() -> None:
+        rows = pending_rows(results) if is_audit else reviewer.current().queue.next_rows(results, BATCH_SIZE)
+        verdicts = true_verdicts(results, rows)
+        hits = (verdicts["verdict"] == POSITIVE).sum()
+        record_with_undo(results, verdicts, f"By the true classes, {hits:,} of {len(rows):,} are positive.")
+        reviewer.current()
+
+    st.button(
+        f"Answer {'the audit' if is_audit else f'the next {BATCH_SIZE}'} from the true classes",
+        icon=":material/fast_forward:",
+        help="This data has true classes, so they can stand in for a reviewer.",
+        on_click=guarded(answer),
+        key=f"true-answers-{is_audit}-{results.run.id}",
+    )

@@ -1,0 +1,81 @@
+"""The quick blend: small learners on the positives, the confirmed negatives and bags of unlabeled rows.
+
+It takes about a second, and uses scikit-learn alone, so it can run inside the dashboard.
+"""
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logit
+from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from pu_core.data.splitter import Splitter
+from pu_core.data.subsample import at_most
+
+_FOLDS = 4
+_BAG_ROWS = 400
+_MOST_OF_EACH = 1000
+_UNLABELED_WEIGHT = 0.5
+_TREES = 25
+
+
+@dataclass(frozen=True, eq=False)
+class QuickLogits:
+    """Each has a line for each row, and a column for each learner."""
+
+    out_of_fold: np.ndarray  # by one fold's learners, so that known and unlabeled rows are scored alike
+    mean: np.ndarray  # by all the folds that did not train on the row, which ranks better
+
+
+@dataclass(frozen=True, eq=False)
+class QuickBlend:
+    prepared: np.ndarray
+    terms: sparse.csr_array  # of free text; it may have no columns
+    positive: np.ndarray
+    negative: np.ndarray
+    bag_weights: np.ndarray  # how likely each other row is to be drawn as a stand-in for a negative
+
+    def logits(self, splitter: Splitter, seed: int) -> QuickLogits:
+        folds = splitter.folds(self.positive, _FOLDS, seed)
+        trainings = [self._training_rows(folds != fold, seed + fold) for fold in range(folds.max() + 1)]
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            logits = np.array([self._learn(rows, seed + fold) for fold, rows in enumerate(trainings)])
+        unseen = np.array([np.bincount(rows, minlength=len(folds)) == 0 for rows in trainings])[..., None]
+        return QuickLogits(logits[folds, np.arange(len(folds))], (logits * unseen).sum(0) / unseen.sum(0))
+
+    def _training_rows(self, allowed: np.ndarray, seed: int) -> np.ndarray:
+        kinds = (self.positive, self.negative, ~self.positive & ~self.negative)
+        positives, negatives, unlabeled = (np.flatnonzero(kind & allowed) for kind in kinds)
+        parts = [rows[at_most(_MOST_OF_EACH, len(rows), seed)] for rows in (positives, negatives)]
+        # The rows whose exponential clocks ring first are a weighted sample without replacement.
+        clocks = np.random.default_rng(seed).exponential(size=len(unlabeled)) / self.bag_weights[unlabeled]
+        return np.concatenate([*parts, unlabeled[np.argsort(clocks)[: max(_BAG_ROWS, len(parts[0]))]]])
+
+    def _learn(self, rows: np.ndarray, seed: int) -> np.ndarray:
+        classes = self.positive[rows]
+        weights = np.where(classes | self.negative[rows], 1.0, _UNLABELED_WEIGHT)
+        columns = min(0.3, 3 / math.sqrt(self.prepared.shape[1]))
+        trees = {"n_estimators": _TREES, "max_features": columns, "random_state": seed}
+        linear, boosted, extra = (
+            learner.fit(self.prepared[rows], classes, sample_weight=weights)
+            for learner in (
+                LogisticRegression(C=0.3, tol=1e-3),
+                GradientBoostingClassifier(learning_rate=0.15, max_depth=4, min_samples_leaf=8, **trees),
+                ExtraTreesClassifier(min_samples_leaf=2, **trees),
+            )
+        )
+        logits = [
+            linear.decision_function(self.prepared),
+            boosted.decision_function(self.prepared),
+            logit(0.01 + 0.98 * extra.predict_proba(self.prepared)[:, 1]),
+        ]
+        if self.terms.shape[1]:
+            of_terms = LogisticRegression(C=3, class_weight="balanced", solver="liblinear")
+            logits.append(of_terms.fit(self.terms[rows], classes, weights).decision_function(self.terms))
+        return np.column_stack(logits)

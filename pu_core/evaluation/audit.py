@@ -1,0 +1,132 @@
+"""An audit: a stratified random sample of the unlabeled rows, and the count of positives that it gives.
+
+It assumes nothing about how the known positives became known.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import beta
+
+from pu_core.data.labels import Labels
+from pu_core.data.reviews import UNSAMPLED, Reviews
+
+STRATA = 5
+_EVEN_SHARE = 0.3  # of the weight, so that no row's chance of being drawn rests on the model alone
+_TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Count:
+    """A number of positives, with the ends of its 95% range."""
+
+    value: float
+    low: float
+    high: float
+
+    def __add__(self, other: "Count") -> "Count":
+        return Count(self.value + other.value, self.low + other.low, self.high + other.high)
+
+    def shifted(self, by: float) -> "Count":
+        return self + Count(by, by, by)
+
+    def within(self, n_rows: int) -> "Count":
+        """In whole rows, as `n_rows` unchecked rows allow. Any one of those may be positive."""
+        low = np.clip(np.floor(self.low + 1e-9), 0, n_rows)
+        high = min(max(np.ceil(self.high - 1e-9), low, 1), n_rows)
+        return Count(int(np.clip(round(self.value), low, high)), int(low), int(high))
+
+
+def stratify(scores: np.ndarray) -> np.ndarray:
+    """Each row's stratum. They follow the scores upwards, and are smaller where positives are likelier."""
+    roots = np.sqrt(scores) + 1e-12
+    weights = (1 - _EVEN_SHARE) * roots / roots.sum() + _EVEN_SHARE / len(scores)
+    order = np.argsort(scores, kind="stable")
+    strata = np.empty(len(scores), np.int8)
+    strata[order] = STRATA * (weights[order].cumsum() - weights[order] / 2)
+    return strata
+
+
+def allocate(sizes: np.ndarray, n_drawn: int) -> np.ndarray:
+    """Draw equally from each stratum. What a small one cannot give falls to the others."""
+    counts = np.zeros(len(sizes), dtype=int)
+    for done, stratum in enumerate(np.argsort(sizes, kind="stable")):
+        counts[stratum] = min(sizes[stratum], (n_drawn - counts.sum()) // (len(sizes) - done))
+    return counts
+
+
+def draw(strata: np.ndarray, n_drawn: int, rng: np.random.Generator) -> np.ndarray:
+    """The numbers of the rows to check, shuffled so that their order tells nothing of their scores."""
+    counts = allocate(np.bincount(strata), n_drawn)
+    drawn = [rng.permutation(np.flatnonzero(strata == each))[:count] for each, count in enumerate(counts)]
+    return rng.permutation(np.concatenate(drawn))
+
+
+def stratified_count(
+    sizes: np.ndarray, drawn: np.ndarray, hits: np.ndarray, unknown: np.ndarray | int = 0, found: int = 0
+) -> Count:
+    """The positives in strata of which each has a sample, by Korn and Graubard 1998.
+
+    An `unknown` row counts as negative for the low end and positive for the high end. At least `found`
+    positives are certain, so the high end is taken among the counts that reach that.
+    """
+    total, decided = sizes.sum(), drawn - unknown
+    value = sizes @ np.where(decided > 0, hits / np.maximum(decided, 1), 0.5)
+
+    def effective(hits: np.ndarray) -> tuple[float, float]:
+        """The hits and misses of a simple random sample that is as precise."""
+        shares, smoothed = sizes / total, (hits + 0.5) / (drawn + 1)
+        variance = shares**2 @ (smoothed * (1 - smoothed) / drawn * (1 - drawn / sizes))
+        n_effective = (shares @ smoothed) * (1 - shares @ smoothed) / max(variance, 1e-12)
+        share = min(float(shares @ (hits / drawn)), 1.0)
+        return n_effective * share, n_effective * (1 - share)
+
+    fewest, misses = effective(hits)
+    low = beta.ppf(_TAIL, fewest, misses + 1) if fewest else 0.0
+    most, misses = effective(hits + unknown)
+    high = 1.0
+    if misses:
+        high = beta.isf(_TAIL * max(beta.sf(found / total, most + 1, misses), 1e-12), most + 1, misses)
+    return Count(float(value), float(total * low), float(total * high))
+
+
+def undecided_positives(reviews: Reviews, among: np.ndarray) -> Count:
+    """The positives that no verdict has found, among some unlabeled rows.
+
+    `among` must not depend on which rows were drawn, so it has to hold the decided rows of its kind too.
+    """
+    in_frame, undecided = among & (reviews.strata != UNSAMPLED), among & ~reviews.decided
+
+    def by_stratum(rows: np.ndarray) -> np.ndarray:
+        return np.bincount(reviews.strata[in_frame & rows], minlength=STRATA)
+
+    sizes, drawn, still_open = by_stratum(in_frame), by_stratum(reviews.audited), by_stratum(undecided)
+    # A stratum that is decided throughout needs no estimate, and one that is drawn whole allows none.
+    sampled = (drawn > 0) & (drawn < sizes) & (still_open > 0)
+    n_unsampled = int(undecided.sum() - still_open[sampled].sum())
+    count, share = Count(0, 0, 0), 0.5
+    if sampled.any():
+        hits, unknown = (by_stratum(reviews.audited & each) for each in (reviews.positive, undecided))
+        found = int(by_stratum(reviews.positive)[sampled].sum())
+        count = stratified_count(sizes[sampled], drawn[sampled], hits[sampled], unknown[sampled], found)
+        share = count.value / sizes[sampled].sum()
+        count = count.shifted(-found).within(int(still_open[sampled].sum()))
+    return (count + Count(share * n_unsampled, 0, n_unsampled)).within(int(undecided.sum()))
+
+
+def covered_rows(labels: Labels) -> np.ndarray:
+    """The unlabeled rows that an audit speaks for: all but those that were excluded when it was drawn."""
+    return labels.unlabeled & ((labels.reviews.strata != UNSAMPLED) | labels.reviews.answered)
+
+
+def hidden_positives(reviews: Reviews, among: np.ndarray) -> Count:
+    """All the positives among some unlabeled rows, found or not."""
+    return undecided_positives(reviews, among).shifted(int(reviews.positive[among].sum()))
+
+
+def expected_count(strata: np.ndarray, chances: np.ndarray, n_drawn: int) -> Count:
+    """What an audit of this size would say, if rows were positive with these chances."""
+    strata = np.unique(strata, return_inverse=True)[1]
+    sizes = np.bincount(strata)
+    drawn = allocate(sizes, n_drawn)
+    return stratified_count(sizes, drawn, drawn * np.bincount(strata, chances) / sizes)

@@ -1,0 +1,173 @@
+"""One likelihood for known positives, reviewed rows and the rest, along a model's out-of-fold logit.
+
+With p the chance of being positive, and c the chance that a positive was known from the start:
+
+    known at the start       c p
+    reviewed, positive       (1 - c) p
+    reviewed, negative       1 - p
+    unreviewed or unsure     1 - c p
+
+Rows are picked for review by what has been seen, so the picking drops out. Verdicts settle c as in capture
+and recapture: where the model is sure, known / (known + found) is c.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, log_expit, ndtri
+from scipy.stats import rankdata
+
+from pu_core.data.labels import Labels
+from pu_core.evaluation.audit import Count
+
+_BINS = 120
+_CHAINS, _STEPS, _KEPT_EVERY = 100, 240, 12
+_BENDS_AT = (0.2, 0.5, 0.8)  # quantiles of the positives' logits
+
+# Normal priors. A slope is per standard deviation of the logit.
+_LABEL_ODDS = (-1.0, 2.0)
+_HEIGHT = (0.0, 4.0)
+_SLOPE = (1.0, 1.5)
+_BEND = 0.4
+TYPICAL_TILT = 0.15  # how far logit c may lean, if known positives are taken to be typical
+FREE_TILT = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class VerdictCurve:
+    """logit p is a line with a few bends, and logit c is a line that is nearly level."""
+
+    logits: np.ndarray
+    labels: Labels
+    counts: np.ndarray | None = None  # how many rows each stands for, if they are a sample
+    sought: np.ndarray | None = None  # the rows among which what remains is counted; by default all
+    tilt: float = TYPICAL_TILT
+    bends: bool = True
+
+    def chances(self, logits: np.ndarray) -> np.ndarray:
+        """The chance that an unlabeled row with such a logit is positive."""
+        return expit(self.unlabeled_logits(logits))
+
+    def unlabeled_logits(self, logits: np.ndarray) -> np.ndarray:
+        positive, known = self._curves(self._mode[0][None], logits)
+        return (positive + log_expit(-known))[0]
+
+    def table_logits(self, logits: np.ndarray) -> np.ndarray:
+        """The logit of p: of being positive, for a row of the table that may or may not be known."""
+        return self._curves(self._mode[0][None], logits)[0][0]
+
+    def remaining(self) -> Count:
+        """The positives among the undecided rows."""
+        bins = self._bins
+        return self.positives_among(
+            bins["logit"].to_numpy(), bins["undecided"].to_numpy().round().astype(int)
+        )
+
+    def positives_among(self, logits: np.ndarray, n_rows: np.ndarray) -> Count:
+        """For so many unlabeled rows at each of these logits. The range includes chance."""
+        positive, known = self._curves(self._posterior, logits)
+        draws = np.random.default_rng(0).binomial(n_rows, expit(positive + log_expit(-known))).sum(axis=1)
+        return Count(*np.quantile(draws, [0.5, 0.025, 0.975])).within(int(n_rows.sum()))
+
+    @cached_property
+    def _positives(self) -> np.ndarray:
+        return self.logits[self.labels.labeled | self.labels.reviews.positive]
+
+    @cached_property
+    def _bins(self) -> pd.DataFrame:
+        """Rows of nearly equal logit are pooled, most finely where positives and verdicts lie."""
+        labels, reviews, shares = self.labels, self.labels.reviews, np.linspace(0, 1, _BINS // 2)
+        counts = np.ones(len(labels)) if self.counts is None else self.counts
+        telling = self.logits[labels.labeled | reviews.checked]
+        edges = np.union1d(np.quantile(self.logits, shares), np.quantile(telling, shares))
+        kinds = {
+            "rows": 1,
+            "logit": self.logits,
+            "known": labels.labeled,
+            "found": reviews.checked & reviews.positive,
+            "negative": reviews.checked & reviews.negative,
+            # A row that was named for its class says nothing of how common that class is.
+            "unchecked": labels.unlabeled & ~reviews.checked,
+            "undecided": labels.undecided if self.sought is None else labels.undecided & self.sought,
+        }
+        table = pd.DataFrame({name: counts * values for name, values in kinds.items()})
+        bins = table.groupby(np.searchsorted(edges, self.logits)).sum()
+        return bins.assign(logit=bins["logit"] / bins["rows"])
+
+    @cached_property
+    def _shape(self) -> tuple[float, float, np.ndarray]:
+        """The logit's centre and scale, and where the line may bend."""
+        logits, rows = self._bins["logit"], self._bins["rows"]
+        scale = math.sqrt(np.average((logits - np.average(logits, weights=rows)) ** 2, weights=rows)) or 1.0
+        centre = float(np.median(self._positives))
+        return centre, scale, (np.quantile(self._positives, _BENDS_AT if self.bends else []) - centre) / scale
+
+    def _curves(self, parameters: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """logit p and logit c, for each line of `parameters`."""
+        centre, scale, bends = self._shape
+        x = (logits - centre) / scale
+        basis = np.vstack([np.ones_like(x), x, np.abs(x - bends[:, None]) / 2])
+        return parameters[:, 2:] @ basis, parameters[:, :2] @ basis[:2]
+
+    @cached_property
+    def _prior(self) -> np.ndarray:
+        """A line of means, and one of standard deviations."""
+        return np.array([_LABEL_ODDS, (0, self.tilt), _HEIGHT, _SLOPE, *[(0, _BEND)] * len(self._shape[2])]).T
+
+    @cached_property
+    def _tallies(self) -> np.ndarray:
+        return self._bins[["logit", "known", "found", "negative", "unchecked"]].to_numpy().T
+
+    def _log_posterior(self, parameters: np.ndarray) -> np.ndarray:
+        logits, n_known, n_found, n_negative, n_unchecked = self._tallies
+        positive, known = self._curves(parameters, logits)
+        log_p, log_c = log_expit(positive), log_expit(known)
+        log_hidden, log_negative = log_p + log_c - known, log_p - positive
+        likelihood = (
+            (log_p + log_c) @ n_known
+            + log_hidden @ n_found
+            + log_negative @ n_negative
+            + np.logaddexp(log_hidden, log_negative) @ n_unchecked
+        )
+        means, deviations = self._prior
+        return likelihood - (((parameters - means) / deviations) ** 2).sum(axis=1) / 2
+
+    @cached_property
+    def _mode(self) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest parameters, and roughly their covariance."""
+        fit = minimize(lambda parameters: -self._log_posterior(parameters[None])[0], self._prior[0])
+        return fit.x, fit.hess_inv
+
+    @cached_property
+    def _posterior(self) -> np.ndarray:
+        """Differential-evolution Metropolis (ter Braak 2006). With few verdicts the posterior is a ridge."""
+        rng = np.random.default_rng(0)
+        chains = rng.multivariate_normal(*self._mode, _CHAINS, check_valid="ignore")
+        heights, kept = self._log_posterior(chains), []
+        for step in range(_STEPS):
+            jumps = rng.permutation(chains) - rng.permutation(chains)
+            proposed = chains + 1.7 / math.sqrt(chains.shape[1]) * jumps
+            proposed_heights = self._log_posterior(proposed)
+            moves = rng.exponential(size=_CHAINS) > heights - proposed_heights
+            chains, heights = (
+                np.where(moves[:, None], proposed, chains),
+                np.where(moves, proposed_heights, heights),
+            )
+            if step >= _STEPS // 3 and step % _KEPT_EVERY == 0:
+                kept.append(chains)
+        return np.vstack(kept)
+
+
+def normal_scores(scores: np.ndarray) -> np.ndarray:
+    """Ranks on the scale of a normal distribution. They stand in for logits, whatever the method."""
+    return ndtri((rankdata(scores) - 0.5) / len(scores))
+
+
+def shift_to_share(logits: np.ndarray, share: float) -> float:
+    """What must be added to logits for their chances to have this mean."""
+    wanted = min(max(share, 1e-6), 1 - 1e-6)
+    return float(brentq(lambda shift: expit(logits + shift).mean() - wanted, -200, 200))
