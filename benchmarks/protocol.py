@@ -85,7 +85,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scenario", action="append", choices=SCENARIOS, metavar="NAME", help="30%%, 5%% or case-control"
     )
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--peers", action="store_true", help="also run pulearn and pu-toolbox")
+    parser.add_argument("--peers", action="store_true", help="also run the rivals")
 
 
 def trials(arguments: argparse.Namespace) -> Iterator[Trial]:

@@ -19,9 +19,13 @@ _FEW = 25
 ABSTRACTS = ("kitchenham", "ace_inhibitors")
 
 
-def _with_few(trial: Trial, rows: np.ndarray, n_known: int, scenario: str) -> Trial:
+def _with_few(
+    trial: Trial, rows: np.ndarray, n_known: int, scenario: str, odds: np.ndarray | None = None
+) -> Trial:
     truth = trial.train_truth[rows]
-    known = np.random.default_rng(trial.seed).choice(np.flatnonzero(truth), n_known, replace=False)
+    known = np.random.default_rng(trial.seed).choice(
+        np.flatnonzero(truth), n_known, replace=False, p=None if odds is None else odds / odds.sum()
+    )
     return _on(trial, rows, np.isin(np.arange(len(rows)), known), scenario)
 
 
@@ -40,23 +44,29 @@ def few(trial: Trial) -> Trial:
     return _with_few(trial, np.arange(len(trial.train))[:_AUDITED_ROWS], _FEW, "few")
 
 
-def biased(trial: Trial) -> Trial:
-    """A positive is known with chance 0.9 r^2, where r is its percentile in the most telling column."""
-    rows = np.arange(len(trial.train))[:_AUDITED_ROWS]
+def _leaning(trial: Trial, rows: np.ndarray) -> np.ndarray:
+    """For each positive, the square of its percentile among the positives in the most telling column."""
     truth, inputs = trial.train_truth[rows], trial.train.iloc[rows]
     columns = peers.arrays(inputs, inputs.head(1))[0].T
     leanings = np.array([auc(column, truth) - 0.5 for column in columns])
     telling = np.abs(leanings).argmax()
+    return (rankdata(np.sign(leanings[telling]) * columns[telling][truth]) / truth.sum()) ** 2
+
+
+def biased(trial: Trial) -> Trial:
+    """A positive is known with a chance of up to 0.9, by its leaning."""
+    rows = np.arange(len(trial.train))[:_AUDITED_ROWS]
     chances = np.zeros(len(rows))
-    chances[truth] = 0.9 * (rankdata(np.sign(leanings[telling]) * columns[telling][truth]) / truth.sum()) ** 2
+    chances[trial.train_truth[rows]] = 0.9 * _leaning(trial, rows)
     return _on(trial, rows, np.random.default_rng(trial.seed).random(len(rows)) < chances, "biased")
 
 
-def rare(trial: Trial) -> Trial:
-    """3% of the rows are positive, and 25 of those are known."""
+def rare(trial: Trial, leaning: bool = False) -> Trial:
+    """3% of the rows are positive, and 25 of those are known: at random, or by their leaning."""
     negatives = np.flatnonzero(~trial.train_truth)[:_REVIEWED_NEGATIVES]
     positives = np.flatnonzero(trial.train_truth)[: max(50, round(len(negatives) * 0.03 / 0.97))]
-    return _with_few(trial, np.union1d(negatives, positives), _FEW, "rare")
+    rows = np.union1d(negatives, positives)
+    return _with_few(trial, rows, _FEW, "rare", _leaning(trial, rows) if leaning else None)
 
 
 def abstracts(folder: Path, name: str, seed: int) -> Trial:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logit
+from scipy.special import logit, ndtri
 from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -17,17 +17,19 @@ from threadpoolctl import threadpool_limits
 
 from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import at_most
+from pu_core.evaluation.metrics import auc
 
 _FOLDS = 4
 _BAG_ROWS = 400
 _MOST_OF_EACH = 1000
 _UNLABELED_WEIGHT = 0.5
 _TREES = 25
+_TERMS_WEIGHT = 2  # the columns hold only the commonest words
 
 
 @dataclass(frozen=True, eq=False)
 class QuickLogits:
-    """Each has a line for each row, and a column for each learner."""
+    """Each has one value a row, and a standard deviation of about 1."""
 
     out_of_fold: np.ndarray  # by one fold's learners, so that known and unlabeled rows are scored alike
     mean: np.ndarray  # by all the folds that did not train on the row, which ranks better
@@ -47,7 +49,19 @@ class QuickBlend:
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             logits = np.array([self._learn(rows, seed + fold) for fold, rows in enumerate(trainings)])
         unseen = np.array([np.bincount(rows, minlength=len(folds)) == 0 for rows in trainings])[..., None]
-        return QuickLogits(logits[folds, np.arange(len(folds))], (logits * unseen).sum(0) / unseen.sum(0))
+        out_of_fold, mean = logits[folds, np.arange(len(folds))], (logits * unseen).sum(0) / unseen.sum(0)
+        weights = self._weights(out_of_fold)
+        return QuickLogits(
+            _standardised(_standardised(out_of_fold) @ weights), _standardised(_standardised(mean) @ weights)
+        )
+
+    def _weights(self, out_of_fold: np.ndarray) -> np.ndarray:
+        """The columns' three learners weigh the same. That of the terms weighs by how well it separates."""
+        if not self.terms.shape[1]:
+            return np.ones(3)
+        aucs = [auc(logits, self.positive) for logits in (out_of_fold[:, :3].sum(axis=1), out_of_fold[:, 3])]
+        of_columns, of_terms = ndtri(np.clip(aucs, 0.51, 0.999)) ** 4
+        return np.array([*[of_columns / 3] * 3, _TERMS_WEIGHT * of_terms])
 
     def _training_rows(self, allowed: np.ndarray, seed: int) -> np.ndarray:
         kinds = (self.positive, self.negative, ~self.positive & ~self.negative)
@@ -76,6 +90,12 @@ class QuickBlend:
             logit(0.01 + 0.98 * extra.predict_proba(self.prepared)[:, 1]),
         ]
         if self.terms.shape[1]:
-            of_terms = LogisticRegression(C=3, class_weight="balanced", solver="liblinear")
+            of_terms = LogisticRegression(
+                class_weight="balanced", solver="liblinear", dual=True, random_state=seed
+            )
             logits.append(of_terms.fit(self.terms[rows], classes, weights).decision_function(self.terms))
         return np.column_stack(logits)
+
+
+def _standardised(logits: np.ndarray) -> np.ndarray:
+    return (logits - logits.mean(axis=0)) / np.maximum(logits.std(axis=0), 1e-6)

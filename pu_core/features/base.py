@@ -109,10 +109,6 @@ class Preprocessor(ABC):
         """This preprocessor less whatever `for_training` taught it."""
         return self
 
-    def terms(self, inputs: pd.DataFrame) -> sparse.csr_array:
-        """The TF-IDF of all the terms of any free text, of which prepared rows hold only the commonest."""
-        return sparse.csr_array((len(inputs), 0))
-
     def trial_row(self) -> np.ndarray:
         """One prepared row that costs no download, to try a scorer on."""
         return np.zeros((1, self.width), dtype=np.float32)

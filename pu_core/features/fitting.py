@@ -117,12 +117,6 @@ def without_labels(fitted: Any) -> Any:
     return replace(fitted, weights=[]) if isinstance(fitted, TextColumn) else fitted
 
 
-def term_matrix(fitted: TextColumn, column: pd.Series) -> sparse.csr_array:
-    places, texts = distinct_texts(column)
-    rows, terms, values = fitted.tfidf(texts)
-    return sparse.csr_array((values, (rows, terms)), shape=(len(texts), len(fitted.terms)))[places]
-
-
 def _target_encoded(
     fitted: CategoryColumn, column: pd.Series, labeled: np.ndarray, folds: np.ndarray
 ) -> tuple[CategoryColumn, np.ndarray]:
@@ -143,8 +137,10 @@ def _target_encoded(
 def _term_weights(
     fitted: TextColumn, column: pd.Series, labeled: np.ndarray, splitter: Splitter, seed: int
 ) -> tuple[TextColumn, np.ndarray]:
-    matrix = term_matrix(fitted, column)
-    folds = splitter.keeping_together(distinct_texts(column)[0]).folds(labeled, 5, seed)
+    places, texts = distinct_texts(column)
+    rows, terms, values = fitted.tfidf(texts)
+    matrix = sparse.csr_array((values, (rows, terms)), shape=(len(texts), len(fitted.terms)))[places]
+    folds = splitter.keeping_together(places).folds(labeled, 5, seed)
     sample, out_of_fold, models = stratified_subsample(labeled, _TEXT_ROWS, seed), np.empty(len(labeled)), []
     for fold in range(folds.max() + 1):
         training = sample[folds[sample] != fold]

@@ -7,14 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from pu_core.data.columns import DATE, NUMBER, TEXT, as_frame, unreadable_warnings, with_kinds
 from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
 from pu_core.features.base import Preprocessor
-from pu_core.features.columns import CategoryColumn, NumberColumn, TextColumn, blocks, prepare, restore_column
-from pu_core.features.fitting import fit_column, term_matrix, with_labels, without_labels
+from pu_core.features.columns import CategoryColumn, NumberColumn, blocks, prepare, restore_column
+from pu_core.features.fitting import fit_column, with_labels, without_labels
 from pu_core.files import write_bytes
 from pu_core.io.images.pictures import holds_pictures
 from pu_core.io.tables.names import match_columns, name_key
@@ -61,12 +60,6 @@ class TablePreprocessor(Preprocessor):
 
     def without_labels(self) -> Preprocessor:
         return replace(self, columns=tuple(map(without_labels, self.columns)))
-
-    def terms(self, inputs: pd.DataFrame) -> sparse.csr_array:
-        texts = [
-            term_matrix(each, inputs[each.name]) for each in self.columns if isinstance(each, TextColumn)
-        ]
-        return sparse.hstack([super().terms(inputs), *texts], format="csr")
 
     @property
     def input_columns(self) -> tuple[Any, ...]:

@@ -60,10 +60,16 @@ class Evidence:
     def estimate(self, estimator: str) -> PriorEstimate:
         labels = self._all_labels
         if estimator == AUTO and has_enough_verdicts(labels):
-            return reviewed_share(
-                labels, lambda: VerdictCurve(self.logits, self._labels, self._counts)
-            ).as_prior(labels)
+            return reviewed_share(labels, self._curve).as_prior(labels)
         return ESTIMATORS[estimator].find(self).as_prior(labels)
+
+    def _curve(self) -> VerdictCurve:
+        """Along a model that has learned from the finds, as the queue that picked them had."""
+        positive = self.labeled | self._labels.reviews.positive
+        logits = quick_logits(
+            self.prepared, positive, self.splitter, self.seed, self.preprocessor.has_columns
+        )[0]
+        return VerdictCurve(logits, self._labels, self._counts)
 
     def check_labelling(self) -> LabellingCheck:
         # Bias drags every estimate down, so the check takes the one that errs high.

@@ -8,7 +8,7 @@ With p the chance of being positive, and c the chance that a positive was known 
     unreviewed or unsure     1 - c p
 
 Rows are picked for review by what has been seen, so the picking drops out. Verdicts settle c as in capture
-and recapture: where the model is sure, known / (known + found) is c.
+and recapture: among the rows that rank as high as the reviewed ones, known / (known + found) is c.
 """
 
 import math
@@ -24,14 +24,15 @@ from scipy.stats import rankdata
 from pu_core.data.labels import Labels
 from pu_core.evaluation.audit import Count
 
-_BINS = 120
-_CHAINS, _STEPS, _KEPT_EVERY = 100, 240, 12
+_BINS = 80
+_CHAINS, _STEPS, _KEPT_EVERY = 60, 150, 5
+_QUEUE_REACH = 8  # how many times its own length a queue reaches down a later ranking
 _BENDS_AT = (0.2, 0.5, 0.8)  # quantiles of the positives' logits
 
 # Normal priors. A slope is per standard deviation of the logit.
 _LABEL_ODDS = (-1.0, 2.0)
 _HEIGHT = (0.0, 4.0)
-_SLOPE = (1.0, 1.5)
+_SLOPE = (1.4, 0.6)  # an AUC of 0.85, give or take 0.1
 _BEND = 0.4
 TYPICAL_TILT = 0.15  # how far logit c may lean, if known positives are taken to be typical
 FREE_TILT = 2.0
@@ -48,10 +49,6 @@ class VerdictCurve:
     tilt: float = TYPICAL_TILT
     bends: bool = True
 
-    def chances(self, logits: np.ndarray) -> np.ndarray:
-        """The chance that an unlabeled row with such a logit is positive."""
-        return expit(self.unlabeled_logits(logits))
-
     def unlabeled_logits(self, logits: np.ndarray) -> np.ndarray:
         positive, known = self._curves(self._mode[0][None], logits)
         return (positive + log_expit(-known))[0]
@@ -62,31 +59,66 @@ class VerdictCurve:
 
     def remaining(self) -> Count:
         """The positives among the undecided rows."""
-        bins = self._bins
-        return self.positives_among(
-            bins["logit"].to_numpy(), bins["undecided"].to_numpy().round().astype(int)
+        logits, n_rows = (
+            self._bins["logit"].to_numpy(),
+            self._bins["undecided"].to_numpy().round().astype(int),
         )
+        draws = np.sort(self._draws(logits, n_rows))
+        # The guess with the least expected error as a share of all positives. The median would run high.
+        weights = np.cumsum(1 / (draws + self._bins[["known", "found"]].to_numpy().sum()))
+        guess = draws[np.searchsorted(weights, weights[-1] / 2)]
+        return Count(guess, *np.quantile(draws, [0.025, 0.975])).within(int(n_rows.sum()))
 
-    def positives_among(self, logits: np.ndarray, n_rows: np.ndarray) -> Count:
-        """For so many unlabeled rows at each of these logits. The range includes chance."""
+    def positives_among(self, rows: np.ndarray) -> Count:
+        """Among a few of the unlabeled rows."""
+        logits = self.placed[rows]
+        draws = self._draws(logits, np.ones(len(logits), dtype=int))
+        return Count(*np.quantile(draws, [0.5, 0.025, 0.975])).within(len(logits))
+
+    def _draws(self, logits: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
+        """Of the number of positives, with so many unlabeled rows at each of these logits."""
         positive, known = self._curves(self._posterior, logits)
-        draws = np.random.default_rng(0).binomial(n_rows, expit(positive + log_expit(-known))).sum(axis=1)
-        return Count(*np.quantile(draws, [0.5, 0.025, 0.975])).within(int(n_rows.sum()))
+        return np.random.default_rng(0).binomial(n_rows, expit(positive + log_expit(-known))).sum(axis=1)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return np.ones(len(self.logits)) if self.counts is None else self.counts
+
+    @cached_property
+    def placed(self) -> np.ndarray:
+        """The logits, with the rows that a queue picked moved to the top of the unlabeled rows.
+
+        Earlier models picked those, and knew things that this logit does not. Left in place, their many
+        hits would be credited to the unreviewed rows beside them, which doubles what seems to remain.
+        """
+        reviews, rows = self.labels.reviews, np.flatnonzero(self.labels.unlabeled)
+        rows = rows[np.argsort(-self.logits[rows], kind="stable")]
+        counts, queued = self._counts[rows], (reviews.checked & ~reviews.audited)[rows]
+        depths, n_queued = counts.cumsum() - counts / 2, counts[queued].sum()
+        reach = min(_QUEUE_REACH * n_queued, (counts.sum() + n_queued) / 2)
+        queued &= depths < reach
+        if (
+            counts[queued].sum() <= n_queued * (1 + reach / counts.sum()) / 2
+        ):  # they were picked some other way
+            return self.logits
+        order, placed = np.argsort(~queued, kind="stable"), self.logits.copy()
+        placed[rows[order]] = np.interp(counts[order].cumsum() - counts[order] / 2, depths, self.logits[rows])
+        return placed
 
     @cached_property
     def _positives(self) -> np.ndarray:
-        return self.logits[self.labels.labeled | self.labels.reviews.positive]
+        return self.placed[self.labels.labeled | self.labels.reviews.positive]
 
     @cached_property
     def _bins(self) -> pd.DataFrame:
         """Rows of nearly equal logit are pooled, most finely where positives and verdicts lie."""
         labels, reviews, shares = self.labels, self.labels.reviews, np.linspace(0, 1, _BINS // 2)
-        counts = np.ones(len(labels)) if self.counts is None else self.counts
-        telling = self.logits[labels.labeled | reviews.checked]
-        edges = np.union1d(np.quantile(self.logits, shares), np.quantile(telling, shares))
+        logits = self.placed
+        telling = logits[labels.labeled | reviews.checked]
+        edges = np.union1d(np.quantile(logits, shares), np.quantile(telling, shares))
         kinds = {
             "rows": 1,
-            "logit": self.logits,
+            "logit": logits,
             "known": labels.labeled,
             "found": reviews.checked & reviews.positive,
             "negative": reviews.checked & reviews.negative,
@@ -94,8 +126,8 @@ class VerdictCurve:
             "unchecked": labels.unlabeled & ~reviews.checked,
             "undecided": labels.undecided if self.sought is None else labels.undecided & self.sought,
         }
-        table = pd.DataFrame({name: counts * values for name, values in kinds.items()})
-        bins = table.groupby(np.searchsorted(edges, self.logits)).sum()
+        table = pd.DataFrame({name: self._counts * values for name, values in kinds.items()})
+        bins = table.groupby(np.searchsorted(edges, logits)).sum()
         return bins.assign(logit=bins["logit"] / bins["rows"])
 
     @cached_property

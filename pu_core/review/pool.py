@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
 
-from pu_core.data.columns import with_kinds
+from pu_core.data.columns import TEXT, with_kinds
 from pu_core.data.dataset import Dataset
 from pu_core.data.labels import Labels
 from pu_core.data.subsample import at_most
@@ -18,9 +19,11 @@ from pu_core.workspace.results import Results
 _LIKELIEST = 25_000
 _OF_THE_REST = 8_000
 _KNOWN = 3_000
+_MOST_CHARACTERS, _MOST_CHARACTERS_FOR_PAIRS = 30_000_000, 6_000_000  # each takes some seconds
 _MOST_COLUMNS = 100  # of pixels or an encoder's vectors
 
-Preparation = Callable[[np.ndarray], tuple[np.ndarray, sparse.csr_array]]
+T = TypeVar("T")
+RowsTo = Callable[[np.ndarray], T]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,8 @@ class Pool:
     prepared: np.ndarray
     terms: sparse.csr_array
     is_likely: np.ndarray  # for every row of the run
-    prepare: Preparation
+    prepare: RowsTo[np.ndarray]
+    terms_of: RowsTo[sparse.csr_array]
     graph: sparse.csr_array | None  # among all the run's rows
 
     @classmethod
@@ -51,13 +55,16 @@ class Pool:
         if results.model.needs_edges:
             dataset = results.workspace.content.dataset(results.spec.data.unreviewed(), results.table)
         prepare = _preparation(results, rows, dataset)
+        terms, terms_of = _terms(results, rows)
         is_likely = np.bincount(likely, minlength=len(labeled)) > 0
-        return cls(rows, *prepare(rows), is_likely, prepare, dataset.graph if dataset else None)
+        return cls(
+            rows, prepare(rows), terms, is_likely, prepare, terms_of, dataset.graph if dataset else None
+        )
 
     def including(self, rows: np.ndarray) -> Self:
         if not len(new := np.setdiff1d(rows, self.rows)):
             return self
-        prepared, terms = self.prepare(new)
+        prepared, terms = self.prepare(new), self.terms_of(new)
         both = np.concatenate([self.rows, new])
         order = np.argsort(both)
         return replace(
@@ -77,8 +84,9 @@ class Pool:
     def nearest(self, row: int, among: np.ndarray, count: int) -> np.ndarray:
         """The rows most like one, of those that `among` marks."""
         places = np.flatnonzero(among[self.rows])
-        at = np.flatnonzero(self.rows == row)
-        prepared, terms = (self.prepared[at], self.terms[at]) if len(at) else self.prepare(np.array([row]))
+        pool = self.including(np.array([row]))
+        at = np.flatnonzero(pool.rows == row)
+        prepared, terms = pool.prepared[at], pool.terms[at]
         distances = ((self.prepared[places] - prepared) ** 2).mean(axis=1)
         if terms.nnz:  # shared words say more than length does
             distances = (
@@ -87,28 +95,35 @@ class Pool:
         return self.rows[places[np.argsort(distances, kind="stable")[:count]]]
 
 
-def _preparation(results: Results, sample: np.ndarray, linked: Dataset | None) -> Preparation:
-    preprocessor, data = results.model.preprocessor.without_labels(), results.spec.data
+def _preparation(results: Results, sample: np.ndarray, linked: Dataset | None) -> RowsTo[np.ndarray]:
+    preprocessor, features = results.model.preprocessor.without_labels(), results.spec.data.features
     smoothed = preprocessor.row_inputs(linked.inputs, linked.graph) if linked else None
 
-    def inputs_of(rows: np.ndarray) -> pd.DataFrame:
-        return (
-            with_kinds(results.cells(pd.Index(rows)), data.features)
-            if smoothed is None
-            else smoothed.iloc[rows]
-        )
+    def prepare(rows: np.ndarray) -> np.ndarray:
+        if smoothed is not None:
+            return preprocessor.transform(smoothed.iloc[rows])
+        return preprocessor.transform(with_kinds(results.cells(pd.Index(rows)), features))
 
-    transform = preprocessor.transform
-    if not preprocessor.has_columns and min(preprocessor.width, len(sample)) > _MOST_COLUMNS:
-        vectors = transform(inputs_of(sample[at_most(2000, len(sample), 0)]))
-        components = PCA(_MOST_COLUMNS, random_state=0).fit(vectors)
-        scale = float(np.sqrt(components.explained_variance_.mean())) or 1.0
+    if preprocessor.has_columns or min(preprocessor.width, len(sample)) <= _MOST_COLUMNS:
+        return prepare
+    components = PCA(_MOST_COLUMNS, random_state=0).fit(prepare(sample[at_most(2000, len(sample), 0)]))
+    scale = float(np.sqrt(components.explained_variance_.mean())) or 1.0
+    return lambda rows: components.transform(prepare(rows)) / scale
 
-        def transform(rows: object) -> np.ndarray:
-            return components.transform(preprocessor.transform(rows)) / scale
 
-    def prepare(rows: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
-        inputs = inputs_of(rows)
-        return transform(inputs), preprocessor.terms(inputs)
+def _terms(results: Results, sample: np.ndarray) -> tuple[sparse.csr_array, RowsTo[sparse.csr_array]]:
+    """The TF-IDF of the sample's free text, all columns as one, and a way to get that of other rows."""
+    columns = [name for name, kind in results.spec.data.features.items() if kind == TEXT]
 
-    return prepare
+    def texts_of(rows: np.ndarray) -> list[str]:
+        cells = results.cells(pd.Index(rows))[columns].astype("str").fillna("")
+        return [" ".join(own)[: _MOST_CHARACTERS // len(sample)] for own in cells.to_numpy().tolist()]
+
+    texts = texts_of(sample)
+    longest = 2 if sum(map(len, texts)) <= _MOST_CHARACTERS_FOR_PAIRS else 1
+    vectorizer = TfidfVectorizer(ngram_range=(1, longest), sublinear_tf=True, min_df=2, dtype=np.float32)
+    try:
+        terms = sparse.csr_array(vectorizer.fit_transform(texts))
+    except ValueError:  # there is no text, or no word of it recurs
+        return sparse.csr_array((len(sample), 0)), lambda rows: sparse.csr_array((len(rows), 0))
+    return terms, lambda rows: sparse.csr_array(vectorizer.transform(texts_of(rows)))

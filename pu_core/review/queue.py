@@ -18,8 +18,8 @@ from pu_core.review.auditing import pending_rows
 from pu_core.review.pool import Pool
 from pu_core.workspace.results import Results
 
-_TERMS_WEIGHT = 6  # beside 1 for each other learner
-_RUN_SHARE = 0.25
+# The share of the run's own ranking beside the quick blend. The run knows none of the newer verdicts.
+_RUN_SHARE, _RUN_SHARE_FOR_CURVE = 0.2, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +43,12 @@ class Queue:
         merits = by_run
         if labels.reviews.decided.any():
             merits = by_run - 100  # rows outside the pool come last
-            merits[pool.rows] = _mixed(logits.mean, by_run[pool.rows], _RUN_SHARE)
+            merits[pool.rows] = (1 - _RUN_SHARE) * logits.mean + _RUN_SHARE * by_run[pool.rows]
         order = np.flatnonzero(is_open)[np.argsort(-merits[is_open], kind="stable")]
 
         # Scores of rows that the run trained on would set its known positives too high.
-        along = _mixed(logits.out_of_fold, by_run[pool.rows], _RUN_SHARE * results.is_out_of_fold)
+        share = _RUN_SHARE_FOR_CURVE if results.is_out_of_fold else 0.0
+        along = (1 - share) * logits.out_of_fold + share * by_run[pool.rows]
         tilt = TYPICAL_TILT if results.task.has_known_examples else FREE_TILT
         return cls(
             labels,
@@ -58,8 +59,7 @@ class Queue:
 
     def expected_in(self, size: int) -> Count:
         """The positives among the next so many rows."""
-        logits = self.curve.logits[np.isin(self.pool.rows, self.order[:size])]
-        return self.curve.positives_among(logits, np.ones(len(logits), dtype=int))
+        return self.curve.positives_among(np.isin(self.pool.rows, self.order[:size]))
 
     def next_rows(self, results: Results, size: int) -> np.ndarray:
         """It passes over rows that were reviewed since, and those that an audit must show without a score."""
@@ -81,9 +81,3 @@ def _quick_logits(results: Results, pool: Pool, labels: Labels, bag_weights: np.
     return QuickBlend(pool.prepared, pool.terms, positive, negative, bag_weights).logits(
         splitter, results.spec.seed
     )
-
-
-def _mixed(learners: np.ndarray, by_run: np.ndarray, run_share: float) -> np.ndarray:
-    weights = np.array([1, 1, 1, _TERMS_WEIGHT])[: learners.shape[1]]
-    blend = learners / np.maximum(learners.std(axis=0), 1e-6) @ weights
-    return (1 - run_share) * blend / (blend.std() or 1) + run_share * by_run

@@ -1,0 +1,51 @@
+"""A trial as a data set in a workspace, so that the benchmarks review it as users do."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.protocol import Trial
+from pu_core.data.definition import Choices, DatasetDefinition
+from pu_core.data.roles import FEATURE
+from pu_core.data.verdicts import NEGATIVE, POSITIVE
+from pu_core.evaluation.audit import Count
+from pu_core.execution.execute import execute
+from pu_core.io.tables.formats import ReadOptions
+from pu_core.review.verdicts import record
+from pu_core.workspace.datasets.building import Build, next_run
+from pu_core.workspace.datasets.sources import Sources
+from pu_core.workspace.results import Results
+from pu_core.workspace.spec import RunSpec
+from pu_core.workspace.store import Workspace
+
+
+@contextmanager
+def first_run(trial: Trial) -> Iterator[Results]:
+    """`auto` on the trial's rows. The workspace never sees the true classes."""
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace.open(Path(folder))
+        table = trial.train.assign(known=trial.labeled.astype(int)).to_csv(index=False).encode()
+        source = Sources(workspace.content).load([("trial.csv", table)], ReadOptions())
+        choices = Choices(label="known", roles=dict.fromkeys(trial.train, FEATURE))
+        dataset = workspace.datasets.create("trial", DatasetDefinition(source, choices=choices))
+        spec = next_run(dataset, Build("trial", dataset.definition(), workspace.content))
+        yield finished(workspace, replace(spec, seed=trial.seed, device="cpu"))
+
+
+def finished(workspace: Workspace, spec: RunSpec) -> Results:
+    execute(workspace, run := workspace.create_run(spec, claimed=True))
+    return Results(workspace, run)
+
+
+def answer(results: Results, trial: Trial, rows: np.ndarray) -> None:
+    verdicts = np.where(trial.train_truth[results.positions[rows]], POSITIVE, NEGATIVE)
+    record(results, pd.DataFrame({"verdict": verdicts}, rows))
+
+
+def holds(count: Count, truth: float) -> float:
+    return float(count.low <= truth <= count.high)
