@@ -33,7 +33,7 @@ def chromium() -> Iterator[Browser]:
 
 @contextmanager
 def serving(home: Path, command: list[str] | None = None, port: int = 0) -> Iterator[str]:
-    """Serve the workspace `home` on a free port or the given one, from outside the checkout, and give the address."""
+    """Serve the workspace `home` from outside the checkout, by default on a free port. Give its address."""
     with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [*(command or [sys.executable, "-m", "pu_core.cli", "--port"]), str(port)]

@@ -20,14 +20,19 @@ class Folds:
     targets: np.ndarray  # from 0 to 1
     numbers: np.ndarray  # each row's fold
     seed: int
+    weights: np.ndarray | None = None  # a row without weight is only scored
 
     def each(self, work: Callable[[int], T]) -> list[T]:
         """Do the folds side by side. Each uses one thread, so results do not depend on the core count."""
         with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS") or cores())) as threads:
             return list(threads.map(work, range(self.numbers.max() + 1)))
 
-    def training(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
-        return self.prepared[self.numbers != fold], self.targets[self.numbers != fold]
+    def training(self, fold: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The rows, their targets and their weights."""
+        if self.weights is None:
+            return self.prepared[self.numbers != fold], self.targets[self.numbers != fold], None
+        rows = (self.numbers != fold) & (self.weights > 0)
+        return self.prepared[rows], self.targets[rows], self.weights[rows]
 
     def held(self, fold: int) -> np.ndarray:
         return self.prepared[self.numbers == fold]
@@ -39,7 +44,7 @@ class Folds:
         return values
 
     def loss(self, logits: np.ndarray) -> float:
-        return float(np.mean(np.logaddexp(0, logits) - self.targets * logits))
+        return float(np.average(np.logaddexp(0, logits) - self.targets * logits, weights=self.weights))
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,13 @@ _PATIENCE_ROUNDS = 20
 _MOST_ROUNDS = 600
 
 
-def _booster(rows: np.ndarray, targets: np.ndarray, seed: int, **options: Any) -> tuple[Any, Any]:
+def _booster(
+    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, seed: int, **options: Any
+) -> tuple[Any, Any]:
     xgboost = load_xgboost()
-    matrix = xgboost.QuantileDMatrix(rows, targets, max_bin=_BINS, nthread=1)
-    common = {"max_bin": _BINS, "nthread": 1, "base_score": float(np.clip(targets.mean(), 1e-6, 1 - 1e-6))}
+    matrix = xgboost.QuantileDMatrix(rows, targets, weight=weights, max_bin=_BINS, nthread=1)
+    share = float(np.clip(np.average(targets, weights=weights), 1e-6, 1 - 1e-6))
+    common = {"max_bin": _BINS, "nthread": 1, "base_score": share}
     # Boosters share a random state, so one that takes turns with others must reseed.
     return xgboost.Booster({**common, "seed": seed, "seed_per_iteration": True, **options}, [matrix]), matrix
 
@@ -77,7 +80,7 @@ def forest(folds: Folds) -> CrossFit:
 
 def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int, rounds: int) -> Trees:
     """Boosted trees on all rows, for soft targets that carry little noise."""
-    booster, matrix = _booster(prepared, targets, seed, **_boosting(5, 0.1))
+    booster, matrix = _booster(prepared, targets, None, seed, **_boosting(5, 0.1))
     for number in range(rounds):
         booster.update(matrix, number)
     return Trees(booster[:rounds], rounds)

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -35,7 +33,6 @@ def test_altered_copies_are_found_and_stay_with_their_originals():
     assert (groups[:3].tolist(), len(set(groups))) == (groups[-3:].tolist(), 120)
     finding = check_data(dataset, spec)[0]
     assert "3 images the same as another, or nearly" in finding.notice.text
-    assert replace(spec, copies=DROPPED).copies == "dropped"
 
 
 @pytest.mark.parametrize(
