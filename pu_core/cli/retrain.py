@@ -20,5 +20,5 @@ def main(arguments: argparse.Namespace) -> int:
     spec.check(dataset)
     if spec.data.verdicts is None:
         tell("Note", ["This data set has no verdicts yet, so the run is only repeated."])
-    problem = CommandProblem(spec, results.dataset.definition(), dataset, [], check_data(dataset, spec.data))
+    problem = CommandProblem(spec, results.dataset.definition(), dataset, check_data(dataset, spec.data), [])
     return train_and_tell(workspace, problem, RunOutputs.of(arguments.out, arguments.ranking), arguments)

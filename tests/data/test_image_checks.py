@@ -4,6 +4,7 @@ from PIL import Image
 
 from pu_core.data.attachments.joining import with_positive_images
 from pu_core.data.dataset import build_dataset
+from pu_core.data.definition import Choices
 from pu_core.data.findings import check_data, check_originals
 from pu_core.data.roles import profile_columns
 from pu_core.data.spec import make_spec
@@ -33,6 +34,7 @@ def test_altered_copies_are_found_and_stay_with_their_originals():
     assert (groups[:3].tolist(), len(set(groups))) == (groups[-3:].tolist(), 120)
     finding = check_data(dataset, spec)[0]
     assert "3 images the same as another, or nearly" in finding.notice.text
+    assert finding.mend(Choices()).drop_duplicates
 
 
 @pytest.mark.parametrize(

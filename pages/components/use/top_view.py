@@ -28,13 +28,13 @@ def show(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     if len(verdicts):
         column = verdicts.reindex(shown.index, fill_value="").to_frame()
         shown = with_columns(shown.iloc[:, :1], column, shown.iloc[:, 1:])
-        event = show_rows(
-            shown,
-            min(390, 38 + 35 * len(shown)),
-            key=f"list-{results.run.id}-{hash(tuple(shown.index))}",
-            on_select="rerun",
-            selection_mode="multi-row",
-        )
+    event = show_rows(
+        shown,
+        min(390, 38 + 35 * len(shown)),
+        key=f"list-{results.run.id}-{hash(tuple(shown.index))}",
+        on_select="rerun",
+        selection_mode="multi-row",
+    )
     part = f"The first {len(shown)} are shown. " if len(shortlist.rows) > len(shown) else ""
     st.caption(
         f"{part}Known positives and earlier verdicts are left out. {ranking_in_words(shortlist.ranked)} "
