@@ -131,3 +131,37 @@ def test_use(server, workspace, tmp_path):
         assert listed["customer_id"].tolist() == ranking["customer_id"][40:240].tolist()
     tab.double_click("Remove")
     assert len(results.dataset.definition().attachments) == 1
+
+
+def test_review(server, workspace):
+    results = trained(workspace, stored_dataset(workspace, label="bought"))
+    tab = server.open("review")
+    tab.see("The nearest known positives")
+    tab.double_click("Positive")
+    other = tab.second_tab()
+    for each, key, verdict in ((tab, "n", "negative"), (tab, "u", "unsure"), (other, "p", "positive")):
+        each.page.keyboard.press(key)
+        each.see(f": {verdict}.")
+        each.settle()
+    other.page.close()
+    tab.page.keyboard.press("z")
+    tab.see("Taken back.")
+    assert results.dataset.verdicts.entries()["verdict"].tolist() == [
+        "positive",
+        "negative",
+        "unsure",
+        "positive",
+        "cleared",
+    ]
+    tab.settle()
+    tab.page.get_by_placeholder("A note").press_sequentially("pun")  # letters, and no verdicts
+    tab.click("Negative")
+    tab.see(": negative.")
+    assert results.dataset.verdicts.entries()["note"].tolist()[5:] == ["pun"]
+
+    tab.click("Measure")
+    tab.double_click("Start the audit")
+    tab.click("Positive")
+    for each in server.in_each_way(tab):
+        each.see("1 of 200 answered")
+    assert len(results.audits()) == 1

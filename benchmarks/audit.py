@@ -1,0 +1,91 @@
+"""An audit of 200 with few or biased known positives: its ranges, and the model that learns from it.
+
+python -m benchmarks.audit --data DIR [--draws N]
+"""
+
+import argparse
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import scarce
+from benchmarks.protocol import Trial, add_arguments, print_means, trials
+from benchmarks.reviewing import answer, finished, first_run, holds
+from pu_core.data.labels import Labels
+from pu_core.evaluation.audit import Count, draw
+from pu_core.evaluation.metrics import auc
+from pu_core.ranking.measured import measured_forecast
+from pu_core.ranking.ranked import RankedRows
+from pu_core.review.auditing import USUAL_SIZE, AuditPlan, pending_rows
+from pu_core.review.retraining import with_all_verdicts
+from pu_core.workspace.audited import Audited
+from pu_core.workspace.results import Results
+
+_LIST_SIZE = 500
+
+
+def answered_audit(plan: AuditPlan, truth: np.ndarray, rng: np.random.Generator) -> Labels:
+    labels = plan.ranked.results.labels
+    strata, drawn = labels.reviews.strata.copy(), np.zeros(len(truth), dtype=bool)
+    strata[plan.rows], drawn[plan.rows[draw(plan.strata, USUAL_SIZE, rng)]] = plan.strata, True
+    verdicts = {"positive": drawn & truth, "negative": drawn & ~truth}
+    return labels.with_reviews(replace(labels.reviews, **verdicts, strata=strata, audited=drawn))
+
+
+def judge_audit(ranked: RankedRows, labels: Labels, trial: Trial) -> dict[str, float]:
+    audited, truth = Audited(ranked.results, labels), trial.train_truth
+    scores = ranked.results.rows["unseen_score"].to_numpy()
+    flagged = scores >= ranked.results.model.threshold
+    true_metrics = {"auc": auc(scores, truth), "recall": flagged[truth].mean()}
+    if flagged.any():
+        true_metrics["precision"] = truth[flagged].mean()
+    facts = trial.judge(audited.task.prior)
+    for key, true_value in true_metrics.items():
+        low, high = audited.metrics.intervals[key]
+        facts[f"range holds the {key}"] = float(low <= true_value <= high)
+    finds = Count(*measured_forecast(ranked, audited, _LIST_SIZE).finds)
+    return facts | {
+        "range holds a list's finds": holds(finds, truth[ranked.ranking.index[:_LIST_SIZE]].sum())
+    }
+
+
+def judge_model(results: Results, trial: Trial, when: str) -> dict[str, float]:
+    scores = results.model.predict_proba(trial.test)[:, 1]
+    return {
+        f"accuracy {when}": float(((scores >= results.model.threshold) == trial.test_truth).mean()),
+        f"AUC {when}": auc(scores, trial.test_truth),
+    }
+
+
+def measure(trial: Trial, n_draws: int) -> dict[str, float]:
+    with first_run(trial) as results:
+        ranked, rng = RankedRows(results), np.random.default_rng([trial.seed, 1])
+        plan = AuditPlan.of(ranked)
+        draws = [
+            judge_audit(ranked, answered_audit(plan, trial.train_truth, rng), trial) for _ in range(n_draws)
+        ]
+        facts = {f"{key} before": value for key, value in trial.judge(results.task.prior).items()}
+        facts |= pd.DataFrame(draws).mean().to_dict() | judge_model(results, trial, "before")
+        plan.start(USUAL_SIZE)
+        answer(results, trial, pending_rows(results))
+        return facts | judge_model(finished(results.workspace, with_all_verdicts(results)), trial, "after")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("--draws", type=int, default=100, help="audits for each table, seed and labelling")
+    arguments = parser.parse_args()
+    rows = []
+    for whole in trials(arguments):
+        for trial in (scarce.few(whole), scarce.biased(whole)):
+            rows.append({"name": "auto", **trial.key, **measure(trial, arguments.draws)})
+            print(rows[-1], file=sys.stderr)
+    for scenario, results in pd.DataFrame(rows).groupby("scenario", sort=False):
+        print_means(str(scenario), results)
+
+
+if __name__ == "__main__":
+    main()

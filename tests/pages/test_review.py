@@ -1,0 +1,94 @@
+import pandas as pd
+import pytest
+
+from pu_core.ranking.ranked import RankedRows
+from pu_core.review.auditing import pending_rows
+from pu_core.workspace.results import Results
+from tests.pages.driving import click, figures, labelled, text_of, upload
+from tests.problems import circles, customers, finished_run, give, readers, stored_dataset, trained
+
+
+@pytest.fixture
+def results(workspace):
+    return trained(workspace, stored_dataset(workspace, customers(900), label="bought", roles={"truth": "truth"}))
+
+
+def test_verdicts_by_click_with_a_note_and_undo(visit, results):
+    app = visit("review")
+    labelled(app.text_input, "Note").set_value("called her")
+    for label in ("Positive", "Negative", "Unsure", "Undo"):
+        click(app, label)
+    verdicts = results.verdicts()
+    assert verdicts[["verdict", "note", "picked"]].to_numpy().tolist() == [
+        ["positive", "called her", "queue"],
+        ["negative", "", "queue"],
+    ]
+    assert verdicts.index[0] == RankedRows(results).ranking.index[0]
+
+
+def test_a_stale_tab_judges_the_row_that_it_shows(visit, results):
+    first, second = visit("review"), visit("review")
+    click(first, "Positive")
+    click(first, "Positive")
+    click(second, "Unsure")
+    top = RankedRows(results).ranking.index[0]
+    assert results.dataset.verdicts.entries()["verdict"].tolist() == ["positive", "positive", "unsure"]
+    assert results.verdicts()["verdict"][top] == "unsure"
+
+
+def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(visit, results):
+    ids = RankedRows(results).ranking["customer_id"][:2]
+    app = upload(visit("review"), "Your list", "a.csv", pd.DataFrame({"customer_id": ids, "verdict": ["y", "hm"]}))
+    assert "data row 2" in text_of(app.error)
+    assert results.verdicts().empty
+    upload(app, "Your list", "a.csv", pd.DataFrame({"customer_id": ids, "verdict": ["yes", "no"]}))
+    assert len(results.verdicts()) == 2
+    click(app, "Undo")
+    assert results.verdicts().empty
+
+
+def test_an_audit_replaces_the_estimates_on_every_page_until_it_is_discarded(visit, results, workspace):
+    trained(workspace, results.dataset, "biased")
+    pages = {"train": {"view": "watch"}, "use": {}, "compare": {"view": "all"}}
+
+    def audited_pages():
+        apps = {page: visit(page, run=results.run.id, **view) for page, view in pages.items()}
+        said = {page: text_of([*app.caption, *app.markdown]) for page, app in apps.items()}
+        return [page for page in pages if "audit of 200" in said[page]]
+
+    app = click(visit("review", run=results.run.id), "Answer the next 50")
+    assert int(figures(app)["Found"]) > 45
+    app = visit("review", run=results.run.id, view="audit")
+    assert "checking 200 should give a range" in text_of(app.markdown)
+    click(app, "Start the audit")
+    assert (len(pending_rows(results)), audited_pages()) == (200, [])
+    click(app, "Answer the audit")
+    assert "The audit is finished" in text_of(app.success)
+    assert audited_pages() == list(pages)
+    click(app, "Discard this audit")
+    assert (len(results.verdicts()), audited_pages()) == (250, [])
+
+
+@pytest.mark.parametrize("kind", ["text", "graph", "double"])
+def test_every_kind_of_data_can_be_reviewed_and_audited(visit, workspace, kind):
+    table, edges = circles() if kind == "graph" else (readers() if kind == "double" else customers(), None)
+    if kind == "text":
+        words = table["truth"].map({1: "would like to order", 0: "please do not call"})
+        table["said"] = [f"<b>Dear</b> team {row}, I {text} again this week" for row, text in words.items()]
+    results = Results(workspace, finished_run(workspace, table, "auto", edges=edges))
+    app = click(click(visit("review"), "Unsure"), "Answer the next 50")
+    assert int(figures(app)["Found"]) > 30
+    app = click(click(visit("review", view="audit"), "Start the audit"), "Negative")
+    click(app, "Answer the audit")
+    assert "By the audit" in text_of(app.caption)
+    assert len(results.verdicts()) == 251
+    for page, view in (("review", "verdicts"), ("use", "list"), ("train", "watch")):
+        assert not visit(page, view=view).error
+    assert trained(workspace, results.dataset, "auto").labels.reviews.has_audit
+
+
+def test_when_every_row_is_reviewed_the_page_says_so(visit, results):
+    give(results, RankedRows(results).ranking.index, "negative")
+    app = visit("review")
+    assert (figures(app)["Still hidden"], figures(app)["Found 90%?"]) == ("0", "Yes")
+    assert "nothing to audit" in text_of(visit("review", view="audit").info)
