@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
@@ -12,17 +13,18 @@ from pu_core import notices
 from pu_core.crossfit import smooth, trees
 from pu_core.crossfit.blend import blend_weights
 from pu_core.crossfit.folds import CrossFit, Folds
+from pu_core.crossfit.from_verdicts import VerdictLearners
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.roles import LOYALTY
-from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, ClassPriors, GivenPrior
-from pu_core.data.subsample import stratified_subsample
+from pu_core.data.sampling import GivenPrior
+from pu_core.data.subsample import weighted_subsample
 from pu_core.data.tasks import Task
-from pu_core.evaluation.metrics import auc, log_loss
+from pu_core.evaluation.metrics import auc
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse
-from pu_core.priors.recommended import recommended
-from pu_core.priors.scaled_sigmoid import ScaledSigmoid
+from pu_core.priors.calibration import Calibration, WeightedRows
+from pu_core.priors.reviewed import covers_ranking
 from pu_core.scorers import Product, Scorer, Stack
 from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
@@ -58,6 +60,9 @@ class Auto(PUClassifier):
     logits z, and the curve P(s = 1 | z) = c * sigmoid(a z + b) is fitted to the blend. Its level c is the
     label frequency, which gives the prior, and sigmoid(a z + b) is the chance of being positive. A second
     pass then learns from those chances as soft labels.
+
+    With verdicts, finds count as positives for the learners, two more learners train on the rows whose class
+    is known, and the curve and the prior are fitted to the verdicts.
 
     Every choice is made on out-of-fold scores, so it needs no validation rows and no prior. The recipe is
     this project's own; it follows Elkan and Noto 2008 in modelling s, and rescaling by c.
@@ -138,26 +143,39 @@ class Auto(PUClassifier):
         # By the whole table, so that the model that is measured is of the kind that is exported.
         large = on_table and problem.rows.max() >= _ROWS_OF_EACH
         learners = _ON_LARGE_TABLES if large else _ON_TABLES if on_table else _ON_VECTORS
-        rows = stratified_subsample(problem.labeled, _ROWS_OF_EACH, problem.seed)
-        sample, last = problem.take(rows), len(learners) + 1
-        folds = Folds(sample.prepared, sample.labeled.astype(float), sample.folds(self.folds), problem.seed)
+        sample = WeightedRows(
+            problem.labels, *weighted_subsample(problem.labels, _ROWS_OF_EACH, problem.seed)
+        )
+        taught, reviews = problem.take(sample.rows).with_finds_labeled(), sample.labels.reviews
+        folds = Folds(taught.prepared, taught.labeled.astype(float), taught.folds(self.folds), problem.seed)
+        last = len(learners) + 1 + int(reviews.negative.any())
 
         fits: dict[str, CrossFit] = {}
-        for name, learn in learners.items():
+        for number, (name, learn) in enumerate(learners.items(), start=1):
             fits[name] = learn(folds)
-            step, logits, shift = _calibrated_blend(fits, problem, rows, last)
+            blend = _Blend.of(fits, taught.labeled)
+            step, calibration = blend.calibrated(problem, sample, number, last)
             yield step
             if time.monotonic() > deadline:
-                problem.notices.append(notices.out_of_time(len(fits), last))
+                problem.notices.append(notices.out_of_time(number, last))
                 return
 
+        if reviews.negative.any():
+            on_verdicts = VerdictLearners(folds, sample.labels, covers_ranking(blend.logits, sample.labels))
+            step, calibration = blend.joined_by(on_verdicts, on_table).calibrated(
+                problem, sample, last - 1, last
+            )
+            yield step
+
         # Soft labels carry less noise than the labels, in which hidden positives count as negatives.
-        targets = np.where(sample.labeled, 1.0, expit(logits))
+        targets = np.where(taught.labeled | reviews.negative, taught.labeled, calibration.if_unlabeled)
+        fair = ~reviews.apart  # negatives that were collected apart would lower every score
         second: Scorer = (
-            trees.distilled(sample.prepared, targets, problem.seed, 300 if large else 120)
+            trees.distilled(taught.prepared[fair], targets[fair], problem.seed, 300 if large else 120)
             if on_table
-            else smooth.linear(replace(folds, targets=targets)).scorer
+            else smooth.linear(replace(folds, targets=targets, weights=1.0 * fair)).scorer
         )
+        shift = calibration.shift
         scorer = (
             Stack([second], [1.0], shift) if large else Stack([step.scorer, second], [0.5, 0.5], shift / 2)
         )
@@ -166,52 +184,59 @@ class Auto(PUClassifier):
         yield replace(step, number=last, scorer=scorer, tried=tried)
 
 
-def _label_frequency(share: float, labeled: np.ndarray) -> float:
-    return min(ClassPriors(share, float(labeled.mean()), CASE_CONTROL).label_frequency, 0.9999)
+@dataclass(frozen=True, eq=False)
+class _Blend:
+    fits: dict[str, CrossFit]
+    weights: np.ndarray
+    positive: np.ndarray  # known or found
+
+    @classmethod
+    def of(cls, fits: dict[str, CrossFit], positive: np.ndarray) -> Self:
+        weights = blend_weights(_columns(fits), positive)[0]
+        return cls(dict(fits), weights if weights.any() else np.full(len(fits), 1 / len(fits)), positive)
+
+    @property
+    def logits(self) -> np.ndarray:
+        return _columns(self.fits) @ self.weights
+
+    def joined_by(self, learners: VerdictLearners, has_columns: bool) -> Self:
+        fits = learners.fit(has_columns)
+        summed = _columns(fits).sum(axis=1)
+        scale = self.logits.std() / max(summed.std(), 1e-3)
+        share = learners.share_beside(self.logits, scale * summed)
+        weights = np.append((1 - share) * self.weights, np.full(len(fits), share * scale))
+        return replace(self, fits=self.fits | fits, weights=weights)
+
+    def calibrated(
+        self, problem: Problem, sample: WeightedRows, number: int, last: int
+    ) -> tuple[Step, Calibration]:
+        given = None if problem.task is None else problem.priors.unlabeled_prior
+        curve = sample.calibrate(self.logits, _columns(self.fits)[:, 0], given)
+        used = {
+            fit.scorer: float(curve.slope * weight)
+            for fit, weight in zip(self.fits.values(), self.weights, strict=True)
+            if weight
+        }
+        out_of_fold = np.full(len(problem.labeled), np.nan)
+        out_of_fold[sample.rows] = expit(curve.slope * self.logits + curve.offset)
+        step = Step(
+            number,
+            last,
+            Stack(list(used), list(used.values()), curve.offset),
+            {"out_of_fold_loss": curve.loss},
+            prior=curve.found.as_prior(problem.labels) if curve.found else None,
+            tried=self._tried(),
+            out_of_fold_scores=out_of_fold,
+        )
+        return step, curve
+
+    def _tried(self) -> list[LearnerReport]:
+        members = [
+            LearnerReport(name, fit.choice, auc(fit.logits, self.positive), float(weight))
+            for (name, fit), weight in zip(self.fits.items(), self.weights / self.weights.sum(), strict=True)
+        ]
+        return [*members, LearnerReport("Their blend", "calibrated", auc(self.logits, self.positive))]
 
 
-def _calibrated_blend(
-    fits: dict[str, CrossFit], problem: Problem, rows: np.ndarray, last: int
-) -> tuple[Step, np.ndarray, float]:
-    """The step; for `rows`, the logit of being positive if unlabeled; the shift in it to the population's."""
-    labeled, columns = problem.labeled[rows], np.column_stack([fit.logits for fit in fits.values()])
-    weights = blend_weights(columns, labeled)[0]
-    weights = weights if weights.any() else np.full(len(fits), 1 / len(fits))
-    blended = columns @ weights
-    found = recommended(blended, columns[:, 0], labeled) if problem.task is None else None
-    share = found.value if found else problem.priors.unlabeled_prior
-    frequency = _label_frequency(share, labeled)
-    slope, offset = ScaledSigmoid(blended, labeled).curve(frequency)
-    stacked = slope * blended + offset
-
-    # The curve describes the rows as they are stacked; a shift moves it to the population.
-    shift = to_unlabeled = float(np.log1p(-frequency))
-    if problem.labels.sampling == SINGLE_SAMPLE:
-        shift -= float(np.log1p(-_label_frequency(share, problem.labeled)))
-    used = {
-        fit.scorer: float(slope * weight)
-        for fit, weight in zip(fits.values(), weights, strict=True)
-        if weight
-    }
-    out_of_fold = np.full(len(problem.labeled), np.nan)
-    out_of_fold[rows] = expit(stacked + shift)
-    step = Step(
-        len(fits),
-        last,
-        Stack(list(used), list(used.values()), offset + shift),
-        {"out_of_fold_loss": log_loss(frequency * expit(stacked), labeled)},
-        prior=found.as_prior(problem.labels) if found else None,
-        tried=_tried(fits, weights, blended, labeled),
-        out_of_fold_scores=out_of_fold,
-    )
-    return step, stacked + to_unlabeled, shift
-
-
-def _tried(
-    fits: dict[str, CrossFit], weights: np.ndarray, blended: np.ndarray, labeled: np.ndarray
-) -> list[LearnerReport]:
-    members = [
-        LearnerReport(name, fit.choice, auc(fit.logits, labeled), float(weight))
-        for (name, fit), weight in zip(fits.items(), weights / weights.sum(), strict=True)
-    ]
-    return [*members, LearnerReport("Their blend", "calibrated", auc(blended, labeled))]
+def _columns(fits: dict[str, CrossFit]) -> np.ndarray:
+    return np.column_stack([fit.logits for fit in fits.values()])

@@ -23,7 +23,7 @@ from pu_core.priors.kernel_mean import kernel_mean
 from pu_core.priors.labelling import LabellingCheck, check_labelling
 from pu_core.priors.proportion import MixtureProportion, bootstrapped
 from pu_core.priors.recommended import recommended
-from pu_core.priors.reviewed import has_enough_verdicts, reviewed_share
+from pu_core.priors.reviewed import curve_along, has_enough_verdicts, reviewed_share
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.priors.tice import tice
 from pu_core.priors.verdict_curve import VerdictCurve
@@ -69,7 +69,7 @@ class Evidence:
         logits = quick_logits(
             self.prepared, positive, self.splitter, self.seed, self.preprocessor.has_columns
         )[0]
-        return VerdictCurve(logits, self._labels, self._counts)
+        return curve_along(logits, self._labels, self._counts)
 
     def check_labelling(self) -> LabellingCheck:
         # Bias drags every estimate down, so the check takes the one that errs high.

@@ -199,7 +199,7 @@ def normal_scores(scores: np.ndarray) -> np.ndarray:
     return ndtri((rankdata(scores) - 0.5) / len(scores))
 
 
-def shift_to_share(logits: np.ndarray, share: float) -> float:
+def shift_to_share(logits: np.ndarray, share: float, weights: np.ndarray | None = None) -> float:
     """What must be added to logits for their chances to have this mean."""
     wanted = min(max(share, 1e-6), 1 - 1e-6)
-    return float(brentq(lambda shift: expit(logits + shift).mean() - wanted, -200, 200))
+    return float(brentq(lambda shift: np.average(expit(logits + shift), weights=weights) - wanted, -200, 200))

@@ -1,0 +1,91 @@
+"""From a blend's out-of-fold logits to the chance of being positive, and to the prior if none is given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, ClassPriors
+from pu_core.evaluation.metrics import log_loss
+from pu_core.priors.proportion import MixtureProportion
+from pu_core.priors.recommended import recommended
+from pu_core.priors.reviewed import curve_along, has_enough_verdicts, reviewed_share
+from pu_core.priors.scaled_sigmoid import ScaledSigmoid
+from pu_core.priors.verdict_curve import shift_to_share
+
+_LEAST_SLOPE = 0.01  # 0 would lose the ranking
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """`slope * logit + offset` is the logit of being positive, for a row of the population."""
+
+    slope: float
+    offset: float
+    if_unlabeled: np.ndarray  # each row's chance of being positive, if it is unlabeled
+    shift: float  # from the logit in the rows as they are stacked, to that in the population
+    loss: float
+    found: MixtureProportion | None
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedRows:
+    """Some rows of a problem, and how many each stands for."""
+
+    all_labels: Labels
+    rows: np.ndarray
+    counts: np.ndarray
+
+    @property
+    def labels(self) -> Labels:
+        return self.all_labels.take(self.rows)
+
+    def calibrate(self, blended: np.ndarray, linear: np.ndarray, share: float | None) -> Calibration:
+        """`share` is that of positives among the unlabeled rows, if it is given."""
+        if has_enough_verdicts(self.all_labels):
+            return self._by_verdicts(blended, share)
+        return self._by_known_positives(blended, linear, share)
+
+    def _by_known_positives(
+        self, blended: np.ndarray, linear: np.ndarray, share: float | None
+    ) -> Calibration:
+        fair, found = ~self.labels.reviews.apart, None
+        labeled = self.labels.labeled[fair]
+        if share is None:
+            found = recommended(blended[fair], linear[fair], labeled)
+            share = found.value
+        frequency = _label_frequency(share, float(labeled.mean()))
+        slope, offset = ScaledSigmoid(blended[fair], labeled).curve(frequency)
+        stacked = slope * blended + offset
+
+        # The curve describes the rows as they are stacked; a shift moves it to the population.
+        shift = to_unlabeled = float(np.log1p(-frequency))
+        if self.all_labels.sampling == SINGLE_SAMPLE:
+            shift -= float(np.log1p(-_label_frequency(share, self.all_labels.labeled_share)))
+        loss = log_loss(frequency * expit(stacked[fair]), labeled)
+        return Calibration(slope, offset + shift, expit(stacked + to_unlabeled), shift, loss, found)
+
+    def _by_verdicts(self, blended: np.ndarray, share: float | None) -> Calibration:
+        labels, found = self.labels, None
+        if share is None:
+            found = reviewed_share(self.all_labels, lambda: curve_along(blended, labels, self.counts))
+            share = found.value
+        prior = MixtureProportion(share, share, share).as_prior(self.all_labels).value
+        curve = curve_along(blended, labels, self.counts, bends=False)
+        unlabeled = curve.unlabeled_logits(blended)
+        if_unlabeled = expit(unlabeled + shift_to_share(unlabeled, share, self.counts * labels.unlabeled))
+
+        population = curve.table_logits(blended) if labels.sampling == SINGLE_SAMPLE else unlabeled
+        slope = max(float(np.cov(blended, population)[0, 1] / (blended.var(ddof=1) or 1)), _LEAST_SLOPE)
+        offset = shift_to_share(slope * blended, prior, self.counts * labels.population)
+        fair = ~labels.reviews.apart
+        stacked_share = np.where(labels.labeled, 1, if_unlabeled)[fair].mean()
+        shift = offset - shift_to_share(slope * blended[fair], stacked_share)
+        checked = labels.reviews.checked
+        loss = log_loss(if_unlabeled[checked], labels.reviews.positive[checked])
+        return Calibration(slope, offset, if_unlabeled, shift, loss, found)
+
+
+def _label_frequency(share: float, labeled_share: float) -> float:
+    return min(ClassPriors(share, labeled_share, CASE_CONTROL).label_frequency, 0.9999)
