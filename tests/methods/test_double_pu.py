@@ -184,11 +184,11 @@ def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(workspace)
     np.testing.assert_allclose(places, [[-2, -1], [0, 2.5], [2, 0]], atol=0.5)
 
 
-def test_someone_known_to_be_loyal_ranks_last_even_if_not_known_to_be_interested(workspace):
+def test_someone_known_to_be_loyal_is_on_no_list_even_if_not_known_to_be_interested(workspace):
     table = readers()
     outside = table.index[(table["truth"] == 1) & (table["bought"] == 0)][:20]
     table.loc[outside, "card"] = 1
     ranking = RankedRows(
         Results(workspace, finished_run(workspace, table, "double-pu", prior=0.5, loyal_prior=0.2))
     ).ranking
-    assert set(ranking.index[-20:]) == set(outside)
+    assert set(ranking.index) == set(table.index[table["bought"] == 0]) - set(outside)

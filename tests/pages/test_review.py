@@ -10,7 +10,9 @@ from tests.problems import circles, customers, finished_run, give, readers, stor
 
 @pytest.fixture
 def results(workspace):
-    return trained(workspace, stored_dataset(workspace, customers(900), label="bought", roles={"truth": "truth"}))
+    return trained(
+        workspace, stored_dataset(workspace, customers(900), label="bought", roles={"truth": "true class"})
+    )
 
 
 def test_verdicts_by_click_with_a_note_and_undo(visit, results):
@@ -38,7 +40,9 @@ def test_a_stale_tab_judges_the_row_that_it_shows(visit, results):
 
 def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(visit, results):
     ids = RankedRows(results).ranking["customer_id"][:2]
-    app = upload(visit("review"), "Your list", "a.csv", pd.DataFrame({"customer_id": ids, "verdict": ["y", "hm"]}))
+    app = upload(
+        visit("review"), "Your list", "a.csv", pd.DataFrame({"customer_id": ids, "verdict": ["y", "hm"]})
+    )
     assert "data row 2" in text_of(app.error)
     assert results.verdicts().empty
     upload(app, "Your list", "a.csv", pd.DataFrame({"customer_id": ids, "verdict": ["yes", "no"]}))
@@ -84,7 +88,7 @@ def test_every_kind_of_data_can_be_reviewed_and_audited(visit, workspace, kind):
     assert len(results.verdicts()) == 251
     for page, view in (("review", "verdicts"), ("use", "list"), ("train", "watch")):
         assert not visit(page, view=view).error
-    assert trained(workspace, results.dataset, "auto").labels.reviews.has_audit
+    assert trained(workspace, results.dataset, "auto").spec.data.audit
 
 
 def test_when_every_row_is_reviewed_the_page_says_so(visit, results):

@@ -50,7 +50,7 @@ def test_a_queue_then_an_audit_then_a_better_model(truth, command):
 
     facts = command(f"review {run} --answers done.csv --out batch.csv --audit --json")
     assert (facts["reviewed"], facts["found"], facts["batch"]) == (50, truth[queued].sum(), 200)
-    assert facts["found"] > 35
+    assert facts["found"] > 3 * 50 * truth.mean()
     drawn = fill("batch.csv", truth)
     assert not set(drawn) & set(queued)
 
@@ -61,8 +61,8 @@ def test_a_queue_then_an_audit_then_a_better_model(truth, command):
 
     again = command(f"retrain {run} --out again.pumodel --ranking best.csv --json")
     assert (first["basis"], again["basis"]) == ("typical-positives", "audit")
-    assert first["prior"]["high"] < 0.24 < again["prior"]["high"]
-    assert again["prior"]["value"] == pytest.approx(0.25, abs=0.04)
+    assert first["prior_range"][1] < 0.24 < again["prior_range"][1]
+    assert again["prior"] == pytest.approx(0.25, abs=0.04)
     assert set(pd.read_csv("best.csv")["id"]) == set(truth.index) - {*queued, *drawn}
     command(f"report {run} --out report.html")
     assert "audit of 200" in Path("report.html").read_text(encoding="utf-8")
@@ -87,7 +87,7 @@ def test_with_every_row_reviewed_nothing_remains(truth, command):
     facts = command(f"review {run} --answers done.csv --out batch.csv --audit --json")
     assert (facts["found"], facts["remaining"]["high"], facts["batch"]) == (truth.sum(), 0, 0)
     assert facts["found_90_percent"] == "yes"
-    assert command(f"retrain {run} --out again.pumodel --json")["prior"]["value"] == pytest.approx(
+    assert command(f"retrain {run} --out again.pumodel --json")["prior"] == pytest.approx(
         1 - (~truth).sum() / 2000
     )
 
@@ -103,10 +103,10 @@ def test_a_malformed_file_changes_nothing_and_unrecorded_work_is_not_overwritten
 
 @pytest.mark.parametrize("form", ["ids", "rows"])
 def test_negatives_stay_off_the_list_and_leave_the_prior_alone(truth, command, form):
-    plain, named = command(TRAIN)["prior"]["value"], truth.index[~truth][:500]
+    plain, named = command(TRAIN)["prior"], truth.index[~truth][:500]
     table = pd.read_csv("shop.csv").set_index("id").loc[named].drop(columns="bought")
     listed = table[[]] if form == "ids" else (table + 0.0005).set_axis("new-" + named)
     listed.to_csv("no.csv", index_label="id")
     facts = command(f"{TRAIN} --negatives no.csv --ranking best.csv")
-    assert facts["prior"]["value"] == pytest.approx(plain, abs=0.03)
+    assert facts["prior"] == pytest.approx(plain, abs=0.03)
     assert set(pd.read_csv("best.csv")["id"]) == set(truth.index) - set(listed.index)
