@@ -24,8 +24,7 @@ VIEWS = {SET_UP: "New run", WATCH: "Watch", ALL_RUNS: "All runs"}
 def list_runs(workspace: Workspace, first: str | None) -> None:
     st.caption(
         "Tick a run to open it. Figures are each run's own estimates, without any audit. They rest on its "
-        "prior, "
-        "so compare them only between runs with the same data and prior."
+        "prior, so compare them only between runs with the same data and prior."
     )
     grouped: dict[str | None, list[Run]] = {first: []}
     for run in workspace.runs():

@@ -23,6 +23,7 @@ from pu_core.workspace.run import FORMAT
 from pu_core.workspace.saved_spec import on_new_data
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
+from pu_core.workspace.trash import Trash
 from tests.problems import built
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -132,3 +133,15 @@ def test_a_migration_that_is_killed_at_any_write_loses_nothing(tmp_path, monkeyp
             assert all((folder / name).read_bytes() == archive.read(name) for name in stored)
         assert contents(Workspace.open(folder)) == expected
     assert allowed > 4
+
+
+def test_a_stored_data_set_keeps_its_choices_exclusions_verdicts_audit_and_trash(tmp_path):
+    workspace, _ = unpacked(3, tmp_path)
+    results = Results(workspace, workspace.runs()[-1])
+    definition = results.dataset.definition()
+    assert (definition.choices.label, len(definition.attachments)) == ("bought", 1)
+    assert RankedRows(results).excluded.sum() == 5
+    assert results.verdicts()["picked"].value_counts().to_dict() == {"audit": 30, "queue": 3}
+    assert results.verdicts()["note"].iloc[0] == "a note"
+    assert RunFigures.of(results).audited.size == 30
+    assert len(Trash(workspace).items()) == 1

@@ -141,17 +141,17 @@ def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
     assert auc(prepared[:, -1], labeled) < 0.55 < auc(features.transform(inputs)[:, -1], labeled)
 
 
-def test_every_figure_says_its_footing_and_the_report_its_calibration(workspace):
+def test_every_figure_says_its_basis_and_the_report_its_calibration(workspace):
     results = Results(workspace, finished_run(workspace, SHOP, "nnpu"))
-    assert [figure.label for figure in metrics_for(results.task) if figure.basis == "measured"] == [
+    assert [figure.label for figure in metrics_for(results.task) if "typical" in figure.basis] == [
         "Recall",
         "Lift",
     ]
     assert [
         note.split(";")[0] for *_, note in forecast_cards(Shortlist(RankedRows(results), 50).forecast)
     ] == [
-        "Measured",
-        "Measured",
+        "If known positives are typical",
+        "If known positives are typical",
         "Rests on the prior",
     ]
     assert b"not calibrated probabilities" in report_bytes(Shortlist(RankedRows(results), 50))

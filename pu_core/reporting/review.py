@@ -26,7 +26,7 @@ def in_range(count: Count) -> str:
 def progress_cards(progress: ReviewProgress, noun: str) -> list[tuple[str, str, str]]:
     """Each headline figure's name, its value and what it rests on."""
     unsure = f", {progress.unsure:,} of them unsure" if progress.unsure else ""
-    basis = "By the audit" if progress.basis == BY_AUDIT else "If known positives are typical"
+    basis = "by the audit" if progress.basis == BY_AUDIT else "if known positives are typical"
     least, most = progress.found_share
     share = f"{math.floor(100 * least)}% to {math.ceil(100 * most)}%" if most > least else f"{most:.0%}"
     size = min(BATCH_SIZE, progress.unreviewed)
@@ -35,7 +35,7 @@ def progress_cards(progress: ReviewProgress, noun: str) -> list[tuple[str, str, 
         (
             "Still hidden",
             in_range(progress.remaining),
-            f"{basis}; best guess {rounded(progress.remaining.value)}",
+            f"About {rounded(progress.remaining.value)}, {basis}",
         ),
         (
             f"In the next {size}" if size else "In the queue",

@@ -157,8 +157,8 @@ def test_runs_that_share_a_worker_read_prepare_and_estimate_once(workspace, monk
             run := workspace.create_run(spec_for(workspace, method=method), claimed=True),
             cache=cache,
         )
-    # For the prior, for the training rows, and for all rows.
-    assert sorted(calls) == ["dataset", "estimate", *["for_training"] * 3]
+    # The trial fit and the final fit each have a prior, and prepare rows for that and for themselves.
+    assert sorted(calls) == ["dataset", *["estimate"] * 2, *["for_training"] * 4]
     assert Results(workspace, run).rows.equals(Results(workspace, finished_run(workspace, method="spy")).rows)
 
 

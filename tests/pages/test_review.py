@@ -84,7 +84,7 @@ def test_every_kind_of_data_can_be_reviewed_and_audited(visit, workspace, kind):
     assert int(figures(app)["Found"]) > 30
     app = click(click(visit("review", view="audit"), "Start the audit"), "Negative")
     click(app, "Answer the audit")
-    assert "By the audit" in text_of(app.caption)
+    assert "by the audit" in text_of(app.caption)
     assert len(results.verdicts()) == 251
     for page, view in (("review", "verdicts"), ("use", "list"), ("train", "watch")):
         assert not visit(page, view=view).error

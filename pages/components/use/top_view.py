@@ -37,7 +37,8 @@ def show(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     )
     part = f"The first {len(shown)} are shown. " if len(shortlist.rows) > len(shown) else ""
     st.caption(
-        f"{part}Known positives and earlier verdicts are left out. {ranking_in_words(shortlist.ranked)} "
+        f"{part}Known positives, and rows that were judged before this run, are left out. "
+        f"{ranking_in_words(shortlist.ranked)} "
         f"{calibration_in_words(results.model)} “predicted” is the model's own yes (1) or no (0). "
         "Tick the rows that you have checked, to give your verdict."
     )
