@@ -52,7 +52,7 @@ def pick_runs(workspace: Workspace, runs: list[Run]) -> list[Run]:
         "Comparison",
         groups,
         None if shown is None else 0,
-        describe,
+        told_apart({name: describe(name) for name in groups}).__getitem__,
         label_visibility="collapsed",
         **bound("picked_comparison", shown, lambda name: address.put(comparison=name)),
     )

@@ -53,7 +53,7 @@ def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(vis
 
 def test_an_audit_replaces_the_estimates_on_every_page_until_it_is_discarded(visit, results, workspace):
     trained(workspace, results.dataset, "biased")
-    pages = {"train": {"view": "watch"}, "use": {}, "compare": {"view": "all"}}
+    pages = {"train": {"view": "watch"}, "use": {}, "compare": {"view": "results"}}
 
     def audited_pages():
         apps = {page: visit(page, run=results.run.id, **view) for page, view in pages.items()}

@@ -182,3 +182,11 @@ def test_a_path_is_scored_again_once_its_file_changes(visit, workspace, tmp_path
     assert "of 300 rows" in text_of(app.success)
     customers(200).to_csv(path, index=False)
     assert "of 200 rows" in text_of(app.run().success)
+
+
+def test_data_sets_of_one_name_can_be_told_apart(visit, workspace):
+    datasets = [stored_dataset(workspace, customers(seed=seed), label="bought") for seed in (0, 1)]
+    for dataset in datasets:
+        dataset.rename("same")
+    for dataset in datasets:
+        assert labelled(visit("data", dataset=dataset.id).run().selectbox, "Data set").value == dataset.id

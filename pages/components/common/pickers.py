@@ -1,6 +1,7 @@
 """Choosing a data set and a run to look at, a page's view, and a prior to judge by."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 
 import streamlit as st
@@ -46,6 +47,16 @@ def title_bar(title: str) -> DeltaGenerator:
     return bar
 
 
+def told_apart(titles: dict[str, str]) -> dict[str, str]:
+    """Number equal titles, in the order of their keys. A select box knows its choice only by the title."""
+    seen: Counter[str] = Counter()
+    distinct = {}
+    for key, title in sorted(titles.items()):
+        seen[title] += 1
+        distinct[key] = title if seen[title] == 1 else f"{title}  ·  {seen[title]}"
+    return distinct
+
+
 def pick_view(page: str, views: dict[str, str], usual: str) -> str:
     """`views` has each one's title, by its name in the address."""
     wanted = (address.named("view"), address.remembered(page), usual, *views)
@@ -65,7 +76,7 @@ def pick_view(page: str, views: dict[str, str], usual: str) -> str:
 
 
 def pick_dataset(workspace: Workspace, dataset: StoredDataset | None) -> None:
-    names = {each.id: each.name() for each in workspace.datasets.all()}
+    names = told_apart({each.id: each.name() for each in workspace.datasets.all()})
     shown = dataset.id if dataset and dataset.id in names else None
     if dataset:
         address.put(dataset=dataset.id)
@@ -100,7 +111,9 @@ def pick_run(workspace: Workspace, runs: list[Run]) -> Run | None:
             "Run",
             by_id,
             None if shown is None else 0,
-            lambda run_id: f"{by_id[run_id].name()}  ·  {by_id[run_id].created:%d %b, %H:%M:%S}",
+            told_apart(
+                {each.id: f"{each.name()}  ·  {each.created:%d %b, %H:%M:%S}" for each in runs}
+            ).__getitem__,
             placeholder="Open another run",
             label_visibility="collapsed",
             width=420,
