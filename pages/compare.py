@@ -4,7 +4,14 @@ import streamlit as st
 
 from pages.components.common import address
 from pages.components.common.forms import bound
-from pages.components.common.pickers import pick_dataset, pick_view, ready_build, title_bar, view_area
+from pages.components.common.pickers import (
+    pick_dataset,
+    pick_view,
+    ready_build,
+    title_bar,
+    told_apart,
+    view_area,
+)
 from pages.components.common.text import literal
 from pages.components.compare import compare_form, group_view
 from pu_core.comparison.groups import ComparisonGroup, comparison_groups, comparisons
