@@ -65,7 +65,10 @@ def main() -> None:
     folder = arguments.folder.absolute()
     for n_rows in arguments.rows:
         line = f"train {table(folder, n_rows)} --label bought --out review.pumodel --json"
-        run_id, workspace = json.loads(measured(folder, line)[2])["run_id"], Workspace.open(folder / "workspace")
+        run_id, workspace = (
+            json.loads(measured(folder, line)[2])["run_id"],
+            Workspace.open(folder / "workspace"),
+        )
         results = Results(workspace, workspace.run(run_id))
         (first, *later), keys = queue_seconds(results), key_seconds(results)
         command = measured(folder, f"review {run_id} --out batch-{run_id}.csv")[0]

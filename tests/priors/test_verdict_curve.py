@@ -14,10 +14,17 @@ def reviewed(seed, depth, n=5000):
     """4% are positive, a quarter of those are known, and the best `depth` of the others have verdicts."""
     rng = np.random.default_rng(seed)
     truth = rng.random(n) < 0.04
-    logits, labels = rng.normal(size=n) + 2 * truth, Labels.plain(truth & (rng.random(n) < 0.25), "single-sample")
+    logits, labels = (
+        rng.normal(size=n) + 2 * truth,
+        Labels.plain(truth & (rng.random(n) < 0.25), "single-sample"),
+    )
     order = np.argsort(-logits)
     seen = np.isin(np.arange(n), order[labels.unlabeled[order]][:depth])
-    return logits, labels.with_reviews(replace(labels.reviews, positive=seen & truth, negative=seen & ~truth)), truth
+    return (
+        logits,
+        labels.with_reviews(replace(labels.reviews, positive=seen & truth, negative=seen & ~truth)),
+        truth,
+    )
 
 
 @pytest.mark.parametrize(("depth", "widest"), [(50, 400), (400, 130)])
