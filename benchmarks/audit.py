@@ -76,7 +76,7 @@ def measure(trial: Trial, n_draws: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
-    parser.add_argument("--draws", type=int, default=100, help="audits for each table, seed and labelling")
+    parser.add_argument("--draws", type=int, default=50, help="audits for each table, seed and labelling")
     arguments = parser.parse_args()
     rows = []
     for whole in trials(arguments):
