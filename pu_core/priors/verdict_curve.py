@@ -29,10 +29,12 @@ _CHAINS, _STEPS, _KEPT_EVERY = 60, 150, 5
 _QUEUE_REACH = 8  # how many times its own length a queue reaches down a later ranking
 _BENDS_AT = (0.2, 0.5, 0.8)  # quantiles of the positives' logits
 
-# Normal priors. A slope is per standard deviation of the logit.
-_LABEL_ODDS = (-1.0, 2.0)
+# Student's t priors, as centres and scales: their heavy tails give way to clear evidence.
+# A slope is per standard deviation of the logit.
+_DEGREES_OF_FREEDOM = 8
+_LABEL_ODDS = (-1.0, 1.0)
 _HEIGHT = (0.0, 4.0)
-_SLOPE = (1.4, 0.6)  # an AUC of 0.85, give or take 0.1
+_SLOPE = (1.4, 0.4)  # an AUC of 0.84, give or take 0.07
 _BEND = 0.4
 TYPICAL_TILT = 0.15  # how far logit c may lean, if known positives are taken to be typical
 FREE_TILT = 2.0
@@ -147,7 +149,7 @@ class VerdictCurve:
 
     @cached_property
     def _prior(self) -> np.ndarray:
-        """A line of means, and one of standard deviations."""
+        """A line of centres, and one of scales."""
         return np.array([_LABEL_ODDS, (0, self.tilt), _HEIGHT, _SLOPE, *[(0, _BEND)] * len(self._shape[2])]).T
 
     @cached_property
@@ -165,8 +167,9 @@ class VerdictCurve:
             + log_negative @ n_negative
             + np.logaddexp(log_hidden, log_negative) @ n_unchecked
         )
-        means, deviations = self._prior
-        return likelihood - (((parameters - means) / deviations) ** 2).sum(axis=1) / 2
+        centres, scales = self._prior
+        surprises = np.log1p(((parameters - centres) / scales) ** 2 / _DEGREES_OF_FREEDOM)
+        return likelihood - (_DEGREES_OF_FREEDOM + 1) / 2 * surprises.sum(axis=1)
 
     @cached_property
     def _mode(self) -> tuple[np.ndarray, np.ndarray]:
