@@ -23,6 +23,9 @@ div:has(> .st-key-message-bar) { position: fixed; left: 0; right: 0; bottom: 1.2
   max-width: min(52rem, 92vw); margin: auto; }
 .st-key-message-bar:has(button) { padding: 0.5rem 1rem 0.5rem 0.5rem; border-radius: 0.7rem;
   flex-wrap: nowrap; background: Canvas; box-shadow: 0 2px 16px #0005; }
+[class*="st-key-figure-"] [data-testid="stMetricValue"] { font-size: 1.55rem; line-height: 2.4rem; }
+[class*="st-key-figure-open-"] [data-testid="stMetricValue"] { font-size: 1.3rem; font-style: italic;
+  opacity: 0.65; }
 [data-testid="stImage"] { gap: 0.6rem; }
 .st-key-card-chosen { border-color: #7C6BE8; box-shadow: 0 0 0 1px #7C6BE8; background: #7C6BE814; }
 </style>"""

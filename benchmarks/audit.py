@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import scarce
-from benchmarks.protocol import Trial, add_arguments, print_means, trials
+from benchmarks.protocol import add_arguments, print_means, trials
 from benchmarks.reviewing import answer, finished, first_run, holds
+from benchmarks.trial import Trial
 from pu_core.data.labels import Labels
 from pu_core.evaluation.audit import Count, draw
 from pu_core.evaluation.metrics import auc

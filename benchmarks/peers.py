@@ -1,6 +1,6 @@
-"""pulearn and pu-toolbox, untuned, on one-hot, imputed and standardised arrays.
+"""XGBoost, pulearn and pu-toolbox, untuned, on one-hot, imputed and standardised arrays.
 
-They are the benchmark extra: pip install -e ".[benchmark]"
+The last two are the benchmark extra: pip install -e ".[benchmark]"
 """
 
 import warnings
@@ -16,6 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from pu_core.scorers.trees import load_xgboost
+
+XGBOOST = "XGBoost"
 CLASSIFIERS = (
     "pulearn/elkan-noto-boosting",
     "pulearn/elkan-noto-forest",
@@ -33,7 +36,16 @@ def arrays(train: pd.DataFrame, test: pd.DataFrame) -> tuple[np.ndarray, np.ndar
     return encoder.fit_transform(train), encoder.transform(test)
 
 
+def xgboost() -> Any:
+    """What an analyst would fit in a notebook, with the unlabeled rows as negatives."""
+    return load_xgboost().XGBClassifier(n_estimators=100, max_depth=4, learning_rate=0.05, n_jobs=1)
+
+
 def scores(name: str, train: pd.DataFrame, labeled: np.ndarray, test: pd.DataFrame, seed: int) -> np.ndarray:
+    X, new = arrays(train, test)
+    if name == XGBOOST:
+        return np.asarray(xgboost().fit(X, labeled).predict_proba(new)[:, 1])
+
     import pu_toolbox
     import pulearn
 
@@ -49,7 +61,6 @@ def scores(name: str, train: pd.DataFrame, labeled: np.ndarray, test: pd.DataFra
         ),
         "pu-toolbox/elkan-noto": lambda: pu_toolbox.ElkanNotoClassifier(random_state=seed),
     }
-    X, new = arrays(train, test)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         classifier = makers[name]()

@@ -3,7 +3,6 @@
 import argparse
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +10,18 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
+from benchmarks import scarce
+from benchmarks.trial import Trial
 from pu_core.data.columns import typed
 from pu_core.data.label_columns import find_positives
 from pu_core.data.masking import LabelMasking
-from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, PriorEstimate, population_rows
+from pu_core.data.sampling import CASE_CONTROL
 from pu_core.io.tables.reader import read_file
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import find_method
-from pu_core.records import Json
 
 SCENARIOS = {"30%": 0.3, "5%": 0.05, CASE_CONTROL: None}  # the share of positives that is labeled
+SCARCE = {"few": scarce.few, "biased": scarce.biased}
 
 # name: (file, class column, positive value, dropped columns)
 TABLES = {
@@ -35,36 +36,6 @@ TABLES = {
 TEXT_TABLES: dict[str, tuple[str, str, str, list[str]]] = {
     "sms": ("sms_spam", "label", "spam", [])
 }  # on request
-
-
-@dataclass(frozen=True)
-class Trial:
-    key: Json  # what names the trial in the results file
-    train: pd.DataFrame
-    labeled: np.ndarray
-    train_truth: np.ndarray
-    test: pd.DataFrame
-    test_truth: np.ndarray
-
-    @property
-    def seed(self) -> int:
-        return self.key["seed"]
-
-    @property
-    def sampling(self) -> str:
-        return CASE_CONTROL if self.key["scenario"] == CASE_CONTROL else SINGLE_SAMPLE
-
-    @property
-    def prior(self) -> float:
-        return float(self.train_truth[population_rows(self.labeled, self.sampling)].mean())
-
-    def judge(self, estimate: PriorEstimate | None) -> dict[str, float]:
-        assert estimate is not None
-        return {
-            "prior error": abs(estimate.value - self.prior),
-            "range holds the prior": float(estimate.low <= self.prior <= estimate.high),
-            "range width": estimate.high - estimate.low,
-        }
 
 
 def classifier_for(entry: str, seed: int, **parameters: Any) -> PUClassifier:
@@ -82,7 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds tables/")
     parser.add_argument("--table", action="append", choices=TABLES | TEXT_TABLES)
     parser.add_argument(
-        "--scenario", action="append", choices=SCENARIOS, metavar="NAME", help="30%%, 5%% or case-control"
+        "--scenario",
+        action="append",
+        choices=SCENARIOS | SCARCE,
+        metavar="NAME",
+        help="30%%, 5%%, case-control, few or biased",
     )
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--peers", action="store_true", help="also run the rivals")
@@ -97,9 +72,10 @@ def trials(arguments: argparse.Namespace) -> Iterator[Trial]:
             train, test, train_truth, test_truth = train_test_split(
                 inputs, truth, test_size=0.3, stratify=truth, random_state=seed
             )
-            rows, labeled = _hide(train_truth, SCENARIOS[scenario], seed)
+            rows, labeled = _hide(train_truth, SCENARIOS.get(scenario, 0.3), seed)
             key = {"table": table, "scenario": scenario, "seed": seed}
-            yield Trial(key, train.iloc[rows], labeled, train_truth[rows], test, test_truth)
+            trial = Trial(key, train.iloc[rows], labeled, train_truth[rows], test, test_truth)
+            yield SCARCE[scenario](trial) if scenario in SCARCE else trial
 
 
 def _hide(truth: np.ndarray, label_frequency: float | None, seed: int) -> tuple[np.ndarray, np.ndarray]:

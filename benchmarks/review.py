@@ -14,8 +14,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from benchmarks import peers, scarce
-from benchmarks.protocol import Trial, add_arguments, classifier_for, print_means, trials
+from benchmarks.protocol import add_arguments, classifier_for, print_means, trials
 from benchmarks.reviewing import answer, first_run, holds
+from benchmarks.trial import Trial
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.data.splitter import Splitter
@@ -23,7 +24,6 @@ from pu_core.ranking.ranked import RankedRows
 from pu_core.records import Json
 from pu_core.review.progress import BATCH_SIZE
 from pu_core.review.reviewer import Reviewer
-from pu_core.scorers.trees import load_xgboost
 from pu_core.training.pipeline import TrainingData, train
 
 _JUDGED_ROUNDS = (1, 3, 8)
@@ -75,9 +75,8 @@ def auto_on_finds(trial: Trial) -> Ranker:
 
 
 def xgboost(trial: Trial) -> Ranker:
-    """What an analyst would do in a notebook: unlabeled rows are negatives."""
     X = peers.arrays(trial.train, trial.train.head(1))[0]
-    trees = load_xgboost().XGBClassifier(n_estimators=100, max_depth=4, learning_rate=0.05, n_jobs=1)
+    trees = peers.xgboost()
     return lambda positive, negative: trees.fit(X, positive).predict_proba(X)[:, 1]
 
 

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.protocol import Trial
+from benchmarks.trial import Trial
 from pu_core.data.definition import Choices, DatasetDefinition
 from pu_core.data.roles import FEATURE
 from pu_core.data.verdicts import NEGATIVE, POSITIVE
 from pu_core.evaluation.audit import Count
 from pu_core.execution.execute import execute
 from pu_core.io.tables.formats import ReadOptions
+from pu_core.methods.registry import DEFAULT_METHOD
 from pu_core.review.verdicts import record
 from pu_core.workspace.datasets.building import Build, next_run
 from pu_core.workspace.datasets.sources import Sources
@@ -25,8 +26,8 @@ from pu_core.workspace.store import Workspace
 
 
 @contextmanager
-def first_run(trial: Trial) -> Iterator[Results]:
-    """`auto` on the trial's rows. The workspace never sees the true classes."""
+def first_run(trial: Trial, method: str = DEFAULT_METHOD) -> Iterator[Results]:
+    """A run on the trial's rows. The workspace never sees the true classes."""
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.open(Path(folder))
         table = trial.train.assign(known=trial.labeled.astype(int)).to_csv(index=False).encode()
@@ -34,7 +35,7 @@ def first_run(trial: Trial) -> Iterator[Results]:
         choices = Choices(label="known", roles=dict.fromkeys(trial.train, FEATURE))
         dataset = workspace.datasets.create("trial", DatasetDefinition(source, choices=choices))
         spec = next_run(dataset, Build("trial", dataset.definition(), workspace.content))
-        yield finished(workspace, replace(spec, seed=trial.seed, device="cpu"))
+        yield finished(workspace, replace(spec, method=method, seed=trial.seed, device="cpu"))
 
 
 def finished(workspace: Workspace, spec: RunSpec) -> Results:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from benchmarks import peers
-from benchmarks.protocol import Trial
+from benchmarks.trial import Trial
 from pu_core.data.columns import typed
 from pu_core.data.label_columns import find_positives
 from pu_core.evaluation.metrics import auc

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import peers
-from benchmarks.protocol import Trial, add_arguments, classifier_for, print_means, trials
+from benchmarks.protocol import add_arguments, classifier_for, print_means, trials
+from benchmarks.trial import Trial
 from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
 from pu_core.methods.registry import CEILING, METHODS
@@ -20,7 +21,7 @@ from pu_core.records import Json
 
 def measure(entry: str, trial: Trial) -> Json:
     started, facts = time.perf_counter(), {}
-    if entry in peers.CLASSIFIERS:
+    if entry in (peers.XGBOOST, *peers.CLASSIFIERS):
         try:
             scores = peers.scores(entry, trial.train, trial.labeled, trial.test, trial.seed)
         except ValueError as refusal:  # with very few positives; the peer's mean is then of its other runs
@@ -46,7 +47,7 @@ def measure(entry: str, trial: Trial) -> Json:
 
 def cost_of_choosing(results: pd.DataFrame) -> float:
     """The true AUC that is lost, on average, by choosing the winner without negatives."""
-    rivals = results[results["name"] != CEILING].groupby(["table", "seed"])
+    rivals = results[~results["name"].isin([CEILING, peers.XGBOOST])].groupby(["table", "seed"])
     return float(np.mean([runs["AUC"].max() - runs["AUC"][runs["proxy"].idxmax()] for _, runs in rivals]))
 
 
@@ -60,6 +61,7 @@ def main() -> None:
     for trial in trials(arguments):
         for entry in [
             *(arguments.method or [name for name in METHODS if not METHODS[name].needs_loyalty]),
+            peers.XGBOOST,
             *(peers.CLASSIFIERS if arguments.peers else ()),
         ]:
             rows.append({"name": entry, **trial.key, **measure(entry, trial)})

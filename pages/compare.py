@@ -12,8 +12,8 @@ from pages.components.common.pickers import (
     told_apart,
     view_area,
 )
-from pages.components.common.text import literal
-from pages.components.compare import compare_form, group_view
+from pages.components.common.text import literal, plain_errors
+from pages.components.compare import compare_form, group_view, old_and_new
 from pu_core.comparison.groups import ComparisonGroup, comparison_groups, comparisons
 from pu_core.errors import counted
 from pu_core.execution import queue
@@ -21,7 +21,7 @@ from pu_core.reporting.leaderboard import grid_table
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 
-VIEWS = {"new": "New comparison", "results": "Results"}
+VIEWS = {"new": "New comparison", "results": "Results", "models": "Old against new"}
 OF_DATASET, EVERYTHING = "dataset", "all"
 
 
@@ -101,13 +101,16 @@ with title_bar("Compare"):
     pick_dataset(workspace, dataset)
     view = pick_view(
         "compare",
-        VIEWS if workspace.runs() else {"new": VIEWS["new"]},
+        {name: title for name, title in VIEWS.items() if name != "results" or workspace.runs()},
         "results" if comparisons(own) else "new",
     )
 with view_area(view, VIEWS):
     if view == "new":
         if (build := ready_build(dataset)) and dataset:
             compare_form.show(dataset, build)
+    elif view == "models":
+        with plain_errors():
+            old_and_new.show(workspace, dataset)
     else:
         runs = pick_runs(workspace, own)
         if active := sum(run.is_active() for run in runs):

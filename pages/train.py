@@ -23,8 +23,8 @@ VIEWS = {SET_UP: "New run", WATCH: "Watch", ALL_RUNS: "All runs"}
 
 def list_runs(workspace: Workspace, first: str | None) -> None:
     st.caption(
-        "Tick a run to open it. Figures are each run's own estimates, without any audit. They rest on its "
-        "prior, so compare them only between runs with the same data and prior."
+        "Tick a run to open it. Figures are seen on known positives, at a cut-off of 0.5 and without any "
+        "audit; * rests on the run's prior as well. Compare judges runs on the same rows."
     )
     grouped: dict[str | None, list[Run]] = {first: []}
     for run in workspace.runs():

@@ -12,7 +12,7 @@ if results := title_and_results("Use"):
     with plain_errors():
         list_view.show(results, stem)
     left, right = st.columns(2, border=True)
-    with left:
+    with left, plain_errors():
         model_view.take_away(results, stem)
 else:
     right = st.container(border=True)

@@ -31,6 +31,15 @@ def few_positives(known: int) -> Notice:
     )
 
 
+def favours_the_obvious(columns: tuple[str, ...]) -> Notice:
+    named = f", in {listing(columns)} above all" if columns else ""
+    return Notice(
+        "biased-labelling",
+        "You said that the known positives are not typical. The list will favour the obvious cases: those "
+        f"that resemble them{named}. Expect it to hold fewer of the hidden positives than its recall says.",
+    )
+
+
 def idle_settings(names: Iterable[str]) -> Notice:
     return Notice("idle-settings", f"With the other settings as they are, {listing(names)} had no effect.")
 
@@ -40,7 +49,7 @@ def idle_settings(names: Iterable[str]) -> Notice:
 UNSETTLED_PRIOR = Notice(
     "unsettled-prior",
     "The data does not settle the prior, so the figures that rest on it are rough. "
-    "If you know how common positives are, set the prior yourself.",
+    "If you know how common positives are, give the prior. Or audit 200 rows, which measures it.",
 )
 INTEREST_ONLY = Notice(
     "interest-only",
@@ -141,7 +150,7 @@ TOO_GOOD = Notice(
 def constant_decisions(flags_all: bool) -> Notice:
     return Notice(
         "constant-decisions",
-        f"The model flags {'all' if flags_all else 'none'} of the held-out rows as positive. Its ranking may "
+        f"The model flags {'all' if flags_all else 'none'} of the rows as positive. Its ranking may "
         "still be useful, but its yes-or-no answers are not. Try another method or prior.",
     )
 
@@ -149,6 +158,15 @@ def constant_decisions(flags_all: bool) -> Notice:
 def decisions_against_prior(flagged: float, prior: float) -> Notice:
     return Notice(
         "decisions-against-prior",
-        f"The model flags {flagged:.1%} of held-out rows, while the prior says that {prior:.1%} are "
+        f"The model flags {flagged:.1%} of the rows, while the prior says that {prior:.1%} are "
         "positive. Trust its ranking more than its yes-or-no answers.",
+    )
+
+
+def prior_ruled_out(prior: float, highest: float) -> Notice:
+    return Notice(
+        "prior-ruled-out",
+        f"A prior of {prior:.1%} does not fit: the flagged rows hold so many of the known positives that at "
+        f"most about {highest:.1%} of all rows can be like them. Either the prior is too high, or many "
+        "positives are of a kind that the model misses. An audit tells which.",
     )

@@ -19,7 +19,7 @@ from pu_core.evaluation.metrics import auc
 from pu_core.features.table import TablePreprocessor
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.lists import forecast_cards
+from pu_core.reporting.lists import forecast_figures
 from pu_core.reporting.report import report_bytes
 from pu_core.reporting.summary import ranking_in_words
 from pu_core.workspace.datasets.building import Build
@@ -148,7 +148,7 @@ def test_every_figure_says_its_basis_and_the_report_its_calibration(workspace):
         "Lift",
     ]
     assert [
-        note.split(";")[0] for *_, note in forecast_cards(Shortlist(RankedRows(results), 50).forecast)
+        note.split(";")[0] for *_, note in forecast_figures(Shortlist(RankedRows(results), 50).forecast)
     ] == [
         "If known positives are typical",
         "If known positives are typical",

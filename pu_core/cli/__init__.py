@@ -6,12 +6,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
-from typing import Any, NoReturn
 
-from pu_core import __version__
-from pu_core.data.sampling import SAMPLINGS
-from pu_core.devices import DEVICES
+from pu_core.cli.parser import make_parser
 from pu_core.errors import InputError
 from pu_core.locations import FOLDERS_VARIABLE, LOOPBACK, dashboard_folder
 
@@ -21,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or words[0].startswith(("--port", "--host", "--allow-folder")):
         words.insert(0, "app")
     try:
-        arguments = _parser().parse_args(words)
+        arguments = make_parser().parse_args(words)
         command = (
             _app if arguments.command == "app" else import_module(f"pu_core.cli.{arguments.command}").main
         )
@@ -32,158 +28,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interruption:
         print(" ".join(["pu-studio: Interrupted.", *map(str, interruption.args)]), file=sys.stderr)
         return 130
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See `{self.prog} --help`.")
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="pu-studio", description="Learn from known positives and unlabeled rows.")
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str) -> Any:
-        # Abbreviations would break as soon as a new flag shared their prefix.
-        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        subparser.set_defaults(command=name)
-        return subparser.add_argument
-
-    def reading(add: Any) -> None:
-        add("data", type=Path, metavar="DATA", help="a CSV, Excel or Parquet file, or a set of images")
-        add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
-        add("--encoding", help="the file's encoding, if it is guessed wrongly")
-        add("--dates", choices=["day-first", "month-first"], help="if the file leaves it open")
-        add("--separator", choices=[",", ";", "tab", "|"], metavar="MARK", help="',', ';', '|' or tab")
-        add("--header-row", type=int, metavar="N", help="the row that names the columns, from 1")
-        add("--sheet", metavar="NAME", help="of an Excel file")
-        add("--second-sheet", metavar="NAME", help="of an Excel file of positives, loyal rows or edges")
-        add("--edges", type=Path, metavar="FILE", help="a graph's edge list: two columns of IDs")
-
-    def exclusions(add: Any) -> None:
-        help = "a file of IDs to keep off every list; repeatable"
-        add("--exclude", type=Path, action="append", default=[], metavar="PATH", help=help)
-
-    def problem(add: Any) -> None:
-        reading(add)
-        add("--label", metavar="COL", help="the column that marks known positives; for images, the subfolder")
-        add(
-            "--positives",
-            type=Path,
-            metavar="PATH",
-            help="instead: a list of their IDs, a table of their rows, or a set of images",
-        )
-        help = "rows confirmed negative beforehand, in the forms that --positives takes"
-        add("--negatives", type=Path, metavar="PATH", help=help)
-        add(
-            "--positive",
-            action="append",
-            metavar="VALUE",
-            help="the label's value, if not obvious; repeatable",
-        )
-        add("--id", metavar="COL", help="the column that names the rows")
-        add("--ignore", action="append", default=[], metavar="COL", help="a column to leave out; repeatable")
-        add(
-            "--feature",
-            action="append",
-            default=[],
-            metavar="COL",
-            help="use a column that would be left out",
-        )
-        add("--truth", metavar="COL", help="true classes, for evaluation only")
-        add("--type", action="append", default=[], metavar="COL=KIND", help="number, category, date or text")
-        add(
-            "--group",
-            metavar="COL",
-            help="keep its values together in splits; for images, file means the folder",
-        )
-        add("--time", metavar="COL", help="hold out the latest rows by it")
-        add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
-        add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")
-        add(
-            "--loyal-file", type=Path, metavar="FILE", help="instead: a list of their IDs, or a table of them"
-        )
-        help = "the values of --loyal that mean loyal, if not obvious; repeatable"
-        add("--loyal-value", action="append", default=[], metavar="VALUE", help=help)
-        add("--loyal-prior", type=float, metavar="P", help="the population's share of interested and loyal")
-        add("--spec", type=Path, metavar="FILE.json", help="repeat saved settings on this data")
-        add("--sampling", choices=SAMPLINGS, help="how the positives were collected")
-        add("--prior-estimator", metavar="NAME", help="see docs/priors.md; default: the recommended one")
-        add("--set", action="append", default=[], metavar="KEY=VALUE", help="a method's setting; repeatable")
-        add("--seed", type=int, metavar="N", help="default: 0")
-        add("--device", choices=DEVICES, help="where networks train; default: auto")
-        add("--json", action="store_true", help="print the result as one JSON object")
-
-    add = command("app", "Open the dashboard (the default).")
-    add("--port", type=int, help="default: the first free one from 8501")
-    add("--host", default=LOOPBACK[0], metavar="ADDRESS", help="to serve other computers; there is no log-in")
-    add(
-        "--allow-folder",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="where they may name paths",
-    )
-
-    add = command("train", "Train a classifier on a table or on images.")
-    add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the model")
-    add("--method", metavar="NAME", help="see docs/methods.md; default: auto")
-    add("--prior", type=float, metavar="P", help="the population's share of positives; else estimated")
-    add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
-    add("--cross-fit", action="store_true", help="rank by models that did not train on the rows; slower")
-    add("--save-spec", type=Path, metavar="FILE.json", help="also save the settings, for --spec")
-    exclusions(add)
-    problem(add)
-
-    add = command("compare", "Rank methods on the same held-out rows.")
-    add("--method", action="append", required=True, metavar="NAME", help="repeatable")
-    add("--seeds", type=int, default=3, metavar="N", help="how many splits, from --seed on; default: 3")
-    add("--prior", type=float, action="append", metavar="P", help="repeatable; else estimated")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    problem(add)
-
-    add = command("score", "Score a table or images with a saved model.")
-    add("model", type=Path, metavar="MODEL.pumodel")
-    reading(add)
-    add("--out", type=Path, required=True, metavar="FILE.csv", help="where to save the scores")
-    add("--top", type=int, metavar="N", help="keep only the N best rows, best first")
-    add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
-    exclusions(add)
-    add("--scheduler", metavar="ADDRESS", help="score a folder of Parquet files on this Dask cluster")
-
-    add = command("export", "Export a model as ONNX, with a script that prepares rows for it.")
-    add("model", type=Path, metavar="MODEL.pumodel")
-    add("--onnx", type=Path, required=True, metavar="FOLDER", help="where to put the files")
-
-    add = command("report", "Write a run's report as one HTML file.")
-    add("run_id", metavar="RUN_ID")
-    add("--out", type=Path, required=True, metavar="FILE.html")
-    add("--top", type=int, metavar="N", help="how many rows you can act on; default: 100")
-
-    add = command(
-        "review", "Record verdicts, write the next rows to check, and say how many positives remain."
-    )
-    add("run_id", metavar="RUN_ID")
-    add("--answers", type=Path, metavar="FILE", help="a batch with its column verdict filled in")
-    add("--out", type=Path, metavar="BATCH.csv", help="where to write the next rows to check")
-    add("--size", type=int, metavar="N", help="default: 50 from the queue, or 200 for an audit")
-    add("--audit", action="store_true", help="draw a random sample, which measures what remains")
-    add("--json", action="store_true", help="print the result as one JSON object")
-
-    add = command("retrain", "Repeat a run's settings with all the verdicts so far.")
-    add("run_id", metavar="RUN_ID")
-    add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the model")
-    add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
-    add("--json", action="store_true", help="print the result as one JSON object")
-
-    add = command("resume", "Finish an interrupted run, and write the files that it was asked for.")
-    add("run_id", metavar="RUN_ID")
-
-    add = command("runs", "List the workspace's runs, newest first.")
-    add("--json", action="store_true", help="print a JSON list")
-    return parser
 
 
 def _app(arguments: argparse.Namespace) -> int:

@@ -17,7 +17,7 @@ from pu_core.io.tables.reader import read_batches
 from pu_core.ranking.ranked import RankedRows
 from pu_core.records import from_json
 from pu_core.reporting.lists import exclusions_in_words
-from pu_core.reporting.summary import ranking_in_words
+from pu_core.reporting.summary import decision_in_words, ranking_in_words
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run
 from pu_core.workspace.saved_spec import spec_bytes
@@ -136,7 +136,7 @@ class RunOutputs:
         if self.ranking:
             ranked = RankedRows(results)
             write_bytes(Path(self.ranking), table_bytes(ranked.ranking, self.ranking))
-            tell("Note", exclusions_in_words(ranked)[:1])
+            tell("Note", [*exclusions_in_words(ranked)[:1], f"In the ranking, {decision_in_words(ranked)}"])
             if not ranked.results.is_out_of_fold:
                 tell("Note", [f"{ranking_in_words(ranked)} --cross-fit avoids that."])
         if self.settings:

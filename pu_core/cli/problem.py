@@ -69,7 +69,12 @@ def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: W
     build.check_attachments()
     saved = _saved(arguments, build.assembly.table) if arguments.spec else None
     choices = Choices.of(saved.data, build.profiles) if saved else _choices(arguments, build)
-    choices = replace(choices, match_column=arguments.id, sampling=arguments.sampling or choices.sampling)
+    choices = replace(
+        choices,
+        match_column=arguments.id,
+        sampling=arguments.sampling or choices.sampling,
+        labelling=arguments.labelling or choices.labelling,
+    )
     build = replace(build, definition=replace(definition, choices=choices))
 
     spec = replace(saved or RunSpec(build.spec), data=build.spec, version=definition.source.version)

@@ -6,6 +6,7 @@ from pu_core.cli.outputs import REPORT, check_outputs
 from pu_core.cli.shared import finished_results
 from pu_core.errors import InputError
 from pu_core.files import write_bytes
+from pu_core.ranking.outcome import remember
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.report import report_bytes
@@ -23,4 +24,6 @@ def main(arguments: argparse.Namespace) -> None:
         )
     shortlist = Shortlist(ranked, arguments.top) if arguments.top else Shortlist.usual(ranked)
     write_bytes(arguments.out, report_bytes(shortlist))
+    if arguments.top:
+        remember(shortlist)
     print(f"Saved {arguments.out}.")

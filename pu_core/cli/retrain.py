@@ -7,6 +7,8 @@ from pu_core.cli.problem import CommandProblem
 from pu_core.cli.shared import finished_results, tell
 from pu_core.cli.train import train_and_tell
 from pu_core.data.findings import check_data
+from pu_core.ranking.outcome import remember_answered
+from pu_core.ranking.ranked import RankedRows
 from pu_core.review.retraining import with_all_verdicts
 from pu_core.workspace.store import Workspace
 
@@ -20,5 +22,7 @@ def main(arguments: argparse.Namespace) -> int:
     spec.check(dataset)
     if spec.data.verdicts is None:
         tell("Note", ["This data set has no verdicts yet, so the run is only repeated."])
+    else:
+        remember_answered(RankedRows(results))
     problem = CommandProblem(spec, results.dataset.definition(), dataset, check_data(dataset, spec.data), [])
     return train_and_tell(workspace, problem, RunOutputs.of(arguments.out, arguments.ranking), arguments)

@@ -59,7 +59,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps({"run_id": results.run.id, **progress.to_json(), **facts, "warnings": warnings}))
         return 0
-    for name, value, basis in progress_cards(progress, noun):
+    for name, value, basis in progress_cards(progress, noun, results.spec.data.may_be_biased):
         print(f"  {name:<16}{value:<16}{basis}")
     words = [basis_in_words(progress, noun), goal_in_words(AuditPlan.of(ranked), progress, noun)]
     print("", *textwrap.wrap(" ".join(words), 100), sep="\n")

@@ -50,6 +50,7 @@ def main(arguments: argparse.Namespace) -> None:
     if not model.calibrated:
         tell("Note", [calibration_in_words(model)])
     print(f"Saved {arguments.out}: {counted(rows, 'row')}, {flagged:,} flagged.")
+    tell("Note", [f"“predicted” is 1 where the score is {model.threshold:.3g} or more."])
 
 
 def _score(

@@ -13,6 +13,7 @@ from pu_core.cli.outputs import MODEL, SCORES, SETTINGS, RunOutputs, check_outpu
 from pu_core.cli.problem import CommandProblem, read_problem
 from pu_core.cli.shared import how_to_resume, tell
 from pu_core.execution.execute import execute
+from pu_core.ranking.segments import USUAL_SHARE, recall_by_labelling
 from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.progress import progress_of
 from pu_core.training.cache import Cache
@@ -100,6 +101,13 @@ def _report(figures: RunFigures, model: Path) -> str:
     results = figures.results
     lines = [f"Saved {model} ({results.spec.method}, run {results.run.id}).", ""]
     for figure in figures.figures():
-        true = f"; true value {figure.true_value}" if figure.true_value else ""
-        lines.append(f"  {figure.metric.label:<10}{figure.value:>7}  {figure.basis}{true}")
-    return "\n".join([*lines, "", *textwrap.wrap(f"{figures.priors_in_words()} {figures.summary()}", 100)])
+        first, *others = textwrap.wrap(". ".join(figure.notes) + ".", 70)
+        lines += [f"  {figure.label:<11}{figure.headline:<17}{first}", *(" " * 30 + line for line in others)]
+    lines += ["", *textwrap.wrap(f"{figures.priors_in_words()} {figures.summary()}", 100)]
+    for name, table in recall_by_labelling(results).items():
+        lines += ["", f"Recall by {name}, in the best {USUAL_SHARE:.0%} (seen on known positives):"]
+        lines += [
+            f"  {row.Index}: {row.low:.0%} to {row.high:.0%} of {row.positives:,}"
+            for row in table.itertuples()
+        ]
+    return "\n".join(lines)

@@ -15,7 +15,9 @@ from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import ALL_METRICS, Metric, audited_metrics, metrics_for
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.methods.registry import find_method
+from pu_core.training.reports import Ending
 from pu_core.workspace.audited import Audited
+from pu_core.workspace.folders import tidy_name
 from pu_core.workspace.listing import UNREADABLE, RunSummary
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
@@ -157,9 +159,9 @@ def comparison_groups(workspace: Workspace, runs: list[Run]) -> list[ComparisonG
             configuration.failures.append(
                 summary.failure.message if summary.failure else f"It was {summary.state}."
             )
-        elif why := _unusable(results := Results(workspace, run)):
+        elif why := _unusable(results := Results(workspace, run, as_compared=True)):
             configuration.failures.append(why)
-        else:
+        elif not (results.outcome.ended == Ending.STOPPED and spec.seed in configuration.finished):
             configuration.finished[spec.seed] = results
     for configurations in grouped.values():
         _name(list(configurations.values()))
@@ -183,7 +185,7 @@ def _problem(spec: RunSpec) -> str:
     data, masking = spec.data, spec.data.hiding
     # Labels may be hidden anew for each seed, as long as every configuration does so alike.
     drawn = masking and asdict(replace(masking, seed=0 if masking.seed == spec.seed else masking.seed))
-    return _key(asdict(data) | {"name": None, "id": None, "hiding": drawn})
+    return _key(asdict(data.problem()) | {"name": None, "id": None, "hiding": drawn})
 
 
 def _name(configurations: list[Configuration]) -> None:
@@ -200,6 +202,22 @@ def _name(configurations: list[Configuration]) -> None:
         configuration.name = replace(configuration.spec, settings=own, prior=prior).label()
         if configuration.spec.loyal_prior is not None and len({spec.loyal_prior for spec in namesakes}) > 1:
             configuration.name += f", loyal prior {100 * configuration.spec.loyal_prior:g}%"
+        runs = configuration.finished.values()
+        if given := next(filter(None, map(_given_name, runs)), None):
+            configuration.name = f"{given} ({configuration.name})"
+        if any(results.outcome.ended == Ending.STOPPED for results in runs):
+            configuration.name += ", stopped early"
+
+
+def compared_run_name(spec: RunSpec) -> str:
+    return f"{spec.label()}, seed {spec.seed}"
+
+
+def _given_name(results: Results) -> str | None:
+    """The run's name, if the user chose it."""
+    name, spec = results.run.name(), results.spec
+    usual = (tidy_name(each) for each in (spec.default_name(), compared_run_name(spec)))
+    return None if name in usual else name
 
 
 def _key(value: Any) -> str:

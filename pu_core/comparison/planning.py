@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pu_core.comparison.groups import compared_run_name
 from pu_core.data.dataset import Dataset
 from pu_core.data.masking import LabelMasking
 from pu_core.data.sampling import CASE_CONTROL
@@ -118,8 +119,6 @@ def launch(workspace: Workspace, specs: list[RunSpec]) -> list[Run]:
     if specs[0].scheduler:
         connect(specs[0].scheduler).close()  # to refuse once, and not for each run
     comparison = secrets.token_hex(4)
-    runs = [
-        workspace.create_run(replace(s, comparison=comparison), f"{s.label()}, seed {s.seed}") for s in specs
-    ]
+    runs = [workspace.create_run(replace(s, comparison=comparison), compared_run_name(s)) for s in specs]
     queue.wake(workspace)
     return runs

@@ -9,6 +9,7 @@ from typing import Self
 from pu_core.data.label_columns import positive_values
 from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import IGNORE
+from pu_core.data.sampling import UNSURE
 from pu_core.data.spec import DROPPED, DataSpec
 from pu_core.io.tables.formats import ReadOptions
 
@@ -73,6 +74,9 @@ class Choices:
     group: str | None = None
     time: str | None = None
     drop_duplicates: bool = False
+    # Another answer to these makes no other data set.
+    labelling: str = field(default=UNSURE, compare=False, repr=False)
+    labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def of(cls, spec: DataSpec, columns: Iterable[str]) -> Self:
@@ -88,6 +92,8 @@ class Choices:
             group=spec.group,
             time=spec.time,
             drop_duplicates=spec.copies == DROPPED,
+            labelling=spec.labelling,
+            labelling_columns=spec.labelling_columns,
         )
 
     def with_roles(self, roles: dict[str, str]) -> Self:

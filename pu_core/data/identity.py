@@ -51,6 +51,10 @@ class RowIdentity:
         """What lists call the column of places."""
         return ROW_NUMBER if self.ids is None else place_heading_beside(str(self.id_column))
 
+    def own_ids(self, positions: np.ndarray) -> list[str]:
+        """Each is empty unless no other row has it."""
+        return np.where(self.has_own_id[positions], self.names.iloc[positions].astype(str), "").tolist()
+
     def positions_of(self, places: pd.Series) -> np.ndarray:
         """-1 for a place that holds no row."""
         return self.cells.index.get_indexer(as_numbers(places) - 1)

@@ -59,7 +59,7 @@ def find_positives(column: pd.Series, positive: Positive = None) -> np.ndarray:
     if (obvious := obvious_positive(column)) is None:
         raise InputError(
             f"Which value of {name} marks a known positive? It holds {listing(label_values(column))}. "
-            "Name one with --positive, or code the column as 1 and 0."
+            "Name one (--positive), or code the column as 1 and 0."
         )
     return (keys == obvious).to_numpy()
 

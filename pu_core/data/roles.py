@@ -80,7 +80,7 @@ def obvious_label(profiles: dict[str, ColumnProfile]) -> str:
     others = [name for name in profiles if name not in (FILE, PICTURE)]
     if not is_image_set(profiles) or len(others) != 1:
         raise InputError(
-            f"Which column marks the known positives? Name one of {listing(others, most=30)} with --label."
+            f"Which column marks the known positives? Name one of {listing(others, most=30)} (--label)."
         )
     return others[0]
 

@@ -20,6 +20,9 @@ SINGLE_SAMPLE = "single-sample"
 CASE_CONTROL = "case-control"
 SAMPLINGS = (SINGLE_SAMPLE, CASE_CONTROL)
 
+# Whether the known positives are like the hidden ones, as the user says. No model depends on it.
+UNSURE, TYPICAL, BIASED = LABELLINGS = ("unsure", "typical", "biased")
+
 
 def check_sampling(sampling: str) -> None:
     if sampling not in SAMPLINGS:

@@ -1,7 +1,7 @@
 """How to read a table as a problem: which column is what."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from pu_core.data.columns import DATE, IMAGE, KINDS, NODE, NUMBER
 from pu_core.data.label_columns import Positive
@@ -16,7 +16,7 @@ from pu_core.data.roles import (
     ColumnProfile,
     is_image_set,
 )
-from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
+from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, TYPICAL, UNSURE
 from pu_core.errors import InputError, listing
 from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE
@@ -48,9 +48,20 @@ class DataSpec:
     loyal_values: tuple[str, ...] = ()  # those that mean loyal, if it is not obvious
     verdicts: str | None = None  # the content hash of the verdicts so far
     audit: str | None = None  # the content hash of an audit's design
+    # These only change what is said of the results, so specs that differ in them describe the same data.
+    labelling: str = field(default=UNSURE, compare=False, repr=False)
+    labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)  # that swayed it
+
+    def problem(self) -> "DataSpec":
+        """Without what only changes the wording of results."""
+        return replace(self, labelling=UNSURE, labelling_columns=())
 
     def unreviewed(self) -> "DataSpec":
         return replace(self, verdicts=None, audit=None)
+
+    @property
+    def may_be_biased(self) -> bool:
+        return self.labelling != TYPICAL
 
     @property
     def columns(self) -> dict[str, str]:

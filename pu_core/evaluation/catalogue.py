@@ -2,8 +2,27 @@
 
 import math
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from pu_core.data.tasks import Task
+
+
+class Basis(StrEnum):
+    """What a figure rests on. There are three grades, and only the first is called measured."""
+
+    AUDIT = "audit"
+    TRUE_CLASSES = "true-classes"
+    KNOWN_POSITIVES = "known-positives"  # and so true of the hidden ones only if they are alike
+    PRIOR = "prior"  # as well as the known positives
+
+    @property
+    def words(self) -> str:
+        return {
+            Basis.AUDIT: "measured by the audit",
+            Basis.TRUE_CLASSES: "measured by true classes",
+            Basis.KNOWN_POSITIVES: "seen on known positives",
+            Basis.PRIOR: "rests on the prior",
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -12,63 +31,76 @@ class Metric:
     label: str
     meaning: str
     pattern: str
-    needs_prior: bool
-    is_audited: bool = False
+    basis: Basis
+    firm_width: float = 0.15  # with a wider range, the range leads
+    widest: float = 0.55  # with a wider range, there is no best guess
+    is_relative: bool = False  # whether those widths are shares of the range's upper end
 
     @property
     def true_key(self) -> str:
         return f"true_{self.key}"
 
     @property
-    def basis(self) -> str:
-        if self.is_audited:
-            return "measured by the audit"
-        return "rests on the prior" if self.needs_prior else "if known positives are typical"
+    def needs_prior(self) -> bool:
+        return self.basis is Basis.PRIOR
 
     def show(self, value: float | None) -> str:
         return "n/a" if value is None or math.isnan(value) else self.pattern.format(value)
 
+    def width(self, low: float, high: float) -> float:
+        return (high - low) / high if self.is_relative and high else high - low
 
-METRICS = (
-    Metric(
-        "recall", "Recall", "The share of held-out known positives that the model flags.", "{:.0%}", False
-    ),
-    Metric(
-        "lift",
-        "Lift",
-        "How many times likelier a flagged row is positive than a random one.",
-        "{:.1f}x",
-        False,
-    ),
-    Metric("precision", "Precision", "The share of flagged rows that really are positive.", "{:.0%}", True),
-    Metric("accuracy", "Accuracy", "The share of all rows that the model gets right.", "{:.1%}", True),
-    Metric(
-        "auc",
-        "AUC",
-        "The chance that a positive outranks a negative: 0.5 is luck, 1 is perfect.",
-        "{:.3f}",
-        True,
-    ),
+
+RECALL = Metric(
+    "recall", "Recall", "The share of the positives that the model flags.", "{:.0%}", Basis.KNOWN_POSITIVES
 )
+LIFT = Metric(
+    "lift",
+    "Lift",
+    "How many times likelier a flagged row is positive than a random one.",
+    "{:.1f}x",
+    Basis.KNOWN_POSITIVES,
+    firm_width=0.3,
+    widest=0.8,
+    is_relative=True,
+)
+PRECISION = Metric(
+    "precision", "Precision", "The share of flagged rows that really are positive.", "{:.0%}", Basis.PRIOR
+)
+ACCURACY = Metric(
+    "accuracy",
+    "Accuracy",
+    "The share of all rows that the model gets right.",
+    "{:.1%}",
+    Basis.PRIOR,
+    firm_width=0.05,
+    widest=0.25,
+)
+AUC = Metric(
+    "auc",
+    "AUC",
+    "The chance that a positive outranks a negative: 0.5 is luck, 1 is perfect.",
+    "{:.3f}",
+    Basis.PRIOR,
+    firm_width=0.06,
+    widest=0.25,
+)
+METRICS = (RECALL, LIFT, PRECISION, ACCURACY, AUC)
 
 # For comparisons, with the usual figure to rank by first.
 ALL_METRICS = (
-    METRICS[-1],
+    AUC,
     *METRICS[:-1],
-    Metric("f1", "F1", "The harmonic mean of precision and recall.", "{:.2f}", True),
-    Metric("pr_auc", "PR AUC", "The mean precision over all cut-offs.", "{:.2f}", True),
+    Metric("f1", "F1", "The harmonic mean of precision and recall.", "{:.2f}", Basis.PRIOR),
+    Metric("pr_auc", "PR AUC", "The mean precision over all cut-offs.", "{:.2f}", Basis.PRIOR),
 )
 
 
 def metrics_for(task: Task, metrics: tuple[Metric, ...] = METRICS) -> tuple[Metric, ...]:
     if task.has_known_examples:
         return metrics
-    return tuple(replace(metric, needs_prior=True) for metric in metrics)
+    return tuple(replace(metric, basis=Basis.PRIOR) for metric in metrics)
 
 
 def audited_metrics(metrics: tuple[Metric, ...] = METRICS) -> tuple[Metric, ...]:
-    meanings = {"recall": "The share of all positives that the model flags."}
-    return tuple(
-        replace(metric, meaning=meanings.get(metric.key, metric.meaning), needs_prior=False, is_audited=True)
-        for metric in metrics
-    )
+    return tuple(replace(metric, basis=Basis.AUDIT) for metric in metrics)

@@ -16,6 +16,8 @@ def cautions(scores: np.ndarray, evaluation_set: EvaluationSet, threshold: float
     found = []
     if observed.flagged in (0, 1):
         found.append(notices.constant_decisions(flags_all=observed.flagged == 1))
+    elif (allowed := evaluation_set.allowed_priors(observed)) != priors:
+        found.append(notices.prior_ruled_out(priors.prior, allowed.prior))
     elif not priors.prior / 3 <= observed.flagged <= priors.prior * 2:
         found.append(notices.decisions_against_prior(observed.flagged, priors.prior))
     if observed.proxy_auc < 0.5 + 2 * noise:

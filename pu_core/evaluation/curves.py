@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from pu_core.data.sampling import ClassPriors
 from pu_core.evaluation.metrics import EvaluationSet, Observed
@@ -26,7 +27,10 @@ class Sweep:
         return np.minimum(1, prior * self.recall / np.maximum(self.flagged, 1e-12))
 
     def false_positive_rate(self, prior: float) -> np.ndarray:
-        return np.maximum.accumulate(np.clip((self.flagged - prior * self.recall) / (1 - prior), 0, 1))
+        """Chance makes the raw rate fall in places. The nearest rising one keeps the area under the curve."""
+        raw = (self.flagged - prior * self.recall) / (1 - prior)
+        rising = isotonic_regression(raw, weights=np.gradient(self.recall).clip(1e-9)).x
+        return np.clip(rising, 0, 1)
 
     def average_precision(self, prior: float) -> float:
         return float(np.diff(self.recall) @ self.precision(prior)[1:])

@@ -18,12 +18,20 @@ from pu_core.data.labels import Labels
 from pu_core.data.sampling import ClassPriors
 from pu_core.data.tasks import Task
 
+_LARGE_EXCESS = 0.25  # of the recall, over the most that the prior allows
+
 
 def auc(scores: np.ndarray, positive: np.ndarray) -> float:
     """The chance that a positive outscores another row, ties counting half."""
     n_positive, n_other = int(positive.sum()), int((~positive).sum())
     wins = rankdata(scores)[positive].sum() - n_positive * (n_positive + 1) / 2
     return float(wins / (n_positive * n_other))
+
+
+def placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each score, the share of `others` that lies below it, ties counting half."""
+    others = np.sort(others)
+    return (np.searchsorted(others, scores) + np.searchsorted(others, scores, "right")) / (2 * len(others))
 
 
 def log_loss(scores: np.ndarray, targets: np.ndarray) -> float:
@@ -76,6 +84,9 @@ class EvaluationSet:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, labels=self.labels.take(rows))
 
+    def supposing(self, prior: float) -> Self:
+        return replace(self, task=self.task.supposing(prior))
+
     @property
     def weights(self) -> np.ndarray:
         """They turn a mean over rows into one over the rows that are sought."""
@@ -100,14 +111,27 @@ class EvaluationSet:
         return self.positives.unlabeled_prior * self.task.sought_prior / self.task.prior.value
 
     def observe(self, scores: np.ndarray, threshold: float) -> Observed:
-        contrast = np.sort(scores[self.contrast_rows])
-        below, not_above = np.searchsorted(contrast, scores), np.searchsorted(contrast, scores, "right")
-        flags = scores >= threshold
+        weights, flags = self.weights, scores >= threshold
+        sought = weights != 0
+        placed = placements(scores[sought], scores[self.contrast_rows])
         return Observed(
-            recall=float(np.average(flags, weights=self.weights)),
+            recall=float(np.average(flags, weights=weights)),
             flagged=float(flags[self.labels.population].mean()),
-            proxy_auc=float(np.average((below + not_above) / (2 * len(contrast)), weights=self.weights)),
+            proxy_auc=float(np.average(placed, weights=weights[sought])),
         )
+
+    def allowed_priors(self, observed: Observed) -> ClassPriors:
+        """The priors of what is sought, unless they put more positives among the flagged rows than fit.
+
+        If the excess is large or beyond chance, the prior is the highest that fits, so that metrics agree.
+        """
+        prior, flagged = self.sought.prior, observed.flagged
+        least_recall = self.recall_interval(observed.recall)[0]
+        is_beyond_chance = prior * least_recall > wilson(flagged, self.labels.population.sum())[1]
+        is_large = observed.recall - flagged / prior > _LARGE_EXCESS
+        if self.task.has_known_examples and flagged and (is_large or is_beyond_chance):
+            return replace(self.sought, prior=flagged / observed.recall)
+        return self.sought
 
     def recall_interval(self, recall: float) -> tuple[float, float]:
         return wilson(recall, 1 / float(self.weights @ self.weights))
@@ -146,7 +170,7 @@ def evaluate(
 ) -> dict[str, float | None]:
     """Every figure for held-out rows: the estimates, and the true values if the classes are known."""
     observed = evaluation_set.observe(scores, threshold)
-    metrics = observed.metrics(evaluation_set.sought)
+    metrics = observed.metrics(evaluation_set.allowed_priors(observed))
     metrics["recall_low"], metrics["recall_high"] = evaluation_set.recall_interval(observed.recall)
     if truth is not None:
         metrics |= true_metrics(

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from pu_core import notices
 from pu_core.data.dataset import Dataset
 from pu_core.data.findings import check_data
+from pu_core.data.sampling import BIASED
 from pu_core.data.tasks import DoubleTask
 from pu_core.devices import cpu_name, find_hardware, may_have_gpu, probe_hardware
 from pu_core.errors import EncoderUnavailable, InputError
@@ -74,9 +75,10 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
         dataset.splitter,
         spec.seed,
         measure=True,
+        hold_out=spec.comparison is not None,
         # An audit judges a model by scores that did not train on its verdicts.
         cross_fit=spec.cross_fit or bool(dataset.labels.reviews.audited.any()),
-        observer=Monitor(log, dataset, device, classifier.step_name()),
+        observer=Monitor(log, dataset, device, classifier),
         checkpoints=Checkpoints(run.checkpoints),
         cache=cache.get("training", (spec.data, cache.shared), lambda: Cache(cache.shared)),
     )
@@ -84,6 +86,8 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
     _store(run, spec, dataset, result)
     findings = cache.get("checks", spec.data, lambda: check_data(dataset, spec.data))
     told = [*(finding.notice for finding in findings), *map(notices.about_data, dataset.warnings)]
+    if spec.data.labelling == BIASED:
+        told.append(notices.favours_the_obvious(spec.data.labelling_columns))
     if idle := spec.idle_settings():
         told.append(notices.idle_settings(idle))
     return _outcome(dataset, result, told, device, classifier.step_name(), log.seconds)
@@ -105,8 +109,8 @@ def _outcome(
     task, measurement, threshold = result.task, result.measurement, result.model.threshold
     assert task is not None
     assert measurement is not None
-    parts, scores = measurement.parts, measurement.test_scores
-    test = EvaluationSet.of(dataset.labels, task).take(parts.test)
+    parts, scores = measurement.parts, measurement.scores
+    test = EvaluationSet.of(dataset.labels, task).take(measurement.rows)
     if task.prior.is_unsettled and not dataset.labels.reviews.has_audit:
         told = [*told, notices.UNSETTLED_PRIOR]
     loyal = task.loyal_prior if isinstance(task, DoubleTask) else None
@@ -117,10 +121,11 @@ def _outcome(
         loyal_prior=loyal.value if loyal else None,
         loyal_prior_range=loyal.ends if loyal else None,
         loyal_apart=dataset.labels.loyal_apart,
-        metrics=evaluate(scores, test, dataset.truth_of(parts.test), threshold),
+        metrics=evaluate(scores, test, dataset.truth_of(measurement.rows), threshold),
         notices=list(dict.fromkeys([*told, *result.notices, *cautions(scores, test, threshold)])),
         rows=RowCounts(len(parts.training), len(parts.validation), len(parts.test)),
         test_positives=test.labels.n_labeled,
+        out_of_fold=measurement.is_out_of_fold,
         tried=result.final.step.tried,
         best_step=result.best_step,
         step_name=step_name,

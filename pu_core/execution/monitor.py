@@ -14,7 +14,8 @@ from pu_core.explain.embedding import Plane
 from pu_core.export.model_file import model_bytes
 from pu_core.files import write_bytes
 from pu_core.scorers.model import THRESHOLD, Model
-from pu_core.training.pipeline import Observer
+from pu_core.training.method import Method
+from pu_core.training.observer import Observer
 from pu_core.training.steps import Problem, Step, with_found_prior
 from pu_core.workspace.events import CrossFitting, Estimating, Event, Refitting, Started, Stepped
 from pu_core.workspace.run import Run
@@ -46,22 +47,27 @@ class EventLog:
 
     def write(self, event: Event) -> bool:
         """Returns whether training is still wanted."""
-        if self.run.cancel_requested():
-            raise Cancelled
+        self.is_wanted()
         event = replace(event, seconds=self.seconds)
         self.run.append_event(event)
         if self.listener:
             self.listener(event)
+        return self.is_wanted()
+
+    def is_wanted(self) -> bool:
+        """False once the run was asked to stop. Once it was cancelled, this raises."""
+        if self.run.cancel_requested():
+            raise Cancelled
         return not self.run.stop_requested()
 
 
 class Monitor(Observer):
-    """Measures each step on the validation rows."""
+    """Measures each step: on the validation rows, or by its out-of-fold scores."""
 
-    def __init__(self, log: EventLog, dataset: Dataset, device: str, step_name: str) -> None:
+    def __init__(self, log: EventLog, dataset: Dataset, device: str, method: Method) -> None:
         self._log = log
         self._dataset = dataset
-        self._started = Started(device, step_name)
+        self._started = Started(device, method.step_name(), keeps_last=method.keeps_last())
         self._next_frame = 0.0
         self._points: np.ndarray | None = None
         self._weights: np.ndarray | None = None
@@ -70,19 +76,21 @@ class Monitor(Observer):
     def estimating(self) -> None:
         self._log.write(Estimating())
 
-    def started(self, validation: Problem, task: Task | None) -> None:
+    def started(self, validation: Problem, task: Task | None, out_of_fold: bool) -> None:
         self._validation = validation
         self._task = task
         self._labels = self._dataset.labels.take(validation.rows)  # a supervised problem carries others
         self._truth = self._dataset.truth_of(validation.rows)
-        event = self._started
+        event = self._started = replace(self._started, out_of_fold=out_of_fold)
         if task:
             priors = EvaluationSet.of(self._dataset.labels, task).positives
             event = replace(event, prior=priors.prior, unlabeled_prior=priors.unlabeled_prior)
         self._log.write(event)
 
     def stepped(self, step: Step, best: Step) -> bool:
-        scores = step.scorer.score(self._validation.prepared)
+        scores = step.out_of_fold_scores if self._started.out_of_fold else None
+        if scores is None:
+            scores = step.scorer.score(self._validation.prepared)
         values = {**step.logs, **self._quality(step, scores)}
         weights = embedding = None
         if step.policy:
@@ -117,6 +125,9 @@ class Monitor(Observer):
     def cross_fitting(self, fold: int, n_folds: int) -> bool:
         return self._log.write(CrossFitting(fold, n_folds))
 
+    def is_wanted(self) -> bool:
+        return self._log.is_wanted()
+
     def _save_frame(self, step: Step) -> None:
         model = Model(self._validation.preprocessor.row_wise, step.scorer)
         write_bytes(self._log.run.frame_path(step.number), model_bytes(model))
@@ -124,11 +135,12 @@ class Monitor(Observer):
     def _quality(self, step: Step, scores: np.ndarray) -> dict[str, float | None]:
         task = with_found_prior(self._task, step)
         assert task is not None
-        evaluation_set = EvaluationSet.of(self._labels, task)
+        rows = _stand_ins(scores, self._labels.labeled)
+        evaluation_set, scores = EvaluationSet.of(self._labels, task), scores[rows]
         metrics = evaluation_set.observe(scores, THRESHOLD).metrics(evaluation_set.sought)
         if self._truth is not None:
             population = self._labels.population
-            metrics |= true_metrics(scores[population], self._truth[population], THRESHOLD)
+            metrics |= true_metrics(scores[population], self._truth[rows][population], THRESHOLD)
         return {
             name: metrics[name]
             for name in ("auc", "accuracy", "true_auc", "true_accuracy")
@@ -164,3 +176,11 @@ class Monitor(Observer):
                 (assigned == self._truth[self._labels.unlabeled]).mean()
             )
         return values, np.histogram(unlabeled, HISTOGRAM_BINS, (0, 1))[0].tolist()
+
+
+def _stand_ins(scores: np.ndarray, labeled: np.ndarray) -> np.ndarray:
+    """Each row's number or, if it lies outside a large table's sample, that of a scored row of its kind."""
+    rows, unscored = np.arange(len(scores)), np.isnan(scores)
+    for kind in (labeled, ~labeled):
+        rows[kind & unscored] = np.resize(np.flatnonzero(kind & ~unscored), (kind & unscored).sum())
+    return rows

@@ -28,7 +28,7 @@ class PreviewJob(Job):
     @classmethod
     def asking(cls, workspace: Workspace, data: "DataSpec") -> Self:
         """The job for this data, which any tab may have started already."""
-        request = json.dumps({"pu_studio": __version__, "data": asdict(data)}).encode()
+        request = json.dumps({"pu_studio": __version__, "data": asdict(data.problem())}).encode()
         job = cls(workspace, hashlib.sha256(request).hexdigest())
         if not job.path("request").exists():
             with writing(job.path("request")):

@@ -1,6 +1,7 @@
 """What a model leans on, in the table's own columns. It works for every kind of scorer."""
 
 import itertools
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -114,7 +115,9 @@ def _sentences(column: Any, cells: pd.Series, at: np.ndarray) -> list[str]:
     ]
     if column.kind not in (NUMBER, CATEGORY, DATE):
         return [f"{column.name} reads {listing([value])}" for value in values]
-    typical = f"{column.typical:.10g}" if column.kind == NUMBER else column.typical or "blank"
+    typical = column.typical or "blank"
+    if column.kind == NUMBER:
+        typical, values = _shortened(f"{column.typical:.10g}"), list(map(_shortened, values))
     if typical in ("0", "1") and {as_key(value) for value in values} <= {*YES[1:], *NO[1:], "blank"}:
         typical = "yes" if typical == "1" else "no"
     elif column.kind == CATEGORY:  # the model knows it in lower case
@@ -122,3 +125,16 @@ def _sentences(column: Any, cells: pd.Series, at: np.ndarray) -> list[str]:
             (cell for cell in cells.head(1000).astype("str").fillna("") if as_key(cell) == typical), typical
         )
     return [f"{column.name} is {value}; typical is {typical}" for value in values]
+
+
+def _shortened(number: str) -> str:
+    """Cut a long tail of decimals. Any other cell stays as the user wrote it.
+
+    >>> [_shortened(text) for text in ("3.2450722", "-0.00037786", "1234.5678", "19.99", "1.234,50", "1.234")]
+    ['3.25', '-0.000378', '1234.57', '19.99', '1.234,50', '1.234']
+    """
+    if not (match := re.fullmatch(r"(-?\d+)([.,])(\d{4,})", number)):
+        return number
+    value = float(f"{match[1]}.{match[3]}")
+    short = f"{value:.2f}" if abs(value) >= 1 else np.format_float_positional(value, 3, fractional=False)
+    return short.replace(".", match[2])

@@ -32,6 +32,14 @@ def _has_drifted(shares: np.ndarray, counts: np.ndarray) -> bool:
     return rows >= _FEWEST_ROWS and stability_index(shares, counts / rows) > _DRIFT + 2 * len(counts) / rows
 
 
+def _is_later(shares: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether dates have moved on, as those of new rows do. The last bin is of the blanks."""
+    if not (counts[:-1].any() and shares[:-1].any()):
+        return False
+    before, now = (np.average(np.arange(len(each) - 1), weights=each[:-1]) for each in (shares, counts))
+    return bool(now > before)
+
+
 def _watched(column: Any) -> Json:
     """What may drift, by name. An export that loses or shifts the time of day keeps the dates' spread."""
     hours = [part for part in column.parts if part.name == "hour"] if column.kind == DATE else []
@@ -98,11 +106,10 @@ class DriftReport:
             if self.bin_counts and column.name not in self.filled and _usually_filled(column):
                 warnings.append(f"{listing([column.name])} is blank in every row, unlike in training.")
                 continue
-            drifted += [
-                watched
-                for watched, part in _watched(column).items()
-                if _has_drifted(np.array(part.shares), self.bin_counts.get(watched, np.zeros(1)))
-            ]
+            for watched, part in _watched(column).items():
+                spreads = np.array(part.shares), self.bin_counts.get(watched, np.zeros(1))
+                if _has_drifted(*spreads) and not (part.kind == DATE and _is_later(*spreads)):
+                    drifted.append(watched)
         if drifted:
             warnings.append(
                 f"Drift: the values in {listing(drifted, 10)} are spread quite differently from the training "

@@ -84,6 +84,6 @@ def _load(name: str, identity: bytes, device: str, images: bool) -> tuple[Any, A
         raise EncoderUnavailable(
             f"The image encoder {name} could not be loaded. Check its name and your connection, or give a "
             "folder with its config.json, preprocessor_config.json and safetensors. Or train a CNN from "
-            "scratch, which needs no download: --method nnpu --set network=cnn."
+            "scratch, which needs no download (--method nnpu --set network=cnn)."
         ) from error
     return getattr(network, "vision_model", network).eval().to(target), processing

@@ -71,7 +71,7 @@ class Auto(PUClassifier):
     time_budget: int = setting(
         300,
         "Time budget, in seconds",
-        "After it, no further learner starts. A run spends it twice: to measure, and to refit.",
+        "After it, no further learner starts. A run that holds out rows spends it twice.",
         low=1,
         high=1_000_000,
     )
@@ -100,6 +100,9 @@ class Auto(PUClassifier):
         return not self._prior_is_fixed()
 
     def keeps_last(self) -> bool:
+        return True
+
+    def cross_fits(self) -> bool:
         return True
 
     def step_name(self) -> str:
@@ -219,14 +222,16 @@ class _Blend:
         }
         out_of_fold = np.full(len(problem.labeled), np.nan)
         out_of_fold[sample.rows] = expit(curve.slope * self.logits + curve.offset)
+        scorer = Stack(list(used), list(used.values()), curve.offset)
         step = Step(
             number,
             last,
-            Stack(list(used), list(used.values()), curve.offset),
+            scorer,
             {"out_of_fold_loss": curve.loss},
             prior=curve.found.as_prior(problem.labels) if curve.found else None,
             tried=self._tried(),
             out_of_fold_scores=out_of_fold,
+            folds_scorer=scorer,
         )
         return step, curve
 

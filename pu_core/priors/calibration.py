@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from pu_core.data.label_columns import FEW_POSITIVES
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, ClassPriors
-from pu_core.evaluation.metrics import log_loss
+from pu_core.evaluation.metrics import auc, log_loss
 from pu_core.priors.proportion import MixtureProportion
 from pu_core.priors.recommended import recommended
 from pu_core.priors.reviewed import curve_along, has_enough_verdicts, reviewed_share
@@ -15,6 +16,9 @@ from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.priors.verdict_curve import shift_to_share
 
 _LEAST_SLOPE = 0.01  # 0 would lose the ranking
+_WELL_RANKED = 0.85  # the AUC of known positives against unlabeled rows
+_LEAST_FLAGGED = 0.8  # of the positives that the curve expects
+_STEEPENINGS = (1.25, 1.5, 2, 2.5, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,8 @@ class WeightedRows:
             share = found.value
         frequency = _label_frequency(share, float(labeled.mean()))
         slope, offset = ScaledSigmoid(blended[fair], labeled).curve(frequency)
+        if labeled.sum() < FEW_POSITIVES and auc(blended[fair], labeled) >= _WELL_RANKED:
+            slope, offset = _steepened(blended[fair], slope, offset)
         stacked = slope * blended + offset
 
         # The curve describes the rows as they are stacked; a shift moves it to the population.
@@ -85,6 +91,20 @@ class WeightedRows:
         checked = labels.reviews.checked
         loss = log_loss(if_unlabeled[checked], labels.reviews.positive[checked])
         return Calibration(slope, offset, if_unlabeled, shift, loss, found)
+
+
+def _steepened(logits: np.ndarray, slope: float, offset: float) -> tuple[float, float]:
+    """A curve that expects as many positives, and flags nearly that many.
+
+    Among few known positives, one or two that score low flatten the fitted curve, until a model that ranks
+    well calls almost nothing positive.
+    """
+    expected = float(expit(slope * logits + offset).mean())
+    for steeper in slope * np.array(_STEEPENINGS):
+        if (slope * logits + offset >= 0).mean() >= _LEAST_FLAGGED * expected:
+            break
+        slope, offset = float(steeper), shift_to_share(steeper * logits, expected)
+    return slope, offset
 
 
 def _label_frequency(share: float, labeled_share: float) -> float:

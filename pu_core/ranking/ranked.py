@@ -35,7 +35,7 @@ class RankedRows:
         """Every row in the table's order, even the excluded, exactly as the model file scores it."""
         results = self.results
         identity, scores = results.identity, results.rows["score"].to_numpy()
-        table = score_table(identity.names.iloc[results.positions], scores, scores >= results.model.threshold)
+        table = score_table(identity.names.iloc[results.positions], scores, scores >= results.threshold)
         if identity.ids is not None and identity.by_place:
             return with_places(table, identity.places[results.positions], str(identity.id_column))
         return table
@@ -53,9 +53,8 @@ class RankedRows:
         """The unlabeled rows, best first, allowing for the fact that they were not labeled."""
         results = self.results
         labels, task = results.labels, results.task
-        scores = results.ranking_scores
-        listed = task.list_scores(scores, labels)
-        flagged = (scores >= results.model.threshold) & (listed > 0)
+        listed = task.list_scores(results.ranking_scores, labels)
+        flagged = listed >= results.threshold
         return best_first(
             self.scores.assign(score=listed, predicted=flagged.astype(int))[task.listable(labels)]
         )
@@ -88,9 +87,8 @@ class RankedRows:
     @cached_property
     def borderline(self) -> pd.DataFrame:
         """The rows of the ranking, those nearest the threshold first."""
-        threshold = self.results.model.threshold
-        listed = self.scores.loc[self.ranking.index.sort_values()]
-        return listed.sort_values("score", key=lambda scores: (scores - threshold).abs())
+        threshold = self.results.threshold
+        return self.ranking.sort_index().sort_values("score", key=lambda scores: (scores - threshold).abs())
 
     @cached_property
     def doubted(self) -> pd.DataFrame:

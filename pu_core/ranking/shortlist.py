@@ -81,16 +81,19 @@ class Shortlist:
     @cached_property
     def forecast(self) -> Forecast:
         """Of the unlabeled rows on the list."""
+        audited = Audited.of(self.results)
+        return measured_forecast(self.ranked, audited, self.n_unlabeled) if audited else self.estimate
+
+    @cached_property
+    def estimate(self) -> Forecast:
+        """The forecast that the run itself makes, without any verdict that came after it."""
         results, size = self.results, self.n_unlabeled
-        if audited := Audited.of(results):
-            return measured_forecast(self.ranked, audited, size)
         task, evaluation_set = results.task, results.evaluation_set()
         n_rows = results.labels.n_unlabeled
         share = size / n_rows
         recall, low, high = recall_of(self.ranked.depths[:size], n_rows, results.test_scores, evaluation_set)
         least, most = (
-            results.evaluation_set(task.supposing(prior)).hidden_share
-            for prior in (task.prior.low, task.prior.high)
+            evaluation_set.supposing(prior).hidden_share for prior in (task.prior.low, task.prior.high)
         )
 
         def finds(hidden: float, recall: float) -> float:

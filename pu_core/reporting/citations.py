@@ -36,8 +36,11 @@ def methods_paragraph(results: Results) -> str:
     noun, paper, encoder = spec.data.noun, find_method(spec.method).paper, spec.encoder()
     source = "estimated at" if outcome.prior_range else "given as"
     decided = int(results.decided_at_training.sum())
+    rows = (
+        f"all {noun}s, out of fold" if outcome.out_of_fold else counted(outcome.rows.test, f"held-out {noun}")
+    )
     quality = (
-        f"Quality was estimated on {counted(outcome.rows.test, f'held-out {noun}')} "
+        f"Quality was estimated on {rows} "
         f"({split_in_words(spec.data)}), assuming that the known positives are typical of all positives "
         f"({_authors(_ON_FIGURES)})."
     )

@@ -6,24 +6,19 @@ from typing import Self
 
 from pu_core.data.tasks import Task
 from pu_core.errors import counted
-from pu_core.evaluation.catalogue import Metric, audited_metrics, metrics_for
+from pu_core.evaluation.catalogue import ACCURACY, LIFT, Basis, Metric, audited_metrics, metrics_for
+from pu_core.evaluation.ranges import Estimates
 from pu_core.notices import TOO_GOOD, UNSETTLED_PRIOR, Notice
 from pu_core.records import Json
-from pu_core.reporting.priors import task_in_words
+from pu_core.reporting.grades import Doubt, Figure, doubt_about, graded, grades_in_words
+from pu_core.reporting.priors import hidden_count, in_rows, task_in_words
 from pu_core.reporting.summary import held_out_in_words, training_in_words
 from pu_core.review.progress import BY_AUDIT, BY_TYPICAL_POSITIVES
 from pu_core.workspace.audited import Audited
 from pu_core.workspace.results import Results
 
-_ABOUT_THE_ESTIMATE = (UNSETTLED_PRIOR, TOO_GOOD)
-
-
-@dataclass(frozen=True)
-class Figure:
-    metric: Metric
-    value: str
-    basis: str
-    true_value: str | None
+_ABOUT_THE_ESTIMATE = (UNSETTLED_PRIOR.code, TOO_GOOD.code, "prior-ruled-out")
+_ABOUT_THE_OWN_CUT_OFF = ("constant-decisions", "decisions-against-prior")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,33 +35,63 @@ class RunFigures:
         return (self.audited or self.results).task
 
     @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return audited_metrics() if self.audited else metrics_for(self.results.task)
+
+    @property
     def notices(self) -> list[Notice]:
-        return [each for each in self.results.notices if not (self.audited and each in _ABOUT_THE_ESTIMATE)]
+        outdated = [*_ABOUT_THE_ESTIMATE] if self.audited else []
+        if self.results.run.cut_off() is not None:
+            outdated += _ABOUT_THE_OWN_CUT_OFF
+        return [each for each in self.results.notices if each.code not in outdated]
 
     def figures(self, supposed: Task | None = None) -> list[Figure]:
         """Without an audit, they can be worked out under other priors."""
-        results = self.results
-        values = results.metrics_under(supposed) if supposed else results.outcome.metrics
-        figures = []
-        for metric in audited_metrics() if self.audited else metrics_for(results.task):
-            value, basis = values[metric.key], metric.basis
+        estimates, figures = self.results.estimates(supposed), []
+        for metric in self.metrics:
+            remarks = self._remarks(metric, estimates, supposed or self.task)
             if self.audited:
-                value = self.audited.metrics.values[metric.key]
-                low, high = map(metric.show, self.audited.metrics.intervals[metric.key])
-                basis += "" if math.isnan(value) else f"; {low} to {high}"
-            true_value = metric.show(values[metric.true_key]) if metric.true_key in values else None
-            figures.append(Figure(metric, metric.show(value), basis, true_value))
+                measured = self.audited.metrics
+                ends = measured.intervals[metric.key]
+                figure = graded(metric, measured.values[metric.key], ends, doubt_about(metric, ends), remarks)
+            else:
+                span = estimates.ranges.get(metric.key)
+                figure = graded(
+                    metric, estimates.values[metric.key], span, _doubt(metric, estimates), remarks
+                )
+            figures.append(figure)
         return figures
 
+    def _remarks(self, metric: Metric, estimates: Estimates, task: Task) -> list[str]:
+        remarks = []
+        if metric.key == "recall":
+            flagged = estimates.values["flagged"] or 0.0
+            remarks.append(f"At a cut-off of {self.results.threshold:.3g}, which flags {100 * flagged:.3g}%")
+        if metric.key == "accuracy":
+            remarks.append(f"Calling everything negative: {self._all_negative(task)}")
+        if metric.true_key in estimates.values:
+            true_value = metric.show(estimates.values[metric.true_key])
+            remarks.append(f"{Basis.TRUE_CLASSES.words.capitalize()}: {true_value}")
+        return remarks
+
+    def _all_negative(self, task: Task) -> str:
+        if self.audited or not task.prior.is_unsettled:
+            return ACCURACY.show(1 - task.sought_prior)
+        least, most = (1 - task.supposing(prior).sought_prior for prior in (task.prior.high, task.prior.low))
+        return f"{least:.0%} to {most:.0%}"
+
     def priors_in_words(self, supposed: Task | None = None) -> str:
-        labels = (self.audited or self.results).labels
-        return task_in_words(supposed or self.task, labels, self.results.spec.data.noun)
+        data = self.results.spec.data
+        if self.audited:
+            return in_rows(self.task.prior, self.audited.labels, data.noun, False, is_measured=True)
+        return task_in_words(supposed or self.task, self.results.labels, data.noun, data.may_be_biased)
 
     def summary(self) -> str:
         """Where the figures come from, and how the run went."""
         outcome, noun = self.results.outcome, self.results.spec.data.noun
         if self.audited is None:
-            return f"{held_out_in_words(outcome)} {training_in_words(outcome)}"
+            grades = grades_in_words(metric.basis for metric in self.metrics)
+            return f"{held_out_in_words(outcome, noun)} {grades} {training_in_words(outcome)}"
         size, used = self.audited.size, self.audited.metrics.n_audited
         rows = "Each was scored by models that did not train on it."
         if not self.results.is_out_of_fold:
@@ -77,9 +102,21 @@ class RunFigures:
         )
 
     def to_json(self) -> Json:
-        """What replaces the run's own estimates in a command's output."""
+        """What a command prints beside the run's outcome. An audit's figures replace the estimates."""
+        results = self.results
+        facts = {
+            "basis": BY_AUDIT if self.audited else BY_TYPICAL_POSITIVES,
+            "grades": {metric.key: metric.basis for metric in self.metrics},
+            "unsettled": [
+                metric.key
+                for metric, figure in zip(self.metrics, self.figures(), strict=True)
+                if figure.doubt
+            ],
+            "labelling": results.spec.data.labelling,
+            "hidden": asdict(hidden_count(self.task.prior, results.labels)),
+        }
         if self.audited is None:
-            return {"basis": BY_TYPICAL_POSITIVES}
+            return facts | {"intervals": results.estimates().ranges}
 
         def plain(value: float) -> float | None:
             return None if math.isnan(value) else float(value)
@@ -88,9 +125,16 @@ class RunFigures:
         intervals = {key: list(map(plain, ends)) for key, ends in measured.intervals.items()}
         metrics = {key: plain(value) for key, value in measured.values.items()}
         metrics["recall_low"], metrics["recall_high"] = intervals["recall"]
-        return {
-            "basis": BY_AUDIT,
-            "metrics": self.results.outcome.metrics | metrics,
+        return facts | {
+            "metrics": results.outcome.metrics | metrics,
             "intervals": intervals,
             "audited_prior": asdict(prior),
         }
+
+
+def _doubt(metric: Metric, estimates: Estimates) -> Doubt | None:
+    if metric.needs_prior and estimates.is_prior_ruled_out:
+        return Doubt.UNFIT_PRIOR
+    if metric.key == "precision" and (of_lift := _doubt(LIFT, estimates)):  # it is the prior times the lift
+        return of_lift
+    return doubt_about(metric, estimates.ranges.get(metric.key), estimates.by_chance.get(metric.key))

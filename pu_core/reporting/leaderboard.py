@@ -83,8 +83,18 @@ def basis_of(group: ComparisonGroup) -> str:
     """What the leaderboard's figures rest on."""
     seeds = counted(len(group.seeds), "seed")
     if group.audited is None:
-        return f"Means of {seeds} on held-out rows, if known positives are typical. * rests on the prior too."
+        return (
+            f"Means of {seeds} on held-out rows. They are seen on known positives, and so true of the hidden "
+            f"ones only if they are alike; * rests on the prior as well.{_head_start(group)}"
+        )
     rows = "All of them judge each method."
     if not group.is_out_of_fold:
         rows = "These runs came before it, so only their held-out rows judge them; compare again to use all."
     return f"Means of {seeds}, measured by an audit of {counted(group.audited.size, 'random row')}. {rows}"
+
+
+def _head_start(group: ComparisonGroup) -> str:
+    kinds = {results.outcome.out_of_fold for each in group.ranked for results in each.finished.values()}
+    if len(kinds) < 2:
+        return ""
+    return " Single runs of Auto and Bagging saw a quarter more rows; a new comparison is even."

@@ -1,48 +1,67 @@
 """A list's forecast, and the verdicts on it, in plain words."""
 
+from dataclasses import replace
+
 from pu_core.errors import counted
+from pu_core.evaluation.catalogue import LIFT, RECALL, Basis, audited_metrics, metrics_for
 from pu_core.ranking.forecast import Forecast
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import Shortlist
+from pu_core.reporting.grades import Figure, doubt_about, graded
 from pu_core.reporting.priors import rounded
 
+_LIST_RECALL = replace(RECALL, meaning="The share of the positives that the list holds.")
+_LIST_LIFT = replace(LIFT, meaning="How many times likelier a listed row is positive than a random one.")
+_FINDS = replace(
+    LIFT,
+    key="finds",
+    label="Expected finds",
+    meaning="How many rows of the list are positive.",
+    pattern="{:,.0f}",
+    basis=Basis.PRIOR,
+    firm_width=0.0,
+)
 
-def forecast_cards(forecast: Forecast) -> list[tuple[str, str, str]]:
-    """Each headline metric's name, its value and what it rests on. What needs no prior comes first."""
-    basis = "If known positives are typical" if forecast.task.has_known_examples else "Rests on the priors"
-    of_finds = "Rests on the prior"
-    if forecast.audit_size:
-        basis = of_finds = "Measured by the audit"
-    low, high = forecast.recall_range
-    least, most = forecast.lift_range
-    likely, fewest, all_told = map(rounded, forecast.finds)
-    middle = "too few cases to say more" if forecast.is_rough else f"best guess {likely}"
+
+def forecast_figures(forecast: Forecast) -> list[Figure]:
+    """Recall, lift and finds. What needs no prior comes first."""
+    metrics = (_LIST_RECALL, _LIST_LIFT, _FINDS)
+    recall, lift, finds = (
+        audited_metrics(metrics) if forecast.audit_size else metrics_for(forecast.task, metrics)
+    )
+    likely, fewest, most = (float(f"{count:.2g}") for count in forecast.finds)
     return [
-        ("Recall", f"{forecast.recall:.0%}", f"{basis}; {low:.0%} to {high:.0%}"),
-        ("Lift", f"{forecast.lift:.1f}x", f"{basis}; {least:.1f}x to {most:.1f}x"),
-        ("Expected finds", f"{fewest} to {all_told}", f"{of_finds}; {middle}"),
+        graded(
+            recall,
+            forecast.recall,
+            forecast.recall_range,
+            doubt_about(recall, forecast.recall_range),
+            [f"Of a list of {forecast.size:,}"],
+        ),
+        graded(lift, forecast.lift, forecast.lift_range, doubt_about(lift, forecast.lift_range)),
+        graded(finds, likely, (fewest, most), doubt_about(finds, (fewest, most), forecast.lift_range)),
     ]
 
 
 def forecast_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
-    """What was measured, and what rests on the prior."""
+    """What was seen, and what rests on the prior."""
     if forecast.audit_size:
         return _measured_in_words(forecast, noun)
     task = forecast.task
     low, high = forecast.recall_range
     least, most = (f"{share:.1%}" for share in forecast.hidden)
-    kind = f"{task.sought_noun}, as estimated from rows"
+    kind = f"{task.sought_noun}, as estimated from {noun}s that the model did not train on,"
     if task.has_known_examples:
-        kind = f"{forecast.held_out:,} known positives that were"
+        kind = f"{forecast.held_out:,} known positives, scored by models that did not train on them,"
     supposed = least if least == most else f"{least} to {most}"
-    caution = " Few of them fall within this list, so these figures are rough." if forecast.is_rough else ""
+    caution = " Few of them do, so these figures are rough." if forecast.is_rough else ""
     return (
-        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s and captures "
-        f"{forecast.recall:.0%} ({low:.0%} to {high:.0%}) of the {kind} withheld from training: about "
-        f"{forecast.lift:.1f} times chance.{caution}",
+        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s. Of the {kind} {low:.0%} to "
+        f"{high:.0%} rank as high.{caution} It holds that share of the hidden ones only if they are like the "
+        "known ones; if the obvious cases became known first, it holds less.",
         f"If {supposed} of the unlabeled {noun}s are hidden {task.sought_noun}, the list of "
         f"{forecast.size:,} holds roughly {rounded(forecast.finds[1])} to {rounded(forecast.finds[2])} of "
-        "them. That assumes that the known positives resemble the hidden ones.",
+        "them.",
     )
 
 
@@ -52,9 +71,8 @@ def _measured_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
         " Few of the audit's rows lie this high, so these figures are rough." if forecast.is_rough else ""
     )
     return (
-        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s and {forecast.recall:.0%} "
-        f"({low:.0%} to {high:.0%}) of the {forecast.task.sought_noun} among them: about "
-        f"{forecast.lift:.1f} times chance.{caution}",
+        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s and {low:.0%} to "
+        f"{high:.0%} of the {forecast.task.sought_noun} among them.{caution}",
         f"The list of {forecast.size:,} holds {rounded(forecast.finds[1])} to {rounded(forecast.finds[2])} "
         f"of them. That is measured by an audit of {counted(forecast.audit_size, f'random {noun}')}, and "
         "assumes only that its verdicts are right.",

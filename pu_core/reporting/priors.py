@@ -4,6 +4,7 @@ from pu_core.data.labels import Labels
 from pu_core.data.sampling import ClassPriors, PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
 from pu_core.errors import counted, listing
+from pu_core.evaluation.audit import Count
 from pu_core.priors.labelling import LabellingCheck
 
 
@@ -11,47 +12,73 @@ def rounded(count: float) -> str:
     return f"{round(float(f'{count:.2g}')):,}"
 
 
-def in_rows(estimate: PriorEstimate, labeled: int, unlabeled: int, sampling: str, noun: str = "row") -> str:
+def rounded_down(count: float) -> str:
     """
-    >>> print(in_rows(PriorEstimate(0.155, 0.125, 0.2), 1000, 19000, "single-sample").replace(". ", ".\\n"))
-    About 2,100 of your 19,000 unlabeled rows are positive; 1,500 to 3,000 is plausible.
-    That is 11.1% of them, and makes the prior 15.5% of the whole population.
+    >>> rounded_down(1590), rounded_down(7.9), rounded_down(0)
+    ('1,500', '7', '0')
     """
-    value, low, high = (
-        ClassPriors(prior, labeled / (labeled + unlabeled), sampling).unlabeled_prior
-        for prior in (estimate.value, estimate.low, estimate.high)
-    )
-    spread = f"; {rounded(low * unlabeled)} to {rounded(high * unlabeled)} is plausible" if high > low else ""
-    return (
-        f"About {rounded(value * unlabeled)} of your {counted(unlabeled, f'unlabeled {noun}')} "
-        f"are positive{spread}. That is {value:.1%} of them, and makes the prior "
-        f"{estimate.value:.1%} of the whole population."
+    whole = int(count + 1e-6)
+    return f"{whole - whole % 10 ** max(len(str(whole)) - 2, 0):,}"
+
+
+def hidden_count(estimate: PriorEstimate, labels: Labels) -> Count:
+    """The positives among the unlabeled rows."""
+    return Count(
+        *(
+            ClassPriors(prior, labels.labeled_share, labels.sampling).unlabeled_prior * labels.n_unlabeled
+            for prior in (estimate.value, estimate.low, estimate.high)
+        )
     )
 
 
-def task_in_words(task: Task, labels: Labels, noun: str) -> str:
+def in_rows(
+    estimate: PriorEstimate, labels: Labels, noun: str, may_be_biased: bool, is_measured: bool = False
+) -> str:
+    """Bias in the labels drags an estimate down, so where there may be some, only its low end stands."""
+    hidden, rows = hidden_count(estimate, labels), counted(labels.n_unlabeled, f"unlabeled {noun}")
+    value, span = rounded(hidden.value), f"{rounded_down(hidden.low)} to {rounded(hidden.high)}"
+    at_least = f"At least {rounded_down(hidden.low)} of your {rows} are positive"
+    if estimate.is_unsettled and not is_measured:
+        most = f"{rounded(hidden.high)}{' if the known ones are typical' * may_be_biased}"
+        return f"{at_least}; up to {most}. The data does not settle it: give the prior, or audit 200 {noun}s."
+    shares = (
+        f"{hidden.value / labels.n_unlabeled:.1%} of them, and makes the prior {estimate.value:.1%} of the "
+        "whole population."
+    )
+    if estimate.ends is None:
+        return f"About {value} of your {rows} are positive. That is {shares}"
+    if may_be_biased:
+        return f"{at_least}; about {value} if the known ones are typical ({span}). That would be {shares}"
+    return f"About {value} of your {rows} are positive; {span} is plausible. That is {shares}"
+
+
+def task_in_words(task: Task, labels: Labels, noun: str, may_be_biased: bool = False) -> str:
     """What the priors say about these rows."""
     if not isinstance(task, DoubleTask):
-        return in_rows(task.prior, labels.n_labeled, labels.n_unlabeled, labels.sampling, noun)
+        return in_rows(task.prior, labels, noun, may_be_biased)
 
     def share(estimate: PriorEstimate) -> str:
         spread = f" ({estimate.low:.1%} to {estimate.high:.1%})" if estimate.high > estimate.low else ""
         return f"{estimate.value:.1%}{spread}"
 
+    caveat = " If the known ones are not typical, there are more." * bool(may_be_biased and task.prior.ends)
     return (
         f"Of the whole population, {share(task.prior)} are interested, and {share(task.loyal_prior)} are "
-        f"interested and loyal already. That leaves {task.sought_prior:.1%} as targets."
+        f"interested and loyal already. That leaves {task.sought_prior:.1%} as targets.{caveat}"
     )
 
 
 def labelling_in_words(check: LabellingCheck, telling_column: str | None) -> str:
     if not check.conclusive:
         return (
-            "Inconclusive: positives and the rest overlap here, and then this check cries wolf. Think about "
-            "how your positives became known."
+            "This check cannot tell, because positives and the rest overlap here. Think about how your "
+            "positives became known, or audit 200 rows."
         )
     if check.p_value > 0.05:
-        return f"No sign of bias (p = {check.p_value:.2f}). A wholly unknown kind would not show."
+        return (
+            f"This check cannot tell (p = {check.p_value:.2f}). It compares your known positives only with "
+            "rows that resemble them, so it misses kinds that rarely became known. An audit shows those."
+        )
     column = "" if telling_column is None else f", most of all in {listing([telling_column])}"
     return (
         f"The known positives differ from the likely hidden ones (p = {check.p_value:.3f}){column}. "

@@ -42,6 +42,9 @@ def progress_of(events: list[Event]) -> Progress:
     if isinstance(latest, Refitting):
         left = max(last.best - latest.step, 0)
         return Progress("Training the final model on all rows", 1 - 0.3 * left / last.best, pace * left)
+    if start.out_of_fold:
+        text = f"{start.step_name.capitalize()} {last.step:,} of {last.last:,}"
+        return Progress(text, 0.05 + 0.9 * last.step / last.last, pace * (last.last - last.step))
     text = f"{start.step_name.capitalize()} {last.step:,} of at most {last.last:,}"
     return Progress(
         f"{text}, warming up" if last.warming_up else text,

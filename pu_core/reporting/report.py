@@ -14,13 +14,32 @@ from pu_core import __version__
 from pu_core.errors import counted, listing
 from pu_core.explain.reasons import importance
 from pu_core.ranking.forecast import list_gain_curve
+from pu_core.ranking.outcome import latest_outcome
+from pu_core.ranking.segments import recall_by_labelling
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.citations import citations, methods_paragraph, split_in_words
 from pu_core.reporting.figures import RunFigures
-from pu_core.reporting.lists import additions_in_words, exclusions_in_words, forecast_cards, forecast_in_words
+from pu_core.reporting.grades import Figure
+from pu_core.reporting.lists import (
+    additions_in_words,
+    exclusions_in_words,
+    forecast_figures,
+    forecast_in_words,
+)
+from pu_core.reporting.outcome import BY_RANK, outcome_figures, outcome_in_words
 from pu_core.reporting.plots.curves import run_charts
-from pu_core.reporting.plots.insight import importance_figure, list_gain_figure
-from pu_core.reporting.summary import calibration_in_words, ranking_in_words
+from pu_core.reporting.plots.insight import (
+    hit_rate_figure,
+    importance_figure,
+    list_gain_figure,
+    segments_figure,
+)
+from pu_core.reporting.summary import (
+    calibration_in_words,
+    decision_in_words,
+    ranking_in_words,
+    segments_in_words,
+)
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 
@@ -32,7 +51,8 @@ h1 { margin-bottom: 0; } h2 { margin-top: 2.2rem; } h3 { margin: 1.6rem 0 0; }
 small, .note { color: #5B6472; } .lead { font-size: 1.15rem; }
 .cards { display: flex; gap: 1rem; }
 .cards div { flex: 1; border: 1px solid #D9DCE3; border-radius: 8px; padding: .8rem; }
-.cards b { display: block; font-size: 1.7rem; }
+.cards b { display: block; font-size: 1.7rem; } .cards small { display: block; }
+.cards .open { color: #5B6472; font-size: 1.3rem; font-style: italic; line-height: 2; }
 table { border-collapse: collapse; width: 100%; font-size: .9rem; }
 th, td { text-align: left; vertical-align: top; padding: .35rem .6rem;
   border-bottom: 1px solid #E6E8EE; }
@@ -74,22 +94,43 @@ def _chart(title: str, figure: go.Figure, reading: str) -> str:
     return _tag("h3", title) + drawn + _tag("p", reading, "note")
 
 
+def _cards(figures: list[Figure]) -> str:
+    cards = (
+        escape(figure.label)
+        + _tag("b", figure.headline, "open" if figure.doubt else "plain")
+        + "".join(_tag("small", note) for note in figure.notes)
+        for figure in figures
+    )
+    return f'<div class="cards">{"".join(f"<div>{card}</div>" for card in cards)}</div>'
+
+
+def _outcome(shortlist: Shortlist) -> list[str]:
+    if not (outcome := latest_outcome(shortlist.ranked)):
+        return []
+    return [
+        _tag("h2", "Forecast against outcome"),
+        _tag("p", outcome_in_words(outcome), "lead"),
+        _cards(outcome_figures(outcome)),
+        _chart("Hit rate by rank", hit_rate_figure(outcome.by_rank()), BY_RANK),
+        _tag("h2", "What to expect of this list"),
+    ]
+
+
 def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
     results, forecast = shortlist.results, shortlist.forecast
     data = results.spec.data
     measured, supposed = forecast_in_words(forecast, data.noun)
-    cards = "".join(
-        f"<div>{escape(name)}{_tag('b', value)}{_tag('small', note)}</div>"
-        for name, value, note in forecast_cards(forecast)
-    )
     leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
-    warnings, excluded = RunFigures.of(results).notices, exclusions_in_words(shortlist.ranked)
+    figures = RunFigures.of(results)
+    warnings, excluded = figures.notices, exclusions_in_words(shortlist.ranked)
     return [
         _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
         _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
+        *_outcome(shortlist),
         _tag("p", measured, "lead"),
-        f'<div class="cards">{cards}</div>',
+        _cards(forecast_figures(forecast)),
         _tag("p", " ".join([supposed, *additions_in_words(shortlist)])),
+        _tag("p", figures.priors_in_words()),
         *([_tag("p", " ".join(excluded))] if excluded else []),
         *leaning,
         _chart(
@@ -97,7 +138,11 @@ def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
             list_gain_figure(*list_gain_curve(results), forecast),
             "A curve fitted to the verdicts."
             if forecast.audit_size
-            else "On rows that the model did not train on.",
+            else "Seen on known positives that the model did not train on.",
+        ),
+        *(
+            _chart(f"Recall by {name}", segments_figure(table), segments_in_words(forecast.share))
+            for name, table in recall_by_labelling(results, forecast.share).items()
         ),
         *([_tag("h3", "Read with care"), _bullets(warnings)] if warnings else []),
     ]
@@ -106,7 +151,7 @@ def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
 def _figures(figures: RunFigures) -> str:
     return _rows(
         {
-            each.metric.label: f"{each.value} ({each.basis}). {each.metric.meaning}"
+            each.label: f"{each.headline}. {'. '.join(each.notes)}. {each.meaning}"
             for each in figures.figures()
         }
     )
@@ -124,7 +169,7 @@ def _record(results: Results) -> dict[str, object]:
         "Columns": listing(spec.data.features, 200),
         "Held out": split_in_words(spec.data),
         "Prior": f"{results.outcome.prior:.4f}, {origin['prior_source']}",
-        "Threshold": results.model.threshold,
+        "Cut-off": results.model.threshold,
         "Seed": spec.seed,
         "Run": results.run.id,
         "Trained with": f"PU Studio {origin['pu_studio']}",
@@ -142,7 +187,7 @@ def report_bytes(shortlist: Shortlist) -> bytes:
     )
     parts = [*_summary(shortlist, effects), _tag("h2", "The evidence", "evidence")]
     parts += [
-        _tag("h3", "At the model's own threshold"),
+        _tag("h3", "At the model's cut-off"),
         _figures(figures),
         _tag("p", figures.summary(), "note"),
     ]
@@ -158,15 +203,18 @@ def report_bytes(shortlist: Shortlist) -> bytes:
         _tag("h3", "The top of the list"),
         shortlist.table(2, [], 10).round(3).to_html(index=False, border=0),
     ]
-    parts.append(
-        _tag("p", f"{ranking_in_words(shortlist.ranked)} {calibration_in_words(results.model)}", "note")
+    notes = (
+        ranking_in_words(shortlist.ranked),
+        calibration_in_words(results.model),
+        decision_in_words(shortlist.ranked),
     )
+    parts.append(_tag("p", " ".join(notes), "note"))
     parts += [
         _chart(title, figure, reading) for title, reading, figure in run_charts(results.run.events())[:2]
     ]
     parts += [
         _tag("h2", "Assumptions"),
-        _bullets([figures.priors_in_words(), _IF_AUDITED if figures.audited else _IF_TYPICAL, *_ASSUMPTIONS]),
+        _bullets([_IF_AUDITED if figures.audited else _IF_TYPICAL, *_ASSUMPTIONS]),
     ]
     parts += [_tag("h2", "Record"), _rows(_record(results))]
     parts += [_tag("h2", "Methods"), _tag("p", methods_paragraph(results))]

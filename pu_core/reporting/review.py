@@ -4,6 +4,7 @@ import math
 
 from pu_core.errors import counted
 from pu_core.evaluation.audit import Count
+from pu_core.evaluation.catalogue import Basis
 from pu_core.reporting.priors import rounded
 from pu_core.review.auditing import AuditPlan
 from pu_core.review.progress import BATCH_SIZE, BY_AUDIT, GOAL, Answer, ReviewProgress
@@ -23,20 +24,21 @@ def in_range(count: Count) -> str:
     return f"{count.low:,.0f} to {count.high:,.0f}" if count.high > count.low else f"{count.high:,.0f}"
 
 
-def progress_cards(progress: ReviewProgress, noun: str) -> list[tuple[str, str, str]]:
+def progress_cards(progress: ReviewProgress, noun: str, may_be_biased: bool) -> list[tuple[str, str, str]]:
     """Each headline figure's name, its value and what it rests on."""
     unsure = f", {progress.unsure:,} of them unsure" if progress.unsure else ""
-    basis = "by the audit" if progress.basis == BY_AUDIT else "if known positives are typical"
+    guess = f"About {rounded(progress.remaining.value)}"
+    hidden, basis = in_range(progress.remaining), f"{guess}, {Basis.AUDIT.words}"
+    if progress.basis != BY_AUDIT:
+        basis = f"{Basis.KNOWN_POSITIVES.words.capitalize()}. {guess} if they are typical"
+        if may_be_biased and progress.unreviewed:
+            hidden, basis = f"At least {progress.remaining.low:,.0f}", f"{basis} ({hidden})"
     least, most = progress.found_share
     share = f"{math.floor(100 * least)}% to {math.ceil(100 * most)}%" if most > least else f"{most:.0%}"
     size = min(BATCH_SIZE, progress.unreviewed)
     return [
         ("Found", f"{progress.found:,}", f"In {counted(progress.reviewed, f'reviewed {noun}')}{unsure}"),
-        (
-            "Still hidden",
-            in_range(progress.remaining),
-            f"About {rounded(progress.remaining.value)}, {basis}",
-        ),
+        ("Still hidden", hidden, basis),
         (
             f"In the next {size}" if size else "In the queue",
             in_range(progress.next_batch),

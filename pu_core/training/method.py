@@ -42,6 +42,10 @@ class Method:
         """Whether the model is always that of the last step, so that none need be chosen."""
         return False
 
+    def cross_fits(self) -> bool:
+        """Whether each of its steps scores the training rows by models that did not train on them."""
+        return False
+
     def uses_prior(self) -> bool:
         """Whether it needs the prior before it starts, to train or to choose a step."""
         return True

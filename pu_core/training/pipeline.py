@@ -5,6 +5,9 @@
    test rows, reach neither it nor its prior.
 3. The final fit repeats the method to that step, on all rows and with the prior of all rows.
 
+A method that cross-fits and keeps its last step needs no trial fit: its out-of-fold scores measure it on all
+rows. Only where rows are split by time, in Double PU and in comparisons are test rows held out for it.
+
 Measuring adds work, but never changes the model, so `fit` and a run give the same one.
 """
 
@@ -31,8 +34,9 @@ from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.cache import Cache
 from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
 from pu_core.training.method import Method
+from pu_core.training.observer import Observer
 from pu_core.training.reports import Ending
-from pu_core.training.steps import Problem, Step, with_found_prior
+from pu_core.training.steps import with_found_prior
 
 _RANKING_FOLDS = 5
 
@@ -66,8 +70,13 @@ class Parts:
 
 @dataclass(frozen=True)
 class Measurement:
-    parts: Parts
-    test_scores: np.ndarray  # by the trial fit
+    parts: Parts  # a comparison judges on its test rows, however the run was measured
+    scores: np.ndarray  # by the trial fit on the test rows, or out of fold on all
+    is_out_of_fold: bool = False
+
+    @property
+    def rows(self) -> np.ndarray:
+        return np.arange(len(self.scores)) if self.is_out_of_fold else self.parts.test
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,32 +87,10 @@ class TrainResult:
     final: FittedStep
     best_step: int  # of the trial fit, if there was one
     ending: Ending
-    refitted: bool  # if not, the model is the trial fit's
+    refitted: bool  # whether the model trained on all rows; if not, it is the trial fit's
     notices: list[Notice]
     measurement: Measurement | None
     out_of_fold_scores: np.ndarray | None  # by models that did not train on the row; NaN if none did
-
-
-class Observer:
-    """Hears how training goes. Where it answers False, training stops and keeps the best model so far."""
-
-    def estimating(self) -> None:
-        """The priors are being estimated."""
-
-    def started(self, validation: Problem, task: Task | None) -> None:
-        """The trial fit begins. Without a `task`, its steps bring their own prior."""
-
-    def stepped(self, step: Step, best: Step) -> bool:
-        return True
-
-    def chose(self, step: Step) -> None:
-        """The trial fit has ended."""
-
-    def refitting(self, step_number: int) -> bool:
-        return True
-
-    def cross_fitting(self, fold: int, n_folds: int) -> bool:
-        return True
 
 
 def train(
@@ -113,6 +100,7 @@ def train(
     seed: int,
     *,
     measure: bool = False,
+    hold_out: bool = False,
     cross_fit: bool = False,
     observer: Observer | None = None,
     checkpoints: Checkpoints | None = None,
@@ -124,12 +112,16 @@ def train(
     ----------
     measure : bool
         Whether to score the test rows, and settle the priors even if the method has no use for them.
+    hold_out : bool
+        Whether to measure by a trial fit even if out-of-fold scores would do.
     cross_fit : bool
         Whether to make out-of-fold scores by five more fits, if the method gives none of its own.
     cache : Cache, optional
         One that has only ever met this `data` and `splitter`.
     """
     training = _Training(method, data, splitter, seed, observer or Observer(), checkpoints, cache or Cache())
+    if measure and not hold_out and training.can_measure_out_of_fold:
+        return training.run_once()
     return training.run(measure, cross_fit)
 
 
@@ -143,6 +135,42 @@ class _Training:
     checkpoints: Checkpoints | None
     cache: Cache
     told: list[Notice] = field(default_factory=list)
+
+    @property
+    def can_measure_out_of_fold(self) -> bool:
+        """Folds of time would judge the past by the future, and Double PU's second model has no folds."""
+        is_plain = self.splitter.times is None and not self.data.labels.has_loyal
+        return is_plain and self.method.cross_fits() and self.method.keeps_last()
+
+    def run_once(self) -> TrainResult:
+        """Measure the final fit by its own out-of-fold scores."""
+        self._tell_of_labels()
+        self._announce_estimating()
+        task = self._task_of_all_rows() if self._trains_by_priors else None
+        problem = self.fitter.problem(np.arange(len(self.data.labels)), task)
+        self.observer.started(problem, self._task_to_show(task), out_of_fold=True)
+        final = self.fitter.search(problem, problem, self.observer.stepped)
+        self.observer.chose(final.step)
+
+        assert final.step.out_of_fold_scores is not None
+        scores = final.step.out_of_fold_scores.copy()
+        if final.step.folds_scorer and len(unscored := np.flatnonzero(np.isnan(scores))):
+            folds_model = Model(final.preprocessor, final.step.folds_scorer)
+            scores[unscored] = folds_model.score_inputs(self.inputs.take(unscored))
+        parts = Parts.of(self.splitter, self.data.labels, self.seed)
+        is_cut_short = final.step.number < final.step.last
+        return TrainResult(
+            model=self._model(final),
+            task=self._task_behind(final, measure=True),
+            inputs=self.inputs,
+            final=final,
+            best_step=final.step.number,
+            ending=final.ending if is_cut_short else Ending.COMPLETED,
+            refitted=True,
+            notices=list(dict.fromkeys(self.told)),
+            measurement=Measurement(parts, scores, is_out_of_fold=True),
+            out_of_fold_scores=scores,
+        )
 
     def run(self, measure: bool, cross_fit: bool) -> TrainResult:
         self._tell_of_labels()
@@ -218,13 +246,12 @@ class _Training:
             self.told.append(notices.verdict_use(use))
 
     def _trial(self, parts: Parts, measure: bool) -> FittedStep:
-        if self.method.prior_options().prior is None and (self._trains_by_priors or self._shows_priors):
-            self.observer.estimating()
+        self._announce_estimating()
         task = self._settled_task("seen", parts.seen)[0] if self._trains_by_priors else None
-        shown = self._task_of_all_rows() if task is None and measure and self._shows_priors else task
+        shown = self._task_to_show(task) if measure else task
         training = self.fitter.problem(parts.training, task)
         validation = self.fitter.problem(parts.validation, task, training.preprocessor)
-        self.observer.started(validation, shown)
+        self.observer.started(validation, shown, out_of_fold=False)
         trial = self.fitter.search(training, validation, self.observer.stepped)
         self.observer.chose(trial.step)
         return trial
@@ -251,10 +278,11 @@ class _Training:
         n_folds = int(folds.max()) + 1
         scores = np.empty(len(folds))
         for fold in range(n_folds):
-            if not self.observer.cross_fitting(fold + 1, n_folds):
+            rows = np.flatnonzero(folds != fold)
+            go_on = self.observer.cross_fitting(fold + 1, n_folds)
+            fitted = go_on and fitter.refit(rows, task, last_step, lambda _: self.observer.is_wanted())
+            if not fitted:
                 return None
-            fitted = fitter.refit(np.flatnonzero(folds != fold), task, last_step, lambda _: True)
-            assert fitted is not None
             scores[folds == fold] = self._scores(fitted, np.flatnonzero(folds == fold))
         return scores
 
@@ -276,10 +304,14 @@ class _Training:
         return self.data.labels.has_loyal or not self.method.finds_prior()
 
     def _task_behind(self, final: FittedStep, measure: bool) -> Task | None:
-        task = final.task
-        if task is None and measure and self._shows_priors:
-            task = self._task_of_all_rows()
-        return with_found_prior(task, final.step)
+        return with_found_prior(self._task_to_show(final.task) if measure else final.task, final.step)
+
+    def _task_to_show(self, task: Task | None) -> Task | None:
+        return self._task_of_all_rows() if task is None and self._shows_priors else task
+
+    def _announce_estimating(self) -> None:
+        if self.method.prior_options().prior is None and (self._trains_by_priors or self._shows_priors):
+            self.observer.estimating()
 
     def _task_of_all_rows(self) -> Task:
         task, told = self._settled_task("all", np.arange(len(self.data.labels)))

@@ -106,6 +106,7 @@ class Step:
     prior: PriorEstimate | None = None  # from a method that finds the prior as it goes
     tried: list[LearnerReport] = field(default_factory=list)  # the learners that it chose among
     out_of_fold_scores: np.ndarray | None = None  # by models that did not train on the row; NaN if none did
+    folds_scorer: Scorer | None = None  # on the scale of those scores, for the rows that have none
     selection: Selection | None = None
 
 

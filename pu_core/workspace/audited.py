@@ -13,7 +13,6 @@ from pu_core.evaluation.audit import covered_rows, hidden_positives
 from pu_core.evaluation.audit_metrics import AuditMetrics, audit_metrics
 from pu_core.priors.reviewed import audited_share
 from pu_core.priors.verdict_curve import FREE_TILT, VerdictCurve, normal_scores, shift_to_share
-from pu_core.scorers.model import THRESHOLD
 from pu_core.workspace.results import Results
 
 
@@ -29,7 +28,9 @@ class Audited:
         """None unless the data set has a finished audit of these rows."""
         if not results.audits() or not (labels := results.labels_now()).reviews.has_audit:
             return None
-        return results.cache.get("audited", results.review_stamp(), lambda: cls(results, labels))
+        return results.cache.get(
+            "audited", (results.review_stamp(), results.threshold), lambda: cls(results, labels)
+        )
 
     @classmethod
     def of_model(cls, results: Results) -> Self | None:
@@ -53,8 +54,9 @@ class Audited:
 
     def metrics_on(self, every_row: bool) -> AuditMetrics:
         """By out-of-fold scores for every row, or else on the held-out rows."""
-        scores = self.results.rows["unseen_score" if every_row else "test_score"].to_numpy()
-        return audit_metrics(scores, self.labels, THRESHOLD)
+        rows = self.results.rows
+        scores = rows["unseen_score"] if every_row else rows["test_score"].where(rows["part"] == "test")
+        return audit_metrics(scores.to_numpy(), self.labels, self.results.threshold)
 
     @cached_property
     def chances(self) -> np.ndarray:

@@ -24,9 +24,7 @@ class ContentStore:
 
     def add_table(self, cells: "pd.DataFrame") -> str:
         """Store a table, and return its hash. Its index is kept if it has gaps."""
-        import pandas as pd
-
-        content = cells.to_parquet(index=not cells.index.equals(pd.RangeIndex(len(cells))))
+        content = _parquet(cells)
         digest = hashlib.sha256(content).hexdigest()
         write_bytes(self.table_path(digest), content)
         return digest
@@ -62,6 +60,17 @@ class ContentStore:
 
     def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
         return self.table(digest) if digest else None
+
+
+def table_digest(cells: "pd.DataFrame") -> str:
+    """The hash under which a table is stored, here or in any other workspace."""
+    return hashlib.sha256(_parquet(cells)).hexdigest()
+
+
+def _parquet(cells: "pd.DataFrame") -> bytes:
+    import pandas as pd
+
+    return bytes(cells.to_parquet(index=not cells.index.equals(pd.RangeIndex(len(cells)))))
 
 
 def _checked(path: Path, digest: str) -> bytes:

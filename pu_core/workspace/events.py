@@ -45,11 +45,13 @@ class Started(Event):
     step_name: str
     prior: float | None = None
     unlabeled_prior: float | None = None
+    keeps_last: bool = False  # whether no step is chosen
+    out_of_fold: bool = False  # whether this is the only fit, and measured by its out-of-fold scores
 
 
 @dataclass(frozen=True)
 class Stepped(Event):
-    """One step of the trial fit, measured on the validation rows."""
+    """One step of the first fit, measured on rows that it did not train on."""
 
     phase = "training"
 

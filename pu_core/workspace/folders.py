@@ -46,4 +46,8 @@ class NamedFolder:
 
     def set_name(self, name: str) -> None:
         if name.strip():
-            write_bytes(self.folder / "name.txt", " ".join(name.split())[:120].encode(errors="replace"))
+            write_bytes(self.folder / "name.txt", tidy_name(name).encode(errors="replace"))
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(name.split())[:120]

@@ -37,10 +37,11 @@ class RunOutcome:
     loyal_prior: float | None = None
     loyal_prior_range: tuple[float, float] | None = None
     loyal_apart: bool = False
-    metrics: dict[str, float | None]  # on the test rows; None if undefined
+    metrics: dict[str, float | None]  # on the test rows or, if `out_of_fold`, on all; None if undefined
     notices: list[Notice]
     rows: RowCounts
-    test_positives: int
+    test_positives: int  # the known positives behind the metrics
+    out_of_fold: bool = False
     tried: list[LearnerReport] = field(default_factory=list)
     best_step: int
     step_name: str

@@ -15,11 +15,12 @@ from pu_core.data.sampling import GivenPrior, PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
 from pu_core.data.verdicts import merged_finds, reviews_of
 from pu_core.errors import InputError
-from pu_core.evaluation.metrics import EvaluationSet, Observed
-from pu_core.export.model_file import load_model
+from pu_core.evaluation.metrics import EvaluationSet
+from pu_core.evaluation.ranges import Estimates
+from pu_core.export.model_file import load_model, model_bytes
 from pu_core.export.score_file import with_columns
 from pu_core.notices import FINDS_AS_KNOWN, Notice
-from pu_core.scorers.model import Model
+from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.cache import Cache
 from pu_core.workspace.datasets.audits import Audit, measuring_design
 from pu_core.workspace.datasets.stored import StoredDataset
@@ -37,6 +38,7 @@ class Results:
     workspace: Workspace
     run: Run
     open_table: Callable[[str], pd.DataFrame] | None = None  # for a caller that has tables in memory
+    as_compared: bool = False  # whether to judge it like any other run: on the test rows, at its own cut-off
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -47,8 +49,23 @@ class Results:
         return self.run.outcome()
 
     @cached_property
-    def model(self) -> Model:
+    def _trained_model(self) -> Model:
         return load_model(self.run.model_path)
+
+    @property
+    def threshold(self) -> float:
+        """The score from which a row is flagged. The user may change it at any time."""
+        cut_off = None if self.as_compared else self.run.cut_off()
+        return THRESHOLD if cut_off is None else cut_off
+
+    @property
+    def model(self) -> Model:
+        threshold = self.threshold
+        return self.cache.get("model", threshold, lambda: replace(self._trained_model, threshold=threshold))
+
+    def model_bytes(self) -> bytes:
+        """The model's file, with the user's cut-off."""
+        return self.run.model_path.read_bytes() if self.run.cut_off() is None else model_bytes(self.model)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -71,7 +88,9 @@ class Results:
 
     @cached_property
     def test_rows(self) -> pd.DataFrame:
-        """The held-out rows. Their `test_score` is from the model that did not train on them."""
+        """The rows that judge the run. Their `test_score` is by a model that did not train on them."""
+        if self.outcome.out_of_fold and not self.as_compared:
+            return self.rows
         return self.rows[self.rows["part"] == "test"]
 
     @property
@@ -87,14 +106,17 @@ class Results:
         return task_of(self.outcome)
 
     def evaluation_set(self, task: Task | None = None) -> EvaluationSet:
-        """The held-out rows, under the run's own priors or those of `task`."""
+        """The test rows, under the run's own priors or those of `task`."""
         return EvaluationSet.of(self.labels, task or self.task).take(self.test_rows.index.to_numpy())
 
-    def metrics_under(self, task: Task) -> dict[str, float | None]:
-        """The run's metrics if the priors were others. Nothing is trained again."""
-        stored = self.outcome.metrics
-        observed = Observed(*(stored[name] or 0.0 for name in ("recall", "flagged", "proxy_auc")))
-        return stored | observed.metrics(self.evaluation_set(task).sought)
+    def estimates(self, task: Task | None = None) -> Estimates:
+        """The metrics at the cut-off, under the run's own priors or those of `task`. Nothing is trained."""
+
+        def make() -> Estimates:
+            truth = self.test_rows["truth"].to_numpy() if "truth" in self.rows else None
+            return Estimates.of(self.test_scores, self.evaluation_set(task), truth, self.threshold)
+
+        return self.cache.get("estimates", (task, self.threshold), make)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -115,7 +137,7 @@ class Results:
 
     @cached_property
     def cache(self) -> Cache:
-        """For what follows from the data set's verdicts, and so holds only until there is another."""
+        """For what follows from the verdicts or the cut-off, and so holds only until they change."""
         return Cache()
 
     def audits(self) -> list[Audit]:

@@ -26,7 +26,7 @@ def row_results(dataset: Dataset, result: TrainResult) -> pd.DataFrame:
     )
     rows.loc[parts.validation, "part"] = "validation"
     rows.loc[parts.test, "part"] = "test"
-    rows.loc[parts.test, "test_score"] = result.measurement.test_scores
+    rows.loc[result.measurement.rows, "test_score"] = result.measurement.scores
     rows["score"] = result.model.score_inputs(result.inputs.frame)
     if result.out_of_fold_scores is not None:
         # A row that was in no fold was not trained on at all.

@@ -1,8 +1,8 @@
 """One run's folder, and its state as the files in it tell it.
 
 Whoever creates the heartbeat file owns the run, and alone writes its events and results. Others may
-write only its name, its mark for the trash, and the requests `stop`, `cancel` and `interrupt`. A run with an
-outcome never changes, unless it was interrupted and is resumed.
+write only its name, its cut-off, its mark for the trash, and the requests `stop`, `cancel` and `interrupt`.
+A run with an outcome never changes otherwise, unless it was interrupted and is resumed.
 """
 
 import hashlib
@@ -29,6 +29,7 @@ from pu_core.workspace.outcome import Failure, RunOutcome
 
 FORMAT = 3
 SILENCE_SECONDS = 12
+_CUT_OFF = "cut-off.json"
 
 
 class State(StrEnum):
@@ -156,6 +157,19 @@ class Run(NamedFolder):
             return RunOutcome.from_json(self._ending()[1])
         except (ValueError, KeyError, TypeError) as error:
             raise self.damaged("outcome.json") from error
+
+    def cut_off(self) -> float | None:
+        """The threshold that the user chose for the model, if any."""
+        if not (self.folder / _CUT_OFF).exists():
+            return None
+        threshold = self._read_json(_CUT_OFF).get("threshold")
+        if not (threshold is None or (isinstance(threshold, float) and 0 <= threshold <= 1)):
+            raise self.damaged(_CUT_OFF)
+        return threshold
+
+    def set_cut_off(self, threshold: float | None) -> None:
+        self.check_present()
+        write_json(self.folder / _CUT_OFF, {"threshold": None if threshold is None else float(threshold)})
 
     def failure(self) -> Failure | None:
         """Why the run has no results, if it said so."""

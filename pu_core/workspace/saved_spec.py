@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from pu_core import __version__
 from pu_core.data.columns import IMAGE, KINDS, NODE
 from pu_core.data.roles import KNOWN
+from pu_core.data.sampling import LABELLINGS, UNSURE
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.names import match_columns
 from pu_core.workspace.spec import RunSpec
@@ -19,6 +20,8 @@ def spec_bytes(spec: RunSpec) -> bytes:
     del stored["dataset"], stored["version"], stored["data"]["verdicts"], stored["data"]["audit"]
     if not spec.data.loyal_values:
         del stored["data"]["loyal_values"]
+    if spec.data.labelling == UNSURE:
+        del stored["data"]["labelling"], stored["data"]["labelling_columns"]
     return json.dumps({"format": FORMAT, "pu_studio": __version__, "spec": stored}, indent=1).encode()
 
 
@@ -41,6 +44,8 @@ def on_new_data(
         single = {role: getattr(data, role) for role in ("label", "id", "truth", "loyal", "group", "time")}
         wanted = [*data.features, *filter(None, single.values())]
         found = match_columns(wanted, columns)
+        if data.labelling not in LABELLINGS:
+            raise ValueError("unknown labelling")
         if not set(data.features.values()) <= {*KINDS, IMAGE, NODE}:
             raise ValueError("unknown kind of column")
     except InputError:

@@ -87,12 +87,12 @@ class RunSpec:
         if find_method(self.method).needs_truth and dataset.truth is None:
             raise InputError(
                 f"{self.method} trains on the true classes, and this data has none. Name their column "
-                "(--truth, or its role on the Data page), or choose another method."
+                "(--truth), or choose another method."
             )
         if find_method(self.method).needs_loyalty and not dataset.labels.has_loyal:
             raise InputError(
-                f"{self.method} needs to know who is loyal as well. Name that column (--loyal, or on the "
-                "Data page), or choose another method."
+                f"{self.method} needs to know who is loyal as well. Name that column (--loyal), or "
+                "choose another method."
             )
         self.classifier().check(dataset.inputs, dataset.labels)
 

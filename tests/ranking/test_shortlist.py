@@ -16,10 +16,11 @@ from pu_core.explain.reasons import effect, importance, reasons
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.features.table import TablePreprocessor
-from pu_core.ranking.forecast import cost_curve, recall_by_segment, recall_of
+from pu_core.ranking.forecast import cost_curve, recall_of
 from pu_core.ranking.ranked import RankedRows
+from pu_core.ranking.segments import recall_by_segment
 from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.lists import forecast_cards, forecast_in_words
+from pu_core.reporting.lists import forecast_figures, forecast_in_words
 from pu_core.reporting.report import report_bytes
 from pu_core.scorers import Linear
 from pu_core.scorers.model import Model
@@ -57,7 +58,7 @@ def test_the_forecast_holds_the_true_finds(results, size):
 def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
     forecast = Shortlist(RankedRows(results), size).forecast
     assert ("figures are rough" in forecast_in_words(forecast, "row")[0]) == rough
-    assert ("best guess" in forecast_cards(forecast)[2][2]) != rough
+    assert ("best guess" in forecast_figures(forecast)[2][2]) != rough
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3])

@@ -7,7 +7,7 @@ from typing import ParamSpec
 
 import streamlit as st
 
-from pages.components.common.text import literal
+from pages.components.common import text
 from pu_core.errors import InputError
 
 P = ParamSpec("P")
@@ -35,9 +35,9 @@ def guarded(action: Callable[P, object]) -> Callable[P, None]:
     return run
 
 
-def tell(text: str, undo: Callable[[], None] | None = None) -> None:
+def tell(words: str, undo: Callable[[], None] | None = None) -> None:
     """The message stays in view until the next action, or the next page."""
-    st.session_state.update(message=Message(text, undo), is_message_new=True)
+    st.session_state.update(message=Message(words, undo), is_message_new=True)
 
 
 def enter(page: str) -> None:
@@ -50,7 +50,7 @@ def enter(page: str) -> None:
     with st.container(key="message-bar", horizontal=True, vertical_alignment="center"):
         if message is None:
             return
-        (st.error if message.is_error else st.success)(literal(message.text))
+        (st.error if message.is_error else st.success)(text.message(message.text))
         if message.undo:
             st.button(
                 "Undo", icon=":material/undo:", on_click=guarded(message.undo), key=f"undo-{id(message)}"

@@ -1,12 +1,23 @@
-"""Charts in cards, each with its title and how to read it."""
+"""Cards: a chart with its title and how to read it, or a figure with what it rests on."""
+
+from collections.abc import Sequence
 
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.components.common.text import literal
+from pu_core.evaluation.catalogue import Basis
+from pu_core.reporting.grades import Figure
 
 FULL_CHART = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
 PLAIN_CHART = FULL_CHART | {"modeBarButtons": [["toImage"]]}
+_GRADE_COLOURS = {
+    Basis.AUDIT: "green",
+    Basis.TRUE_CLASSES: "green",
+    Basis.KNOWN_POSITIVES: "blue",
+    Basis.PRIOR: "orange",
+}
 
 
 def chart_cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> None:
@@ -17,3 +28,14 @@ def chart_cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> N
                 st.markdown(f"**{literal(title)}**")
                 st.plotly_chart(figure, key=f"entry-{title}", config=PLAIN_CHART)
                 st.caption(reading)
+
+
+def figure_cards(figures: list[Figure], key: str, columns: Sequence[DeltaGenerator] | None = None) -> None:
+    """A figure without a best guess is set apart by the shell's style sheet, which goes by these keys."""
+    for column, figure in zip(columns or st.columns(len(figures), border=True), figures, strict=True):
+        with column.container(
+            gap=None, key=f"figure-{'open' if figure.doubt else 'settled'}-{key}-{figure.label}"
+        ):
+            st.metric(figure.label, figure.headline, help=figure.meaning)
+            basis, *notes = figure.notes
+            st.caption("  \n".join([f":{_GRADE_COLOURS[figure.basis]}-badge[{basis}]", *notes]))

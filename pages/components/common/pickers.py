@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.components.common import address, session, trash_view
 from pages.components.common.forms import bound
-from pages.components.common.text import empty_state, literal
+from pages.components.common.text import empty_state, message
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError
 from pu_core.workspace.datasets.building import Build
@@ -125,7 +125,7 @@ def pick_run(workspace: Workspace, runs: list[Run]) -> Run | None:
 def ready_build(dataset: StoredDataset | None) -> Build | None:
     """The data as the Data page left it, or else the way there."""
     if dataset is None:
-        message = "There is no data to train on yet. Load some, or pick a sample."
+        why = "There is no data to train on yet. Load some, or pick a sample."
     elif not dataset.is_present():
         trash_view.show_gone(dataset)
         return None
@@ -135,8 +135,8 @@ def ready_build(dataset: StoredDataset | None) -> Build | None:
             build.dataset_of(build.spec)
             return build
         except InputError as error:
-            message = literal(f"{dataset.name()} is not ready. {error}")
-    empty_state(message, "pages/data.py", "Go to Data")
+            why = message(f"{dataset.name()} is not ready. {error}")
+    empty_state(why, "pages/data.py", "Go to Data")
     return None
 
 

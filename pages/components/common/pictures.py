@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from pu_core.io.images.pictures import PICTURE, holds_pictures
 from pu_core.reporting.plots.style import POSITIVE
 
 GALLERY_SIZE = 40
+_LETTER_PIXELS = 8
 
 
 def data_address(picture: bytes) -> str:
@@ -19,20 +21,22 @@ def data_address(picture: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
-def gallery(pictures: Iterable[bytes], captions: Iterable[str], width: int = 104) -> None:
+def gallery(
+    pictures: Iterable[bytes], names: Iterable[object], width: int = 104, leads: Iterable[str] = ()
+) -> None:
+    """Each caption has a line for the name, below any lead."""
+    room = width // _LETTER_PIXELS
     # A long path is cut at its start, since its end tells files apart.
-    short = [literal(text if len(text) <= 28 else f"…{text[-26:]}") for text in captions]
-    if short:
-        st.image([data_address(picture) for picture in pictures], short, width=width)
+    short = [literal(name if len(name) <= room else f"…{name[1 - room :]}") for name in map(str, names)]
+    captions = [f"**{lead}**  \n{name}" if lead else name for name, lead in zip_longest(short, leads)]
+    if captions:
+        st.image([data_address(picture) for picture in pictures], captions, width=width)
 
 
 def scored_gallery(rows: pd.DataFrame) -> None:
     """The first rows of a table that has a name, a score and a picture."""
     rows = rows.head(GALLERY_SIZE)
-    gallery(
-        rows[PICTURE],
-        [f"{name} ({score:.2f})" for name, score in zip(rows.iloc[:, 0], rows["score"], strict=True)],
-    )
+    gallery(rows[PICTURE], rows.iloc[:, 0], leads=[f"{score:.2f}" for score in rows["score"]])
 
 
 def show_rows(rows: pd.DataFrame, height: Any = "auto", **options: Any) -> Any:

@@ -73,12 +73,12 @@ def results(run: Run) -> Results:
 
 
 def ranked(results: Results) -> RankedRows:
-    """With the exclusions that the run's data set has now."""
-    return _ranked(results, results.dataset.definition().attached(Purpose.EXCLUSIONS))
+    """With the run's cut-off and its data set's exclusions as they are now."""
+    return _ranked(results, results.dataset.definition().attached(Purpose.EXCLUSIONS), results.threshold)
 
 
 @st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN | {Attachment: repr})
-def _ranked(results: Results, exclusion_files: tuple[Attachment, ...]) -> RankedRows:
+def _ranked(results: Results, exclusion_files: tuple[Attachment, ...], threshold: float) -> RankedRows:
     return RankedRows(results, exclusion_files)
 
 
@@ -88,15 +88,19 @@ def reviewer(results: Results) -> Reviewer:
 
 @st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN | {Attachment: repr})
 def _reviewer(results: Results, exclusion_files: tuple[Attachment, ...]) -> Reviewer:
-    return Reviewer(_ranked(results, exclusion_files))
+    return Reviewer(_ranked(results, exclusion_files, results.threshold))
+
+
+def points(results: Results) -> Points:
+    return _points(results, results.threshold)
 
 
 @st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN)
-def points(results: Results) -> Points:
+def _points(results: Results, threshold: float) -> Points:
     return Points(results)
 
 
 def forget_data() -> None:
     """After the trash is emptied, nothing in memory may name a file that is gone."""
-    for cached in (_large, _small, cells, results, _ranked, _reviewer, points):
+    for cached in (_large, _small, cells, results, _ranked, _reviewer, _points):
         cached.clear()

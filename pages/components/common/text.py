@@ -9,10 +9,36 @@ import streamlit as st
 from pu_core.errors import InputError
 from pu_core.notices import Notice
 
+# What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
+CONTROLS = {
+    "--dates": "under “Reading options”",
+    "--decimal": "under “Reading options”",
+    "--edges": "as a second file",
+    "--id": "“ID” or “Match IDs in”, on the Data page",
+    "--label": "“Label column”",
+    "--loyal": "“Already loyal”, on the Data page",
+    "--loyal-value": "on the Data page",
+    "--method": "",
+    "--positive": "“Values that mean positive”",
+    "--sheet": "",
+    "--truth": "“True class”, on the Data page",
+}
+
 
 def literal(text: object) -> str:
     """Escape Markdown, which is live in labels and messages too: an image would be fetched."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+
+
+def message(text: object) -> str:
+    """An error or a warning. Where it names a command's flag, as in "(--id)", a page names its control."""
+    return literal(re.sub(r" ?\((--[a-z-]+)[^)]*\)", _as_control, str(text)))
+
+
+def _as_control(match: re.Match[str]) -> str:
+    if match[1] not in CONTROLS:
+        return match[0]
+    return f" ({CONTROLS[match[1]]})" if CONTROLS[match[1]] else ""
 
 
 @contextmanager
@@ -21,15 +47,15 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(literal(error), icon=":material/error:")
+        st.error(message(error), icon=":material/error:")
 
 
 def show_warnings(warnings: Iterable[str | Notice]) -> None:
     for warning in warnings:
-        st.warning(literal(warning), icon=":material/warning:")
+        st.warning(message(warning), icon=":material/warning:")
 
 
-def empty_state(message: str, page: str, action: str) -> None:
-    st.info(message, icon=":material/info:")
+def empty_state(text: str, page: str, action: str) -> None:
+    st.info(text, icon=":material/info:")
     if st.button(action, type="primary"):
         st.switch_page(page)

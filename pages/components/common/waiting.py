@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.components.common.text import literal
+from pages.components.common.text import message
 from pu_core.execution.jobs import Job
 from pu_core.workspace.run import State
 
@@ -15,7 +15,7 @@ def is_done(job: Job, waiting: str, failed: str) -> bool:
     if state == State.RUNNING:
         _wait_for(job, waiting)
     elif state == State.FAILED:
-        st.error(literal(f"{failed} {job.failure()}"))
+        st.error(message(f"{failed} {job.failure()}"))
         st.button("Try again", on_click=job.start, key=f"retry-{job.path('log')}")
     return state == State.FINISHED
 

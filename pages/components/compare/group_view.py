@@ -7,7 +7,7 @@ import streamlit as st
 from pages.components.common import address
 from pages.components.common.cards import PLAIN_CHART, chart_cards
 from pages.components.common.pickers import prior_slider, view_area
-from pages.components.common.text import literal
+from pages.components.common.text import literal, message
 from pages.components.explore import boundary_view
 from pu_core.comparison.groups import ComparisonGroup
 from pu_core.comparison.leaderboard import LeaderboardRow, leaderboard
@@ -18,7 +18,7 @@ from pu_core.reporting.plots import comparison as charts
 
 _BY_RUNS: dict[Any, Any] = {
     ComparisonGroup: lambda group: [
-        [(results.run.id, results.review_stamp()) for results in each.finished.values()]
+        [each.name, *((results.run.id, results.review_stamp()) for results in each.finished.values())]
         for each in group.configurations
     ]
 }
@@ -29,7 +29,7 @@ def show(group: ComparisonGroup) -> None:
     for configuration in group.configurations:
         if configuration.failures:
             failed = counted(len(configuration.failures), "run")
-            st.warning(literal(f"{configuration.name}: {failed} left out. {configuration.failures[0]}"))
+            st.warning(message(f"{configuration.name}: {failed} left out. {configuration.failures[0]}"))
         if configuration.finished and configuration not in group.ranked:
             st.info(literal(f"{configuration.name} is not ranked: it lacks seeds that the others share."))
     if not group.ranked:
@@ -57,7 +57,7 @@ def show(group: ComparisonGroup) -> None:
                 (
                     "Gain",
                     charts.gain_figure(group),
-                    "How many positives the top of the list holds, if known positives are typical.",
+                    "How many positives the top of the list holds. Seen on known positives.",
                 ),
                 (
                     "ROC",
@@ -71,7 +71,7 @@ def show(group: ComparisonGroup) -> None:
                 ),
             )
         elif view == "Learning":
-            reading = "On validation rows; bands span the seeds."
+            reading = "On rows that did not train the model; bands span the seeds."
             chart_cards(
                 (
                     "Ranking quality",

@@ -16,7 +16,7 @@ from pu_core.data.columns import NUMBER
 from pu_core.data.definition import Choices
 from pu_core.data.label_columns import obvious_positive
 from pu_core.data.masking import LabelMasking
-from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
+from pu_core.data.sampling import BIASED, CASE_CONTROL, SINGLE_SAMPLE, TYPICAL, UNSURE
 from pu_core.errors import InputError, listing
 from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE
@@ -33,6 +33,12 @@ _SAMPLINGS = {
         "Positives from elsewhere, added to a sample of everyone.",
     ),
 }
+_LABELLINGS = {
+    UNSURE: ("Not sure", "Counts of hidden positives are then given as “at least”."),
+    TYPICAL: ("By chance: they are typical", "Any positive was as likely to become known."),
+    BIASED: ("The obvious ones came first", "Such as the biggest, or those that a rule caught."),
+}
+_MOST_SWAYING = 6
 _BY_FREQUENCY, _BY_COUNTS = "Keep a share of the labels", "Draw set numbers of rows"
 _MASKINGS = {_BY_FREQUENCY: LabelMasking(0.3), _BY_COUNTS: LabelMasking(None, 100, 300, 0.3)}
 
@@ -60,6 +66,9 @@ def ask(answers: Answers) -> bool:
             _ask_masking(answers, answers.choices.masking)
         else:
             _ask_sampling(answers)
+    if has_values and not answers.choices.masking:
+        with st.container(border=True):
+            _ask_labelling(answers)
     if build.label is not None and not has_values and not build.is_one_folder:
         raise InputError("Choose the column that marks your known positives, and the value that does.")
     if build.is_label_guessed:
@@ -163,6 +172,34 @@ def _ask_sampling(answers: Answers) -> None:
         label_visibility="collapsed",
         **answers.field("sampling", answers.build.sampling),
     )
+
+
+def _ask_labelling(answers: Answers) -> None:
+    build, choices = answers.build, answers.choices
+    st.subheader("How did they become known?", anchor=False)
+    st.radio(
+        "How the positives became known",
+        _LABELLINGS,
+        format_func=lambda labelling: _LABELLINGS[labelling][0],
+        captions=[example for _, example in _LABELLINGS.values()],
+        horizontal=True,
+        label_visibility="collapsed",
+        **answers.field("labelling", choices.labelling),
+    )
+    if choices.labelling == BIASED and not build.is_images:
+        columns = [name for name in build.profiles if name not in (build.label, build.id_column)]
+        st.multiselect(
+            "Which columns made a positive likelier to become known?",
+            columns,
+            placeholder="Name them, if you can",
+            help="A run then shows its recall by these columns. They need not be features.",
+            max_selections=_MOST_SWAYING,
+            **answers.bind(
+                "labelling-columns",
+                [name for name in map(build.column, choices.labelling_columns) if name in columns],
+                lambda choices, names: replace(choices, labelling_columns=tuple(names)),
+            ),
+        )
 
 
 def _ask_masking(answers: Answers, masking: LabelMasking) -> None:

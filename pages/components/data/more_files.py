@@ -9,7 +9,7 @@ import streamlit as st
 from pages.components.common import session
 from pages.components.common.actions import guarded, tell
 from pages.components.common.forms import bound
-from pages.components.common.text import literal, plain_errors
+from pages.components.common.text import message, plain_errors
 from pages.components.data.file_form import PATH, UPLOAD, ask_list, empty, fresh
 from pages.components.train import drafts
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
@@ -91,7 +91,7 @@ def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution])
         report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
         box = st.error if contribution.failed else st.success if contribution.is_clean else st.warning
         with st.container(horizontal=True, vertical_alignment="center"):
-            box(f"**{_WORDS[attachment.purpose][0]}.** {literal(report)}")
+            box(f"**{_WORDS[attachment.purpose][0]}.** {message(report)}")
             remove = guarded(partial(_remove, dataset, attachment))
             st.button(
                 "Remove",

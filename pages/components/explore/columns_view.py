@@ -8,8 +8,9 @@ from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.session import BY_RUN
 from pu_core.data.columns import TEXT
 from pu_core.explain.reasons import effect, importance
-from pu_core.ranking.forecast import recall_by_segment
+from pu_core.ranking.segments import recall_by_segment
 from pu_core.reporting.plots.insight import effect_figure, importance_figure, segments_figure
+from pu_core.reporting.summary import segments_in_words
 from pu_core.workspace.results import Results
 
 
@@ -39,14 +40,10 @@ def _segments(results: Results, strongest: list[str]) -> None:
         if name not in (*strongest, data.label, data.id, data.truth, data.loyal)
     ]
     with st.container(horizontal=True):
-        column = st.selectbox("**Recall by**", [*strongest, *others])
+        column = st.selectbox("**Recall by**", dict.fromkeys([*data.labelling_columns, *strongest, *others]))
         share = st.number_input("If you act on this top percent", 0.01, 100.0, 10.0, 1.0, "%g") / 100
     st.plotly_chart(segments_figure(recall_by_segment(results, column, share)), config=PLAIN_CHART)
-    st.caption(
-        "The share of held-out known positives in each segment (their number in brackets) that such a list "
-        "captures, with 95% intervals. Measured. Known cases reflect what was caught before, so the model "
-        "may relearn those blind spots."
-    )
+    st.caption(segments_in_words(share))
 
 
 @st.cache_resource(max_entries=4, show_spinner="Weighing the columns…", hash_funcs=BY_RUN)

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from pages.components.common.actions import guarded, tell
+from pages.components.common.cards import figure_cards
 from pages.components.common.forms import Form
 from pages.components.review import batches, desk
 from pu_core.errors import counted
@@ -87,8 +87,7 @@ def _result(reviewer: Reviewer) -> None:
     figures = RunFigures.of(results)
     if figures.audited:
         st.markdown(figures.priors_in_words())
-        table = {each.metric.label: [each.value, each.basis.partition("; ")[2]] for each in figures.figures()}
-        st.table(pd.DataFrame(table, ["This model", "95% range"]), border="horizontal")
+        figure_cards(figures.figures(), "audit")
     st.markdown(goal_in_words(AuditPlan.of(reviewer.ranked), reviewer.current().progress, noun))
 
 

@@ -20,7 +20,7 @@ def headline(reviewer: Reviewer) -> None:
     with plain_errors():
         reviewer.results.run.check_present()
         progress, noun = reviewer.latest().progress, reviewer.results.spec.data.noun
-        cards = progress_cards(progress, noun)
+        cards = progress_cards(progress, noun, reviewer.results.spec.data.may_be_biased)
         for column, (name, value, basis) in zip(st.columns(len(cards), border=True), cards, strict=True):
             with column.container(gap=None):
                 st.metric(name, value)

@@ -111,7 +111,7 @@ def _show_estimates(form: Form, data: DataSpec, dataset: Dataset, start: str) ->
         "where the classes overlap.",
         **form.bind("estimator", start, ESTIMATORS),
     )
-    st.markdown(task_in_words(preview.task(chosen), dataset.labels, data.noun))
+    st.markdown(task_in_words(preview.task(chosen), dataset.labels, data.noun, data.may_be_biased))
     show_warnings(preview.notices)
     if estimates[AUTO].is_unsettled:
         show_warnings([notices.UNSETTLED_PRIOR])

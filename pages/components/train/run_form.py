@@ -1,5 +1,6 @@
 """The form for a new run. Its methods and settings come from the registry."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -33,6 +34,7 @@ _NETWORKS = {
     PAPER: "As in the policyPU paper",
 }
 _CARDS_IN_ROW = 3
+_ASKED_ELSEWHERE = ("network", "prior_estimator", "loyalty_complete")
 
 
 def show(stored: StoredDataset, build: Build) -> None:
@@ -170,25 +172,23 @@ def ask_network(form: Form, method: MethodInfo, start: Settings) -> Settings:
 def _ask_settings(
     form: Form, method: MethodInfo, start: Settings, network: Settings, traits: set[str], area: Any
 ) -> Settings:
-    """The settings that count and differ from their defaults, which depend on the network."""
-    defaults = method.build(**network)
+    """The settings that count and differ from their defaults, which depend on the choices among them."""
     # Choices come first, because they decide which of the numbers count.
     declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
-    values: Settings = {}
+    changed, places = dict(network), itertools.cycle(range(_CARDS_IN_ROW))
     for setting in declared:
-        if setting.name not in ("network", "prior_estimator", "loyalty_complete") and setting.applies(
-            method.build(**network, **values), traits
-        ):
-            if len(values) % _CARDS_IN_ROW == 0:
-                row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
-            with row[len(values) % _CARDS_IN_ROW]:
-                value = start.get(setting.name, getattr(defaults, setting.name))
-                values[setting.name] = _ask(
-                    setting,
-                    value,
-                    partial(form.bind, f"{method.name}-{network.get('network')}-{setting.name}"),
-                )
-    return network | {name: value for name, value in values.items() if value != getattr(defaults, name)}
+        so_far = method.build(**changed)
+        if setting.name in _ASKED_ELSEWHERE or not setting.applies(so_far, traits):
+            continue
+        if (place := next(places)) == 0:
+            row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
+        default = getattr(so_far, setting.name)
+        bind = partial(form.bind, f"{method.name}-{network.get('network')}-{setting.name}")
+        with row[place]:
+            value = _ask(setting, start.get(setting.name, default), bind)
+        if value != default:
+            changed[setting.name] = value
+    return changed
 
 
 def _ask(setting: Setting, start: Any, bind: Callable[..., Binding]) -> Any:

@@ -1,4 +1,4 @@
-"""One run: live progress and curves, then its result."""
+"""One run: its progress, its controls and its live curves."""
 
 from collections.abc import Callable
 
@@ -7,22 +7,15 @@ import streamlit as st
 
 from pages.components.common import address, session, trash_view
 from pages.components.common.actions import guarded
-from pages.components.common.cards import PLAIN_CHART, chart_cards
-from pages.components.common.pickers import prior_slider
-from pages.components.common.session import BY_RUN
-from pages.components.common.text import literal, plain_errors, show_warnings
-from pages.components.train import drafts
-from pu_core.evaluation.catalogue import METRICS
+from pages.components.common.cards import PLAIN_CHART
+from pages.components.common.text import literal, message, plain_errors
+from pages.components.train import drafts, result_view
 from pu_core.execution import queue
-from pu_core.ranking.forecast import across_priors, cost_curve, usual_costs
-from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.plots.curves import run_charts, waiting_figure
-from pu_core.reporting.plots.insight import cost_figure, priors_figure
 from pu_core.reporting.progress import progress_of
 from pu_core.training.reports import LearnerReport
 from pu_core.workspace.events import Event, start_of, training_steps
 from pu_core.workspace.listing import RunSummary
-from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.store import Workspace
@@ -86,12 +79,12 @@ def show(run: Run) -> None:
         return
     failure = run.failure()
     if state == State.FINISHED:
-        _result(session.results(run))
+        result_view.show(session.results(run))
     elif state == State.CANCELLED:
         st.info("This run was cancelled, and left no model. **Repeat** starts it again.")
     elif state == State.INTERRUPTED:
-        message = failure.message if failure else "Its process stopped before it had a result."
-        st.warning(f"This run was interrupted. {literal(message)} A network goes on from its last epoch.")
+        why = failure.message if failure else "Its process stopped before it had a result."
+        st.warning(f"This run was interrupted. {message(why)} A network goes on from its last epoch.")
         st.button(
             "Resume",
             type="primary",
@@ -100,7 +93,7 @@ def show(run: Run) -> None:
             key=f"resume-{run.id}",
         )
     elif failure:
-        st.error(f"This run did not finish. {literal(failure.message)} **Repeat** starts from its settings.")
+        st.error(f"This run did not finish. {message(failure.message)} **Repeat** starts from its settings.")
         if failure.no_encoder:
             st.button(
                 "Train a CNN instead",
@@ -135,7 +128,7 @@ def _progress(run: Run) -> None:
 
 def _controls(run: Run) -> bool:
     with st.container(horizontal=True, vertical_alignment="center"):
-        help = "Ends training now. The model is the best step so far, without the last refit on all rows."
+        help = "Ends training now. The model is the best step so far, and is not trained again."
         st.button(
             "Stop and keep the best",
             icon=":material/stop:",
@@ -184,7 +177,7 @@ def _charts(run: Run, events: list[Event]) -> None:
                 st.caption(reading)
     if tried := next((step.tried for step in reversed(training_steps(events)) if step.tried), None):
         _tried(tried)
-    elif charts:
+    elif charts and (start_event := start_of(events)) and not start_event.keeps_last:
         st.caption(
             "The upright line marks the best step so far, and any shading the warm-up. "
             "Drag to zoom; double-click to undo."
@@ -205,73 +198,3 @@ def _tried(tried: list[LearnerReport]) -> None:
         ),
     }
     st.dataframe(pd.DataFrame(tried), hide_index=True, column_config=columns, placeholder="")
-
-
-def _result(results: Results) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.header("Finished", anchor=False)
-        if st.button("Explore the model", icon=":material/scatter_plot:"):
-            st.switch_page("pages/explore.py")
-        if st.button("Review rows", icon=":material/fact_check:"):
-            st.switch_page("pages/review.py")
-        if st.button("Get the list and the model", type="primary", icon=":material/download:"):
-            st.switch_page("pages/use.py")
-    _figures(RunFigures.of(results))
-    if results.spec.data.loyal:
-        _across_priors(results)
-    if (
-        results.run.drawing_path.exists()
-        and "owners" in results.drawing
-        and st.button("See the territories grow", icon=":material/hub:")
-    ):
-        address.switch("explore", "graph")
-
-
-def _figures(figures: RunFigures) -> None:
-    results, supposed = figures.results, None
-    cards = st.columns(len(METRICS), border=True, gap="small")
-    if figures.audited:
-        st.markdown(f"**Measured by the audit:** {figures.priors_in_words()}")
-    else:
-        own = results.outcome.prior
-        left, right = st.columns([3, 2], gap="large", vertical_alignment="center")
-        with right:
-            prior = prior_slider("What if the prior were different?", own, results, results.run.id)
-        source = "Estimated" if results.outcome.prior_range else "By your prior"
-        if prior != own:
-            source, supposed = "Supposing this prior", results.task.supposing(prior)
-        left.markdown(f"**{source}:** {figures.priors_in_words(supposed)}")
-    for column, figure in zip(cards, figures.figures(supposed), strict=True):
-        column.metric(figure.metric.label, figure.value, help=figure.metric.meaning)
-        true = f"  \nTrue value: {figure.true_value}" if figure.true_value else ""
-        column.caption(figure.basis.capitalize() + true)
-    st.caption(literal(figures.summary()))
-    show_warnings(figures.notices)
-
-
-def _across_priors(results: Results) -> None:
-    table, costs = _sensitivity(results)
-    blank = "A blank is an impossible pair."
-    chart_cards(
-        (
-            "Best length of the list",
-            priors_figure(table, "size", "{:,.0f}"),
-            f"The cheapest list of unlabeled rows, if the two priors were these. {blank}",
-        ),
-        (
-            "Estimated precision",
-            priors_figure(table, "precision", "{:.0%}"),
-            "Targets among the rows that the model flags. The middle cell is this run's.",
-        ),
-        (
-            "Cost",
-            cost_figure(costs).update_layout(height=280),
-            "Missed targets plus wasted contacts, at this run's costs. It rests on both priors.",
-        ),
-        across=3,
-    )
-
-
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=BY_RUN)
-def _sensitivity(results: Results) -> tuple[pd.DataFrame, pd.Series]:
-    return across_priors(results), cost_curve(results, *usual_costs(results))

@@ -7,21 +7,25 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.common import session
-from pages.components.common.cards import chart_cards
+from pages.components.common.cards import chart_cards, figure_cards
 from pages.components.common.downloads import offer
 from pages.components.common.forms import Form
+from pages.components.common.text import literal
 from pages.components.data import more_files
 from pages.components.use import top_view
 from pu_core.data import roles
 from pu_core.data.definition import Purpose
+from pu_core.evaluation.catalogue import Basis
 from pu_core.explain.reasons import MOST_REASONS
 from pu_core.export.score_file import EXCEL_ROWS, csv_bytes, excel_bytes
 from pu_core.io.images.pictures import PICTURE
 from pu_core.ranking.forecast import cost_curve, usual_costs
+from pu_core.ranking.outcome import latest_outcome, remember
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.shortlist import MOST_WITH_REASONS, Shortlist
-from pu_core.reporting.lists import additions_in_words, forecast_cards, forecast_in_words
-from pu_core.reporting.plots.insight import cost_figure
+from pu_core.reporting.lists import additions_in_words, forecast_figures, forecast_in_words
+from pu_core.reporting.outcome import BY_RANK, outcome_figures, outcome_in_words
+from pu_core.reporting.plots.insight import cost_figure, hit_rate_figure
 from pu_core.reporting.report import report_bytes
 from pu_core.workspace.audited import Audited
 from pu_core.workspace.results import Results
@@ -31,6 +35,8 @@ _BY_NUMBER, _BY_SCORE, _BY_COSTS = "A number", "A lowest score", "Costs"
 
 def show(results: Results, stem: str) -> None:
     ranked, form = session.ranked(results), Form(results.dataset, "list")
+    with st.container():  # always there, so that nothing below it is drawn anew
+        _show_outcome(ranked)
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with st.expander("Reasons, extra columns, exclusions and a control group", type="compact"):
         n_reasons, carried, everyone = _ask_options(form, ranked)
@@ -42,12 +48,12 @@ def show(results: Results, stem: str) -> None:
     with controls:
         shortlist, costs = _ask_size(form, everyone)
     if costs is not None:
-        basis = "by the audit" if Audited.of(results) else "from held-out rows. It rests on the prior"
+        basis = (Basis.AUDIT if Audited.of(results) else Basis.PRIOR).words
         chart_cards(
             (
                 "What a list would cost",
                 cost_figure(costs),
-                f"Missed positives plus wasted contacts, {basis}.",
+                f"Missed positives plus wasted contacts. {basis.capitalize()}.",
             ),
             across=1,
         )
@@ -55,13 +61,10 @@ def show(results: Results, stem: str) -> None:
         st.info("No row is worth acting on by this rule. Ease it, or choose a number.")
         return
     size, data = len(shortlist.rows), results.spec.data
-    cards = forecast_cards(shortlist.forecast)
-    for column, (name, value, basis) in zip(st.columns(3, border=True), cards, strict=True):
-        column.metric(name, value)
-        column.caption(basis)
+    figure_cards(forecast_figures(shortlist.forecast), "list")
     st.markdown(" ".join([*forecast_in_words(shortlist.forecast, data.noun), *additions_in_words(shortlist)]))
 
-    name, table = f"{stem}-top-{size}", partial(_with_verdicts, shortlist, n_reasons, carried)
+    name, table = f"{stem}-top-{size}", partial(_take, shortlist, n_reasons, carried)
     with st.container(horizontal=True):
         offer(f"Top {size:,} as CSV", lambda: csv_bytes(table()), f"{name}.csv", primary=True)
         offer(
@@ -89,7 +92,18 @@ def show(results: Results, stem: str) -> None:
     top_view.show(shortlist, n_reasons, carried)
 
 
-def _with_verdicts(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> pd.DataFrame:
+def _show_outcome(ranked: RankedRows) -> None:
+    if not (outcome := latest_outcome(ranked)):
+        return
+    st.header("Forecast against outcome", anchor=False)
+    figure_cards(outcome_figures(outcome), "outcome")
+    st.markdown(literal(outcome_in_words(outcome)))
+    chart_cards(("Hit rate by rank", hit_rate_figure(outcome.by_rank()), BY_RANK), across=1)
+    st.header("Your list", anchor=False)
+
+
+def _take(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> pd.DataFrame:
+    remember(shortlist)
     return shortlist.ranked.with_verdicts(shortlist.table(n_reasons, carried))
 
 

@@ -10,6 +10,7 @@ from pages.components.common.downloads import offer
 from pages.components.common.pictures import show_rows
 from pages.components.common.text import literal, plain_errors, show_warnings
 from pages.components.data.file_form import PATH, UPLOAD, Chosen, ask_list, once, pick_table, show_skipped
+from pages.components.use import cut_off_view
 from pu_core.data.definition import Purpose
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import counted
@@ -50,8 +51,9 @@ def take_away(results: Results, stem: str) -> None:
     for encoder in model.preprocessor.encoders()[:1]:
         needs += f", and the encoder {literal(encoder.name)}"
     st.markdown(f"One file holds the model and its preprocessing. It needs {needs}.")
+    cut_off_view.show(results)
     with st.container(horizontal=True):
-        offer("Download the model", results.run.model_path.read_bytes, file)
+        offer("Download the model", results.model_bytes, file)
         offer(
             "Settings, for next time",
             partial(spec_bytes, results.spec),
@@ -61,15 +63,16 @@ def take_away(results: Results, stem: str) -> None:
     terminal, python, onnx = st.tabs(["In a terminal", "In Python", "Without PU Studio (ONNX)"])
     terminal.code(f"pu-studio score {file} {data} --out scores.csv", "bash", wrap_lines=True)
     python.code(_SNIPPET.format(file=file, rows=rows), "python", wrap_lines=True)
+    edition = (results.run.id, model.threshold)
     with onnx, plain_errors():
         if why := model.preprocessor.no_onnx():
             st.caption(literal(why))
-        elif st.session_state.get("onnx-read", [None])[0] == results.run.id or st.button(
+        elif st.session_state.get("onnx-read", [None])[0] == edition or st.button(
             "Make and check the ONNX export"
         ):
             files, gap = once(
                 "onnx",
-                results.run.id,
+                edition,
                 partial(export_onnx, model, results.cells(session.points(results).rows.index)),
                 "Checking it against the model…",
             )
@@ -132,7 +135,8 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str, results: 
 
     _, scored, best, warnings = once("scored", (model, id(table), edges, files), score, "Scoring…")
     total = counted(len(scored), model.preprocessor.input_noun)
-    st.success(literal(f"{by} {scored['predicted'].sum():,} of {total} as positive."))
+    rule = f"those with a score of {model.threshold:.3g} or more"
+    st.success(literal(f"{by} {scored['predicted'].sum():,} of {total} as positive: {rule}."))
     show_warnings(warnings)
     show_skipped(table.skipped)
     offer(

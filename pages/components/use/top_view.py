@@ -13,7 +13,7 @@ from pu_core.data.verdicts import VERDICTS
 from pu_core.export.score_file import with_columns
 from pu_core.io.images.pictures import PICTURE
 from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.summary import calibration_in_words, ranking_in_words
+from pu_core.reporting.summary import calibration_in_words, decision_in_words, ranking_in_words
 from pu_core.workspace.store import Workspace
 
 _SHOWN_ROWS = 100
@@ -39,7 +39,7 @@ def show(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     st.caption(
         f"{part}Known positives, and rows that were judged before this run, are left out. "
         f"{ranking_in_words(shortlist.ranked)} "
-        f"{calibration_in_words(results.model)} “predicted” is the model's own yes (1) or no (0). "
+        f"{calibration_in_words(results.model)} {decision_in_words(shortlist.ranked)} "
         "Tick the rows that you have checked, to give your verdict."
     )
     help = "Starts a run that trains five more times."

@@ -121,7 +121,7 @@ def _likeliest_columns(cells: pd.DataFrame, listed: Table, id_column: str | None
             if rival[0] != best[0]:
                 raise InputError(
                     f"What {listed.name} lists fits both {listing([best[0]])} and {listing([rival[0]])}. "
-                    'Say which holds the IDs: under "Match IDs in", or with --id.'
+                    "Say which holds the IDs (--id)."
                 )
             raise InputError(
                 f"More than one column of {listed.name} could hold the IDs. Name the right one "

@@ -79,7 +79,7 @@ def _settle(parts: list[Parts], name: object, order: str | None) -> str:
     example = doubtful[0]["mark"].join(doubtful[0][key] for key in ("one", "two", "year"))
     raise InputError(
         f"In the column {listing([name])}, the date {listing([example])} could have the day or the month "
-        'first. Say which: under "Reading options", with --dates, or by spelling it like 2026-01-31.'
+        "first. Say which (--dates), or spell it like 2026-01-31."
     )
 
 

@@ -274,8 +274,8 @@ def _excel(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str]) -
 class WhichSheet(InputError):
     def __init__(self, name: str, sheets: list[str]) -> None:
         super().__init__(
-            f"{name} has tables on several sheets: {listing(sheets, most=20)}. Choose one with --sheet or, "
-            "for a second file, --second-sheet."
+            f"{name} has tables on several sheets: {listing(sheets, most=20)}. Choose one (--sheet, or "
+            "--second-sheet for a second file)."
         )
         self.sheets = tuple(sheets)
 

@@ -98,7 +98,7 @@ class Normaliser:
             return "."
         raise InputError(
             f"In the column {listing([column.name])}, {listing([cell])} could be a whole number or a "
-            'decimal. Say which decimal mark the file uses: under "Reading options", or with --decimal.'
+            "decimal. Say which decimal mark the file uses (--decimal)."
         )
 
 

@@ -15,6 +15,7 @@ from pu_core.scorers import Blend
 from pu_core.training.steps import Problem, Step
 
 _STEPS = 10
+_FOLDS = 5
 
 
 @estimator
@@ -23,6 +24,9 @@ class Bagging(RefittingClassifier):
 
     Each minimises the cross-entropy of the known positives against as many unlabeled rows, drawn with
     replacement. An unlabeled row is ranked by the bags that did not draw it.
+
+    In the paper every bag has all known positives. Here each leaves out a fifth of them, in turn, so that
+    they too have scores by bags that did not train on them.
     """
 
     bags: int = setting(100, "Bags", "More give steadier scores.", low=2, high=10_000)
@@ -38,6 +42,9 @@ class Bagging(RefittingClassifier):
     def keeps_last(self) -> bool:
         return True
 
+    def cross_fits(self) -> bool:
+        return True
+
     def verdict_use(self) -> VerdictUse:
         return VerdictUse.LABELS
 
@@ -46,10 +53,12 @@ class Bagging(RefittingClassifier):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         rng = np.random.default_rng(problem.seed)
-        positives, unlabeled = np.flatnonzero(problem.labeled), np.flatnonzero(~problem.labeled)
+        unlabeled, folds = np.flatnonzero(~problem.labeled), problem.folds(min(_FOLDS, self.bags))
+        n_folds = int(folds.max()) + 1
         members = []
         everything, out_of_bag, counts = np.zeros((3, len(problem.labeled)))
         for number in range(1, self.bags + 1):
+            positives = np.flatnonzero(problem.labeled & (folds != number % n_folds))
             rows = np.concatenate([positives, rng.choice(unlabeled, len(positives))])
             bag = replace(problem.take(rows), seed=problem.seed + number)
             step = self.learner().fit(bag, bag.labeled)
@@ -61,6 +70,7 @@ class Bagging(RefittingClassifier):
             counts = counts + unseen
             if number == self.bags and not counts[unlabeled].all():
                 problem.notices.append(notices.IN_EVERY_BAG)
-            if number % math.ceil(self.bags / _STEPS) == 0 or number == self.bags:
+            is_due = number % math.ceil(self.bags / _STEPS) == 0 or number == self.bags
+            if is_due and number >= n_folds:
                 own = np.where(counts > 0, out_of_bag / np.maximum(counts, 1), everything / number)
                 yield Step(number, self.bags, Blend(list(members)), step.logs, out_of_fold_scores=own)

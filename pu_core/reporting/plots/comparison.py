@@ -1,11 +1,13 @@
 """Several entries in one chart. Here a colour means an entry, and nothing else."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
 import plotly.graph_objects as go
 
 from pu_core.comparison.groups import ComparisonGroup, Configuration
+from pu_core.comparison.judging import Judgement
 from pu_core.comparison.leaderboard import LeaderboardRow, sorted_scores
 from pu_core.evaluation.catalogue import Metric
 from pu_core.evaluation.curves import Sweep
@@ -29,21 +31,37 @@ def _figure(x_title: str, y_title: str) -> go.Figure:
     return new_figure(x_title, y_title, height=380)
 
 
+def _intervals(title: str, rows: list[tuple[str, str, float, tuple[float, float]]]) -> go.Figure:
+    """Each row has a name, a colour, a value and its interval."""
+    chart = new_figure(title, height=90 + 30 * len(rows))
+    for name, colour, value, ends in reversed(rows):
+        chart.add_scatter(x=ends, y=[literal(name)] * 2, mode="lines", line_color=colour, hoverinfo="x")
+        chart.add_scatter(x=[value], y=[literal(name)], marker={"color": colour, "size": 11}, hoverinfo="x")
+    return chart.update_layout(showlegend=False, margin_t=8, yaxis_type="category")
+
+
 def intervals_figure(group: ComparisonGroup, rows: list[LeaderboardRow], figure: Metric) -> go.Figure:
-    chart = new_figure(f"{figure.label} ({figure.basis})", height=90 + 30 * len(rows))
-    for row in reversed(rows):
-        name, colour = literal(row.configuration.name), _line(group, row.configuration)["color"]
-        chart.add_scatter(
-            x=row.intervals[figure.key], y=[name] * 2, mode="lines", line_color=colour, hoverinfo="x"
-        )
-        chart.add_scatter(
-            x=[row.metrics[figure.key]], y=[name], marker={"color": colour, "size": 11}, hoverinfo="x"
-        )
-    return chart.update_layout(showlegend=False, margin_t=8)
+    return _intervals(
+        f"{figure.label} ({figure.basis.words})",
+        [
+            (
+                row.configuration.name,
+                _line(group, row.configuration)["color"],
+                row.metrics[figure.key],
+                row.intervals[figure.key],
+            )
+            for row in rows
+        ],
+    )
+
+
+def judgement_figure(judgement: Judgement) -> go.Figure:
+    rows = zip(judgement.names, itertools.cycle(_COLOURS), judgement.paired.aucs, judgement.paired.intervals)
+    return _intervals(f"AUC ({judgement.basis.words})", list(rows))
 
 
 def time_figure(group: ComparisonGroup, rows: list[LeaderboardRow], figure: Metric) -> go.Figure:
-    chart = _figure("Seconds a run", f"{figure.label} ({figure.basis})")
+    chart = _figure("Seconds a run", f"{figure.label} ({figure.basis.words})")
     for row in rows:
         marker = {"color": _line(group, row.configuration)["color"], "size": 13}
         name = literal(row.configuration.name)

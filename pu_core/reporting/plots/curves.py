@@ -56,12 +56,12 @@ CHARTS = (
     ),
     Chart(
         "Ranking quality (AUC)",
-        "Higher is better; 0.5 is luck. On validation rows; the estimate rests on the prior.",
+        "Higher is better; 0.5 is luck. {rows}; the estimate rests on the prior.",
         (Line("auc", "Estimated", ESTIMATE), Line("true_auc", "True", TRUTH, "dot")),
     ),
     Chart(
         "Accuracy",
-        "The share of right answers. On validation rows; the estimate rests on the prior.",
+        "The share of right answers. {rows}; the estimate rests on the prior.",
         (Line("accuracy", "Estimated", ESTIMATE), Line("true_accuracy", "True", TRUTH, "dot")),
         is_share=True,
     ),
@@ -125,8 +125,9 @@ def run_charts(events: list[Event]) -> list[tuple[str, str, go.Figure]]:
         return []
     latest = steps[-1]
     logged = {key for step in steps for key in step.values}
+    rows = "On all rows, out of fold" if start.out_of_fold else "On validation rows"
     charts = [
-        (c.title, c.reading, _curves(c, steps, start))
+        (c.title, c.reading.format(rows=rows), _curves(c, steps, start))
         for c in CHARTS
         if logged & {line.key for line in c.lines}
     ]
@@ -177,7 +178,8 @@ def _curves(chart: Chart, steps: list[Stepped], start: Started) -> go.Figure:
 
     full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     best = steps[-1].best
-    shapes = [{"type": "line", "x0": best, "x1": best, "line": {"color": NEUTRAL, "width": 1}, **full_height}]
+    mark = {"type": "line", "x0": best, "x1": best, "line": {"color": NEUTRAL, "width": 1}, **full_height}
+    shapes = [] if start.keeps_last else [mark]
     if warm := [step.step for step in steps if step.warming_up]:
         shade = {"fillcolor": NEUTRAL, "opacity": 0.15, "line": {"width": 0}}
         shapes.append({"type": "rect", "x0": 0, "x1": warm[-1], **shade, **full_height})

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pu_core.ranking.forecast import Forecast
+from pu_core.ranking.outcome import HitRate
 from pu_core.reporting.plots.style import ESTIMATE, NEUTRAL, POSITIVE, literal, new_figure
 
 _MOST_BARS = 15
@@ -63,6 +64,23 @@ def segments_figure(table: pd.DataFrame) -> go.Figure:
     return (
         _ticks(figure, names).update_xaxes(tickformat=".0%", range=[-0.02, 1.02]).update_yaxes(zeroline=False)
     )
+
+
+def hit_rate_figure(rates: dict[str, HitRate]) -> go.Figure:
+    values, (lows, highs) = (
+        np.array([rate.value for rate in rates.values()]),
+        np.transpose([rate.ends for rate in rates.values()]),
+    )
+    figure = new_figure("Ranks", "Hit rate", height=240).add_bar(
+        x=list(rates),
+        y=values,
+        error_y={"array": highs - values, "arrayminus": values - lows, "width": 0, "color": NEUTRAL},
+        customdata=[f"{rate.hits:,} of {rate.answered:,}" for rate in rates.values()],
+        hovertemplate="%{customdata}<extra></extra>",
+        marker_color=POSITIVE,
+    )
+    figure.update_layout(showlegend=False, margin_t=8, bargap=0.45)
+    return figure.update_xaxes(type="category").update_yaxes(tickformat=".0%", rangemode="tozero")
 
 
 def list_gain_figure(shares: np.ndarray, recall: np.ndarray, forecast: Forecast) -> go.Figure:

@@ -15,6 +15,7 @@ from pu_core.data.definition import Attachment, DatasetDefinition, Purpose
 from pu_core.data.findings import Finding, check_data, check_originals
 from pu_core.data.identity import RowIdentity
 from pu_core.data.roles import LOYAL, VERDICT, ColumnProfile
+from pu_core.data.sampling import BIASED, TYPICAL
 from pu_core.data.spec import DROPPED, TOGETHER, DataSpec, make_spec, usual_sampling
 from pu_core.errors import InputError, listing
 from pu_core.io.images.image_sets import FOLDER
@@ -142,8 +143,13 @@ class Build:
         edges, masking = self._edges(spec.id), choices.masking
         if masking and masking.favoured:
             masking = replace(masking, favoured=self.column(masking.favoured))
+        labelling, swaying = choices.labelling, choices.labelling_columns
+        if masking:
+            labelling, swaying = (BIASED, (masking.favoured,)) if masking.favoured else (TYPICAL, ())
         return replace(
             spec,
+            labelling=labelling,
+            labelling_columns=tuple(filter(None, map(self.column, swaying))) if labelling == BIASED else (),
             table=self.assembly.digest,
             features=spec.features or ({spec.id: NODE} if edges and spec.id else {}),
             sampling=self.sampling,

@@ -14,6 +14,7 @@ from pu_core.errors import InputError
 from pu_core.files import write_json, writing
 from pu_core.records import Json, from_json
 from pu_core.workspace.datasets.audits import Audits
+from pu_core.workspace.datasets.lists import StoredLists
 from pu_core.workspace.folders import NamedFolder
 
 if TYPE_CHECKING:
@@ -81,6 +82,10 @@ class StoredDataset(NamedFolder):
     @property
     def audits(self) -> Audits:
         return Audits(self.folder / "audits.json")
+
+    @property
+    def lists(self) -> StoredLists:
+        return StoredLists(self.folder / "lists")
 
     def draft(self, form: str) -> Json:
         """What was last entered in one of the dashboard's forms."""

@@ -37,7 +37,7 @@ class Entry:
 def entries_for(identity: RowIdentity, verdicts: pd.DataFrame, time: datetime | None = None) -> list[Entry]:
     """`verdicts` is indexed by position. It has the column `verdict`, and may have `picked` and `note`."""
     stamp, positions = (time or datetime.now(UTC)).isoformat(timespec="seconds"), verdicts.index.to_numpy(int)
-    ids = np.where(identity.has_own_id[positions], identity.names.iloc[positions].astype(str), "").tolist()
+    ids = identity.own_ids(positions)
     places = identity.places[positions].tolist()
     return [
         Entry(

@@ -1,0 +1,77 @@
+"""How far estimated metrics may lie from the truth, by chance and by the prior's range.
+
+They do not allow for known positives that are not typical.
+"""
+
+import itertools
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pu_core.data.sampling import ClassPriors
+from pu_core.evaluation.metrics import EvaluationSet, Observed, evaluate, placements, wilson
+
+Ranges = dict[str, tuple[float, float]]  # an undefined metric has none
+
+_IMAGINED_VARIANCE = 2 / 12  # of two positives that are placed at random, since a few may all lie on top
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Metrics without negatives, and their ranges."""
+
+    values: dict[str, float | None]
+    ranges: Ranges
+    by_chance: Ranges  # as they would be if the prior were certain
+    is_prior_ruled_out: bool
+
+    @classmethod
+    def of(
+        cls, scores: np.ndarray, evaluation_set: EvaluationSet, truth: np.ndarray | None, threshold: float
+    ) -> Self:
+        values = evaluate(scores, evaluation_set, truth, threshold)
+        observed = Observed(*(values[key] or 0.0 for key in ("recall", "flagged", "proxy_auc")))
+        corners = [
+            Observed(*corner)
+            for corner in itertools.product(
+                evaluation_set.recall_interval(observed.recall),
+                wilson(observed.flagged, evaluation_set.labels.population.sum()),
+                _proxy_auc_interval(scores, evaluation_set, observed.proxy_auc),
+            )
+        ]
+        allowed, task = evaluation_set.allowed_priors(observed), evaluation_set.task
+        plausible = [evaluation_set.supposing(prior).sought for prior in (task.prior.low, task.prior.high)]
+        return cls(
+            values,
+            _spans(values, corners, [allowed, *plausible]),
+            _spans(values, corners, [allowed]),
+            allowed != evaluation_set.sought,
+        )
+
+
+def _spans(values: dict[str, float | None], corners: list[Observed], priors: list[ClassPriors]) -> Ranges:
+    cases = [corner.metrics(each) for corner in corners for each in priors]
+    reached = {
+        key: [value for case in (values, *cases) if (value := case[key]) is not None]
+        for key in cases[0]
+        if values[key] is not None
+    }
+    return {key: (min(each), max(each)) for key, each in reached.items()}
+
+
+def _proxy_auc_interval(scores: np.ndarray, evaluation_set: EvaluationSet, auc: float) -> tuple[float, float]:
+    """Wilson's interval, at the count that has the variance of DeLong et al. 1988."""
+    weights = evaluation_set.weights
+    sought, contrast, weights = (
+        scores[weights != 0],
+        scores[evaluation_set.contrast_rows],
+        weights[weights != 0],
+    )
+    inverse_count = float(weights @ weights)
+    variance = (
+        weights**2 @ (placements(sought, contrast) - auc) ** 2
+        + placements(contrast, sought).var() / len(contrast)
+        + _IMAGINED_VARIANCE * inverse_count**2
+    )
+    return wilson(auc, max(auc * (1 - auc) / variance, 1 / inverse_count))
