@@ -1,6 +1,7 @@
 """Cards: a chart with its title and how to read it, or a figure with what it rests on."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -12,7 +13,7 @@ from pu_core.reporting.grades import Figure
 
 FULL_CHART = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
 PLAIN_CHART = FULL_CHART | {"modeBarButtons": [["toImage"]]}
-_GRADE_COLOURS = {
+_GRADE_COLOURS: dict[Basis, Literal["green", "blue", "orange"]] = {
     Basis.AUDIT: "green",
     Basis.TRUE_CLASSES: "green",
     Basis.KNOWN_POSITIVES: "blue",
@@ -38,4 +39,5 @@ def figure_cards(figures: list[Figure], key: str, columns: Sequence[DeltaGenerat
         ):
             st.metric(figure.label, figure.headline, help=figure.meaning)
             basis, *notes = figure.notes
-            st.caption("  \n".join([f":{_GRADE_COLOURS[figure.basis]}-badge[{basis}]", *notes]))
+            st.badge(basis, color=_GRADE_COLOURS[figure.basis])
+            st.caption("  \n".join(notes))

@@ -1,0 +1,100 @@
+"""What is said of a run's figures, and of how its positives became known."""
+
+import ast
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pu_core
+from pages.components.common.text import message
+from pu_core.cli import main
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import PriorEstimate
+from pu_core.priors.labelling import LabellingCheck
+from pu_core.ranking.ranked import RankedRows
+from pu_core.ranking.shortlist import Shortlist
+from pu_core.reporting.figures import RunFigures
+from pu_core.reporting.priors import in_rows, labelling_in_words
+from pu_core.reporting.report import report_bytes
+from pu_core.workspace.saved_spec import on_new_data, spec_bytes
+from tests.problems import customers, stored_dataset, trained
+
+LABELS = Labels.plain(np.arange(20_000) < 1000, "single-sample")
+
+
+def test_the_hidden_positives_are_a_lower_limit_unless_the_known_ones_are_typical():
+    estimate = PriorEstimate(0.155, 0.129, 0.2)
+    assert in_rows(estimate, LABELS, "row", may_be_biased=True).startswith(
+        "At least 1,500 of your 19,000 unlabeled rows are positive; about 2,100 if the known ones are typical"
+    )
+    assert in_rows(estimate, LABELS, "row", may_be_biased=False).startswith("About 2,100 of your 19,000")
+    unsettled = in_rows(PriorEstimate(0.155, 0.06, 0.6), LABELS, "row", may_be_biased=True)
+    assert "2,100" not in unsettled
+    assert "give the prior, or audit 200 rows" in unsettled
+
+
+@pytest.mark.parametrize("conclusive", [False, True])
+def test_the_bias_check_never_reads_as_an_all_clear(conclusive):
+    assert labelling_in_words(LabellingCheck(0.9, conclusive, 0), None).startswith("This check cannot tell")
+
+
+def test_the_command_grades_its_figures_and_follows_the_labelling(workspace, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    customers(1500).drop(columns="truth").to_csv("shop.csv", index=False)
+
+    def train(options):
+        assert main(f"train shop.csv --label bought --out m.pumodel --set folds=3 {options}".split()) == 0
+        return " ".join(capsys.readouterr().out.split())
+
+    printed = train("")
+    for words in (
+        "At least",
+        "Seen on known positives",
+        "Rests on the prior",
+        "cut-off of 0.5",
+        "everything negative",
+    ):
+        assert words in printed
+    assert "measured" not in printed.lower()
+    assert "At least" not in train("--labelling typical")
+    result = json.loads(train("--labelling biased --json"))
+    assert result["labelling"] == "biased"
+    assert (result["grades"]["recall"], result["grades"]["auc"]) == ("known-positives", "prior")
+    assert result["hidden"]["low"] <= result["hidden"]["value"]
+    assert any("favour the obvious cases" in warning for warning in result["warnings"])
+    assert len(workspace.datasets.all()) == 1  # so that the answer loses no verdict
+
+
+def test_named_columns_reach_the_report_and_the_saved_settings(workspace):
+    table = customers().drop(columns="truth")
+    dataset = stored_dataset(
+        workspace, table, label="bought", labelling="biased", labelling_columns=("SPEND", "gone")
+    )
+    results = trained(workspace, dataset)
+    report = report_bytes(Shortlist.usual(RankedRows(results))).decode().partition("<body>")[2]
+    assert "Recall by spend" in report
+    assert "favour the obvious cases" in report
+    assert "Measured" not in report
+    assert on_new_data(spec_bytes(results.spec), "s.json", table, "t").data.labelling_columns == ("spend",)
+
+
+def test_a_handful_of_held_out_positives_gives_no_best_guess(workspace):
+    table = customers(3000).assign(bought=lambda rows: rows["truth"] * (rows["truth"].cumsum() <= 15))
+    figures = RunFigures.of(trained(workspace, stored_dataset(workspace, table, label="bought"))).figures()
+    assert [figure.headline for figure in figures[:3]] == ["Too few to say"] * 3
+    assert all("audit 200 rows" in " ".join(figure.notes) for figure in figures[:3])
+
+
+def test_no_message_on_a_page_names_a_flag():
+    package = Path(pu_core.__file__).parent
+    for_operators = {"devices.py", "locations.py", "cluster.py", "findings.py"}
+    for path in package.rglob("*.py"):
+        if path.parent.name != "cli" and path.name not in for_operators:
+            tree = ast.parse(path.read_text(encoding="utf-8"))
+            docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+            for node in set(ast.walk(tree)) - docstrings:
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    assert not re.search("(?<![a-z-])--[a-z]", message(node.value).replace("\\", "")), path
