@@ -74,5 +74,5 @@ def check_data(
         )
     if dataset.labels.n_labeled < FEW_POSITIVES:
         notice = notices.few_positives(dataset.labels.n_labeled)
-        findings.append(Finding(notice, "Use a method for few", method="bagging"))
+        findings.append(Finding(notice, "Use Auto: it is best with few", method="auto"))
     return findings
