@@ -15,7 +15,7 @@ from pu_core.data.roles import FEATURE
 from pu_core.data.verdicts import NEGATIVE, POSITIVE
 from pu_core.evaluation.audit import Count
 from pu_core.execution.execute import execute
-from pu_core.io.tables.formats import ReadOptions
+from pu_core.io.tables.options import ReadOptions
 from pu_core.methods.registry import DEFAULT_METHOD
 from pu_core.review.verdicts import record
 from pu_core.workspace.datasets.building import Build, next_run

@@ -46,7 +46,7 @@ if recent := workspace.datasets.all()[:RECENT]:
             address.switch(*(("train", address.WATCH) if run_counts[dataset.id] else ("data", None)))
 
 st.header("Or try a sample", anchor=False)
-columns = [column for _ in range(0, len(SAMPLES), 3) for column in st.columns(3)]
+columns = [column for _ in range(0, len(SAMPLES), 4) for column in st.columns(4)]
 for column, sample in zip(columns, SAMPLES.values(), strict=False):
     with column.container(border=True, height="stretch"):
         st.markdown(f"**{sample.title}** :gray-badge[{sample.source}]")

@@ -1,6 +1,7 @@
 """Write the synthetic samples beside this file: python sample_data/generate.py"""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -116,7 +117,43 @@ def network(n: int = 880, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     return nodes.sort_values("account_id"), pd.DataFrame({"payer": ids[payer], "payee": ids[payee]})
 
 
+def members(n: int = 2000, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Members of an invented grocer, and their orders in 2025 and a month more.
+
+    Those who order often, lately, and much fresh food would join its delivery plan; 40% of them have.
+    """
+    rng = np.random.default_rng(seed)
+    pace, growth, taste = rng.normal(size=(3, n))
+    ids = np.array([f"M{number:05d}" for number in np.sort(rng.choice(90_000, n, replace=False))])
+    buyer = np.repeat(np.arange(n), rng.poisson(np.exp(2.6 + 0.5 * pace)))
+    days = (396 * rng.random(len(buyer)) ** np.exp(-0.4 * growth[buyer])).astype(int)
+    is_fresh = rng.random(len(buyer)) < expit(1.2 * taste[buyer] - 0.5)
+    orders = pd.DataFrame(
+        {
+            "member_id": ids[buyer],
+            "ordered_on": np.datetime64("2025-01-01") + days,
+            "spent": np.exp(3.3 + 0.5 * rng.normal(size=len(buyer))).round(2),
+            "aisle": np.where(is_fresh, "fresh", rng.choice(["pantry", "drinks", "household"], len(buyer))),
+        }
+    )
+    would_join = rng.random(n) < expit(2.2 * (pace + growth + taste) - 3.4)
+    table = pd.DataFrame(
+        {
+            "member_id": ids,
+            "age": np.clip(rng.normal(44, 14, n), 18, 88).round().astype(int),
+            "town": rng.choice(["city", "suburb", "country"], n),
+            "true_class": would_join.astype(int),
+            "joined_delivery": np.where(would_join & (rng.random(n) < 0.4), "yes", ""),
+        }
+    )
+    return table, orders.sort_values(["ordered_on", "member_id"], kind="stable")
+
+
 if __name__ == "__main__":
     tables = {make.__name__: make() for make in (customers, moons, subscribers)}
-    for name, table in (tables | dict(zip(("network", "network-edges"), network(), strict=True))).items():
+    tables["network"], tables["network-edges"] = network()
+    tables["members"], orders = members()
+    packed: Any = {"method": "gzip", "mtime": 0}
+    orders.to_csv(Path(__file__).with_name("members-orders.csv.gz"), index=False, compression=packed)
+    for name, table in tables.items():
         table.to_csv(Path(__file__).with_name(f"{name}.csv"), index=False, lineterminator="\n")

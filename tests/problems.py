@@ -18,7 +18,7 @@ from pu_core.data.spec import make_spec
 from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.execution.execute import execute
-from pu_core.io.tables.formats import ReadOptions
+from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_table
 from pu_core.methods.registry import find_method
 from pu_core.review.verdicts import record
@@ -66,6 +66,19 @@ def customers(n=500, seed=0):
             "truth": truth.astype(int),
         }
     )
+
+
+def orders_of(table, seed=0):
+    """Orders from 2025 and January 2026. Positives order more often, and more tea."""
+    rng = np.random.default_rng(seed)
+    buyers = table.iloc[np.repeat(np.arange(len(table)), rng.poisson(3 + 8 * table["truth"]))]
+    orders = {
+        "customer_id": buyers["customer_id"].to_numpy(),
+        "day": pd.Timestamp("2025-01-01") + pd.to_timedelta(rng.integers(396, size=len(buyers)), "D"),
+        "spent": rng.gamma(2, 10, len(buyers)).round(2),
+        "item": np.where(rng.random(len(buyers)) < 0.2 + 0.5 * buyers["truth"], "Tea", "Coffee"),
+    }
+    return pd.DataFrame(orders)
 
 
 def readers(n=900, seed=0):

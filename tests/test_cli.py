@@ -60,7 +60,7 @@ def test_train_then_score_in_a_new_process_then_list(cli):
 
 def test_the_plain_report_says_what_rests_on_the_prior(cli):
     out = cli(f"{TRAIN} --prior 0.4 --sampling case-control")[1]
-    assert "rests on the prior" in out
+    assert "Rests on the prior" in out
     assert "makes the prior 40.0%" in " ".join(out.split())
 
 
@@ -190,9 +190,9 @@ def test_scoring_in_batches_changes_nothing(cli, monkeypatch):
         "score m.pumodel shop.csv --out {} --top 9 --reasons 1",
     ]
     for line in lines:
-        monkeypatch.setattr("pu_core.io.tables.formats._BATCH_CELLS", 10**6)
+        monkeypatch.setattr("pu_core.io.tables.grid._BATCH_CELLS", 10**6)
         cli(line.format("whole.csv"))
-        monkeypatch.setattr("pu_core.io.tables.formats._BATCH_CELLS", 1500)
+        monkeypatch.setattr("pu_core.io.tables.grid._BATCH_CELLS", 1500)
         cli(line.format("parts.csv"))
         whole, parts = (
             pd.read_csv(name).map(lambda cell: str(cell).lower()) for name in ("whole.csv", "parts.csv")

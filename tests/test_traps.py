@@ -143,15 +143,13 @@ def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
 
 def test_every_figure_says_its_basis_and_the_report_its_calibration(workspace):
     results = Results(workspace, finished_run(workspace, SHOP, "nnpu"))
-    assert [figure.label for figure in metrics_for(results.task) if "typical" in figure.basis] == [
+    assert [metric.label for metric in metrics_for(results.task) if not metric.needs_prior] == [
         "Recall",
         "Lift",
     ]
-    assert [
-        note.split(";")[0] for *_, note in forecast_figures(Shortlist(RankedRows(results), 50).forecast)
-    ] == [
-        "If known positives are typical",
-        "If known positives are typical",
+    assert [figure.notes[0] for figure in forecast_figures(Shortlist(RankedRows(results), 50).forecast)] == [
+        "Seen on known positives",
+        "Seen on known positives",
         "Rests on the prior",
     ]
     assert b"not calibrated probabilities" in report_bytes(Shortlist(RankedRows(results), 50))

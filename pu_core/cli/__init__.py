@@ -9,6 +9,7 @@ from importlib import import_module
 
 from pu_core.cli.parser import make_parser
 from pu_core.errors import InputError
+from pu_core.io.databases.addresses import without_passwords
 from pu_core.locations import FOLDERS_VARIABLE, LOOPBACK, dashboard_folder
 
 
@@ -23,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         return int(command(arguments) or 0)
     except InputError as error:
-        print(f"pu-studio: {error}", file=sys.stderr)
+        print(f"pu-studio: {without_passwords(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as interruption:
         print(" ".join(["pu-studio: Interrupted.", *map(str, interruption.args)]), file=sys.stderr)

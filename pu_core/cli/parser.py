@@ -30,41 +30,61 @@ def make_parser() -> argparse.ArgumentParser:
     def reading(add: Any, name: str = "data", **options: Any) -> None:
         add(
             name,
-            type=Path,
             metavar="DATA",
-            help="a CSV, Excel or Parquet file, or a set of images",
+            help="a table's file, a set of images, or a database's file or URL",
             **options,
         )
+        add("--table", metavar="NAME", help="of the database DATA")
+        add("--query", metavar="SQL", help="instead: a query of it")
+        add("--no-header", action="store_true", help="the file has no names; its columns are 1, 2, ...")
+        add("--missing", action="append", default=[], metavar="CODE", help="such as -9999; repeatable")
         add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
         add("--encoding", help="the file's encoding, if it is guessed wrongly")
         add("--dates", choices=["day-first", "month-first"], help="if the file leaves it open")
-        add("--separator", choices=[",", ";", "tab", "|"], metavar="MARK", help="',', ';', '|' or tab")
+        add(
+            "--separator",
+            choices=[",", ";", "tab", "|", "space"],
+            metavar="MARK",
+            help="',', ';', '|', tab or space",
+        )
         add("--header-row", type=int, metavar="N", help="the row that names the columns, from 1")
         add("--sheet", metavar="NAME", help="of an Excel file")
         add("--second-sheet", metavar="NAME", help="of an Excel file of positives, loyal rows or edges")
-        add("--edges", type=Path, metavar="FILE", help="a graph's edge list: two columns of IDs")
+        add("--edges", metavar="FILE", help="a graph's edge list: two columns of IDs")
+        add("--events", action="append", default=[], metavar="PATH", help="a related table; repeatable")
+        add("--cutoff", metavar="DATE", help="or a column of dates; only events before it are summarised")
 
     def exclusions(add: Any) -> None:
         help = "a file of IDs to keep off every list; repeatable"
-        add("--exclude", type=Path, action="append", default=[], metavar="PATH", help=help)
+        add("--exclude", action="append", default=[], metavar="PATH", help=help)
+
+    def unlabeled(add: Any) -> None:
+        help = "with --label: every other value marks a known positive; repeatable"
+        add("--unlabeled", action="append", default=[], metavar="VALUE", help=help)
 
     def problem(add: Any) -> None:
         reading(add)
         add("--label", metavar="COL", help="the column that marks known positives; for images, the subfolder")
         add(
             "--positives",
-            type=Path,
             metavar="PATH",
             help="instead: a list of their IDs, a table of their rows, or a set of images",
         )
         help = "rows confirmed negative beforehand, in the forms that --positives takes"
-        add("--negatives", type=Path, metavar="PATH", help=help)
+        add("--negatives", metavar="PATH", help=help)
         add(
             "--positive",
             action="append",
             metavar="VALUE",
             help="the label's value, if not obvious; repeatable",
         )
+        unlabeled(add)
+        help = "instead: the rows with any event from the cut-off on, or with one where COL is VALUE"
+        add("--positive-event", metavar="any|COL=VALUE", help=help)
+        help = "the time of each event, if a related table has several dates; repeatable"
+        add("--events-time", action="append", default=[], metavar="COL", help=help)
+        help = "a related table's column of IDs; default: as --id; repeatable"
+        add("--events-id", action="append", default=[], metavar="COL", help=help)
         add("--id", metavar="COL", help="the column that names the rows")
         add("--ignore", action="append", default=[], metavar="COL", help="a column to leave out; repeatable")
         add(
@@ -84,9 +104,7 @@ def make_parser() -> argparse.ArgumentParser:
         add("--time", metavar="COL", help="hold out the latest rows by it")
         add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
         add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")
-        add(
-            "--loyal-file", type=Path, metavar="FILE", help="instead: a list of their IDs, or a table of them"
-        )
+        add("--loyal-file", metavar="FILE", help="instead: a list of their IDs, or a table of them")
         help = "the values of --loyal that mean loyal, if not obvious; repeatable"
         add("--loyal-value", action="append", default=[], metavar="VALUE", help=help)
         add("--loyal-prior", type=float, metavar="P", help="the population's share of interested and loyal")
@@ -132,7 +150,9 @@ def make_parser() -> argparse.ArgumentParser:
     add = command("score", "Score a table or images with a saved model.")
     add("model", type=Path, metavar="MODEL.pumodel")
     reading(add)
-    add("--out", type=Path, required=True, metavar="FILE.csv", help="where to save the scores")
+    add("--out", metavar="FILE.csv", help="where to save the scores")
+    add("--out-table", metavar="NAME", help="instead: a new table of the database DATA, or of that in --out")
+    add("--replace", action="store_true", help="let --out-table replace a table of that name")
     add("--top", type=int, metavar="N", help="keep only the N best rows, best first")
     add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
     exclusions(add)
@@ -145,6 +165,7 @@ def make_parser() -> argparse.ArgumentParser:
     either("--label", metavar="COL", help="the column that marks known positives")
     either("--truth", metavar="COL", help="instead: the column of true classes")
     add("--positive", action="append", metavar="VALUE", help="its value, if not obvious; repeatable")
+    unlabeled(add)
     add("--json", action="store_true", help="print the result as one JSON object")
 
     add = command("export", "Export a model as ONNX, with a script that prepares rows for it.")

@@ -2,32 +2,39 @@
 
 import argparse
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
-from pu_core.cli.shared import reading_of, tell
+import pandas as pd
+
+from pu_core.cli.inputs import Inputs, reading_progress
+from pu_core.cli.shared import tell
 from pu_core.data import roles
 from pu_core.data.dataset import Dataset
-from pu_core.data.definition import Choices, DatasetDefinition, Purpose
+from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.findings import Finding
+from pu_core.data.related.events import RelatedTable
+from pu_core.data.related.recipe import PositiveEvent
 from pu_core.data.roles import KNOWN
 from pu_core.data.spec import chosen_roles
 from pu_core.errors import InputError, listing
 from pu_core.features.encoder import full_name
-from pu_core.io.images.image_sets import skipped_warning
-from pu_core.io.tables.names import find_column
+from pu_core.io.images.image_sets import FOLDER, skipped_warning
+from pu_core.io.tables.names import find_column, match_columns
 from pu_core.io.tables.reader import Table
 from pu_core.methods.registry import find_method
 from pu_core.methods.settings import Settings
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.datasets.sources import Sources
-from pu_core.workspace.saved_spec import on_new_data
+from pu_core.workspace.saved_spec import on_new_data, read_spec
 from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
 
 _ROLE_FLAGS = (
     "label",
     "positive",
+    "unlabeled",
     "truth",
     "loyal",
     "loyal_value",
@@ -58,11 +65,17 @@ class CommandProblem:
 
 def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: Workspace) -> CommandProblem:
     """Its spec is for the first method, with every setting that one of the methods has."""
-    if arguments.positives and (arguments.label or arguments.positive):
-        raise InputError("--positives already says which are positive. Leave out --label and --positive.")
+    if (arguments.positives or arguments.positive_event) and (arguments.label or arguments.positive):
+        flag = "--positives" if arguments.positives else "--positive-event"
+        raise InputError(f"{flag} already says which are positive. Leave out --label and --positive.")
     if arguments.loyal and arguments.loyal_file:
         raise InputError("--loyal and --loyal-file both say who is loyal. Give one of them.")
-    definition = _definition(arguments, Sources(workspace.content))
+    if arguments.unlabeled and (arguments.positive or not arguments.label):
+        raise InputError("--unlabeled goes with --label, and in place of --positive.")
+    if not arguments.events and (arguments.cutoff or arguments.positive_event or arguments.events_time):
+        raise InputError("A cut-off is for a table of events. Give that too (--events).")
+    with reading_progress() as progress:
+        definition = _definition(arguments, Sources(workspace.content, progress=progress))
     build = Build(definition.source.name, definition, workspace.content)
     if arguments.id:
         find_column(arguments.id, build.source_table.cells)
@@ -70,8 +83,8 @@ def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: W
     saved = _saved(arguments, build.assembly.table) if arguments.spec else None
     choices = Choices.of(saved.data, build.profiles) if saved else _choices(arguments, build)
     choices = replace(
-        choices,
-        match_column=arguments.id,
+        choices.with_events_of(definition.choices),
+        match_column=definition.choices.match_column,
         sampling=arguments.sampling or choices.sampling,
         labelling=arguments.labelling or choices.labelling,
     )
@@ -92,8 +105,19 @@ def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: W
 
 
 def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefinition:
-    choices = Choices(label=arguments.label, match_column=arguments.id)
-    definition = DatasetDefinition(sources.load(arguments.data, reading_of(arguments)), choices=choices)
+    inputs, saved = (
+        Inputs(arguments),
+        arguments.spec and read_spec(_spec_bytes(arguments.spec), arguments.spec.name),
+    )
+    reading = replace(inputs.reading, missing=inputs.reading.missing or (saved.data.missing if saved else ()))
+    choices = Choices(
+        label=arguments.label,
+        match_column=arguments.id or (saved.data.id if saved and saved.data.related else None),
+        cutoff=arguments.cutoff,
+        positive_event=_positive_event(arguments.positive_event),
+        recipes=saved.data.related if saved else (),
+    )
+    definition = DatasetDefinition(sources.load(inputs.data, reading), choices=choices)
     named = [
         (Purpose.POSITIVES, arguments.positives),
         (Purpose.NEGATIVES, arguments.negatives),
@@ -104,8 +128,37 @@ def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefin
     for purpose, path in named:
         if path:
             sheet = None if purpose == Purpose.EXCLUSIONS else arguments.second_sheet
-            definition = definition.attaching(purpose, sources.load_second(path, sheet))
+            definition = definition.attaching(purpose, sources.load_second(inputs.second(path), sheet))
+    for place, path in enumerate(arguments.events):
+        source = sources.load_events(inputs.second(path), reading.beside(arguments.second_sheet))
+        columns = RelatedTable(source.name, sources.content.batches(source.table)).first.columns
+        named_columns = (
+            _column_of(names, columns, place, len(arguments.events))
+            for names in (arguments.events_id, arguments.events_time)
+        )
+        definition = definition.with_attachment(Attachment(Purpose.EVENTS, source, "", *named_columns))
     return definition
+
+
+def _column_of(names: list[str], columns: pd.Index, place: int, n_tables: int) -> str | None:
+    """Names go with the related tables in order if there is one for each, and else with any that has them."""
+    if len(names) == n_tables:
+        return names[place]
+    return next(iter(match_columns(names, columns).values()), None)
+
+
+def _positive_event(text: str | None) -> PositiveEvent | None:
+    if text is None or text.strip().lower() == "any":
+        return None if text is None else PositiveEvent()
+    column, _, value = text.partition("=")
+    return PositiveEvent(column, (value,) if value else ())
+
+
+def _spec_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
 
 
 def _choices(arguments: argparse.Namespace, build: Build) -> Choices:
@@ -114,13 +167,15 @@ def _choices(arguments: argparse.Namespace, build: Build) -> Choices:
     named = [(arguments.id, roles.ID), (arguments.truth, roles.TRUTH), (arguments.loyal, roles.LOYALTY)]
     named += [(name, roles.IGNORE) for name in arguments.ignore]
     named += [(name, roles.FEATURE) for name in arguments.feature]
-    label = find_column(
-        arguments.label or (KNOWN if KNOWN in profiles else roles.obvious_label(profiles)), profiles
-    )
+    label, positive = arguments.label, arguments.positive
+    if label and FOLDER in profiles and build.is_images and not match_columns([label], profiles):
+        label, positive = FOLDER, [label]
+    label = find_column(label or (KNOWN if KNOWN in profiles else roles.obvious_label(profiles)), profiles)
     kinds = (pair.rpartition("=") for pair in arguments.type)
     return Choices(
         label=label,
-        positive=arguments.positive and tuple(arguments.positive),
+        positive=positive and tuple(positive),
+        unlabeled=tuple(arguments.unlabeled),
         roles=chosen_roles(profiles, label, [(name, role) for name, role in named if name is not None]),
         kinds={find_column(name, profiles): kind.strip().lower() for name, _, kind in kinds},
         loyal_values=tuple(arguments.loyal_value),
@@ -157,10 +212,7 @@ def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
     given = ["--" + name.replace("_", "-") for name in _ROLE_FLAGS if getattr(arguments, name)]
     if given := given + ["--drop-duplicates"] * arguments.drop_duplicates:
         raise InputError(f"--spec already says what each column is for. Leave out {', '.join(given)}.")
-    try:
-        content = arguments.spec.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot open {arguments.spec}: {error.strerror}. Check the path.") from error
+    content = _spec_bytes(arguments.spec)
     spec = on_new_data(content, arguments.spec.name, table.cells, table.name, bool(arguments.edges))
     if (
         arguments.id

@@ -10,89 +10,114 @@ from typing import Any
 
 import pandas as pd
 
+from pu_core.cli.inputs import Inputs, is_database
 from pu_core.cli.outputs import SCORES, check_outputs
-from pu_core.cli.shared import read_edges, reading_of, tell
+from pu_core.cli.shared import tell
 from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.errors import InputError, counted
 from pu_core.export.model_file import load_model
+from pu_core.export.related import reading_for, recipes_of, with_related
 from pu_core.export.scoring import Scoring, write_scores
+from pu_core.io.databases.addresses import Query, Request
+from pu_core.io.databases.writing import existing_table, write_table
 from pu_core.io.images.image_sets import skipped_warning
-from pu_core.io.sources import read_image_path, read_path
-from pu_core.io.tables.formats import NO_HEADER
-from pu_core.io.tables.partitions import partitions, read_partitions
+from pu_core.io.sources import given_batches, read_image_path
+from pu_core.io.tables.parquet import partitions
 from pu_core.io.tables.prefetch import WORTH_A_PROCESS, Read, prefetch
-from pu_core.io.tables.reader import read_batches, read_file
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
 
 
 def main(arguments: argparse.Namespace) -> None:
-    files = partitions(arguments.data)
-    inputs = [arguments.data, *files, arguments.model, arguments.edges, *arguments.exclude]
-    check_outputs([(arguments.out, SCORES)], inputs)
+    inputs = Inputs(arguments)
+    target = _target(inputs)
     if arguments.top is not None and arguments.top < 1:
         raise InputError(f"The top {arguments.top} rows were asked for. Ask for 1 or more.")
     model, notes = load_model(arguments.model), list[str]()
-    lists = [read_file(path, header_row=NO_HEADER) for path in arguments.exclude]
+    lists = list(map(inputs.listed, arguments.exclude))
     tell("Note", model.download_notices())
     for has_places in (False, True):
         scoring = Scoring(model, arguments.reasons, [ExclusionFilter(each) for each in lists], has_places)
-        rows, flagged = _score(arguments, scoring, files, notes)
+        with ExitStack() as stack:
+            tables = scoring.finished(_parts(inputs, scoring, notes, stack), arguments.top)
+            if isinstance(target, Path):
+                rows, flagged = write_scores(tables, target)
+            else:  # a database that is being read may take no writer
+                scored = list(tables)
+                rows, flagged = sum(map(len, scored)), sum(int(each["predicted"].sum()) for each in scored)
         if scoring.has_places or not scoring.n_repeats:
             break  # or else an ID came again after the header was written
+    if isinstance(target, Request):
+        write_table(target, scored, arguments.replace)
     notes += [
         f"{each.listed.name} excludes {counted(each.matched, 'row')}."
         for each in scoring.exclusions
         if each.matched
     ]
+    notes.append(f"“predicted” is 1 where the score is {model.threshold:.3g} or more.")
     tell("Note", list(dict.fromkeys(notes)))
     tell("Warning", scoring.warnings())
     if not model.calibrated:
         tell("Note", [calibration_in_words(model)])
-    print(f"Saved {arguments.out}: {counted(rows, 'row')}, {flagged:,} flagged.")
-    tell("Note", [f"“predicted” is 1 where the score is {model.threshold:.3g} or more."])
+    saved = target if isinstance(target, Path) else f"the table {target.query.name} in {target.query.place}"
+    print(f"Saved {saved}: {counted(rows, 'row')}, {flagged:,} flagged.")
 
 
-def _score(
-    arguments: argparse.Namespace, scoring: Scoring, files: dict[Path, dict[str, str]], notes: list[str]
-) -> tuple[int, int]:
-    model = scoring.model
-    with ExitStack() as stack:
-        parts: Iterable[Any]
-        if arguments.scheduler:
-            from pu_core.execution.cluster import connect
-            from pu_core.execution.remote import score_partitions
-
-            if not files or model.needs_edges or arguments.reasons:
-                raise InputError(
-                    "A cluster scores a folder of Parquet files, without edges or reasons. Leave out "
-                    "--scheduler."
-                )
-            parts = score_partitions(stack.enter_context(connect(arguments.scheduler)), scoring, files)
-        else:
-            edges = read_edges(arguments)
-            parts = (
-                (scoring.scores(cells, edges), cells) for cells in _batches(arguments, model, files, notes)
+def _target(inputs: Inputs) -> Path | Request:
+    """Where the scores go, once it is clear that they can."""
+    arguments, data = inputs.arguments, inputs.data
+    if not arguments.out_table:
+        if not arguments.out or is_database(arguments.out):
+            raise InputError(
+                "Say where the scores go: a file (--out), or a database's new table (--out-table)."
             )
-        return write_scores(scoring.finished(parts, arguments.top), arguments.out)
+        check_outputs([(Path(arguments.out), SCORES)], [*inputs.paths, arguments.model])
+        return Path(arguments.out)
+    if arguments.out:
+        target = Request.of(arguments.out, arguments.out_table)
+    elif isinstance(data, Request):
+        target = replace(data, query=Query(data.query.database, arguments.out_table))
+    else:
+        raise InputError("DATA is no database. Name the one that takes the new table (--out).")
+    old = existing_table(target, arguments.replace)
+    is_same_database = isinstance(data, Request) and data.query.database == target.query.database
+    if old and is_same_database and old.lower() == (arguments.table or "").lower():
+        raise InputError(f"The table {old} is the one being scored, so it is not replaced. Name another.")
+    return target
 
 
-def _batches(
-    arguments: argparse.Namespace, model: Model, files: dict[Path, dict[str, str]], notes: list[str]
-) -> Iterable[pd.DataFrame]:
-    path, reading = arguments.data, asdict(replace(reading_of(arguments), id=model.id_column))
-    takes_images = model.preprocessor.input_noun == "image"
-    if files and not takes_images:
-        batches = _streamed(partial(read_partitions, files, **reading), files, notes)
-        return [pd.concat(batches)] if model.needs_edges else batches
-    table = read_path(path, **reading) if takes_images or model.needs_edges else read_image_path(path)
-    if table is None:
-        return _streamed(partial(read_batches, path, **reading), [path], notes)
+def _parts(inputs: Inputs, scoring: Scoring, notes: list[str], stack: ExitStack) -> Iterable[Any]:
+    arguments, model, data = inputs.arguments, scoring.model, inputs.data
+    if not arguments.scheduler:
+        edges = inputs.edges()
+        return ((scoring.scores(cells, edges), cells) for cells in _batches(inputs, model, notes))
+
+    from pu_core.execution.cluster import connect
+    from pu_core.execution.remote import score_partitions
+
+    files = partitions(data) if isinstance(data, Path) else {}
+    if not files or model.needs_edges or arguments.reasons or arguments.events:
+        raise InputError(
+            "A cluster scores a folder of Parquet files, without edges, events or reasons. Leave out "
+            "--scheduler."
+        )
+    client = stack.enter_context(connect(arguments.scheduler))
+    return score_partitions(client, scoring, files, reading_for(model, inputs.reading))
+
+
+def _batches(inputs: Inputs, model: Model, notes: list[str]) -> Iterable[pd.DataFrame]:
+    data, reading = inputs.data, reading_for(model, inputs.reading)
+    needs_all = model.needs_edges or recipes_of(model) or inputs.arguments.events
+    if needs_all or model.preprocessor.input_noun == "image":
+        table = inputs.table(reading)
+    elif not (isinstance(data, Path) and (images := read_image_path(data))):
+        read: Read = partial(given_batches, data, **asdict(reading))
+        files = [data, *partitions(data)] if isinstance(data, Path) else []
+        size = sum(path.stat().st_size for path in files if path.is_file())
+        return prefetch(read, notes) if size > WORTH_A_PROCESS else read(notes)
+    else:
+        table = images
     tell("Warning", skipped_warning(table))
-    notes += table.notes
-    return [table.cells]
-
-
-def _streamed(read: Read, paths: Iterable[Path], notes: list[str]) -> Iterable[pd.DataFrame]:
-    size = sum(path.stat().st_size for path in paths if path.is_file())
-    return prefetch(read, notes) if size > WORTH_A_PROCESS else read(notes)
+    cells, reports = with_related(model, table.cells, inputs.events(reading), inputs.arguments.cutoff)
+    notes += [*table.notes, *reports]
+    return [cells]

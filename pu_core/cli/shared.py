@@ -1,34 +1,16 @@
 """What several subcommands do alike."""
 
-import argparse
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import fields, replace
 
-import pandas as pd
 from tqdm import tqdm
 
 from pu_core.errors import InputError
 from pu_core.execution import queue
-from pu_core.io.tables.formats import NO_HEADER, ReadOptions
-from pu_core.io.tables.reader import read_file
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run, State
 from pu_core.workspace.store import Workspace
-
-
-def reading_of(arguments: argparse.Namespace) -> ReadOptions:
-    if arguments.header_row is not None and arguments.header_row < 1:
-        raise InputError(f"There is no row {arguments.header_row}. Count the header's row from 1.")
-    reading = ReadOptions(**{each.name: getattr(arguments, each.name, None) for each in fields(ReadOptions)})
-    return replace(reading, separator="\t") if reading.separator == "tab" else reading
-
-
-def read_edges(arguments: argparse.Namespace) -> pd.DataFrame | None:
-    if arguments.edges is None:
-        return None
-    return read_file(arguments.edges, header_row=NO_HEADER, sheet=arguments.second_sheet).cells
 
 
 def finished_results(workspace: Workspace, run_id: str) -> Results:

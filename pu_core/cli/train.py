@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from pu_core.cli.inputs import Inputs
 from pu_core.cli.outputs import MODEL, SCORES, SETTINGS, RunOutputs, check_outputs
 from pu_core.cli.problem import CommandProblem, read_problem
 from pu_core.cli.shared import how_to_resume, tell
@@ -26,16 +27,8 @@ from pu_core.workspace.store import Workspace
 
 
 def main(arguments: argparse.Namespace) -> int:
-    inputs = [
-        arguments.data,
-        arguments.positives,
-        arguments.negatives,
-        arguments.loyal_file,
-        arguments.edges,
-        arguments.spec,
-    ]
     outputs = [(arguments.out, MODEL), (arguments.ranking, SCORES), (arguments.save_spec, SETTINGS)]
-    check_outputs(outputs, [*inputs, *arguments.exclude])
+    check_outputs(outputs, [*Inputs(arguments).paths, arguments.spec])
     workspace = Workspace.open()
     problem = read_problem(arguments, [arguments.method], workspace)
     prior = problem.spec.prior if arguments.prior is None else arguments.prior

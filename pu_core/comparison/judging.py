@@ -1,6 +1,6 @@
 """Judging finished models on the same rows, whatever version of the data each trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,9 +10,11 @@ import pandas as pd
 from pu_core.comparison.trained_rows import TrainedRows
 from pu_core.data.label_columns import Positive, find_positives, true_classes
 from pu_core.data.labels import Labels
+from pu_core.data.related.events import RelatedTable
 from pu_core.errors import InputError, counted, listing
 from pu_core.evaluation.catalogue import Basis
 from pu_core.evaluation.paired import PairedAucs
+from pu_core.export.related import recipes_of, with_related
 from pu_core.export.scoring import score_rows
 from pu_core.io.tables.names import find_column
 from pu_core.scorers.model import Model
@@ -41,6 +43,8 @@ class JudgingRows:
     basis: Basis
     edges: pd.DataFrame | None = None
     audit: Labels | None = None
+    events: Callable[[], list[RelatedTable]] = list  # for the models that need them, read anew for each
+    cutoff: str | None = None
 
     @classmethod
     def of_table(
@@ -50,11 +54,12 @@ class JudgingRows:
         is_truth: bool,
         positive: Positive = None,
         edges: pd.DataFrame | None = None,
+        unlabeled: Sequence[str] = (),
     ) -> Self:
         marks = cells[find_column(column, cells)]
         if is_truth:
             return cls(cells, true_classes(marks, positive), Basis.TRUE_CLASSES, edges)
-        return cls(cells, find_positives(marks, positive), Basis.KNOWN_POSITIVES, edges)
+        return cls(cells, find_positives(marks, positive, unlabeled), Basis.KNOWN_POSITIVES, edges)
 
     @classmethod
     def of_run(cls, results: Results, by_audit: bool) -> Self:
@@ -128,12 +133,13 @@ def _unseen_scores(
 ) -> tuple[np.ndarray, list[str]]:
     """NaN where only a model that trained on the row could score it."""
     model, results = contender.model, contender.results
-    scored, warnings = score_rows(model, rows.cells, rows.edges if model.needs_edges else None)
+    cells = with_related(model, rows.cells, rows.events() if recipes_of(model) else [], rows.cutoff)[0]
+    scored, warnings = score_rows(model, cells, rows.edges if model.needs_edges else None)
     scores = scored["score"].to_numpy(float, copy=True)
     trained = (
-        TrainedRows.among(rows.cells, model, results.table.iloc[results.positions])
+        TrainedRows.among(cells, model, results.table.iloc[results.positions])
         if results
-        else TrainedRows.of_saved(rows.cells, model, content)
+        else TrainedRows.of_saved(cells, model, content)
     )
     if trained is None:
         unknown = "Its training rows are not at hand. If any are among these, its figure is too rosy."

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.identity import RowIdentity
-from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError
+from pu_core.export.related import data_of
 from pu_core.io.tables.ids import places_of
-from pu_core.records import from_json
 from pu_core.scorers.model import Model
 from pu_core.workspace.content import ContentStore, table_digest
 
@@ -51,9 +50,7 @@ class TrainedRows:
     @classmethod
     def of_saved(cls, cells: pd.DataFrame, model: Model, content: ContentStore) -> Self | None:
         """By the table that the model's file names. None if that cannot be known."""
-        try:
-            data = from_json(DataSpec, model.origin.get("data"))
-        except ValueError:
+        if not (data := data_of(model)):
             return None
         if re.fullmatch("[0-9a-f]{64}", data.table):  # a file must not name a path
             with suppress(InputError):

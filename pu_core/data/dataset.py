@@ -7,7 +7,14 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core.data.attachments.edges import graph_of
-from pu_core.data.checks.columns import code_warnings, label_warnings, majority_warnings, time_warnings
+from pu_core.data.checks.columns import (
+    code_warnings,
+    label_warnings,
+    majority_warnings,
+    number_warnings,
+    time_warnings,
+)
+from pu_core.data.checks.cutoffs import check_cutoffs
 from pu_core.data.checks.leaks import telling_looks
 from pu_core.data.columns import unreadable_warnings, with_kinds
 from pu_core.data.duplicates.images import sketches_of
@@ -23,6 +30,7 @@ from pu_core.data.label_columns import (
     true_classes,
 )
 from pu_core.data.labels import Labels, make_labels
+from pu_core.data.related.cutoffs import cutoff_column
 from pu_core.data.roles import KNOWN_NEGATIVE
 from pu_core.data.sampling import SINGLE_SAMPLE, check_sampling
 from pu_core.data.spec import DROPPED, TOGETHER, DataSpec
@@ -114,6 +122,9 @@ def build_dataset(
     )
     warnings += unreadable_warnings(cells, inputs, spec.features)
     warnings += code_warnings(cells, spec.features)
+    warnings += number_warnings(cells, inputs)
+    if cutoff := cutoff_column(cells, spec.cutoff):
+        warnings += check_cutoffs(cells[cutoff], labels.labeled)
     warnings += time_warnings(cells, spec, splitter, labels.labeled)
     return Dataset(
         inputs=inputs,
@@ -166,13 +177,13 @@ def _true_classes(cells: pd.DataFrame, column: str, positive: Positive) -> np.nd
 
 
 def _read_marks(cells: pd.DataFrame, spec: DataSpec, positive: Positive) -> _Marks:
-    labeled = find_positives(cells[spec.label], spec.positive)
+    labeled = find_positives(cells[spec.label], spec.positive, spec.unlabeled)
     loyal = find_loyal(cells[spec.loyal], positive, spec.loyal_values) if spec.loyal else None
     masking = spec.hiding
     if masking is None:
         truth = _true_classes(cells, spec.truth, positive) if spec.truth else None
         return _Marks(np.arange(len(cells)), labeled, loyal, truth)
-    truth = _true_classes(cells, spec.label, positive)
+    truth = labeled if spec.unlabeled else _true_classes(cells, spec.label, positive)
     favoured = as_numbers(cells[masking.favoured]) if masking.favoured else None
     rows, labeled = masking.apply(truth, favoured)
     if loyal is None:

@@ -8,10 +8,12 @@ from typing import Self
 
 from pu_core.data.label_columns import positive_values
 from pu_core.data.masking import LabelMasking
+from pu_core.data.related.recipe import PositiveEvent, Recipe
 from pu_core.data.roles import IGNORE
 from pu_core.data.sampling import UNSURE
 from pu_core.data.spec import DROPPED, DataSpec
-from pu_core.io.tables.formats import ReadOptions
+from pu_core.io.databases.addresses import Query
+from pu_core.io.tables.options import ReadOptions, Spellings
 
 
 @dataclass(frozen=True)
@@ -26,15 +28,17 @@ class Source:
     skipped: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
     originals: str | None = None  # the formats and sizes of image files
+    query: Query | None = None  # by which it can be read again from a database
+    spellings: Spellings = ()
+    codes: tuple[str, ...] = ()
 
     @property
     def version(self) -> str:
         """Equal for sources in which each row has the same place."""
         if self.file is None:
             return self.table
-        return hashlib.sha256(
-            f"{self.file} {self.reading.sheet} {self.reading.header_row}".encode()
-        ).hexdigest()
+        header = "none" if self.reading.no_header else self.reading.header_row
+        return hashlib.sha256(f"{self.file} {self.reading.sheet} {header}".encode()).hexdigest()
 
 
 class Purpose(StrEnum):
@@ -43,15 +47,18 @@ class Purpose(StrEnum):
     NEGATIVES = "negatives"
     EDGES = "edges"
     EXCLUSIONS = "exclusions"
+    EVENTS = "events"
 
 
 @dataclass(frozen=True)
 class Attachment:
-    """A second file. Its `source` was read as if it had no header."""
+    """A second file. Unless it is of events, its `source` was read as if it had no header."""
 
     purpose: Purpose
     source: Source
     version: str = ""  # of the main source when it was attached, in case it names rows by their places
+    id_column: str | None = None  # of a related table, if not the obvious one
+    time_column: str | None = None
 
     @property
     def key(self) -> str:
@@ -74,6 +81,10 @@ class Choices:
     group: str | None = None
     time: str | None = None
     drop_duplicates: bool = False
+    unlabeled: tuple[str, ...] = ()  # instead of `positive`: the label's values that mark no positive
+    cutoff: str | None = None  # of related tables: a date, or a column
+    positive_event: PositiveEvent | None = None
+    recipes: tuple[Recipe, ...] = ()  # of saved settings, which related tables then follow
     # Another answer to these makes no other data set.
     labelling: str = field(default=UNSURE, compare=False, repr=False)
     labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)
@@ -92,9 +103,13 @@ class Choices:
             group=spec.group,
             time=spec.time,
             drop_duplicates=spec.copies == DROPPED,
+            unlabeled=spec.unlabeled,
             labelling=spec.labelling,
             labelling_columns=spec.labelling_columns,
         )
+
+    def with_events_of(self, other: "Choices") -> Self:
+        return replace(self, cutoff=other.cutoff, positive_event=other.positive_event, recipes=other.recipes)
 
     def with_roles(self, roles: dict[str, str]) -> Self:
         return replace(self, roles=self.roles | roles)
@@ -113,6 +128,12 @@ class DatasetDefinition:
 
     def attached(self, *purposes: Purpose) -> tuple[Attachment, ...]:
         return tuple(each for purpose in purposes for each in self.attachments if each.purpose == purpose)
+
+    @property
+    def queries(self) -> list[Query]:
+        return [
+            source.query for source in (self.source, *(a.source for a in self.attachments)) if source.query
+        ]
 
     def attaching(self, purpose: Purpose, source: Source) -> Self:
         return self.with_attachment(Attachment(purpose, source, self.source.version))

@@ -44,9 +44,17 @@ def obvious_positive(column: pd.Series) -> str | None:
     return candidates.pop() if only_against_blanks or candidates <= _POSITIVE_WORDS else None
 
 
-def find_positives(column: pd.Series, positive: Positive = None) -> np.ndarray:
-    """Mark the rows that hold `positive`, or the obvious positive value."""
+def find_positives(column: pd.Series, positive: Positive = None, unlabeled: Sequence[str] = ()) -> np.ndarray:
+    """Mark the rows that hold `positive`, or anything but `unlabeled`, or else the obvious value."""
     keys, name = as_keys(column), listing([column.name])
+    if unlabeled:
+        marks = ~keys.isin([*map(as_key, unlabeled), ""]).to_numpy()
+        if marks.all():
+            raise InputError(
+                f"No row of {name} holds {listing(unlabeled)}, which leaves no unlabeled rows. Choose among "
+                f"its values: {listing(label_values(column), most=20)}."
+            )
+        return marks
     if values := positive_values(positive):
         if absent := [value for value in values if not (keys == as_key(value)).any()]:
             raise InputError(

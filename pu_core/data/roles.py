@@ -1,6 +1,7 @@
 """Suggesting what each column is for. A suggestion comes with its reason, and the user can overrule it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,11 +45,13 @@ class ColumnProfile:
     obvious_positive: str | None
     role: str
     reason: str  # empty for an ordinary feature
+    is_summary: bool = False  # of events
 
 
-def profile_columns(cells: pd.DataFrame) -> dict[str, ColumnProfile]:
+def profile_columns(cells: pd.DataFrame, codes: Collection[str] = ()) -> dict[str, ColumnProfile]:
+    """`codes` are the columns of digits that their source declared as text."""
     if not holds_pictures(cells):
-        return {name: _profile(cells[name]) for name in cells}
+        return {name: _profile(cells[name], name in codes) for name in cells}
     others = {name: _profile(cells[name]) for name in cells if name != PICTURE}
     return {**others, PICTURE: ColumnProfile(PICTURE, IMAGE, len(cells), 0, None, FEATURE, "")}
 
@@ -61,6 +64,7 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
         profile
         for profile in profiles.values()
         if profile.role == FEATURE
+        and not profile.is_summary
         and profile.kind in (NUMBER, CATEGORY)
         and not {"loyal", "loyalty"} & set(words_of(profile.name))
         and (profile.distinct == 2 or profile.obvious_positive)
@@ -89,8 +93,10 @@ def is_image_set(profiles: dict[str, ColumnProfile]) -> bool:
     return PICTURE in profiles and profiles[PICTURE].kind == IMAGE
 
 
-def _profile(column: pd.Series) -> ColumnProfile:
-    name, kind = str(column.name), kind_of(column)
+def _profile(column: pd.Series, is_code: bool = False) -> ColumnProfile:
+    name, kind = str(column.name), CATEGORY if is_code else kind_of(column)
+    if column.dtype == float:  # whatever was read is text
+        return ColumnProfile(name, kind, column.nunique(), int(column.isna().sum()), None, FEATURE, "", True)
     values = with_kinds(column.to_frame(name), {name: kind})[name]
     if kind == NUMBER and values.nunique() <= 2 and values.isna().any():
         values = as_keys(column)  # a label may be coded 1, 0 and "unknown"

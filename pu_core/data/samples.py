@@ -1,6 +1,7 @@
 """The samples that ship with the product. Listing them loads no library."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pu_core.locations import dashboard_folder
@@ -20,6 +21,7 @@ class Sample:
     label_frequency: float | None = None  # set if the table is fully labelled, and labels must be hidden
     loyal: str | None = None
     has_edges: bool = False
+    cutoff: str | None = None  # set if it has a table of events
     method: str = "auto"  # the one to start with
 
     def table(self) -> "Table":
@@ -35,8 +37,12 @@ class Sample:
         (path,) = (dashboard_folder() / "sample_data").glob(f"{self.key}.*")
         return replace(read_path(path), name=self.title)
 
+    @property
+    def events_path(self) -> Path:
+        return dashboard_folder() / "sample_data" / f"{self.key}-orders.csv.gz"
+
     def edges(self) -> "Table | None":
-        from pu_core.io.tables.formats import NO_HEADER
+        from pu_core.io.tables.options import NO_HEADER
         from pu_core.io.tables.reader import read_file
 
         path = dashboard_folder() / "sample_data" / f"{self.key}-edges.csv"
@@ -53,6 +59,15 @@ SAMPLES = {
             "A shop knows who bought its premium plan. Who else among its 4,000 customers would?",
             "bought_premium",
             "yes",
+        ),
+        Sample(
+            "members",
+            "Members",
+            "Synthetic events",
+            "Who would join a grocer's delivery plan? The answer lies in a second table, of orders.",
+            "joined_delivery",
+            "yes",
+            cutoff="2026-01-01",
         ),
         Sample(
             "moons",

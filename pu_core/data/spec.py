@@ -1,11 +1,12 @@
 """How to read a table as a problem: which column is what."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 from pu_core.data.columns import DATE, IMAGE, KINDS, NODE, NUMBER
 from pu_core.data.label_columns import Positive
 from pu_core.data.masking import LabelMasking
+from pu_core.data.related.recipe import Recipe
 from pu_core.data.roles import (
     FEATURE,
     ID,
@@ -21,6 +22,7 @@ from pu_core.errors import InputError, listing
 from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE
 from pu_core.io.tables.names import find_column, name_key
+from pu_core.io.tables.options import Spellings
 
 TOGETHER, DROPPED = "together", "dropped"
 EDGES, NO_EDGES = "edges", "no edges"
@@ -48,13 +50,18 @@ class DataSpec:
     loyal_values: tuple[str, ...] = ()  # those that mean loyal, if it is not obvious
     verdicts: str | None = None  # the content hash of the verdicts so far
     audit: str | None = None  # the content hash of an audit's design
-    # These only change what is said of the results, so specs that differ in them describe the same data.
+    unlabeled: tuple[str, ...] = ()  # instead of `positive`: the label's values that mark no positive
+    cutoff: str | None = None  # of related tables: a date, or a column
+    # The rest changes nothing about this table, but what is said of the results, or how new data is read.
     labelling: str = field(default=UNSURE, compare=False, repr=False)
     labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)  # that swayed it
+    spellings: Spellings = field(default=(), compare=False, repr=False)
+    missing: tuple[str, ...] = field(default=(), compare=False, repr=False)  # codes for a missing value
+    related: tuple[Recipe, ...] = field(default=(), compare=False, repr=False)
 
     def problem(self) -> "DataSpec":
-        """Without what only changes the wording of results."""
-        return replace(self, labelling=UNSURE, labelling_columns=())
+        """Without the fields that are not compared."""
+        return DataSpec(**{each.name: getattr(self, each.name) for each in fields(self) if each.compare})
 
     def unreviewed(self) -> "DataSpec":
         return replace(self, verdicts=None, audit=None)

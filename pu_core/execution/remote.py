@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,8 @@ from pu_core.export.model_file import model_bytes, read_model
 from pu_core.export.scoring import Scoring
 from pu_core.features.drift import DriftReport
 from pu_core.files import write_bytes
-from pu_core.io.tables.partitions import first_rows
+from pu_core.io.tables.options import ReadOptions
+from pu_core.io.tables.parquet import Partitions, first_rows
 from pu_core.io.tables.reader import read_table
 from pu_core.training.cache import Cache
 from pu_core.workspace.events import Event
@@ -54,15 +56,15 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
 
 
 def _score_there(
-    model: bytes, content: bytes, name: str, columns: dict[str, str]
+    model: bytes, content: bytes, name: str, columns: dict[str, str], reading: ReadOptions
 ) -> tuple[pd.DataFrame, DriftReport]:
     scoring = Scoring(read_model(model, "The model"))
-    cells = read_table(content, name).cells.assign(**columns)
+    cells = read_table(content, name, **asdict(reading)).cells.assign(**columns)
     return scoring.scores(cells), scoring.drift
 
 
 def score_partitions(
-    client: "Client", scoring: Scoring, files: dict[Path, dict[str, str]]
+    client: "Client", scoring: Scoring, files: Partitions, reading: ReadOptions
 ) -> Iterator[tuple[pd.DataFrame, None]]:
     """Each partition's scores in order. Only a few partitions are under way at a time."""
     model, waiting = client.submit(bytes, model_bytes(scoring.model)), deque[Any]()
@@ -73,7 +75,9 @@ def score_partitions(
         while paths and len(waiting) < window:
             path = paths.pop(0)
             waiting.append(
-                client.submit(_score_there, model, path.read_bytes(), path.name, files[path], pure=False)
+                client.submit(
+                    _score_there, model, path.read_bytes(), path.name, files[path], reading, pure=False
+                )
             )
         scored, drift = waiting.popleft().result()
         scoring.drift.merge(drift)

@@ -29,7 +29,10 @@ _COPIED = (
     "features/columns",
 )
 # The data that the script takes, on the command line and in Python.
-_EXAMPLES = {"row": ("new.csv", 'pd.read_csv("new.csv")'), "image": ("images/", '["a.png", "b.png"]')}
+_EXAMPLES = {
+    "row": ("new.csv", 'pd.read_csv("new.csv", index_col=False)'),
+    "image": ("images/", '["a.png", "b.png"]'),
+}
 USAGE = """pip install numpy "pandas>=3" pillow onnxruntime
 python score.py {data} scores.csv"""
 _README = """This model scores without PU Studio.

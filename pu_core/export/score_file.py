@@ -92,4 +92,5 @@ def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:
 def _as_text(column: pd.Series) -> pd.Series:
     text = column.astype("str")
     formula = text.str.match(r"[=+\-@\t\r]") & ~text.str.fullmatch(r"-\d+(?:\.\d+)?")
-    return text.mask(formula, "'" + text)
+    # A lone carriage return would not be quoted, and so would begin a row.
+    return text.mask(formula, "'" + text).str.replace(r"\r\n?", "\n", regex=True)

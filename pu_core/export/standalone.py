@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -46,7 +47,14 @@ def score(rows: pd.DataFrame | list[Path]) -> np.ndarray:
 
 def read_rows(data: Path, numbers: list[str]) -> pd.DataFrame:
     separator = max(",;\t|", key=pd.read_csv(data, sep="\x1f", nrows=0).columns[0].count)
-    rows = pd.read_csv(data, sep=separator, dtype=str, na_filter=False, skip_blank_lines=False).fillna("")
+    # Without index_col, rows that end in a separator would shift their columns.
+    options: dict[str, Any] = {
+        "dtype": str,
+        "na_filter": False,
+        "skip_blank_lines": False,
+        "index_col": False,
+    }
+    rows = pd.read_csv(data, sep=separator, **options).fillna("")
     rows = rows[(rows != "").any(axis=1)]  # empty rows keep their numbers, and get no score
     for name in match_columns(numbers, rows).values() if separator == ";" else ():
         proven, doubtful = decimal_evidence(rows[name])
@@ -69,7 +77,8 @@ def main(data: Path, out: Path) -> None:
         )
         scores, table = score(rows), pd.DataFrame({"row": rows.index + 1}, rows.index)
         for name in match_columns(filter(None, [stored["id_column"]]), rows).values():
-            table["id"] = rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)  # no formulas
+            ids = rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)  # no formulas
+            table["id"] = ids.str.replace(r"\r\n?", "\n", regex=True)  # only this line break is quoted
     table.assign(score=scores, predicted=(scores >= stored["threshold"]).astype(int)).to_csv(out, index=False)
 
 

@@ -1,5 +1,6 @@
 """What new rows hold that a model's training rows did not: bad cells, unseen values and drift."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,7 @@ from pu_core.records import Json
 
 _DRIFT = 0.25  # the usual bound for a large population stability index
 _FEWEST_ROWS = 100
+_FAR = 5  # times the training range, beyond either of its ends
 
 
 def stability_index(before: np.ndarray, now: np.ndarray) -> float:
@@ -40,6 +42,11 @@ def _is_later(shares: np.ndarray, counts: np.ndarray) -> bool:
     return bool(now > before)
 
 
+def _far_outside(knots: list[float], numbers: pd.Series) -> pd.Series:
+    reach = _FAR * max(knots[-1] - knots[0], 0 if len(knots) > 2 else 1)
+    return numbers[(numbers < knots[0] - reach) | (numbers > knots[-1] + reach)]
+
+
 def _watched(column: Any) -> Json:
     """What may drift, by name. An export that loses or shifts the time of day keeps the dates' spread."""
     hours = [part for part in column.parts if part.name == "hour"] if column.kind == DATE else []
@@ -60,6 +67,7 @@ class DriftReport:
     columns: tuple[Any, ...]
     odd_cells: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
     bin_counts: dict[str, np.ndarray] = field(default_factory=dict)
+    far_values: dict[str, Counter[float]] = field(default_factory=dict)
     filled: set[str] = field(default_factory=set)
 
     def merge(self, other: "DriftReport") -> None:
@@ -67,6 +75,8 @@ class DriftReport:
             self._note(name, count, examples)
         for name, counts in other.bin_counts.items():
             self.bin_counts[name] = self.bin_counts.get(name, 0) + counts
+        for name, values in other.far_values.items():
+            self.far_values.setdefault(name, Counter()).update(values)
         self.filled |= other.filled
 
     def _note(self, name: str, count: int, examples: Iterable[str]) -> None:
@@ -80,6 +90,8 @@ class DriftReport:
                 odd = unreadable(cells[name], typed[name].to_numpy())
             elif column.kind == CATEGORY and (column.complete or 0 < len(column.rates) < MAX_ENCODED_VALUES):
                 odd = cells[name][~typed[name].isin([*map(as_key, column.values), *column.rates, ""])]
+            if column.kind == NUMBER and len(far := _far_outside(column.knots, typed[name])):
+                self.far_values.setdefault(name, Counter()).update(far.value_counts().head(1000).to_dict())
             if len(odd):
                 self._note(name, len(odd), odd[:1000])
             if name not in self.filled and any(
@@ -102,6 +114,13 @@ class DriftReport:
                     f"In {listing([column.name])}, {counted(count, 'cell')} held {held} "
                     f"({listing(examples, 3)}) and counted as "
                     f"{'none of the known values' if unseen else 'missing'}."
+                )
+            if far := self.far_values.get(column.name):
+                warnings.append(
+                    f"In {listing([column.name])}, {counted(far.total(), 'cell')} lay far outside the "
+                    f"training range of {column.knots[0]:g} to {column.knots[-1]:g}: "
+                    f"{listing([f'{value:.15g}' for value, _ in far.most_common()], 3)}. If that stands "
+                    "for a missing value, say so (--missing)."
                 )
             if self.bin_counts and column.name not in self.filled and _usually_filled(column):
                 warnings.append(f"{listing([column.name])} is blank in every row, unlike in training.")

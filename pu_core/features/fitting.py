@@ -28,6 +28,8 @@ from pu_core.features.columns import (
 
 MAX_KNOTS = 200
 MAX_CATEGORIES = 100
+MAX_INDICATORS = 400  # of all categories together, unless that leaves a column under _FEWEST_INDICATORS
+_FEWEST_INDICATORS = 10
 MAX_ENCODED_VALUES = 50_000
 MAX_TERMS = 20_000
 COMMON_TERMS = 100
@@ -77,6 +79,21 @@ def _category(column: pd.Series) -> CategoryColumn:
     shares = np.append(common, len(column) - common.sum()) / len(column)
     return CategoryColumn(
         str(column.name), common.index.tolist(), len(counts) == len(common), shares.round(5).tolist()
+    )
+
+
+def within_width(columns: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Take the indicators of the rarest values from the widest categories, which are then target encoded."""
+    widths = np.array([len(column.values) for column in columns if column.kind == CATEGORY])
+    options = range(MAX_CATEGORIES, _FEWEST_INDICATORS, -1)
+    most = next((n for n in options if np.minimum(widths, n).sum() <= MAX_INDICATORS), _FEWEST_INDICATORS)
+
+    def narrowed(column: CategoryColumn) -> CategoryColumn:
+        shares = [*column.shares[:most], round(sum(column.shares[most:]), 5)]
+        return replace(column, values=column.values[:most], complete=False, shares=shares)
+
+    return tuple(
+        narrowed(each) if each.kind == CATEGORY and len(each.values) > most else each for each in columns
     )
 
 

@@ -13,7 +13,7 @@ from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
 from pu_core.features.base import Preprocessor
 from pu_core.features.columns import CategoryColumn, NumberColumn, blocks, prepare, restore_column
-from pu_core.features.fitting import fit_column, with_labels, without_labels
+from pu_core.features.fitting import fit_column, with_labels, within_width, without_labels
 from pu_core.files import write_bytes
 from pu_core.io.images.pictures import holds_pictures
 from pu_core.io.tables.names import match_columns, name_key
@@ -38,7 +38,7 @@ class TablePreprocessor(Preprocessor):
     @classmethod
     def fit(cls, inputs: pd.DataFrame, fit_one: Callable[[pd.Series], Any] = fit_column) -> Self:
         """Learn from typed columns. They are sorted, so that their order cannot change the model."""
-        columns = tuple(fit_one(inputs[name]) for name in sorted(inputs, key=name_key))
+        columns = within_width(tuple(fit_one(inputs[name]) for name in sorted(inputs, key=name_key)))
         preprocessor = cls(columns, tuple(inputs))
         if len(inputs) * preprocessor.width > MAX_PREPARED_CELLS:
             raise InputError(

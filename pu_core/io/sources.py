@@ -1,8 +1,9 @@
-"""From whatever a user hands over, a table or images, to the reader for it."""
+"""From whatever a user hands over, a file, images or a query, to the reader for it."""
 
 import io
 import os
 import warnings
+from collections.abc import Generator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,17 +13,83 @@ import pandas as pd
 from PIL import Image
 
 from pu_core.errors import InputError
+from pu_core.io.databases.addresses import Request
+from pu_core.io.databases.reading import query_grid
 from pu_core.io.images import image_sets
 from pu_core.io.images.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
-from pu_core.io.tables.reader import Table, read_file, read_table
+from pu_core.io.tables.formats import open_grid
+from pu_core.io.tables.options import ReadOptions
+from pu_core.io.tables.parquet import partitions
+from pu_core.io.tables.reader import (
+    Progress,
+    Table,
+    in_batches,
+    read_batches,
+    read_file,
+    read_table,
+    whole_table,
+)
 from pu_core.locations import ALL_PATHS, PathAllowlist
+
+Uploads = list[tuple[str, bytes]]  # each file's name and content
+Given = Path | Uploads | Request
 
 _ARCHIVES = {".zip": image_sets.from_zip, ".npz": image_sets.from_npz}
 
 
-def read_path(path: Path, allowlist: PathAllowlist = ALL_PATHS, **reading: Any) -> Table:
-    """`reading` holds fields of `ReadOptions`. Nothing outside the fence is opened."""
-    table = read_image_path(path, allowlist) or read_file(allowlist.checked(path), **reading)
+def read_given(
+    given: Given, allowlist: PathAllowlist = ALL_PATHS, progress: Progress | None = None, **reading: Any
+) -> Table:
+    """`reading` holds fields of `ReadOptions`. Nothing outside the allowlist is opened."""
+    if isinstance(given, Request):
+        with query_grid(given, allowlist) as grid:
+            return whole_table(grid, given.query.name, ReadOptions(**reading), [], progress)
+    if isinstance(given, Path):
+        return read_path(given, allowlist, progress, **reading)
+    return read_uploads(given, progress, **reading)
+
+
+def given_batches(
+    given: Given, notes: list[str], allowlist: PathAllowlist = ALL_PATHS, **reading: Any
+) -> Generator[pd.DataFrame, None, None]:
+    """A table of any length, as `read_batches` gives it."""
+    options = ReadOptions(**reading)
+    if isinstance(given, Request):
+        with query_grid(given, allowlist) as grid:
+            yield from in_batches(grid, given.query.name, options, notes)
+    elif isinstance(given, Path):
+        yield from read_batches(_checked_table(given, allowlist), notes, **reading)
+    else:
+        name, content = given[0]
+        yield from in_batches(
+            open_grid(io.BytesIO(content), name, options, notes, False), name, options, notes
+        )
+
+
+def name_of(given: Given) -> str:
+    return (
+        given.query.name
+        if isinstance(given, Request)
+        else given.name
+        if isinstance(given, Path)
+        else given[0][0]
+    )
+
+
+def _checked_table(path: Path, allowlist: PathAllowlist) -> Path:
+    """A folder's files may be links that lead out of it."""
+    path = allowlist.checked(path)
+    for file in partitions(path):
+        allowlist.checked(file)
+    return path
+
+
+def read_path(
+    path: Path, allowlist: PathAllowlist = ALL_PATHS, progress: Progress | None = None, **reading: Any
+) -> Table:
+    table = read_image_path(path, allowlist) or read_file(
+        _checked_table(path, allowlist), progress, **reading
+    )
     return (
         table
         if holds_pictures(table.cells)
@@ -31,11 +98,12 @@ def read_path(path: Path, allowlist: PathAllowlist = ALL_PATHS, **reading: Any) 
 
 
 def read_image_path(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | None:
-    """A folder, an archive or one image; None for any other file."""
+    """A folder, an archive or one image; None for a table."""
     try:
         path = allowlist.checked(path)
         if path.is_dir():
-            return image_sets.from_folder(path, allowlist)
+            is_table = partitions(path) and not any(map(is_image_name, path.rglob("*")))
+            return None if is_table else image_sets.from_folder(path, allowlist)
         if path.is_file() and (read_archive := _ARCHIVES.get(path.suffix.lower())):
             with path.open("rb") as file:
                 return read_archive(file, path.name)
@@ -46,7 +114,7 @@ def read_image_path(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table |
     return None
 
 
-def read_uploads(files: list[tuple[str, bytes]], **reading: Any) -> Table:
+def read_uploads(files: Uploads, progress: Progress | None = None, **reading: Any) -> Table:
     """One table or archive, or any number of images."""
     if any(is_image_name(name) for name, _ in files):
         if len(dict(files)) < len(files):
@@ -61,7 +129,7 @@ def read_uploads(files: list[tuple[str, bytes]], **reading: Any) -> Table:
     name, content = files[0]
     if read_archive := _ARCHIVES.get(Path(name).suffix.lower()):
         return read_archive(io.BytesIO(content), name)
-    return read_table(content, name, **reading)
+    return read_table(content, name, progress, **reading)
 
 
 def need_images(table: Table) -> Table:

@@ -37,7 +37,7 @@ CEILING = "supervised"
 
 _START = "Good on most data"
 _PRIOR = "If you know how common positives are"
-_FEW = "If you know very few positives"
+_FEW = "Other ways with very few positives"
 _NO_PRIOR = "If you would rather not rely on a prior"
 _BIASED = "If the obvious positives were likelier to become known"
 _LOYAL = "If some of the interested are loyal already"

@@ -2,12 +2,15 @@
 
 import hashlib
 import io
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pu_core.errors import InputError
-from pu_core.files import write_bytes
+from pu_core.files import write_bytes, writing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +31,32 @@ class ContentStore:
         digest = hashlib.sha256(content).hexdigest()
         write_bytes(self.table_path(digest), content)
         return digest
+
+    def add_batches(self, batches: "Iterable[pd.DataFrame]") -> str:
+        """Store a table of text that may be too long to hold, and return its hash."""
+        import pyarrow
+        from pyarrow import parquet
+
+        tables = (pyarrow.Table.from_pandas(cells, preserve_index=False) for cells in batches)
+        first = next(tables)
+        with writing(self.root), tempfile.TemporaryDirectory(dir=self.root) as folder:
+            path = Path(folder, "table.parquet")
+            with parquet.ParquetWriter(path, first.schema) as writer:
+                for table in itertools.chain([first], tables):
+                    writer.write_table(table)
+            digest = _file_digest(path)
+            path.replace(self.table_path(digest))
+        return digest
+
+    def batches(self, digest: str) -> "Iterator[pd.DataFrame]":
+        """A table as `add_batches` got it."""
+        from pyarrow import parquet
+
+        if not self.table_path(digest).exists() or _file_digest(self.table_path(digest)) != digest:
+            raise _damaged()
+        with parquet.ParquetFile(self.table_path(digest)) as file:
+            for group in range(file.num_row_groups):
+                yield file.read_row_group(group).to_pandas()
 
     def table(self, digest: str) -> "pd.DataFrame":
         import pandas as pd
@@ -76,5 +105,14 @@ def _parquet(cells: "pd.DataFrame") -> bytes:
 def _checked(path: Path, digest: str) -> bytes:
     content = path.read_bytes() if path.exists() else b""
     if hashlib.sha256(content).hexdigest() != digest:
-        raise InputError("The workspace's copy of this table is missing or damaged. Load the file again.")
+        raise _damaged()
     return content
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _damaged() -> InputError:
+    return InputError("The workspace's copy of this table is missing or damaged. Load the file again.")

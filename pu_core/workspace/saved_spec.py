@@ -2,26 +2,36 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 
 from pu_core import __version__
 from pu_core.data.columns import IMAGE, KINDS, NODE
 from pu_core.data.roles import KNOWN
-from pu_core.data.sampling import LABELLINGS, UNSURE
+from pu_core.data.sampling import LABELLINGS
+from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.names import match_columns
 from pu_core.workspace.spec import RunSpec
 
 FORMAT = 1
+_ONLY_IF_USED = (
+    "loyal_values",
+    "labelling",
+    "labelling_columns",
+    "unlabeled",
+    "missing",
+    "related",
+    "cutoff",
+)
 
 
 def spec_bytes(spec: RunSpec) -> bytes:
     stored = asdict(_portable(spec))
     del stored["dataset"], stored["version"], stored["data"]["verdicts"], stored["data"]["audit"]
-    if not spec.data.loyal_values:
-        del stored["data"]["loyal_values"]
-    if spec.data.labelling == UNSURE:
-        del stored["data"]["labelling"], stored["data"]["labelling_columns"]
+    del stored["data"]["spellings"]
+    for each in fields(DataSpec):
+        if each.name in _ONLY_IF_USED and getattr(spec.data, each.name) == each.default:
+            del stored["data"][each.name]
     return json.dumps({"format": FORMAT, "pu_studio": __version__, "spec": stored}, indent=1).encode()
 
 
@@ -31,29 +41,38 @@ def _portable(spec: RunSpec) -> RunSpec:
     return replace(spec, data=data, comparison=None, scheduler=None, dataset=None, version=None)
 
 
-def on_new_data(
-    content: bytes, name: str, columns: Iterable[str], data_name: str, has_edges: bool = False
-) -> RunSpec:
-    """The saved settings with the new table's spelling of each column; yet without its table and edges."""
+def read_spec(content: bytes, name: str) -> RunSpec:
     try:
         stored = json.loads(content)
         if stored["format"] > FORMAT:
             raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
         spec = _portable(RunSpec.from_json(stored["spec"]))
-        data, _ = spec.data, spec.label()
-        single = {role: getattr(data, role) for role in ("label", "id", "truth", "loyal", "group", "time")}
-        wanted = [*data.features, *filter(None, single.values())]
-        found = match_columns(wanted, columns)
-        if data.labelling not in LABELLINGS:
-            raise ValueError("unknown labelling")
-        if not set(data.features.values()) <= {*KINDS, IMAGE, NODE}:
-            raise ValueError("unknown kind of column")
+        spec.label()
+        if spec.data.labelling not in LABELLINGS or not set(spec.data.features.values()) <= {
+            *KINDS,
+            IMAGE,
+            NODE,
+        }:
+            raise ValueError("unknown labelling, or kind of column")
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{name} is damaged, or is not a file of settings. Save it again.") from error
+    return spec
+
+
+def on_new_data(
+    content: bytes, name: str, columns: Iterable[str], data_name: str, has_edges: bool = False
+) -> RunSpec:
+    """The saved settings with the new table's spelling of each column; yet without its table and edges."""
+    spec = read_spec(content, name)
+    data = spec.data
+    single = {role: getattr(data, role) for role in ("label", "id", "truth", "loyal", "group", "time")}
+    wanted = [*data.features, *filter(None, single.values())]
+    found = match_columns(wanted, columns)
     if missing := [column for column in wanted if column not in found and column != data.truth]:
         hint = " Give the file of known positives too." if KNOWN in missing else " Add or rename them."
+        hint = " Give its related tables too (--events)." if data.related else hint
         raise InputError(f"{data_name} lacks columns that {name} uses: {listing(missing, 20)}.{hint}")
     if data.edges and not has_edges:
         raise InputError(f"{name} is from a run on a graph. Give the new rows' edge list too (--edges).")

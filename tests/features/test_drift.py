@@ -29,7 +29,7 @@ def test_a_blank_column_is_reported_however_few_the_rows(model, name):
 
 def test_python_warns_of_cells_that_it_cannot_read(model):
     with pytest.warns(UserWarning, match='"spend", 500 cells held no number'):
-        model.predict_proba(ROWS.assign(spend="12 kr"))
+        model.predict_proba(ROWS.assign(spend="twelve"))
 
 
 def test_later_dates_are_no_drift_but_earlier_ones_are(model):

@@ -9,7 +9,7 @@ import xlsxwriter
 
 from pu_core import InputError
 from pu_core.data.columns import typed
-from pu_core.io.tables import formats
+from pu_core.io.tables import grid
 from pu_core.io.tables.reader import read_batches, read_file, read_table
 from tests.problems import customers
 
@@ -89,6 +89,8 @@ def test_a_doubtful_date_is_settled_by_another_column_or_an_option_and_never_gue
     [
         ("cp1252", "São_Paulo Genève Århus"),
         ("cp1252", "£3 €4"),
+        ("cp1252", "Málaga Muñoz Øst"),
+        ("cp1250", "Plzeň Říčany České"),
         ("cp1250", "Łódź Gdańsk Wrocław Poznań Białystok"),
         ("cp1251", "Москва Казань Пермь"),
         ("cp1253", "Αθήνα Πάτρα"),
@@ -109,7 +111,7 @@ def test_a_row_of_units_is_skipped_and_the_header_can_be_named():
 
 
 def test_batches_add_up_to_the_whole_table(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "_BATCH_CELLS", 500)
+    monkeypatch.setattr(grid, "_BATCH_CELLS", 500)
     table = (
         customers()
         .assign(day=["13/01/2026"] + ["01/02/2026"] * 499, city=["Bern"] * 499 + ["Köln"])
@@ -126,7 +128,7 @@ def test_batches_add_up_to_the_whole_table(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("row", [0, 1, 38, 39, 40])
 def test_a_row_with_too_many_cells_is_noticed_wherever_a_batch_ends(row, monkeypatch):
-    monkeypatch.setattr(formats, "_BATCH_CELLS", 12 * 39)
+    monkeypatch.setattr(grid, "_BATCH_CELLS", 12 * 39)
     lines = ["1,2"] * 300
     lines[row + 234] = "1,2,3,4"
     with pytest.raises(InputError, match="more cells than the header"):

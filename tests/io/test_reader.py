@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pu_core import InputError
 from pu_core.data.columns import typed
-from pu_core.io.tables import formats
+from pu_core.io.tables import grid
 from pu_core.io.tables.reader import read_file, read_table
 
 CLEAN = "id,city,spend,bought\n007,Zürich,1200.5,yes\n008,Köln,3.25,\n009,Bern,,no\n010,Köln,-40,yes\n"
@@ -86,7 +86,7 @@ def test_bad_files_are_refused_with_the_cause(content, cause):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS"])
 def test_limits_hold_also_inside_gzip(limit, monkeypatch):
-    monkeypatch.setattr(formats, limit, 3)
+    monkeypatch.setattr(grid, limit, 3)
     with pytest.raises(InputError, match="limit"):
         read_table(gzip.compress(CLEAN.encode()), "a.csv")
 
@@ -124,7 +124,7 @@ def test_totals_are_no_cases_whatever_they_are_called(rows):
 
 
 def test_a_sum_is_found_below_several_batches(monkeypatch):
-    monkeypatch.setattr(formats, "_BATCH_CELLS", 14 * 25)
+    monkeypatch.setattr(grid, "_BATCH_CELLS", 14 * 25)
     content = "\n".join(["name,rating,spend,flag", *SALES * 4, ",,2940,"])
     assert len(read_table(content.encode(), "a.csv").cells) == 120
 

@@ -135,11 +135,13 @@ def test_deleting_says_what_goes_with_it_and_the_trash_can_be_emptied(visit, wor
 
 def test_a_remedy_for_few_positives_changes_the_method_of_that_data_set_alone(visit, workspace):
     few, other = (stored_dataset(workspace, customers(200, seed), label="bought") for seed in (0, 1))
-    app = click(visit("data", dataset=few.id), "Use a method for few").switch_page("pages/train.py").run()
-    assert app.button(key="train").label == "Train Bagging"
+    for dataset in (few, other):
+        dataset.save_draft("train", {"method": "nnpu"})
+    app = click(visit("data", dataset=few.id), "best with few").switch_page("pages/train.py").run()
+    assert app.button(key="train").label == "Train Auto"
     assert (
         app.selectbox(key="picked_dataset").set_value(other.id).run().button(key="train").label
-        == "Train Auto"
+        == "Train nnPU"
     )
 
 

@@ -36,7 +36,7 @@ def test_a_rows_number_is_its_place_in_the_file_whatever_was_skipped(skipped, mo
     Path("shop.csv").write_text("\n".join(["A title", header, *lines]))
     PLAIN.to_csv("clean.csv", index=False)
     places = np.array([number for number, line in enumerate(lines, start=1) if line != skipped])
-    monkeypatch.setattr("pu_core.io.tables.formats._BATCH_CELLS", 2000)
+    monkeypatch.setattr("pu_core.io.tables.grid._BATCH_CELLS", 2000)
     for line in (TRAIN, "score m shop.csv --out s.csv", "score m clean.csv --out clean-scores.csv"):
         assert main(line.split()) == 0
     assert sorted(read("r.csv")["row"]) == places[PLAIN["bought"] == 0].tolist()
@@ -50,7 +50,7 @@ def test_scores_tell_rows_of_one_id_apart_also_if_it_repeats_in_a_later_batch(re
     main(TRAIN.split())
     table.loc[repeat, "customer_id"] = "00000"
     table.to_csv("new.csv", index=False)
-    monkeypatch.setattr("pu_core.io.tables.formats._BATCH_CELLS", 2000)
+    monkeypatch.setattr("pu_core.io.tables.grid._BATCH_CELLS", 2000)
     assert main(["score", "m", "new.csv", "--out", "s.csv"]) == 0
     assert read("s.csv")["row"].tolist() == list(range(1, 501))
     assert "repeats an earlier ID" in capsys.readouterr().err

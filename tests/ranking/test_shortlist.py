@@ -58,7 +58,7 @@ def test_the_forecast_holds_the_true_finds(results, size):
 def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
     forecast = Shortlist(RankedRows(results), size).forecast
     assert ("figures are rough" in forecast_in_words(forecast, "row")[0]) == rough
-    assert ("best guess" in forecast_figures(forecast)[2][2]) != rough
+    assert forecast_figures(forecast)[2].spread.startswith("Best guess") != rough
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3])
@@ -161,7 +161,7 @@ def test_the_report_has_its_record_and_no_live_user_text(results):
         "scikit-learn",
         "(Elkan and Noto 2008). The population",
         "Learning classifiers from only positive",
-        "times chance",
+        "Seen on known positives",
         html.escape(NAME),
     ):
         assert fact in page

@@ -15,7 +15,7 @@ from pu_core import InputError
 from pu_core.data import roles
 from pu_core.data.definition import Choices, DatasetDefinition, Purpose
 from pu_core.evaluation.metrics import auc
-from pu_core.io.tables.formats import ReadOptions
+from pu_core.io.tables.options import ReadOptions
 from pu_core.ranking.ranked import RankedRows
 from pu_core.training.cache import Cache
 from pu_core.workspace.datasets.building import Build

@@ -1,5 +1,6 @@
 """Download buttons whose files are made on the click."""
 
+import codecs
 import re
 from collections.abc import Callable
 from typing import Any
@@ -14,8 +15,14 @@ def offer(
 
     The key leaves out the label's numbers: by it, guards.js finds the button again once they have changed.
     """
+
+    def for_excel() -> bytes:
+        """Without the mark, Excel on Windows reads Müller as MÃ¼ller."""
+        return codecs.BOM_UTF8 + make()
+
+    data = for_excel if file_name.endswith(".csv") else make
     kind: Any = "primary" if primary else "secondary"
     key = "download-" + re.sub("[^a-z]", "", label.lower())
     st.download_button(
-        label, make, file_name, key=key, on_click="ignore", type=kind, icon=":material/download:", **options
+        label, data, file_name, key=key, on_click="ignore", type=kind, icon=":material/download:", **options
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, TypedDict
 
 import streamlit as st
@@ -9,6 +10,8 @@ import streamlit as st
 from pages.components.common.actions import guarded
 from pu_core.records import Json
 from pu_core.workspace.datasets.stored import StoredDataset
+
+_EARLIEST, _LATEST = date(1900, 1, 1), date(2200, 1, 1)
 
 
 class Binding(TypedDict):
@@ -54,3 +57,8 @@ class Form:
         elif options is not None and value not in options:
             value = default
         return bound(f"{self._key}-{name}", value, lambda entered: self.set(name, entered))
+
+
+def ask_date(label: str, **options: Any) -> date | None:
+    chosen = st.date_input(label, None, _EARLIEST, _LATEST, format="YYYY-MM-DD", width=200, **options)
+    return chosen if isinstance(chosen, date) else None

@@ -10,6 +10,7 @@ import streamlit as st
 
 from pu_core.data.definition import Attachment, Purpose
 from pu_core.data.label_columns import label_values
+from pu_core.io.tables.reader import Progress
 from pu_core.locations import PathAllowlist
 from pu_core.ranking.ranked import RankedRows
 from pu_core.review.reviewer import Reviewer
@@ -29,8 +30,8 @@ def allowlist() -> PathAllowlist:
     return PathAllowlist.for_server(st.get_option("server.address"))
 
 
-def sources() -> Sources:
-    return Sources(Workspace.open().content, allowlist())
+def sources(progress: Progress | None = None) -> Sources:
+    return Sources(Workspace.open().content, allowlist(), progress)
 
 
 def build(dataset: StoredDataset) -> Build:
@@ -39,7 +40,7 @@ def build(dataset: StoredDataset) -> Build:
 
 def memo(stage: str, inputs: object, make: Callable[[], Any]) -> Any:
     """Tables are large, so fewer of them are kept."""
-    keep = _large if stage in ("source", "assembly", "dataset", "identity") else _small
+    keep = _large if stage in ("source", "assembly", "related", "dataset", "identity") else _small
     return keep(stage, repr(inputs), make)
 
 

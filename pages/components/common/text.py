@@ -11,16 +11,24 @@ from pu_core.notices import Notice
 
 # What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
 CONTROLS = {
+    "--cutoff": "",
     "--dates": "under “Reading options”",
     "--decimal": "under “Reading options”",
     "--edges": "as a second file",
+    "--events": "",
+    "--events-id": "under “Their columns of IDs and times”",
+    "--events-time": "under “Their columns of IDs and times”",
     "--id": "“ID” or “Match IDs in”, on the Data page",
     "--label": "“Label column”",
     "--loyal": "“Already loyal”, on the Data page",
     "--loyal-value": "on the Data page",
     "--method": "",
+    "--missing": "under “Reading options”",
+    "--no-header": "under “Reading options”",
     "--positive": "“Values that mean positive”",
+    "--replace": "",
     "--sheet": "",
+    "--table": "under “Database”",
     "--truth": "“True class”, on the Data page",
 }
 

@@ -1,6 +1,7 @@
 """Any runs or saved models, judged on the same rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,17 +11,20 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from pages.components.common import session
 from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.forms import Form
+from pages.components.common.keeping import once
 from pages.components.common.pickers import told_apart
 from pages.components.common.text import literal, show_warnings
-from pages.components.data.file_form import PATH, UPLOAD, ask_list, once, pick_table
+from pages.components.data.file_form import ask_events, ask_list, ask_way, pick_table
 from pu_core.comparison.judging import Contender, Judgement, JudgingRows, judge
 from pu_core.data.label_columns import label_values, obvious_positive
 from pu_core.export.model_file import read_model
+from pu_core.export.related import recipes_of
 from pu_core.io.images.pictures import PICTURE
 from pu_core.io.tables.cells import as_key
-from pu_core.io.tables.formats import NO_HEADER
+from pu_core.io.tables.options import NO_HEADER, ReadOptions
 from pu_core.reporting.judgement import as_table, rows_in_words, winner_in_words
 from pu_core.reporting.plots.comparison import judgement_figure
+from pu_core.scorers.model import Model
 from pu_core.workspace.audited import Audited
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.listing import has_results
@@ -46,19 +50,25 @@ def show(workspace: Workspace, dataset: StoredDataset | None) -> None:
         runs = _ask_runs(workspace, form, own)
         files = st.file_uploader("And any saved models (.pumodel)", accept_multiple_files=True)
         saved = once("contenders", [each.file_id for each in files], partial(_read, files))
+    opened = once(
+        "judged-runs",
+        runs,
+        lambda: [Contender.of_run(Results(workspace, run), name) for name, run in runs.items()],
+    )
+    contenders = [*opened, *saved]
     with right:
         st.subheader("On which rows?", anchor=False)
-        chosen = _ask_rows(form, latest, any(each.model.needs_edges for each in saved))
-    if not (runs or saved):
+        chosen = _ask_rows(form, latest, [each.model for each in contenders])
+    if not contenders:
         st.info("Choose the runs or the saved models to judge, such as last month's and this month's.")
     elif chosen:
         request, rows = chosen
+        make = partial(_judged, contenders, rows, workspace)
+        _show_judgement(once("judgement", (contenders, request), make, "Judging…"))
 
-        def make() -> Judgement:
-            contenders = [Contender.of_run(Results(workspace, run), name) for name, run in runs.items()]
-            return judge([*contenders, *saved], rows(), workspace.content)
 
-        _show_judgement(once("judgement", (runs, saved, request), make, "Judging…"))
+def _judged(contenders: list[Contender], rows: Callable[[], JudgingRows], workspace: Workspace) -> Judgement:
+    return judge(contenders, rows(), workspace.content)
 
 
 def _read(files: list[UploadedFile]) -> list[Contender]:
@@ -77,9 +87,9 @@ def _ask_runs(workspace: Workspace, form: Form | None, own: list[Run]) -> dict[s
     return {names[run_id]: runs[run_id] for run_id in picked}
 
 
-def _ask_rows(form: Form | None, latest: Results | None, needs_edges: bool) -> Chosen | None:
+def _ask_rows(form: Form | None, latest: Results | None, models: list[Model]) -> Chosen | None:
     if form is None or latest is None:
-        return _ask_file(needs_edges)
+        return _ask_file(models)
     captions = {
         _AUDIT: "Its verdicts measure every model.",
         _OWN_ROWS: "Of the data that this data set's latest run used. A run's held-out rows count.",
@@ -95,21 +105,20 @@ def _ask_rows(form: Form | None, latest: Results | None, needs_edges: bool) -> C
         **form.bind("rows", next(iter(captions)), captions),
     )
     if way == _FILE:
-        return _ask_file(needs_edges or latest.model.needs_edges)
+        return _ask_file(models)
     return (way, latest.run.id, latest.review_stamp()), partial(JudgingRows.of_run, latest, way == _AUDIT)
 
 
-def _ask_file(needs_edges: bool) -> Chosen | None:
-    source = st.segmented_control(
-        "Source", [UPLOAD, PATH], default=UPLOAD, required=True, label_visibility="collapsed"
-    )
+def _ask_file(models: list[Model]) -> Chosen | None:
+    source, needs_edges = ask_way(), any(model.needs_edges for model in models)
     links = (
         ask_list(source, "The edges among its rows", "judging-edges", "Two columns of IDs.")
         if needs_edges
         else None
     )
-    if not (table := pick_table(source, "judging")):
+    if not (table := pick_table(source, "judging", models[-1] if models else None)):
         return None
+    events, cutoff = ask_events(source, "judging") if any(map(recipes_of, models)) else (None, None)
     left, right = st.columns(2)
     columns = [name for name in table.cells if name != PICTURE]
     if not (column := left.selectbox("Column of outcomes", columns, None, placeholder="Choose one")):
@@ -129,9 +138,12 @@ def _ask_file(needs_edges: bool) -> Chosen | None:
 
     def rows() -> JudgingRows:
         edges = links.read(header_row=NO_HEADER).cells if links else None
-        return JudgingRows.of_table(table.cells, column, is_truth, positive, edges)
+        read = JudgingRows.of_table(table.cells, column, is_truth, positive, edges)
+        return (
+            replace(read, events=partial(events.as_related, ReadOptions()), cutoff=cutoff) if events else read
+        )
 
-    return (id(table), column, positive, is_truth, links), rows
+    return (id(table), column, positive, is_truth, links, events, cutoff), rows
 
 
 def _show_judgement(judgement: Judgement) -> None:

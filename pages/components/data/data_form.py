@@ -1,5 +1,6 @@
 """The Data page's questions: which rows are positive, and how they were found."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -92,7 +93,7 @@ def _ask_label(answers: Answers) -> bool:
         match_columns([choices.label or ""], columns).get(choices.label or "") if by_files else build.label
     )
     if by_files:
-        st.markdown("Those of the files above.")
+        st.markdown("Those of the events above." if choices.positive_event else "Those of the files above.")
         if build.is_images:
             return True
     area: Any = st
@@ -104,7 +105,9 @@ def _ask_label(answers: Answers) -> bool:
             None if by_files or label is None else 0,
             placeholder="No column" if by_files else "Choose one",
             **answers.bind(
-                f"label-{by_files}", label, lambda choices, name: replace(choices, label=name, positive=None)
+                f"label-{by_files}",
+                label,
+                lambda choices, name: replace(choices, label=name, positive=None, unlabeled=()),
             ),
         )
     if label is None:
@@ -115,20 +118,33 @@ def _ask_label(answers: Answers) -> bool:
     obvious = session.memo(
         "obvious", (build.assembly.digest, label), partial(obvious_positive, table.cells[label])
     )
-    chosen = {
-        as_key(value) for value in ([obvious] if choices.positive is None else choices.positive) if value
-    }
+    is_inverse = bool(choices.unlabeled)
+    given = choices.unlabeled or ([obvious] if choices.positive is None else choices.positive)
+    chosen = {as_key(value) for value in given if value}
+
+    def choose(choices: Choices, values: Sequence[str], inverse: bool) -> Choices:
+        positive, unlabeled = ((), tuple(values)) if inverse else (tuple(values), ())
+        return replace(choices, label=label, positive=positive, unlabeled=unlabeled)
+
+    title = "Folders of positives" if build.is_images and label == FOLDER else "Values that mean positive"
     values = area.multiselect(
-        "Folders of positives" if build.is_images and label == FOLDER else "Values that mean positive",
+        "Values that mean unlabeled" if is_inverse else title,
         counts,
         format_func=lambda value: f"{value} ({counts[value]:,})",
-        help="Everything else, blanks included, counts as unlabeled: it may be positive or not.",
+        help="Blanks, and all that is not positive, count as unlabeled: they may be positive or not.",
         **answers.bind(
-            f"positive-{label}",
+            f"positive-{label}-{is_inverse}",
             [value for value in counts if as_key(value) in chosen],
-            lambda choices, values: replace(choices, label=label, positive=tuple(values)),
+            lambda choices, values: choose(choices, values, is_inverse),
         ),
     )
+    if len(counts) > 2:
+        commonest = list(counts)[:1]
+        area.checkbox(
+            "Name the unlabeled instead",
+            help="Every other value then marks a known positive.",
+            **answers.bind("inverse", is_inverse, lambda choices, on: choose(choices, commonest * on, on)),
+        )
     return by_files or bool(values)
 
 

@@ -13,7 +13,7 @@ from pages.components.common.actions import guarded, tell
 from pages.components.common.forms import Form
 from pages.components.common.pictures import gallery
 from pages.components.common.text import literal, show_warnings
-from pages.components.data import data_form, more_files
+from pages.components.data import data_form, events_form, load_form, more_files
 from pages.components.data.answers import Answers
 from pages.components.data.file_form import show_reading, show_skipped
 from pu_core.data.definition import DatasetDefinition
@@ -27,6 +27,7 @@ from pu_core.workspace.store import Workspace
 
 NEW_VERSION = "version"
 _PREVIEW_ROWS = 100
+_LAST_ROWS = 5
 _THUMBNAILS = 10
 _MOST_FINDINGS = 12
 
@@ -36,6 +37,7 @@ def show(workspace: Workspace, dataset: StoredDataset) -> None:
     build = session.build(dataset)
     _preview(dataset, build)
     more_files.show(dataset, build)
+    events_form.ask(Answers(dataset, build))
     if data_form.ask(Answers(dataset, build)):
         _summary(dataset, build)
 
@@ -48,6 +50,8 @@ def _manage(workspace: Workspace, dataset: StoredDataset) -> None:
     n_runs = len(workspace.runs_of(dataset))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(literal(dataset.name()), anchor=False)
+        if queries := dataset.definition().queries:
+            load_form.offer_refreshing(dataset, queries)
         st.button(
             "New version of this data",
             icon=":material/update:",
@@ -69,9 +73,10 @@ def _preview(dataset: StoredDataset, build: Build) -> None:
         show_skipped(table.skipped)
         return
     size = f"{origin}{counted(len(table.cells), 'row')} and {counted(table.cells.shape[1], 'column')}"
-    shown = f"; the first {_PREVIEW_ROWS} are shown." if len(table.cells) > _PREVIEW_ROWS else "."
-    st.caption(literal(" ".join([size + shown, *table.notes])))
-    st.dataframe(table.cells.head(_PREVIEW_ROWS), height=215, hide_index=True)
+    st.caption(literal(" ".join([f"{size}.", *table.notes])))
+    first, last = st.tabs(["First rows", "Last rows"])
+    first.dataframe(table.cells.head(_PREVIEW_ROWS), height=215, hide_index=True)
+    last.dataframe(table.cells.tail(_LAST_ROWS), height=215, hide_index=True)
     if source.file:
         with st.expander("Reading options", type="compact"):
             show_reading(f"reading-{dataset.id}", source.reading, partial(_reread, dataset), source.sheets)

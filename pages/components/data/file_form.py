@@ -1,4 +1,4 @@
-"""Choosing a file, and how to read it."""
+"""Choosing a file or a query, and how to read it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,16 +10,22 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from pages.components.common import session
-from pages.components.common.forms import bound
+from pages.components.common.forms import ask_date, bound
+from pages.components.common.keeping import fresh, once
+from pages.components.data import database_form
+from pu_core.data.related.events import RelatedTable
 from pu_core.errors import InputError, counted
-from pu_core.io.sources import read_path, read_uploads
+from pu_core.export.related import reading_for
+from pu_core.io.databases.addresses import Request
+from pu_core.io.sources import Given, given_batches, name_of, read_given
 from pu_core.io.tables.dates import DAY_FIRST, MONTH_FIRST
-from pu_core.io.tables.formats import ENCODINGS, NO_HEADER, SEPARATORS, ReadOptions, WhichSheet
+from pu_core.io.tables.excel import WhichSheet
+from pu_core.io.tables.options import ENCODINGS, NO_HEADER, SEPARATORS, ReadOptions
 from pu_core.io.tables.reader import Table
-from pu_core.workspace.datasets.sources import Uploads
+from pu_core.scorers.model import Model
 
 T = TypeVar("T")
-UPLOAD, PATH = "Upload", "Path on this computer"
+UPLOAD, PATH, DATABASE = WAYS = ("Upload", "Path on this computer", "Database")
 _OPTIONS: dict[str, tuple[str, dict[str, str]]] = {
     "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
     "dates": ("Dates", {DAY_FIRST: "Day first: 31/01/2026", MONTH_FIRST: "Month first: 01/31/2026"}),
@@ -28,7 +34,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, str]]] = {
 }
 _UNSET = "Work it out"
 _HELP = (
-    "A table is a CSV, Excel or Parquet file with a header row and a row for each case. Images come as a "
+    "A table is a CSV, Excel, Parquet or JSON file with a row for each case. Images come as a "
     "folder or a ZIP with a subfolder for each kind (such as positive and unlabeled), a CSV file that lists "
     "them, or an .npz of arrays."
 )
@@ -37,22 +43,36 @@ _HELP = (
 @dataclass(frozen=True)
 class Chosen:
     identity: str  # it changes with the content
-    given: Path | Uploads = field(compare=False)
+    given: Given = field(compare=False)
     sheet: str | None = None
 
     @property
     def name(self) -> str:
-        return self.given.name if isinstance(self.given, Path) else self.given[0][0]
+        return name_of(self.given)
 
     def read(self, **reading: Any) -> Table:
-        reading = {"sheet": self.sheet} | reading
-        if isinstance(self.given, Path):
-            return read_path(self.given, session.allowlist(), **reading)
-        return read_uploads(self.given, **reading)
+        return read_given(self.given, session.allowlist(), None, **{"sheet": self.sheet} | reading)
+
+    def as_related(self, reading: ReadOptions) -> list[RelatedTable]:
+        parts = [[upload] for upload in self.given] if isinstance(self.given, list) else [self.given]
+        options = asdict(reading.beside(self.sheet))
+        return [
+            RelatedTable(name_of(each), given_batches(each, [], session.allowlist(), **options))
+            for each in parts
+        ]
+
+
+def ask_way(key: str | None = None) -> str:
+    return st.segmented_control(
+        "Source", WAYS, default=UPLOAD, required=True, label_visibility="collapsed", key=key
+    )
 
 
 def ask_file(source: str, what: str, key: str, help: str = _HELP) -> Chosen | None:
     key = fresh(key)
+    if source == DATABASE:
+        taken = database_form.ask(key)
+        return Chosen(*taken) if taken else None
     if source == PATH:
         text = st.text_input(f"{what}: the full path", help=help, key=f"{key}-path").strip(" '\"")
         return (
@@ -64,16 +84,6 @@ def ask_file(source: str, what: str, key: str, help: str = _HELP) -> Chosen | No
     return Chosen(
         " ".join(each.file_id for each in uploads), [(each.name, each.getvalue()) for each in uploads]
     )
-
-
-def fresh(key: str) -> str:
-    """A widget's key, which `empty` changes."""
-    return f"{key}-{st.session_state.get(f'{key}-taken', 0)}"
-
-
-def empty(key: str) -> None:
-    """Clear a widget, now that its file is stored."""
-    st.session_state[f"{key}-taken"] = st.session_state.get(f"{key}-taken", 0) + 1
 
 
 def _stamp(path: Path) -> int:
@@ -116,7 +126,7 @@ def show_reading(
     key: str, reading: ReadOptions, save: Callable[[str, Any], object], sheets: tuple[str, ...] = ()
 ) -> None:
     """`save` takes the name of an option, and its new value."""
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         for name, (label, known) in _OPTIONS.items():
             value = getattr(reading, name)
             options = {value: value} | known if value else known  # a command may name any encoding
@@ -136,6 +146,15 @@ def show_reading(
             placeholder=_UNSET,
             **bound(f"{key}-header", reading.header_row, partial(save, "header_row")),
         )
+        st.text_input(
+            "Codes for missing",
+            placeholder="Such as -9999",
+            help="Values that stand for a missing one, with spaces between them.",
+            **bound(
+                f"{key}-missing", " ".join(reading.missing), lambda text: save("missing", tuple(text.split()))
+            ),
+        )
+        st.checkbox("No header", **bound(f"{key}-no-header", reading.no_header, partial(save, "no_header")))
         if len(sheets) > 1:
             sheet = reading.sheet if reading.sheet in sheets else None
             st.selectbox(
@@ -155,8 +174,9 @@ def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[Re
     def save(name: str, value: Any) -> None:
         st.session_state[key] = replace(st.session_state[key], **{name: value})
 
-    with st.expander("Reading options", type="compact"):
-        show_reading(key, reading, save)
+    if not isinstance(chosen.given, Request):
+        with st.expander("Reading options", type="compact"):
+            show_reading(key, reading, save)
     is_workbook = Path(chosen.name).suffix.lower().startswith(".xls")
     sheets = once("sheets", chosen, partial(_sheets_of, chosen)) if is_workbook else ()
     reading = reading if reading.sheet in sheets else replace(reading, sheet=None)
@@ -174,7 +194,7 @@ def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[Re
     return None
 
 
-def pick_table(source: str, key: str, id_column: str | None = None) -> Table | None:
+def pick_table(source: str, key: str, model: Model | None = None) -> Table | None:
     """Read the chosen data, once; the same object comes back until the choice or the options change."""
     chosen = ask_file(source, "A table, or a ZIP of images", key)
     if chosen is None:
@@ -182,20 +202,24 @@ def pick_table(source: str, key: str, id_column: str | None = None) -> Table | N
         return None
 
     def read(reading: ReadOptions) -> Table:
-        reading = replace(reading, id=id_column)
+        reading = reading_for(model, reading) if model else reading
         return once(key, (chosen, reading), partial(chosen.read, **asdict(reading)))
 
     return read_chosen(chosen, key, ReadOptions(), read)
-
-
-def once(key: str, request: Any, make: Callable[[], T], waiting: str = "Reading…") -> T:
-    if st.session_state.get(f"{key}-read", [None])[0] != request:
-        with st.spinner(waiting, show_time=True):
-            st.session_state[f"{key}-read"] = (request, make())
-    return st.session_state[f"{key}-read"][1]
 
 
 def show_skipped(skipped: tuple[str, ...]) -> None:
     if skipped:
         with st.expander(f"{counted(len(skipped), 'file')} skipped", icon=":material/warning:"):
             st.dataframe({"File, and why": skipped}, hide_index=True)
+
+
+def ask_events(source: str, key: str) -> tuple[Chosen | None, str | None]:
+    """For a model that summarises related tables: their new rows, and a cut-off."""
+    with st.container(border=True):
+        chosen = ask_file(
+            source, "The new rows' events", f"{key}-events", "Each table that the model summarises."
+        )
+        help = "Only earlier events count. Without it, the model's own column of dates does, if it had one."
+        day = ask_date("Their cut-off", help=help, key=f"{key}-cutoff")
+    return chosen, day.isoformat() if day else None

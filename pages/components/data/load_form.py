@@ -7,11 +7,14 @@ import streamlit as st
 
 from pages.components.common import address, session
 from pages.components.common.actions import guarded, tell
+from pages.components.common.keeping import empty, reading_progress
 from pages.components.common.text import literal, plain_errors
-from pages.components.data.file_form import PATH, UPLOAD, Chosen, ask_file, empty, read_chosen
+from pages.components.data import database_form
+from pages.components.data.file_form import UPLOAD, WAYS, Chosen, ask_file, read_chosen
 from pu_core.data.definition import Purpose, Source
 from pu_core.data.samples import SAMPLES, Sample
-from pu_core.io.tables.formats import ReadOptions
+from pu_core.io.databases.addresses import Query
+from pu_core.io.tables.options import ReadOptions
 from pu_core.workspace.datasets import opening
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.store import Workspace
@@ -21,7 +24,7 @@ _WHAT = "A table, or a ZIP of images"
 
 
 def new_dataset() -> None:
-    way = _ask_way([UPLOAD, PATH, _SAMPLE])
+    way = _ask_way([*WAYS, _SAMPLE])
     if way == _SAMPLE:
         with st.container(horizontal=True):
             for sample in SAMPLES.values():
@@ -33,6 +36,7 @@ def new_dataset() -> None:
     st.markdown(
         "- **A table** has one row for each customer or case. Your known positives can be marked in a "
         "column, or come as a second file in the next step.\n"
+        "- **Transactions or other events**, with many rows for each customer, can be added there too.\n"
         "- **Images** go in two folders, `positive` and `unlabeled`.\n"
         "- Bring everyone, not only the positives. You need no confirmed negatives."
     )
@@ -52,8 +56,9 @@ def new_version(dataset: StoredDataset) -> None:
         "verdicts stay, and find their rows by ID. Earlier runs keep the data that they trained on."
     )
     key, earlier = f"version-{dataset.id}", dataset.definition().source
+    database_form.start_at(earlier.query)
     with plain_errors():
-        chosen = ask_file(_ask_way([UPLOAD, PATH]), _WHAT, key)
+        chosen = ask_file(_ask_way([*WAYS]), _WHAT, key)
         if chosen and (source := _load(chosen, key, earlier.reading)):
             _set_source(dataset, source)
             tell(f"{dataset.name()} now reads {source.name}.", partial(_set_source, dataset, earlier))
@@ -63,20 +68,39 @@ def new_version(dataset: StoredDataset) -> None:
     st.button("Back", icon=":material/arrow_back:", on_click=partial(address.put, view=None))
 
 
+def offer_refreshing(dataset: StoredDataset, queries: list[Query]) -> None:
+    """Its password is asked for again in a new tab, since it is not stored."""
+    with st.popover("Refresh", icon=":material/refresh:"), plain_errors():
+        st.markdown("Reads from the database again, as a new version. Earlier runs keep their data.")
+        for number, query in enumerate({query.database: query for query in queries}.values()):
+            st.caption(literal(query.place))
+            database_form.ask_password(query, f"refresh-{number}")
+        if st.button("Refresh now", type="primary", key=f"refresh-{dataset.id}"):
+            earlier = dataset.definition()
+            with reading_progress() as progress:
+                dataset.change(session.sources(progress).refreshing(earlier, database_form.request_for))
+            if dataset.definition() == earlier:
+                tell("Nothing has changed in the database.")
+            else:
+                undo = partial(dataset.change, lambda now: replace(earlier, choices=now.choices))
+                tell(f"{dataset.name()} was refreshed.", undo)
+            st.rerun()
+
+
 def _set_source(dataset: StoredDataset, source: Source) -> None:
     dataset.change(lambda definition: replace(definition, source=source))
 
 
 def _ask_way(ways: list[str]) -> str:
     way = st.segmented_control("Source", ways, default=UPLOAD, required=True, label_visibility="collapsed")
-    st.session_state.uses_paths = way == PATH
+    st.session_state.usual_way = way if way in WAYS else UPLOAD
     return way
 
 
 def _load(chosen: Chosen, key: str, start: ReadOptions) -> Source | None:
     def load(reading: ReadOptions) -> Source:
-        with st.spinner("Reading…", show_time=True):
-            return session.sources().load(chosen.given, reading)
+        with reading_progress() as progress:
+            return session.sources(progress).load(chosen.given, reading)
 
     return read_chosen(chosen, key, start, load)
 

@@ -1,4 +1,4 @@
-"""Files that go with the table: positives, negatives, loyal rows, edges, exclusions, and saved settings."""
+"""Files that go with the table, such as positives, events and exclusions, and saved settings."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,8 +9,10 @@ import streamlit as st
 from pages.components.common import session
 from pages.components.common.actions import guarded, tell
 from pages.components.common.forms import bound
+from pages.components.common.keeping import empty, fresh, reading_progress
 from pages.components.common.text import message, plain_errors
-from pages.components.data.file_form import PATH, UPLOAD, ask_list, empty, fresh
+from pages.components.data import database_form
+from pages.components.data.file_form import UPLOAD, WAYS, ask_list
 from pages.components.train import drafts
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.io.images.pictures import PICTURE
@@ -18,12 +20,18 @@ from pu_core.workspace.datasets.assembly import Contribution
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.datasets.stored import StoredDataset
-from pu_core.workspace.saved_spec import on_new_data
+from pu_core.workspace.saved_spec import on_new_data, read_spec
 
 _LISTS = "A list of IDs, or a table of rows with the same columns; for images, a folder or ZIP."
 # Each purpose's title, its uploader's label, and what it is for.
 _WORDS = {
     Purpose.POSITIVES: ("Known positives", "The known positives", _LISTS),
+    Purpose.EVENTS: (
+        "Events",
+        "A related table",
+        "Transactions, visits or the like, with an ID and a date in each row. They are summarised as "
+        "features. A table with one row for each ID is simply joined.",
+    ),
     Purpose.NEGATIVES: (
         "Negatives",
         "The confirmed negatives",
@@ -49,17 +57,16 @@ _WORDS = {
 
 def show(dataset: StoredDataset, build: Build) -> None:
     needed = build.label is None or build.is_label_guessed or build.is_one_folder
-    title = (
-        "Add a second file: known positives, negatives, loyal customers, links, exclusions or saved settings"
-    )
+    title = "Add a second file: known positives, events, negatives, links, exclusions and more"
+    database_form.start_at(build.definition.source.query)
     with st.expander(title, needed):
-        usual = PATH if st.session_state.get("uses_paths") else UPLOAD
+        usual = st.session_state.get("usual_way", UPLOAD)
         way = st.segmented_control(
             "From",
-            [UPLOAD, PATH],
+            WAYS,
             required=True,
             label_visibility="collapsed",
-            **bound("second-way", usual, lambda way: st.session_state.update(uses_paths=way == PATH)),
+            **bound("second-way", usual, lambda way: st.session_state.update(usual_way=way)),
         )
         *tabs, settings = st.tabs([*(words[0] for words in _WORDS.values()), "Saved settings"])
         for tab, purpose in zip(tabs, _WORDS, strict=True):
@@ -78,8 +85,9 @@ def ask(dataset: StoredDataset, purpose: Purpose, way: str = UPLOAD) -> None:
     with plain_errors():
         if not (chosen := ask_list(way, label, key, help)):
             return
-        with st.spinner("Reading…"):
-            for source in session.sources().load_several(chosen.given, chosen.sheet):
+        with reading_progress() as progress:
+            reading = dataset.definition().source.reading
+            for source in session.sources(progress).load_for(purpose, chosen.given, reading, chosen.sheet):
                 dataset.change(partial(DatasetDefinition.attaching, purpose=purpose, source=source))
         empty(key)
         st.rerun()
@@ -143,10 +151,11 @@ def _ask_settings(dataset: StoredDataset, build: Build) -> None:
     if not saved:
         return
     has_edges, earlier = bool(build.definition.attached(Purpose.EDGES)), build.definition.choices
-    spec = on_new_data(saved.getvalue(), saved.name, build.profiles, build.name, has_edges)
-    dataset.choose(
-        lambda choices: replace(Choices.of(spec.data, build.profiles), match_column=choices.match_column)
-    )
+    following = replace(earlier, recipes=read_spec(saved.getvalue(), saved.name).data.related)
+    columns = replace(build, definition=replace(build.definition, choices=following)).profiles
+    spec = on_new_data(saved.getvalue(), saved.name, columns, build.name, has_edges)
+    wanted = Choices.of(spec.data, columns).with_events_of(following)
+    dataset.choose(lambda choices: replace(wanted, match_column=choices.match_column))
     drafts.start_from(dataset, spec)
     tell(
         f"{saved.name} has set the columns here, and the method on Train.",

@@ -9,8 +9,9 @@ import streamlit as st
 
 from pages.components.common.actions import guarded, tell
 from pages.components.common.downloads import offer
+from pages.components.common.keeping import empty
 from pages.components.common.text import plain_errors
-from pages.components.data.file_form import UPLOAD, ask_file, empty
+from pages.components.data.file_form import UPLOAD, ask_file
 from pu_core.data.verdicts import CLEARED, POSITIVE, VERDICTS
 from pu_core.errors import counted
 from pu_core.export.score_file import csv_bytes, excel_bytes

@@ -1,5 +1,7 @@
 """The model: taking it away, and scoring new data with it."""
 
+from dataclasses import replace
+from datetime import date
 from functools import partial
 
 import pandas as pd
@@ -7,9 +9,10 @@ import streamlit as st
 
 from pages.components.common import session
 from pages.components.common.downloads import offer
+from pages.components.common.keeping import once
 from pages.components.common.pictures import show_rows
 from pages.components.common.text import literal, plain_errors, show_warnings
-from pages.components.data.file_form import PATH, UPLOAD, Chosen, ask_list, once, pick_table, show_skipped
+from pages.components.data.file_form import Chosen, ask_events, ask_list, ask_way, pick_table, show_skipped
 from pages.components.use import cut_off_view
 from pu_core.data.definition import Purpose
 from pu_core.data.identity import RowIdentity
@@ -17,11 +20,12 @@ from pu_core.errors import counted
 from pu_core.explain.reasons import reasons
 from pu_core.export.model_file import read_model
 from pu_core.export.onnx_folder import USAGE, export_onnx
+from pu_core.export.related import reading_for, recipes_of, with_related
 from pu_core.export.score_file import best_first, csv_bytes, with_columns
 from pu_core.export.scoring import score_rows, without_loyal
 from pu_core.files import file_stem, zipped
 from pu_core.io.images.pictures import PICTURE
-from pu_core.io.tables.formats import NO_HEADER
+from pu_core.io.tables.options import NO_HEADER, ReadOptions
 from pu_core.io.tables.reader import Table
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
@@ -41,13 +45,16 @@ def take_away(results: Results, stem: str) -> None:
     model, file = results.model, f"{stem}.pumodel"
     needs = f"{counted(len(model.columns), 'column')}, by name"
     data = "new.csv"
-    rows = 'pd.read_csv("new.csv")'
+    rows = 'pd.read_csv("new.csv", index_col=False)'
     if model.preprocessor.input_noun == "image":
         needs, data, rows = "images of any size", "new-images", 'pu_core.read_images("new-images")'
     if model.needs_edges:
         needs = f"{needs}, and **the edges** among the new rows"
         data = f"{data} --edges edges.csv"
         rows = f'{rows}, pd.read_csv("edges.csv")'
+    if recipes_of(model):
+        needs = "the rows, **their events** and a cut-off"
+        data += " --events events.csv" * len(recipes_of(model)) + f" --cutoff {date.today()}"
     for encoder in model.preprocessor.encoders()[:1]:
         needs += f", and the encoder {literal(encoder.name)}"
     st.markdown(f"One file holds the model and its preprocessing. It needs {needs}.")
@@ -62,6 +69,8 @@ def take_away(results: Results, stem: str) -> None:
         )
     terminal, python, onnx = st.tabs(["In a terminal", "In Python", "Without PU Studio (ONNX)"])
     terminal.code(f"pu-studio score {file} {data} --out scores.csv", "bash", wrap_lines=True)
+    for tab in (python, onnx) if recipes_of(model) else ():
+        tab.caption("Here the rows must have the summaries of their events already, as columns.")
     python.code(_SNIPPET.format(file=file, rows=rows), "python", wrap_lines=True)
     edition = (results.run.id, model.threshold)
     with onnx, plain_errors():
@@ -89,21 +98,31 @@ def score_new_data(results: Results | None) -> None:
     if saved:
         model = once("model", saved.file_id, partial(read_model, saved.getvalue(), saved.name))
         session.allowlist().check_folders(encoder.name for encoder in model.preprocessor.encoders())
-    source = st.segmented_control(
-        "Source", [UPLOAD, PATH], default=UPLOAD, required=True, label_visibility="collapsed"
-    )
+    source = ask_way()
     edges = (
         ask_list(source, "The edges among the new rows", "scoring-edges", "Two columns of IDs.")
         if model and model.needs_edges
         else None
     )
-    table = pick_table(source, "scoring", model.id_column if model else None)
+    table = pick_table(source, "scoring", model)
+    events = ask_events(source, "scoring") if model and recipes_of(model) else (None, None)
     if table and model is None:
         st.info("Now choose a saved model above, or train one.")
     elif table and model:
         for notice in model.download_notices():
             st.info(literal(notice), icon=":material/cloud_download:")
+        request = (model, id(table), events)
+        table = once("related", request, partial(_with_events, model, table, *events), "Summarising…")[1]
         _scores(model, table, edges, f"{saved.name} flags" if saved else "This run's model flags", results)
+
+
+def _with_events(
+    model: Model, table: Table, events: Chosen | None, cutoff: str | None
+) -> tuple[Table, Table]:
+    """The table as it is, whose id stays its own while it is held, and with the model's summaries."""
+    related = events.as_related(reading_for(model, ReadOptions())) if events else []
+    cells, reports = with_related(model, table.cells, related, cutoff)
+    return table, replace(table, cells=cells, notes=(*table.notes, *reports))
 
 
 def _scores(model: Model, table: Table, edges: Chosen | None, by: str, results: Results | None) -> None:

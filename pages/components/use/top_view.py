@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from pages.components.common import address
+from pages.components.common.keeping import once
 from pages.components.common.pictures import show_rows
-from pages.components.data.file_form import once
 from pages.components.review import batches, progress_view
 from pu_core.data.verdicts import VERDICTS
 from pu_core.export.score_file import with_columns

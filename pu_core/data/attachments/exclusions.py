@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import Matches, NoMatch, match_ids, need_table
+from pu_core.data.attachments.id_lists import Matches, NoMatch, match_ids, need_table, rejoined
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.images.pictures import holds_pictures
@@ -87,13 +87,14 @@ class ExclusionFilter:
     def rows(self, names: pd.Series) -> np.ndarray:
         """Mark the excluded among one batch's IDs or places."""
         need_table(self.listed)
-        wanted = column_headed(self.listed, str(names.name))
+        listed = rejoined(self.listed, [names])
+        wanted = column_headed(listed, str(names.name))
         is_id = not pd.api.types.is_numeric_dtype(names)
-        if wanted is None and not (is_id and self.listed.cells.shape[1] == 1):
+        if wanted is None and not (is_id and listed.cells.shape[1] == 1):
             raise InputError(
                 f"{self.listed.name} has no column {listing([names.name])}. Give that heading to the column "
                 "that names the rows to exclude."
             )
-        rows = places_of(names, self.listed.cells.iloc[:, 0] if wanted is None else wanted) >= 0
+        rows = places_of(names, listed.cells.iloc[:, 0] if wanted is None else wanted) >= 0
         self.matched += int(rows.sum())
         return rows

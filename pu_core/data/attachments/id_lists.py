@@ -1,6 +1,7 @@
 """A file that lists rows of a table by their IDs."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from pu_core.io.tables.reader import Table
 
 _SAMPLED_IDS = 200
 _TOP_ROWS = 5000
+_SEPARATOR = r"[,;|\t]"
 
 
 class NoMatch(InputError):
@@ -33,6 +35,7 @@ class Matches:
 def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matches:
     """Find the rows that a file lists. It was read with NO_HEADER, but may have one, and other columns."""
     need_table(listed)
+    listed = rejoined(listed, (cells[name] for name in ([id_column] if id_column else cells.columns[:10])))
     ours, theirs = _likeliest_columns(cells, listed, id_column)
     wanted = listed.cells[theirs][listed.cells[theirs] != ""]
     places = places_of(wanted, cells[ours]) if ours else np.array([-1])
@@ -68,6 +71,21 @@ def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matc
 def need_table(listed: Table) -> None:
     if holds_pictures(listed.cells):
         raise InputError(f"{listed.name} holds images, but a list is needed here. Give a CSV or Excel file.")
+
+
+def rejoined(listed: Table, candidates: Iterable[pd.Series]) -> Table:
+    """A list of IDs that hold a separator, as KN0;100; does, was split at it. Put those together again."""
+    for ids in candidates:
+        if ids.dtype == "str" and ids.head(_SAMPLED_IDS).str.contains(_SEPARATOR).mean() > 0.5:
+            lines = pd.Series(map(",".join, listed.cells.to_numpy().tolist()), listed.cells.index, "str")
+            places = places_of(_without_separators(lines), _without_separators(ids))
+            if (places >= 0).any():
+                return replace(listed, cells=lines.mask(places >= 0, ids.to_numpy()[places]).to_frame("ID"))
+    return listed
+
+
+def _without_separators(ids: pd.Series) -> pd.Series:
+    return ids.str.replace(f" *{_SEPARATOR}+ *", ",", regex=True).str.strip(",")
 
 
 def _headings(wanted: pd.Series, matched: np.ndarray) -> np.ndarray:

@@ -17,9 +17,9 @@ from pu_core.io.images.image_sets import FILE, FOLDER
 from pu_core.io.images.pictures import PICTURE, holds_pictures
 from pu_core.io.sources import need_images
 from pu_core.io.tables.cells import YES
-from pu_core.io.tables.formats import NO_HEADER
 from pu_core.io.tables.ids import places_of
 from pu_core.io.tables.names import match_columns
+from pu_core.io.tables.options import NO_HEADER
 from pu_core.io.tables.reader import Table
 
 POSITIVE_FOLDER = "positive"

@@ -7,11 +7,14 @@ from pu_core.data.columns import DATE, NUMBER, kind_of
 from pu_core.data.spec import DataSpec
 from pu_core.data.splitter import Splitter
 from pu_core.errors import counted, listing
-from pu_core.io.tables.cells import YES
+from pu_core.io.tables.cells import YES, limits_in
+
+_FEWEST_VALUES = 10
+_FAR = 10  # times the span of the other values
 
 
 def code_warnings(cells: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
-    numbers = (name for name, kind in kinds.items() if kind == NUMBER)
+    numbers = (name for name, kind in kinds.items() if kind == NUMBER and cells[name].dtype != float)
     padded = [
         name for name in numbers if cells[name].head(5000).astype("str").str.fullmatch(r"0\d{2,}").any()
     ]
@@ -20,6 +23,36 @@ def code_warnings(cells: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
         "it as a category."
         for name in padded
     ]
+
+
+def number_warnings(cells: pd.DataFrame, typed: pd.DataFrame) -> list[str]:
+    """Of cells that give only a limit, and of values that may be codes for a missing one."""
+    warnings = []
+    for name in typed.select_dtypes(float):
+        if cells[name].dtype == float:  # a summary of events
+            continue
+        if len(limits := limits_in(cells[name])):
+            warnings.append(
+                f"In {listing([name])}, {counted(len(limits), 'cell')} such as {listing(limits[:1])} gave "
+                "only a limit, and counted as that number."
+            )
+        if far := _far_and_repeated(typed[name]):
+            warnings.append(
+                f"In {listing([name])}, {listing(far)} lies far from all other values, and repeats. If it "
+                "stands for a missing value, say so (--missing)."
+            )
+    return warnings
+
+
+def _far_and_repeated(numbers: pd.Series) -> list[str]:
+    ends = [end for end in (numbers.min(), numbers.max()) if (numbers == end).sum() > 2]
+    far = []
+    for end in ends:
+        others = numbers[numbers != end]
+        low, high = others.min(), others.max()
+        if end and max(low - end, end - high) > _FAR * (high - low) and others.nunique() >= _FEWEST_VALUES:
+            far.append(f"{end:.15g}")
+    return far
 
 
 def time_warnings(cells: pd.DataFrame, spec: DataSpec, splitter: Splitter, labeled: np.ndarray) -> list[str]:

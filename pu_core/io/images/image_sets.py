@@ -6,10 +6,12 @@ Nothing is ever unpacked to disk, and no original is opened for writing.
 import io
 import os
 import posixpath
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -41,6 +43,7 @@ MAX_UNPACKED_BYTES = 32 * 1024**3
 MAX_FILE_BYTES = 1024**3
 MAX_ARRAY_BYTES = 4 * 1024**3
 
+_UTF8_FLAG = 0x800
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 
 Files = dict[str, Callable[[], IO[bytes]]]  # a way to open each file, by its path with forward slashes
@@ -77,11 +80,20 @@ def from_zip(file: IO[bytes], name: str) -> Table:
                 raise InputError("damaged or encrypted in the ZIP") from error
 
         members = [member for member in archive.infolist() if not member.is_dir()]
-        return from_files({m.filename.replace("\\", "/"): partial(unpack, m) for m in members}, name)
+        return from_files({_path_of(member): partial(unpack, member) for member in members}, name)
+
+
+def _path_of(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8, with accents apart, and does not set the flag that says so."""
+    path = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            path = unicodedata.normalize("NFC", path.encode("cp437").decode())
+    return path.replace("\\", "/")
 
 
 def from_files(files: Files, name: str) -> Table:
-    """Each image with the folder that it is in or, if a CSV file among them lists them, with its row."""
+    """Each image with the folder that it is in or, if a CSV file lists most of them, with its row."""
     files = {path: files[path] for path in sorted(files) if not any(map(_hidden, path.split("/")))}
     images = [path for path in files if is_image_name(path)]
     if not images:
@@ -92,8 +104,11 @@ def from_files(files: Files, name: str) -> Table:
                 manifest = read_table(file.read(), path)
         except (InputError, OSError):
             continue  # it is reported below, with the other files that are no images
-        if manifest_column(manifest.cells):
-            return replace(_listed_in(manifest, files, posixpath.dirname(path)), name=name)
+        if (column := manifest_column(manifest.cells)) and 2 * len(manifest.cells) > len(images):
+            table = _listed_in(manifest, files, posixpath.dirname(path))
+            named = {_base_name(each) for each in manifest.cells[column]}
+            unlisted = [f"{each}: not listed in {path}" for each in images if _base_name(each) not in named]
+            return replace(table, name=name, skipped=(*table.skipped, *unlisted))
 
     # A ZIP usually wraps everything in one folder, which is no class.
     depth = len(os.path.commonprefix([path.split("/")[:-1] for path in images]))  # noqa: RUF071
@@ -103,6 +118,10 @@ def from_files(files: Files, name: str) -> Table:
     )
     others = [f"{path}: not an image file" for path in files if not is_image_name(path)]
     return replace(table, skipped=(*table.skipped, *others))
+
+
+def _base_name(path: str) -> str:
+    return posixpath.basename(path.replace("\\", "/")).lower()
 
 
 def manifest_column(cells: pd.DataFrame) -> str | None:
@@ -122,11 +141,11 @@ def from_manifest(manifest: Table, folder: Path, allowlist: PathAllowlist) -> Ta
 def _listed_in(manifest: Table, files: Files, folder: str) -> Table:
     by_base: dict[str, list[str]] = {}
     for path in files:
-        by_base.setdefault(posixpath.basename(path).lower(), []).append(path)
+        by_base.setdefault(_base_name(path), []).append(path)
 
     def find(listed: str) -> IO[bytes]:
         path = posixpath.normpath(posixpath.join(folder, listed.replace("\\", "/")))
-        alike = [path] if path in files else by_base.get(posixpath.basename(path).lower(), [])
+        alike = [path] if path in files else by_base.get(_base_name(path), [])
         if len(alike) != 1:
             raise InputError("more than one file has this name" if alike else "not found")
         return files[alike[0]]()

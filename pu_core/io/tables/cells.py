@@ -19,7 +19,10 @@ NO = ("0", "false", "no", "n")
 _SPACES = re.compile("[ \t\u00a0\u202f\u2009]+")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _WHOLE = re.compile(r"^(-?)0*([0-9]+)(?:[.,]0{1,2})?$")
-_UNITS = re.compile(" ?(?:us\\$|r\\$|[$€£¥₹%]|usd|eur|gbp|chf) ?")
+_SIGNS = re.compile(" ?(?:us\\$|r\\$|[$¢£¥\u20a0-\u20c0%]|usd|eur|gbp|chf) ?")  # of currencies, and percent
+# A short word after any number, as in 12 kr, or before one with decimals, as in kr. 12,50.
+_UNIT = re.compile(r"(?<=[\d)-]) ([^\W\d_]{1,3})\.?$|^([^\W\d_]{1,3})\.? (?=-?[\d.,' ]+[.,]\d\d$)")
+_LIMIT = re.compile("^(?:[<>]=?|[≤≥]) ?")  # a laboratory's "<0.712"
 _NEGATIVE = re.compile(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$")
 _SPACED = re.compile("[+-]?\\d{1,3}(?:[ '\u2019]\\d{3})+(?:[.,]\\d*)?")
 _PLAIN = {mark: rf"[+-]?(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eE][+-]?\d+)?" for mark in ".,"}
@@ -29,6 +32,7 @@ _BY_DECIMAL_MARK = {
 }
 _EVIDENCE_VALUES = 5000
 _MANY_VALUES = 200
+_MEASURED_VALUES = 10  # fewer distinct numbers with a unit or a limit are the names of classes
 
 
 def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
@@ -71,9 +75,17 @@ def as_key(value: object) -> str:
 
 
 def _bare(text: str) -> str:
-    """Drop currency, percent signs and spaces between thousands, and put a minus first."""
-    text = _NEGATIVE.sub(r"-\1\2", _UNITS.sub("", text.replace("\u2212", "-")))
-    return re.sub("[ '\u2019]", "", text) if _SPACED.fullmatch(text) else text
+    """Drop currency, units, limits and spaces between thousands, and put a minus first."""
+    amount = _UNIT.sub("", _SIGNS.sub("", text.replace("\u2212", "-")))
+    if amount == "-" and text != "-":  # the accountants' zero
+        return "0"
+    amount = _NEGATIVE.sub(r"-\1\2", _LIMIT.sub("", amount))
+    return re.sub("[ '\u2019]", "", amount) if _SPACED.fullmatch(amount) else amount
+
+
+def limits_in(column: pd.Series) -> pd.Series:
+    """The cells that give only a limit, such as <0.712. They count as that number."""
+    return column[column.astype("str").str.match("(?:[<>]=?|[≤≥]) ?[-.,0-9]+$")]
 
 
 def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
@@ -83,6 +95,10 @@ def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
     (({','}, '1,234'), (set(), '1,234'))
     """
     values = distinct_cells(column)[1]
+    if values.str.fullmatch(r"-?\d*\.?\d*").all():  # the usual case, in bulk
+        pointed = values[values.str.contains(r"\d\.|\.\d")]
+        either = pointed[pointed.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}")]
+        return {"."} if len(either) < len(pointed) else set(), either[0] if len(either) else None
     marked = values.str.contains("[.,]")
     samples = (values[: _EVIDENCE_VALUES // 10].tolist(), values[marked][:_EVIDENCE_VALUES].tolist())
     first, texts = ([_bare(text) for text in map(tidy, each) if text not in MISSING] for each in samples)
@@ -143,9 +159,21 @@ def holds_numbers(column: pd.Series, numbers: np.ndarray) -> bool:
     if pd.api.types.is_numeric_dtype(column):
         return True
     good = numbers[~np.isnan(numbers)]
+    if len(good) and _are_classes(column[~np.isnan(numbers)]):
+        return False
     if len(good) == 0 or len(bad := unreadable(column, numbers)) == 0:
         return len(good) > 0
     if np.isin(good, (0, 1)).mean() > 0.5 and as_keys(column).isin(YES[1:] + NO[1:]).sum() > len(good) / 2:
         return False  # yes, no and maybe are categories
     few_cells = len(good) > len(bad) and len(bad) <= max(1, 0.02 * len(good))
     return few_cells or len(pd.unique(good)) >= 10 * bad.nunique()
+
+
+def _are_classes(readable: pd.Series) -> bool:
+    """Whether cells such as ">3" or "36 mo" name a few classes, or their units differ."""
+    values = distinct_cells(readable)[1][:_EVIDENCE_VALUES]
+    texts = list(map(tidy, values[values.str.contains("[ <>≤≥]")].tolist()))
+    units = [unit[1] or unit[2] for text in texts if (unit := _UNIT.search(_SIGNS.sub("", text)))]
+    limits = sum(bool(_LIMIT.match(text)) for text in texts)
+    is_few = len(values) - 1 - limits < _MEASURED_VALUES
+    return len(set(units)) > 1 or (is_few and len(units) + limits > 0)

@@ -11,10 +11,12 @@ from pu_core.io.tables.cells import NO, YES, as_key, as_keys, as_numbers
 FOOTER_ROWS = 20
 _TOTALS = r"(?:grand |overall |sub-?)?totals?|(?:zwischen|gesamt)?summe|gesamt(?:ergebnis)?|totale|totaal"
 _IN_A_PHRASE = rf"(?i:(?:{_TOTALS})(?:[: (].*)?|.* (?:sub-?)?total:?)"
+_SURELY = rf"(?i:(?:{_TOTALS})(?: ?[:(].*)?)"  # "Total Energies" is a customer
 _ALONE = rf"(?i)(?:{_TOTALS}|sum|average|mean):?"  # mid-table, the last three may be a category
 _BRACKETED = r"[(\[].*[)\]]"
 _FEWEST_SUMMED = 10
 _SUMMED_COLUMNS = 50
+_SUMMARY_ROWS = 5
 
 
 def without_units(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -33,30 +35,51 @@ def without_units(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 
 def without_subtotals(cells: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:
-    """Drop rows anywhere that are named like totals, and lack a cell that every other row has."""
-    named = np.zeros(len(cells), dtype=bool)
-    for _, column in cells.iloc[:, :2].items():
-        named |= column.str.fullmatch(_IN_A_PHRASE).to_numpy()
+    """Drop rows anywhere that are named like totals, and lack a cell that every other row has.
+
+    If the name has other words too, the row must lack two such cells, or hold the sum of those above it.
+    """
+    named = _named_like(cells, _IN_A_PHRASE)
     if not named.any() or 2 * named.sum() > len(cells):
         return cells
     blank = (cells == "").to_numpy()
-    totals = named & blank[:, ~blank[~named].any(axis=0)].any(axis=1)
+    lacking = blank[:, ~blank[~named].any(axis=0)].sum(axis=1)
+    totals, start = named & (lacking > np.where(_named_like(cells, _SURELY), 0, 1)), 0
+    for place in np.flatnonzero(named & (lacking > 0)).tolist():
+        totals[place] |= _holds_a_sum(cells.iloc[start : place + 1], fewest=2)
+        start = place + 1 if totals[place] else start
     skipped += [first or second for first, second in cells[totals].iloc[:, :2].to_numpy()]
     return cells[~totals]
+
+
+def _named_like(cells: pd.DataFrame, pattern: str) -> np.ndarray:
+    return np.any(
+        [column.str.fullmatch(pattern).to_numpy() for _, column in cells.iloc[:, :2].items()], axis=0
+    )
 
 
 def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop totals at the end with any short rows below them, and lone footnotes."""
     usually_filled, end = (cells.tail(1000) != "").sum(axis=1).median(), len(cells)
+    body, passed = cells.iloc[:-_SUMMARY_ROWS].tail(1000), 0
+    always = (body != "").all() & (len(body) >= _FEWEST_SUMMED)  # the columns that every case fills
     for place in range(end - 1, max(0, end - 1 - FOOTER_ROWS), -1):
         row = cells.iloc[place]
         filled = row[row != ""]
         once = (cells[filled.index[0]] == filled.iloc[0]).sum() == 1
         named = once and filled.head(1).str.fullmatch(_ALONE).all()
         lone_text = len(filled) == 1 and (" " in row.iloc[0] or row.iloc[0] == "```") and usually_filled > 2
-        if named or (lone_text and end == place + 1) or _holds_a_sum(cells.iloc[: place + 1]):
-            end = place
-        elif len(filled) > 2 or usually_filled <= 2:
+        is_next = end == place + 1
+        above = cells.iloc[: place + 1]
+        if (
+            (named and not passed)
+            or ((lone_text or _is_summary(row, always)) and is_next)
+            or _holds_a_sum(above)
+        ):
+            end, passed = place, 0
+        elif passed or len(filled) > 2 or usually_filled <= 2:
+            passed += 1  # a full row, which is no case only if it stands below a sum
+        if passed == _SUMMARY_ROWS:
             break
     if end < len(cells):
         firsts = [next(filter(None, row)) for row in cells.iloc[end:].to_numpy()]
@@ -64,13 +87,22 @@ def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return cells.iloc[:end]
 
 
-def _holds_a_sum(cells: pd.DataFrame) -> bool:
+def _is_summary(row: pd.Series, always: pd.Series) -> bool:
+    """Whether it is a word and some numbers, and lacks most of what every case has."""
+    first, *others = row[row != ""]
+    is_worded = not re.search(r"\d", first) and bool(others)
+    is_hollow = (row[always] == "").sum() >= max(2, always.sum() / 2)
+    return is_worded and is_hollow and not np.isnan(as_numbers(pd.Series(others, dtype="str"))).any()
+
+
+def _holds_a_sum(cells: pd.DataFrame, fewest: int = _FEWEST_SUMMED) -> bool:
     """Whether a cell of the last row is the sum of those above it, whatever the row is called."""
+    factor = 2 if fewest == _FEWEST_SUMMED else 1
     for _, column in cells.iloc[:, :_SUMMED_COLUMNS].items():
         *before, last = as_numbers(column.tail(50))
-        if last > 2 * np.nan_to_num(before).max():  # a quick look spares reading the whole column
+        if last > factor * np.nan_to_num(before).max(initial=0):  # a quick look spares reading it all
             above = np.nan_to_num(as_numbers(column)[:-1])
-            many = np.count_nonzero(above) >= _FEWEST_SUMMED
-            if many and last > 2 * above.max() and np.isclose(last, above.sum(), rtol=1e-3):
+            many = np.count_nonzero(above) >= fewest
+            if many and last > factor * above.max() and np.isclose(last, above.sum(), rtol=1e-3):
                 return True
     return False

@@ -1,18 +1,22 @@
 """Writing numbers and dates plainly, while the other columns are at hand to say how the file spells them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.cells import as_numbers, decimal_evidence, holds_numbers, unreadable
-from pu_core.io.tables.dates import as_dates, holds_dates, proven_orders
-from pu_core.io.tables.formats import ReadOptions
+from pu_core.io.tables.cells import as_key, as_keys, as_numbers, decimal_evidence, holds_numbers, unreadable
+from pu_core.io.tables.dates import DAY_FIRST, MONTH_FIRST, as_dates, holds_dates, proven_orders
 from pu_core.io.tables.ids import is_named_id
 from pu_core.io.tables.names import match_columns
+from pu_core.io.tables.options import ReadOptions, Spellings
 
 _TELLING_VALUES = 5
+_PLAIN_DATE = r"(?:\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?)?"
+# What a cell such as 1.200 would have meant in a column. Where nothing shows that, its decimal mark is kept.
+_THOUSANDS, _THREE_DECIMALS = "thousands", "three decimals"
 
 
 @dataclass
@@ -23,14 +27,18 @@ class Normaliser:
     reading: ReadOptions
     _marks: dict[str, str] = field(default_factory=dict)
     _orders: set[str] = field(default_factory=set)
+    _spellings: dict[str, str] = field(default_factory=dict)
     _examples: dict[str, dict[str, str]] = field(default_factory=dict)
 
-    def normalise(self, cells: pd.DataFrame) -> pd.DataFrame:
+    def normalise(self, cells: pd.DataFrame, typed_numbers: Collection[str] = ()) -> pd.DataFrame:
+        """The columns in `typed_numbers` held real numbers, whose spelling is beyond doubt."""
         given = match_columns([self.reading.id] if self.reading.id else [], cells).values()
         others = cells.drop(columns=[name for name in cells if name in given or is_named_id(name)])
+        blanked = self._without_missing_codes(others)
+        others = others.assign(**blanked).drop(columns=list(typed_numbers), errors="ignore")
         dated = [name for name in others if holds_dates(others[name])]
         changed = {"dates": self._dates(others[dated]), "numbers": self._numbers(others.drop(columns=dated))}
-        cells = cells.copy(deep=False)
+        cells = cells.assign(**blanked)
         for noun, columns in changed.items():
             for name, plain in columns.items():
                 if name not in self._examples.get(noun, {}):
@@ -44,6 +52,19 @@ class Normaliser:
             for noun, examples in self._examples.items()
         ]
 
+    def spellings(self) -> Spellings:
+        return tuple(self._spellings.items())
+
+    def _earlier(self, cells: pd.DataFrame) -> dict[str, str]:
+        """How an earlier table spelled each of these columns."""
+        earlier = dict(self.reading.spellings)
+        return {column: earlier[name] for name, column in match_columns(earlier, cells).items()}
+
+    def _without_missing_codes(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
+        codes = list(map(as_key, self.reading.missing))
+        coded = {name: as_keys(column).isin(codes) for name, column in cells.items()} if codes else {}
+        return {name: cells[name].mask(marks, "") for name, marks in coded.items() if marks.any()}
+
     def _keep_example(self, noun: str, name: str, column: pd.Series, plain: pd.Series) -> None:
         changed = plain[(plain != column) & (plain != "")].head(1000)
         if len(changed):
@@ -51,11 +72,16 @@ class Normaliser:
             self._examples.setdefault(noun, {})[name] = f"{listing([column[row]])} is {plain[row]}"
 
     def _dates(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
-        self._orders.update(*(proven_orders(column) for _, column in cells.items()))
-        order = self.reading.dates or (next(iter(self._orders)) if len(self._orders) == 1 else None)
-        respelled = {}
-        for name, column in cells.items():
+        unusual = [name for name, column in cells.items() if not column.str.fullmatch(_PLAIN_DATE).all()]
+        proven = {name: proven_orders(cells[name]) for name in unusual}
+        self._orders.update(*proven.values())
+        in_file = self.reading.dates or (next(iter(self._orders)) if len(self._orders) == 1 else None)
+        earlier, respelled = self._earlier(cells), {}
+        for name, column in cells[unusual].items():
+            order = in_file or (earlier[name] if earlier.get(name) in (DAY_FIRST, MONTH_FIRST) else None)
             dates = as_dates(column, order)
+            if order := next(iter(proven[name]), order):
+                self._spellings[name] = order
             places, distinct = pd.factorize(dates, use_na_sentinel=False)
             texts = pd.Series(np.datetime_as_string(distinct), dtype="str").str.replace("T", " ")
             plain = pd.Series(texts.str.removesuffix(" 00:00:00").array.take(places), column.index)
@@ -63,19 +89,19 @@ class Normaliser:
         return respelled
 
     def _numbers(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
-        marked = [
-            n
-            for n in cells
-            if n not in self._marks and pd.Series(cells[n].unique()).str.contains(r"\d[.,]|[.,]\d").any()
-        ]
+        unsettled = (name for name in cells if name not in self._marks)
+        marked = [name for name in unsettled if cells[name].str.contains(r"\d[.,]|[.,]\d").any()]
         evidence = {name: decimal_evidence(cells[name]) for name in marked}
         # Where a format has real numbers, one column's text says nothing about another's.
         in_file = set().union(*(proven for proven, _ in evidence.values() if self.separator))
+        earlier = self._earlier(cells)
         for name, (proven, doubtful) in evidence.items():
-            if mark := next(iter(proven), doubtful and self.reading.decimal):
+            mark = next(iter(proven), doubtful and self.reading.decimal)
+            if doubtful and not mark:
+                mark = self._likely_mark(in_file, cells[name], doubtful, earlier.get(name))
+            if mark:
                 self._marks[name] = mark
-            elif doubtful:
-                self._marks[name] = self._likely_mark(in_file, cells[name], doubtful)
+                self._spellings[name] = _spelling(cells[name], mark, doubtful)
         respelled = {}
         for name, mark in self._marks.items():
             if name not in cells or (mark == "." and not cells[name].str.contains(",", regex=False).any()):
@@ -88,11 +114,17 @@ class Normaliser:
                 respelled[name] = plain.fillna(unreadable(column, numbers) + " (?)").fillna("")
         return respelled
 
-    def _likely_mark(self, in_file: set[str], column: pd.Series, cell: str) -> str:
+    def _likely_mark(self, in_file: set[str], column: pd.Series, cell: str, earlier: str | None) -> str:
+        if earlier in (_THOUSANDS, _THREE_DECIMALS):
+            return "." if ("." in cell) == (earlier == _THREE_DECIMALS) else ","
+        if earlier == "," and "." in cell:
+            return ","
         if len(in_file) == 1:
             return next(iter(in_file))
         if self.separator == ";" and "," in cell:
             return ","
+        if earlier in (".", ","):
+            return earlier
         usual = self.separator == "," or (self.separator != ";" and "." in cell)
         if usual and not ("." in cell and _may_group_thousands(column)):
             return "."
@@ -100,6 +132,12 @@ class Normaliser:
             f"In the column {listing([column.name])}, {listing([cell])} could be a whole number or a "
             "decimal. Say which decimal mark the file uses (--decimal)."
         )
+
+
+def _spelling(column: pd.Series, mark: str, doubtful: str | None) -> str:
+    if column.str.contains(rf"[{mark}]\d{{3}}").any():
+        return _THREE_DECIMALS
+    return _THOUSANDS if doubtful else mark
 
 
 def _may_group_thousands(column: pd.Series) -> bool:

@@ -1,18 +1,21 @@
 """The one reader: a file, as people save it, to a table of text cells."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.tables.formats import NO_HEADER, Grid, ReadOptions, open_grid
+from pu_core.io.tables.formats import open_grid
+from pu_core.io.tables.grid import Grid, check_size
 from pu_core.io.tables.non_data_rows import FOOTER_ROWS, without_footer, without_subtotals, without_units
 from pu_core.io.tables.normaliser import Normaliser
+from pu_core.io.tables.options import ReadOptions, Spellings
+from pu_core.io.tables.parquet import folder_grid, partitions
 
 
 @dataclass(frozen=True)
@@ -28,63 +31,112 @@ class Table:
     skipped: tuple[str, ...] = ()  # in an image set, each file that was left out, and why
     sheets: tuple[str, ...] = ()
     originals: pd.DataFrame | None = None  # for each image that came as a file, its format and size
+    spellings: Spellings = ()
+    codes: tuple[str, ...] = ()  # the columns of digits that a schema declares as text
+
+    def as_list(self) -> "Table":
+        """As if it had been read with NO_HEADER."""
+        header = pd.DataFrame([self.cells.columns], columns=self.cells.columns, dtype="str")
+        return replace(self, cells=pd.concat([header, self.cells], ignore_index=True))
 
 
-def read_file(path: Path, **reading: Any) -> Table:
-    with _opened(path) as file:
-        return _whole(file, path.name, ReadOptions(**reading))
+Progress = Callable[[int], None]  # it is told how many rows have been read
 
 
-def read_table(content: bytes, name: str, **reading: Any) -> Table:
+def read_file(path: Path, progress: Progress | None = None, **reading: Any) -> Table:
+    """A file, or a folder of Parquet files."""
+    options, notes = ReadOptions(**reading), list[str]()
+    with _opened(path, options, notes, whole=True) as grid:
+        return whole_table(grid, path.name, options, notes, progress)
+
+
+def read_table(content: bytes, name: str, progress: Progress | None = None, **reading: Any) -> Table:
     """Read a file's bytes. `reading` holds fields of `ReadOptions`."""
-    return _whole(io.BytesIO(content), name, ReadOptions(**reading))
+    options, notes = ReadOptions(**reading), list[str]()
+    return whole_table(
+        open_grid(io.BytesIO(content), name, options, notes, True), name, options, notes, progress
+    )
 
 
 def read_batches(path: Path, notes: list[str], **reading: Any) -> Iterator[pd.DataFrame]:
     """A table of any length, in parts, indexed as in `Table`. `notes` is complete after the last."""
     options = ReadOptions(**reading)
-    with _opened(path) as file:
-        grid = open_grid(file, path.name, options, notes, whole=False)
-        normaliser = Normaliser(grid.separator, options)
-        for cells in _data_rows(grid, path.name, options, notes, whole=False):
-            yield normaliser.normalise(cells)
+    with _opened(path, options, notes, whole=False) as grid:
+        yield from in_batches(grid, path.name, options, notes)
+
+
+def in_batches(grid: Grid, name: str, reading: ReadOptions, notes: list[str]) -> Iterator[pd.DataFrame]:
+    normaliser = Normaliser(grid.separator, reading)
+    for cells in _data_rows(grid, name, reading, notes, whole=False):
+        yield normaliser.normalise(cells, _named(cells, grid.number_columns - grid.text_columns))
     notes += normaliser.notes()
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
+def _opened(path: Path, reading: ReadOptions, notes: list[str], whole: bool) -> Iterator[Grid]:
     try:
-        if not path.expanduser().is_file():
+        files = partitions(path.expanduser())
+        if not (files or path.expanduser().is_file()):
             raise InputError(f"There is no file at {path}. Check the path; it must name a table or images.")
-        file = path.expanduser().open("rb")
+        file = io.BytesIO() if files else path.expanduser().open("rb")
     except (OSError, RuntimeError) as error:
         raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
     with file:
-        yield file
+        yield folder_grid(files, whole) if files else open_grid(file, path.name, reading, notes, whole)
 
 
-def _whole(file: IO[bytes], name: str, reading: ReadOptions) -> Table:
-    notes: list[str] = []
-    grid = open_grid(file, name, reading, notes, whole=True)
-    cells = pd.concat(_data_rows(grid, name, reading, notes, whole=True))
+def whole_table(
+    grid: Grid, name: str, reading: ReadOptions, notes: list[str], progress: Progress | None = None
+) -> Table:
+    limited = replace(grid, batches=_within_limits(grid, name, progress))
+    cells = pd.concat(_data_rows(limited, name, reading, notes, whole=True))
+    numbers = _named(cells, grid.number_columns - grid.text_columns)
+    # A file that has every column as text has no types to speak of.
+    texts = _named(cells, grid.text_columns - grid.number_columns) if numbers else []
+    codes = tuple(column for column in texts if _holds_digits(cells[column]))
     used = [
         bool(text.strip()) or (cells[column] != "").any()
         for text, column in zip(grid.header, cells, strict=True)
     ]
     cells, normaliser = cells.loc[:, used], Normaliser(grid.separator, reading)
-    if reading.header_row != NO_HEADER:  # such a file lists IDs, which stay as they are
-        cells = normaliser.normalise(cells)
-    return Table(name, cells, (*notes, *normaliser.notes()), sheets=grid.sheets)
+    if not reading.is_list:
+        cells = normaliser.normalise(cells, numbers)
+    all_notes = (*notes, *normaliser.notes())
+    table = Table(name, cells, all_notes, sheets=grid.sheets, spellings=normaliser.spellings(), codes=codes)
+    return table.as_list() if reading.is_list and grid.has_schema else table
+
+
+def _within_limits(grid: Grid, name: str, progress: Progress | None) -> Iterator[pd.DataFrame]:
+    """A file is measured beforehand, but a query's result shows its size only as it comes."""
+    n_rows = size = 0
+    for batch in grid.batches:
+        n_rows += len(batch)
+        if grid.has_schema:
+            size += sum(int(column.str.len().sum()) for _, column in batch.items())
+        check_size(name, size, n_rows, len(grid.header))
+        if progress:
+            progress(n_rows)
+        yield batch
+
+
+def _named(cells: pd.DataFrame, places: set[int]) -> list[str]:
+    return cells.columns[sorted(places)].tolist()
+
+
+def _holds_digits(column: pd.Series) -> bool:
+    return bool(column.str.fullmatch(r"\d*").all() and (column != "").any())
 
 
 def _column_names(header: pd.Series, name: str, reading: ReadOptions) -> pd.Index:
+    if reading.no_header and not header.any():
+        return pd.Index([str(place + 1) for place in range(len(header))])
     named = header[header != ""]
     numbers = pd.to_numeric(named.str.replace(",", "."), errors="coerce").dropna()
     counting_up = numbers.is_monotonic_increasing and numbers.is_unique and (numbers % 1 == 0).all()
     if 2 * len(numbers) > len(named) and not counting_up and reading.header_row is None:
         raise InputError(
             f"The first row of {name} holds values ({listing(named, most=4)}), not column names. "
-            "Add a header row."
+            "Add a header row, or say that it has none (--no-header)."
         )
     spaced = header.str.replace(r"\s+", " ", regex=True)
     names = pd.Index([text or f"unnamed {place + 1}" for place, text in spaced.items()])
@@ -108,8 +160,9 @@ def _data_rows(
 ) -> Iterator[pd.DataFrame]:
     """The batches under their columns' names, without whatever in them is not data."""
     header = pd.Series(grid.header, dtype="str").str.strip()
-    names, empty, repeats, waiting = _column_names(header, name, reading), 0, 0, None
-    headless, summaries = reading.header_row == NO_HEADER, list[str]()
+    names = _column_names(header, name, replace(reading, header_row=1) if grid.has_schema else reading)
+    empty, repeats, waiting, summaries = 0, 0, None, list[str]()
+    is_plain = grid.has_schema or reading.is_list  # and so without a row of units
     start = 0
     for batch in grid.batches:
         batch.index = pd.RangeIndex(start, start := start + len(batch))
@@ -118,17 +171,17 @@ def _data_rows(
         empty, repeats = empty + len(blank), repeats + len(again)
         batch = (batch.drop(blank.union(again)) if len(blank) + len(again) else batch).set_axis(names, axis=1)
         if waiting is None:
-            waiting = None if batch.empty else batch if headless else without_units(batch, notes)
+            waiting = None if batch.empty else batch if is_plain else without_units(batch, notes)
         elif whole or len(batch) < FOOTER_ROWS:  # a sum shows only beside all the rows above it
             waiting = pd.concat([waiting, batch])
         else:
-            yield without_subtotals(waiting, summaries)
+            yield waiting if grid.has_schema else without_subtotals(waiting, summaries)
             waiting = batch
     if waiting is None:
-        raise InputError(f"{name} has a header but no rows. Give a file with a row for each case.")
+        raise InputError(f"{name} has a header but no rows. Give a table with a row for each case.")
     notes += [f"Skipped {counted(repeats, 'repeat')} of the header."] if repeats else []
     notes += [f"Skipped {counted(empty, 'empty row')}."] if empty else []
-    last = without_subtotals(without_footer(waiting, notes), summaries)
+    last = waiting if grid.has_schema else without_subtotals(without_footer(waiting, notes), summaries)
     if summaries:
         notes.append(
             f"Skipped {counted(len(summaries), 'row')} of totals: {listing(dict.fromkeys(summaries), 3)}."

@@ -1,6 +1,6 @@
 """A data set's table with the files of known positives, loyal rows and negatives joined to it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from pu_core.data.attachments.joining import POSITIVE_FOLDER, in_two_folders, join, with_marks
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.label_columns import holding, label_values, obvious_positive
+from pu_core.data.related.recipe import Recipe
 from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
 from pu_core.errors import InputError
 from pu_core.io.images.image_sets import FOLDER
@@ -40,6 +41,7 @@ class Assembly:
     )
     sampling: str | None = None  # the usual one for those files
     id_column: str | None = None  # in which the files' IDs were found
+    recipes: tuple[Recipe, ...] = ()
 
 
 def assembly_inputs(definition: DatasetDefinition) -> DatasetDefinition:
@@ -49,9 +51,8 @@ def assembly_inputs(definition: DatasetDefinition) -> DatasetDefinition:
         return DatasetDefinition(definition.source)
     label, positive = (None, None) if choices.label == KNOWN else (choices.label, choices.positive)
     positive = positive if definition.attached(Purpose.POSITIVES) else None
-    return DatasetDefinition(
-        definition.source, joined, Choices(label, positive, match_column=choices.match_column)
-    )
+    own = Choices(label, positive, match_column=choices.match_column, unlabeled=choices.unlabeled)
+    return DatasetDefinition(definition.source, joined, own)
 
 
 def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> Assembly:
@@ -61,17 +62,12 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
         return Assembly(table, definition.source.table)
     label: tuple[str, tuple[str, ...] | None] | None = None
     if definition.attached(Purpose.POSITIVES):
-        table = replace(table, cells=_with_own_positives(table.cells, choices))
+        table = replace(table, cells=with_own_positives(table.cells, choices))
         label = (FOLDER, (POSITIVE_FOLDER,)) if holds_pictures(table.cells) else (KNOWN, None)
     contributions, samplings, id_columns = [], [], []
     for attachment in joined:
         read = partial(
-            sources.read,
-            attachment.source,
-            sheet=attachment.source.reading.sheet,
-            decimal=reading.decimal,
-            dates=reading.dates,
-            id=reading.id,
+            sources.read, attachment.source, **asdict(reading.beside(attachment.source.reading.sheet))
         )
         try:
             match_column = choices.match_column and find_column(choices.match_column, table.cells)
@@ -93,7 +89,7 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
     )
 
 
-def _with_own_positives(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:
+def with_own_positives(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:
     """Positives that a column or a folder marks stay known, beside those that files add."""
     is_images = holds_pictures(cells)
     found = match_columns([choices.label or (FOLDER if is_images else KNOWN)], cells.columns)
@@ -102,6 +98,8 @@ def _with_own_positives(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:
         is_one_folder = is_images and len(label_values(cells[label])) == 1
         obvious = None if is_one_folder else obvious_positive(cells[label])
         labeled = holding(cells[label], choices.positive or ([obvious] if obvious else []))
+        if choices.unlabeled:
+            labeled = ~holding(cells[label], [*choices.unlabeled, ""])
     if is_images:
         return in_two_folders(cells, labeled)
     return cells if label is None else with_marks(cells.drop(columns=label), KNOWN, labeled)

@@ -25,6 +25,7 @@ from pu_core.training.cache import Cache
 from pu_core.workspace.content import ContentStore
 from pu_core.workspace.datasets.assembly import Assembly, Contribution, assemble, assembly_inputs
 from pu_core.workspace.datasets.audits import measuring_design
+from pu_core.workspace.datasets.related import Relating
 from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.spec import RunSpec
@@ -50,14 +51,20 @@ class Build:
     @cached_property
     def assembly(self) -> Assembly:
         inputs = assembly_inputs(self.definition)
-        return self.memo(
+        joined = self.memo(
             "assembly", inputs, lambda: assemble(inputs, Sources(self.content), self.source_table)
         )
+        if not self.definition.attached(Purpose.EVENTS):
+            return joined
+        relating = Relating.of(self.definition, joined)
+        return self.memo("related", (inputs, relating), lambda: relating.add_to(joined, self.content))
 
     @cached_property
     def profiles(self) -> dict[str, ColumnProfile]:
-        assembly = self.assembly
-        return self.memo("profiles", assembly.digest, lambda: roles.profile_columns(assembly.table.cells))
+        cells, codes = self.assembly.table.cells, self.definition.source.codes
+        return self.memo(
+            "profiles", (self.assembly.digest, codes), lambda: roles.profile_columns(cells, codes)
+        )
 
     @cached_property
     def label(self) -> str | None:
@@ -70,6 +77,10 @@ class Build:
     def positive(self) -> tuple[str, ...] | None:
         """None if it is obvious."""
         return self.assembly.label[1] if self.assembly.label else self.definition.choices.positive
+
+    @property
+    def unlabeled(self) -> tuple[str, ...]:
+        return () if self.assembly.label else self.definition.choices.unlabeled
 
     @property
     def is_label_guessed(self) -> bool:
@@ -148,6 +159,11 @@ class Build:
             labelling, swaying = (BIASED, (masking.favoured,)) if masking.favoured else (TYPICAL, ())
         return replace(
             spec,
+            unlabeled=self.unlabeled,
+            spellings=self.definition.source.spellings,
+            missing=self.definition.source.reading.missing,
+            related=self.assembly.recipes,
+            cutoff=choices.cutoff if self.assembly.recipes else None,
             labelling=labelling,
             labelling_columns=tuple(filter(None, map(self.column, swaying))) if labelling == BIASED else (),
             table=self.assembly.digest,
@@ -217,7 +233,7 @@ class Build:
             raise InputError("These images are all in one folder. Add your known positives as a second one.")
         if self.is_label_guessed:
             raise InputError(f"Please confirm that {listing([self.label])} marks your known positives.")
-        if self.positive == ():
+        if self.positive == () and not self.unlabeled:
             raise InputError(f"Choose the value of {listing([self.label])} that marks a known positive.")
 
     def _on_columns(self, chosen: dict[str, str]) -> dict[str, str]:

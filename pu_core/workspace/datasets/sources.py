@@ -1,45 +1,100 @@
-"""From a user's files to stored sources, and back to tables."""
+"""From a user's files and queries to stored sources, and back to tables."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pu_core.data.definition import Source
+import pandas as pd
+
+from pu_core.data.definition import DatasetDefinition, Purpose, Source
+from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.images.pictures import holds_pictures, is_image_name
-from pu_core.io.sources import read_path, read_uploads
-from pu_core.io.tables.formats import NO_HEADER, ReadOptions
-from pu_core.io.tables.reader import Table, read_table
+from pu_core.io.sources import Given, given_batches, name_of, read_given
+from pu_core.io.tables.grid import check_events
+from pu_core.io.tables.options import NO_HEADER, ReadOptions
+from pu_core.io.tables.reader import Progress, Table, read_table
 from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.workspace.content import ContentStore
-
-Uploads = list[tuple[str, bytes]]  # each file's name and content
 
 
 @dataclass(frozen=True)
 class Sources:
     content: ContentStore
     allowlist: PathAllowlist = ALL_PATHS
+    progress: Progress | None = None
 
-    def load(self, given: Path | Uploads, reading: ReadOptions) -> Source:
+    def load(self, given: Given, reading: ReadOptions) -> Source:
         """Read and store. A table's file is kept too, so that its reading options can be changed later."""
-        if isinstance(given, Path):
-            table = read_path(given, self.allowlist, **asdict(reading))
-        else:
-            table = read_uploads(given, **asdict(reading))
+        table = read_given(given, self.allowlist, self.progress, **asdict(reading))
         if holds_pictures(table.cells):
             return self.store(table)
-        file = self.allowlist.checked(given).read_bytes() if isinstance(given, Path) else given[0][1]
-        return replace(self.store(table), file=self.content.add_file(file), reading=reading)
+        source = replace(self.store(table), reading=reading)
+        if isinstance(given, Request):
+            return replace(source, query=given.query)
+        if isinstance(given, Path) and (given := self.allowlist.checked(given)).is_dir():
+            return source
+        return replace(
+            source, file=self.content.add_file(given.read_bytes() if isinstance(given, Path) else given[0][1])
+        )
 
-    def load_second(self, given: Path | Uploads, sheet: str | None = None) -> Source:
+    def load_second(self, given: Given, sheet: str | None = None) -> Source:
         """A file to attach. Whether it has a header shows only beside the table."""
         return self.load(given, ReadOptions(header_row=NO_HEADER, sheet=sheet))
 
-    def load_several(self, given: Path | Uploads, sheet: str | None = None) -> list[Source]:
+    def load_events(self, given: Given, reading: ReadOptions) -> Source:
+        """A related table, which may be far longer than the main one. Its file is not kept."""
+        notes, name = list[str](), name_of(given)
+
+        def counted(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+            n_rows = 0
+            for cells in batches:
+                check_events(name, n_rows := n_rows + len(cells))
+                if self.progress:
+                    self.progress(n_rows)
+                yield cells
+
+        digest = self.content.add_batches(
+            counted(given_batches(given, notes, self.allowlist, **asdict(reading)))
+        )
+        query = given.query if isinstance(given, Request) else None
+        return Source(name, digest, reading=reading, notes=tuple(notes), query=query)
+
+    def load_for(
+        self, purpose: Purpose, given: Given, main: ReadOptions, sheet: str | None = None
+    ) -> list[Source]:
         """Files to attach: each by itself, unless they are single images, which make one set."""
-        if isinstance(given, Path) or any(is_image_name(name) for name, _ in given):
-            return [self.load_second(given, sheet)]
-        return [self.load_second([upload], None if place else sheet) for place, upload in enumerate(given)]
+        parts = [given]
+        if isinstance(given, list) and not any(is_image_name(name) for name, _ in given):
+            parts = [[upload] for upload in given]
+        sheets = [sheet, *[None] * (len(parts) - 1)]
+        if purpose == Purpose.EVENTS:
+            return [
+                self.load_events(part, main.beside(each)) for part, each in zip(parts, sheets, strict=True)
+            ]
+        return list(map(self.load_second, parts, sheets))
+
+    def refreshing(
+        self, definition: DatasetDefinition, request_for: Callable[[Query], Request]
+    ) -> Callable[[DatasetDefinition], DatasetDefinition]:
+        """Run every query again, and return the edit that puts the results in place."""
+        fresh = {}
+        for purpose, old in [
+            (None, definition.source),
+            *((a.purpose, a.source) for a in definition.attachments),
+        ]:
+            if old.query:
+                load = self.load_events if purpose == Purpose.EVENTS else self.load
+                fresh[old] = load(request_for(old.query), old.reading)
+
+        def edit(now: DatasetDefinition) -> DatasetDefinition:
+            edited = replace(now, source=fresh.get(now.source, now.source))
+            for old in (each for each in now.attachments if each.source in fresh):
+                new = replace(old, source=fresh[old.source], version=edited.source.version)
+                edited = edited.without(old).with_attachment(new)
+            return edited
+
+        return edit
 
     def store(self, table: Table) -> Source:
         return Source(
@@ -49,6 +104,8 @@ class Sources:
             skipped=table.skipped,
             sheets=table.sheets,
             originals=None if table.originals is None else self.content.add_table(table.originals),
+            spellings=table.spellings,
+            codes=table.codes,
         )
 
     def reread(self, source: Source, reading: ReadOptions) -> Source:
@@ -61,7 +118,10 @@ class Sources:
         return Table(source.name, cells, source.notes, source.skipped, source.sheets, originals)
 
     def read(self, source: Source, **reading: Any) -> Table:
-        """The source under other reading options. Images have none."""
-        if source.file is None:
-            return self.table(source)
-        return read_table(self.content.file(source.file), source.name, **reading)
+        """The source under other reading options. Without a file, only a list's header can be restored."""
+        if source.file:
+            return read_table(self.content.file(source.file), source.name, self.progress, **reading)
+        table = self.table(source)
+        if source.reading.is_list and not ReadOptions(**reading).is_list:
+            return replace(table, cells=table.cells.iloc[1:].reset_index(drop=True))
+        return table

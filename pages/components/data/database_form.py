@@ -1,0 +1,106 @@
+"""Choosing a table or a query of a database. A password stays in this tab's memory, and nowhere else."""
+
+import secrets
+from contextlib import closing
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from pages.components.common import session
+from pages.components.common.actions import guarded
+from pages.components.common.forms import bound
+from pages.components.common.keeping import once
+from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Query, Request
+from pu_core.io.databases.reading import table_names
+from pu_core.io.sources import given_batches
+
+_TABLE, _QUERY = "A table", "A query"
+
+
+def request_for(query: Query) -> Request:
+    """With the secrets that this tab was given for its database."""
+    return replace(_secrets().get(query.database, Request(query)), query=query)
+
+
+def start_at(query: Query | None) -> None:
+    """Offer a data set's own database first."""
+    if query:
+        st.session_state.setdefault("database", query.database)
+
+
+def ask(key: str) -> tuple[str, Request] | None:
+    """Once the user has taken one: what tells it from any other, and the request."""
+    left, right = st.columns([3, 1])
+    address = st.session_state.get("database", "")
+    left.text_input(
+        "A SQLite or DuckDB file's full path, or a server's URL",
+        placeholder="postgresql://user@host:5432/name",
+        help="It is only read. Nothing in it is changed.",
+        **bound(f"{key}-address", address, _set_address),
+    )
+    if not address:
+        return None
+    with right:
+        ask_password(Query(address), key)
+    request = request_for(Query(address))
+    names = once("tables", request, lambda: table_names(request, session.allowlist()), "Connecting…")
+    if not (query := _ask_query(key, address, names)):
+        return None
+    request = request_for(query)
+    taken = st.session_state.get(f"{key}-taken-query")
+    if taken and taken[1] == request:
+        return taken
+    st.dataframe(once("preview", request, lambda: _preview(request), "Asking…"), height=215, hide_index=True)
+    st.button(
+        "Read all its rows",
+        type="primary",
+        key=f"{key}-take",
+        on_click=lambda: st.session_state.update({f"{key}-taken-query": (secrets.token_hex(4), request)}),
+    )
+    return None
+
+
+def ask_password(query: Query, key: str) -> None:
+    def save() -> None:
+        _secrets()[query.database] = replace(request_for(query), password=st.session_state[field] or None)
+        st.session_state[field] = ""
+
+    if query.is_server:
+        field = f"{key}-password"
+        st.text_input(
+            "Password",
+            type="password",
+            placeholder="Given" if request_for(query).secret else "",
+            help=f"It is never stored. The variable {PASSWORD_VARIABLE} can hold it instead.",
+            autocomplete="off",
+            key=field,
+            on_change=guarded(save),
+        )
+
+
+def _secrets() -> dict[str, Request]:
+    return st.session_state.setdefault("database-secrets", {})
+
+
+def _set_address(text: str) -> None:
+    """A password that was typed into the URL is taken out of it."""
+    request = Request.of(text) if (text := text.strip(" '\"")) else None
+    st.session_state.database = request.query.database if request else ""
+    if request and (request.password or request.options):
+        _secrets()[request.query.database] = request
+
+
+def _ask_query(key: str, address: str, names: list[str]) -> Query | None:
+    left, right = st.columns([1, 4], vertical_alignment="bottom")
+    way = left.segmented_control("Read", [_TABLE, _QUERY], default=_TABLE, required=True, key=f"{key}-way")
+    if way == _TABLE:
+        table = right.selectbox("Table", names, None, placeholder="Choose one", key=f"{key}-table")
+        return Query(address, table) if table else None
+    sql = right.text_area("Query", placeholder="SELECT * FROM customers WHERE …", key=f"{key}-sql")
+    return Query(address, sql=sql) if sql.strip() else None
+
+
+def _preview(request: Request) -> pd.DataFrame:
+    with closing(given_batches(request, [], session.allowlist())) as batches:
+        return next(batches).head(100)

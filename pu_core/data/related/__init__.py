@@ -1,0 +1,1 @@
+"""Tables with many rows for each ID, summarised as features of the main table."""

@@ -1,0 +1,165 @@
+"""Adding a related table's features to the main table: by a new recipe, or by one that a model kept."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.related.cutoffs import cutoffs_of
+from pu_core.data.related.events import Cases, EventFilter, RelatedTable
+from pu_core.data.related.recipe import PositiveEvent, Recipe
+from pu_core.data.related.summaries import summarise
+from pu_core.errors import InputError, counted, listing
+from pu_core.io.tables.dates import holds_dates
+from pu_core.io.tables.grid import check_size
+from pu_core.io.tables.ids import places_of
+from pu_core.io.tables.names import find_column, match_columns
+
+
+@dataclass(frozen=True, eq=False)
+class Related:
+    recipe: Recipe
+    features: pd.DataFrame  # indexed like the main table
+    report: str
+    is_clean: bool
+    positives: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class MainTable:
+    cells: pd.DataFrame
+    id_column: str
+    cutoff: str | None
+    date_order: str | None = None
+
+    def learn(
+        self,
+        table: RelatedTable,
+        id_column: str | None = None,
+        time: str | None = None,
+        positive_event: PositiveEvent | None = None,
+        is_one_of_several: bool = False,
+    ) -> Related:
+        """The table's ID column is by default named like ours, and its time is its only column of dates."""
+        columns = table.first.columns
+        recipe = Recipe(table.name, self._their_id(table, id_column))
+        rows, table = (None, table) if time else _if_one_row_each(table, recipe.id)
+        if rows is None:
+            recipe = replace(recipe, time=find_column(time, columns) if time else _only_time(table))
+            related = self._summarised(table, recipe, positive_event, learn=True)
+        else:
+            related = self._joined(rows, replace(recipe, joined=tuple(columns.drop(recipe.id))))
+        if (is_one_of_several and recipe.time) or match_columns(related.features, self.cells):
+            prefix = f"{PurePath(table.name.removesuffix('.gz')).stem}: "
+            features = related.features.add_prefix(prefix)
+            return replace(related, recipe=replace(related.recipe, prefix=prefix), features=features)
+        return related
+
+    def follow(
+        self, table: RelatedTable, recipe: Recipe, positive_event: PositiveEvent | None = None
+    ) -> Related:
+        names = {theirs: ours for ours, theirs in match_columns(recipe.columns, table.first).items()}
+        if lacking := [name for name in recipe.columns if name not in names.values()]:
+            raise InputError(
+                f"{table.name} lacks {listing(lacking)}, which {recipe.name} had. Add or rename them."
+            )
+        table = RelatedTable(table.name, (cells.rename(columns=names) for cells in table.batches()))
+        if recipe.time:
+            return self._summarised(table, recipe, positive_event, learn=False)
+        rows = _if_one_row_each(table, recipe.id)[0]
+        if rows is None:
+            raise InputError(f"{table.name} repeats IDs, but {recipe.name} had one row for each. Keep one.")
+        return self._joined(rows, recipe)
+
+    def _their_id(self, table: RelatedTable, given: str | None) -> str:
+        if given:
+            return find_column(given, table.first)
+        if found := match_columns([self.id_column], table.first):
+            return found[self.id_column]
+        raise InputError(
+            f"{table.name} has no column {listing([self.id_column])}. Say which of "
+            f"{listing(table.first, 20)} holds those IDs (--events-id)."
+        )
+
+    def _summarised(
+        self, table: RelatedTable, recipe: Recipe, positive_event: PositiveEvent | None, learn: bool
+    ) -> Related:
+        cutoffs = cutoffs_of(self.cells, self.cutoff, self.date_order).astype(np.int64)
+        if positive_event and positive_event.column:
+            column = match_columns([positive_event.column], table.first).get(positive_event.column)
+            positive_event = replace(positive_event, column=column) if column else None
+        events = EventFilter(
+            Cases(self.cells[self.id_column], cutoffs), recipe.id, str(recipe.time), positive_event
+        )
+        recipe, features = summarise(table, recipe, events, learn)
+        n_active = int(features.iloc[:, 0].count())
+        if learn:
+            features = features.loc[
+                :, [column.min() != column.max() or column.hasnans for _, column in features.items()]
+            ]
+        report = (
+            f"{table.name}: {events.report()}. That makes {counted(features.shape[1], 'feature')}; "
+            f"{n_active:,} of {len(features):,} rows have events."
+        )
+        positives = events.positives if positive_event else None
+        return Related(
+            recipe, features.set_axis(self.cells.index), report, 2 * n_active > len(features), positives
+        )
+
+    def _joined(self, rows: pd.DataFrame, recipe: Recipe) -> Related:
+        places = places_of(self.cells[self.id_column], rows[recipe.id])
+        if not (n_found := int((places >= 0).sum())):
+            raise InputError(
+                f"No ID in {listing([recipe.id])} of {recipe.name} is in the table. Check which column holds "
+                "them (--events-id)."
+            )
+        features = rows[list(recipe.joined)].reset_index(drop=True).reindex(places, fill_value="")
+        report = (
+            f"{recipe.name} has one row for each ID, so it is simply joined, whatever the cut-off: "
+            f"{counted(features.shape[1], 'column')} for {n_found:,} of {len(places):,} rows."
+        )
+        features = features.set_axis(self.cells.index).add_prefix(recipe.prefix)
+        return Related(recipe, features, report, n_found == len(places))
+
+
+def _if_one_row_each(table: RelatedTable, id_column: str) -> tuple[pd.DataFrame | None, RelatedTable]:
+    """All its rows, or None if an ID repeats; and the table, to be read from its start."""
+    batches, seen, ids = table.batches(), [], set[str]()
+    for cells in batches:
+        seen.append(cells)
+        filled, n_before = cells[id_column][cells[id_column] != ""], len(ids)
+        ids.update(filled)
+        if len(ids) < n_before + len(filled):
+            return None, RelatedTable(table.name, itertools.chain(seen, batches))
+        check_size(table.name, rows=len(ids), columns=cells.shape[1])
+    return pd.concat(seen), RelatedTable(table.name, seen)
+
+
+def _only_time(table: RelatedTable) -> str:
+    dated = [name for name, column in table.first.items() if holds_dates(column)]
+    if len(dated) != 1:
+        found = f"has the dates {listing(dated)}" if dated else "has no column of dates"
+        raise InputError(
+            f"{table.name} has several rows for an ID, and {found}. Say which column has each event's time "
+            "(--events-time)."
+        )
+    return dated[0]
+
+
+def paired(recipes: Sequence[Recipe], tables: Sequence[RelatedTable]) -> list[tuple[Recipe, RelatedTable]]:
+    """Each recipe with the table that fits it best: by its columns, and then by its name."""
+    left, pairs = list(tables), []
+    for recipe in recipes[: len(tables)]:
+        fits = [
+            (
+                len(match_columns(recipe.columns, table.first)),
+                SequenceMatcher(None, recipe.name, table.name).ratio(),
+            )
+            for table in left
+        ]
+        pairs.append((recipe, left.pop(fits.index(max(fits)))))
+    return pairs

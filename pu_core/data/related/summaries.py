@@ -1,0 +1,164 @@
+"""Summarising events with DuckDB, which spills to disk what does not fit in memory."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.columns import CATEGORY, NUMBER, kind_of
+from pu_core.data.related.events import EventFilter, RelatedTable
+from pu_core.data.related.recipe import WINDOWS, Recipe
+from pu_core.io.databases.connections import duckdb_connection
+from pu_core.io.tables.cells import as_keys, as_numbers
+from pu_core.io.tables.ids import is_named_id
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_DAY = 86_400
+_TELLING_ROWS = 50_000
+_MOST_NUMBERS, _MOST_CATEGORIES, _MOST_VALUES = 20, 10, 10
+_LEAST_SHARE = 0.01
+_DECIMALS = 6  # so that the order in which threads add cannot show
+
+Batch = tuple[pd.DataFrame, np.ndarray, np.ndarray]  # cells, keys and times
+
+
+def summarise(
+    table: RelatedTable, recipe: Recipe, events: EventFilter, learn: bool
+) -> tuple[Recipe, pd.DataFrame]:
+    """The features of each row. To `learn` is to fill in the recipe, from the events before the cut-off."""
+    import pyarrow
+
+    batches: Iterator[Batch] = (batch for batch in map(events.before, table.batches()) if len(batch[0]))
+    if learn:
+        recipe, batches = _with_columns(recipe, batches)
+    cases = events.cases
+    with duckdb_connection(memory_limit="1GB", preserve_insertion_order=False) as connection:
+        connection.register(
+            "cases",
+            pyarrow.table({"row": np.arange(len(cases.ids)), "key": cases.keys, "cutoff": cases.cutoffs}),
+        )
+        _load(connection, recipe, batches)
+        events.check(table)
+        summary = _Summary(connection, len(cases.ids))
+        if learn:
+            shares = {name: summary.commonest(recipe.distinct.index(name)) for name in recipe.shares}
+            recipe = replace(recipe, shares={name: values for name, values in shares.items() if values})
+        features = {recipe.prefix + name: values for name, values in summary.features(recipe)}
+    return recipe, pd.DataFrame(features, copy=False)
+
+
+def _with_columns(recipe: Recipe, batches: Iterator[Batch]) -> tuple[Recipe, Iterator[Batch]]:
+    """Other dates are left out, since they may lie after the cut-off; so is free text."""
+    seen: list[Batch] = []
+    while sum(len(cells) for cells, *_ in seen) < _TELLING_ROWS and (batch := next(batches, None)):
+        seen.append(batch)
+    if not seen:
+        return recipe, batches
+    cells = pd.concat(cells for cells, *_ in seen).head(_TELLING_ROWS).drop(columns=[recipe.id, recipe.time])
+    counts = {name: as_keys(cells[name]).nunique() for name in sorted(cells)}
+    kinds = {
+        name: CATEGORY if is_named_id(name) else kind_of(cells[name]) for name in counts if counts[name] > 1
+    }
+    # An ID of the event itself would only count the events again.
+    distinct = [name for name in kinds if kinds[name] == CATEGORY and counts[name] < len(cells)][
+        :_MOST_CATEGORIES
+    ]
+    repeating = [
+        name for name in distinct if as_keys(cells[name]).value_counts(normalize=True).iloc[0] >= 0.05
+    ]
+    numbers = [name for name in kinds if kinds[name] == NUMBER][:_MOST_NUMBERS]
+    recipe = replace(
+        recipe, numbers=tuple(numbers), distinct=tuple(distinct), shares=dict.fromkeys(repeating, ())
+    )
+    return recipe, itertools.chain(seen, batches)
+
+
+def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Batch]) -> None:
+    """The SQL names columns by their numbers, so that no text of the user's is part of it."""
+    import pyarrow
+
+    numbers = {f"n{place}": name for place, name in enumerate(recipe.numbers)}
+    values = {f"v{place}": name for place, name in enumerate(recipe.distinct)}
+    types = {"key": "INTEGER", "time": "BIGINT"} | dict.fromkeys(numbers, "DOUBLE")
+    reads = list(types)
+    for column, name in values.items():
+        types[column] = "VARCHAR" if name in recipe.shares else "UBIGINT"
+        read = f"{column}::VARCHAR" if name in recipe.shares else f"hash(lower({column}))"
+        reads.append(f"CASE WHEN {column} <> '' THEN {read} END")
+    connection.execute(f"CREATE TABLE events ({', '.join(map(' '.join, types.items()))})")
+    for cells, keys, times in batches:
+        typed = {column: as_numbers(cells[name]) for column, name in numbers.items()}
+        for column, name in values.items():
+            typed[column] = as_keys(cells[name]).array if name in recipe.shares else cells[name].array
+        connection.register(
+            "batch", pyarrow.Table.from_pandas(pd.DataFrame({"key": keys, "time": times, **typed}))
+        )
+        connection.execute(f"INSERT INTO events SELECT {', '.join(reads)} FROM batch")
+    connection.execute(
+        f"CREATE VIEW past AS SELECT cases.row, (cutoff - time) / {_DAY} AS age, events.* "
+        "FROM events JOIN cases USING (key) WHERE time < cutoff"
+    )
+
+
+@dataclass(frozen=True)
+class _Summary:
+    """Queries of the view `past`, which has each row's events before its cut-off and their age in days."""
+
+    connection: "DuckDBPyConnection"
+    n_rows: int
+
+    def commonest(self, place: int) -> tuple[str, ...]:
+        counts = self.connection.execute(
+            f"SELECT v{place}, count(*) / (SELECT count(*) FROM past) AS share FROM past "
+            f"WHERE v{place} IS NOT NULL GROUP BY 1 ORDER BY share DESC, 1 LIMIT {_MOST_VALUES}"
+        ).fetchall()
+        return tuple(value for value, share in counts if share >= _LEAST_SHARE)
+
+    def features(self, recipe: Recipe) -> Iterator[tuple[str, np.ndarray]]:
+        last, first = self._by_row(["min(age)", "max(age)"], absent=np.nan)
+        yield "days since the last event", last
+        yield "days since the first event", first
+        counts = self._by_window("count(*)")
+        yield from _named("events", counts)
+        for place, name in enumerate(recipe.numbers):
+            sums, filled = self._by_window(f"fsum(n{place})"), self._by_window(f"count(n{place})")
+            yield from _named(name, sums)
+            yield from _named(f"average {name}", _ratios(sums, filled))
+        for place, name in enumerate(recipe.distinct):
+            latest = (
+                f"(SELECT row, min(age) AS age FROM past WHERE v{place} IS NOT NULL GROUP BY row, v{place})"
+            )
+            yield from _named(f"different {name} values", self._by_window("count(*)", latest))
+            for value in recipe.shares.get(name, ()):
+                hits = self._by_window("count(*)", f"(SELECT * FROM past WHERE v{place} = ?)", value)
+                yield from _named(f"share of {name} “{value}”", _ratios(hits, counts))
+
+    def _by_window(self, aggregate: str, source: str = "past", *parameters: str) -> list[np.ndarray]:
+        aggregates = [f"{aggregate} FILTER (age <= {days})" if days else aggregate for days in WINDOWS]
+        return self._by_row(aggregates, source, *parameters)
+
+    def _by_row(
+        self, aggregates: list[str], source: str = "past", *parameters: str, absent: float = 0.0
+    ) -> list[np.ndarray]:
+        selected = ", ".join(f"coalesce({each}, 0) AS a{place}" for place, each in enumerate(aggregates))
+        found = self.connection.execute(f"SELECT row, {selected} FROM {source} GROUP BY row", parameters)
+        rows, *columns = found.fetchnumpy().values()
+        spread = np.full((len(columns), self.n_rows), absent)
+        spread[:, rows] = columns
+        return list(spread.round(_DECIMALS))
+
+
+def _named(what: str, by_window: list[np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
+    return ((f"{what} {words}", values) for words, values in zip(WINDOWS.values(), by_window, strict=True))
+
+
+def _ratios(parts: list[np.ndarray], wholes: list[np.ndarray]) -> list[np.ndarray]:
+    return [
+        (part / np.where(whole, whole, np.nan)).round(_DECIMALS)
+        for part, whole in zip(parts, wholes, strict=True)
+    ]

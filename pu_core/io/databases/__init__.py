@@ -1,0 +1,1 @@
+"""Reading from databases without changing them, and writing scores to a new table."""

@@ -1,0 +1,152 @@
+"""Opening a database, and turning its failures into plain messages."""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pu_core.errors import InputError
+from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Query, Request
+from pu_core.io.tables.formats import database_kind
+from pu_core.locations import PathAllowlist
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+    from sqlalchemy import Connection, Engine
+
+SERVER = "server"
+_CONNECT_SECONDS = 10
+_DRIVERS = {
+    "postgresql": 'In the folder of PU Studio, run: pip install ".[postgres]"',
+    "mysql": "Run: pip install pymysql, and begin the URL with mysql+pymysql://",
+    "mariadb": "Run: pip install pymysql, and begin the URL with mariadb+pymysql://",
+}
+
+
+def file_kind(path: Path) -> str | None:
+    """SQLITE or DUCKDB, if it is such a file."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return database_kind(file.read(100))
+    return None
+
+
+def kind_of(query: Query, allowlist: PathAllowlist) -> str:
+    """SQLITE, DUCKDB or SERVER, if the visitor may open it."""
+    if query.is_server:
+        if allowlist.folders is not None:
+            raise InputError(
+                "This dashboard is served to other computers, and so connects to no database servers. Export "
+                "the table, and upload it."
+            )
+        return SERVER
+    if kind := file_kind(allowlist.checked(Path(query.database))):
+        return kind
+    raise InputError(f"There is no SQLite or DuckDB file at {query.database}. Check the path.")
+
+
+@contextmanager
+def duckdb_connection(
+    path: str = ":memory:", read_only: bool = False, **config: Any
+) -> Iterator["DuckDBPyConnection"]:
+    """It reaches no other file, and downloads no extension."""
+    import duckdb
+
+    extensions = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    with (
+        tempfile.TemporaryDirectory() as spill,
+        duckdb.connect(config={**extensions, "temp_directory": spill, **config}) as connection,
+    ):
+        # Attached, a file can be open in two tabs at once.
+        if path != ":memory:":
+            quoted = path.replace("'", "''")
+            connection.execute(
+                f"ATTACH '{quoted}' AS source (TYPE duckdb{', READ_ONLY' * read_only}); USE source"
+            )
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        yield connection
+
+
+@contextmanager
+def sqlalchemy_connection(request: Request, read_only: bool) -> Iterator["Connection"]:
+    """To a SQLite file or a server. Whatever is not committed is rolled back."""
+    from sqlalchemy.exc import SQLAlchemyError
+
+    engine = _server(request) if request.query.is_server else _sqlite(request.query, read_only)
+    try:
+        connection = engine.connect()
+    except (SQLAlchemyError, TypeError, ValueError) as error:
+        raise _not_connected(request, error) from None
+    with closing(connection):
+        yield connection
+
+
+@contextmanager
+def plain_failures(request: Request, remedy: str) -> Iterator[None]:
+    """No error keeps its cause, in which a driver may quote the password."""
+    import duckdb
+    import pyarrow
+    from sqlalchemy.exc import SQLAlchemyError
+
+    place = request.query.place
+    try:
+        yield
+    except (SQLAlchemyError, sqlite3.Error, duckdb.Error, pyarrow.ArrowException, OSError) as error:
+        if getattr(error, "connection_invalidated", False):
+            raise InputError(
+                f"The connection to {place} was lost midway. Nothing was kept; try again."
+            ) from None
+        raise InputError(f"{place} answered: {_cause(request, error)}. {remedy}") from None
+
+
+def _sqlite(query: Query, read_only: bool) -> "Engine":
+    from sqlalchemy import NullPool, create_engine
+
+    uri = f"{Path(query.database).as_uri()}?mode={'ro' if read_only else 'rw'}"
+    # Left to itself, the driver would commit a new table before its rows.
+    return create_engine(
+        "sqlite://", creator=lambda: sqlite3.connect(uri, uri=True, isolation_level=None), poolclass=NullPool
+    )
+
+
+def _server(request: Request) -> "Engine":
+    from sqlalchemy import NullPool, create_engine, make_url
+    from sqlalchemy.exc import ArgumentError
+
+    url = (
+        make_url(request.query.database).update_query_dict(dict(request.options)).set(password=request.secret)
+    )
+    backend = url.get_backend_name()
+    if backend in ("postgres", "postgresql"):
+        backend, timeout = "postgresql", url.query.get("connect_timeout", str(_CONNECT_SECONDS))
+        url = url.set(drivername="postgresql+psycopg").update_query_dict({"connect_timeout": timeout})
+    try:
+        return create_engine(url, poolclass=NullPool, hide_parameters=True)
+    except ImportError as error:
+        remedy = _DRIVERS.get(backend, f"Install the Python package that provides {error.name or 'it'}.")
+        raise InputError(f"The driver for {backend} is not installed. {remedy}") from None
+    except ArgumentError:
+        raise InputError(
+            f"SQLAlchemy knows no database of the kind {url.drivername}. Check the URL, or install its "
+            "dialect."
+        ) from None
+
+
+def _not_connected(request: Request, error: Exception) -> InputError:
+    cause, place = _cause(request, error), request.query.place
+    if "password" in cause.lower() or "access denied" in cause.lower():
+        return InputError(
+            f"{place} refused the user name or the password. Give the password with the address, or set "
+            f"{PASSWORD_VARIABLE}."
+        )
+    return InputError(
+        f"Cannot connect to {place}: {cause}. Check the address, and that the server is running."
+    )
+
+
+def _cause(request: Request, error: Exception) -> str:
+    lines = str(getattr(error, "orig", None) or error).strip().splitlines() or [type(error).__name__]
+    return request.scrubbed(lines[0])[:300].rstrip(".!")

@@ -1,0 +1,152 @@
+"""A database's tables, and the result of a query as a grid. Nothing here can change a database."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from pu_core.errors import InputError, listing
+from pu_core.io.databases.addresses import Query, Request
+from pu_core.io.databases.connections import duckdb_connection, kind_of, plain_failures, sqlalchemy_connection
+from pu_core.io.tables.formats import DUCKDB
+from pu_core.io.tables.grid import Grid, batch_rows
+from pu_core.io.tables.names import find_column
+from pu_core.io.tables.schemas import arrow_grid, object_grid
+from pu_core.locations import ALL_PATHS, PathAllowlist
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+    from sqlalchemy import Connection
+
+Tables = dict[str, tuple[str | None, str]]  # by the name that users see: its schema, and its own name
+
+_FIRST_ROWS = 100  # a small first batch makes a preview quick
+_MOST_ROWS = 50_000
+_SQLITE_READS = (
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+)
+_REMEDY = "Check the query; it can only read, and only this database."
+
+
+def table_names(request: Request, allowlist: PathAllowlist = ALL_PATHS) -> list[str]:
+    with plain_failures(request, "Check your permissions."):
+        if kind_of(request.query, allowlist) == DUCKDB:
+            with duckdb_connection(request.query.database, read_only=True) as duck:
+                return list(duckdb_tables(duck))
+        with sqlalchemy_connection(request, read_only=True) as connection:
+            return list(sqlalchemy_tables(connection))
+
+
+@contextmanager
+def query_grid(request: Request, allowlist: PathAllowlist = ALL_PATHS) -> Iterator[Grid]:
+    opened = _duckdb_grid if kind_of(request.query, allowlist) == DUCKDB else _sqlalchemy_grid
+    with plain_failures(request, _REMEDY), opened(request) as grid:
+        yield grid
+
+
+def duckdb_tables(connection: "DuckDBPyConnection") -> Tables:
+    rows = connection.execute(
+        "SELECT table_schema, table_name FROM information_schema.tables "
+        "WHERE table_catalog = current_database()"
+    ).fetchall()
+    return {name if schema == "main" else f"{schema}.{name}": (schema, name) for schema, name in sorted(rows)}
+
+
+def sqlalchemy_tables(connection: "Connection") -> Tables:
+    from sqlalchemy import inspect
+
+    inspector, tables = inspect(connection), Tables()
+    others = set(inspector.get_schema_names()) - {inspector.default_schema_name, "information_schema", "main"}
+    for schema in (None, *sorted(others)):
+        names = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
+        if connection.dialect.name == "postgresql":
+            names += inspector.get_materialized_view_names(schema)
+        tables |= {f"{schema}.{name}" if schema else name: (schema, name) for name in sorted(names)}
+    return tables
+
+
+def duckdb_name(schema: str | None, table: str) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in filter(None, ["source", schema, table]))
+
+
+@contextmanager
+def _duckdb_grid(request: Request) -> Iterator[Grid]:
+    import duckdb
+
+    query = request.query
+    with duckdb_connection(query.database, read_only=True) as connection:
+        sql = query.sql or f"SELECT * FROM {duckdb_name(*_chosen(query, duckdb_tables(connection)))}"
+        if [statement.type for statement in connection.extract_statements(sql)] != [
+            duckdb.StatementType.SELECT
+        ]:
+            raise _not_a_query()
+        result = connection.execute(sql)
+        batches: Any = result.to_arrow_reader(min(batch_rows(len(result.description)), _MOST_ROWS))
+        yield arrow_grid(batches.schema, batches, query.name)
+
+
+@contextmanager
+def _sqlalchemy_grid(request: Request) -> Iterator[Grid]:
+    from sqlalchemy import literal_column, quoted_name, select, table
+
+    query = request.query
+    with sqlalchemy_connection(request, read_only=True) as connection:
+        chosen = None if query.sql else _chosen(query, sqlalchemy_tables(connection))
+        connection.rollback()
+        _forbid_writing(connection, query.sql)
+        connection.execution_options(stream_results=True, no_parameters=True)
+        result: Any
+        if chosen:
+            schema, name = (part and quoted_name(part, quote=True) for part in chosen)
+            result = connection.execute(
+                select(literal_column("*")).select_from(table(name or "", schema=schema))
+            )
+        else:
+            result = connection.exec_driver_sql(str(query.sql).strip().rstrip(";"))
+        names = list(result.keys())
+
+        def batches() -> Iterator[list[tuple[object, ...]]]:
+            size = _FIRST_ROWS
+            while rows := result.fetchmany(size):
+                yield list(map(tuple, rows))
+                size = min(4 * size, batch_rows(len(names)), _MOST_ROWS)
+
+        yield object_grid(names, batches(), query.name)
+
+
+def _forbid_writing(connection: "Connection", sql: str | None) -> None:
+    """PostgreSQL's cursor takes only one query, and SQLite's driver only one statement."""
+    dialect = connection.dialect.name
+    bare = re.sub(r"(?s)--[^\n]*|/\*.*?\*/", " ", sql or "select").strip("( \t\r\n;")
+    if not re.match(r"(?i)(?:select|with|values|table)\b", bare):
+        raise _not_a_query()
+    if dialect == "sqlite":
+        driver = connection.connection.driver_connection
+        assert driver is not None
+        driver.set_authorizer(
+            lambda action, *_: sqlite3.SQLITE_OK if action in _SQLITE_READS else sqlite3.SQLITE_DENY
+        )
+    elif dialect != "postgresql" and ";" in (sql or "").strip().rstrip(";"):
+        raise _not_a_query()
+    elif dialect in ("postgresql", "mysql", "mariadb", "oracle"):
+        connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+
+
+def _chosen(query: Query, tables: Tables) -> tuple[str | None, str]:
+    if query.table and tables:
+        usual = {f"{schema}.{name}": each for name, each in tables.items() for schema in ("main", "public")}
+        return usual.get(query.table) or tables[find_column(query.table, tables, "table")]
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    held = f"the tables {listing(tables, 30)}" if tables else "no tables"
+    raise InputError(f"{query.place} has {held}. Name a table or give a query (--table, or --query).")
+
+
+def _not_a_query() -> InputError:
+    return InputError(
+        "The database is only read, so the query must be one SELECT. Check how it begins and ends."
+    )

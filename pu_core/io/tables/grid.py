@@ -1,0 +1,97 @@
+"""What every format gives the reader: a header and batches of cells. And the limits on their size."""
+
+import csv
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from pu_core.errors import InputError, listing
+from pu_core.io.tables.cells import as_numbers
+from pu_core.io.tables.options import ReadOptions
+
+MAX_BYTES = 1024**3
+MAX_ROWS = 5_000_000
+MAX_EVENTS = 200_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 200_000_000
+MAX_CELL_LENGTH = csv.field_size_limit()
+TOP_ROWS = 200  # among which the header is
+_BATCH_CELLS = 3_000_000
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A format with a schema says which columns hold numbers and which text, at the latest as they pass."""
+
+    header: list[str]  # empty names, if there is none
+    batches: Iterator[pd.DataFrame]  # the rows below it, as text, with numbered columns
+    separator: str = ""  # none in a format that has real numbers
+    sheets: tuple[str, ...] = ()
+    has_schema: bool = False  # if so, no row is a title, a footnote or a total
+    number_columns: set[int] = field(default_factory=set)
+    text_columns: set[int] = field(default_factory=set)
+
+
+def batch_rows(width: int) -> int:
+    return _BATCH_CELLS // (width + 10)
+
+
+def check_size(name: str, size: int = 0, rows: int = 0, columns: int = 0) -> None:
+    limits = {
+        f"{MAX_BYTES / 1024**3:g} GB": size > MAX_BYTES,
+        f"{MAX_ROWS:,} rows": rows > MAX_ROWS,
+        f"{MAX_COLUMNS:,} columns": columns > MAX_COLUMNS,
+        f"{MAX_CELLS:,} cells": rows * columns > MAX_CELLS,
+    }
+    for limit, passed in limits.items():
+        if passed:
+            raise InputError(f"{name} is over the limit of {limit}. Split it or sample it.")
+
+
+def check_events(name: str, rows: int) -> None:
+    if rows > MAX_EVENTS:
+        raise InputError(f"{name} is over the limit of {MAX_EVENTS:,} events. Leave out the oldest.")
+
+
+def long_cell(name: str) -> InputError:
+    return InputError(
+        f"{name} has a quotation mark that is never closed, or a cell over the limit of "
+        f"{MAX_CELL_LENGTH:,} characters. Mend it, or save the table as CSV again."
+    )
+
+
+def stripped(batch: pd.DataFrame, name: str) -> pd.DataFrame:
+    columns = {place: column.fillna("").str.strip() for place, column in batch.items()}
+    if any(column.str.len().max() > MAX_CELL_LENGTH for column in columns.values()):
+        raise long_cell(name)
+    return pd.DataFrame(columns)
+
+
+def header_of(
+    top: list[list[str]], name: str, reading: ReadOptions, notes: list[str]
+) -> tuple[list[str], int]:
+    """The columns' names, and how many rows lie above the data."""
+    if reading.is_list or reading.no_header:
+        return [""] * max(map(len, top)), 0
+    place = reading.header_row - 1 if reading.header_row else _find_header(top)
+    if not 0 <= place < len(top):
+        raise InputError(f"Row {place + 1} of {name} cannot be its header. Name one from 1 to {len(top)}.")
+    if skipped := [" ".join(filter(None, row)) for row in top[:place] if any(row)]:
+        notes.append(f"Skipped above the header: {listing(skipped, most=3)}.")
+    return top[place], place + 1
+
+
+def _find_header(rows: list[list[str]]) -> int:
+    """The first row that spans the table, unless a fuller row of names follows, as below a title."""
+    filled = [[cell for cell in row if cell.strip()] for row in rows]
+    widest = max(map(len, filled))
+    spanning = [number for number, cells in enumerate(filled) if 2 * len(cells) > widest] or [0]
+    for header, following in itertools.pairwise(spanning):
+        all_names = np.isnan(as_numbers(pd.Series(filled[following], dtype="str"))).all()
+        fuller = sum(len(cells) > len(filled[header]) for cells in filled[following:])
+        if not (all_names and len(filled[following]) > len(filled[header]) and fuller > 1):
+            return header
+    return spanning[-1]

@@ -1,0 +1,90 @@
+"""Rows whose values have types: Arrow's batches, and Python's objects from a database or from JSON."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core.errors import InputError, listing
+from pu_core.io.tables.grid import Grid, check_size, stripped
+
+if TYPE_CHECKING:
+    import pyarrow
+
+_NUMBERS = ("integer", "floating", "decimal", "mixed-integer-float")
+
+
+def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"], name: str) -> Grid:
+    import pyarrow
+    from pyarrow import types
+
+    kinds = [field.type.value_type if types.is_dictionary(field.type) else field.type for field in schema]
+    if nested := [field.name for field in schema if types.is_nested(field.type)]:
+        raise _nested(name, nested)
+    check_size(name, columns=len(schema))
+
+    def as_text(column: Any) -> pd.Series:
+        if isinstance(column.type, pyarrow.BaseExtensionType) or types.is_interval(column.type):
+            return pd.Series(column.to_pylist(), dtype=object).astype("str")
+        return pd.Series(column.cast(pyarrow.large_string()), dtype="str")
+
+    def texts() -> Iterator[pd.DataFrame]:
+        for batch in batches:
+            check_size(name, unfolded_bytes(batch))
+            yield stripped(pd.DataFrame(dict(enumerate(map(as_text, batch)))), name)
+
+    def places(*tests: Any) -> set[int]:
+        return {place for place, kind in enumerate(kinds) if any(test(kind) for test in tests)}
+
+    return Grid(
+        schema.names,
+        texts(),
+        has_schema=True,
+        number_columns=places(types.is_integer, types.is_floating, types.is_decimal),
+        text_columns=places(types.is_string, types.is_large_string, types.is_string_view),
+    )
+
+
+def unfolded_bytes(batch: "pyarrow.RecordBatch") -> int:
+    """The size of a batch's text. A dictionary holds each value once, however often it is used."""
+    from pyarrow import compute, types
+
+    return sum(
+        compute.sum(compute.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+        for column in batch
+        if types.is_dictionary(column.type) and not types.is_primitive(column.type.value_type)
+    )
+
+
+def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]], name: str) -> Grid:
+    """Each batch is a list of rows. A column's type shows only in its values."""
+    check_size(name, columns=len(names))
+    numbers, texts = set[int](), set[int]()
+
+    def as_text(place: int, values: pd.Series) -> pd.Series:
+        kind = pd.api.types.infer_dtype(values)
+        if kind.startswith("mixed") and any(isinstance(value, list | dict) for value in values):
+            raise _nested(name, [names[place]])
+        if kind in _NUMBERS:
+            numbers.add(place)
+        elif kind == "string":
+            texts.add(place)
+        return (
+            values.map(bytes.hex, na_action="ignore").astype("str")
+            if kind == "bytes"
+            else values.astype("str")
+        )
+
+    def converted() -> Iterator[pd.DataFrame]:
+        for rows in batches:
+            objects = pd.DataFrame(list(map(tuple, rows)), columns=np.arange(len(names)), dtype=object)
+            yield stripped(
+                pd.DataFrame({place: as_text(place, each) for place, each in objects.items()}), name
+            )
+
+    return Grid(names, converted(), has_schema=True, number_columns=numbers, text_columns=texts)
+
+
+def _nested(name: str, columns: list[str]) -> InputError:
+    return InputError(f"In {name}, {listing(columns)} holds lists or records. Flatten it, or leave it out.")
