@@ -20,7 +20,8 @@ from benchmarks.scale import measured
 from pu_core.data.related.events import RelatedTable
 from pu_core.data.related.relating import MainTable
 from pu_core.evaluation.metrics import auc
-from pu_core.io.tables.reader import read_batches, read_file
+from pu_core.io.sources import streamed
+from pu_core.io.tables.reader import read_file
 
 _CUTOFF = "2017-10-01"
 
@@ -76,9 +77,12 @@ def write_events(folder: Path, n_ids: int = 1_000_000, n_events: int = 20_000_00
 def summarise(path: Path) -> None:
     started = time.perf_counter()
     main = MainTable(read_file(path.with_name("ids.csv")).cells, "id", "2025-12-15")
-    features = main.learn(RelatedTable(path.name, read_batches(path, []))).features
+    features = main.learn(RelatedTable(path.name, streamed(path, []))).features
     seconds = time.perf_counter() - started
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
+    gigabytes = (
+        sum(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        / 1024**2
+    )
     print(f"{path.name}: {features.shape[1]} features in {seconds:.0f} s, {gigabytes:.2f} GB")
 
 

@@ -15,7 +15,7 @@ from pu_core.data.related.events import RelatedTable
 from pu_core.errors import InputError
 from pu_core.io.databases.addresses import Request, is_url
 from pu_core.io.databases.connections import file_kind
-from pu_core.io.sources import given_batches, name_of, read_given
+from pu_core.io.sources import name_of, read_given, streamed
 from pu_core.io.tables.options import NO_HEADER, ReadOptions
 from pu_core.io.tables.parquet import partitions
 from pu_core.io.tables.reader import Progress, Table
@@ -81,7 +81,7 @@ class Inputs:
     def events(self, reading: ReadOptions) -> list[RelatedTable]:
         options = asdict(reading.beside(self.arguments.second_sheet))
         given = map(self.second, self.arguments.events)
-        return [RelatedTable(name_of(each), given_batches(each, [], **options)) for each in given]
+        return [RelatedTable(name_of(each), streamed(each, [], **options)) for each in given]
 
 
 def is_database(text: str) -> bool:

@@ -4,7 +4,6 @@ import argparse
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +20,8 @@ from pu_core.export.scoring import Scoring, write_scores
 from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.databases.writing import existing_table, write_table
 from pu_core.io.images.image_sets import skipped_warning
-from pu_core.io.sources import given_batches, read_image_path
+from pu_core.io.sources import read_image_path, streamed
 from pu_core.io.tables.parquet import partitions
-from pu_core.io.tables.prefetch import WORTH_A_PROCESS, Read, prefetch
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
 
@@ -111,10 +109,7 @@ def _batches(inputs: Inputs, model: Model, notes: list[str]) -> Iterable[pd.Data
     if needs_all or model.preprocessor.input_noun == "image":
         table = inputs.table(reading)
     elif not (isinstance(data, Path) and (images := read_image_path(data))):
-        read: Read = partial(given_batches, data, **asdict(reading))
-        files = [data, *partitions(data)] if isinstance(data, Path) else []
-        size = sum(path.stat().st_size for path in files if path.is_file())
-        return prefetch(read, notes) if size > WORTH_A_PROCESS else read(notes)
+        return streamed(data, notes, **asdict(reading))
     else:
         table = images
     tell("Warning", skipped_warning(table))

@@ -15,6 +15,7 @@ from pu_core.io.tables.cells import (
     as_numbers,
     distinct_cells,
     holds_numbers,
+    plain_numbers,
     unreadable,
 )
 from pu_core.io.tables.dates import as_dates, holds_dates
@@ -28,6 +29,8 @@ NODE = "node"  # the IDs of a graph's nodes, where they have no other column
 
 
 def kind_of(column: pd.Series) -> str:
+    if (numbers := plain_numbers(column)) is not None and not np.isnan(numbers).all():
+        return NUMBER
     if holds_dates(column):
         return DATE
     if holds_numbers(column, as_numbers(column)):
@@ -44,6 +47,10 @@ _READERS: dict[str, Callable[[pd.Series], Any]] = {
     NODE: lambda column: as_keys(column).astype(object).reset_index(drop=True),
 }
 KINDS = (NUMBER, CATEGORY, DATE, TEXT)  # those that users can choose
+
+
+def as_kind(column: pd.Series, kind: str) -> pd.Series:
+    return pd.Series(_READERS[kind](column), name=column.name)
 
 
 def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:

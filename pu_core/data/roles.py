@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, kind_of, with_kinds
+from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, as_kind, kind_of
 from pu_core.data.label_columns import obvious_positive
 from pu_core.errors import InputError, listing
 from pu_core.io.images.image_sets import FILE
@@ -97,10 +97,10 @@ def _profile(column: pd.Series, is_code: bool = False) -> ColumnProfile:
     name, kind = str(column.name), CATEGORY if is_code else kind_of(column)
     if column.dtype == float:  # whatever was read is text
         return ColumnProfile(name, kind, column.nunique(), int(column.isna().sum()), None, FEATURE, "", True)
-    values = with_kinds(column.to_frame(name), {name: kind})[name]
-    if kind == NUMBER and values.nunique() <= 2 and values.isna().any():
+    values = as_kind(column, kind)
+    if kind == NUMBER and values.hasnans and values.nunique() <= 2:
         values = as_keys(column)  # a label may be coded 1, 0 and "unknown"
-    filled = values[values.notna() & (values != "")]
+    filled = values.dropna() if values.dtype == float else values[values.notna() & (values != "")]
     distinct, missing = filled.nunique(), len(values) - len(filled)
     positive = obvious_positive(column) if distinct <= 2 else None
     if distinct + bool(missing) <= 1:

@@ -3,7 +3,7 @@
 import io
 import os
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from pu_core.io.images.pictures import PICTURE, as_picture, eight_bit, holds_pic
 from pu_core.io.tables.formats import open_grid
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import partitions
+from pu_core.io.tables.prefetch import WORTH_A_PROCESS, Read, prefetch
 from pu_core.io.tables.reader import (
     Progress,
     Table,
@@ -64,6 +65,14 @@ def given_batches(
         yield from in_batches(
             open_grid(io.BytesIO(content), name, options, notes, False), name, options, notes
         )
+
+
+def streamed(given: Given, notes: list[str], **reading: Any) -> Iterable[pd.DataFrame]:
+    """`given_batches` for a command. A large file is read by a process of its own."""
+    read: Read = partial(given_batches, given, **reading)
+    files = [given, *partitions(given)] if isinstance(given, Path) else []
+    size = sum(path.stat().st_size for path in files if path.is_file())
+    return prefetch(read, notes) if size > WORTH_A_PROCESS else read(notes)
 
 
 def name_of(given: Given) -> str:

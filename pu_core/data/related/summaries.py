@@ -84,13 +84,13 @@ def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Ba
 
     numbers = {f"n{place}": name for place, name in enumerate(recipe.numbers)}
     values = {f"v{place}": name for place, name in enumerate(recipe.distinct)}
-    types = {"key": "INTEGER", "time": "BIGINT"} | dict.fromkeys(numbers, "DOUBLE")
-    reads = list(types)
+    types = {"row": "INTEGER", "age": "DOUBLE"} | dict.fromkeys(numbers, "DOUBLE")
+    reads = ["cases.row", f"(cutoff - time) / {_DAY}", *numbers]
     for column, name in values.items():
         types[column] = "VARCHAR" if name in recipe.shares else "UBIGINT"
         read = f"{column}::VARCHAR" if name in recipe.shares else f"hash(lower({column}))"
         reads.append(f"CASE WHEN {column} <> '' THEN {read} END")
-    connection.execute(f"CREATE TABLE events ({', '.join(map(' '.join, types.items()))})")
+    connection.execute(f"CREATE TABLE past ({', '.join(map(' '.join, types.items()))})")
     for cells, keys, times in batches:
         typed = {column: as_numbers(cells[name]) for column, name in numbers.items()}
         for column, name in values.items():
@@ -98,16 +98,13 @@ def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Ba
         connection.register(
             "batch", pyarrow.Table.from_pandas(pd.DataFrame({"key": keys, "time": times, **typed}))
         )
-        connection.execute(f"INSERT INTO events SELECT {', '.join(reads)} FROM batch")
-    connection.execute(
-        f"CREATE VIEW past AS SELECT cases.row, (cutoff - time) / {_DAY} AS age, events.* "
-        "FROM events JOIN cases USING (key) WHERE time < cutoff"
-    )
+        early = "batch JOIN cases USING (key) WHERE time < cutoff"
+        connection.execute(f"INSERT INTO past SELECT {', '.join(reads)} FROM {early}")
 
 
 @dataclass(frozen=True)
 class _Summary:
-    """Queries of the view `past`, which has each row's events before its cut-off and their age in days."""
+    """Queries of the table `past`, which has each row's events before its cut-off and their age in days."""
 
     connection: "DuckDBPyConnection"
     n_rows: int
@@ -150,7 +147,7 @@ class _Summary:
         rows, *columns = found.fetchnumpy().values()
         spread = np.full((len(columns), self.n_rows), absent)
         spread[:, rows] = columns
-        return list(spread.round(_DECIMALS))
+        return list(spread.round(_DECIMALS, out=spread))
 
 
 def _named(what: str, by_window: list[np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:

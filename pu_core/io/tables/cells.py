@@ -30,6 +30,7 @@ _BY_DECIMAL_MARK = {
     ".": re.compile(_PLAIN["."] + r"|[+-]?[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d*)?"),
     ",": re.compile(_PLAIN[","] + r"|[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
 }
+_EITHER = r"[+-]?[1-9]\d{0,2}\.\d{3}"
 _EVIDENCE_VALUES = 5000
 _MANY_VALUES = 200
 _MEASURED_VALUES = 10  # fewer distinct numbers with a unit or a limit are the names of classes
@@ -94,11 +95,12 @@ def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
     >>> decimal_evidence(pd.Series(["1,5", "1,234"])), decimal_evidence(pd.Series(["7", "1,234"]))
     (({','}, '1,234'), (set(), '1,234'))
     """
+    if plain_numbers(column) is not None:
+        if any("." in cell and not re.fullmatch(_EITHER, cell) for cell in column.array[:20].fillna("")):
+            return {"."}, None
+        n_pointed, either = column.str.contains(".", regex=False).sum(), column.str.fullmatch(_EITHER)
+        return {"."} if either.sum() < n_pointed else set(), column[either].iloc[0] if either.any() else None
     values = distinct_cells(column)[1]
-    if values.str.fullmatch(r"-?\d*\.?\d*").all():  # the usual case, in bulk
-        pointed = values[values.str.contains(r"\d\.|\.\d")]
-        either = pointed[pointed.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}")]
-        return {"."} if len(either) < len(pointed) else set(), either[0] if len(either) else None
     marked = values.str.contains("[.,]")
     samples = (values[: _EVIDENCE_VALUES // 10].tolist(), values[marked][:_EVIDENCE_VALUES].tolist())
     first, texts = ([_bare(text) for text in map(tidy, each) if text not in MISSING] for each in samples)
@@ -122,6 +124,27 @@ def _number(cell: str, decimal: str) -> float:
     return float(bare + "e-2" if "%" in text and "e" not in bare else bare)
 
 
+def in_bulk(column: pd.Series, pattern: str, arrow_type: str) -> np.ndarray | None:
+    """The values, if the first cells fit the pattern and Arrow can read all, which it does quickly."""
+    if getattr(column.dtype, "storage", None) != "pyarrow":
+        return None
+    from pyarrow import compute
+
+    cells = column.array.__arrow_array__()
+    if not all(re.fullmatch(pattern, cell) for cell in cells[:10].to_pylist() if cell):
+        return None
+    try:
+        return np.array(compute.if_else(compute.equal(cells, ""), None, cells).cast(arrow_type))
+    except ValueError:
+        return None
+
+
+def plain_numbers(column: pd.Series) -> np.ndarray | None:
+    """The numbers, if every cell is blank or written as a program would."""
+    numbers = in_bulk(column, _PLAIN["."], "float64")
+    return None if numbers is None else np.where(np.isfinite(numbers), numbers, np.nan)
+
+
 def as_numbers(column: pd.Series, decimal: str | None = None) -> np.ndarray:
     """Read cells as numbers, with NaN for the missing and the unreadable. Yes and no count as 1 and 0.
 
@@ -133,6 +156,8 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
         return np.where(np.isfinite(numbers), numbers, np.nan)
+    if decimal != "," and (quick := plain_numbers(column)) is not None:
+        return quick
     places, values = distinct_cells(column)
     numbers, plain = np.empty(len(values)), np.zeros(len(values), dtype=bool)
     if len(values) > _MANY_VALUES:
@@ -142,8 +167,8 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> np.ndarray:
         return as_numbers(column, next(iter(decimal_evidence(column)[0]), "."))
     if plain.any():
         texts = values[plain].str.replace(",", ".") if decimal == "," else values[plain]
-        in_bulk = "float64[pyarrow]" if texts.dtype.storage == "pyarrow" else float
-        numbers[plain] = texts.astype(in_bulk).to_numpy(dtype=float)
+        quickest = "float64[pyarrow]" if texts.dtype.storage == "pyarrow" else float
+        numbers[plain] = texts.astype(quickest).to_numpy(dtype=float)
     numbers[~plain] = [_number(text, decimal or ".") for text in others]
     return np.where(np.isfinite(numbers), numbers, np.nan)[places]
 
@@ -159,6 +184,8 @@ def holds_numbers(column: pd.Series, numbers: np.ndarray) -> bool:
     if pd.api.types.is_numeric_dtype(column):
         return True
     good = numbers[~np.isnan(numbers)]
+    if plain_numbers(column) is not None:
+        return len(good) > 0
     if len(good) and _are_classes(column[~np.isnan(numbers)]):
         return False
     if len(good) == 0 or len(bad := unreadable(column, numbers)) == 0:

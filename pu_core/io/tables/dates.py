@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.cells import MISSING, distinct_cells, tidy
+from pu_core.io.tables.cells import MISSING, distinct_cells, in_bulk, plain_numbers, tidy
 
 DAY_FIRST = "day-first"
 MONTH_FIRST = "month-first"
@@ -29,6 +29,7 @@ _SPELLINGS = [
         rf"(?P<year>\d{{4}})[- /]{_NAME}[- /]{_DAY}",
     )
 ]
+_PLAIN_DATE = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?"
 _ISO = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?)?"
 
 Parts = dict[str, str]
@@ -42,6 +43,8 @@ def _parts(cell: str) -> Parts:
 def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind in "Mbiuf":
         return bool(column.dtype.kind == "M")
+    if plain_numbers(column) is not None:
+        return False
     for part in (column.head(1000), column):  # the top will do, unless the column is nearly empty there
         texts = [text for text in distinct_cells(part)[1][:100].tolist() if tidy(text) not in MISSING]
         if len(texts) > 1:
@@ -97,6 +100,11 @@ def _iso(parts: Parts, order: str) -> str:
     return f"{year:04}-{int(month):02}-{int(day):02} {clock}"
 
 
+def plain_dates(column: pd.Series) -> np.ndarray | None:
+    """The dates, if every cell is blank or written like 2026-01-31 14:30:00."""
+    return in_bulk(column, _PLAIN_DATE, "timestamp[s]")
+
+
 def as_dates(column: pd.Series, order: str | None = None) -> np.ndarray:
     """Whole seconds, in UTC if a zone is given; NaT for the missing and the unreadable.
 
@@ -105,6 +113,8 @@ def as_dates(column: pd.Series, order: str | None = None) -> np.ndarray:
     >>> as_dates(pd.Series(["31/01/26", "Feb 1, 2026 2:30 PM", "soon"])).astype(str).tolist()
     ['2026-01-31T00:00:00', '2026-02-01T14:30:00', 'NaT']
     """
+    if (quick := plain_dates(column)) is not None:
+        return quick
     places: np.ndarray | slice = slice(None)
     texts = column
     if column.dtype.kind != "M":

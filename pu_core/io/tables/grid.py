@@ -36,7 +36,7 @@ class Grid:
 
 
 def batch_rows(width: int) -> int:
-    return _BATCH_CELLS // (width + 10)
+    return _BATCH_CELLS // min(width + 10, 1000)  # each column of a batch has a fixed cost
 
 
 def check_size(name: str, size: int = 0, rows: int = 0, columns: int = 0) -> None:

@@ -60,9 +60,10 @@ def _named_like(cells: pd.DataFrame, pattern: str) -> np.ndarray:
 
 def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop totals at the end with any short rows below them, and lone footnotes."""
-    usually_filled, end = (cells.tail(1000) != "").sum(axis=1).median(), len(cells)
-    body, passed = cells.iloc[:-_SUMMARY_ROWS].tail(1000), 0
-    always = (body != "").all() & (len(body) >= _FEWEST_SUMMED)  # the columns that every case fills
+    filled_cells = (cells.tail(1000) != "").to_numpy()
+    usually_filled, body = np.median(filled_cells.sum(axis=1)), filled_cells[:-_SUMMARY_ROWS]
+    end, passed = len(cells), 0
+    always = body.all(axis=0) & (len(body) >= _FEWEST_SUMMED)  # the columns that every case fills
     for place in range(end - 1, max(0, end - 1 - FOOTER_ROWS), -1):
         row = cells.iloc[place]
         filled = row[row != ""]
@@ -87,7 +88,7 @@ def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return cells.iloc[:end]
 
 
-def _is_summary(row: pd.Series, always: pd.Series) -> bool:
+def _is_summary(row: pd.Series, always: np.ndarray) -> bool:
     """Whether it is a word and some numbers, and lacks most of what every case has."""
     first, *others = row[row != ""]
     is_worded = not re.search(r"\d", first) and bool(others)

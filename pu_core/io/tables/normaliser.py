@@ -1,5 +1,6 @@
 """Writing numbers and dates plainly, while the other columns are at hand to say how the file spells them."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -8,13 +9,13 @@ import pandas as pd
 
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.cells import as_key, as_keys, as_numbers, decimal_evidence, holds_numbers, unreadable
-from pu_core.io.tables.dates import DAY_FIRST, MONTH_FIRST, as_dates, holds_dates, proven_orders
+from pu_core.io.tables.dates import DAY_FIRST, MONTH_FIRST, as_dates, holds_dates, plain_dates, proven_orders
 from pu_core.io.tables.ids import is_named_id
 from pu_core.io.tables.names import match_columns
 from pu_core.io.tables.options import ReadOptions, Spellings
 
 _TELLING_VALUES = 5
-_PLAIN_DATE = r"(?:\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?)?"
+_MARKED = r"\d[.,]|[.,]\d"
 # What a cell such as 1.200 would have meant in a column. Where nothing shows that, its decimal mark is kept.
 _THOUSANDS, _THREE_DECIMALS = "thousands", "three decimals"
 
@@ -72,7 +73,7 @@ class Normaliser:
             self._examples.setdefault(noun, {})[name] = f"{listing([column[row]])} is {plain[row]}"
 
     def _dates(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
-        unusual = [name for name, column in cells.items() if not column.str.fullmatch(_PLAIN_DATE).all()]
+        unusual = [name for name, column in cells.items() if plain_dates(column) is None]
         proven = {name: proven_orders(cells[name]) for name in unusual}
         self._orders.update(*proven.values())
         in_file = self.reading.dates or (next(iter(self._orders)) if len(self._orders) == 1 else None)
@@ -90,7 +91,7 @@ class Normaliser:
 
     def _numbers(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
         unsettled = (name for name in cells if name not in self._marks)
-        marked = [name for name in unsettled if cells[name].str.contains(r"\d[.,]|[.,]\d").any()]
+        marked = [name for name in unsettled if _any_holds(cells[name], _MARKED)]
         evidence = {name: decimal_evidence(cells[name]) for name in marked}
         # Where a format has real numbers, one column's text says nothing about another's.
         in_file = set().union(*(proven for proven, _ in evidence.values() if self.separator))
@@ -134,8 +135,12 @@ class Normaliser:
         )
 
 
+def _any_holds(column: pd.Series, pattern: str) -> bool:
+    return bool(re.search(pattern, column.iloc[0]) or column.str.contains(pattern).any())
+
+
 def _spelling(column: pd.Series, mark: str, doubtful: str | None) -> str:
-    if column.str.contains(rf"[{mark}]\d{{3}}").any():
+    if _any_holds(column, rf"[{mark}]\d{{3}}"):
         return _THREE_DECIMALS
     return _THOUSANDS if doubtful else mark
 

@@ -27,6 +27,10 @@ def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"
     def as_text(column: Any) -> pd.Series:
         if isinstance(column.type, pyarrow.BaseExtensionType) or types.is_interval(column.type):
             return pd.Series(column.to_pylist(), dtype=object).astype("str")
+        if types.is_timestamp(column.type):  # as the reader spells dates: in UTC, and in whole seconds
+            seconds = column.cast(pyarrow.timestamp("s"), safe=False)
+            days = seconds.cast(pyarrow.date32())
+            column = days if days.cast(seconds.type).equals(seconds) else seconds
         return pd.Series(column.cast(pyarrow.large_string()), dtype="str")
 
     def texts() -> Iterator[pd.DataFrame]:

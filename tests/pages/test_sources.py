@@ -1,0 +1,54 @@
+"""Databases and events on the Data page."""
+
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+from tests.pages.driving import click, figures, labelled, text_of, upload
+from tests.problems import customers, orders_of, stored_dataset, trained
+
+
+def test_a_table_of_a_database_is_previewed_read_and_refreshed(visit, workspace, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        customers().rename(columns={"bought": "label"}).to_sql("customers", connection, index=False)
+        app = visit("data", dataset="new")
+        labelled(app.segmented_control, "Source").set_value("Database").run()
+        labelled(app.text_input, "server's URL").set_value(str(tmp_path / "shop.db")).run()
+        labelled(app.selectbox, "Table").set_value("customers").run()
+        assert len(app.dataframe[0].value) == 100
+        click(app, "Read all its rows")
+        assert "500 rows" in text_of(app.caption)
+        with connection:
+            connection.execute("DELETE FROM customers WHERE customer_id >= '00300'")
+    assert "300 rows" in text_of(click(app, "Refresh now").caption)
+    assert "500 rows" in text_of(click(app, "Undo").caption)
+
+
+def test_a_password_leaves_the_address_at_once(visit):
+    app = visit("data", dataset="new")
+    labelled(app.segmented_control, "Source").set_value("Database").run()
+    labelled(app.text_input, "server's URL").set_value("nosuchkind://ann:hush@127.0.0.1/shop").run()
+    assert labelled(app.text_input, "server's URL").value == "nosuchkind://ann@127.0.0.1/shop"
+    assert "knows no database" in text_of(app.error)
+    assert "hush" not in text_of([*app.error, *app.text_input])
+
+
+def test_events_become_features_and_positives_and_score_new_rows(visit, workspace):
+    table = customers(300)
+    people, orders = table[["customer_id", "region"]], orders_of(table)
+    dataset = stored_dataset(workspace, people)
+    app = upload(visit("data", dataset=dataset.id), "A related table", "orders.csv", orders)
+    assert "Choose a cut-off:" in text_of(app.error)
+    labelled(app.date_input, "Cut-off").set_value(date(2026, 1, 1)).run()
+    labelled(app.toggle, "from the cut-off on").set_value(True).run()
+    assert figures(app)["Known positives"] == str(
+        orders["customer_id"][orders["day"] >= "2026-01-01"].nunique()
+    )
+    assert int(figures(app)["Features"]) > 10
+
+    app = visit("use", run=trained(workspace, dataset).run.id)
+    upload(app, "A table", "people.csv", people)
+    assert "summarises" in text_of(app.error)
+    upload(app, "The new rows' events", "orders.csv", orders)
+    labelled(app.date_input, "Their cut-off").set_value(date(2026, 2, 1)).run()
+    assert "of 300 rows as positive" in text_of(app.success)
