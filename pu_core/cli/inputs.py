@@ -65,7 +65,8 @@ class Inputs:
             each.name: getattr(arguments, each.name, each.default) for each in fields(ReadOptions)
         }
         given["separator"] = _SEPARATORS.get(arguments.separator, arguments.separator)
-        return ReadOptions(**given | {"missing": tuple(arguments.missing)})
+        given["missing"] = tuple(arguments.missing)
+        return ReadOptions(**given)
 
     def table(self, reading: ReadOptions) -> Table:
         with reading_progress() as progress:

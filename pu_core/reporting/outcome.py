@@ -1,6 +1,5 @@
 """A list's forecast against its outcome, in words, for the dashboard and the report alike."""
 
-import math
 from datetime import datetime
 
 from pu_core.errors import counted
@@ -63,8 +62,9 @@ def outcome_in_words(outcome: ListOutcome) -> str:
 
 
 def _forecast(outcome: ListOutcome) -> tuple[int, int]:
-    low, high = outcome.listed.finds
-    return math.floor(low + 1e-9), math.ceil(high - 1e-9)
+    """Rounded as it was shown."""
+    low, high = (round(float(f"{count:.2g}")) for count in outcome.listed.finds)
+    return low, high
 
 
 def _difference(outcome: ListOutcome) -> tuple[float, float, float] | None:

@@ -97,9 +97,10 @@ def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution])
     for contribution in contributions:
         attachment, report = contribution.attachment, contribution.report
         report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
-        box = st.error if contribution.failed else st.success if contribution.is_clean else st.warning
-        with st.container(horizontal=True, vertical_alignment="center"):
-            box(f"**{_WORDS[attachment.purpose][0]}.** {message(report)}")
+        left, right = st.columns([8, 1], vertical_alignment="center")
+        box = left.error if contribution.failed else left.success if contribution.is_clean else left.warning
+        box(f"**{_WORDS[attachment.purpose][0]}.** {message(report)}")
+        with right:
             remove = guarded(partial(_remove, dataset, attachment))
             st.button(
                 "Remove",
