@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -181,3 +182,13 @@ def test_a_password_is_taken_out_of_any_url(url):
     assert request.password == "a@b/c#d"
     assert "ann@host/shop" in request.query.database
     assert "b/c" not in request.query.database
+
+
+def test_rarer_types_are_read_from_duckdb_and_its_parquet(tmp_path):
+    columns = "1.2::DECIMAL(9, 3) AS price, 'a'::ENUM('a') AS kind, "
+    columns += "'\\xFF'::BLOB AS key, TIMESTAMPTZ '2026-01-01 10:00+02' AS seen"
+    with duckdb.connect(tmp_path / "a.duckdb") as connection:
+        connection.sql(f"SELECT {columns}").to_table("t")
+        connection.table("t").to_parquet(str(tmp_path / "a.parquet"))
+    for given in (Request.of(str(tmp_path / "a.duckdb")), tmp_path / "a.parquet"):
+        assert read_given(given).cells.iloc[0].tolist() == ["1.200", "a", "\\xff", "2026-01-01 08:00:00"]

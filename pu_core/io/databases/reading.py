@@ -84,8 +84,8 @@ def _duckdb_grid(request: Request) -> Iterator[Grid]:
             duckdb.StatementType.SELECT
         ]:
             raise _not_a_query()
-        result = connection.execute(sql)
-        batches: Any = result.to_arrow_reader(min(batch_rows(len(result.description)), _MOST_ROWS))
+        result = connection.sql(sql)
+        batches: Any = result.to_arrow_reader(min(batch_rows(len(result.columns)), _MOST_ROWS))
         yield arrow_grid(batches.schema, batches, query.name)
 
 

@@ -66,13 +66,14 @@ def excel_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str
 
 def _check_sheets(archive: zipfile.ZipFile, name: str, wanted: list[str]) -> None:
     """Refuse what a small file would unfold into, before the library tries to hold it."""
-    strings = archive.read("xl/sharedStrings.xml") if "xl/sharedStrings.xml" in archive.namelist() else b""
+    shared = [member for member in archive.namelist() if member.lower().endswith("sharedstrings.xml")]
+    strings = archive.read(shared[0]) if shared else b""
     lengths = [len(text) for text in re.split(rb"<(?:\w+:)?si[ />]", strings)[1:]]
     size = 0
     for sheet, member in _members(archive).items():
         if sheet in wanted:
             columns, last_row, uses = _cells_of(archive, member)
-            size += sum(count * lengths[int(number)] for number, count in uses.items())
+            size += sum(uses[b"%d" % number] * length for number, length in enumerate(lengths))
             check_size(name, size)
             last_column = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
             width = sum(26**place * (letter - 64) for place, letter in enumerate(reversed(last_column)))
@@ -96,7 +97,7 @@ def _members(archive: zipfile.ZipFile) -> dict[str, str]:
         sheet.attrib["name"]: targets[value]
         for sheet in book.iterfind(".//{*}sheet")
         for key, value in sheet.items()
-        if key.endswith("}id") and targets[value] in archive.namelist()
+        if key.endswith("}id") and targets.get(value) in archive.namelist()
     }
 
 

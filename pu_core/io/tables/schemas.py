@@ -27,6 +27,9 @@ def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"
     def as_text(column: Any) -> pd.Series:
         if isinstance(column.type, pyarrow.BaseExtensionType) or types.is_interval(column.type):
             return pd.Series(column.to_pylist(), dtype=object).astype("str")
+        kind = column.type.value_type if types.is_dictionary(column.type) else column.type
+        if types.is_binary(kind) or types.is_large_binary(kind) or types.is_fixed_size_binary(kind):
+            return _decoded(pd.Series(column.to_pylist(), dtype=object))
         if types.is_timestamp(column.type):  # as the reader spells dates: in UTC, and in whole seconds
             seconds = column.cast(pyarrow.timestamp("s"), safe=False)
             days = seconds.cast(pyarrow.date32())
@@ -74,11 +77,7 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
             numbers.add(place)
         elif kind == "string":
             texts.add(place)
-        return (
-            values.map(bytes.hex, na_action="ignore").astype("str")
-            if kind == "bytes"
-            else values.astype("str")
-        )
+        return _decoded(values) if kind == "bytes" else values.astype("str")
 
     def converted() -> Iterator[pd.DataFrame]:
         for rows in batches:
@@ -88,6 +87,11 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
             )
 
     return Grid(names, converted(), has_schema=True, number_columns=numbers, text_columns=texts)
+
+
+def _decoded(values: pd.Series) -> pd.Series:
+    """Bytes are text that an old writer did not mark as such, or a key."""
+    return values.map(lambda value: value.decode(errors="backslashreplace"), na_action="ignore").astype("str")
 
 
 def _nested(name: str, columns: list[str]) -> InputError:
