@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -15,6 +16,11 @@ from pu_core.workspace.store import Workspace
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector thousands of test items, and the libraries, on each of its rounds."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

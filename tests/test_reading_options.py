@@ -94,3 +94,9 @@ def test_the_onnx_script_reads_rows_that_end_in_a_comma_and_guards_every_id(run,
     subprocess.run([sys.executable, "out/score.py", "b.csv", "onnx.csv"], check=True)
     run("score m.pumodel b.csv --out s.csv")
     np.testing.assert_allclose(pd.read_csv("onnx.csv")["score"], pd.read_csv("s.csv")["score"], atol=1e-4)
+
+
+def test_a_stray_unit_draws_a_warning(run):
+    TABLE.assign(visits=["3 mio", *TABLE["visits"][1:]]).to_csv("a.csv", index=False)
+    assert '1 cell such as "3 mio" had a unit' in run("train a.csv --label bought")
+    assert '1 cell such as "3 mio" had a unit' in run("score m.pumodel a.csv --out s.csv")

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pu_core.data.checks.columns import units_warning
 from pu_core.data.columns import CATEGORY, DATE, NUMBER
 from pu_core.errors import counted, listing
 from pu_core.features.fitting import MAX_ENCODED_VALUES
-from pu_core.io.tables.cells import as_categories, as_key, unreadable
+from pu_core.io.tables.cells import as_categories, as_key, stray_units, unreadable
 from pu_core.records import Json
 
 _DRIFT = 0.25  # the usual bound for a large population stability index
@@ -68,6 +69,7 @@ class DriftReport:
     odd_cells: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
     bin_counts: dict[str, np.ndarray] = field(default_factory=dict)
     far_values: dict[str, Counter[float]] = field(default_factory=dict)
+    units: dict[str, Counter[str]] = field(default_factory=dict)
     filled: set[str] = field(default_factory=set)
 
     def merge(self, other: "DriftReport") -> None:
@@ -77,6 +79,8 @@ class DriftReport:
             self.bin_counts[name] = self.bin_counts.get(name, 0) + counts
         for name, values in other.far_values.items():
             self.far_values.setdefault(name, Counter()).update(values)
+        for name, cells in other.units.items():
+            self.units.setdefault(name, Counter()).update(cells)
         self.filled |= other.filled
 
     def _note(self, name: str, count: int, examples: Iterable[str]) -> None:
@@ -92,6 +96,8 @@ class DriftReport:
                 odd = cells[name][~typed[name].isin([*map(as_key, column.values), *column.rates, ""])]
             if column.kind == NUMBER and len(far := _far_outside(column.knots, typed[name])):
                 self.far_values.setdefault(name, Counter()).update(far.value_counts().head(1000).to_dict())
+            if column.kind == NUMBER and len(units := stray_units(cells[name])):
+                self.units.setdefault(name, Counter()).update(units.value_counts().head(1000).to_dict())
             if len(odd):
                 self._note(name, len(odd), odd[:1000])
             if name not in self.filled and any(
@@ -115,6 +121,8 @@ class DriftReport:
                     f"({listing(examples, 3)}) and counted as "
                     f"{'none of the known values' if unseen else 'missing'}."
                 )
+            if units := self.units.get(column.name):
+                warnings.append(units_warning(column.name, units.total(), next(iter(units))))
             if far := self.far_values.get(column.name):
                 warnings.append(
                     f"In {listing([column.name])}, {counted(far.total(), 'cell')} lay far outside the "

@@ -46,7 +46,7 @@ def test_the_script_keeps_ids_and_says_what_it_cannot_read(tmp_path):
         assert "Traceback" not in child.stderr
         return child.returncode, child.stderr
 
-    assert "is no number" in run("key,a,b\n007,1,12 kr\n=1,2,3\n")[1]
+    assert "is no number" in run("key,a,b\n007,1,twelve\n=1,2,3\n")[1]
     assert pd.read_csv(tmp_path / "out.csv")["id"].tolist() == ["007", "'=1"]
     assert "whole number or a decimal" in run("a;b\n36.851;1\n")[1]
     assert run("a\n1\n") == (1, 'There is no column "b". Choose one of "a".\n')

@@ -7,7 +7,7 @@ from pu_core.data.columns import DATE, NUMBER, kind_of
 from pu_core.data.spec import DataSpec
 from pu_core.data.splitter import Splitter
 from pu_core.errors import counted, listing
-from pu_core.io.tables.cells import YES, limits_in
+from pu_core.io.tables.cells import YES, limits_in, stray_units
 
 _FEWEST_VALUES = 10
 _FAR = 10  # times the span of the other values
@@ -26,7 +26,7 @@ def code_warnings(cells: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
 
 
 def number_warnings(cells: pd.DataFrame, typed: pd.DataFrame) -> list[str]:
-    """Of cells that give only a limit, and of values that may be codes for a missing one."""
+    """Of cells with a limit or a stray unit, and of values that may be codes for a missing one."""
     warnings = []
     for name in typed.select_dtypes(float):
         if cells[name].dtype == float:  # a summary of events
@@ -36,12 +36,21 @@ def number_warnings(cells: pd.DataFrame, typed: pd.DataFrame) -> list[str]:
                 f"In {listing([name])}, {counted(len(limits), 'cell')} such as {listing(limits[:1])} gave "
                 "only a limit, and counted as that number."
             )
+        if len(units := stray_units(cells[name])):
+            warnings.append(units_warning(name, len(units), units.iloc[0]))
         if far := _far_and_repeated(typed[name]):
             warnings.append(
                 f"In {listing([name])}, {listing(far)} lies far from all other values, and repeats. If it "
                 "stands for a missing value, say so (--missing)."
             )
     return warnings
+
+
+def units_warning(name: str, count: int, example: str) -> str:
+    return (
+        f"In {listing([name])}, {counted(count, 'cell')} such as {listing([example])} had a unit that the "
+        "others lack. The unit was ignored; check that it does not change the amount."
+    )
 
 
 def _far_and_repeated(numbers: pd.Series) -> list[str]:

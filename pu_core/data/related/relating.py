@@ -14,6 +14,7 @@ from pu_core.data.related.events import Cases, EventFilter, RelatedTable
 from pu_core.data.related.recipe import PositiveEvent, Recipe
 from pu_core.data.related.summaries import summarise
 from pu_core.errors import InputError, counted, listing
+from pu_core.io.images.pictures import holds_pictures
 from pu_core.io.tables.dates import holds_dates
 from pu_core.io.tables.grid import check_size
 from pu_core.io.tables.ids import places_of
@@ -46,6 +47,8 @@ class MainTable:
     ) -> Related:
         """The table's ID column is by default named like ours, and its time is its only column of dates."""
         columns = table.first.columns
+        if holds_pictures(table.first):
+            raise InputError(f"{table.name} holds images, but a table of events is needed here.")
         recipe = Recipe(table.name, self._their_id(table, id_column))
         rows, table = (None, table) if time else _if_one_row_each(table, recipe.id)
         if rows is None:

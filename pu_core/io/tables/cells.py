@@ -89,6 +89,15 @@ def limits_in(column: pd.Series) -> pd.Series:
     return column[column.astype("str").str.match("(?:[<>]=?|[≤≥]) ?[-.,0-9]+$")]
 
 
+def stray_units(column: pd.Series) -> pd.Series:
+    """The cells with a unit, as in "3 mio", if most have none. They count as their bare number."""
+    if pd.api.types.is_numeric_dtype(column) or plain_numbers(column) is not None:
+        return column[:0]
+    texts = column.astype("str")
+    with_unit = texts.str.fullmatch(r"[-+.,' 0-9]+ [^-+.,' 0-9%$€£]{1,3}\.?")
+    return column[with_unit] if 2 * with_unit.sum() < (texts != "").sum() else column[:0]
+
+
 def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
     """The decimal mark that a column of numbers proves, if any, and one cell that could use either.
 
