@@ -61,6 +61,7 @@ def main() -> None:
 
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    startup.compile_maps()
     yield
     with suppress(InputError):
         queue.rest(Workspace.open())

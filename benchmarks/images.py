@@ -1,7 +1,7 @@
 """Test accuracy on images, by the protocols in docs/benchmarks.md.
 
-python -m benchmarks.images --data DIR paper --set mnist --method policy-weighter:network=cnn [--n 300] ...
-python -m benchmarks.images --data DIR few --method contrastive:network=cnn ...
+python -m benchmarks.images --data DIR paper --set mnist --method policy-weighter [--n 300] ...
+python -m benchmarks.images --data DIR few --method contrastive ...
 """
 
 import argparse
@@ -22,9 +22,11 @@ from pu_core.records import Json
 POSITIVE_CLASSES = {"mnist": [0, 2, 4, 6, 8], "cifar10": [0, 1, 8, 9], "fashion_mnist": [0, 2, 3, 4, 6]}
 
 
-def load(data: Path, name: str) -> tuple[np.ndarray, ...]:
+def load(data: Path, name: str, classes: list[int] | None = None) -> tuple[np.ndarray, ...]:
     arrays = np.load(data / "images" / f"{name}.npz")
-    truth, test_truth = (np.isin(arrays[key], POSITIVE_CLASSES[name]) for key in ("y_train", "y_test"))
+    truth, test_truth = (
+        np.isin(arrays[key], classes or POSITIVE_CLASSES[name]) for key in ("y_train", "y_test")
+    )
     return arrays["x_train"], truth, arrays["x_test"], test_truth
 
 
@@ -39,12 +41,13 @@ def measure(classifier: Any, images: np.ndarray, s: np.ndarray, test: np.ndarray
     classifier.fit(images, s)
     seconds, scores = time.perf_counter() - started, classifier.predict_proba(test)[:, 1]
     accuracy = float(((scores >= classifier.model_.threshold) == truth).mean())
-    return {"accuracy": accuracy, "AUC": auc(scores, truth), "prior": classifier.prior_, "seconds": seconds}
+    on_pixels = classifier.model_.preprocessor.image_shape is not None
+    return {"accuracy": accuracy, "AUC": auc(scores, truth), "CNN": on_pixels, "seconds": seconds}
 
 
 def paper(arguments: argparse.Namespace, entry: str, seed: int) -> Any:
     for name, n, alpha in itertools.product(arguments.set, arguments.n, arguments.alpha):
-        images, truth, test, test_truth = load(arguments.data, name)
+        images, truth, test, test_truth = load(arguments.data, name, arguments.classes)
         rows, labeled = LabelMasking(None, n, 3 * n, alpha, seed).apply(truth)
         kept = resampled(test_truth, alpha, seed) if arguments.resample_test else slice(None)
         classifier = classifier_for(entry, seed, sampling="case-control", device=arguments.device)
@@ -70,6 +73,9 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds images/")
     parser.add_argument("--method", action="append", required=True, metavar="NAME[:KEY=VALUE,...]")
     parser.add_argument("--set", nargs="+", default=["mnist", "cifar10"], choices=POSITIVE_CLASSES)
+    parser.add_argument(
+        "--classes", type=int, nargs="+", help="other positive classes, for the paper's protocol"
+    )
     parser.add_argument("--n", type=int, nargs="+", default=[300])
     parser.add_argument("--alpha", type=float, nargs="+", default=[0.3, 0.5, 0.7])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
@@ -83,7 +89,11 @@ def main() -> None:
             rows.append({"method": entry, "seed": seed, **row})
             print(rows[-1], file=sys.stderr)
     groups = pd.DataFrame(rows).groupby(["method", "case"], sort=False)
-    print(groups.agg({"accuracy": ["mean", "std"], "AUC": "mean", "seconds": "mean"}).round(3).to_string())
+    print(
+        groups.agg({"accuracy": ["mean", "std"], "AUC": "mean", "CNN": "mean", "seconds": "mean"})
+        .round(3)
+        .to_string()
+    )
 
 
 if __name__ == "__main__":

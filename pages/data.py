@@ -7,7 +7,7 @@ import streamlit as st
 from pages.components.common import address, trash_view
 from pages.components.common.pickers import pick_dataset, title_bar, view_area
 from pages.components.common.text import plain_errors
-from pages.components.data import dataset_view, load_form
+from pages.components.data import dataset_view, load_form, search_view
 from pu_core.workspace.store import Workspace
 
 workspace = Workspace.open()
@@ -20,7 +20,7 @@ with title_bar("Data"):
         )
 
 view = address.named("view") if dataset else address.NEW
-views = [address.NEW, dataset_view.NEW_VERSION, "questions"]
+views = [address.NEW, dataset_view.NEW_VERSION, search_view.SEARCH, "questions"]
 with view_area(view if view in views else views[-1], views), plain_errors():
     if dataset is None:
         address.put(dataset=address.NEW)
@@ -29,6 +29,8 @@ with view_area(view if view in views else views[-1], views), plain_errors():
         trash_view.show_gone(dataset)
     elif view == dataset_view.NEW_VERSION:
         load_form.new_version(dataset)
+    elif view == search_view.SEARCH:
+        search_view.show(dataset)
     else:
         dataset_view.show(workspace, dataset)
 trash_view.show_trash()

@@ -8,7 +8,7 @@ from pages.components.explore import boundary_view, columns_view, gallery_view, 
 
 if results := title_and_results("Explore"):
     views = {"Map": map_view.show, "Decision boundary": boundary_view.show}
-    if not results.model.preprocessor.no_reasons():
+    if results.model.preprocessor.has_columns:
         views["Columns"] = columns_view.show
     if results.run.drawing_path.exists():
         views = {"Graph": graph_view.show, **views}

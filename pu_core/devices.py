@@ -46,6 +46,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def threads() -> int:
+    """Those that one piece of work should use. Workers that run side by side are each given fewer."""
+    return int(os.environ.get("OMP_NUM_THREADS") or cores())
+
+
 def _nvidia_gpus() -> list[str]:
     """Those that the NVIDIA driver reports, whatever torch makes of them."""
     program = shutil.which("nvidia-smi")

@@ -41,6 +41,14 @@ def write_bytes(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def write_folder(folder: Path, files: dict[str, bytes]) -> None:
+    """Write files, by their paths within `folder`, in their order."""
+    for name, content in files.items():
+        with writing(folder / name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(folder / name, content)
+
+
 def write_json(path: Path, value: Any) -> None:
     write_bytes(path, json.dumps(value, indent=1, allow_nan=False).encode())
 

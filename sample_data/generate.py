@@ -149,8 +149,67 @@ def members(n: int = 2000, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table, orders.sort_values(["ordered_on", "member_id"], kind="stable")
 
 
+_DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+_THINGS = ["the app", "my router", "the TV box", "my line", "the invoice", "my mobile plan", "the website"]
+_TROUBLES = [
+    "{} stopped working again on {}",
+    "{} has been very slow since {}",
+    "I have a question about {}, which changed on {}",
+    "nobody has called back about {} since {}",
+    "I was charged twice for {} on {}",
+    "{} works well now, after the visit on {}",
+]
+_LEAVING = [
+    "I want to cancel my contract",
+    "please tell me how to close my account",
+    "a competitor offers the same for less",
+    "I am thinking of switching to another provider",
+    "when does my minimum term end",
+    "this is my last month with you",
+    "how much notice must I give to leave",
+    "I have had enough and will go elsewhere",
+]
+_STAYING = [
+    "could you send a technician",
+    "please cancel tomorrow's appointment",
+    "I would like to add another number to my contract",
+    "how do I change the password of my account",
+    "can I pay at the end of the month",
+    "please leave the parcel with a neighbour",
+    "is a faster plan on offer in my street",
+    "thank you for the quick help",
+]
+
+
+def messages(n: int = 1500, seed: int = 0) -> pd.DataFrame:
+    """Messages to an invented telephone company, from templates. Of those about leaving, 30% were flagged."""
+    rng = np.random.default_rng(seed)
+    leaving = rng.random(n) < 0.2
+
+    def message(is_leaving: bool) -> str:
+        trouble = rng.choice(_TROUBLES).format(rng.choice(_THINGS), rng.choice(_DAYS))
+        # Some who will leave do not say so, and some who say so will stay.
+        wish = rng.choice(_LEAVING if rng.random() < (0.9 if is_leaving else 0.02) else _STAYING)
+        wish += "?" if wish.startswith(("when", "how", "could", "can ", "is ")) else "."
+        first, second = (text[0].upper() + text[1:] for text in rng.permutation([f"{trouble}.", wish]))
+        opening, ending = (
+            rng.choice(["Hello.", "Hi!", "Good morning.", ""]),
+            rng.choice(["Thanks.", "Regards.", ""]),
+        )
+        return f"{opening} {first} {second} {ending}".strip()
+
+    return pd.DataFrame(
+        {
+            "ticket_id": [f"T{number:04d}" for number in range(1, n + 1)],
+            "message": list(map(message, leaving)),
+            "true_class": leaving.astype(int),
+            "flagged_as_leaving": np.where(leaving & (rng.random(n) < 0.3), "yes", ""),
+        }
+    )
+
+
 if __name__ == "__main__":
-    tables = {make.__name__: make() for make in (customers, moons, subscribers)}
+    tables = {make.__name__: make() for make in (customers, messages, moons, subscribers)}
     tables["network"], tables["network-edges"] = network()
     tables["members"], orders = members()
     packed: Any = {"method": "gzip", "mtime": 0}

@@ -209,3 +209,19 @@ def judged_by(labeled, prior, sampling="single-sample"):
 
 def texts(notices):
     return " ".join(map(str, notices))
+
+
+def messages(n=400, seed=0):
+    """Synthetic texts of filler words. A positive also holds "refund" or "lawyer": table, labels, truth."""
+    rng = np.random.default_rng(seed)
+    truth, filler = (
+        rng.random(n) < 0.3,
+        ["the", "parcel", "came", "today", "and", "was", "blue", "small", "late", "nice", "box", "thanks"],
+    )
+    texts = [
+        " ".join(
+            rng.permutation([*rng.choice(filler, 7), rng.choice(["Refund", "lawyer"] if each else filler)])
+        )
+        for each in truth
+    ]
+    return pd.DataFrame({"note": texts}), (truth & (rng.random(n) < 0.5)).astype(int), truth

@@ -19,11 +19,12 @@ from pu_core.data.roles import KNOWN
 from pu_core.data.spec import chosen_roles
 from pu_core.errors import InputError, listing
 from pu_core.features.encoder import full_name
-from pu_core.io.images.image_sets import FOLDER, skipped_warning
-from pu_core.io.tables.names import find_column, match_columns
+from pu_core.io.file_sets import FOLDER
+from pu_core.io.images.image_sets import skipped_warning
 from pu_core.io.tables.reader import Table
 from pu_core.methods.registry import find_method
 from pu_core.methods.settings import Settings
+from pu_core.preparing.names import find_column, match_columns
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.datasets.sources import Sources
@@ -231,8 +232,9 @@ def _settings(arguments: argparse.Namespace, names: list[str]) -> Settings:
         if not equals:
             raise InputError(f"--set {listing([pair])} has no value. Write it as KEY=VALUE.")
         key = key.strip().lower().replace("-", "_")
-        owner = next((method for method in methods if key in method.settings), methods[0])
-        settings[key] = owner.setting(key).parse(text)
+        declared = [method.settings[key] for method in methods if key in method.settings]
+        widest = max(declared or [methods[0].setting(key)], key=lambda setting: len(setting.choices))
+        settings[key] = widest.parse(text)
     for key in settings.keys() & {"encoder", "text_encoder"}:  # a worker has another directory
         settings[key] = full_name(settings[key])
     return settings

@@ -20,7 +20,7 @@ from pu_core.export.scoring import Scoring, write_scores
 from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.databases.writing import existing_table, write_table
 from pu_core.io.images.image_sets import skipped_warning
-from pu_core.io.sources import read_image_path, streamed
+from pu_core.io.sources import read_file_set, streamed
 from pu_core.io.tables.parquet import partitions
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
@@ -108,7 +108,7 @@ def _batches(inputs: Inputs, model: Model, notes: list[str]) -> Iterable[pd.Data
     needs_all = model.needs_edges or recipes_of(model) or inputs.arguments.events
     if needs_all or model.preprocessor.input_noun == "image":
         table = inputs.table(reading)
-    elif not (isinstance(data, Path) and (images := read_image_path(data))):
+    elif not (isinstance(data, Path) and (images := read_file_set(data))):
         return streamed(data, notes, **asdict(reading))
     else:
         table = images

@@ -17,6 +17,7 @@ from pu_core.execution.execute import execute
 from pu_core.ranking.segments import USUAL_SHARE, recall_by_labelling
 from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.progress import progress_of
+from pu_core.reporting.summary import network_in_words
 from pu_core.training.cache import Cache
 from pu_core.workspace.events import Event
 from pu_core.workspace.listing import RunSummary
@@ -97,6 +98,7 @@ def _report(figures: RunFigures, model: Path) -> str:
         first, *others = textwrap.wrap(". ".join(figure.notes) + ".", 70)
         lines += [f"  {figure.label:<11}{figure.headline:<17}{first}", *(" " * 30 + line for line in others)]
     lines += ["", *textwrap.wrap(f"{figures.priors_in_words()} {figures.summary()}", 100)]
+    lines += textwrap.wrap(network_in_words(results.outcome.networks), 100)
     for name, table in recall_by_labelling(results).items():
         lines += ["", f"Recall by {name}, in the best {USUAL_SHARE:.0%} (seen on known positives):"]
         lines += [

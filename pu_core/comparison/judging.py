@@ -16,7 +16,7 @@ from pu_core.evaluation.catalogue import Basis
 from pu_core.evaluation.paired import PairedAucs
 from pu_core.export.related import recipes_of, with_related
 from pu_core.export.scoring import score_rows
-from pu_core.io.tables.names import find_column
+from pu_core.preparing.names import find_column
 from pu_core.scorers.model import Model
 from pu_core.workspace.audited import Audited
 from pu_core.workspace.content import ContentStore

@@ -16,6 +16,7 @@ from pu_core.errors import InputError, listing
 from pu_core.execution import queue
 from pu_core.execution.cluster import connect
 from pu_core.methods.auto import ON_INTEREST
+from pu_core.methods.networks import PRETRAINED
 from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, find_method
 from pu_core.methods.settings import Settings
 from pu_core.workspace.run import Run
@@ -59,7 +60,7 @@ def plan(
     _check_size(n_seeds, len(configurations) * len(priors))
     specs = []
     for seed, (name, own) in itertools.product(range(base.seed, base.seed + n_seeds), configurations):
-        settings = {key: value for key, value in base.settings.items() if key in find_method(name).settings}
+        settings = {key: value for key, value in base.settings.items() if _takes(name, key, value)}
         for place, prior in enumerate(dict.fromkeys(priors)):
             spec = replace(base, method=name, settings=settings | own, prior=prior, seed=seed)
             spec.check(dataset)
@@ -69,9 +70,18 @@ def plan(
     return specs
 
 
+def _takes(name: str, key: str, value: object) -> bool:
+    """A method that lacks the chosen network keeps its own."""
+    setting = find_method(name).settings.get(key)
+    return setting is not None and (key != "network" or value in setting.choices)
+
+
 def paper_plan(data: DataSpec, truth: np.ndarray, network: Settings, n_seeds: int) -> list[RunSpec]:
     """The policyPU paper's grid, on one network, less the cells for which the data has too few rows."""
     _check_size(n_seeds, len(PAPER_SIZES) * len(PAPER_SHARES) * len(_PAPER_METHODS))
+    encoder: Settings = {"network": PRETRAINED} if data.is_images else {}
+    network = encoder | network
+    from_scratch = network.get("network", PRETRAINED) != PRETRAINED
     specs = []
     for seed, size, share in itertools.product(range(n_seeds), PAPER_SIZES, PAPER_SHARES):
         hidden = round(3 * size * share)
@@ -82,7 +92,7 @@ def paper_plan(data: DataSpec, truth: np.ndarray, network: Settings, n_seeds: in
         )
         for name, settings in _PAPER_METHODS:
             model: Settings = (
-                {"model": "mlp"} if "model" in find_method(name).settings and not network else {}
+                {"model": "mlp"} if "model" in find_method(name).settings and not from_scratch else {}
             )
             specs.append(RunSpec(drawn, name, settings | network | model, seed=seed))
     if not specs:

@@ -11,7 +11,7 @@ import pandas as pd
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import InputError
 from pu_core.export.related import data_of
-from pu_core.io.tables.ids import places_of
+from pu_core.preparing.ids import places_of
 from pu_core.scorers.model import Model
 from pu_core.workspace.content import ContentStore, table_digest
 

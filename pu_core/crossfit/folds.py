@@ -1,6 +1,5 @@
 """What a cross-fitted learner is given, and what it gives back."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from pu_core.devices import cores
+from pu_core.devices import threads
 from pu_core.scorers import Scorer
 
 T = TypeVar("T")
@@ -24,8 +23,8 @@ class Folds:
 
     def each(self, work: Callable[[int], T]) -> list[T]:
         """Do the folds side by side. Each uses one thread, so results do not depend on the core count."""
-        with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS") or cores())) as threads:
-            return list(threads.map(work, range(self.numbers.max() + 1)))
+        with ThreadPoolExecutor(threads()) as pool:
+            return list(pool.map(work, range(self.numbers.max() + 1)))
 
     def training(self, fold: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """The rows, their targets and their weights."""

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.sources import as_pictures
-from pu_core.io.tables.cells import (
+from pu_core.preparing.cells import (
     as_categories,
     as_keys,
     as_numbers,
@@ -18,7 +18,7 @@ from pu_core.io.tables.cells import (
     plain_numbers,
     unreadable,
 )
-from pu_core.io.tables.dates import as_dates, holds_dates
+from pu_core.preparing.dates import as_dates, holds_dates
 
 NUMBER = "number"
 CATEGORY = "category"

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.attachments.edges import graph_of
 from pu_core.data.checks.columns import (
     code_warnings,
     label_warnings,
@@ -37,9 +36,11 @@ from pu_core.data.spec import DROPPED, TOGETHER, DataSpec
 from pu_core.data.splitter import Splitter
 from pu_core.data.verdicts import MARKED, added_negatives, merged_finds, reviews_of
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.images.image_sets import FILE, innermost_folders
-from pu_core.io.images.pictures import PICTURE
-from pu_core.io.tables.cells import as_key, as_keys, as_numbers
+from pu_core.io.file_sets import FILE
+from pu_core.io.images.image_sets import innermost_folders
+from pu_core.preparing.cells import as_key, as_keys, as_numbers
+from pu_core.preparing.edges import graph_of
+from pu_core.preparing.pictures import PICTURE
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ class Purpose(StrEnum):
     EDGES = "edges"
     EXCLUSIONS = "exclusions"
     EVENTS = "events"
+    TICKED = "ticked"  # known positives that were picked in a search
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import counted, listing
-from pu_core.io.tables.cells import as_numbers
-from pu_core.io.tables.names import match_columns
+from pu_core.preparing.cells import as_numbers
+from pu_core.preparing.names import match_columns
 
 ROW_NUMBER = "row"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.tables.cells import NO, YES, as_key, as_keys
+from pu_core.preparing.cells import NO, YES, as_key, as_keys
 
 # One row each to test and to choose on, and two to cross-fit.
 MIN_ROWS_OF_EACH = 4

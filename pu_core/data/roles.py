@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, as_kind, kind_of
+from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, TEXT, as_kind, kind_of
 from pu_core.data.label_columns import obvious_positive
 from pu_core.errors import InputError, listing
-from pu_core.io.images.image_sets import FILE
-from pu_core.io.images.pictures import PICTURE, holds_pictures
-from pu_core.io.tables.cells import as_keys
-from pu_core.io.tables.ids import is_named_id, words_of
+from pu_core.io.file_sets import FILE, FOLDER
+from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
+from pu_core.preparing.cells import as_keys
+from pu_core.preparing.ids import is_named_id, words_of
+from pu_core.preparing.pictures import PICTURE, holds_pictures
 
 FEATURE = "feature"
 ID = "ID"
@@ -51,7 +52,8 @@ class ColumnProfile:
 def profile_columns(cells: pd.DataFrame, codes: Collection[str] = ()) -> dict[str, ColumnProfile]:
     """`codes` are the columns of digits that their source declared as text."""
     if not holds_pictures(cells):
-        return {name: _profile(cells[name], name in codes) for name in cells}
+        profiles = {name: _profile(cells[name], name in codes) for name in cells}
+        return profiles | _of_text_files(profiles) if holds_texts(cells) else profiles
     others = {name: _profile(cells[name]) for name in cells if name != PICTURE}
     return {**others, PICTURE: ColumnProfile(PICTURE, IMAGE, len(cells), 0, None, FEATURE, "")}
 
@@ -60,6 +62,8 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
     """The likeliest label column: one of two values, named like a label or else the last such."""
     if KNOWN in profiles:
         return KNOWN
+    if is_text_set(profiles):
+        return FOLDER if profiles[FOLDER].distinct > 1 else None
     binary = [
         profile
         for profile in profiles.values()
@@ -80,7 +84,9 @@ def is_named_label(name: str) -> bool:
 
 
 def obvious_label(profiles: dict[str, ColumnProfile]) -> str:
-    """Only an image set can go without naming its label: often it has just one other column."""
+    """Only a set of files can go without naming its label: often it has just one other column."""
+    if is_text_set(profiles) and profiles[FOLDER].distinct > 1:
+        return FOLDER
     others = [name for name in profiles if name not in (FILE, PICTURE)]
     if not is_image_set(profiles) or len(others) != 1:
         raise InputError(
@@ -91,6 +97,19 @@ def obvious_label(profiles: dict[str, ColumnProfile]) -> str:
 
 def is_image_set(profiles: dict[str, ColumnProfile]) -> bool:
     return PICTURE in profiles and profiles[PICTURE].kind == IMAGE
+
+
+def is_text_set(profiles: dict[str, ColumnProfile]) -> bool:
+    return list(profiles) == [FILE, FOLDER, TEXT_COLUMN]
+
+
+def _of_text_files(profiles: dict[str, ColumnProfile]) -> dict[str, ColumnProfile]:
+    """However few or short the texts are, and whatever their files are called."""
+    return {
+        FILE: replace(profiles[FILE], kind=CATEGORY, role=ID, reason="it names the files"),
+        FOLDER: replace(profiles[FOLDER], kind=CATEGORY, role=IGNORE, reason="it says where a file lies"),
+        TEXT_COLUMN: replace(profiles[TEXT_COLUMN], kind=TEXT, role=FEATURE, reason=""),
+    }
 
 
 def _profile(column: pd.Series, is_code: bool = False) -> ColumnProfile:

@@ -96,6 +96,14 @@ SAMPLES = {
             label_frequency=0.4,
         ),
         Sample(
+            "messages",
+            "Messages",
+            "Synthetic text",
+            "Staff flagged some customers' messages as a wish to leave. Find the others, and the words why.",
+            "flagged_as_leaving",
+            "yes",
+        ),
+        Sample(
             "subscribers",
             "Subscribers",
             "Synthetic",

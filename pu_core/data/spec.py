@@ -16,13 +16,14 @@ from pu_core.data.roles import (
     TRUTH,
     ColumnProfile,
     is_image_set,
+    is_text_set,
 )
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, TYPICAL, UNSURE
 from pu_core.errors import InputError, listing
-from pu_core.io.images.image_sets import FILE, FOLDER
-from pu_core.io.images.pictures import PICTURE
-from pu_core.io.tables.names import find_column, name_key
+from pu_core.io.file_sets import FILE, FOLDER
 from pu_core.io.tables.options import Spellings
+from pu_core.preparing.names import find_column, name_key
+from pu_core.preparing.pictures import PICTURE
 
 TOGETHER, DROPPED = "together", "dropped"
 EDGES, NO_EDGES = "edges", "no edges"
@@ -153,7 +154,11 @@ def make_spec(
 
 def usual_sampling(profiles: dict[str, ColumnProfile], label: str) -> str:
     """Positives in a folder of their own were collected apart; those marked in a column turned up."""
-    return CASE_CONTROL if is_image_set(profiles) and label == FOLDER else SINGLE_SAMPLE
+    return (
+        CASE_CONTROL
+        if label == FOLDER and (is_image_set(profiles) or is_text_set(profiles))
+        else SINGLE_SAMPLE
+    )
 
 
 def chosen_roles(

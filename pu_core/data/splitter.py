@@ -8,7 +8,7 @@ import pandas as pd
 
 from pu_core.data.columns import kind_of, with_kinds
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.cells import as_categories
+from pu_core.preparing.cells import as_categories
 
 HELD_OUT_SHARE = 0.2
 

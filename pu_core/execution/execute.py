@@ -16,13 +16,12 @@ from pu_core.evaluation.metrics import EvaluationSet, evaluate
 from pu_core.execution.monitor import EventLog, Listener, Monitor
 from pu_core.export.model_file import model_bytes
 from pu_core.export.saving import origin_of
-from pu_core.features.encoder import Encoder
 from pu_core.files import write_bytes
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice
 from pu_core.training.cache import Cache
 from pu_core.training.pipeline import TrainingData, TrainResult, train
-from pu_core.workspace.events import Encoding, Preparing
+from pu_core.workspace.events import Preparing
 from pu_core.workspace.outcome import Failure, RowCounts, RunOutcome
 from pu_core.workspace.row_results import drawing_bytes, row_results
 from pu_core.workspace.run import Run, State, beating
@@ -65,8 +64,6 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
     spec.check(dataset)
     classifier = spec.classifier()
     device = _device_name(spec)
-    if encoder := spec.encoder():
-        _encode(encoder, dataset, log)
 
     true_classes = dataset.truth if classifier.needs_truth else None
     result = train(
@@ -78,7 +75,7 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
         hold_out=spec.comparison is not None,
         # An audit judges a model by scores that did not train on its verdicts.
         cross_fit=spec.cross_fit or bool(dataset.labels.reviews.audited.any()),
-        observer=Monitor(log, dataset, device, classifier),
+        observer=Monitor(log, dataset, device),
         checkpoints=Checkpoints(run.checkpoints),
         cache=cache.get("training", (spec.data, cache.shared), lambda: Cache(cache.shared)),
     )
@@ -127,6 +124,7 @@ def _outcome(
         test_positives=test.labels.n_labeled,
         out_of_fold=measurement.is_out_of_fold,
         tried=result.final.step.tried,
+        networks=result.networks,
         best_step=result.best_step,
         step_name=step_name,
         ended=result.ending,
@@ -135,16 +133,6 @@ def _outcome(
         device=device,
         seconds=seconds,
     )
-
-
-def _encode(encoder: Encoder, dataset: Dataset, log: EventLog) -> None:
-    """Fill the cache now, with progress, so that every later step finds its vectors there."""
-    download = encoder.download_notice() is not None
-
-    def report(done: int, total: int) -> None:
-        log.write(Encoding(done, total, download))
-
-    encoder.vectors(encoder.items(dataset.inputs), report)
 
 
 def _device_name(spec: RunSpec) -> str:

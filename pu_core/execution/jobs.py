@@ -13,6 +13,10 @@ from pu_core.workspace.run import State, beating, is_beating
 from pu_core.workspace.store import Workspace
 
 
+def compiled_folder(workspace: Workspace) -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or workspace.root / "cache" / "numba")
+
+
 class Job(ABC):
     """A subclass says where its files lie and how to compute its result. Its module runs it as a script."""
 
@@ -38,6 +42,10 @@ class Job(ABC):
         is_alive = is_beating(self.path("heartbeat")) and not self.path("failure").exists()
         return State.RUNNING if is_alive else State.FAILED
 
+    def progress(self) -> float | None:
+        """The share that is done, if the job can tell."""
+        return None
+
     def failure(self) -> str:
         with suppress(OSError):
             return self.path("failure").read_text(encoding="utf-8")
@@ -49,7 +57,7 @@ class Job(ABC):
             self.path("heartbeat").parent.mkdir(parents=True, exist_ok=True)
             self.path("heartbeat").touch()
         # Compiled code is kept, which turns minutes into seconds from the second job on.
-        environment = {"NUMBA_CACHE_DIR": str(self.workspace.root / "cache" / "numba"), **os.environ}
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(compiled_folder(self.workspace))}
         start_process(type(self).__module__, self.arguments(), self.path("log"), env=environment)
 
     def execute(self) -> None:

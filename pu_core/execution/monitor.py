@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from pu_core.data.dataset import Dataset
 from pu_core.data.subsample import stratified_subsample
@@ -12,12 +13,22 @@ from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import EvaluationSet, true_metrics
 from pu_core.explain.embedding import Plane
 from pu_core.export.model_file import model_bytes
+from pu_core.features.encoder import Encoder
 from pu_core.files import write_bytes
 from pu_core.scorers.model import THRESHOLD, Model
-from pu_core.training.method import Method
 from pu_core.training.observer import Observer
+from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step, with_found_prior
-from pu_core.workspace.events import CrossFitting, Estimating, Event, Refitting, Started, Stepped
+from pu_core.workspace.events import (
+    CrossFitting,
+    Encoding,
+    Estimating,
+    Event,
+    Refitting,
+    Started,
+    Stepped,
+    TryingNetworks,
+)
 from pu_core.workspace.run import Run
 
 HISTOGRAM_BINS = 20
@@ -64,14 +75,28 @@ class EventLog:
 class Monitor(Observer):
     """Measures each step: on the validation rows, or by its out-of-fold scores."""
 
-    def __init__(self, log: EventLog, dataset: Dataset, device: str, method: Method) -> None:
+    def __init__(self, log: EventLog, dataset: Dataset, device: str) -> None:
         self._log = log
         self._dataset = dataset
-        self._started = Started(device, method.step_name(), keeps_last=method.keeps_last())
+        self._device = device
         self._next_frame = 0.0
         self._points: np.ndarray | None = None
         self._weights: np.ndarray | None = None
         self._changed = 0.0  # the share of assignments that the target policy's last update changed
+
+    def encoding(self, encoder: Encoder, inputs: pd.DataFrame) -> None:
+        download = encoder.download_notice() is not None
+
+        def report(done: int, total: int) -> None:
+            self._log.write(Encoding(done, total, download))
+
+        encoder.vectors(encoder.items(inputs), report)
+
+    def trying_networks(self, fraction: float) -> None:
+        self._log.write(TryingNetworks(fraction))
+
+    def adapted(self, step_name: str, keeps_last: bool, networks: list[LearnerReport]) -> None:
+        self._started = Started(self._device, step_name, keeps_last=keeps_last, networks=networks)
 
     def estimating(self) -> None:
         self._log.write(Estimating())

@@ -2,12 +2,14 @@
 
 import io
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from pu_core.execution.jobs import Job
+from pu_core.files import write_bytes
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
 
@@ -30,6 +32,14 @@ class UmapJob(Job):
         """One row for each of the run's `Points`."""
         return np.load(self.path(self.result_suffix), allow_pickle=False)
 
+    def progress(self) -> float:
+        with suppress(OSError, ValueError):
+            return float(self.path("progress").read_bytes())
+        return 0.0
+
+    def _report(self, share: float) -> None:
+        write_bytes(self.path("progress"), str(share).encode())
+
     def compute(self) -> bytes:
         # These take seconds to load, during which the heartbeat must go on.
         from pu_core.explain.embedding import umap_coordinates, vectors
@@ -39,7 +49,7 @@ class UmapJob(Job):
         results = Results(self.workspace, self.run)
         points = vectors(results.model, Points(results).inputs, self.space)
         buffer = io.BytesIO()
-        np.save(buffer, umap_coordinates(points, results.spec.seed))
+        np.save(buffer, umap_coordinates(points, results.spec.seed, self._report))
         return buffer.getvalue()
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pu_core.data.columns import CATEGORY, NUMBER
 from pu_core.explain.embedding import INPUTS, Plane, vectors
-from pu_core.explain.reasons import importance, table_preprocessor
+from pu_core.explain.importance import importance, table_preprocessor
 from pu_core.features.table import TablePreprocessor
 from pu_core.scorers.model import Model
 

@@ -1,40 +1,54 @@
-"""The ONNX export: the graph, its preprocessing, and a script that needs nothing of this package.
+"""The ONNX export: the scorer, any encoder, the preprocessing, and the package that prepares rows."""
 
-The script's helpers are copies of the very modules that prepare rows here, so the two cannot drift apart.
-"""
-
-import ast
 import json
-import re
 import subprocess
 import sys
 import tempfile
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError
-from pu_core.files import write_bytes
+from pu_core.features.encoder import TextEncoder
+from pu_core.files import write_bytes, write_folder
 from pu_core.locations import PACKAGE
 from pu_core.scorers.model import Model
 
 TOLERANCE = 1e-4
-_COPIED = (
-    "errors",
-    "io/tables/names",
-    "io/tables/cells",
-    "io/tables/dates",
-    "io/images/pictures",
-    "features/columns",
-)
+TOLERANCE_WITH_ENCODER = 1e-3
+_ROWS_WITH_ENCODER = 100
 # The data that the script takes, on the command line and in Python.
 _EXAMPLES = {
     "row": ("new.csv", 'pd.read_csv("new.csv", index_col=False)'),
     "image": ("images/", '["a.png", "b.png"]'),
 }
-USAGE = """pip install numpy "pandas>=3" pillow onnxruntime
-python score.py {data} scores.csv"""
+_SCRIPT = '''"""Score without PU Studio, as README.txt describes."""
+
+import sys
+from functools import cache
+from pathlib import Path
+
+from preparing.scoring import ExportedModel, main
+
+FOLDER = Path(__file__).parent
+
+
+@cache
+def _model():
+    return ExportedModel(FOLDER)
+
+
+def score(rows, edges=None):
+    """A score from 0 to 1 for each raw row of a table, or each image file."""
+    return _model().score(rows, edges)
+
+
+if __name__ == "__main__":
+    main(FOLDER, sys.argv[1:])
+'''
 _README = """This model scores without PU Studio.
 
 {usage}
@@ -45,48 +59,45 @@ import pandas as pd
 from score import score
 scores = score({rows})
 
-score.py turns raw rows into the input of model.onnx ("prepared", float32) with preparing.py and
-preprocessing.json. The graph's output is "score". Scores are in the order of the rows.
+The package preparing/ turns raw rows into the input of model.onnx ("prepared", float32), by the numbers in
+preprocessing.json{encoder}. The graph's output is "score". Scores are in the order of the rows.
 """
 
 
-def _preparing_source() -> str:
-    modules = [ast.parse((PACKAGE / f"{name}.py").read_bytes()).body[1:] for name in _COPIED]
-    own = [node for body in modules for node in body if not getattr(node, "module", "").startswith("pu_core")]
-    imports = dict.fromkeys(
-        ast.unparse(node) for node in own if isinstance(node, ast.Import | ast.ImportFrom)
-    )
-    rest = [ast.unparse(node) for node in own if not isinstance(node, ast.Import | ast.ImportFrom)]
-    return (
-        "\n\n".join(['"""How PU Studio reads cells and prepares them."""', "\n".join(imports), *rest]) + "\n"
-    )
+def requirements(model: Model) -> list[str]:
+    """All that the export needs installed."""
+    reads_meaning = any(isinstance(encoder, TextEncoder) for encoder in model.preprocessor.encoders())
+    further = ["scipy"] * model.needs_edges + ["tokenizers"] * reads_meaning
+    return ["numpy", "pandas>=3", "pillow", "onnxruntime", *further]
+
+
+def usage(model: Model) -> str:
+    data = _EXAMPLES[model.preprocessor.input_noun][0]
+    edges = " edges.csv" * model.needs_edges
+    return f"pip install -r requirements.txt\npython score.py {data} scores.csv{edges}"
 
 
 def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[str, bytes], float]:
-    """The files by name, and the largest gap between their scores and the model's, which was small enough."""
+    """The files by path, and the largest gap between their scores and the model's, which was small enough."""
     from pu_core.export.onnx_graph import onnx_bytes
+    from pu_core.preparing.scoring import PREPROCESSING, SCORER
 
-    if why := model.preprocessor.no_onnx():
-        raise InputError(why)
-    data, python = _EXAMPLES[model.preprocessor.input_noun]
-    script = (PACKAGE / "export" / "standalone.py").read_text(encoding="utf-8")
+    encoder = _encoder_files(model)
+    stored = {"threshold": model.threshold, "id_column": model.id_column}
     texts = {
-        "preprocessing.json": json.dumps(
-            {
-                "threshold": model.threshold,
-                "id_column": model.id_column,
-                "features": model.preprocessor.to_json(),
-            }
-        ),
-        "preparing.py": _preparing_source(),
-        "score.py": re.sub(r"from pu_core\S+ import", "from preparing import", script),
-        "README.txt": _README.format(usage=USAGE.format(data=data), rows=python),
+        PREPROCESSING: json.dumps(stored | model.preprocessor.store(np.ndarray.tolist)),
+        "score.py": _SCRIPT,
+        "requirements.txt": "\n".join([*requirements(model), ""]),
+        "README.txt": _readme(model),
     }
-    files = {"model.onnx": onnx_bytes(model.scorer, model.preprocessor.width)} | {
-        name: text.encode() for name, text in texts.items()
+    files = {
+        SCORER: onnx_bytes(model.scorer, model.preprocessor.width),
+        **encoder,
+        **{name: text.encode() for name, text in texts.items()},
+        **{f"preparing/{path.name}": path.read_bytes() for path in (PACKAGE / "preparing").glob("*.py")},
     }
-    gap = _largest_gap(files, model, rows)
-    if not gap <= TOLERANCE:
+    gap = _largest_gap(files, model, rows.head(_ROWS_WITH_ENCODER) if encoder and rows is not None else rows)
+    if not gap <= (TOLERANCE_WITH_ENCODER if encoder else TOLERANCE):
         raise InputError(
             f"The ONNX form's scores were off by up to {gap:.2g}, so it is not offered. Use the .pumodel "
             "file."
@@ -94,16 +105,41 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
     return files, gap
 
 
+def _readme(model: Model) -> str:
+    rows = _EXAMPLES[model.preprocessor.input_noun][1] + ', pd.read_csv("edges.csv")' * model.needs_edges
+    encoders = model.preprocessor.encoders()
+    credit = f" and with encoder.onnx, which is {encoders[0].name} under its own licence" if encoders else ""
+    return _README.format(usage=usage(model), rows=rows, encoder=credit)
+
+
+def _encoder_files(model: Model) -> dict[str, bytes]:
+    from pu_core.preparing.encoders import NETWORK, TOKENIZER
+
+    if not (encoders := model.preprocessor.encoders()):
+        return {}
+    if (folder := encoders[0].onnx_folder()) is None:  # all the columns of a model share one
+        raise InputError(
+            f"The encoder {encoders[0].name} could not be converted to ONNX. Use the .pumodel file, or train "
+            "with another encoder."
+        )
+    return {name: (folder / name).read_bytes() for name in (NETWORK, TOKENIZER) if (folder / name).exists()}
+
+
 def _largest_gap(files: dict[str, bytes], model: Model, rows: pd.DataFrame | None) -> float:
     """Run the script as its user will."""
     with tempfile.TemporaryDirectory() as name:
-        folder, data = Path(name), Path(name, "data")
-        for file, content in files.items():
-            write_bytes(folder / file, content)
-        expected = model.predict_proba(model.preprocessor.save_onnx_trial(rows, data))[:, 1]
-        child = subprocess.run(
-            [sys.executable, "score.py", "data", "out.csv"], cwd=folder, capture_output=True, text=True
-        )
+        folder = Path(name)
+        write_folder(folder, files)
+        trial, names = model.preprocessor.save_onnx_trial(rows, folder / "data", model.id_column)
+        command, pairs = [sys.executable, "score.py", "data", "out.csv"], None
+        if model.needs_edges:
+            pairs = np.random.default_rng(0).integers(len(names), size=(2 * len(names), 2))
+            edges = pd.DataFrame(np.array(names)[pairs], columns=["source", "target"])
+            write_bytes(folder / "edges.csv", edges.to_csv(index=False).encode())
+            command.append("edges.csv")
+        with warnings.catch_warnings(action="ignore"):  # about the trial's rows and edges
+            expected = replace(model, id_column=None).predict_proba(trial, pairs)[:, 1]
+        child = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         if child.returncode:
             cause = child.stderr.strip().rpartition("\n")[2]
             raise InputError(f"The ONNX form could not be checked ({cause}). Use the .pumodel file.")

@@ -11,8 +11,8 @@ from pu_core.data.related.recipe import Recipe
 from pu_core.data.related.relating import MainTable, paired
 from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.names import find_column, match_columns
 from pu_core.io.tables.options import ReadOptions
+from pu_core.preparing.names import find_column, match_columns
 from pu_core.records import from_json
 from pu_core.scorers.model import Model
 

@@ -11,7 +11,7 @@ from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.data.identity import RowIdentity, place_heading_beside
 from pu_core.data.label_columns import loyal_rows
 from pu_core.errors import InputError, counted, listing
-from pu_core.explain.reasons import reasons, table_preprocessor
+from pu_core.explain.reasons.explainers import Surroundings, check_count, explainer_for
 from pu_core.export.score_file import (
     LOYAL_HEADING,
     best_first,
@@ -24,8 +24,8 @@ from pu_core.export.score_file import (
 )
 from pu_core.features.drift import DriftReport
 from pu_core.files import replacing
-from pu_core.io.tables.ids import places_of
-from pu_core.io.tables.names import match_columns
+from pu_core.preparing.ids import places_of
+from pu_core.preparing.names import match_columns
 from pu_core.scorers.model import Model
 
 
@@ -37,12 +37,13 @@ class Scoring:
     has_places: bool = False  # whether the file has a column that tells rows of one ID apart
     loyal_ids: pd.Series | None = None  # for rows that do not say themselves who is loyal
     _warnings: list[str] = field(default_factory=list)
+    _linked: Surroundings | None = None
     _id_hashes: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.drift = DriftReport(self.model.preprocessor.input_columns)
         if self.n_reasons:
-            table_preprocessor(self.model)
+            check_count(self.n_reasons)
 
     def scores(self, cells: pd.DataFrame, edges: pd.DataFrame | None = None) -> pd.DataFrame:
         typed, id_column, graph = self.model.preprocessor.typed(cells), self.model.id_column, None
@@ -58,6 +59,9 @@ class Scoring:
         elif edges is not None:
             self._warnings.append("This model was not trained with edges, so they were not used.")
         scores = self.model.score_typed(typed, graph)
+        if graph is not None:  # a graph comes in one batch
+            flagged, names = scores >= self.model.threshold, identity.names.set_axis(cells.index)
+            self._linked = Surroundings(names, cells.loc.__getitem__, flagged, "flagged row", graph)
         scored = score_table(identity.names, scores, scores >= self.model.threshold).set_axis(cells.index)
         loyal = self._loyal(identity)
         return scored if loyal is None else with_loyal(scored, loyal)
@@ -75,9 +79,18 @@ class Scoring:
         )
         return None
 
+    def reasons(self, cells: pd.DataFrame, rows: pd.Index, count: int) -> pd.DataFrame:
+        """For some of the cells that were scored."""
+        return explainer_for(self.model, self._linked or Surroundings.of(cells)).reasons(rows, count)
+
+    def whole(self, cells: pd.DataFrame, edges: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The score file of a table that comes at once, in its own order."""
+        (scored,) = self.finished([(self.scores(cells, edges), cells)], None)
+        return scored
+
     def _completed(self, scored: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
         if self.n_reasons:
-            scored = with_columns(scored, reasons(self.model, cells.loc[scored.index], self.n_reasons))
+            scored = with_columns(scored, self.reasons(cells, scored.index, self.n_reasons))
         return with_places(scored, scored.index + 1, scored.columns[0]) if self.has_places else scored
 
     def finished(
@@ -132,8 +145,7 @@ def score_rows(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Score a new table in its own order, with warnings about whatever the model could not use."""
     scoring = Scoring(model, loyal_ids=loyal_ids)
-    (scored,) = scoring.finished([(scoring.scores(cells, edges), cells)], None)
-    return scored, scoring.warnings()
+    return scoring.whole(cells, edges), scoring.warnings()
 
 
 def without_loyal(scored: pd.DataFrame) -> pd.DataFrame:

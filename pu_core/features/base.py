@@ -60,6 +60,11 @@ class Preprocessor(ABC):
         return np.arange(self.width)
 
     @property
+    def swappable_cells(self) -> np.ndarray:
+        """Like `sources`, but each number of a vector is a cell of its own."""
+        return self.sources
+
+    @property
     def image_shape(self) -> Shape | None:
         """If a prepared row is an image's pixels, their shape."""
         return None
@@ -113,23 +118,15 @@ class Preprocessor(ABC):
         """One prepared row that costs no download, to try a scorer on."""
         return np.zeros((1, self.width), dtype=np.float32)
 
-    # Reasons and ONNX
+    # ONNX
 
-    def no_reasons(self) -> str | None:
-        """Why scores cannot be put down to parts of the input, if they cannot."""
-        return None
+    def save_onnx_trial(
+        self, rows: pd.DataFrame | None, path: Path, id_column: str | None
+    ) -> tuple[object, list[str]]:
+        """Save some of `rows`, or made-up ones, as the ONNX script reads them.
 
-    def no_onnx(self) -> str | None:
-        """Why a model with this preprocessor has no ONNX form, if it has none."""
-        if encoders := self.encoders():
-            return (
-                f"This model has no ONNX form, because it rests on the pretrained encoder {encoders[0].name}"
-                ", which is not part of it. Use its .pumodel file, or train without the encoder."
-            )
-        return None
-
-    def save_onnx_trial(self, rows: pd.DataFrame | None, path: Path) -> object:
-        """Save some of `rows`, or made-up ones, as the ONNX script reads them. Return them as X."""
+        Returns them as X, and the name by which an edge would know each.
+        """
         raise NotImplementedError
 
     # Storage
@@ -141,8 +138,8 @@ class Preprocessor(ABC):
     @abstractmethod
     def from_json(cls, stored: Json) -> Self: ...
 
-    def store(self, add_array: Callable[[np.ndarray], str]) -> Json:
-        """Its entries in a model's manifest. `add_array` stores an array, and returns its name."""
+    def store(self, add_array: Callable[[np.ndarray], object]) -> Json:
+        """Its entries in a model's manifest. `add_array` stores an array, and returns what stands for it."""
         return {"features": self.to_json()}
 
     @staticmethod

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.columns import IMAGE, TEXT
+from pu_core.data.columns import IMAGE, TEXT, kind_by_type
+from pu_core.data.spec import EDGES
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import DEFAULT_ENCODER, Encoder, ImageEncoder, TextEncoder
+from pu_core.features.fitting import fit_column
 from pu_core.features.graph import GraphPreprocessor
 from pu_core.features.images import EncodedImagePreprocessor, PixelPreprocessor
+from pu_core.features.meaning import MeaningColumn
 from pu_core.features.table import TablePreprocessor
-from pu_core.features.text import EncodedTextColumn, TextPreprocessor
-from pu_core.io.images.pictures import holds_pictures
+from pu_core.preparing.pictures import holds_pictures
 from pu_core.records import Json
 
 
@@ -42,12 +44,17 @@ class PreprocessingOptions:
     image_encoder: ImageEncoder | None = field(default_factory=lambda: ImageEncoder(DEFAULT_ENCODER))
     pixel_side: int = 0  # without an encoder; 0 follows the images
     text_encoder: TextEncoder | None = None  # without one, text is read by its words
+    words_too: bool = False  # beside the text encoder's vectors
 
     def encoder_for(self, kinds: Collection[str]) -> Encoder | None:
         """The pretrained encoder that columns of these kinds need, if any."""
         if IMAGE in kinds:
             return self.image_encoder
         return self.text_encoder if TEXT in kinds else None
+
+    def gives_vectors(self, traits: Collection[str]) -> bool:
+        """Whether data of these traits becomes long vectors, in which no single number means much."""
+        return EDGES in traits or self.encoder_for(traits) is not None
 
     def row_inputs(self, inputs: pd.DataFrame, graph: sparse.csr_array | None = None) -> RowInputs:
         """From typed columns or pictures."""
@@ -64,11 +71,15 @@ class PreprocessingOptions:
 
     def _fit(self, inputs: pd.DataFrame) -> Preprocessor:
         if not holds_pictures(inputs):
-            encoder = self.text_encoder
-            return TextPreprocessor.fit_with(inputs, encoder) if encoder else TablePreprocessor.fit(inputs)
+            return TablePreprocessor.fit(inputs, self._fit_column)
         if self.image_encoder:
             return EncodedImagePreprocessor.fit(inputs, self.image_encoder)
         return PixelPreprocessor.fit(inputs, self.pixel_side)
+
+    def _fit_column(self, column: pd.Series) -> Any:
+        if self.text_encoder is None or kind_by_type(column) != TEXT:
+            return fit_column(column)
+        return MeaningColumn.fit(column, self.text_encoder, fit_column(column) if self.words_too else None)
 
 
 def restore_preprocessor(manifest: Json, arrays: Mapping[str, np.ndarray]) -> Preprocessor:
@@ -78,6 +89,4 @@ def restore_preprocessor(manifest: Json, arrays: Mapping[str, np.ndarray]) -> Pr
         nodes = restore_preprocessor(smoothing, arrays)
         directions, centre = arrays[smoothing["directions"]], arrays[smoothing["centre"]]
         return GraphPreprocessor(preprocessor.width, nodes, directions, centre)
-    if any(isinstance(column, EncodedTextColumn) for column in preprocessor.input_columns):
-        return TextPreprocessor.from_json(manifest["features"])
     return preprocessor

@@ -14,9 +14,10 @@ from threadpoolctl import threadpool_limits
 from pu_core.data.columns import CATEGORY, DATE, NODE, NUMBER, TEXT, kind_by_type
 from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import at_most, stratified_subsample
-from pu_core.features.columns import (
+from pu_core.preparing.columns import (
     CategoryColumn,
     DateColumn,
+    EncodedTextColumn,
     NodeColumn,
     NumberColumn,
     TextColumn,
@@ -54,7 +55,8 @@ def _number(column: pd.Series) -> NumberColumn:
         return np.unique(numbers[np.around(shares * (len(numbers) - 1)).astype(int)])
 
     knots, cuts = quantiles(np.linspace(0, 1, MAX_KNOTS)), quantiles(np.arange(1, 10) / 10)
-    ranks = (np.searchsorted(numbers, knots, "left") + np.searchsorted(numbers, knots, "right")) / 2
+    first, last = (np.searchsorted(numbers, knots, side) for side in ("left", "right"))
+    ranks = (first + last) / 2
     scale = np.abs(knots).max() or 1.0  # so that no square overflows
     standard = (knots / scale - (numbers / scale).mean()) / ((numbers / scale).std() or 1.0)
     bounded = standard / np.sqrt(1 + (standard / _MOST_DEVIATIONS) ** 2)
@@ -68,6 +70,8 @@ def _number(column: pd.Series) -> NumberColumn:
         float(numbers[len(numbers) // 2]),
         cuts.tolist(),
         (counts / len(column)).round(5).tolist(),
+        (first / len(numbers)).round(3).tolist(),
+        (1 - last / len(numbers)).round(3).tolist(),
     )
 
 
@@ -125,12 +129,17 @@ def with_labels(
         return _target_encoded(fitted, column, labeled, splitter.folds(labeled, 5, seed))
     if isinstance(fitted, TextColumn) and fitted.terms and min(labeled.sum(), (~labeled).sum()) > 1:
         return _term_weights(fitted, column, labeled, splitter, seed)
+    if isinstance(fitted, EncodedTextColumn) and fitted.words:
+        words, out_of_fold = with_labels(fitted.words, column, labeled, splitter, seed)
+        return replace(fitted, words=words), out_of_fold
     return fitted, None
 
 
 def without_labels(fitted: Any) -> Any:
     if isinstance(fitted, CategoryColumn):
         return replace(fitted, rates={})
+    if isinstance(fitted, EncodedTextColumn):
+        return replace(fitted, words=without_labels(fitted.words))
     return replace(fitted, weights=[]) if isinstance(fitted, TextColumn) else fitted
 
 

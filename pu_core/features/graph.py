@@ -2,32 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from pu_core.data.subsample import at_most
 from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import Encoder
+from pu_core.preparing.smoothing import COMPONENTS, centred, projected, scaled, spread
 from pu_core.records import Json
 
-COMPONENTS = 128
-ROUNDS = 10
-FROM_NEIGHBOURS = 0.85
 _FITTED_ROWS = 20_000
-
-
-def spread(own: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
-    """Each node takes most of its value from itself and its neighbours, round after round."""
-    neighbourhoods = (graph.sum(axis=1) + 1)[:, None]
-    values = own
-    for _ in range(ROUNDS):
-        values = FROM_NEIGHBOURS * (graph @ values + values) / neighbourhoods + (1 - FROM_NEIGHBOURS) * own
-    return values
 
 
 @dataclass(frozen=True)
@@ -76,13 +65,13 @@ class GraphPreprocessor(VectorPreprocessor):
         cls, nodes: Preprocessor, inputs: pd.DataFrame, graph: sparse.csr_array
     ) -> tuple[Self, pd.DataFrame]:
         """The preprocessor, and its `row_inputs` for these rows."""
-        sample = _scaled(nodes.transform(inputs.iloc[at_most(_FITTED_ROWS, len(inputs), 0)]))
+        sample = scaled(nodes.transform(inputs.iloc[at_most(_FITTED_ROWS, len(inputs), 0)]))
         directions = np.eye(nodes.width, dtype=np.float32)
         if nodes.width > COMPONENTS:
             directions = randomized_svd(sample, COMPONENTS, n_iter=2, random_state=0)[2].T
-        smoothed = _smoothed(nodes, directions, inputs, graph)
+        smoothed = spread(_own_vectors(nodes, directions, inputs), graph)
         preprocessor = cls(smoothed.shape[1], nodes, directions, smoothed.mean(axis=0))
-        return preprocessor, preprocessor._centred(smoothed)
+        return preprocessor, pd.DataFrame(centred(smoothed, preprocessor.centre, directions))
 
     @property
     def names(self) -> list[str]:
@@ -113,38 +102,30 @@ class GraphPreprocessor(VectorPreprocessor):
         return self.nodes.unreadable(rows, typed)
 
     def row_inputs(self, typed: pd.DataFrame, graph: sparse.csr_array | None) -> pd.DataFrame:
-        return self._centred(_smoothed(self.nodes, self.directions, typed, graph))
+        return pd.DataFrame(self.from_smoothed(spread(self.own_vectors(typed), graph)))
+
+    def own_vectors(self, typed: pd.DataFrame) -> np.ndarray:
+        """Each node's columns before any smoothing."""
+        return _own_vectors(self.nodes, self.directions, typed)
+
+    def from_smoothed(self, smoothed: np.ndarray) -> np.ndarray:
+        return self.transform(centred(smoothed, self.centre, self.directions))
 
     def trial_row(self) -> np.ndarray:
-        return self.transform(self._centred(_scaled(self.nodes.trial_row()) @ self.directions))
+        return self.from_smoothed(projected([self.nodes.trial_row()], self.directions))
 
-    def no_reasons(self) -> str:
-        return "On a graph, a score comes from a row's neighbours too, so its columns are no reasons."
+    def save_onnx_trial(
+        self, rows: pd.DataFrame | None, path: Path, id_column: str | None
+    ) -> tuple[object, list[str]]:
+        return self.nodes.save_onnx_trial(rows, path, id_column)
 
-    def no_onnx(self) -> str:
-        return "A graph model has no ONNX form: each score depends on other rows. Use its .pumodel file."
-
-    def store(self, add_array: Callable[[np.ndarray], str]) -> Json:
+    def store(self, add_array: Callable[[np.ndarray], object]) -> Json:
         arrays = {"directions": add_array(self.directions), "centre": add_array(self.centre)}
         return {"features": self.to_json(), "smoothing": {"features": self.nodes.to_json(), **arrays}}
 
-    def _centred(self, smoothed: np.ndarray) -> pd.DataFrame:
-        vectors = smoothed - self.centre
-        if self.nodes.width > COMPONENTS:
-            vectors = _scaled(vectors) * np.float32(4)
-        return pd.DataFrame(vectors)
 
-
-def _scaled(rows: np.ndarray) -> np.ndarray:
-    """In a wide table, as of word counts, a row's length says little about its kind."""
-    return normalize(rows) if rows.shape[1] >= COMPONENTS else rows
-
-
-def _smoothed(
-    nodes: Preprocessor, directions: np.ndarray, inputs: pd.DataFrame, graph: sparse.csr_array
-) -> np.ndarray:
+def _own_vectors(nodes: Preprocessor, directions: np.ndarray, inputs: pd.DataFrame) -> np.ndarray:
     starts = range(0, len(inputs), _FITTED_ROWS)
-    own = [
-        _scaled(nodes.transform(inputs.iloc[start : start + _FITTED_ROWS])) @ directions for start in starts
-    ]
-    return spread(np.concatenate(own), graph)
+    return projected(
+        (nodes.transform(inputs.iloc[start : start + _FITTED_ROWS]) for start in starts), directions
+    )

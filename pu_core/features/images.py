@@ -13,8 +13,8 @@ from pu_core.features.base import Preprocessor, Shape
 from pu_core.features.encoder import Encoder, ImageEncoder
 from pu_core.features.table import MAX_PREPARED_CELLS
 from pu_core.files import write_bytes
-from pu_core.io.images.pictures import MAX_SIDE, PICTURE, as_picture, opened, pixels
 from pu_core.io.sources import as_pictures
+from pu_core.preparing.pictures import MAX_SIDE, PICTURE, opened, pixels, standard_pixels
 from pu_core.records import Json
 
 PIXEL_SIDE = 32
@@ -44,19 +44,16 @@ class ImagePreprocessor(Preprocessor):
             raise InputError("This model was trained on images, but the data is a table. Give it images.")
         return frame
 
-    def no_reasons(self) -> str:
-        return (
-            "An image has no columns to give as reasons. The galleries on Explore show what the model likes."
-        )
-
-    def save_onnx_trial(self, rows: pd.DataFrame | None, path: Path) -> list[Path]:
+    def save_onnx_trial(
+        self, rows: pd.DataFrame | None, path: Path, id_column: str | None
+    ) -> tuple[object, list[str]]:
         noise = np.random.default_rng(0).integers(256, size=(_TRIAL_IMAGES, 24, 24, 3), dtype=np.uint8)
         pictures = self.select(noise if rows is None else rows.head(_TRIAL_IMAGES))[PICTURE]
         path.mkdir()
         files = [path / f"{number:05d}.png" for number in range(len(pictures))]
         for file, picture in zip(files, pictures, strict=True):
             write_bytes(file, picture)
-        return files
+        return files, [file.name if id_column else str(number) for number, file in enumerate(files)]
 
     def to_json(self) -> Json:
         return {"kind": self.kind, **asdict(self)}
@@ -100,10 +97,7 @@ class PixelPreprocessor(ImagePreprocessor):
         return self.side * self.side * len(self.means)
 
     def transform(self, rows: object) -> np.ndarray:
-        values = pixels(self.select(rows)[PICTURE].tolist(), self.side, len(self.means)).astype(np.float32)
-        values -= np.array(self.means, np.float32)
-        values /= self.spread
-        return values.reshape(-1, self.width)
+        return standard_pixels(self.select(rows)[PICTURE].tolist(), self.side, self.means, self.spread)
 
 
 @dataclass(frozen=True)
@@ -120,9 +114,9 @@ class EncodedImagePreprocessor(ImagePreprocessor):
 
     @classmethod
     def fit(cls, inputs: pd.DataFrame, encoder: ImageEncoder) -> Self:
-        vectors = encoder.vectors([reference_card(), *inputs[PICTURE]])
-        means, spreads = vectors[1:].mean(axis=0), np.maximum(vectors[1:].std(axis=0), 1e-4)
-        return cls(encoder.side, encoder.name, vectors[0, :16].tolist(), means.tolist(), spreads.tolist())
+        vectors = encoder.vectors(inputs[PICTURE].tolist())
+        means, spreads = vectors.mean(axis=0), np.maximum(vectors.std(axis=0), 1e-4)
+        return cls(encoder.side, encoder.name, encoder.fingerprint(), means.tolist(), spreads.tolist())
 
     @property
     def width(self) -> int:
@@ -132,17 +126,6 @@ class EncodedImagePreprocessor(ImagePreprocessor):
         return [ImageEncoder(self.encoder, side=self.side)]
 
     def transform(self, rows: object) -> np.ndarray:
-        vectors = ImageEncoder(self.encoder, side=self.side).vectors(
-            [reference_card(), *self.select(rows)[PICTURE]]
-        )
-        drift = np.linalg.norm(vectors[0, :16] - self.fingerprint)
-        if vectors.shape[1] != self.width or drift > 0.02 * np.linalg.norm(self.fingerprint):
-            raise InputError(
-                f"The encoder {self.encoder} is no longer the one that this model was trained with. "
-                "Put the earlier one back, or train again."
-            )
-        return (vectors[1:] - np.array(self.means, np.float32)) / np.array(self.spreads, np.float32)
-
-
-def reference_card() -> bytes:
-    return as_picture((np.arange(32 * 32 * 3).reshape(32, 32, 3) * 7 % 256).astype(np.uint8))
+        encoder = ImageEncoder(self.encoder, side=self.side)
+        vectors = encoder.unchanged_vectors(self.select(rows)[PICTURE].tolist(), self.fingerprint, self.width)
+        return (vectors - np.array(self.means, np.float32)) / np.array(self.spreads, np.float32)

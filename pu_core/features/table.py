@@ -8,25 +8,36 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import DATE, NUMBER, TEXT, as_frame, unreadable_warnings, with_kinds
+from pu_core.data.columns import DATE, NODE, NUMBER, TEXT, as_frame, unreadable_warnings, with_kinds
 from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
 from pu_core.features.base import Preprocessor
-from pu_core.features.columns import CategoryColumn, NumberColumn, blocks, prepare, restore_column
+from pu_core.features.encoder import Encoder, TextEncoder
 from pu_core.features.fitting import fit_column, with_labels, within_width, without_labels
+from pu_core.features.meaning import MeaningColumn
 from pu_core.files import write_bytes
-from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.tables.names import match_columns, name_key
+from pu_core.preparing.columns import (
+    CategoryColumn,
+    NumberColumn,
+    blocks,
+    prepare,
+    restore_column,
+    store_column,
+    word_part,
+)
+from pu_core.preparing.names import match_columns, name_key
+from pu_core.preparing.pictures import holds_pictures
 from pu_core.records import Json
 
 MAX_PREPARED_CELLS = 1_500_000_000
 _BATCH_ROWS = 100_000
 _TRIAL_ROWS = 2000
+_TRIAL_WORDS = ["please", "call", "invoice", "late", "thanks", "Größe", "42", "!"]
 
 
 @dataclass(frozen=True)
 class TablePreprocessor(Preprocessor):
-    """Numbers, categories, dates, and free text by its words."""
+    """Numbers, categories, dates, and free text by its words or its meaning."""
 
     kind = "table"
     space_name = "The input columns"
@@ -69,14 +80,41 @@ class TablePreprocessor(Preprocessor):
         """Each column at its median or its commonest value."""
         return pd.DataFrame([{column.name: column.typical for column in self.columns}])
 
-    def trial_row(self) -> np.ndarray:
-        return self.transform(self.typical_row())
+    def typical_prepared(self) -> np.ndarray:
+        """The typical row, prepared. In place of a text it has the average of all texts."""
+        prepared = self.transform(self.typical_row())
+        for column, block in blocks(self.columns, prepared):
+            if isinstance(column, MeaningColumn):
+                block[:] = 0  # the average meaning
+            if words := word_part(column):
+                block[:, -words.width :] = words.average()
+        return prepared[0]
 
-    def save_onnx_trial(self, rows: pd.DataFrame | None, path: Path) -> pd.DataFrame:
+    @property
+    def text_lengths(self) -> np.ndarray:
+        """Mark the prepared columns that hold a text's length."""
+        marks = np.zeros((1, self.width), dtype=bool)
+        for column, block in blocks(self.columns, marks):
+            if words := word_part(column):
+                block[:, column.width - words.width] = True
+        return marks[0]
+
+    def trial_row(self) -> np.ndarray:
+        return super().trial_row() if self.encoders() else self.transform(self.typical_row())
+
+    def encoders(self) -> list[Encoder]:
+        return [TextEncoder(column.encoder) for column in self.columns if isinstance(column, MeaningColumn)]
+
+    def save_onnx_trial(
+        self, rows: pd.DataFrame | None, path: Path, id_column: str | None
+    ) -> tuple[object, list[str]]:
         rows = self._made_up_rows() if rows is None else self.select(rows.head(_TRIAL_ROWS))
+        rows = rows[(rows.astype("str").fillna("") != "").any(axis=1)]  # the script passes over empty rows
+        names = list(map(str, range(len(rows))))
+        rows = rows.assign(**{id_column: names}) if id_column else rows
         separator = max(",;\t|", key="".join(rows.columns).count)  # the one that the script will find
         write_bytes(path, rows.to_csv(index=False, sep=separator).encode())
-        return rows
+        return rows, names
 
     def _made_up_rows(self) -> pd.DataFrame:
         rng = np.random.default_rng(0)
@@ -84,8 +122,12 @@ class TablePreprocessor(Preprocessor):
         def values(column: Any) -> list[Any]:
             if column.kind == DATE:
                 return [str(np.datetime64(int(day * 86400), "s")) for day in column.parts[0].knots]
-            if column.kind == TEXT:
-                return [" ".join(rng.choice(column.terms[:500] or ["a"], 9)) for _ in range(200)]
+            if column.kind == NODE:
+                return list(range(_TRIAL_ROWS))
+            if self.kinds[column.name] == TEXT:
+                words = word_part(column)
+                terms = words.terms[:500] if words and words.terms else _TRIAL_WORDS
+                return [" ".join(rng.choice(terms, 9)) for _ in range(200)]
             return column.knots if column.kind == NUMBER else [*column.values, *list(column.rates)[:200]]
 
         return pd.DataFrame(
@@ -98,7 +140,7 @@ class TablePreprocessor(Preprocessor):
 
     @property
     def kinds(self) -> dict[str, str]:
-        return {column.name: column.kind for column in self.columns}
+        return {each.name: TEXT if isinstance(each, MeaningColumn) else each.kind for each in self.columns}
 
     @property
     def width(self) -> int:
@@ -107,6 +149,11 @@ class TablePreprocessor(Preprocessor):
     @property
     def sources(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
+
+    @property
+    def swappable_cells(self) -> np.ndarray:
+        is_vector = np.array([isinstance(column, MeaningColumn) for column in self.columns])[self.sources]
+        return np.cumsum(is_vector | (np.diff(self.sources, prepend=-1) > 0)) - 1
 
     def select(self, rows: object) -> pd.DataFrame:
         """The model's columns: by name from a DataFrame, by position from an array."""
@@ -165,12 +212,13 @@ class TablePreprocessor(Preprocessor):
         return adopted
 
     def to_json(self) -> Json:
-        columns = [{"kind": column.kind, **vars(column)} for column in self.columns]
-        for column in columns:
-            if "parts" in column:
-                column["parts"] = list(map(vars, column["parts"]))
-        return {"kind": self.kind, "columns": columns, "input_order": self.input_order}
+        return {
+            "kind": self.kind,
+            "columns": list(map(store_column, self.columns)),
+            "input_order": self.input_order,
+        }
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
-        return cls(tuple(map(restore_column, stored["columns"])), tuple(stored.get("input_order", ())))
+        columns = tuple(restore_column(column, MeaningColumn) for column in stored["columns"])
+        return cls(columns, tuple(stored.get("input_order", ())))

@@ -6,17 +6,18 @@ import warnings
 from collections.abc import Generator, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
 from pu_core.errors import InputError
+from pu_core.io import text_sets
 from pu_core.io.databases.addresses import Request
 from pu_core.io.databases.reading import query_grid
+from pu_core.io.file_sets import Files, folder_files, open_file, visible, zip_files
 from pu_core.io.images import image_sets
-from pu_core.io.images.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
 from pu_core.io.tables.formats import open_grid
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import partitions
@@ -31,11 +32,26 @@ from pu_core.io.tables.reader import (
     whole_table,
 )
 from pu_core.locations import ALL_PATHS, PathAllowlist
+from pu_core.preparing.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
 
 Uploads = list[tuple[str, bytes]]  # each file's name and content
 Given = Path | Uploads | Request
+_TEXTS_FOR_AN_IMAGE = 10
 
-_ARCHIVES = {".zip": image_sets.from_zip, ".npz": image_sets.from_npz}
+
+def _from_files(files: Files, name: str) -> Table:
+    """Images, unless there are only texts or far more of them. A text beside each image is its caption."""
+    n_images, n_texts = (sum(map(is_kind, files)) for is_kind in (is_image_name, text_sets.is_text_name))
+    is_texts = n_texts > _TEXTS_FOR_AN_IMAGE * n_images
+    return (text_sets if is_texts else image_sets).from_files(files, name)
+
+
+def _from_zip(file: IO[bytes], name: str) -> Table:
+    with zip_files(file, name) as files:
+        return _from_files(files, name)
+
+
+_ARCHIVES = {".zip": _from_zip, ".npz": image_sets.from_npz}
 
 
 def read_given(
@@ -96,45 +112,49 @@ def _checked_table(path: Path, allowlist: PathAllowlist) -> Path:
 def read_path(
     path: Path, allowlist: PathAllowlist = ALL_PATHS, progress: Progress | None = None, **reading: Any
 ) -> Table:
-    table = read_image_path(path, allowlist) or read_file(
-        _checked_table(path, allowlist), progress, **reading
-    )
+    table = read_file_set(path, allowlist) or read_file(_checked_table(path, allowlist), progress, **reading)
     return (
         table
-        if holds_pictures(table.cells)
+        if holds_pictures(table.cells) or text_sets.holds_texts(table.cells)
         else image_sets.from_manifest(table, path.expanduser().parent, allowlist) or table
     )
 
 
-def read_image_path(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | None:
+def read_file_set(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | None:
     """A folder, an archive or one image; None for a table."""
     try:
         path = allowlist.checked(path)
         if path.is_dir():
             is_table = partitions(path) and not any(map(is_image_name, path.rglob("*")))
-            return None if is_table else image_sets.from_folder(path, allowlist)
+            return None if is_table else _from_files(folder_files(path, allowlist), path.resolve().name)
         if path.is_file() and (read_archive := _ARCHIVES.get(path.suffix.lower())):
             with path.open("rb") as file:
                 return read_archive(file, path.name)
     except (OSError, RuntimeError) as error:
         raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
     if is_image_name(path):
-        return image_sets.from_files({path.name: partial(image_sets.open_file, path, allowlist)}, path.name)
+        return image_sets.from_files({path.name: partial(open_file, path, allowlist)}, path.name)
     return None
 
 
+def is_file_set(files: Uploads) -> bool:
+    """Whether each file is a row. A lone .txt file is a table."""
+    names = [name for name, _ in files]
+    return any(map(is_image_name, names)) or (len(names) > 1 and all(map(text_sets.is_text_name, names)))
+
+
 def read_uploads(files: Uploads, progress: Progress | None = None, **reading: Any) -> Table:
-    """One table or archive, or any number of images."""
-    if any(is_image_name(name) for name, _ in files):
+    """One table or archive, or any number of images or texts."""
+    if is_file_set(files):
         if len(dict(files)) < len(files):
             raise InputError(
                 "Two of these files have the same name. Upload them as a ZIP, with their folders."
             )
-        return image_sets.from_files(
-            {name: partial(io.BytesIO, data) for name, data in files}, "Uploaded images"
+        return _from_files(
+            visible({name: partial(io.BytesIO, data) for name, data in files}), "Uploaded files"
         )
     if len(files) > 1:
-        raise InputError("Several files were uploaded, and none is an image. Remove all but one.")
+        raise InputError("Several files were uploaded, and none is an image or a text. Remove all but one.")
     name, content = files[0]
     if read_archive := _ARCHIVES.get(Path(name).suffix.lower()):
         return read_archive(io.BytesIO(content), name)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from pu_core import notices
@@ -14,18 +15,24 @@ from pu_core.crossfit import smooth, trees
 from pu_core.crossfit.blend import blend_weights
 from pu_core.crossfit.folds import CrossFit, Folds
 from pu_core.crossfit.from_verdicts import VerdictLearners
+from pu_core.data.columns import TEXT
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
+from pu_core.data.labels import Labels
 from pu_core.data.roles import LOYALTY
 from pu_core.data.sampling import GivenPrior
 from pu_core.data.subsample import weighted_subsample
 from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import auc
-from pu_core.methods.base import PUClassifier, estimator
+from pu_core.features.choosing import PreprocessingOptions
+from pu_core.methods.base import TF_IDF, PUClassifier, estimator
+from pu_core.methods.image_networks import CompactCNN, network_setting, with_network
+from pu_core.methods.networks import check_network, from_scratch
 from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse
 from pu_core.priors.calibration import Calibration, WeightedRows
 from pu_core.priors.reviewed import covers_ranking
 from pu_core.scorers import Product, Scorer, Stack
+from pu_core.training.method import Adapted, Survey
 from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
 
@@ -48,6 +55,7 @@ _ON_LARGE_TABLES: CrossFitLearners = {
     "Kernel regression": smooth.kernel,
 }
 _ROWS_OF_EACH = 60_000  # a table of more is large
+_CNN_EPOCHS, _SECOND_CNN_EPOCHS = 30, 75
 IN_SEQUENCE, ON_INTEREST = "in-sequence", "interest-only"
 _SECOND_PASS = "Second pass, on the blend's own labels"
 
@@ -63,6 +71,8 @@ class Auto(PUClassifier):
 
     With verdicts, finds count as positives for the learners, two more learners train on the rows whose class
     is known, and the curve and the prior are fitted to the verdicts.
+
+    On images that suit a CNN better than the pretrained encoder, both passes train CNNs.
 
     Every choice is made on out-of-fold scores, so it needs no validation rows and no prior. The recipe is
     this project's own; it follows Elkan and Noto 2008 in modelling s, and rescaling by c.
@@ -85,7 +95,30 @@ class Auto(PUClassifier):
         data=LOYALTY,
     )
 
+    network: str = network_setting()
+    words_too: bool = setting(
+        True,
+        "Blend words with meaning",
+        "With a text encoder, also learns from the words themselves, which catch names, codes and numbers.",
+        when=lambda method: method.text_encoder != TF_IDF,
+        data=TEXT,
+    )
+
     calibrated = True
+
+    def adapted(self, survey: Survey) -> Adapted:
+        return with_network(self, survey)
+
+    def preprocessing(self) -> PreprocessingOptions:
+        options = replace(super().preprocessing(), words_too=self.words_too and self.text_encoder != TF_IDF)
+        return replace(options, image_encoder=None) if from_scratch(self) else options
+
+    def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
+        super().check(inputs, labels)
+        check_network(self, inputs)
+
+    def uses_torch(self) -> bool:
+        return from_scratch(self)
 
     def uses_loyalty(self) -> bool:
         return self.targeting == IN_SEQUENCE
@@ -145,12 +178,15 @@ class Auto(PUClassifier):
         on_table = problem.preprocessor.has_columns
         # By the whole table, so that the model that is measured is of the kind that is exported.
         large = on_table and problem.rows.max() >= _ROWS_OF_EACH
-        learners = _ON_LARGE_TABLES if large else _ON_TABLES if on_table else _ON_VECTORS
         sample = WeightedRows(
             problem.labels, *weighted_subsample(problem.labels, _ROWS_OF_EACH, problem.seed)
         )
         taught, reviews = problem.take(sample.rows).with_finds_labeled(), sample.labels.reviews
         folds = Folds(taught.prepared, taught.labeled.astype(float), taught.folds(self.folds), problem.seed)
+        learners = _ON_LARGE_TABLES if large else _ON_TABLES if on_table else _ON_VECTORS
+        if from_scratch(self):
+            cnn = CompactCNN(self.device, _CNN_EPOCHS)
+            learners = {"Compact CNN": lambda folds: cnn.cross_fit(taught, folds.numbers)}
         last = len(learners) + 1 + int(reviews.negative.any())
 
         fits: dict[str, CrossFit] = {}
@@ -173,11 +209,15 @@ class Auto(PUClassifier):
         # Soft labels carry less noise than the labels, in which hidden positives count as negatives.
         targets = np.where(taught.labeled | reviews.negative, taught.labeled, calibration.if_unlabeled)
         fair = ~reviews.apart  # negatives that were collected apart would lower every score
-        second: Scorer = (
-            trees.distilled(taught.prepared[fair], targets[fair], problem.seed, 300 if large else 120)
-            if on_table
-            else smooth.linear(replace(folds, targets=targets, weights=1.0 * fair)).scorer
-        )
+        second: Scorer
+        if on_table:
+            second = trees.distilled(
+                taught.prepared[fair], targets[fair], problem.seed, 300 if large else 120
+            )
+        elif from_scratch(self):
+            second = CompactCNN(self.device, _SECOND_CNN_EPOCHS).fit(taught, targets, 1.0 * fair)
+        else:
+            second = smooth.linear(replace(folds, targets=targets, weights=1.0 * fair)).scorer
         shift = calibration.shift
         scorer = (
             Stack([second], [1.0], shift) if large else Stack([step.scorer, second], [0.5, 0.5], shift / 2)

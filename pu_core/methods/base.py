@@ -1,14 +1,14 @@
 """The scikit-learn estimator that every method is."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,12 +23,12 @@ from pu_core.evaluation.metrics import pu_scorer
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, ImageEncoder, TextEncoder, full_name
 from pu_core.features.images import PIXEL_SIDE
-from pu_core.io.images.pictures import MAX_SIDE
 from pu_core.methods.settings import Settings, setting, settings_of, with_parameters
+from pu_core.preparing.pictures import MAX_SIDE
 from pu_core.priors.estimate import AUTO, ESTIMATORS
 from pu_core.priors.settling import PriorOptions
 from pu_core.training.arguments import read_fit_arguments
-from pu_core.training.method import Method
+from pu_core.training.method import Adapted, Method, Survey
 from pu_core.training.pipeline import train
 
 MAX_SEED = 2**31 - 1
@@ -111,9 +111,19 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         -------
         self
         """
+        return self._choose(parameters, earlier=self.chosen_settings())
+
+    def chosen_settings(self) -> set[str]:
+        """The names of those that the user has set."""
         defaults = self._defaults()
         changed = {name for name, default in defaults.items() if _differs(getattr(self, name), default)}
-        return self._choose(parameters, earlier=changed | getattr(self, "_chosen", set()))
+        return changed | getattr(self, "_chosen", set())
+
+    def for_traits(self, traits: Collection[str], **settings: Any) -> Self:
+        """A copy with these settings, and with the defaults that suit data of these traits."""
+        copy = clone(self)
+        copy._traits = frozenset(traits)  # noqa: SLF001 (an instance of this class)
+        return copy._choose(settings, earlier=self.chosen_settings())  # noqa: SLF001
 
     def _choose(self, parameters: Mapping[str, object], earlier: set[str]) -> Self:
         """Set these parameters, and the defaults of those that nobody has chosen."""
@@ -124,20 +134,26 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         return self
 
     def __sklearn_clone__(self) -> Self:
-        clone = super().__sklearn_clone__()
-        clone._chosen = getattr(self, "_chosen", frozenset())  # noqa: SLF001 (an instance of this class)
-        return clone
+        copy = super().__sklearn_clone__()
+        vars(copy).update({name: vars(self)[name] for name in vars(self).keys() & {"_chosen", "_traits"}})
+        return copy
 
     def _defaults(self) -> Settings:
         declared = settings_of(self)
         # scikit-learn lets `set_params` take any value; `fit` refuses the wrong ones.
         has_choices = all(isinstance(getattr(self, name), str) for name in declared if declared[name].choices)
-        return {name: each.default for name, each in declared.items()} | (
-            self._preset() if has_choices else {}
-        )
+        defaults = {name: each.default for name, each in declared.items()}
+        if not has_choices:
+            return defaults
+        traits = getattr(self, "_traits", ())
+        return defaults | self._preset() | (self._data_preset(traits) if traits else {})
 
     def _preset(self) -> Settings:
         """Defaults that follow from other settings."""
+        return {}
+
+    def _data_preset(self, traits: Collection[str]) -> Settings:
+        """Defaults that follow from the kind of data."""
         return {}
 
     def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
@@ -154,6 +170,9 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         check_given_loyal_prior(self.loyal_prior, self.prior, labels)
 
     # What the pipeline asks
+
+    def adapted(self, survey: Survey) -> Adapted:
+        return Adapted(self.for_traits(survey.traits))
 
     def preprocessing(self) -> PreprocessingOptions:
         text_encoder = None

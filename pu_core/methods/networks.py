@@ -1,21 +1,22 @@
 """The settings of a network, and the networks and trainers that they describe."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import IMAGE
 from pu_core.data.labels import Labels
+from pu_core.data.spec import EDGES
 from pu_core.devices import find_hardware
 from pu_core.errors import InputError
 from pu_core.features.choosing import PreprocessingOptions
-from pu_core.io.images.pictures import holds_pictures
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import Settings, Widths, setting
 from pu_core.neural.objective import Update, balanced_objective
+from pu_core.preparing.pictures import holds_pictures
 from pu_core.scorers.base import Scorer
 from pu_core.scorers.layered import from_layers
 from pu_core.training.steps import Problem, Step
@@ -30,6 +31,7 @@ LINEAR = "linear"
 TREES = "trees"
 MLP = "mlp"
 
+BY_EVIDENCE = "auto"
 PRETRAINED = "pretrained"
 CNN = "cnn"
 PAPER = "paper"
@@ -37,6 +39,8 @@ RESNET = "resnet18"
 
 # In a narrow table a swapped cell would often be the one that carries the class.
 _FULL_CORRUPTION_FROM_COLUMNS = 10
+# Any few numbers of a long vector identify a known positive, so most must go lest it be memorised.
+_CORRUPTION_OF_VECTORS = 0.7
 _FROM_SCRATCH: Settings = {"epochs": 75, "batches_per_epoch": 10, "batch_size": 128}
 _AS_IN_THE_PAPER: Settings = {
     "epochs": 300,
@@ -54,13 +58,18 @@ def _descends(method: PUClassifier) -> bool:
     return method.uses_torch()
 
 
-def from_scratch(method: "NetworkSettings") -> bool:
-    return method.network != PRETRAINED
+def from_scratch(method: Any) -> bool:
+    return method.network not in (PRETRAINED, BY_EVIDENCE)
 
 
 def on_rows(method: "NetworkSettings") -> bool:
     """Whether the method sees a table or an encoder's vectors, and not pixels."""
     return not from_scratch(method)
+
+
+def check_network(method: Any, inputs: pd.DataFrame) -> None:
+    if from_scratch(method) and not holds_pictures(inputs):
+        raise InputError(f"The network {method.network} is for images, and this is a table. Leave it out.")
 
 
 def _has_hidden_layers(method: "NetworkSettings") -> bool:
@@ -150,6 +159,11 @@ class NetworkSettings(PUClassifier):
     def _preset(self) -> Settings:
         return _PRESETS.get(self.network, {})
 
+    def _data_preset(self, traits: Collection[str]) -> Settings:
+        # Text and graphs come as main components, of which the first few carry the class.
+        is_encoded = IMAGE in traits and EDGES not in traits and on_rows(self)
+        return {"corruption": _CORRUPTION_OF_VECTORS} if is_encoded else {}
+
     def keeps_last(self) -> bool:
         return self.uses_torch() and self.keep == "last"
 
@@ -159,8 +173,7 @@ class NetworkSettings(PUClassifier):
 
     def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
         super().check(inputs, labels)
-        if from_scratch(self) and not holds_pictures(inputs):
-            raise InputError(f"The network {self.network} is for images, and this is a table. Leave it out.")
+        check_network(self, inputs)
 
 
 @dataclass(frozen=True)
@@ -186,10 +199,11 @@ class NetworkTraining:
 
         preprocessor = problem.preprocessor
         shape = preprocessor.image_shape
-        narrowness = min(1.0, preprocessor.sources.max() / (_FULL_CORRUPTION_FROM_COLUMNS - 1))
+        cells = preprocessor.swappable_cells
+        narrowness = min(1.0, cells.max() / (_FULL_CORRUPTION_FROM_COLUMNS - 1))
         trainer = Trainer(
             problem.prepared,
-            preprocessor.sources,
+            cells,
             problem.labeled,
             batch_size=settings.batch_size,
             batches_per_epoch=settings.batches_per_epoch,

@@ -44,6 +44,14 @@ class ScaledSigmoid:
         slope, offset = self._fit(label_frequency, np.array([1.0, -1.0]))[0].tolist()
         return slope, offset - slope * self._centre
 
+    def losses(self, logits: np.ndarray) -> np.ndarray:
+        """Each row's cross-entropy under the likeliest curve. Order among sure positives hardly counts."""
+        frequencies = np.linspace(self._labeled.mean(), 0.9999, 20)
+        frequency = min(frequencies, key=lambda each: self._fit(each, np.array([1.0, -1.0]))[1])
+        slope, offset = self.curve(frequency)
+        chances = np.clip(frequency * expit(slope * logits + offset), 1e-4, 1 - 1e-4)
+        return -np.log(np.where(self._labeled, chances, 1 - chances))
+
     def _fit(self, frequency: float, start: np.ndarray) -> tuple[np.ndarray, float]:
         def deviance(curve: np.ndarray) -> tuple[float, np.ndarray]:
             posterior = expit(curve[0] * self._logits + curve[1])

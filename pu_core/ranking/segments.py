@@ -5,7 +5,7 @@ import pandas as pd
 
 from pu_core.data.columns import DATE, NUMBER, kind_by_type, kind_of, with_kinds
 from pu_core.evaluation.metrics import wilson
-from pu_core.io.tables.cells import as_keys
+from pu_core.preparing.cells import as_keys
 from pu_core.workspace.results import Results
 
 USUAL_SHARE = 0.1

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pu_core.explain.reasons import reasons
 from pu_core.export.score_file import with_columns
 from pu_core.ranking.forecast import Forecast, recall_of
 from pu_core.ranking.measured import measured_forecast
@@ -70,13 +69,11 @@ class Shortlist:
         return with_columns(rows.iloc[:, :1], ranks, rows.iloc[:, 1:], pd.DataFrame(extra, rows.index))
 
     def table(self, n_reasons: int, carried: Sequence[str], top: int | None = None) -> pd.DataFrame:
-        rows, model = self.rows.iloc[:top], self.results.model
-        cells, why = self.results.cells(rows.index), []
-        if n_reasons and len(rows) and not model.preprocessor.no_reasons():
-            why = [
-                reasons(model, cells.head(MOST_WITH_REASONS), n_reasons).reindex(rows.index, fill_value="")
-            ]
-        return with_columns(rows, *why, cells[list(carried)])
+        rows, why = self.rows.iloc[:top], []
+        if n_reasons and len(rows):
+            reasons = self.results.explainer.reasons(rows.index[:MOST_WITH_REASONS], n_reasons)
+            why = [reasons.reindex(rows.index, fill_value="")]
+        return with_columns(rows, *why, self.results.cells(rows.index)[list(carried)])
 
     @cached_property
     def forecast(self) -> Forecast:

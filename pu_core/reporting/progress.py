@@ -8,6 +8,7 @@ from pu_core.workspace.events import (
     Estimating,
     Event,
     Refitting,
+    TryingNetworks,
     start_of,
     training_steps,
 )
@@ -26,7 +27,11 @@ class Progress:
 def progress_of(events: list[Event]) -> Progress:
     latest = events[-1] if events else None
     if isinstance(latest, Encoding):
-        return _encoding([event for event in events if isinstance(event, Encoding)])
+        return _encoding(
+            [event for event in events if isinstance(event, Encoding) and event.total == latest.total]
+        )
+    if isinstance(latest, TryingNetworks):
+        return Progress("Trying a CNN beside the pretrained encoder", latest.fraction)
     if isinstance(latest, Estimating):
         return Progress("Estimating how many positives are hidden", 0.02)
     if isinstance(latest, CrossFitting):

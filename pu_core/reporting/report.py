@@ -12,12 +12,14 @@ from plotly.offline import get_plotlyjs
 
 from pu_core import __version__
 from pu_core.errors import counted, listing
-from pu_core.explain.reasons import importance
+from pu_core.explain.importance import importance
 from pu_core.ranking.forecast import list_gain_curve
 from pu_core.ranking.outcome import latest_outcome
 from pu_core.ranking.segments import recall_by_labelling
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.citations import citations, methods_paragraph, split_in_words
+from pu_core.reporting.dossiers import STYLE as DOSSIER_STYLE
+from pu_core.reporting.dossiers import dossier_html
 from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.grades import Figure
 from pu_core.reporting.lists import (
@@ -37,12 +39,15 @@ from pu_core.reporting.plots.insight import (
 from pu_core.reporting.summary import (
     calibration_in_words,
     decision_in_words,
+    network_in_words,
     ranking_in_words,
     segments_in_words,
 )
+from pu_core.review.dossier import Dossier
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 
+_EXHIBITS = 5
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "torch", "xgboost", "xgboost-cpu")
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1F2430; max-width: 860px;
@@ -57,6 +62,8 @@ table { border-collapse: collapse; width: 100%; font-size: .9rem; }
 th, td { text-align: left; vertical-align: top; padding: .35rem .6rem;
   border-bottom: 1px solid #E6E8EE; }
 td { overflow-wrap: anywhere; }
+.dossier { --picture: 150px; margin-top: 1.2rem; break-inside: avoid; }
+body .dossier h3 { font-size: 1rem; }
 th { min-width: 5rem; } .evidence { break-before: page; }
 """
 _POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"  # so that it can fetch nothing
@@ -164,6 +171,7 @@ def _record(results: Results) -> dict[str, object]:
             versions.append(f"{library} {version(library)}")
     return {
         "Method": spec.label(),
+        **({"Network": network} if (network := network_in_words(results.outcome.networks)) else {}),
         "Data": f"{spec.data.name}; {spec.data.sampling}; label {spec.data.label}",
         "Data hash (SHA-256)": spec.data.table,
         "Columns": listing(spec.data.features, 200),
@@ -182,9 +190,8 @@ def _record(results: Results) -> dict[str, object]:
 def report_bytes(shortlist: Shortlist) -> bytes:
     results = shortlist.results
     figures = RunFigures.of(results)
-    effects = (
-        None if results.model.preprocessor.no_reasons() else importance(results.model, Points(results).inputs)
-    )
+    has_columns = results.model.preprocessor.has_columns
+    effects = importance(results.model, Points(results).inputs) if has_columns else None
     parts = [*_summary(shortlist, effects), _tag("h2", "The evidence", "evidence")]
     parts += [
         _tag("h3", "At the model's cut-off"),
@@ -209,6 +216,10 @@ def report_bytes(shortlist: Shortlist) -> bytes:
         decision_in_words(shortlist.ranked),
     )
     parts.append(_tag("p", " ".join(notes), "note"))
+    if results.has_exhibits:
+        parts += [_tag("h3", "Why the first ones are there"), DOSSIER_STYLE]
+        for rank, row in enumerate(shortlist.rows.index[:_EXHIBITS], start=1):
+            parts.append(dossier_html(Dossier.explained(results, row), f"Rank {rank}"))
     parts += [
         _chart(title, figure, reading) for title, reading, figure in run_charts(results.run.events())[:2]
     ]

@@ -9,7 +9,7 @@ from pu_core.priors.estimate import ESTIMATORS
 from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.progress import duration
 from pu_core.scorers.model import Model
-from pu_core.training.reports import Ending
+from pu_core.training.reports import TAKEN, Ending, LearnerReport
 from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.outcome import RunOutcome
 from pu_core.workspace.results import Results, task_of
@@ -49,7 +49,21 @@ def setup_in_words(results: Results) -> str:
     estimator = ESTIMATORS[spec.classifier().prior_estimator].title
     prior = "a given prior" if spec.prior else f"the prior estimator “{estimator}”"
     verdicts = " and their verdicts" if spec.data.verdicts else ""
-    return f"{spec.label()}, on {spec.data.name} ({rows}{verdicts}), with {prior} and seed {spec.seed}."
+    setup = f"{spec.label()}, on {spec.data.name} ({rows}{verdicts}), with {prior} and seed {spec.seed}."
+    return f"{setup} {network_in_words(results.outcome.networks)}".strip()
+
+
+def network_in_words(networks: list[LearnerReport]) -> str:
+    """Which network a run chose for its images, and why."""
+    if not networks:
+        return ""
+    taken, *others = sorted(networks, key=lambda network: network.choice != TAKEN)
+    if not others:
+        return f"It took the {taken.learner}, since too few positives are known to try a CNN."
+    return (
+        f"It took the {taken.learner} after a short trial, with a proxy AUC of {taken.auc:.3f} out of fold "
+        f"against {others[0].auc:.3f} for the {others[0].learner}."
+    )
 
 
 def decision_in_words(ranked: RankedRows) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 from pu_core.data.roles import KNOWN_NEGATIVE, VERDICT
 from pu_core.data.verdicts import NEGATIVE, POSITIVE
 from pu_core.export.score_file import with_columns
-from pu_core.io.images.pictures import PICTURE
+from pu_core.preparing.pictures import PICTURE
 from pu_core.review.verdicts import verdict_table
 from pu_core.workspace.results import Results
 

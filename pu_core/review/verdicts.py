@@ -7,10 +7,10 @@ from pu_core.data.identity import RowIdentity
 from pu_core.data.verdicts import AUDIT, CLEARED, NEGATIVE, POSITIVE, QUEUE, UNSURE, VERDICTS
 from pu_core.errors import InputError, listing
 from pu_core.export.score_file import with_columns
-from pu_core.io.tables.cells import NO, YES, as_keys
-from pu_core.io.tables.ids import places_of
-from pu_core.io.tables.names import find_column, match_columns
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.cells import NO, YES, as_keys
+from pu_core.preparing.ids import places_of
+from pu_core.preparing.names import find_column, match_columns
 from pu_core.review.auditing import drawn_rows
 from pu_core.workspace.datasets.verdict_log import entries_for
 from pu_core.workspace.results import Results

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pu_core.data.attachments.edges import as_graph
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
-from pu_core.io.tables.names import match_columns
+from pu_core.preparing.edges import as_graph
+from pu_core.preparing.names import match_columns
 from pu_core.records import Json
 from pu_core.scorers.base import Scorer
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.edges import as_graph
 from pu_core.data.columns import DATE, NUMBER, kind_of, typed
 from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
 from pu_core.data.label_columns import as_labels, as_marks
@@ -14,6 +13,7 @@ from pu_core.data.labels import make_labels
 from pu_core.data.reviews import Reviews
 from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
+from pu_core.preparing.edges import as_graph
 from pu_core.training.pipeline import TrainingData
 
 

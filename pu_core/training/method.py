@@ -1,14 +1,43 @@
 """What the pipeline asks of a method."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import ClassVar
 
+import numpy as np
+import pandas as pd
+
+from pu_core.data.labels import Labels
+from pu_core.data.splitter import Splitter
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.notices import VerdictUse
 from pu_core.priors.settling import PriorOptions
 from pu_core.scorers.model import THRESHOLD
+from pu_core.training.cache import Cache
+from pu_core.training.observer import Observer
+from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a method may look at before it trains. The test rows are no part of it."""
+
+    traits: frozenset[str]  # the kinds of its columns, and whether it has edges
+    inputs: pd.DataFrame  # typed, of all rows
+    rows: Callable[[], np.ndarray]  # those that it may use
+    labels: Labels
+    splitter: Splitter
+    seed: int
+    observer: Observer
+    cache: Cache
+
+
+@dataclass(frozen=True)
+class Adapted:
+    method: "Method"
+    tried: list[LearnerReport] = field(default_factory=list)  # the networks that it chose among
 
 
 class Method:
@@ -21,6 +50,10 @@ class Method:
     def steps(self, problem: Problem) -> Iterator[Step]:
         """Train, yielding a usable model at each step."""
         raise NotImplementedError
+
+    def adapted(self, survey: Survey) -> Adapted:
+        """This method with whatever its settings leave to the data."""
+        return Adapted(self)
 
     def preprocessing(self) -> PreprocessingOptions:
         """How rows are prepared for it."""

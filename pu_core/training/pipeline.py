@@ -1,5 +1,6 @@
 """From typed rows to a model.
 
+0. The method settles what its settings leave to the data, such as the network for images.
 1. Rows are brought into their row-wise form: on a graph, they are smoothed along the edges.
 2. A trial fit chooses the best step. It trains on 64% of the rows and chooses on 16%. The other 20%, the
    test rows, reach neither it nor its prior.
@@ -21,21 +22,24 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core import notices
+from pu_core.data.columns import IMAGE, kind_by_type
 from pu_core.data.label_columns import FEW_POSITIVES, check_counts
 from pu_core.data.labels import Labels
+from pu_core.data.spec import EDGES, NO_EDGES
 from pu_core.data.splitter import Splitter
 from pu_core.data.tasks import Task
 from pu_core.errors import Diverged
 from pu_core.features.choosing import RowInputs
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice, VerdictUse
+from pu_core.preparing.pictures import holds_pictures
 from pu_core.priors.settling import Settling
 from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.cache import Cache
 from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
-from pu_core.training.method import Method
+from pu_core.training.method import Method, Survey
 from pu_core.training.observer import Observer
-from pu_core.training.reports import Ending
+from pu_core.training.reports import Ending, LearnerReport
 from pu_core.training.steps import with_found_prior
 
 _RANKING_FOLDS = 5
@@ -47,6 +51,12 @@ class TrainingData:
     labels: Labels
     graph: sparse.csr_array | None = None
     true_classes: np.ndarray | None = None  # only for a method that `needs_truth`
+
+    @property
+    def traits(self) -> frozenset[str]:
+        inputs = self.inputs
+        kinds = {IMAGE} if holds_pictures(inputs) else {kind_by_type(column) for _, column in inputs.items()}
+        return frozenset({*kinds, NO_EDGES if self.graph is None else EDGES})
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,7 @@ class TrainResult:
     notices: list[Notice]
     measurement: Measurement | None
     out_of_fold_scores: np.ndarray | None  # by models that did not train on the row; NaN if none did
+    networks: list[LearnerReport] = field(default_factory=list)  # for images, those that it chose among
 
 
 def train(
@@ -119,10 +130,23 @@ def train(
     cache : Cache, optional
         One that has only ever met this `data` and `splitter`.
     """
-    training = _Training(method, data, splitter, seed, observer or Observer(), checkpoints, cache or Cache())
-    if measure and not hold_out and training.can_measure_out_of_fold:
-        return training.run_once()
-    return training.run(measure, cross_fit)
+    observer, cache = observer or Observer(), cache or Cache()
+
+    def seen_rows() -> np.ndarray:
+        return Parts.of(splitter, data.labels, seed).seen
+
+    adapted = method.adapted(
+        Survey(data.traits, data.inputs, seen_rows, data.labels, splitter, seed, observer, cache)
+    )
+    method = adapted.method
+    observer.adapted(method.step_name(), method.keeps_last(), adapted.tried)
+    if encoder := method.preprocessing().encoder_for(data.traits):
+        observer.encoding(encoder, data.inputs)
+    training = _Training(method, data, splitter, seed, observer, checkpoints, cache)
+    runs_once = measure and not hold_out and training.can_measure_out_of_fold
+    return replace(
+        training.run_once() if runs_once else training.run(measure, cross_fit), networks=adapted.tried
+    )
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+TAKEN = "taken"  # the choice of the network that won
+
 
 class Ending(StrEnum):
     """Why the search for the best step ended."""

@@ -31,6 +31,12 @@ class Encoding(Event):
     download: bool  # whether the encoder must be fetched first
 
 
+@dataclass(frozen=True)
+class TryingNetworks(Event):
+    phase = "trying networks"
+    fraction: float
+
+
 class Estimating(Event):
     phase = "estimating"
 
@@ -47,6 +53,7 @@ class Started(Event):
     unlabeled_prior: float | None = None
     keeps_last: bool = False  # whether no step is chosen
     out_of_fold: bool = False  # whether this is the only fit, and measured by its out-of-fold scores
+    networks: list[LearnerReport] = field(default_factory=list)  # for images, those that it chose among
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,8 @@ class CrossFitting(Event):
 
 
 _BY_PHASE: dict[str, type[Event]] = {
-    kind.phase: kind for kind in (Preparing, Encoding, Estimating, Started, Refitting, CrossFitting)
+    kind.phase: kind
+    for kind in (Preparing, Encoding, TryingNetworks, Estimating, Started, Refitting, CrossFitting)
 }
 
 

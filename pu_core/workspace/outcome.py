@@ -43,6 +43,7 @@ class RunOutcome:
     test_positives: int  # the known positives behind the metrics
     out_of_fold: bool = False
     tried: list[LearnerReport] = field(default_factory=list)
+    networks: list[LearnerReport] = field(default_factory=list)  # for images, those that it chose among
     best_step: int
     step_name: str
     ended: Ending

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import with_kinds
+from pu_core.data.columns import CATEGORY, DATE, NUMBER, as_kind, kind_of, with_kinds
 from pu_core.data.tasks import DoubleTask
 from pu_core.explain.groups import three_groups
 from pu_core.export.model_file import load_model
+from pu_core.preparing.pictures import PICTURE
 from pu_core.scorers.model import Model
 from pu_core.workspace.results import Results
 from pu_core.workspace.row_results import point_rows
@@ -48,6 +49,18 @@ class Points:
             task.loyal_prior.value / (1 - task.sought_prior),
         )
         return self.rows.assign(group=groups)
+
+    @cached_property
+    def columns(self) -> dict[str, pd.Series]:
+        """The table's numbers, dates and categories, typed, to colour by."""
+        data, cells = self.results.spec.data, self.results.cells(self.rows.index)
+        names = [name for name in cells if name != data.id and not (data.is_images and name == PICTURE)]
+        kinds = {name: data.features.get(name) or kind_of(cells[name]) for name in names}
+        return {
+            name: as_kind(cells[name], kind)
+            for name, kind in kinds.items()
+            if kind in (NUMBER, DATE, CATEGORY)
+        }
 
     @cached_property
     def replay(self) -> dict[str, Model]:

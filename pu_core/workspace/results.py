@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pu_core.data.columns import TEXT
 from pu_core.data.identity import RowIdentity
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import GivenPrior, PriorEstimate
@@ -17,6 +18,7 @@ from pu_core.data.verdicts import merged_finds, reviews_of
 from pu_core.errors import InputError
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.evaluation.ranges import Estimates
+from pu_core.explain.reasons.explainers import Explainer, Surroundings, explainer_for
 from pu_core.export.model_file import load_model, model_bytes
 from pu_core.export.score_file import with_columns
 from pu_core.notices import FINDS_AS_KNOWN, Notice
@@ -205,6 +207,23 @@ class Results:
     def with_cells(self, scored: pd.DataFrame) -> pd.DataFrame:
         """Add the table's own columns to some rows of a table of scores."""
         return with_columns(scored, self.cells(scored.index).drop(columns=self.spec.data.id or []))
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        """For the reasons behind the scores of `rows`."""
+        graph = None
+        if self._trained_model.needs_edges:
+            graph = self.workspace.content.dataset(self.spec.data.unreviewed(), self.table).graph
+        names = self.identity.names.iloc[self.positions].set_axis(self.rows.index)
+        return explainer_for(
+            self._trained_model, Surroundings(names, self.cells, self.labels.labeled, graph=graph)
+        )
+
+    @property
+    def has_exhibits(self) -> bool:
+        """Whether a row's reasons have more to show than sentences."""
+        data = self.spec.data
+        return data.is_images or bool(data.edges) or TEXT in data.traits
 
     @cached_property
     def drawing(self) -> dict[str, np.ndarray]:

@@ -10,7 +10,7 @@ from pu_core.data.roles import KNOWN
 from pu_core.data.sampling import LABELLINGS
 from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.names import match_columns
+from pu_core.preparing.names import match_columns
 from pu_core.workspace.spec import RunSpec
 
 FORMAT = 1

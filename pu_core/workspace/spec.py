@@ -8,7 +8,8 @@ from pu_core.data.spec import APART, DataSpec
 from pu_core.errors import InputError
 from pu_core.features.encoder import Encoder
 from pu_core.methods.base import PUClassifier
-from pu_core.methods.networks import CNN
+from pu_core.methods.image_networks import leaves_network_open
+from pu_core.methods.networks import CNN, PRETRAINED
 from pu_core.methods.registry import DEFAULT_METHOD, find_method, make_classifier
 from pu_core.methods.settings import Settings
 from pu_core.priors.estimate import AUTO, ESTIMATORS
@@ -30,10 +31,16 @@ class RunSpec:
     scheduler: str | None = None  # a Dask cluster to run on
     dataset: str | None = None  # the ID of the stored data set
     version: str | None = None  # of that data set's source
+    chooses_network: bool = True  # a stored spec without this is from when the encoder was the default
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
-        return from_json(cls, {**stored, "data": {"copies": APART, **stored["data"]}})
+        spec = from_json(
+            cls, {"chooses_network": False, **stored, "data": {"copies": APART, **stored["data"]}}
+        )
+        if not spec.chooses_network and spec.data.is_images and spec.is_network_open:
+            spec = replace(spec, settings={**spec.settings, "network": PRETRAINED})
+        return replace(spec, chooses_network=True)
 
     def label(self) -> str:
         """The method, with whatever was changed about it."""
@@ -64,7 +71,12 @@ class RunSpec:
 
     @property
     def uses_torch(self) -> bool:
-        return self.classifier().uses_torch()
+        return self.classifier().uses_torch() or self.is_network_open
+
+    @property
+    def is_network_open(self) -> bool:
+        """Whether the run will choose between the encoder and a CNN."""
+        return leaves_network_open(self.classifier(), self.data.traits)
 
     def encoder(self) -> Encoder | None:
         return self.classifier().preprocessing().encoder_for(self.data.features.values())
@@ -79,8 +91,14 @@ class RunSpec:
 
     def idle_settings(self) -> list[str]:
         """Those that were set, but have no effect beside the others."""
-        classifier, declared = self.classifier(), find_method(self.method).settings
-        return [name for name in self.settings if not declared[name].applies(classifier, self.data.traits)]
+        declared, traits = find_method(self.method).settings, self.data.traits
+        forms = [
+            self.classifier(),
+            *([self.classifier().set_params(network=CNN)] if self.is_network_open else []),
+        ]
+        return [
+            name for name in self.settings if not any(declared[name].applies(form, traits) for form in forms)
+        ]
 
     def check(self, dataset: Dataset) -> None:
         """Refuse what is bound to fail, before anything is queued."""

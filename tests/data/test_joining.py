@@ -7,8 +7,8 @@ import pytest
 from pu_core import InputError
 from pu_core.data.attachments.joining import join
 from pu_core.data.roles import KNOWN, LOYAL
-from pu_core.io.tables.ids import places_of
 from pu_core.io.tables.reader import read_table
+from pu_core.preparing.ids import places_of
 from tests.problems import customers
 
 SHOP = customers().drop(columns=["bought", "truth"])

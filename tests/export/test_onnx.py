@@ -1,24 +1,47 @@
+import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import metadata
 
 import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
+from packaging.requirements import Requirement
 
+from benchmarks import reasons as faithfulness
 from pu_core import InputError
-from pu_core.export import onnx_folder
+from pu_core.export import onnx_graph
+from pu_core.export.model_file import model_bytes, read_model
 from pu_core.export.onnx_folder import export_onnx
 from pu_core.export.onnx_graph import onnx_bytes
+from pu_core.features.encoder import ENGLISH_ENCODER
 from tests.features.test_table import mixed
-from tests.problems import blobs, quick
-from tests.shapes import bars, written
+from tests.problems import blobs, circles, messages, quick
+from tests.shapes import bars, skip_without_encoder, sorted_files, tiny_encoder, written
 
-WITHOUT_THE_PACKAGE = """import runpy, sys
-sys.modules.update(dict.fromkeys(["pu_core", "sklearn", "xgboost", "torch", "scipy"]))
-sys.argv = ["score.py", "new.csv", "out.csv"]
-runpy.run_path("score.py", run_name="__main__")"""
+
+def with_only_its_requirements(folder, *arguments):
+    """Run an export's script in a Python that has nothing but the listed packages and what they require."""
+    site, seen = folder / "site", set()
+    site.mkdir()
+    wanted = list(map(Requirement, (folder / "requirements.txt").read_text().split()))
+    while wanted:
+        package = metadata.distribution(wanted.pop().name)
+        if package.name in seen:
+            continue
+        seen.add(package.name)
+        needs = map(Requirement, package.requires or [])
+        wanted += [each for each in needs if not each.marker or each.marker.evaluate({"extra": ""})]
+        for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            if not (site / top).exists():
+                (site / top).symlink_to(package.locate_file(top))
+    assert not seen & {"torch", "transformers", "scikit-learn", "pyarrow", "pu-studio"}
+    command = [sys.executable, "-S", "score.py", *arguments]
+    subprocess.run(command, cwd=folder, env={**os.environ, "PYTHONPATH": str(site)}, check=True)
+    return pd.read_csv(folder / "out.csv")["score"]
 
 
 def test_raw_rows_of_every_kind_score_alike_without_the_package(tmp_path):
@@ -27,10 +50,10 @@ def test_raw_rows_of_every_kind_score_alike_without_the_package(tmp_path):
     model = quick("auto").fit(table, truth & (np.arange(1500) % 2 == 0)).model_
     written(tmp_path, export_onnx(model)[0])
     new.iloc[:, ::-1].rename(columns=str.upper).to_csv(tmp_path / "new.csv", sep=";", index=False)
-    subprocess.run([sys.executable, "-c", WITHOUT_THE_PACKAGE], cwd=tmp_path, check=True)
+    scores = with_only_its_requirements(tmp_path, "new.csv", "out.csv")
     with pytest.warns(UserWarning, match="ask"):
         expected = model.predict_proba(new)[:, 1]
-    np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv")["score"], expected, atol=1e-5)
+    np.testing.assert_allclose(scores, expected, atol=1e-5)
 
 
 def test_the_script_keeps_ids_and_says_what_it_cannot_read(tmp_path):
@@ -74,10 +97,47 @@ def test_the_case_control_rescaling_matches():
 
 def test_an_export_that_disagrees_is_not_offered(monkeypatch):
     model = quick("biased", model="linear").fit(*blobs()[:2]).model_
-    monkeypatch.setattr(
-        onnx_folder,
-        "_preparing_source",
-        lambda own=onnx_folder._preparing_source: own().replace("np.interp(", "2 * np.interp("),
-    )
+    other = replace(model.scorer, intercept=model.scorer.intercept + 0.01)
+    monkeypatch.setattr(onnx_graph, "onnx_bytes", lambda _, width: onnx_bytes(other, width))
     with pytest.raises(InputError, match="not offered"):
         export_onnx(model)
+
+
+def test_a_graph_model_scores_with_a_file_of_edges(tmp_path):
+    (nodes, edges), (new, new_edges) = circles(), circles(200, seed=1)
+    pairs = np.column_stack([edges[end].str[1:].astype(int) for end in edges])
+    fitted = quick("biased").fit(nodes[list("abc")], nodes["bought"], edges=pairs)
+    model = replace(fitted.model_, id_column="id")
+    written(tmp_path, export_onnx(model)[0])
+    new = new.sample(frac=1, random_state=0)
+    new.to_csv(tmp_path / "new.csv", index=False)
+    new_edges.to_csv(tmp_path / "edges.csv", index=False, sep=";")
+    scores = with_only_its_requirements(tmp_path, "new.csv", "out.csv", "edges.csv")
+    np.testing.assert_allclose(scores, model.predict_proba(new, new_edges)[:, 1], atol=1e-4)
+
+
+def test_an_image_encoder_goes_into_the_export(tmp_path):
+    images, s, _ = bars(60)
+    model = quick("auto", encoder=tiny_encoder(tmp_path / "encoder"), image_size=16).fit(images, s).model_
+    expected = model.predict_proba(images)[:, 1]
+    written(tmp_path, export_onnx(model)[0])
+    written(tmp_path / "new", sorted_files(images, np.zeros(60)))
+    shutil.rmtree(tmp_path / "encoder")
+    np.testing.assert_allclose(with_only_its_requirements(tmp_path, "new", "out.csv"), expected, atol=1e-3)
+
+
+def test_a_text_encoder_goes_into_the_export_and_its_words_are_faithful(tmp_path):
+    table, s, truth = messages(200)
+    try:
+        model = quick("auto", text_encoder=ENGLISH_ENCODER).fit(table, s).model_
+    except InputError:
+        skip_without_encoder()
+    written(tmp_path, export_onnx(model)[0])
+    new = pd.DataFrame({"key": range(4), "note": ["I want my money back", "", "Größe 42 😀", "box " * 400]})
+    new.to_csv(tmp_path / "new.csv", index=False)
+    scores = with_only_its_requirements(tmp_path, "new.csv", "out.csv")
+    np.testing.assert_allclose(
+        scores, read_model(model_bytes(model), "m").predict_proba(new)[:, 1], atol=1e-3
+    )
+    named, other = faithfulness.of_words(model, table[truth][:10])
+    assert named > max(1, 3 * other)

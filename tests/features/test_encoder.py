@@ -10,6 +10,7 @@ from pu_core.errors import EncoderUnavailable
 from pu_core.evaluation.metrics import auc
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.features.encoder import ImageEncoder
+from pu_core.locations import home
 from tests.problems import quick
 from tests.shapes import bars, skip_without_encoder, tiny_encoder
 from tests.test_package import loaded_by
@@ -81,3 +82,22 @@ def test_free_text_can_go_through_the_pretrained_encoder():
     unseen_words = pd.DataFrame({"note": ["a note about my puppy", "a note about my mortgage"]})
     pet, money = read_model(model_bytes(classifier.model_), "m").predict_proba(unseen_words)[:, 1]
     assert money > 2 * pet
+
+
+def test_the_onnx_form_gives_torchs_vectors_and_torch_stands_in_where_there_is_none(encoder):
+    pictures, images = typed(bars(20)[0])["picture"].tolist(), ImageEncoder(encoder, side=16)
+    converted = images.vectors(pictures)
+    (images.onnx_folder() / "outcome.txt").write_text("not convertible")
+    (home() / "cache" / "vectors.sqlite").unlink()
+    assert images.onnx_folder() is None
+    np.testing.assert_allclose(images.vectors(pictures), converted, atol=1e-5)
+
+
+def test_another_commit_on_the_hub_shares_no_vectors_with_the_first(monkeypatch):
+    def identity_at(commit):
+        monkeypatch.setattr(
+            "huggingface_hub.try_to_load_from_cache", lambda *_: f"snapshots/{commit}/config.json"
+        )
+        return ImageEncoder("someone/model")._identity()
+
+    assert identity_at("aaa") == identity_at("aaa") != identity_at("bbb")

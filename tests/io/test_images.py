@@ -13,9 +13,10 @@ from pu_core.data.columns import typed
 from pu_core.data.dataset import build_dataset
 from pu_core.data.roles import profile_columns
 from pu_core.data.spec import make_spec
-from pu_core.io.images import image_sets, pictures
-from pu_core.io.images.pictures import opened, read_picture
+from pu_core.io import file_sets
 from pu_core.io.sources import read_path, read_uploads
+from pu_core.preparing import pictures
+from pu_core.preparing.pictures import opened, read_picture
 from tests.shapes import bars, saved, sorted_files, written, zipped
 
 GREY = np.linspace(0, 255, 12 * 20).astype(np.uint8).reshape(12, 20)
@@ -123,9 +124,9 @@ def test_a_positive_that_is_also_unlabeled_is_found_whatever_its_format():
     ("module", "limit"),
     [
         (pictures, "MAX_PIXELS"),
-        (image_sets, "MAX_UNPACKED_BYTES"),
-        (image_sets, "MAX_FILE_BYTES"),
-        (image_sets, "MAX_IMAGES"),
+        (file_sets, "MAX_UNPACKED_BYTES"),
+        (file_sets, "MAX_FILE_BYTES"),
+        (file_sets, "MAX_FILES"),
     ],
 )
 def test_limits_are_refused_before_any_decoding(module, limit, monkeypatch):

@@ -19,9 +19,9 @@ from pu_core.data.roles import profile_columns
 from pu_core.features.table import TablePreprocessor
 from pu_core.io.sources import read_path, read_uploads
 from pu_core.io.tables import grid
-from pu_core.io.tables.cells import as_numbers
 from pu_core.io.tables.options import NO_HEADER
 from pu_core.io.tables.reader import read_table
+from pu_core.preparing.cells import as_numbers
 from tests.problems import customers
 
 TABLE = customers(40).drop(columns="truth").assign(spend=lambda rows: rows["spend"].fillna(1))

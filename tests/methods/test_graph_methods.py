@@ -5,7 +5,6 @@ from scipy import sparse
 
 import pu_core
 from pu_core import InputError
-from pu_core.data.attachments.edges import as_graph, graph_of, undirected
 from pu_core.data.labels import Labels
 from pu_core.data.splitter import Splitter
 from pu_core.evaluation.metrics import auc
@@ -17,6 +16,7 @@ from pu_core.io.tables.reader import read_table
 from pu_core.methods.two_step.feature_selectors import MCLS, RCSVM, one_pass_clusters
 from pu_core.methods.two_step.graph_selectors import LPPUL
 from pu_core.methods.two_step.pc_pul import PCPUL, positive_territories
+from pu_core.preparing.edges import as_graph, graph_of, undirected
 from pu_core.reporting.plots.curves import run_charts
 from pu_core.training.steps import Problem
 from pu_core.workspace.results import Results

@@ -4,26 +4,21 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 from scipy.special import expit
 
 from pu_core import InputError
-from pu_core.data.columns import typed
 from pu_core.data.sampling import CASE_CONTROL
-from pu_core.explain.reasons import effect, importance, reasons
+from pu_core.explain.importance import effect, importance
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
-from pu_core.features.table import TablePreprocessor
 from pu_core.ranking.forecast import cost_curve, recall_of
 from pu_core.ranking.ranked import RankedRows
 from pu_core.ranking.segments import recall_by_segment
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.lists import forecast_figures, forecast_in_words
 from pu_core.reporting.report import report_bytes
-from pu_core.scorers import Linear
-from pu_core.scorers.model import Model
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.saved_spec import on_new_data, spec_bytes
@@ -116,20 +111,6 @@ def test_dearer_misses_make_a_longer_list(results):
     short, even, long = (cost_curve(results, missed, 1).idxmin() for missed in (0.01, 1, 1000))
     assert short < even < long
     assert even == pytest.approx(results.rows["truth"][RankedRows(results).ranking.index].sum(), rel=0.2)
-
-
-def test_reasons_name_the_column_that_raised_the_score():
-    rows = pd.DataFrame({"visits": [3.0, 3, 12, 3, 1], "plan": ["Free", "Free", "Free", "Gold", "Free"]})
-    features = TablePreprocessor.fit(typed(rows))
-    told = reasons(Model(features, Linear(np.array([0.0, 2.0, 1.0]), 0.0)), rows.astype({"visits": int}), 2)
-    assert told["reason 1"].tolist() == [
-        "",
-        "",
-        "visits is 12; typical is 3",
-        "plan is Gold; typical is Free",
-        "",
-    ]
-    assert set(told["reason 2"]) == {""}
 
 
 def test_importance_effect_and_segments_follow_the_truth(results):

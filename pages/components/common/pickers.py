@@ -12,6 +12,7 @@ from pages.components.common.forms import bound
 from pages.components.common.text import empty_state, message
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError
+from pu_core.reporting.progress import progress_of
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.listing import has_results
@@ -155,7 +156,18 @@ def title_and_results(title: str) -> Results | None:
         trash_view.show_gone(run)
     elif run and has_results(run):
         return session.results(run)
+    elif run and run.is_active():
+        _wait_for(run)
     else:
         lack = "this one has no results" if run else "there is none yet"
         empty_state(f"This page needs a finished run, and {lack}.", "pages/train.py", "Go to Train")
     return None
+
+
+@st.fragment(run_every=1)
+def _wait_for(run: Run) -> None:
+    if not run.is_active():
+        st.rerun()
+    progress = progress_of(run.events())
+    st.progress(progress.fraction, progress.describe())
+    st.caption("This run is training. The page opens by itself when it is done.")

@@ -1,6 +1,5 @@
 """Showing images: in a gallery, and inside a table."""
 
-import base64
 from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
@@ -9,16 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.common.text import literal
-from pu_core.io.images.pictures import PICTURE, holds_pictures
+from pu_core.preparing.pictures import PICTURE, holds_pictures
+from pu_core.reporting.dossiers import data_address
 from pu_core.reporting.plots.style import POSITIVE
 
 GALLERY_SIZE = 40
 _LETTER_PIXELS = 8
-
-
-def data_address(picture: bytes) -> str:
-    kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
 def gallery(

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.components.common import address, session
 from pages.components.common.forms import Form
 from pages.components.common.text import literal, plain_errors
-from pages.components.train import drafts, run_form
+from pages.components.train import drafts, reading_form
 from pu_core.comparison.planning import launch, paper_plan, plan, read_priors
 from pu_core.data.label_columns import true_classes
 from pu_core.errors import counted
@@ -67,14 +67,14 @@ def show(stored: StoredDataset, build: Build) -> None:
             disabled=paper,
             **form.bind("priors", ""),
         )
-        network = run_form.ask_network(form, METHODS[BASELINE], {}) if data.is_images else {}
+        reading = reading_form.ask(form, METHODS["nnpu"], {}, data.traits)  # it has every network
         scheduler = _ask_cluster(form)
     with plain_errors():
         if paper:
             truth = true_classes(build.assembly.table.cells[data.label], data.positive)
-            specs = paper_plan(data, truth, network, seeds)
+            specs = paper_plan(data, truth, reading, seeds)
         else:
-            specs = plan(replace(base, settings=network), dataset, methods, seeds, read_priors(priors))
+            specs = plan(replace(base, settings=reading), dataset, methods, seeds, read_priors(priors))
         if notice := specs[0].download_notice():
             st.info(literal(notice), icon=":material/cloud_download:")
         if st.button(

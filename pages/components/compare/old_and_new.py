@@ -19,9 +19,9 @@ from pu_core.comparison.judging import Contender, Judgement, JudgingRows, judge
 from pu_core.data.label_columns import label_values, obvious_positive
 from pu_core.export.model_file import read_model
 from pu_core.export.related import recipes_of
-from pu_core.io.images.pictures import PICTURE
-from pu_core.io.tables.cells import as_key
 from pu_core.io.tables.options import NO_HEADER, ReadOptions
+from pu_core.preparing.cells import as_key
+from pu_core.preparing.pictures import PICTURE
 from pu_core.reporting.judgement import as_table, rows_in_words, winner_in_words
 from pu_core.reporting.plots.comparison import judgement_figure
 from pu_core.scorers.model import Model

@@ -14,15 +14,15 @@ from pages.components.common.text import literal
 from pages.components.data import roles_form
 from pages.components.data.answers import Answers
 from pu_core.data.columns import NUMBER
-from pu_core.data.definition import Choices
+from pu_core.data.definition import Choices, Purpose
 from pu_core.data.label_columns import obvious_positive
 from pu_core.data.masking import LabelMasking
 from pu_core.data.sampling import BIASED, CASE_CONTROL, SINGLE_SAMPLE, TYPICAL, UNSURE
 from pu_core.errors import InputError, listing
-from pu_core.io.images.image_sets import FILE, FOLDER
-from pu_core.io.images.pictures import PICTURE
-from pu_core.io.tables.cells import as_key
-from pu_core.io.tables.names import match_columns
+from pu_core.io.file_sets import FILE, FOLDER
+from pu_core.preparing.cells import as_key
+from pu_core.preparing.names import match_columns
+from pu_core.preparing.pictures import PICTURE
 
 _SAMPLINGS = {
     SINGLE_SAMPLE: (
@@ -93,7 +93,14 @@ def _ask_label(answers: Answers) -> bool:
         match_columns([choices.label or ""], columns).get(choices.label or "") if by_files else build.label
     )
     if by_files:
-        st.markdown("Those of the events above." if choices.positive_event else "Those of the files above.")
+        by = (
+            "events"
+            if choices.positive_event
+            else "files"
+            if build.definition.attached(Purpose.POSITIVES)
+            else "search"
+        )
+        st.markdown(f"Those of the {by} above.")
         if build.is_images:
             return True
     area: Any = st

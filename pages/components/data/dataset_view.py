@@ -13,14 +13,14 @@ from pages.components.common.actions import guarded, tell
 from pages.components.common.forms import Form
 from pages.components.common.pictures import gallery
 from pages.components.common.text import literal, show_warnings
-from pages.components.data import data_form, events_form, load_form, more_files
+from pages.components.data import data_form, events_form, load_form, more_files, search_view
 from pages.components.data.answers import Answers
 from pages.components.data.file_form import show_reading, show_skipped
 from pu_core.data.definition import DatasetDefinition
 from pu_core.data.subsample import at_most
 from pu_core.errors import counted
-from pu_core.io.images.image_sets import FILE
-from pu_core.io.images.pictures import PICTURE
+from pu_core.io.file_sets import FILE
+from pu_core.preparing.pictures import PICTURE
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.store import Workspace
@@ -36,6 +36,7 @@ def show(workspace: Workspace, dataset: StoredDataset) -> None:
     _manage(workspace, dataset)
     build = session.build(dataset)
     _preview(dataset, build)
+    search_view.offer(build)
     more_files.show(dataset, build)
     events_form.ask(Answers(dataset, build))
     if data_form.ask(Answers(dataset, build)):

@@ -16,8 +16,8 @@ from pu_core.data.columns import DATE
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.related.cutoffs import cutoff_column
 from pu_core.data.related.recipe import PositiveEvent
-from pu_core.io.tables.dates import as_dates
-from pu_core.io.tables.names import match_columns
+from pu_core.preparing.dates import as_dates
+from pu_core.preparing.names import match_columns
 
 
 def ask(answers: Answers) -> None:

@@ -18,10 +18,10 @@ from pu_core.errors import InputError, counted
 from pu_core.export.related import reading_for
 from pu_core.io.databases.addresses import Request
 from pu_core.io.sources import Given, given_batches, name_of, read_given
-from pu_core.io.tables.dates import DAY_FIRST, MONTH_FIRST
 from pu_core.io.tables.excel import WhichSheet
 from pu_core.io.tables.options import ENCODINGS, NO_HEADER, SEPARATORS, ReadOptions
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.dates import DAY_FIRST, MONTH_FIRST
 from pu_core.scorers.model import Model
 
 T = TypeVar("T")

@@ -20,7 +20,7 @@ from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.store import Workspace
 
 _SAMPLE = "Sample"
-_WHAT = "A table, or a ZIP of images"
+_WHAT = "A table, or a ZIP of images or texts"
 
 
 def new_dataset() -> None:
@@ -37,7 +37,8 @@ def new_dataset() -> None:
         "- **A table** has one row for each customer or case. Your known positives can be marked in a "
         "column, or come as a second file in the next step.\n"
         "- **Transactions or other events**, with many rows for each customer, can be added there too.\n"
-        "- **Images** go in two folders, `positive` and `unlabeled`.\n"
+        "- **Images or text files** go in two folders, `positive` and `unlabeled`.\n"
+        "- **No positives yet?** Load the data all the same, and search it for the first few.\n"
         "- Bring everyone, not only the positives. You need no confirmed negatives."
     )
 

@@ -15,14 +15,14 @@ from pages.components.data import database_form
 from pages.components.data.file_form import UPLOAD, WAYS, ask_list
 from pages.components.train import drafts
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
-from pu_core.io.images.pictures import PICTURE
+from pu_core.preparing.pictures import PICTURE
 from pu_core.workspace.datasets.assembly import Contribution
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.saved_spec import on_new_data, read_spec
 
-_LISTS = "A list of IDs, or a table of rows with the same columns; for images, a folder or ZIP."
+_LISTS = "A list of IDs, or a table of rows with the same columns; for images or texts, a folder or ZIP."
 # Each purpose's title, its uploader's label, and what it is for.
 _WORDS = {
     Purpose.POSITIVES: ("Known positives", "The known positives", _LISTS),
@@ -56,10 +56,9 @@ _WORDS = {
 
 
 def show(dataset: StoredDataset, build: Build) -> None:
-    needed = build.label is None or build.is_label_guessed or build.is_one_folder
     title = "Add a second file: known positives, events, negatives, links, exclusions and more"
     database_form.start_at(build.definition.source.query)
-    with st.expander(title, needed):
+    with st.expander(title, build.lacks_label):
         usual = st.session_state.get("usual_way", UPLOAD)
         way = st.segmented_control(
             "From",
@@ -99,7 +98,8 @@ def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution])
         report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
         left, right = st.columns([8, 1], vertical_alignment="center")
         box = left.error if contribution.failed else left.success if contribution.is_clean else left.warning
-        box(f"**{_WORDS[attachment.purpose][0]}.** {message(report)}")
+        purpose = Purpose.POSITIVES if attachment.purpose == Purpose.TICKED else attachment.purpose
+        box(f"**{_WORDS[purpose][0]}.** {message(report)}")
         with right:
             remove = guarded(partial(_remove, dataset, attachment))
             st.button(

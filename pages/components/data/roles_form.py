@@ -12,7 +12,7 @@ from pu_core.data import roles
 from pu_core.data.columns import DATE, KINDS, NUMBER
 from pu_core.data.definition import Choices, Purpose
 from pu_core.data.spec import DataSpec
-from pu_core.io.tables.cells import as_key
+from pu_core.preparing.cells import as_key
 
 _SINGLE_ROLES = {
     roles.ID: ("ID", "Names the rows in your ranked list. It is never a feature."),

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.components.common import session
 from pages.components.common.cards import FULL_CHART
 from pages.components.common.session import BY_RUN
-from pages.components.explore.map_view import pca_map, pick_map
+from pages.components.explore.map_view import ask_map, map_of, pca_map
 from pu_core.explain.approximation import over_map
 from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, strongest_columns
 from pu_core.explain.embedding import INPUTS
@@ -66,7 +66,7 @@ def _ask_colouring(results: Results, area: Any) -> str:
 def _approximation(results: Results) -> tuple[Boundary, str]:
     first, second, third = st.columns(3)
     colouring = _ask_colouring(results, third)
-    coordinates, *_ = pick_map(results, first, second)
+    coordinates, _ = map_of(results, *ask_map(results, first, second))
     with st.spinner("Scoring…"):
         boundary = over_map(session.points(results).replay_scores, coordinates, results.model.threshold)
     st.markdown(

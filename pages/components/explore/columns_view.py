@@ -7,7 +7,7 @@ from pages.components.common import session
 from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.session import BY_RUN
 from pu_core.data.columns import TEXT
-from pu_core.explain.reasons import effect, importance
+from pu_core.explain.importance import effect, importance
 from pu_core.ranking.segments import recall_by_segment
 from pu_core.reporting.plots.insight import effect_figure, importance_figure, segments_figure
 from pu_core.reporting.summary import segments_in_words

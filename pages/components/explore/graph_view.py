@@ -5,8 +5,8 @@ import streamlit as st
 
 from pages.components.common.cards import chart_cards
 from pages.components.common.session import BY_RUN
-from pu_core.data.attachments.edges import undirected
 from pu_core.graphs.layout import layout
+from pu_core.preparing.edges import undirected
 from pu_core.reporting.plots.graph import selection_figure, territories_figure
 from pu_core.workspace.results import Results
 

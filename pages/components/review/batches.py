@@ -36,7 +36,7 @@ def _take_back(results: Results, undo: pd.DataFrame) -> None:
 
 def offer_marking(results: Results, ticked: pd.Index) -> None:
     ticked = ticked[results.labels_now().unlabeled[ticked]]
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, width="content"):
         for verdict in (*VERDICTS, CLEARED) if len(ticked) else ():
             st.button(
                 "Clear their verdicts" if verdict == CLEARED else f"Mark {len(ticked):,} as {verdict}",

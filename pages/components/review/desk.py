@@ -131,7 +131,8 @@ def _grid(desk: Desk) -> None:
     for column, row, key in zip(columns, rows, keys, strict=False):
         with column.container(gap="xxsmall"):
             dossier = Dossier.blind(results, row)
-            row_view.show_thumbnail(dossier)
+            assert dossier.picture is not None
+            row_view.show_thumbnail(dossier.picture, dossier.name)
             marks = {POSITIVE: "Positive", UNSURE: "?"}
             st.segmented_control(
                 literal(dossier.name),

@@ -12,13 +12,12 @@ from pages.components.common import address, session
 from pages.components.common.actions import guarded
 from pages.components.common.forms import Binding, Form
 from pages.components.common.text import literal, plain_errors
-from pages.components.train import drafts, prior_form
+from pages.components.train import drafts, prior_form, reading_form
 from pu_core.data.dataset import Dataset
 from pu_core.devices import Hardware, cpu_name, probe_hardware
 from pu_core.errors import counted
 from pu_core.execution import queue
 from pu_core.methods.base import MAX_SEED
-from pu_core.methods.networks import CNN, PAPER, PRETRAINED, RESNET
 from pu_core.methods.registry import DEFAULT_METHOD, METHODS, MethodInfo, first_choices
 from pu_core.methods.settings import Setting, Settings
 from pu_core.workspace.datasets.building import Build, next_run
@@ -27,14 +26,8 @@ from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
 
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
-_NETWORKS = {
-    PRETRAINED: "With a pretrained encoder",
-    CNN: "Train a compact CNN",
-    RESNET: "Train a ResNet-18",
-    PAPER: "As in the policyPU paper",
-}
 _CARDS_IN_ROW = 3
-_ASKED_ELSEWHERE = ("network", "prior_estimator", "loyalty_complete")
+_ASKED_ELSEWHERE = ("network", "text_encoder", "prior_estimator", "loyalty_complete")
 
 
 def show(stored: StoredDataset, build: Build) -> None:
@@ -71,9 +64,9 @@ def show(stored: StoredDataset, build: Build) -> None:
         )
         device_note = st.empty()
     start = draft.settings if draft.method == method.name else {}
-    network = ask_network(form, method, start) if data.is_images else {}
+    reading = reading_form.ask(form, method, start, data.traits)
     advanced = st.expander("Advanced settings")
-    settings = _ask_settings(form, method, start, network, data.traits, advanced)
+    settings = _ask_settings(form, method, start, reading, data.traits, advanced)
     left, right = advanced.columns([1, 2])
     help = "The same data, settings and seed give the same scores on a CPU."
     seed = left.number_input("Seed", 0, MAX_SEED, help=help, **form.bind("seed", draft.seed))
@@ -154,36 +147,23 @@ def _ask_method(form: Form, dataset: Dataset, traits: set[str]) -> MethodInfo:
     return chosen
 
 
-def ask_network(form: Form, method: MethodInfo, start: Settings) -> Settings:
-    if "network" not in method.settings:
-        return {}
-    setting = method.settings["network"]
-    network = st.radio(
-        "**How should it look at the images?**",
-        _NETWORKS,
-        format_func=_NETWORKS.__getitem__,
-        horizontal=True,
-        help=setting.help,
-        **form.bind("network", start.get("network", setting.default), _NETWORKS),
-    )
-    return {} if network == setting.default else {"network": network}
-
-
 def _ask_settings(
-    form: Form, method: MethodInfo, start: Settings, network: Settings, traits: set[str], area: Any
+    form: Form, method: MethodInfo, start: Settings, reading: Settings, traits: set[str], area: Any
 ) -> Settings:
     """The settings that count and differ from their defaults, which depend on the choices among them."""
     # Choices come first, because they decide which of the numbers count.
     declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
-    changed, places = dict(network), itertools.cycle(range(_CARDS_IN_ROW))
+    changed, places = dict(reading), itertools.cycle(range(_CARDS_IN_ROW))
     for setting in declared:
-        so_far = method.build(**changed)
+        so_far = method.build(**changed).for_traits(traits)
         if setting.name in _ASKED_ELSEWHERE or not setting.applies(so_far, traits):
             continue
         if (place := next(places)) == 0:
             row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
         default = getattr(so_far, setting.name)
-        bind = partial(form.bind, f"{method.name}-{network.get('network')}-{setting.name}")
+        bind = partial(
+            form.bind, "-".join([method.name, *map(str, reading.values() or [None]), setting.name])
+        )
         with row[place]:
             value = _ask(setting, start.get(setting.name, default), bind)
         if value != default:

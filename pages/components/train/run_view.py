@@ -13,6 +13,7 @@ from pages.components.train import drafts, result_view
 from pu_core.execution import queue
 from pu_core.reporting.plots.curves import run_charts, waiting_figure
 from pu_core.reporting.progress import progress_of
+from pu_core.reporting.summary import network_in_words
 from pu_core.training.reports import LearnerReport
 from pu_core.workspace.events import Event, start_of, training_steps
 from pu_core.workspace.listing import RunSummary
@@ -123,6 +124,7 @@ def _progress(run: Run) -> None:
         start = start_of(events)
         where = f"Training on {literal(start.device)}. " if start else ""
         where += f"The prior is {start.prior:.1%}. " if start and start.prior else ""
+        where += f"{network_in_words(start.networks)} " if start and start.networks else ""
         st.caption(f"{where}You can close this tab: training goes on.")
 
 

@@ -14,11 +14,12 @@ from pages.components.common.text import literal
 from pages.components.data import more_files
 from pages.components.use import top_view
 from pu_core.data import roles
+from pu_core.data.columns import TEXT
 from pu_core.data.definition import Purpose
 from pu_core.evaluation.catalogue import Basis
-from pu_core.explain.reasons import MOST_REASONS
+from pu_core.explain.reasons.explainers import MOST_REASONS
 from pu_core.export.score_file import EXCEL_ROWS, csv_bytes, excel_bytes
-from pu_core.io.images.pictures import PICTURE
+from pu_core.preparing.pictures import PICTURE
 from pu_core.ranking.forecast import cost_curve, usual_costs
 from pu_core.ranking.outcome import latest_outcome, remember
 from pu_core.ranking.ranked import RankedRows
@@ -112,15 +113,15 @@ def _ask_options(form: Form, ranked: RankedRows) -> tuple[int, list[str], Shortl
     data = results.spec.data
     left, right = st.columns(2, gap="large")
     with left:
-        why = results.model.preprocessor.no_reasons()
-        help = why or f"For the first {MOST_WITH_REASONS:,} rows. They describe resemblance, not cause."
+        help = f"For the first {MOST_WITH_REASONS:,} rows. They describe resemblance, not cause."
         n_reasons = st.number_input(
-            "Reasons for each row", 0, MOST_REASONS, help=help, disabled=bool(why), **form.bind("reasons", 3)
+            "Reasons for each row", 0, MOST_REASONS, help=help, **form.bind("reasons", 3)
         )
         columns = [
             name for name in results.table if name != data.id and not (data.is_images and name == PICTURE)
         ]
         usual = [name for name in columns if data.role_of(name) == roles.IGNORE and name != data.label]
+        usual = [name for name in columns if data.features.get(name) == TEXT] + usual
         carried = st.multiselect(
             "Carry along", columns, placeholder="No other column", **form.bind("carried", usual[:10], columns)
         )
@@ -133,7 +134,7 @@ def _ask_options(form: Form, ranked: RankedRows) -> tuple[int, list[str], Shortl
         )
     with right:
         more_files.ask(results.dataset, Purpose.EXCLUSIONS)
-    return 0 if why else n_reasons, carried, Shortlist(ranked, 0, control / 100)
+    return n_reasons, carried, Shortlist(ranked, 0, control / 100)
 
 
 def _ask_size(form: Form, everyone: Shortlist) -> tuple[Shortlist, pd.Series | None]:

@@ -17,16 +17,15 @@ from pages.components.use import cut_off_view
 from pu_core.data.definition import Purpose
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import counted
-from pu_core.explain.reasons import reasons
 from pu_core.export.model_file import read_model
-from pu_core.export.onnx_folder import USAGE, export_onnx
+from pu_core.export.onnx_folder import export_onnx, usage
 from pu_core.export.related import reading_for, recipes_of, with_related
 from pu_core.export.score_file import best_first, csv_bytes, with_columns
-from pu_core.export.scoring import score_rows, without_loyal
+from pu_core.export.scoring import Scoring, without_loyal
 from pu_core.files import file_stem, zipped
-from pu_core.io.images.pictures import PICTURE
 from pu_core.io.tables.options import NO_HEADER, ReadOptions
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.pictures import PICTURE
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
 from pu_core.workspace.datasets.exclusions import Exclusions
@@ -74,9 +73,7 @@ def take_away(results: Results, stem: str) -> None:
     python.code(_SNIPPET.format(file=file, rows=rows), "python", wrap_lines=True)
     edition = (results.run.id, model.threshold)
     with onnx, plain_errors():
-        if why := model.preprocessor.no_onnx():
-            st.caption(literal(why))
-        elif st.session_state.get("onnx-read", [None])[0] == edition or st.button(
+        if st.session_state.get("onnx-read", [None])[0] == edition or st.button(
             "Make and check the ONNX export"
         ):
             files, gap = once(
@@ -87,7 +84,7 @@ def take_away(results: Results, stem: str) -> None:
             )
             st.success(f"Checked on a sample of your data: its scores match this model's to {gap:.0e}.")
             offer("Download the ONNX export", partial(zipped, files), f"{stem}-onnx.zip")
-            st.code(USAGE.format(data=data), "bash", wrap_lines=True)
+            st.code(usage(model), "bash", wrap_lines=True)
 
 
 def score_new_data(results: Results | None) -> None:
@@ -130,7 +127,8 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str, results: 
 
     def score() -> tuple[Table, pd.DataFrame, pd.DataFrame, list[str]]:
         links = edges.read(header_row=NO_HEADER).cells if edges else None
-        scored, warnings = score_rows(model, table.cells, links, results and results.loyal_ids)
+        scoring = Scoring(model, loyal_ids=results and results.loyal_ids)
+        scored, warnings = scoring.whole(table.cells, links), scoring.warnings()
         if results and files:
             # A place in the training file says nothing about this one.
             exclusions = Exclusions.of(
@@ -143,8 +141,10 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str, results: 
                 " ".join([f"The exclusions of {results.dataset.name()} leave out {left_out}.", *reports])
             )
         best = best_first(without_loyal(scored), _SHOWN_ROWS)
-        cells = table.cells.loc[best.index]
-        beside = cells.filter([PICTURE]) if model.preprocessor.no_reasons() else reasons(model, cells, 2)
+        if model.preprocessor.input_noun == "image":
+            beside = table.cells.loc[best.index, [PICTURE]]
+        else:
+            beside = scoring.reasons(table.cells, best.index, 2)
         return (
             table,
             scored,

@@ -8,12 +8,13 @@ import streamlit as st
 from pages.components.common import address
 from pages.components.common.keeping import once
 from pages.components.common.pictures import show_rows
-from pages.components.review import batches, progress_view
+from pages.components.review import batches, progress_view, row_view
 from pu_core.data.verdicts import VERDICTS
 from pu_core.export.score_file import with_columns
-from pu_core.io.images.pictures import PICTURE
+from pu_core.preparing.pictures import PICTURE
 from pu_core.ranking.shortlist import Shortlist
 from pu_core.reporting.summary import calibration_in_words, decision_in_words, ranking_in_words
+from pu_core.review.dossier import Dossier
 from pu_core.workspace.store import Workspace
 
 _SHOWN_ROWS = 100
@@ -48,7 +49,16 @@ def show(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     ):
         spec = replace(results.spec, cross_fit=True, comparison=None, scheduler=None)
         address.switch("train", address.WATCH, Workspace.open().create_run(spec))
-    batches.offer_marking(results, shown.index[event["selection"]["rows"]])
+    ticked = shown.index[event["selection"]["rows"]]
+    batches.offer_marking(results, ticked)
+    if results.has_exhibits:
+        row = int(ticked[-1] if len(ticked) else shown.index[0])
+        dossier = once(
+            "exhibit", (results.run.id, row), partial(Dossier.explained, results, row), "Finding reasons…"
+        )
+        row_view.show(
+            dossier, "The last row that is ticked" if len(ticked) else "Tick another row to see its reasons"
+        )
     with st.expander("Add verdicts from a file", type="compact"):
         batches.ask_answers(results)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

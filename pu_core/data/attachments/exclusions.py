@@ -9,11 +9,11 @@ import pandas as pd
 from pu_core.data.attachments.id_lists import Matches, NoMatch, match_ids, need_table, rejoined
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.tables.cells import as_numbers, holds_numbers
-from pu_core.io.tables.ids import places_of
-from pu_core.io.tables.names import match_columns
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.cells import as_numbers, holds_numbers
+from pu_core.preparing.ids import places_of
+from pu_core.preparing.names import match_columns
+from pu_core.preparing.pictures import holds_pictures
 
 _HEADER_ROWS = 10
 _TOP_ROWS = 5000

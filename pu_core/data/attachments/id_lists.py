@@ -9,11 +9,11 @@ import pandas as pd
 from pu_core.data.label_columns import obvious_positive
 from pu_core.data.roles import ID, profile_columns
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.tables.cells import as_keys, as_numbers
-from pu_core.io.tables.ids import places_of
-from pu_core.io.tables.names import match_columns
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.cells import as_keys, as_numbers
+from pu_core.preparing.ids import places_of
+from pu_core.preparing.names import match_columns
+from pu_core.preparing.pictures import holds_pictures
 
 _SAMPLED_IDS = 200
 _TOP_ROWS = 5000

@@ -13,14 +13,15 @@ from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
 from pu_core.data.verdicts import ADDED, MARKED
 from pu_core.errors import counted, listing
-from pu_core.io.images.image_sets import FILE, FOLDER
-from pu_core.io.images.pictures import PICTURE, holds_pictures
+from pu_core.io.file_sets import FILE, FOLDER
 from pu_core.io.sources import need_images
-from pu_core.io.tables.cells import YES
-from pu_core.io.tables.ids import places_of
-from pu_core.io.tables.names import match_columns
 from pu_core.io.tables.options import NO_HEADER
 from pu_core.io.tables.reader import Table
+from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
+from pu_core.preparing.cells import YES
+from pu_core.preparing.ids import places_of
+from pu_core.preparing.names import match_columns
+from pu_core.preparing.pictures import PICTURE, holds_pictures
 
 POSITIVE_FOLDER = "positive"
 
@@ -46,6 +47,8 @@ def join(table: Table, read: Reader, column: str, id_column: str | None, label: 
     listed = read(header_row=NO_HEADER)
     if holds_pictures(table.cells) and column == KNOWN_NEGATIVE and holds_pictures(listed.cells):
         return _join_negative_images(table, listed)
+    if holds_texts(table.cells) and holds_texts(listed.cells):
+        return _join_texts(table, listed, column)
     need_table(listed)
     shared = max(len(match_columns(own, row)) for row in listed.cells.head(10).to_numpy().tolist())
     if shared > 1 and 2 * shared > len(own):
@@ -156,3 +159,15 @@ def _join_negative_images(table: Table, negatives: Table) -> Joined:
     )
     joined = replace(table, cells=cells, skipped=table.skipped + negatives.skipped)
     return Joined(joined, CASE_CONTROL, None, report)
+
+
+def _join_texts(table: Table, other: Table, column: str) -> Joined:
+    """A text that the set has already is marked there, and any other is added."""
+    ours, theirs = table.cells, other.cells
+    new = theirs[~theirs[TEXT_COLUMN].isin(ours[TEXT_COLUMN])]
+    both = _stacked(ours, new.assign(**{FILE: f"{other.name}/" + new[FILE]})).fillna("")
+    cells = with_marks(both, column, both[TEXT_COLUMN].isin(theirs[TEXT_COLUMN]).to_numpy(), len(new))
+    marked = f"{len(theirs) - len(new):,} marked in {table.name}"
+    report = f"{other.name}: {counted(len(new), 'text')} added, and {marked}."
+    joined = replace(table, cells=cells, skipped=table.skipped + other.skipped)
+    return Joined(joined, CASE_CONTROL if 2 * len(new) > len(theirs) else SINGLE_SAMPLE, FILE, report)

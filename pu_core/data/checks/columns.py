@@ -7,7 +7,7 @@ from pu_core.data.columns import DATE, NUMBER, kind_of
 from pu_core.data.spec import DataSpec
 from pu_core.data.splitter import Splitter
 from pu_core.errors import counted, listing
-from pu_core.io.tables.cells import YES, limits_in, stray_units
+from pu_core.preparing.cells import YES, limits_in, stray_units
 
 _FEWEST_VALUES = 10
 _FAR = 10  # times the span of the other values

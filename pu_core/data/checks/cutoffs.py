@@ -5,7 +5,7 @@ import pandas as pd
 
 from pu_core.data.checks.leaks import leak_in
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.tables.dates import as_dates
+from pu_core.preparing.dates import as_dates
 
 _MOST_GAP = 0.2  # between the shares of known positives and of other rows that have a cut-off
 

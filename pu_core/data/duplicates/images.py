@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from pu_core.devices import cores
-from pu_core.io.images.pictures import opened
+from pu_core.preparing.pictures import opened
 
 _SIDE = 16
 _BLOCKS = 4

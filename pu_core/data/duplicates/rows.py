@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.duplicates.images import near_duplicates, sketches_of
-from pu_core.io.images.pictures import PICTURE, holds_pictures
+from pu_core.preparing.pictures import PICTURE, holds_pictures
 
 
 def duplicate_keys(inputs: pd.DataFrame, sketches: np.ndarray | None = None) -> np.ndarray:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.dates import as_dates, holds_dates
-from pu_core.io.tables.names import match_columns
+from pu_core.preparing.dates import as_dates, holds_dates
+from pu_core.preparing.names import match_columns
 
 
 def cutoffs_of(cells: pd.DataFrame, cutoff: str | None, order: str | None = None) -> np.ndarray:

@@ -11,9 +11,9 @@ import pandas as pd
 from pu_core.data.label_columns import holding
 from pu_core.data.related.recipe import PositiveEvent
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.tables.cells import as_keys
-from pu_core.io.tables.dates import as_dates
-from pu_core.io.tables.ids import IdIndex
+from pu_core.preparing.cells import as_keys
+from pu_core.preparing.dates import as_dates
+from pu_core.preparing.ids import IdIndex
 
 _NEVER = np.iinfo(np.int64).min  # NaT, in seconds
 _FATES = ("before the cut-off", "at or after it", "of unknown IDs", "without a date")

@@ -14,11 +14,11 @@ from pu_core.data.related.events import Cases, EventFilter, RelatedTable
 from pu_core.data.related.recipe import PositiveEvent, Recipe
 from pu_core.data.related.summaries import summarise
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.tables.dates import holds_dates
 from pu_core.io.tables.grid import check_size
-from pu_core.io.tables.ids import places_of
-from pu_core.io.tables.names import find_column, match_columns
+from pu_core.preparing.dates import holds_dates
+from pu_core.preparing.ids import places_of
+from pu_core.preparing.names import find_column, match_columns
+from pu_core.preparing.pictures import holds_pictures
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ from pu_core.data.columns import CATEGORY, NUMBER, kind_of
 from pu_core.data.related.events import EventFilter, RelatedTable
 from pu_core.data.related.recipe import WINDOWS, Recipe
 from pu_core.io.databases.connections import duckdb_connection
-from pu_core.io.tables.cells import as_keys, as_numbers
-from pu_core.io.tables.ids import is_named_id
+from pu_core.preparing.cells import as_keys, as_numbers
+from pu_core.preparing.ids import is_named_id
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -11,9 +11,9 @@ from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.databases.connections import duckdb_connection, kind_of, plain_failures, sqlalchemy_connection
 from pu_core.io.tables.formats import DUCKDB
 from pu_core.io.tables.grid import Grid, batch_rows
-from pu_core.io.tables.names import find_column
 from pu_core.io.tables.schemas import arrow_grid, object_grid
 from pu_core.locations import ALL_PATHS, PathAllowlist
+from pu_core.preparing.names import find_column
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

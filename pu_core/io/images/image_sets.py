@@ -1,17 +1,10 @@
-"""Image sets as tables: a row for each image, with its name, its folder or labels, and its picture.
+"""Image sets as tables: a row for each image, with its name, its folder or labels, and its picture."""
 
-Nothing is ever unpacked to disk, and no original is opened for writing.
-"""
-
-import io
 import os
 import posixpath
-import unicodedata
 import warnings
-import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -22,7 +15,11 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, counted, listing
-from pu_core.io.images.pictures import (
+from pu_core.io.file_sets import FILE, FOLDER, Files, check_count, open_archive, open_file, with_folders
+from pu_core.io.tables.reader import Table, read_table
+from pu_core.io.text_sets import TEXT_SUFFIXES
+from pu_core.locations import PathAllowlist
+from pu_core.preparing.pictures import (
     PICTURE,
     SUFFIXES,
     as_picture,
@@ -31,73 +28,16 @@ from pu_core.io.images.pictures import (
     is_image_name,
     read_picture,
 )
-from pu_core.io.tables.reader import Table, read_table
-from pu_core.locations import PathAllowlist
 
-FILE = "file"
-FOLDER = "folder"
-NO_FOLDER = "(no folder)"
-
-MAX_IMAGES = 200_000
-MAX_UNPACKED_BYTES = 32 * 1024**3
-MAX_FILE_BYTES = 1024**3
 MAX_ARRAY_BYTES = 4 * 1024**3
-
-_UTF8_FLAG = 0x800
-_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
-
-Files = dict[str, Callable[[], IO[bytes]]]  # a way to open each file, by its path with forward slashes
-
-
-def from_folder(root: Path, allowlist: PathAllowlist) -> Table:
-    files: Files = {}
-    visited = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        visited.add(Path(folder).resolve())
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if not _hidden(name)
-            and Path(folder, name).resolve() not in visited
-            and allowlist.holds(Path(folder, name))
-        ]
-        for path in (Path(folder, name) for name in names):
-            files[path.relative_to(root).as_posix()] = partial(open_file, path, allowlist)
-        _check_count(len(files), root.name)
-    return from_files(files, root.resolve().name)
-
-
-def from_zip(file: IO[bytes], name: str) -> Table:
-    with _archive(file, name, MAX_UNPACKED_BYTES) as archive:
-
-        def unpack(member: zipfile.ZipInfo) -> IO[bytes]:
-            if member.file_size > MAX_FILE_BYTES:
-                raise InputError(f"over the limit of {MAX_FILE_BYTES / 1024**3:g} GB")
-            try:
-                with archive.open(member) as packed:
-                    return io.BytesIO(packed.read(member.file_size + 1))
-            except Exception as error:  # each compression method has its own ways to fail
-                raise InputError("damaged or encrypted in the ZIP") from error
-
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        return from_files({_path_of(member): partial(unpack, member) for member in members}, name)
-
-
-def _path_of(member: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8, with accents apart, and does not set the flag that says so."""
-    path = member.filename
-    if not member.flag_bits & _UTF8_FLAG:
-        with suppress(UnicodeError):
-            path = unicodedata.normalize("NFC", path.encode("cp437").decode())
-    return path.replace("\\", "/")
 
 
 def from_files(files: Files, name: str) -> Table:
     """Each image with the folder that it is in or, if a CSV file lists most of them, with its row."""
-    files = {path: files[path] for path in sorted(files) if not any(map(_hidden, path.split("/")))}
     images = [path for path in files if is_image_name(path)]
     if not images:
-        raise InputError(f"{name} holds no images. They must end in {listing(SUFFIXES, most=20)}.")
+        endings = listing([*SUFFIXES, *TEXT_SUFFIXES], most=20)
+        raise InputError(f"{name} holds no images and no texts. They must end in {endings}.")
     for path in (path for path in files if path.lower().endswith(".csv")):
         try:
             with files[path]() as file:
@@ -110,12 +50,7 @@ def from_files(files: Files, name: str) -> Table:
             unlisted = [f"{each}: not listed in {path}" for each in images if _base_name(each) not in named]
             return replace(table, name=name, skipped=(*table.skipped, *unlisted))
 
-    # A ZIP usually wraps everything in one folder, which is no class.
-    depth = len(os.path.commonprefix([path.split("/")[:-1] for path in images]))  # noqa: RUF071
-    folders = [(path.split("/")[depth:-1] or [NO_FOLDER])[0] for path in images]
-    table = _with_pictures(
-        pd.DataFrame({FILE: images, FOLDER: folders}), [files[path] for path in images], name
-    )
+    table = _with_pictures(with_folders(images), [files[path] for path in images], name)
     others = [f"{path}: not an image file" for path in files if not is_image_name(path)]
     return replace(table, skipped=(*table.skipped, *others))
 
@@ -172,7 +107,7 @@ def _with_pictures(cells: pd.DataFrame, openers: list[Callable[[], IO[bytes]]], 
         except OSError as error:
             return str(error.strerror).lower()
 
-    _check_count(len(cells), name)
+    check_count(len(cells), name)
     # Pillow warns of sizes and metadata, which are checked or unused. Threads must not set the filter.
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
         outcomes = list(threads.map(read, openers))
@@ -189,7 +124,7 @@ def _with_pictures(cells: pd.DataFrame, openers: list[Callable[[], IO[bytes]]], 
 
 def from_npz(file: IO[bytes], name: str) -> Table:
     """Each stack of images, with the lists of its length: x_train goes with y_train, as the column y."""
-    _archive(file, name, MAX_ARRAY_BYTES).close()
+    open_archive(file, name, MAX_ARRAY_BYTES).close()
     try:
         file.seek(0)
         arrays = {key: np.asarray(array) for key, array in np.load(file, allow_pickle=False).items()}
@@ -198,7 +133,7 @@ def from_npz(file: IO[bytes], name: str) -> Table:
     stacks = {key: array for key, array in arrays.items() if array.ndim in (3, 4) and array.size}
     if not stacks or any(stack.dtype.kind not in "buif" for stack in stacks.values()):
         raise InputError(f"{name} holds no images. Save them as numbers of shape (images, height, width).")
-    _check_count(sum(map(len, stacks.values())), name)
+    check_count(sum(map(len, stacks.values())), name)
 
     parts = []
     for key, stack in stacks.items():
@@ -226,30 +161,3 @@ def skipped_warning(table: Table) -> list[str]:
     if not table.skipped:
         return []
     return [f"Skipped {counted(len(table.skipped), 'file')}. {'; '.join(table.skipped[:50])}."]
-
-
-def _archive(file: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
-    try:
-        archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError) as error:
-        raise InputError(f"{name} is damaged. Compress or download it again.") from error
-    if sum(member.file_size for member in archive.infolist()) > limit:
-        raise InputError(
-            f"{name} unpacks to over the limit of {limit / 1024**3:g} GB. Give a folder instead."
-        )
-    return archive
-
-
-def open_file(path: Path, allowlist: PathAllowlist) -> IO[bytes]:
-    if not (allowlist.holds(path) and path.is_file()):  # opening a pipe would wait for ever
-        raise InputError("not found")
-    return path.open("rb")
-
-
-def _hidden(name: str) -> bool:
-    return (name.startswith(".") and name not in (".", "..")) or name.lower() in _CLUTTER
-
-
-def _check_count(count: int, name: str) -> None:
-    if count > MAX_IMAGES:
-        raise InputError(f"{name} holds over {MAX_IMAGES:,} files, the limit. Choose a part of it.")

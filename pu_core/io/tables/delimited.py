@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.cells import as_numbers
 from pu_core.io.tables.grid import TOP_ROWS, Grid, batch_rows, check_size, header_of, long_cell, stripped
 from pu_core.io.tables.options import ENCODINGS, SEPARATORS, ReadOptions
+from pu_core.preparing.cells import as_numbers
 
 ROW_NAMES = "row ID"
 _TOP_CHARACTERS = 2_000_000
@@ -88,6 +88,11 @@ def _encoding(telling: bytes, notes: list[str]) -> str:
     if encoding in ENCODINGS:
         notes.append(f"Read as {ENCODINGS[encoding]} text. If letters look wrong, name the encoding.")
     return encoding
+
+
+def decoded(content: bytes) -> str:
+    """A whole small file."""
+    return content.decode(_encoding(_telling(content), [])).removeprefix("\ufeff")
 
 
 def _not_text(name: str, encoding: str | None) -> InputError:

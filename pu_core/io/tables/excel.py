@@ -12,8 +12,8 @@ import pandas as pd
 
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.grid import TOP_ROWS, Grid, check_size, header_of, stripped
-from pu_core.io.tables.names import find_column
 from pu_core.io.tables.options import ReadOptions
+from pu_core.preparing.names import find_column
 
 _SPARSE_CELLS = 20_000_000  # a sheet is loaded as a full rectangle, however few of its cells are filled
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')

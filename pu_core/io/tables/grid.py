@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.cells import as_numbers
 from pu_core.io.tables.options import ReadOptions
+from pu_core.preparing.cells import as_numbers
 
 MAX_BYTES = 1024**3
 MAX_ROWS = 5_000_000

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.cells import as_key, as_keys, as_numbers, decimal_evidence, holds_numbers, unreadable
-from pu_core.io.tables.dates import DAY_FIRST, MONTH_FIRST, as_dates, holds_dates, plain_dates, proven_orders
-from pu_core.io.tables.ids import is_named_id
-from pu_core.io.tables.names import match_columns
 from pu_core.io.tables.options import ReadOptions, Spellings
+from pu_core.preparing.cells import as_key, as_keys, as_numbers, decimal_evidence, holds_numbers, unreadable
+from pu_core.preparing.dates import DAY_FIRST, MONTH_FIRST, as_dates, holds_dates, plain_dates, proven_orders
+from pu_core.preparing.ids import is_named_id
+from pu_core.preparing.names import match_columns
 
 _TELLING_VALUES = 5
 _MARKED = r"\d[.,]|[.,]\d"

@@ -4,7 +4,7 @@ Li et al. 2019, "Learning classifiers on positive and unlabeled data with policy
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from pu_core.methods.base import estimator
@@ -104,6 +104,11 @@ class PolicyPU(NeuralClassifier):
             "keep": "last",
             "policy_weight_decay": 2.0 if self.network == PAPER else 1e-3,
         }
+
+    def _data_preset(self, traits: Collection[str]) -> Settings:
+        # On long vectors the known positives soon outscore the hidden ones, and lift the paper's threshold.
+        by_prior: Settings = {"threshold": "prior"} if self.preprocessing().gives_vectors(traits) else {}
+        return super()._data_preset(traits) | by_prior
 
     def uses_prior(self) -> bool:
         return self.threshold == "prior" or not self.keeps_last()

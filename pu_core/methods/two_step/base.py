@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 from pu_core import notices
 from pu_core.crossfit.blend import main_components
 from pu_core.crossfit.smooth import fit_logistic
-from pu_core.data.attachments.edges import undirected
 from pu_core.data.spec import NO_EDGES
 from pu_core.data.subsample import stratified_subsample
 from pu_core.evaluation.metrics import log_loss
@@ -22,6 +21,7 @@ from pu_core.graphs.propagation import harmonic
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse
+from pu_core.preparing.edges import undirected
 from pu_core.scorers import Kernel, Linear, Scorer
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Selection, Step, Territories

@@ -15,9 +15,9 @@ from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError
 from pu_core.evaluation.metrics import log_loss
-from pu_core.io.tables.names import find_column
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
+from pu_core.preparing.names import find_column
 from pu_core.training.steps import Problem, Step
 
 _ALL = "all"

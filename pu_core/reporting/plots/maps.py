@@ -3,15 +3,19 @@
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.colors import qualitative
 
+from pu_core.data import verdicts as said
 from pu_core.explain.boundary import Boundary
 from pu_core.records import Json
 from pu_core.reporting.plots.style import (
+    ESTIMATE,
     LOYAL_COLOUR,
     NEGATIVE,
     NEUTRAL,
     POSITIVE,
     SCORES,
+    TRUTH,
     UNLABELED,
     literal,
     new_figure,
@@ -23,30 +27,43 @@ COLOURINGS = {
     "labeled": "Label",
     "negative": "Reliable negatives",
     "score": "Score",
-    "policy": "Policy assignment",
+    "verdict": "Verdict",
+    "policy": "Policy weight",
     "truth": "True class",
 }
 
+_VALUE_COLOURS = qualitative.Safe[:9]
 CLASSES = {
     "group": (("Uninterested", NEGATIVE), ("Loyal", LOYAL_COLOUR), ("Target", POSITIVE)),
     "negative": (("Other rows", UNLABELED), ("Reliable negative", NEGATIVE)),
     "labeled": (("Unlabeled", UNLABELED), ("Known positive", POSITIVE)),
+    "verdict": (
+        ("Not reviewed", UNLABELED),
+        ("Known positive", POSITIVE),
+        ("Unsure", ESTIMATE),
+        ("Judged negative", NEGATIVE),
+        ("Judged positive", TRUTH),
+    ),
     "truth": (("Truly negative", NEGATIVE), ("Truly positive", POSITIVE)),
 }
 
 
 def embedding_figure(
-    coordinates: np.ndarray, points: pd.DataFrame, names: pd.Series, colouring: str
+    coordinates: np.ndarray, points: pd.DataFrame, names: pd.Series, colouring: str | pd.Series
 ) -> go.Figure:
-    """A scatter of the points. Each carries its index in `points` first in its customdata, for the lasso."""
+    """A scatter of the points. Each carries its index in `points` first in its customdata, for the lasso.
+
+    `colouring` is one of `COLOURINGS`, or a typed column of the user's.
+    """
+    coloured = layers(points, colouring) if isinstance(colouring, str) else _column_layers(colouring)
     figure = new_figure("", height=500)
     details = np.column_stack([points.index, names.map(literal), points["score"].round(3)])
     hover = "%{customdata[1]}<br>score %{customdata[2]}<extra></extra>"
-    for rows, style in layers(points, colouring):
+    for rows, style in coloured:
         x, y = coordinates[rows].T
         figure.add_scatter(x=x, y=y, customdata=details[rows], hovertemplate=hover, mode="markers", **style)
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
-    figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=colouring in CLASSES)
+    figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=len(coloured) > 1)
     return figure
 
 
@@ -63,6 +80,40 @@ def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[
     marker = {"color": values, "size": size, "opacity": 0.85, "colorscale": SCORES, "cmin": 0, "cmax": 1}
     marker["colorbar"] = _colour_bar(COLOURINGS[colouring])
     return [(np.ones(len(values), dtype=bool), {"marker": marker})]
+
+
+def verdict_classes(labeled: pd.Series, verdicts: pd.Series) -> pd.Series:
+    """Each point's place among `CLASSES["verdict"]`."""
+    places = verdicts.reindex(labeled.index).map({said.UNSURE: 2, said.NEGATIVE: 3, said.POSITIVE: 4})
+    return places.fillna(0).astype(int).mask(labeled, 1)
+
+
+def _column_layers(column: pd.Series) -> list[tuple[np.ndarray, Json]]:
+    others: Json = {"name": "Other or blank", "marker": {"color": UNLABELED, "size": 6, "opacity": 0.4}}
+    if column.dtype == "category":
+        common = column[column != ""].value_counts()[lambda counts: counts > 0].index[: len(_VALUE_COLOURS)]
+        own = [
+            (
+                (column == value).to_numpy(),
+                {"name": literal(value[:30]), "marker": {"color": colour, "size": 6}},
+            )
+            for value, colour in zip(common, _VALUE_COLOURS, strict=False)
+        ]
+        return [layer for layer in [(~column.isin(common).to_numpy(), others), *own] if layer[0].any()]
+    # By rank, so that one outlier cannot take the whole scale.
+    filled, marks = column.notna().to_numpy(), [0, 0.25, 0.5, 0.75, 1]
+    values = column.quantile(marks, interpolation="nearest")
+    ticks = values.dt.strftime("%Y-%m-%d") if column.dtype.kind == "M" else values.map("{:,.6g}".format)
+    marker = {
+        "color": column[filled].rank(pct=True),
+        "size": 6,
+        "colorscale": "Viridis",
+        "cmin": 0,
+        "cmax": 1,
+    }
+    marker["colorbar"] = _colour_bar(literal(column.name)) | {"tickvals": marks, "ticktext": ticks.tolist()}
+    both = [(~filled, others | {"name": "Blank"}), (filled, {"marker": marker, "showlegend": False})]
+    return [layer for layer in both if layer[0].any()]
 
 
 def _colour_bar(title: str) -> Json:

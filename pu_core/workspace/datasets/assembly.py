@@ -6,19 +6,28 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.joining import POSITIVE_FOLDER, in_two_folders, join, with_marks
+from pu_core.data.attachments.exclusions import match_exclusions
+from pu_core.data.attachments.id_lists import NoMatch
+from pu_core.data.attachments.joining import POSITIVE_FOLDER, Joined, in_two_folders, join, with_marks
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
+from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import holding, label_values, obvious_positive
 from pu_core.data.related.recipe import Recipe
 from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
+from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError
-from pu_core.io.images.image_sets import FOLDER
-from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.tables.names import find_column, match_columns
+from pu_core.io.file_sets import FOLDER
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.names import find_column, match_columns
+from pu_core.preparing.pictures import holds_pictures
 from pu_core.workspace.datasets.sources import Sources
 
-_COLUMNS = {Purpose.POSITIVES: KNOWN, Purpose.LOYAL: LOYAL, Purpose.NEGATIVES: KNOWN_NEGATIVE}
+_COLUMNS = {
+    Purpose.TICKED: KNOWN,
+    Purpose.POSITIVES: KNOWN,
+    Purpose.LOYAL: LOYAL,
+    Purpose.NEGATIVES: KNOWN_NEGATIVE,
+}
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ def assembly_inputs(definition: DatasetDefinition) -> DatasetDefinition:
     if not joined:
         return DatasetDefinition(definition.source)
     label, positive = (None, None) if choices.label == KNOWN else (choices.label, choices.positive)
-    positive = positive if definition.attached(Purpose.POSITIVES) else None
+    positive = positive if definition.attached(Purpose.TICKED, Purpose.POSITIVES) else None
     own = Choices(label, positive, match_column=choices.match_column, unlabeled=choices.unlabeled)
     return DatasetDefinition(definition.source, joined, own)
 
@@ -61,7 +70,7 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
     if not joined:
         return Assembly(table, definition.source.table)
     label: tuple[str, tuple[str, ...] | None] | None = None
-    if definition.attached(Purpose.POSITIVES):
+    if definition.attached(Purpose.TICKED, Purpose.POSITIVES):
         table = replace(table, cells=with_own_positives(table.cells, choices))
         label = (FOLDER, (POSITIVE_FOLDER,)) if holds_pictures(table.cells) else (KNOWN, None)
     contributions, samplings, id_columns = [], [], []
@@ -71,22 +80,47 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
         )
         try:
             match_column = choices.match_column and find_column(choices.match_column, table.cells)
-            result = join(table, read, _COLUMNS[attachment.purpose], match_column, choices.label)
+            if attachment.purpose == Purpose.TICKED:
+                result = _with_ticks(table, ticked_rows(attachment, definition, table.cells, sources))
+            else:
+                result = join(table, read, _COLUMNS[attachment.purpose], match_column, choices.label)
         except InputError as error:
             contributions.append(Contribution(attachment, str(error), is_clean=False, failed=True))
             continue
         table = result.table
         contributions.append(Contribution(attachment, result.report, result.is_clean))
-        samplings += [result.sampling] if attachment.purpose == Purpose.POSITIVES else []
+        samplings += [result.sampling] if _COLUMNS[attachment.purpose] == KNOWN else []
         id_columns += [result.id_column] if result.id_column else []
     return Assembly(
         table,
         sources.content.add_table(table.cells),
         tuple(contributions),
-        label,
+        label if label and label[0] in table.cells else None,  # none of the files could be joined
         max(samplings, default=None),  # single-sample, if any list marks rows that were there already
         id_columns[0] if id_columns else None,
     )
+
+
+def ticked_rows(
+    attachment: Attachment, definition: DatasetDefinition, cells: pd.DataFrame, sources: Sources
+) -> np.ndarray:
+    """Mark the rows that were ticked. In another version of the data, only their IDs can find them."""
+    identity, listed = RowIdentity(cells, attachment.id_column), sources.table(attachment.source)
+    try:
+        return match_exclusions(identity, listed, attachment.version == definition.source.version).rows
+    except NoMatch:
+        raise InputError(
+            "This version of the data has none of the rows that you ticked, or no IDs to find them by."
+        ) from None
+
+
+def _with_ticks(table: Table, rows: np.ndarray) -> Joined:
+    cells = table.cells
+    if holds_pictures(cells):
+        cells = in_two_folders(cells, rows | (cells[FOLDER] == POSITIVE_FOLDER).to_numpy())
+    else:
+        cells = with_marks(cells, KNOWN, rows)
+    return Joined(replace(table, cells=cells), SINGLE_SAMPLE, None, f"Ticked in a search: {rows.sum():,}.")
 
 
 def with_own_positives(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:

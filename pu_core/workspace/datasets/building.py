@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from pu_core.data import roles
-from pu_core.data.attachments.edges import graph_of, merged_edges
 from pu_core.data.columns import NODE
 from pu_core.data.dataset import Dataset
 from pu_core.data.definition import Attachment, DatasetDefinition, Purpose
@@ -18,9 +17,10 @@ from pu_core.data.roles import LOYAL, VERDICT, ColumnProfile
 from pu_core.data.sampling import BIASED, TYPICAL
 from pu_core.data.spec import DROPPED, TOGETHER, DataSpec, make_spec, usual_sampling
 from pu_core.errors import InputError, listing
-from pu_core.io.images.image_sets import FOLDER
-from pu_core.io.tables.names import match_columns
+from pu_core.io.file_sets import FOLDER
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.edges import graph_of, merged_edges
+from pu_core.preparing.names import match_columns
 from pu_core.training.cache import Cache
 from pu_core.workspace.content import ContentStore
 from pu_core.workspace.datasets.assembly import Assembly, Contribution, assemble, assembly_inputs
@@ -87,7 +87,8 @@ class Build:
         """Whether nothing but its shape speaks for the label."""
         if self.label is None or self.definition.choices.label or self.assembly.label:
             return False
-        return not (roles.is_named_label(self.label) or (self.is_images and self.label == FOLDER))
+        is_files = self.is_images or roles.is_text_set(self.profiles)
+        return not (roles.is_named_label(self.label) or (is_files and self.label == FOLDER))
 
     @property
     def is_images(self) -> bool:
@@ -96,6 +97,11 @@ class Build:
     @property
     def is_one_folder(self) -> bool:
         return self.is_images and self.label == FOLDER and self.profiles[FOLDER].distinct == 1
+
+    @property
+    def lacks_label(self) -> bool:
+        """Whether nothing marks known positives so far, as far as one can tell."""
+        return self.label is None or self.is_label_guessed or self.is_one_folder
 
     @property
     def id_column(self) -> str | None:

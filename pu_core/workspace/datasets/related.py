@@ -14,9 +14,9 @@ from pu_core.data.related.relating import MainTable, Related, paired
 from pu_core.data.roles import ID, KNOWN
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError, listing
-from pu_core.io.images.pictures import holds_pictures
 from pu_core.io.tables.grid import check_size
-from pu_core.io.tables.names import match_columns
+from pu_core.preparing.names import match_columns
+from pu_core.preparing.pictures import holds_pictures
 from pu_core.workspace.content import ContentStore
 from pu_core.workspace.datasets.assembly import Assembly, Contribution, with_own_positives
 

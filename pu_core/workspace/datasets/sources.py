@@ -9,12 +9,13 @@ import pandas as pd
 
 from pu_core.data.definition import DatasetDefinition, Purpose, Source
 from pu_core.io.databases.addresses import Query, Request
-from pu_core.io.images.pictures import holds_pictures, is_image_name
 from pu_core.io.sources import Given, given_batches, name_of, read_given
 from pu_core.io.tables.grid import check_events
 from pu_core.io.tables.options import NO_HEADER, ReadOptions
 from pu_core.io.tables.reader import Progress, Table, read_table
+from pu_core.io.text_sets import holds_texts
 from pu_core.locations import ALL_PATHS, PathAllowlist
+from pu_core.preparing.pictures import holds_pictures, is_image_name
 from pu_core.workspace.content import ContentStore
 
 
@@ -27,7 +28,7 @@ class Sources:
     def load(self, given: Given, reading: ReadOptions) -> Source:
         """Read and store. A table's file is kept too, so that its reading options can be changed later."""
         table = read_given(given, self.allowlist, self.progress, **asdict(reading))
-        if holds_pictures(table.cells):
+        if holds_pictures(table.cells) or (holds_texts(table.cells) and not isinstance(given, Request)):
             return self.store(table)
         source = replace(self.store(table), reading=reading)
         if isinstance(given, Request):

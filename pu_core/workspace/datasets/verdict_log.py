@@ -14,7 +14,7 @@ from pu_core.data.identity import RowIdentity
 from pu_core.data.verdicts import CLEARED, QUEUE, VERDICTS
 from pu_core.errors import InputError
 from pu_core.files import writing
-from pu_core.io.tables.ids import places_of
+from pu_core.preparing.ids import places_of
 from pu_core.records import from_json
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from pu_core.errors import InputError, listing
+from .errors import InputError, listing
 
 
 def name_key(name: object) -> str:

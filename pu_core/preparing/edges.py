@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from pu_core.errors import InputError, counted, listing
-from pu_core.io.images.pictures import holds_pictures
-from pu_core.io.tables.ids import places_of, words_of
+from .errors import InputError, counted, listing
+from .ids import places_of, words_of
+from .pictures import holds_pictures
 
 _END_WORDS = {"source", "target", "src", "dst", "from", "to"}
 _TOP_EDGES = 5000

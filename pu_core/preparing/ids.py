@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pu_core.io.tables.cells import as_keys
+from .cells import as_keys
 
 
 def words_of(name: str) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageOps
 
-from pu_core.errors import InputError
+from .errors import InputError
 
 PICTURE = "picture"  # the column that holds them
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm")
@@ -119,3 +119,11 @@ def pixels(pictures: list[bytes], side: int, channels: int) -> np.ndarray:
         image = opened(picture).convert("L" if channels == 1 else "RGB").resize((side, side))
         result[place] = np.asarray(image).reshape(side, side, channels)
     return result
+
+
+def standard_pixels(pictures: list[bytes], side: int, means: list[float], spread: float) -> np.ndarray:
+    """One flat row of float32 a picture. `means` has a value for each channel."""
+    values = pixels(pictures, side, len(means)).astype(np.float32)
+    values -= np.array(means, np.float32)
+    values /= spread
+    return values.reshape(len(pictures), side * side * len(means))

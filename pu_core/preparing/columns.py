@@ -1,18 +1,20 @@
-"""How each kind of column becomes numbers. ONNX exports carry a copy of this module."""
+"""How each kind of column becomes numbers."""
 
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from pu_core.io.tables.cells import MISSING, as_categories, as_key, as_keys, as_numbers, distinct_cells, tidy
-from pu_core.io.tables.dates import as_dates
+from .cells import MISSING, as_categories, as_key, as_keys, as_numbers, distinct_cells, tidy
+from .dates import as_dates
 
-_TERM = re.compile(r"\w+|[^\w\s.,'\"]")
+TERM = re.compile(r"\w+|[^\w\s.,'\"]")
+_TERM_SCALE = 3  # brings TF-IDF near the scale of other columns
 _DIGIT = re.compile(r"\d")
 
 
@@ -31,6 +33,8 @@ class NumberColumn:
     median: float | None = None
     cuts: list[float] = field(default_factory=list)
     shares: list[float] = field(default_factory=list)  # of the training rows, in each of `bins`
+    below: list[float] = field(default_factory=list)  # for each knot, the share of numbers that were lower
+    above: list[float] = field(default_factory=list)  # and that were higher
 
     @property
     def width(self) -> int:
@@ -133,7 +137,7 @@ def distinct_texts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 def terms_of(text: str) -> list[str]:
     """Words and signs, and for each that holds digits also its pattern: 0000 stands for any four."""
-    terms = _TERM.findall(text)
+    terms = TERM.findall(text)
     return terms + [f"#{_DIGIT.sub('0', term)}" for term in terms if _DIGIT.search(term)]
 
 
@@ -182,11 +186,57 @@ class TextColumn:
             part.fill(shapes[part.name], distinct[:, place : place + 1])
         rows, terms, values = self.tfidf(texts)
         own = terms < self.common
-        distinct[rows[own], len(self.parts) + terms[own]] = 3 * values[own]  # near the scale of other columns
+        distinct[rows[own], len(self.parts) + terms[own]] = _TERM_SCALE * values[own]
         if self.weights:
             sums = np.bincount(rows, values * np.array(self.weights)[terms], len(texts))
             distinct[:, -1] = sums + self.weights[-1]
         block[:] = distinct[places]
+
+    def average(self) -> np.ndarray:
+        """About the mean of the training texts' numbers, from how common each term was."""
+        idf = np.array(self.idf)
+        shares = np.exp(1 - idf)
+        values = shares * idf / (np.sqrt((shares * idf**2).sum()) or 1)
+        score = [values @ self.weights[:-1] + self.weights[-1]] if self.weights else []
+        return np.array([*[0] * len(self.parts), *_TERM_SCALE * values[: self.common], *score])
+
+
+@dataclass(frozen=True)
+class EncodedTextColumn:
+    """The main directions of an encoder's vectors, so that one column of text does not drown the others.
+
+    `words`, if it is there, adds the same text by its words. A subclass says where the vectors come from.
+    """
+
+    kind: ClassVar[str] = "encoded text"
+    name: str
+    encoder: str
+    centre: list[float]
+    directions: list[list[float]]
+    fingerprint: list[float] = field(default_factory=list)  # the start of a reference text's vector
+    words: TextColumn | None = None
+
+    typical: ClassVar[str] = ""
+    shares: ClassVar[list[float]] = []
+
+    @property
+    def width(self) -> int:
+        return len(self.directions[0]) + (self.words.width if self.words else 0)
+
+    def vectors(self, texts: list[str]) -> np.ndarray:
+        raise NotImplementedError
+
+    def fill(self, column: pd.Series, block: np.ndarray) -> None:
+        places, texts = distinct_texts(column)
+        meaning, words = np.split(block, [len(self.directions[0])], axis=1)
+        meaning[:] = ((self.vectors(texts) - self.centre) @ np.array(self.directions))[places]
+        if self.words:
+            self.words.fill(column, words)
+
+
+def word_part(column: Any) -> TextColumn | None:
+    """The part of a fitted column that reads text by its words, if it has one."""
+    return column if isinstance(column, TextColumn) else getattr(column, "words", None)
 
 
 @dataclass(frozen=True)
@@ -204,16 +254,27 @@ class NodeColumn:
         block[:] = 2.0 * np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(block.shape) - 1
 
 
-COLUMN_TYPES: dict[str, type] = {
+_COLUMN_TYPES: Mapping[str, Callable[..., Any]] = {
     each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TextColumn, NodeColumn)
 }
 
 
-def restore_column(stored: dict[str, Any]) -> Any:
+def store_column(column: Any) -> dict[str, Any]:
+    stored = {"kind": column.kind, **vars(column)}
+    if "parts" in stored:
+        stored["parts"] = list(map(vars, stored["parts"]))
+    if stored.get("words"):
+        stored["words"] = store_column(stored["words"])
+    return stored
+
+
+def restore_column(stored: dict[str, Any], encoded_text: type[EncodedTextColumn]) -> Any:
     fields = {key: value for key, value in stored.items() if key != "kind"}
     if "parts" in fields:
         fields["parts"] = [NumberColumn(**part) for part in fields["parts"]]
-    return COLUMN_TYPES[stored["kind"]](**fields)
+    if fields.get("words"):
+        fields["words"] = restore_column(fields["words"], encoded_text)
+    return (encoded_text if stored["kind"] == encoded_text.kind else _COLUMN_TYPES[stored["kind"]])(**fields)
 
 
 def blocks(columns: Any, prepared: np.ndarray) -> list[tuple[Any, np.ndarray]]:

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from pu_core.errors import InputError, listing
-from pu_core.io.tables.cells import MISSING, distinct_cells, in_bulk, plain_numbers, tidy
+from .cells import MISSING, distinct_cells, in_bulk, plain_numbers, tidy
+from .errors import InputError, listing
 
 DAY_FIRST = "day-first"
 MONTH_FIRST = "month-first"

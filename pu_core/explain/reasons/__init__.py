@@ -1,0 +1,1 @@
+"""Why a row scores as it does. Reasons describe resemblance, not cause."""

@@ -1,0 +1,74 @@
+"""The words of a text that raise its score.
+
+Each word is scored as if it were the whole text of an otherwise typical row. That takes one score for each
+word of the vocabulary, where leaving words out in turn would take one for each word of each text.
+"""
+
+import math
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core.explain.importance import Score
+from pu_core.features.table import TablePreprocessor
+from pu_core.preparing.cells import tidy
+from pu_core.preparing.columns import TERM, distinct_texts, prepare, word_part
+
+MOST_WORDS = 5
+_MOST_SHARE = 1 / 3  # of a text's distinct words
+_WORDS_ENCODED = 200  # about as far as an encoder reads
+_BATCH_VALUES = 5_000_000
+
+
+def raising_words(
+    score: Score, preprocessor: TablePreprocessor, column: Any, cells: pd.Series
+) -> list[list[str]]:
+    """For each cell of a text column, its strongest words first."""
+    places, texts = distinct_texts(cells)
+    reach = None if word_part(column) else _WORDS_ENCODED
+    words = [list(dict.fromkeys(TERM.findall(text)[:reach])) for text in texts]
+    vocabulary = sorted({word for own in words for word in own})
+    strengths = dict(zip(vocabulary, _scores_alone(score, preprocessor, column, vocabulary), strict=True))
+
+    def strongest(own: list[str]) -> list[str]:
+        ranked = sorted(own, key=lambda word: -strengths[word])
+        named = ranked[: min(MOST_WORDS, math.ceil(_MOST_SHARE * len(own)))]
+        # Words that the model does not know all score alike, and so are no reason.
+        return [word for word in named if len(own) == 1 or strengths[word] > strengths[ranked[len(own) // 2]]]
+
+    chosen = list(map(strongest, words))
+    return [chosen[place] for place in places]
+
+
+def _scores_alone(
+    score: Score, preprocessor: TablePreprocessor, column: Any, words: list[str]
+) -> Iterator[float]:
+    typical, own = (
+        preprocessor.typical_prepared(),
+        preprocessor.sources == preprocessor.names.index(column.name),
+    )
+    size = max(1, _BATCH_VALUES // preprocessor.width)
+    for start in range(0, len(words), size):
+        batch = pd.DataFrame({column.name: words[start : start + size]}, dtype="str")
+        rows = np.tile(typical, (len(batch), 1))
+        rows[:, own] = prepare([column], batch)
+        rows[:, own & preprocessor.text_lengths] = (
+            0  # that of a usual text, since one word is unusually short
+        )
+        yield from score(rows).tolist()
+
+
+def split_at(text: str, words: Collection[str]) -> list[tuple[str, bool]]:
+    """A text in pieces, each with whether it is one of the words.
+
+    >>> split_at("Win a FREE trip", ["free"])
+    [('Win a ', False), ('FREE', True), (' trip', False)]
+    """
+    pieces, end = [], 0
+    for match in TERM.finditer(text):
+        if tidy(match[0]) in words:
+            pieces += [(text[end : match.start()], False), (match[0], True)]
+            end = match.end()
+    return [piece for piece in [*pieces, (text[end:], False)] if piece[0]]

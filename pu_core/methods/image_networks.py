@@ -1,0 +1,142 @@
+"""Choosing between a pretrained encoder and a CNN, by how well each ranks rows that it did not train on.
+
+An encoder that learned from photographs is hard to beat on them, and poor on digits, scans and the like.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pu_core.crossfit.blend import main_components, quick_logits
+from pu_core.crossfit.folds import CrossFit
+from pu_core.data.columns import IMAGE
+from pu_core.data.spec import EDGES
+from pu_core.data.subsample import at_most
+from pu_core.evaluation.metrics import auc
+from pu_core.features.choosing import PreprocessingOptions
+from pu_core.methods.base import PUClassifier
+from pu_core.methods.learners import NetworkLearner
+from pu_core.methods.networks import BY_EVIDENCE, CNN, PRETRAINED, NetworkSettings
+from pu_core.methods.settings import setting
+from pu_core.priors.scaled_sigmoid import ScaledSigmoid
+from pu_core.scorers import Scorer, Stack
+from pu_core.scorers.combined import safe_logit
+from pu_core.training.fitting import Fitter
+from pu_core.training.method import Adapted, Method, Survey
+from pu_core.training.reports import TAKEN, LearnerReport
+from pu_core.training.steps import Problem
+
+# Whoever sets one of these has the encoder in mind.
+_FOR_THE_ENCODER = {"encoder", "image_size", "model", "hidden_layers", "policy_layers", "corruption"}
+_KNOWN_ROWS, _UNLABELED_ROWS = 500, 1500  # the most that the choice is made on
+_FEWEST_KNOWN = 15  # with fewer, a CNN has nothing to learn from
+_TRIAL_FOLDS = 3
+_TRIAL_EPOCHS = 15
+_STANDARD_ERRORS = 1.0  # by which the CNN must be ahead, since it is slower and has less to go on
+_SPREAD = 3.0  # of logits, at which the curve's bounded slope is steep enough
+_TITLES = {PRETRAINED: "pretrained encoder", CNN: "compact CNN"}
+
+
+def network_setting(*others: str) -> Any:
+    return setting(
+        BY_EVIDENCE,
+        "Image network",
+        "auto tries the pretrained encoder and a compact CNN on your images, and takes the one that ranks "
+        "better. The encoder suits photographs; a network from scratch suits digits, scans and drawings.",
+        choices=(BY_EVIDENCE, PRETRAINED, CNN, *others),
+        data=IMAGE,
+    )
+
+
+def leaves_network_open(method: PUClassifier, traits: Collection[str]) -> bool:
+    return (
+        getattr(method, "network", None) == BY_EVIDENCE
+        and IMAGE in traits
+        and EDGES not in traits
+        and not method.chosen_settings() & _FOR_THE_ENCODER
+    )
+
+
+@dataclass(frozen=True)
+class CompactCNN:
+    """The compact CNN as an ordinary classifier."""
+
+    device: str
+    epochs: int
+
+    def fit(self, problem: Problem, targets: np.ndarray, weights: np.ndarray) -> Scorer:
+        settings = NetworkSettings.with_settings(network=CNN, device=self.device, epochs=self.epochs)
+        return NetworkLearner(settings).fit(problem, targets, weights).scorer
+
+    def cross_fit(
+        self, problem: Problem, folds: np.ndarray, done: Callable[[float], None] = lambda _: None
+    ) -> CrossFit:
+        """Known positives against unlabeled rows, with both weighing the same."""
+        labeled, logits, scorers = problem.labeled, np.empty(len(folds)), []
+        weights = np.where(labeled, 1 / labeled.mean(), 1 / (1 - labeled.mean()))
+        for fold in range(folds.max() + 1):
+            done(fold / (folds.max() + 1))
+            training = folds != fold
+            scorers.append(self.fit(problem.take(training), labeled[training], weights[training]))
+            logits[~training] = safe_logit(scorers[-1].score(problem.prepared[~training]))
+        return CrossFit(logits, Stack.mean_of(scorers), f"{self.epochs} epochs")
+
+
+def with_network(method: PUClassifier, survey: Survey) -> Adapted:
+    """The method with the network that suits these images."""
+    if not leaves_network_open(method, survey.traits):
+        return Adapted(method.for_traits(survey.traits))
+    encoded = method.preprocessing()
+    network, tried = survey.cache.get(
+        "network", (encoded, survey.seed), lambda: _compare(encoded, method.device, survey)
+    )
+    return Adapted(method.for_traits(survey.traits, network=network), tried)
+
+
+def _compare(encoded: PreprocessingOptions, device: str, survey: Survey) -> tuple[str, list[LearnerReport]]:
+    rows = _trial_rows(survey)
+    if survey.labels.labeled[rows].sum() < _FEWEST_KNOWN:
+        return PRETRAINED, [LearnerReport(_TITLES[PRETRAINED], TAKEN)]
+
+    def problem_for(options: PreprocessingOptions) -> Problem:
+        inputs = options.row_inputs(survey.inputs)
+        fitter = Fitter(
+            method=Method(), inputs=inputs, labels=survey.labels, splitter=survey.splitter, seed=survey.seed
+        )
+        return fitter.problem(rows, None)
+
+    assert encoded.image_encoder is not None
+    survey.observer.encoding(encoded.image_encoder, survey.inputs.iloc[rows])
+    vectors, pixels = problem_for(encoded), problem_for(replace(encoded, image_encoder=None))
+    labeled, components = vectors.labeled, main_components(vectors.prepared, survey.seed)
+    cnn = CompactCNN(device, _TRIAL_EPOCHS)
+    logits = {
+        PRETRAINED: quick_logits(components, labeled, vectors.splitter, survey.seed, has_columns=False)[0],
+        CNN: cnn.cross_fit(pixels, pixels.folds(_TRIAL_FOLDS), survey.observer.trying_networks).logits,
+    }
+    best = CNN if is_ahead(logits[CNN], logits[PRETRAINED], labeled) else PRETRAINED
+    return best, [
+        LearnerReport(_TITLES[name], TAKEN if name == best else "not taken", auc(each, labeled))
+        for name, each in logits.items()
+    ]
+
+
+def _trial_rows(survey: Survey) -> np.ndarray:
+    rows, labels = survey.rows(), survey.labels
+    kinds = {_KNOWN_ROWS: rows[labels.labeled[rows]], _UNLABELED_ROWS: rows[labels.unlabeled[rows]]}
+    return np.sort(
+        np.concatenate([each[at_most(most, len(each), survey.seed)] for most, each in kinds.items()])
+    )
+
+
+def is_ahead(first: np.ndarray, second: np.ndarray, labeled: np.ndarray) -> bool:
+    """Whether the first logits explain the labels better, beyond what chance would.
+
+    A difference in AUC is much noisier, since half of it is the order of known among hidden positives.
+    """
+    scaled = (_SPREAD * logits / (logits.std() or 1.0) for logits in (first, second))
+    of_first, of_second = (ScaledSigmoid(logits, labeled).losses(logits) for logits in scaled)
+    gains = of_second - of_first
+    return bool(gains.mean() > _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains)))
