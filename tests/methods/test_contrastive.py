@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from pu_core.methods.neural.contrastive import pseudo_label
+from pu_core.methods.neural.contrastive import cluster, pseudo_label
 from pu_core.methods.neural.contrastive_losses import LOSSES, contrastive_loss
 from pu_core.reporting.plots.curves import run_charts
 from tests.problems import blobs, finished_run, quick
@@ -64,3 +64,13 @@ def test_rare_positives_get_the_nnpu_probe():
 def test_a_run_shows_its_loss_pseudo_labels_and_embedding(workspace):
     titles = {title for title, *_ in run_charts(finished_run(workspace, method="contrastive").events())}
     assert {"Contrastive loss", "Pseudo-label rate", "Embedding"} <= titles
+
+
+def test_clusters_whose_sides_are_swapped_are_turned_round():
+    rng = np.random.default_rng(0)
+    kinds = np.arange(300) % 3  # the first is positive, and the second looks more like it than the third does
+    points = np.array([[0.0, 0], [2, 0], [9, 0]])[kinds] + 0.2 * rng.normal(size=(300, 2))
+    labeled = (kinds == 0) & (np.arange(300) < 30)
+    projected = np.where(((kinds == 0) & ~labeled)[:, None], -1.0, 1.0) + 0.1 * rng.normal(size=(300, 2))
+    assert (cluster(points, None, labeled, 0) == (kinds < 2)).all()
+    assert (cluster(points, projected, labeled, 0) == (kinds == 0)).all()

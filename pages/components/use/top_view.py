@@ -26,6 +26,9 @@ def show(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     request = (results.run.id, shortlist.rows.head(_SHOWN_ROWS).to_csv(), n_reasons, carried)
     make = partial(shortlist.table, n_reasons, carried, _SHOWN_ROWS)
     shown, verdicts = once("shown-list", request, make, "Finding reasons…"), results.verdicts()["verdict"]
+    shown = shown.drop(
+        columns=[name for name in shown.filter(regex=r"^reason \d+$") if (shown[name] == "").all()]
+    )
     if len(verdicts):
         column = verdicts.reindex(shown.index, fill_value="").to_frame()
         shown = with_columns(shown.iloc[:, :1], column, shown.iloc[:, 1:])

@@ -4,7 +4,7 @@ Each word is scored as if it were the whole text of an otherwise typical row. Th
 word of the vocabulary, where leaving words out in turn would take one for each word of each text.
 """
 
-import math
+import statistics
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -15,9 +15,10 @@ from pu_core.explain.importance import Score
 from pu_core.features.table import TablePreprocessor
 from pu_core.preparing.cells import tidy
 from pu_core.preparing.columns import TERM, distinct_texts, prepare, word_part
+from pu_core.scorers.combined import safe_logit
 
 MOST_WORDS = 5
-_MOST_SHARE = 1 / 3  # of a text's distinct words
+_LEAST_GAIN = 0.4  # of the strongest word's
 _WORDS_ENCODED = 200  # about as far as an encoder reads
 _BATCH_VALUES = 5_000_000
 
@@ -27,22 +28,28 @@ def raising_words(
 ) -> list[list[str]]:
     """For each cell of a text column, its strongest words first."""
     places, texts = distinct_texts(cells)
-    reach = None if word_part(column) else _WORDS_ENCODED
+    part = word_part(column)
+    reach = None if part else _WORDS_ENCODED
     words = [list(dict.fromkeys(TERM.findall(text)[:reach])) for text in texts]
     vocabulary = sorted({word for own in words for word in own})
-    strengths = dict(zip(vocabulary, _scores_alone(score, preprocessor, column, vocabulary), strict=True))
+    logits = dict(zip(vocabulary, _logits_alone(score, preprocessor, column, vocabulary), strict=True))
+    # Alone, any word fills the text. Among others, a common word weighs less.
+    idf = dict(zip(part.terms, part.idf, strict=True)) if part else {}
+    rarest = max(idf.values(), default=1.0)
 
     def strongest(own: list[str]) -> list[str]:
-        ranked = sorted(own, key=lambda word: -strengths[word])
-        named = ranked[: min(MOST_WORDS, math.ceil(_MOST_SHARE * len(own)))]
-        # Words that the model does not know all score alike, and so are no reason.
-        return [word for word in named if len(own) == 1 or strengths[word] > strengths[ranked[len(own) // 2]]]
+        if len(own) < 2:
+            return own
+        usual = statistics.median_low(logits[word] for word in own)
+        gains = {word: (logits[word] - usual) * idf.get(word, rarest) for word in own}
+        ranked = sorted(own, key=lambda word: -gains[word])[:MOST_WORDS]
+        return [word for word in ranked if gains[word] > _LEAST_GAIN * gains[ranked[0]]]
 
     chosen = list(map(strongest, words))
     return [chosen[place] for place in places]
 
 
-def _scores_alone(
+def _logits_alone(
     score: Score, preprocessor: TablePreprocessor, column: Any, words: list[str]
 ) -> Iterator[float]:
     typical, own = (
@@ -57,7 +64,7 @@ def _scores_alone(
         rows[:, own & preprocessor.text_lengths] = (
             0  # that of a usual text, since one word is unusually short
         )
-        yield from score(rows).tolist()
+        yield from safe_logit(score(rows)).tolist()
 
 
 def split_at(text: str, words: Collection[str]) -> list[tuple[str, bool]]:

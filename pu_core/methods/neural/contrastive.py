@@ -71,6 +71,27 @@ def _faces_the_known(points: np.ndarray, labeled: np.ndarray, positive: np.ndarr
     return bool(near < far)
 
 
+def _fit_to_known(points: np.ndarray, labeled: np.ndarray, positive: np.ndarray) -> float:
+    """Recall squared over the share flagged, which needs no prior. Unlabeled rows place the centres."""
+    sides = [positive & ~labeled, ~positive]
+    if not all(side.any() for side in sides):
+        return 0.0
+    near, far = (np.linalg.norm(points[labeled] - points[side].mean(axis=0), axis=1) for side in sides)
+    return float((near < far).mean() ** 2 / positive[~labeled].mean())
+
+
+def cluster(points: np.ndarray, projected: np.ndarray | None, labeled: np.ndarray, seed: int) -> np.ndarray:
+    """Pseudo-labels from the projection's two clusters if there is one, and else from the encoder's."""
+    if projected is None:
+        return pseudo_label(points, labeled, seed)[0]
+    positive = pseudo_label(projected, labeled, seed)[0]
+    if _faces_the_known(points, labeled, positive):
+        return positive
+    # The split itself is often right, with its sides swapped.
+    candidates = [pseudo_label(points, labeled, seed)[0], labeled | ~positive]
+    return max(candidates, key=lambda each: _fit_to_known(points, labeled, each))
+
+
 @estimator
 class Contrastive(NeuralClassifier):
     """Contrastive PU: learn what is alike, then split the rows in two.
@@ -173,13 +194,9 @@ class Contrastive(NeuralClassifier):
         encoded, labeled = encoder.outputs(sample.prepared), sample.labeled
         points = normalize(encoded)
         with threadpool_limits(1):
-            positive = None
-            if self.cluster_on == "projection":
-                positive, _ = pseudo_label(
-                    normalize(head.outputs(encoded.astype(np.float32))), labeled, problem.seed
-                )
-            if positive is None or not _faces_the_known(points, labeled, positive):
-                positive, _ = pseudo_label(points, labeled, problem.seed)
+            on_projection = self.cluster_on == "projection"
+            projected = normalize(head.outputs(encoded.astype(np.float32))) if on_projection else None
+            positive = cluster(points, projected, labeled, problem.seed)
             regression = LogisticRegression(C=10, max_iter=300).fit(points, positive)
         if self.probe == "auto" and positive[~labeled].mean() > 2 * problem.priors.unlabeled_prior:
             return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
