@@ -13,6 +13,7 @@ import pytest
 
 import pu_core
 from pu_core.data.roles import VERDICT
+from pu_core.explain.reasons.values import describe
 from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.plots.curves import run_charts
@@ -73,6 +74,13 @@ def test_a_stored_image_model_gives_the_same_scores():
     model = pu_core.load_model(FIXTURES / "images-1.pumodel")
     images = np.arange(3 * 8 * 8 * 3).reshape(3, 8, 8, 3) * 37 % 251
     assert model.predict_proba(images)[:, 1] == pytest.approx(model.origin["expected"], abs=1e-9)
+
+
+def test_a_model_of_format_3_gives_the_same_scores_and_places_its_values():
+    model = pu_core.load_model(FIXTURES / "table-3.pumodel")
+    rows = pd.DataFrame({"note": ["a refund", "nice box"], "spend": [16, 2]})
+    assert model.predict_proba(rows)[:, 1] == pytest.approx(model.origin["expected"], abs=1e-9)
+    assert describe(model.preprocessor.columns[1], rows["spend"])[0] == "spend is 16, higher than 94% of rows"
 
 
 def contents(workspace):

@@ -1,6 +1,7 @@
 """From typed rows to a model.
 
-0. The method settles what its settings leave to the data, such as the network for images.
+First the method settles what its settings leave to the data, such as the network for images. Then:
+
 1. Rows are brought into their row-wise form: on a graph, they are smoothed along the edges.
 2. A trial fit chooses the best step. It trains on 64% of the rows and chooses on 16%. The other 20%, the
    test rows, reach neither it nor its prior.

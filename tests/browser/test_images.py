@@ -15,6 +15,8 @@ def test_from_a_zip_to_the_gallery_and_a_model(tab, tmp_path, workspace):
     tab.upload(archive)
     tab.see("Some known positives")
     tab.click("Next: train")
+    tab.page.get_by_text("With a pretrained encoder").click()
+    tab.settle()
     tab.button("play_arrow").click()
     expect(
         tab.page.get_by_text("Explore the model").or_(tab.page.get_by_text("did not finish"))
@@ -30,10 +32,14 @@ def test_from_a_zip_to_the_gallery_and_a_model(tab, tmp_path, workspace):
     lasso_everything(tab)
     tab.see("images selected")
     expect(first).to_be_visible()
+    tab.click("Exclude")
+    tab.see("Excluded")
+    tab.click("Undo")
     tab.click("Decision boundary")
     tab.see("An approximation")
 
     tab.go("Use")
+    tab.see("What raises its score")
     shown = pd.read_csv(tab.download("Every row", tmp_path))
     model = pu_core.load_model(tab.download("Download the model", tmp_path))
     np.testing.assert_allclose(shown["score"], model.predict_proba(archive)[:, 1], atol=1e-6)

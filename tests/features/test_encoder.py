@@ -14,6 +14,7 @@ from pu_core.locations import home
 from tests.problems import quick
 from tests.shapes import bars, skip_without_encoder, tiny_encoder
 from tests.test_package import loaded_by
+from tests.test_stored_formats import FIXTURES
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +55,12 @@ def test_trees_on_images_never_meet_torch(encoder):
     assert {"torch", "xgboost"} & loaded_by(code) == {"xgboost"}
 
 
+def check_released_model(name, rows):
+    """Its expected scores are those that torch gave."""
+    model = pu_core.load_model(FIXTURES / f"{name}.pumodel")
+    assert model.predict_proba(rows)[:, 1] == pytest.approx(model.origin["expected"], abs=1e-4)
+
+
 def test_the_default_encoder_tells_footwear_from_clothes():
     cells = SAMPLES["fashion"].table().cells.head(160)
     truth = cells["kind"].isin(SAMPLES["fashion"].positive).to_numpy()
@@ -64,6 +71,9 @@ def test_the_default_encoder_tells_footwear_from_clothes():
     except EncoderUnavailable:
         skip_without_encoder()
     assert auc(classifier.predict_proba(cells[100:])[:, 1], truth[100:]) > 0.98
+    check_released_model(
+        "encoded-images-2", (np.arange(3 * 8 * 8 * 3).reshape(3, 8, 8, 3) * 37 % 251).astype(np.uint8)
+    )
 
 
 def test_free_text_can_go_through_the_pretrained_encoder():
@@ -82,6 +92,7 @@ def test_free_text_can_go_through_the_pretrained_encoder():
     unseen_words = pd.DataFrame({"note": ["a note about my puppy", "a note about my mortgage"]})
     pet, money = read_model(model_bytes(classifier.model_), "m").predict_proba(unseen_words)[:, 1]
     assert money > 2 * pet
+    check_released_model("encoded-text-2", unseen_words)
 
 
 def test_the_onnx_form_gives_torchs_vectors_and_torch_stands_in_where_there_is_none(encoder):

@@ -4,8 +4,9 @@ import sqlite3
 from contextlib import closing
 from datetime import date
 
+from pu_core.workspace.spec import spec_of
 from tests.pages.driving import click, figures, labelled, text_of, upload
-from tests.problems import customers, orders_of, stored_dataset, trained
+from tests.problems import customers, messages, orders_of, stored_dataset, trained
 
 
 def test_a_table_of_a_database_is_previewed_read_and_refreshed(visit, workspace, tmp_path):
@@ -52,3 +53,18 @@ def test_events_become_features_and_positives_and_score_new_rows(visit, workspac
     upload(app, "The new rows' events", "orders.csv", orders)
     labelled(app.date_input, "Their cut-off").set_value(date(2026, 2, 1)).run()
     assert "of 300 rows as positive" in text_of(app.success)
+
+
+def test_a_search_leads_from_no_positives_to_a_run(visit, workspace):
+    dataset = stored_dataset(workspace, messages()[0])
+    app = visit("data", dataset=dataset.id)
+    click(app, "No positives yet? Search for some")
+    app.text_input[0].set_value("REFUND").run()
+    for box in range(4):
+        assert next(each for each in app.button if "go on to Review" in each.label).disabled
+        app.checkbox[box].check().run()
+    assert sum(box.value for box in visit("data", dataset=dataset.id, view="search").checkbox) == 4
+    click(app, "Train, and go on to Review")
+    data = workspace.content.dataset(spec_of(workspace.runs()[0]).data)
+    assert data.inputs["note"][data.labels.labeled].str.contains("Refund").tolist() == [True] * 4
+    assert "This run is training" in app.caption[-1].value

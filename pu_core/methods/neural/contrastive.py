@@ -80,6 +80,15 @@ def _fit_to_known(points: np.ndarray, labeled: np.ndarray, positive: np.ndarray)
     return float((near < far).mean() ** 2 / positive[~labeled].mean())
 
 
+def _largest_plausible_share(problem: Problem) -> float:
+    """Of positives among the unlabeled rows. With few known ones, the estimate is often far too low."""
+    assert problem.task is not None
+    return max(
+        2 * problem.priors.unlabeled_prior,
+        problem.evaluation_set.supposing(problem.task.prior.high).hidden_share,
+    )
+
+
 def cluster(points: np.ndarray, projected: np.ndarray | None, labeled: np.ndarray, seed: int) -> np.ndarray:
     """Pseudo-labels from the projection's two clusters if there is one, and else from the encoder's."""
     if projected is None:
@@ -108,7 +117,7 @@ class Contrastive(NeuralClassifier):
         "auto",
         "Probe",
         "pupl learns from two clusters, and suits common positives. nnpu uses the prior. auto takes nnpu "
-        "if the positive cluster is over twice as large as the prior allows.",
+        "if the positive cluster is over twice the prior, and beyond its range.",
         choices=("auto", "pupl", "nnpu"),
     )
     cluster_on: str = setting(
@@ -198,7 +207,7 @@ class Contrastive(NeuralClassifier):
             projected = normalize(head.outputs(encoded.astype(np.float32))) if on_projection else None
             positive = cluster(points, projected, labeled, problem.seed)
             regression = LogisticRegression(C=10, max_iter=300).fit(points, positive)
-        if self.probe == "auto" and positive[~labeled].mean() > 2 * problem.priors.unlabeled_prior:
+        if self.probe == "auto" and positive[~labeled].mean() > _largest_plausible_share(problem):
             return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
         return Linear(regression.coef_[0], float(regression.intercept_[0]))
 
