@@ -7,7 +7,6 @@ import onnxruntime
 import pytest
 
 import pu_core
-from pu_core import InputError
 from pu_core.comparison.groups import comparison_groups
 from pu_core.comparison.leaderboard import leaderboard
 from pu_core.data import roles
@@ -15,7 +14,6 @@ from pu_core.data.spec import make_spec
 from pu_core.execution.execute import execute
 from pu_core.explain.approximation import over_map
 from pu_core.explain.embedding import INPUTS, Plane, vectors
-from pu_core.export.onnx_folder import export_onnx
 from pu_core.export.onnx_graph import onnx_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.io.sources import read_uploads
@@ -79,18 +77,14 @@ def test_train_compare_explore_export_and_score(workspace, encoder, name, kind):
 
     points = vectors(results.model, Points(results).inputs, INPUTS)
     assert over_map(Points(results).replay_scores, Plane.fit(points).project(points), 0.5).agreement > 0.6
-    assert len(Shortlist(RankedRows(results), 20).table(2, []).columns) == (
-        4 if kind in ("graph", "images") else 6
-    )
+    assert len(Shortlist(RankedRows(results), 20).table(2, []).columns) == 6
 
     model = pu_core.load_model(run.model_path)
     np.testing.assert_allclose(
         score_rows(model, results.table, edges)[0]["score"], results.rows["score"], atol=1e-6
     )
-    if kind in ("graph", "images"):
-        with pytest.raises(InputError, match="no ONNX form"):
-            export_onnx(model)
-    else:
-        session = onnxruntime.InferenceSession(onnx_bytes(model.scorer, model.preprocessor.width))
-        (scores,) = session.run(None, {"prepared": model.preprocessor.transform(table)})
-        np.testing.assert_allclose(scores, results.rows["score"], atol=1e-5)
+    preprocessor = model.preprocessor
+    graph = model.graph(results.table, edges)[0] if kind == "graph" else None
+    prepared = preprocessor.transform(preprocessor.row_inputs(preprocessor.typed(results.table), graph))
+    session = onnxruntime.InferenceSession(onnx_bytes(model.scorer, preprocessor.width))
+    np.testing.assert_allclose(session.run(None, {"prepared": prepared})[0], results.rows["score"], atol=1e-5)
