@@ -23,7 +23,7 @@ def through_torch(pictures: list[bytes]) -> np.ndarray:
     from pu_core.features import pretrained
 
     return cached_vectors(
-        b"torch", pictures, pretrained.load(DEFAULT_ENCODER, "", ENCODER_SIDE, "cpu").vectors, None
+        b"torch", pictures, pretrained.load(DEFAULT_ENCODER, None, None, ENCODER_SIDE, "cpu").vectors, None
     )
 
 

@@ -28,6 +28,7 @@ def measure(browser: Browser, sample: str, method: str) -> dict[str, float]:
             tab.see("Which method?")
             if not tab.button(METHODS[method].title).is_visible():
                 tab.page.get_by_text("More methods").click()
+                tab.click("Show all methods")
             tab.button(METHODS[method].title).click()
             tab.button(f"Train {METHODS[method].title}").click()
             clicked = time.perf_counter()

@@ -8,14 +8,19 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from pu_core.errors import InputError
-from pu_core.locations import PACKAGE
+from pu_core.files import write_folder
+from pu_core.locations import PACKAGE, home
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
+_MEGABYTES_A_PROCESS = 2000  # its CUDA context, a small network and its data
+_REINSTALL = 'Install a CUDA build that fits, as the README says under "Using a GPU", then restart PU Studio.'
 
 
 @dataclass(frozen=True)
@@ -51,17 +56,44 @@ def threads() -> int:
     return int(os.environ.get("OMP_NUM_THREADS") or cores())
 
 
-def _nvidia_gpus() -> list[str]:
-    """Those that the NVIDIA driver reports, whatever torch makes of them."""
+@cache
+def _nvidia_gpus(field: str = "name") -> list[str]:
+    """What the NVIDIA driver reports of each card, whatever torch makes of them."""
     program = shutil.which("nvidia-smi")
     if program is None:
         return []
     try:
-        command = [program, "--query-gpu=name", "--format=csv,noheader"]
+        command = [program, f"--query-gpu={field}", "--format=csv,noheader,nounits"]
         output = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True).stdout
     except (OSError, subprocess.SubprocessError):
         return []
     return output.strip().splitlines()
+
+
+def processes_that_fit_gpus() -> int | None:
+    """How many training processes the NVIDIA cards hold at once; None if no card tells its memory."""
+    sizes = [int(size) for size in _nvidia_gpus("memory.total") if size.strip().isdigit()]
+    # Workers are dealt to the cards in turn, so the smallest card sets the number for all.
+    return max(1, min(sizes) // _MEGABYTES_A_PROCESS) * len(sizes) if sizes else None
+
+
+def _proof_path() -> Path:
+    return home() / "cache" / "graph-capture.txt"
+
+
+def _capture_setting() -> str:
+    return f"{nvidia_gpu()}, driver {_nvidia_gpus('driver_version')[:1]}, torch {version('torch')}"
+
+
+def record_capture(works: bool) -> None:
+    write_folder(_proof_path().parent, {_proof_path().name: _capture_setting().encode() * works})
+
+
+def capture_is_proven() -> bool:
+    """Whether `pu-studio doctor` saw CUDA graphs work with this card, driver and torch."""
+    with suppress(OSError):
+        return _proof_path().read_bytes() == _capture_setting().encode()
+    return False
 
 
 def nvidia_gpu() -> str | None:
@@ -86,36 +118,51 @@ def find_hardware() -> Hardware:
 
     names, advice = {}, None
     if torch.cuda.is_available():
-        names["cuda"] = torch.cuda.get_device_name(0)
-    elif gpu := nvidia_gpu():
-        if torch.version.cuda is None:
+        name = torch.cuda.get_device_name(0)
+        if failure := _failure_of_a_kernel():
             advice = (
-                f"This computer has an {gpu}, but the installed torch was built without CUDA. "
-                'Install a CUDA build as the README says under "Using a GPU", then restart PU Studio.'
+                f"This computer has an {name}, but torch (built for CUDA {torch.version.cuda}) cannot "
+                f"compute on it: {failure}. A card from before 2018 needs the build cu126. {_REINSTALL}"
             )
         else:
-            advice = (
-                f"This computer has an {gpu}, but torch (built for CUDA {torch.version.cuda}) cannot "
-                "start it. Update the NVIDIA driver, check that CUDA_VISIBLE_DEVICES does not hide the "
-                "card, then restart PU Studio."
-            )
+            names["cuda"] = name
+    elif (gpu := nvidia_gpu()) and torch.version.cuda is None:
+        advice = f"This computer has an {gpu}, but the installed torch was built without CUDA. {_REINSTALL}"
+    elif gpu:
+        advice = (
+            f"This computer has an {gpu}, but torch (built for CUDA {torch.version.cuda}) cannot "
+            "start it. Update the NVIDIA driver, check that CUDA_VISIBLE_DEVICES does not hide the "
+            "card, then restart PU Studio."
+        )
     if torch.backends.mps.is_available():
         names["mps"] = "Apple GPU"
     return Hardware({**names, "cpu": cpu_name()}, advice)
 
 
-@contextmanager
-def memory_errors() -> Iterator[None]:
+def _failure_of_a_kernel() -> str | None:
+    """Torch lists a card for which its build has no code, and fails only once it computes."""
     import torch
 
     try:
+        torch.ones(2, device="cuda").sum().item()
+    except RuntimeError as error:
+        return str(error).partition("\n")[0]
+    return None
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Only CUDA has an error class for this."""
+    return type(error).__name__ == "OutOfMemoryError" or bool(
+        re.search("out of memory|allocate memory", str(error))
+    )
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    try:
         yield
     except RuntimeError as error:
-        # Only CUDA has an error class for this.
-        if not (
-            isinstance(error, torch.OutOfMemoryError)
-            or re.search("out of memory|allocate memory", str(error))
-        ):
+        if not is_out_of_memory(error):
             raise
         raise InputError(
             "The device ran out of memory. Lower the batch size or the image size, choose a smaller "

@@ -3,14 +3,17 @@
 import io
 import json
 import re
+import time
 import uuid
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from pu_core.errors import InputError
+
+_PAUSES = (0.02, 0.1, 0.3, 0.6, 1.0)  # seconds
 
 
 @contextmanager
@@ -24,6 +27,23 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
+def open_elsewhere(path: Path) -> InputError:
+    return InputError(f"Cannot write {path}: it is open in another program, such as Excel. Close it there.")
+
+
+def put_in_place(finished: Path, path: Path) -> None:
+    """Windows replaces no file that is open, and a virus scanner or a reader may have it for a moment."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            finished.replace(path)
+            return
+        time.sleep(pause)
+    try:
+        finished.replace(path)
+    except PermissionError as error:
+        raise open_elsewhere(path) from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
@@ -31,7 +51,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         try:
             with partial.open("wb") as file:
                 yield file
-            partial.replace(path)
+            put_in_place(partial, path)
         finally:
             partial.unlink(missing_ok=True)
 

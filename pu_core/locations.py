@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from pu_core.errors import InputError, listing
 
@@ -26,6 +26,12 @@ def dashboard_folder() -> Path:
     return bundled if bundled.is_dir() else PACKAGE.parent
 
 
+def _network_share(path: Path) -> str:
+    """The server and share that a path names, by its spelling alone."""
+    drive = PureWindowsPath(path).drive
+    return drive.lower() if drive.startswith("\\\\") else ""
+
+
 @dataclass(frozen=True)
 class PathAllowlist:
     """The folders that a visitor may name paths in; None for someone at the computer itself."""
@@ -41,12 +47,17 @@ class PathAllowlist:
         return cls(tuple(Path(folder).expanduser().resolve() for folder in named if folder))
 
     def holds(self, path: Path) -> bool:
-        return self.folders is None or any(map(Path(os.path.realpath(path)).is_relative_to, self.folders))
+        if self.folders is None:
+            return True
+        # Merely to resolve \\host\share, Windows would contact that host and offer it the user's credentials.
+        if (share := _network_share(path)) and share not in map(_network_share, self.folders):
+            return False
+        return any(map(Path(os.path.realpath(path)).is_relative_to, self.folders))
 
     def check_folders(self, names: Iterable[str]) -> None:
         """For names that are folders only if such a folder exists, as an encoder's is."""
         for name in names:
-            if os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112
+            if _network_share(Path(name)) or os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112
                 self.checked(Path(name))
 
     def checked(self, path: Path) -> Path:

@@ -117,7 +117,7 @@ NO_PROPENSITY_COLUMNS = Notice(
     "no-propensity-columns", "SAR-EM is unreliable until you name the columns that sway labelling."
 )
 STACKED_SCORES = Notice(
-    "stacked-scores", "SAR-EM is made for a single sample. Here its scores describe both sets stacked."
+    "stacked-scores", "This method is made for a single sample. Here its scores describe both sets stacked."
 )
 
 
@@ -127,6 +127,12 @@ def diverged(error: Exception) -> Notice:
 
 def out_of_time(done: int, stages: int) -> Notice:
     return Notice("out-of-time", f"The time budget ran out after {done} of {stages} stages.")
+
+
+RESUMED_ELSEWHERE = Notice(
+    "resumed-elsewhere",
+    "This run was resumed on another kind of device, so its seed will not repeat it exactly.",
+)
 
 
 def not_captured(reason: Exception) -> Notice:

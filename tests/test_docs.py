@@ -10,6 +10,7 @@ from pu_core.cli import main
 from pu_core.evaluation.metrics import auc
 from pu_core.methods import registry
 from pu_core.methods.registry import METHODS
+from tests.pages.driving import choose_method
 from tests.problems import customers
 
 ROOT = Path(__file__).parents[1]
@@ -52,5 +53,5 @@ def test_a_new_method_takes_one_module_and_one_entry(visit, workspace, monkeypat
         assert main(line.split()) == 0
     assert workspace.runs()[0].outcome().metrics["true_auc"] > 0.95
     assert "farthest" in pu_core.list_methods()
-    app = visit("train").button(key="method-farthest").click().run()
+    app = choose_method(visit("train"), "farthest")
     assert "Share taken" in [box.label for box in app.number_input]

@@ -1,6 +1,7 @@
 """The pu-studio command. Each subcommand is a module with a `main`, and loads only what it needs."""
 
 import argparse
+import io
 import os
 import subprocess
 import sys
@@ -17,6 +18,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0].startswith(("--port", "--host", "--allow-folder")):
         words.insert(0, "app")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # on Windows, redirected output cannot hold every letter
+            stream.reconfigure(errors="backslashreplace")
     try:
         arguments = make_parser().parse_args(words)
         command = (

@@ -12,7 +12,7 @@ from typing import Self
 from pu_core.cli.shared import tell
 from pu_core.errors import InputError
 from pu_core.export.score_file import table_bytes
-from pu_core.files import write_bytes, write_json
+from pu_core.files import open_elsewhere, write_bytes, write_json
 from pu_core.io.tables.reader import read_batches
 from pu_core.ranking.ranked import RankedRows
 from pu_core.records import from_json
@@ -86,6 +86,11 @@ def _check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
     if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise InputError(f"Cannot write {path}: it is read-only. Save somewhere else.")
+    try:
+        if path.is_file():
+            path.open("r+b").close()
+    except PermissionError:
+        raise open_elsewhere(path) from None
 
 
 def _is_same(path: Path, other: Path) -> bool:

@@ -155,6 +155,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--replace", action="store_true", help="let --out-table replace a table of that name")
     add("--top", type=int, metavar="N", help="keep only the N best rows, best first")
     add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
+    add("--device", choices=DEVICES, default="auto", help="where a pretrained encoder runs; default: auto")
     exclusions(add)
     add("--scheduler", metavar="ADDRESS", help="score a folder of Parquet files on this Dask cluster")
 
@@ -195,6 +196,9 @@ def make_parser() -> argparse.ArgumentParser:
 
     add = command("resume", "Finish an interrupted run, and write the files that it was asked for.")
     add("run_id", metavar="RUN_ID")
+
+    add = command("doctor", "Check this computer's CPU and GPUs by training a small network on each.")
+    add("--json", action="store_true", help="print the result as one JSON object")
 
     add = command("runs", "List the workspace's runs, newest first.")
     add("--json", action="store_true", help="print a JSON list")

@@ -17,6 +17,7 @@ from pu_core.errors import InputError, counted
 from pu_core.export.model_file import load_model
 from pu_core.export.related import reading_for, recipes_of, with_related
 from pu_core.export.scoring import Scoring, write_scores
+from pu_core.features.encoder import encoding_on
 from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.databases.writing import existing_table, write_table
 from pu_core.io.images.image_sets import skipped_warning
@@ -36,7 +37,7 @@ def main(arguments: argparse.Namespace) -> None:
     tell("Note", model.download_notices())
     for has_places in (False, True):
         scoring = Scoring(model, arguments.reasons, [ExclusionFilter(each) for each in lists], has_places)
-        with ExitStack() as stack:
+        with ExitStack() as stack, encoding_on(arguments.device):
             tables = scoring.finished(_parts(inputs, scoring, notes, stack), arguments.top)
             if isinstance(target, Path):
                 rows, flagged = write_scores(tables, target)

@@ -19,7 +19,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pu_core.devices import cores
+from pu_core.devices import cores, processes_that_fit_gpus
 from pu_core.errors import InputError
 from pu_core.locations import PACKAGE, home
 from pu_core.records import Json
@@ -37,6 +37,9 @@ def start_process(module: str, arguments: list[object], log: Path, **options: An
     """Run a module of this package so that it outlives its parent, and Ctrl-C in the parent's terminal."""
     if sys.platform == "win32":
         options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        options["creationflags"] |= (
+            subprocess.BELOW_NORMAL_PRIORITY_CLASS
+        )  # elsewhere, workers lower their own
     else:
         options["process_group"] = 0  # in a session of its own, Linux would ignore its low priority
     options.setdefault("stdin", subprocess.DEVNULL)
@@ -79,6 +82,7 @@ class _Needs:
     uses_torch: bool | str = False
     scheduler: str | None = None
     is_large: bool = False
+    may_use_gpu: bool = False
 
     @classmethod
     def of(cls, workspace: Workspace, run: Run) -> "_Needs":
@@ -89,13 +93,22 @@ class _Needs:
                 workspace.content.table_path(record["spec"]["data"]["table"]).stat().st_size,
             )
             uses_torch = record.get("uses_torch", run.id)  # format 1 does not say, so its runs share nothing
-            return cls(spec.get("comparison"), uses_torch, spec.get("scheduler"), size > _ALONE_FROM_BYTES)
+            return cls(
+                spec.get("comparison"),
+                uses_torch,
+                spec.get("scheduler"),
+                size > _ALONE_FROM_BYTES,
+                spec.get("device") != "cpu",
+            )
         except (InputError, LookupError, TypeError, OSError):
             return cls()  # its worker will say what is wrong
 
     @property
     def slots(self) -> int:
-        return min(cores(), _MOST_SIDE_BY_SIDE) if self.comparison and not self.is_large else 1
+        if not self.comparison or self.is_large:
+            return 1
+        on_gpus = processes_that_fit_gpus() if self.uses_torch and self.may_use_gpu else None
+        return min(cores(), _MOST_SIDE_BY_SIDE, on_gpus or cores())
 
 
 @dataclass(eq=False)

@@ -6,7 +6,9 @@ trees can learn from its vectors without meeting torch.
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -39,6 +41,7 @@ _HUB_SWITCHES = ("HF_HUB_DISABLE_TELEMETRY", "HF_HUB_DISABLE_PROGRESS_BARS", "DI
 _FINGERPRINT_VALUES = 16
 _OUTCOME = "outcome.txt"  # written last, so that it marks a finished attempt to convert
 _CONVERTED = b"converted"
+_device = ContextVar("device", default="auto")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Encoder(ABC):
     name: str  # on the Hugging Face hub, or a folder
     device: str = "auto"
     side: int = 0  # of the images; 0 for text
+    commit: str | None = None  # on the hub; without one, whichever this computer has, or else the latest
 
     @abstractmethod
     def items(self, inputs: pd.DataFrame) -> list[bytes]:
@@ -70,11 +74,15 @@ class Encoder(ABC):
         """One row an item. `report` hears how many uncached ones are done, of how many."""
         if report and self._revision() is None:
             report(0, len(items))
-        return cached_vectors(self._identity(), items, self._encode, report)
+        return cached_vectors(self._identity(), items, self.uncached_vectors, report)
 
     def fingerprint(self) -> list[float]:
         """A model stores this in place of the encoder's weights."""
         return self.vectors([self._reference_item()])[0, :_FINGERPRINT_VALUES].tolist()
+
+    def commit_in_use(self) -> str | None:
+        """For a model to store, so that it keeps its encoder when the hub's changes. A folder has none."""
+        return None if Path(self.name).is_dir() else self._revision()
 
     def unchanged_vectors(self, items: list[bytes], fingerprint: list[float], width: int) -> np.ndarray:
         """The vectors, if this is still the encoder that gave that fingerprint. An older model has none."""
@@ -94,10 +102,11 @@ class Encoder(ABC):
             _in_child(self._convert, folder)
         return folder if (folder / _OUTCOME).read_bytes() == _CONVERTED else None
 
-    def _encode(self, items: list[bytes]) -> np.ndarray:
-        if _is_cpu(self.device) and (folder := self.onnx_folder()):
+    def uncached_vectors(self, items: list[bytes]) -> np.ndarray:
+        device = _device.get() if self.device == "auto" else self.device
+        if _is_cpu(device) and (folder := self.onnx_folder()):
             return _opened(folder).vectors(items)
-        return _in_child(self._run, items)
+        return _in_child(self._run, items, device)
 
     def _revision(self) -> str | None:
         """What tells these weights from others of the same name; None if they are not on this computer."""
@@ -106,7 +115,7 @@ class Encoder(ABC):
         from huggingface_hub import try_to_load_from_cache
 
         try:
-            config = try_to_load_from_cache(self.name, "config.json")
+            config = try_to_load_from_cache(self.name, "config.json", revision=self.commit)
         except ValueError:
             return ""  # no hub name either, which loading it will say
         return Path(config).parent.name if isinstance(config, str) else None  # named after the commit
@@ -121,13 +130,13 @@ class Encoder(ABC):
     def _load(self, device: str) -> "Pooled":
         from pu_core.features.pretrained import load
 
-        return load(self.name, self._revision(), self.side, device)
+        return load(self.name, self.commit, self._revision(), self.side, device)
 
     def _download(self) -> None:
         self._load("cpu")
 
-    def _run(self, items: list[bytes]) -> np.ndarray:
-        return self._load(self.device).vectors(items)
+    def _run(self, items: list[bytes], device: str) -> np.ndarray:
+        return self._load(device).vectors(items)
 
     def _convert(self, folder: Path) -> None:
         from pu_core.features.pretrained import converted
@@ -157,6 +166,16 @@ class TextEncoder(Encoder):
         return b"a reference text, by which this encoder is known again"
 
 
+@contextmanager
+def encoding_on(device: str) -> Iterator[None]:
+    """Set the device of the encoders that fitted preprocessors call, which themselves remember none."""
+    token = _device.set(device)
+    try:
+        yield
+    finally:
+        _device.reset(token)
+
+
 def full_name(name: str) -> str:
     """A folder is named in full, since workers and saved models do not share the user's directory."""
     folder = Path(name).expanduser()
@@ -183,6 +202,10 @@ def _in_child(work: Callable[..., T], *arguments: Any) -> T:
     child = loky.get_reusable_executor(1, timeout=_IDLE_SECONDS, env=dict.fromkeys(_HUB_SWITCHES, "1"))
     try:
         return child.submit(work, *arguments).result()
+    except (ImportError, OSError) as error:
+        raise InputError(
+            f"torch did not start ({error}). `pu-studio doctor` checks the installation."
+        ) from error
     except loky.BrokenProcessPool as error:
         raise InputError(
             "The encoder's process died, perhaps out of memory. Try a smaller encoder."

@@ -111,21 +111,29 @@ class EncodedImagePreprocessor(ImagePreprocessor):
     fingerprint: list[float]  # the start of a reference card's vector
     means: list[float]
     spreads: list[float]
+    commit: str | None = None
 
     @classmethod
     def fit(cls, inputs: pd.DataFrame, encoder: ImageEncoder) -> Self:
         vectors = encoder.vectors(inputs[PICTURE].tolist())
         means, spreads = vectors.mean(axis=0), np.maximum(vectors.std(axis=0), 1e-4)
-        return cls(encoder.side, encoder.name, encoder.fingerprint(), means.tolist(), spreads.tolist())
+        return cls(
+            encoder.side,
+            encoder.name,
+            encoder.fingerprint(),
+            means.tolist(),
+            spreads.tolist(),
+            encoder.commit_in_use(),
+        )
 
     @property
     def width(self) -> int:
         return len(self.means)
 
     def encoders(self) -> list[Encoder]:
-        return [ImageEncoder(self.encoder, side=self.side)]
+        return [ImageEncoder(self.encoder, side=self.side, commit=self.commit)]
 
     def transform(self, rows: object) -> np.ndarray:
-        encoder = ImageEncoder(self.encoder, side=self.side)
+        (encoder,) = self.encoders()
         vectors = encoder.unchanged_vectors(self.select(rows)[PICTURE].tolist(), self.fingerprint, self.width)
         return (vectors - np.array(self.means, np.float32)) / np.array(self.spreads, np.float32)

@@ -25,8 +25,20 @@ class MeaningColumn(EncodedTextColumn):
         directions = np.linalg.svd(vectors - centre, full_matrices=False)[2][:_COMPONENTS].T
         directions /= ((vectors - centre) @ directions).std() or 1.0
         rounded = directions.astype(float).round(5).tolist()
-        return cls(str(column.name), encoder.name, centre.tolist(), rounded, encoder.fingerprint(), words)
+        return cls(
+            str(column.name),
+            encoder.name,
+            centre.tolist(),
+            rounded,
+            encoder.fingerprint(),
+            words,
+            encoder.commit_in_use(),
+        )
+
+    @property
+    def text_encoder(self) -> TextEncoder:
+        return TextEncoder(self.encoder, commit=self.commit)
 
     def vectors(self, texts: list[str]) -> np.ndarray:
         items = [text.encode() for text in texts]
-        return TextEncoder(self.encoder).unchanged_vectors(items, self.fingerprint, len(self.centre))
+        return self.text_encoder.unchanged_vectors(items, self.fingerprint, len(self.centre))

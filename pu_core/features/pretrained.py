@@ -128,7 +128,7 @@ def converted(pooled: Pooled) -> dict[str, bytes] | None:
 
 
 @lru_cache(maxsize=1)
-def load(name: str, revision: str | None, side: int, device: str) -> Pooled:
+def load(name: str, commit: str | None, revision: str | None, side: int, device: str) -> Pooled:
     """An encoder of images of this `side`, or of text if that is 0. A new `revision` makes it load again."""
     import transformers
     from transformers.image_processing_base import ImageProcessingMixin
@@ -137,6 +137,7 @@ def load(name: str, revision: str | None, side: int, device: str) -> Pooled:
     target = find_hardware().resolve(device)
 
     def read(**where: Any) -> Pooled:
+        where |= {"revision": commit} if commit else {}
         # Safetensors alone, and none of the model's own code.
         network = transformers.AutoModel.from_pretrained(
             name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32, **where

@@ -12,7 +12,7 @@ from pu_core.data.columns import DATE, NODE, NUMBER, TEXT, as_frame, unreadable_
 from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
 from pu_core.features.base import Preprocessor
-from pu_core.features.encoder import Encoder, TextEncoder
+from pu_core.features.encoder import Encoder
 from pu_core.features.fitting import fit_column, with_labels, within_width, without_labels
 from pu_core.features.meaning import MeaningColumn
 from pu_core.files import write_bytes
@@ -103,7 +103,7 @@ class TablePreprocessor(Preprocessor):
         return super().trial_row() if self.encoders() else self.transform(self.typical_row())
 
     def encoders(self) -> list[Encoder]:
-        return [TextEncoder(column.encoder) for column in self.columns if isinstance(column, MeaningColumn)]
+        return [column.text_encoder for column in self.columns if isinstance(column, MeaningColumn)]
 
     def save_onnx_trial(
         self, rows: pd.DataFrame | None, path: Path, id_column: str | None

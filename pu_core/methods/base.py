@@ -21,7 +21,14 @@ from pu_core.devices import DEVICES
 from pu_core.errors import InputError, listing
 from pu_core.evaluation.metrics import pu_scorer
 from pu_core.features.choosing import PreprocessingOptions
-from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, ImageEncoder, TextEncoder, full_name
+from pu_core.features.encoder import (
+    DEFAULT_ENCODER,
+    ENCODER_SIDE,
+    ImageEncoder,
+    TextEncoder,
+    encoding_on,
+    full_name,
+)
 from pu_core.features.images import PIXEL_SIDE
 from pu_core.methods.settings import Settings, setting, settings_of, with_parameters
 from pu_core.preparing.pictures import MAX_SIDE
@@ -279,7 +286,8 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
             The positive class is second.
         """
         check_is_fitted(self)
-        return self.model_.predict_proba(X, edges)
+        with encoding_on(self.device):
+            return self.model_.predict_proba(X, edges)
 
     def predict(self, X: object, edges: object = None) -> np.ndarray:
         """Decide on rows.
@@ -295,7 +303,8 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
             1 for each row that the method's own rule calls positive, else 0.
         """
         check_is_fitted(self)
-        return self.model_.predict(X, edges)
+        with encoding_on(self.device):
+            return self.model_.predict(X, edges)
 
     def score(self, X: object, y: object) -> float:
         """Judge the ranking by `pu_scorer`, since accuracy would count hidden positives as mistakes.

@@ -10,7 +10,7 @@ import pandas as pd
 from pu_core.data.columns import IMAGE
 from pu_core.data.labels import Labels
 from pu_core.data.spec import EDGES
-from pu_core.devices import find_hardware
+from pu_core.devices import capture_is_proven, find_hardware
 from pu_core.errors import InputError
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.methods.base import PUClassifier, estimator
@@ -152,7 +152,8 @@ class NetworkSettings(PUClassifier):
     cuda_graph: bool = setting(
         False,
         "CUDA graph",
-        "On an NVIDIA GPU, replays each step as one graph, after checking it against an ordinary step.",
+        "On an NVIDIA GPU, replays each step as one graph, after checking it against an ordinary step. "
+        "It is on once the check of your hardware has seen it work.",
         when=_descends,
     )
 
@@ -162,7 +163,8 @@ class NetworkSettings(PUClassifier):
     def _data_preset(self, traits: Collection[str]) -> Settings:
         # Text and graphs come as main components, of which the first few carry the class.
         is_encoded = IMAGE in traits and EDGES not in traits and on_rows(self)
-        return {"corruption": _CORRUPTION_OF_VECTORS} if is_encoded else {}
+        preset: Settings = {"corruption": _CORRUPTION_OF_VECTORS} if is_encoded else {}
+        return preset | {"cuda_graph": self.device in ("auto", "cuda") and capture_is_proven()}
 
     def keeps_last(self) -> bool:
         return self.uses_torch() and self.keep == "last"

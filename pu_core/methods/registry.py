@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pu_core.data.dataset import Dataset
+from pu_core.data.label_columns import FEW_POSITIVES
 from pu_core.data.roles import LOYALTY
 from pu_core.data.spec import EDGES
 from pu_core.errors import InputError, listing
@@ -13,6 +14,8 @@ from pu_core.methods.base import PUClassifier
 from pu_core.methods.neural.contrastive import Contrastive
 from pu_core.methods.neural.dist_pu import DistPU
 from pu_core.methods.neural.double_pu import DoublePU
+from pu_core.methods.neural.lbe import LBE
+from pu_core.methods.neural.mixup import NNPUMixup, P3Mix
 from pu_core.methods.neural.pnu import PNU
 from pu_core.methods.neural.policy import PolicySeparator, PolicyWeighter
 from pu_core.methods.neural.pusb import PUSB
@@ -30,19 +33,21 @@ from pu_core.methods.wrappers.elkan_noto import ElkanNoto
 from pu_core.methods.wrappers.pmpu import PMPU
 from pu_core.methods.wrappers.rank_pruning import RankPruning
 from pu_core.methods.wrappers.sar_em import SAREM
+from pu_core.notices import VerdictUse
 
 DEFAULT_METHOD = "auto"
 BASELINE = "biased"
 CEILING = "supervised"
 
+# The situations that methods are for.
 _START = "Good on most data"
-_PRIOR = "If you know how common positives are"
-_FEW = "Other ways with very few positives"
-_NO_PRIOR = "If you would rather not rely on a prior"
-_BIASED = "If the obvious positives were likelier to become known"
-_LOYAL = "If some of the interested are loyal already"
-_GRAPH = "If rows are linked, or lie in clusters"
-_YARDSTICK = "Yardsticks"
+_PRIOR = "I know how common positives are"
+_NO_PRIOR = "I would rather not rely on a prior"
+_FEW = "I know very few positives"
+_BIASED = "The obvious positives became known first"
+_LOYAL = "Some of the interested are loyal"
+_GRAPH = "My rows are linked"
+_YARDSTICK = "I want a yardstick"
 
 
 @dataclass(frozen=True)
@@ -132,6 +137,13 @@ METHODS = {
             "nnPU without its guard against memorising. For many known positives or a linear model.",
         ),
         MethodInfo(
+            "nnpu-mixup",
+            NNPUMixup,
+            "nnPU with mix-up",
+            _PRIOR,
+            "nnPU on blends of two rows, which are harder to memorise.",
+        ),
+        MethodInfo(
             "pnu",
             PNU,
             "PNU",
@@ -180,6 +192,13 @@ METHODS = {
             "A network that estimates the prior as it learns. For many known positives.",
         ),
         MethodInfo(
+            "p3mix",
+            P3Mix,
+            "P3Mix",
+            _NO_PRIOR,
+            "A network that blends doubtful rows with known positives. For common positives.",
+        ),
+        MethodInfo(
             "bagging",
             Bagging,
             "Bagging",
@@ -198,6 +217,9 @@ METHODS = {
         ),
         MethodInfo(
             "sar-em", SAREM, "SAR-EM", _BIASED, "Also models who became known, from columns that you name."
+        ),
+        MethodInfo(
+            "lbe", LBE, "LBE", _BIASED, "Also models who became known, from all columns. It needs no prior."
         ),
         MethodInfo(
             "double-pu",
@@ -272,6 +294,23 @@ def first_choices(traits: Collection[str]) -> list[MethodInfo]:
     """The three methods to offer first."""
     usual = [method for method in METHODS.values() if method.group == _START]
     return [usual[0], *(method for method in METHODS.values() if method.made_for in traits), *usual[1:]][:3]
+
+
+def by_situation(dataset: Dataset) -> dict[str, list[MethodInfo]]:
+    """The other methods that suit this data, under the situations that they are for."""
+    suited: dict[str, list[MethodInfo]] = {}
+    for method in METHODS.values():
+        idle = (
+            (method.group == _GRAPH and dataset.graph is None)
+            or (method.group == _FEW and dataset.labels.n_labeled >= FEW_POSITIVES)
+            or (
+                method.build().verdict_use() is VerdictUse.NEGATIVES
+                and not dataset.labels.reviews.negative.any()
+            )
+        )
+        if method.group != _START and method.takes(dataset) and not idle:
+            suited.setdefault(method.group, []).append(method)
+    return suited
 
 
 def usual_rivals(traits: Collection[str]) -> list[str]:

@@ -26,7 +26,8 @@ def record(step: Computation, generator: Generator) -> Computation:
     torch.cuda.current_stream().wait_stream(stream)
     graph = torch.cuda.CUDAGraph()
     graph.register_generator_state(generator)
-    with torch.cuda.graph(graph):
+    # If capture fails at its end, torch stays in the capture's stream. The outer context leaves it.
+    with torch.cuda.stream(torch.cuda.current_stream()), torch.cuda.graph(graph):
         output = step()
 
     def replay() -> Tensor:

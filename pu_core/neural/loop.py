@@ -107,7 +107,9 @@ class Trainer:
             torch.default_generator.manual_seed(int(self._rng.integers(2**31)))
             network: Any = build()
         with memory_errors():
-            network = network.to(self.device, memory_format=torch.channels_last)
+            # Apple's batch normalisation has failed on channels that lie last.
+            layout = torch.contiguous_format if self.device.type == "mps" else torch.channels_last
+            network = network.to(self.device, memory_format=layout)
             trainable = TrainableNetwork(network, learning_rate, weight_decay, self._mixed)
         self._state += trainable.state
         return trainable
@@ -127,7 +129,7 @@ class Trainer:
         batches = np.stack(
             [np.concatenate([next(queue) for queue in self._samplers]) for _ in range(self._n_batches)]
         )
-        if self._checkpoints and (stored := self._checkpoints.next()):
+        if self._checkpoints and (stored := self._checkpoints.next()) and self._fits(stored):
             return self._restore(stored)
         total: Any = 0
         with self._working():
@@ -149,11 +151,19 @@ class Trainer:
             self._checkpoints.save({**state, "generator": self.generator.get_state().numpy(), "logs": logs})
         return means
 
+    def _fits(self, stored: dict[str, np.ndarray]) -> bool:
+        """Whether a checkpoint is of these networks. A close choice among networks may go the other way."""
+        sizes = [stored[name].size for name in sorted(filter(str.isdigit, stored), key=int)]
+        return sizes == [tensor.numel() for tensor in self._state]
+
     @torch.no_grad()
     def _restore(self, stored: dict[str, np.ndarray]) -> dict[str, float]:
         for place, tensor in enumerate(self._state):
             tensor.copy_(torch.tensor(stored[str(place)]).view(tensor.shape))
-        self.generator.set_state(torch.tensor(stored["generator"]))
+        if len(stored["generator"]) == len(self.generator.get_state()):
+            self.generator.set_state(torch.tensor(stored["generator"]))
+        elif notices.RESUMED_ELSEWHERE not in self.told:  # each kind of device has its own kind of generator
+            self.told.append(notices.RESUMED_ELSEWHERE)
         return json.loads(stored["logs"].tobytes())
 
     def augment(self, rows: Tensor) -> Tensor:

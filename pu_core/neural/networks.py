@@ -14,7 +14,8 @@ class AsImage(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         # The channels stay last in memory, where convolutions are fastest.
-        return rows.view(-1, *self.shape).permute(0, 3, 1, 2)
+        images = rows.view(-1, *self.shape).permute(0, 3, 1, 2)
+        return images.contiguous() if images.is_mps else images
 
 
 class AsRows(nn.Module):

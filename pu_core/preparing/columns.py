@@ -15,6 +15,7 @@ from .dates import as_dates
 
 TERM = re.compile(r"\w+|[^\w\s.,'\"]")
 _TERM_SCALE = 3  # brings TF-IDF near the scale of other columns
+_KNOWN_WORDS = (0.3, 0.5)  # the shares of known words from which they begin to count, and count in full
 _DIGIT = re.compile(r"\d")
 
 
@@ -200,6 +201,17 @@ class TextColumn:
         score = [values @ self.weights[:-1] + self.weights[-1]] if self.weights else []
         return np.array([*[0] * len(self.parts), *_TERM_SCALE * values[: self.common], *score])
 
+    def known_shares(self, texts: list[str]) -> list[float]:
+        """For each text, the share of its words' letters that are in known words."""
+        known = set(self.terms)
+        lengths = (
+            [(len(word), word in known) for word in TERM.findall(text) if word.isalpha()] for text in texts
+        )
+        return [
+            sum(n for n, is_known in own if is_known) / sum(n for n, _ in own) if own else 1.0
+            for own in lengths
+        ]
+
 
 @dataclass(frozen=True)
 class EncodedTextColumn:
@@ -215,6 +227,7 @@ class EncodedTextColumn:
     directions: list[list[float]]
     fingerprint: list[float] = field(default_factory=list)  # the start of a reference text's vector
     words: TextColumn | None = None
+    commit: str | None = None  # of the encoder, on the hub
 
     typical: ClassVar[str] = ""
     shares: ClassVar[list[float]] = []
@@ -232,6 +245,9 @@ class EncodedTextColumn:
         meaning[:] = ((self.vectors(texts) - self.centre) @ np.array(self.directions))[places]
         if self.words:
             self.words.fill(column, words)
+            # Words say nothing of a text in another language, and its length and digits would mislead.
+            trust = np.interp(self.words.known_shares(texts), _KNOWN_WORDS, [0, 1])[places, None]
+            words[:] = trust * words + (1 - trust) * self.words.average()
 
 
 def word_part(column: Any) -> TextColumn | None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
+from pu_core.devices import is_out_of_memory, memory_errors
 from pu_core.records import Json
 from pu_core.scorers.base import Scorer, Weights
 from pu_core.scorers.dense import Linear, Network
@@ -102,10 +103,23 @@ class Layered(Scorer):
             # Double precision keeps a row's score free of its batch.
             layers = with_arrays(self.layers, lambda array: array.astype(float))
             return np.concatenate([forward(layers, batch.astype(float)) for batch in batches])
+        with memory_errors():
+            return np.concatenate([self._on_device(batch) for batch in batches])
+
+    def _on_device(self, batch: np.ndarray) -> np.ndarray:
+        """If the batch does not fit in the device's memory, its halves are scored in turn."""
         import torch
 
-        outputs = [forward(self.layers, torch.as_tensor(batch, device=self.device)) for batch in batches]
-        return torch.cat(outputs).numpy(force=True).astype(float)
+        try:
+            return (
+                forward(self.layers, torch.as_tensor(batch, device=self.device))
+                .numpy(force=True)
+                .astype(float)
+            )
+        except RuntimeError as error:
+            if len(batch) == 1 or not is_out_of_memory(error):
+                raise
+        return np.concatenate([self._on_device(half) for half in np.array_split(batch, 2)])
 
     @property
     def _batch_values(self) -> int:

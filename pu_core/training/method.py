@@ -43,6 +43,7 @@ class Adapted:
 class Method:
     """A way to learn without negatives. It writes `steps`, and overrides the answers that differ for it."""
 
+    device: str = "auto"  # of networks and encoders
     calibrated: ClassVar[bool] = False  # whether scores are meant as probabilities
     needs_truth: ClassVar[bool] = False  # whether it trains on the true classes, as a yardstick
     needs_loyalty: ClassVar[bool] = False

@@ -31,6 +31,7 @@ from pu_core.data.splitter import Splitter
 from pu_core.data.tasks import Task
 from pu_core.errors import Diverged
 from pu_core.features.choosing import RowInputs
+from pu_core.features.encoder import encoding_on
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice, VerdictUse
 from pu_core.preparing.pictures import holds_pictures
@@ -136,18 +137,19 @@ def train(
     def seen_rows() -> np.ndarray:
         return Parts.of(splitter, data.labels, seed).seen
 
-    adapted = method.adapted(
-        Survey(data.traits, data.inputs, seen_rows, data.labels, splitter, seed, observer, cache)
-    )
-    method = adapted.method
-    observer.adapted(method.step_name(), method.keeps_last(), adapted.tried)
-    if encoder := method.preprocessing().encoder_for(data.traits):
-        observer.encoding(encoder, data.inputs)
-    training = _Training(method, data, splitter, seed, observer, checkpoints, cache)
-    runs_once = measure and not hold_out and training.can_measure_out_of_fold
-    return replace(
-        training.run_once() if runs_once else training.run(measure, cross_fit), networks=adapted.tried
-    )
+    with encoding_on(method.device):
+        adapted = method.adapted(
+            Survey(data.traits, data.inputs, seen_rows, data.labels, splitter, seed, observer, cache)
+        )
+        method = adapted.method
+        observer.adapted(method.step_name(), method.keeps_last(), adapted.tried)
+        if encoder := method.preprocessing().encoder_for(data.traits):
+            observer.encoding(encoder, data.inputs)
+        training = _Training(method, data, splitter, seed, observer, checkpoints, cache)
+        runs_once = measure and not hold_out and training.can_measure_out_of_fold
+        return replace(
+            training.run_once() if runs_once else training.run(measure, cross_fit), networks=adapted.tried
+        )
 
 
 @dataclass

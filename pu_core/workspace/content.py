@@ -3,14 +3,16 @@
 import hashlib
 import io
 import itertools
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pu_core.errors import InputError
-from pu_core.files import write_bytes, writing
+from pu_core.files import put_in_place, write_bytes, writing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +31,8 @@ class ContentStore:
         """Store a table, and return its hash. Its index is kept if it has gaps."""
         content = _parquet(cells)
         digest = hashlib.sha256(content).hexdigest()
-        write_bytes(self.table_path(digest), content)
+        if not _is_stored(self.table_path(digest), digest):
+            write_bytes(self.table_path(digest), content)
         return digest
 
     def add_batches(self, batches: "Iterable[pd.DataFrame]") -> str:
@@ -45,7 +48,8 @@ class ContentStore:
                 for table in itertools.chain([first], tables):
                     writer.write_table(table)
             digest = _file_digest(path)
-            path.replace(self.table_path(digest))
+            if not _is_stored(self.table_path(digest), digest):
+                put_in_place(path, self.table_path(digest))
         return digest
 
     def batches(self, digest: str) -> "Iterator[pd.DataFrame]":
@@ -71,7 +75,8 @@ class ContentStore:
 
     def add_file(self, content: bytes) -> str:
         digest = hashlib.sha256(content).hexdigest()
-        write_bytes(self.root / "files" / digest, content)
+        if not _is_stored(self.root / "files" / digest, digest):
+            write_bytes(self.root / "files" / digest, content)
         return digest
 
     def file(self, digest: str) -> bytes:
@@ -89,6 +94,15 @@ class ContentStore:
 
     def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
         return self.table(digest) if digest else None
+
+
+def _is_stored(path: Path, digest: str) -> bool:
+    """A whole copy is not replaced, since another process may be reading it. It does count as new again."""
+    with suppress(OSError):
+        if _file_digest(path) == digest:
+            os.utime(path)
+            return True
+    return False
 
 
 def table_digest(cells: "pd.DataFrame") -> str:

@@ -11,8 +11,10 @@ from pu_core.data.columns import typed
 from pu_core.evaluation.metrics import auc
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.features.drift import DriftReport
+from pu_core.features.fitting import fit_column
 from pu_core.features.table import TablePreprocessor
-from tests.problems import quick
+from pu_core.preparing.columns import EncodedTextColumn, prepare
+from tests.problems import messages, quick
 
 TABLE = pd.DataFrame({"Net income": [10.0, 20.0, None, 1e9], "region": ["a", "b", "a", None]})
 FEATURES = TablePreprocessor.fit(typed(TABLE))
@@ -88,3 +90,15 @@ def test_dates_many_categories_and_free_text_become_useful(kind):
     model = quick("biased").fit(table[[kind]], truth & (np.arange(6000) % 2 == 0)).model_
     assert model.preprocessor.kinds == {kind: kind}
     assert auc(read_model(model_bytes(model), "m").predict_proba(new)[:, 1], new_truth) > 0.95
+
+
+def test_beside_meaning_words_count_only_in_a_language_that_they_know():
+    class Blind(EncodedTextColumn):
+        def vectors(self, texts):
+            return np.zeros((len(texts), 1))
+
+    words = fit_column(typed(messages()[0])["note"])
+    rows = pd.DataFrame({"note": ["the parcel came late 12", "Das Paket kam um 12:30", "包裹来晚了"]})
+    own, *foreign = prepare([Blind("note", "", [0.0], [[1.0]], words=words)], rows)[:, 1:]
+    np.testing.assert_allclose(own, prepare([words], rows)[0])
+    np.testing.assert_allclose(foreign, [words.average()] * 2, rtol=1e-6)

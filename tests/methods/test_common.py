@@ -18,7 +18,7 @@ from pu_core.methods.registry import METHODS
 from tests.problems import blobs, customers, quick, quick_settings
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:(SAR-EM is|Some unlabeled rows were|The reliable|Fewer rows|No row qual):UserWarning"
+    "ignore:(SAR-EM is|This method is|Some unlabeled rows|The reliable|Fewer rows|No row qual):UserWarning"
 )
 every_method = pytest.mark.parametrize("name", METHODS)
 every_model = pytest.mark.parametrize(

@@ -3,17 +3,22 @@
 import numpy as np
 import pytest
 import torch
+from safetensors import numpy as safetensors
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from pu_core import InputError
+from pu_core import InputError, notices
 from pu_core.evaluation.metrics import auc
+from pu_core.methods import auto
 from pu_core.methods.registry import METHODS
 from pu_core.neural import capture, loop
+from pu_core.neural.checkpoints import Checkpoints
 from pu_core.neural.trainable import TrainableNetwork
-from tests.problems import quick
+from pu_core.scorers import layered
+from tests.neural.pretend_gpu import GPU, pretend_gpu
+from tests.problems import blobs, fitter_of, quick
 from tests.shapes import bars
 
-NEURAL = [name for name in METHODS if "network" in METHODS[name].settings]
+NEURAL = [name for name in METHODS if "network" in METHODS[name].settings and name != "auto"]
 GPUS = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
 
 
@@ -57,6 +62,64 @@ def test_each_update_is_fit_to_capture_and_checking_it_leaves_no_trace(name, mon
 
     monkeypatch.setattr(capture, "record", rehearse)
     np.testing.assert_array_equal(scores_of(name, cuda_graph=True), scores_of(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "network"), [*((name, "cnn") for name in ["auto", *NEURAL]), ("policy-weighter", "auto")]
+)
+def test_on_a_pretend_gpu_every_network_gives_the_scores_of_the_cpu(name, network, monkeypatch):
+    monkeypatch.setattr(auto, "_CNN_EPOCHS", 1)
+    monkeypatch.setattr(auto, "_SECOND_CNN_EPOCHS", 1)
+    X, s, _ = bars(60, side=8) if network == "cnn" else blobs(60, columns=12)
+    least = {"epochs": 2, "batches_per_epoch": 1, "warmup_epochs": 1, "folds": 2, "bags": 2, "iterations": 1}
+    settings = {
+        key: value for key, value in (least | {"keep": "last"}).items() if key in METHODS[name].settings
+    }
+    classifier = quick(name, network=network, prior=0.5, **settings)
+    expected = classifier.fit(X, s).predict_proba(X)
+    with pretend_gpu() as kernels:
+        classifier.fit(X, s)
+    assert kernels.count
+    np.testing.assert_allclose(classifier.predict_proba(X), expected, atol=1e-3)
+
+
+def test_the_pretend_gpu_refuses_what_a_real_one_would():
+    with pretend_gpu():
+        there = torch.ones(2, device=GPU)
+        with pytest.raises(AssertionError, match="joins two devices"):
+            there + torch.ones(2)
+        with pytest.raises(AssertionError, match="generator"):
+            torch.rand(2, generator=torch.default_generator, device=GPU)
+        with pytest.raises(AssertionError, match="NumPy"):
+            there.numpy()
+
+
+def test_scoring_halves_a_batch_that_does_not_fit(monkeypatch):
+    def small_card(layers, values):
+        if len(values) > 3:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return values[:, :1]
+
+    monkeypatch.setattr(layered, "forward", small_card)
+    rows = np.arange(20, dtype=np.float32).reshape(10, 2)
+    np.testing.assert_array_equal(layered.Layered([], torch.device("cpu")).outputs(rows), rows[:, :1])
+
+
+def test_a_run_resumes_on_another_kind_of_device_and_passes_over_another_networks_checkpoints(tmp_path):
+    X, s, _ = blobs(100)
+
+    def resumed(**settings):
+        fitter = fitter_of(
+            method := quick("vpu", epochs=2, **settings), X, s, checkpoints=Checkpoints(tmp_path)
+        )
+        *_, last = method.steps(fitter.problem(np.arange(100), None))
+        return last.logs, fitter.notices
+
+    logs, _ = resumed()
+    for path in tmp_path.glob("*.safetensors"):
+        safetensors.save_file(safetensors.load_file(path) | {"generator": np.zeros(16, np.uint8)}, path)
+    assert resumed() == (logs, [notices.RESUMED_ELSEWHERE])
+    assert resumed(hidden_layers=(5,))[0] != logs
 
 
 def test_a_replay_that_differs_from_the_eager_step_is_dropped(monkeypatch):

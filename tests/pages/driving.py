@@ -28,3 +28,9 @@ def upload(app, label, name, content):
 
 def figures(app):
     return {metric.label: metric.value for metric in app.metric}
+
+
+def choose_method(app, name):
+    if f"method-{name}" not in [button.key for button in app.button]:
+        labelled(app.pills, "What is your situation?").set_value("Show all methods").run()
+    return app.button(key=f"method-{name}").click().run()

@@ -18,7 +18,7 @@ from pu_core.workspace.saved_spec import spec_bytes
 from pu_core.workspace.spec import spec_of
 from tests.features.test_table import mixed
 from tests.io.test_formats import workbook
-from tests.pages.driving import labelled, load, text_of, upload
+from tests.pages.driving import choose_method, labelled, load, text_of, upload
 from tests.problems import built, circles, customers, finished_run, readers, spec_for, wait_until
 from tests.shapes import bars, sorted_files, written
 
@@ -96,7 +96,7 @@ def test_bad_data_gets_one_message(visit, tmp_path, content, cause):
 def test_every_method_has_a_form_that_queues_it(visit, workspace):
     finished_run(workspace, readers())
     for name in METHODS:
-        app = visit("train", view="new").button(key=f"method-{name}").click().run()
+        app = choose_method(visit("train", view="new"), name)
         app.button(key="train").click().run()
         assert (spec_of(workspace.runs()[0]).method, spec_of(workspace.runs()[0]).settings) == (name, {})
         labelled(app.button, "Cancel").click().run()

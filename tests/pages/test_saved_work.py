@@ -6,7 +6,7 @@ from pu_core.ranking.ranked import RankedRows
 from pu_core.workspace.results import Results
 from pu_core.workspace.spec import spec_of
 from pu_core.workspace.trash import Trash
-from tests.pages.driving import click, figures, labelled, load, text_of, upload
+from tests.pages.driving import choose_method, click, figures, labelled, load, text_of, upload
 from tests.problems import built, customers, finished_run, stored_dataset
 from tests.shapes import bars, sorted_files, zipped
 
@@ -148,8 +148,8 @@ def test_a_remedy_for_few_positives_changes_the_method_of_that_data_set_alone(vi
 def test_each_tab_trains_what_its_form_shows(visit, workspace):
     dataset = stored_dataset(workspace, label="bought")
     first, second = visit("train"), visit("train")
-    first.button(key="method-nnpu").click().run()
-    second.button(key="method-bagging").click().run()
+    choose_method(first, "nnpu")
+    choose_method(second, "bagging")
     first.button(key="train").click().run()
     assert [spec_of(run).method for run in workspace.runs()] == ["nnpu"]
     dataset.choose(lambda choices: choices.with_roles({"spend": "ignore"}))

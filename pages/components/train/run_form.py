@@ -9,16 +9,15 @@ from typing import Any
 import streamlit as st
 
 from pages.components.common import address, session
-from pages.components.common.actions import guarded
 from pages.components.common.forms import Binding, Form
 from pages.components.common.text import literal, plain_errors
-from pages.components.train import drafts, prior_form, reading_form
+from pages.components.train import doctor_view, drafts, method_form, prior_form, reading_form
 from pu_core.data.dataset import Dataset
 from pu_core.devices import Hardware, cpu_name, probe_hardware
 from pu_core.errors import counted
 from pu_core.execution import queue
 from pu_core.methods.base import MAX_SEED
-from pu_core.methods.registry import DEFAULT_METHOD, METHODS, MethodInfo, first_choices
+from pu_core.methods.registry import MethodInfo
 from pu_core.methods.settings import Setting, Settings
 from pu_core.workspace.datasets.building import Build, next_run
 from pu_core.workspace.datasets.stored import StoredDataset
@@ -26,7 +25,7 @@ from pu_core.workspace.spec import RunSpec
 from pu_core.workspace.store import Workspace
 
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
-_CARDS_IN_ROW = 3
+_SETTINGS_IN_ROW = 3
 _ASKED_ELSEWHERE = ("network", "text_encoder", "prior_estimator", "loyalty_complete")
 
 
@@ -44,7 +43,7 @@ def show(stored: StoredDataset, build: Build) -> None:
         st.caption(
             "These settings come from a run on other rows or choices. This one uses the data as it is now."
         )
-    method = _ask_method(form, dataset, data.traits)
+    method = method_form.ask(form, dataset, data.traits)
     if (reviews := dataset.labels.reviews).decided.any() and not method.needs_truth:
         tally = f"{reviews.positive.sum():,} positive and {reviews.negative.sum():,} negative"
         use = method.build().verdict_use().value
@@ -63,6 +62,7 @@ def show(stored: StoredDataset, build: Build) -> None:
             **form.bind("device", draft.device, _DEVICES),
         )
         device_note = st.empty()
+        doctor_view.show()
     start = draft.settings if draft.method == method.name else {}
     reading = reading_form.ask(form, method, start, data.traits)
     advanced = st.expander("Advanced settings")
@@ -116,50 +116,19 @@ def _submit(form: Form, spec: RunSpec, name: str, dataset: Dataset, uses_torch: 
     st.rerun()
 
 
-def _ask_method(form: Form, dataset: Dataset, traits: set[str]) -> MethodInfo:
-    chosen = METHODS.get(form.values.get("method", ""), METHODS[DEFAULT_METHOD])
-    chosen = chosen if chosen.takes(dataset) else METHODS[DEFAULT_METHOD]
-
-    def cards(methods: list[MethodInfo]) -> None:
-        for start in range(0, len(methods), _CARDS_IN_ROW):
-            for column, method in zip(st.columns(_CARDS_IN_ROW), methods[start:], strict=False):
-                # The shell's style sheet finds the cards by these keys.
-                card = f"card-{'chosen' if method is chosen else method.name}"
-                with column.container(border=True, height="stretch", gap="xxsmall", key=card):
-                    st.button(
-                        f"**{method.title}**",
-                        icon=f":material/radio_button_{'checked' if method is chosen else 'unchecked'}:",
-                        type="tertiary",
-                        disabled=not method.takes(dataset),
-                        on_click=guarded(form.set),
-                        args=("method", method.name),
-                        key=f"method-{method.name}",
-                    )
-                    st.caption(method.use_when)
-
-    st.subheader("Which method?", anchor=False)
-    cards(first := first_choices(traits))
-    others = [method for method in METHODS.values() if method not in first]
-    with st.expander("More methods", expanded=chosen in others, type="compact"):
-        for group in dict.fromkeys(method.group for method in others):
-            st.markdown(f"**{group}**")
-            cards([method for method in others if method.group == group])
-    return chosen
-
-
 def _ask_settings(
     form: Form, method: MethodInfo, start: Settings, reading: Settings, traits: set[str], area: Any
 ) -> Settings:
     """The settings that count and differ from their defaults, which depend on the choices among them."""
     # Choices come first, because they decide which of the numbers count.
     declared = sorted(method.settings.values(), key=lambda setting: not setting.choices)
-    changed, places = dict(reading), itertools.cycle(range(_CARDS_IN_ROW))
+    changed, places = dict(reading), itertools.cycle(range(_SETTINGS_IN_ROW))
     for setting in declared:
         so_far = method.build(**changed).for_traits(traits)
         if setting.name in _ASKED_ELSEWHERE or not setting.applies(so_far, traits):
             continue
         if (place := next(places)) == 0:
-            row = area.columns(_CARDS_IN_ROW, vertical_alignment="bottom")
+            row = area.columns(_SETTINGS_IN_ROW, vertical_alignment="bottom")
         default = getattr(so_far, setting.name)
         bind = partial(
             form.bind, "-".join([method.name, *map(str, reading.values() or [None]), setting.name])

@@ -1,0 +1,210 @@
+"""Proving a computer's devices: each trains the same small network as the CPU, in each way that it can."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pu_core.devices import cpu_name, find_hardware, nvidia_gpu, record_capture
+from pu_core.execution.jobs import Job
+from pu_core.records import from_json
+from pu_core.workspace.run import State
+from pu_core.workspace.store import Workspace
+
+ORDINARY, BFLOAT16, CAPTURE, ENCODER = (
+    "Training",
+    "Training in bfloat16",
+    "Training as a CUDA graph",
+    "The image encoder",
+)
+_EPOCHS, _BATCHES = 5, 10
+_LARGEST_GAP = 0.05  # in accuracy, from the CPU's; devices draw different random numbers
+_ENCODED_IMAGES = 64
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool | None  # None if it was not tried
+    remark: str
+    per_second: float | None = None  # training steps, or images
+
+
+@dataclass(frozen=True)
+class DeviceReport:
+    device: str
+    name: str
+    usable: bool
+    checks: list[Check] = field(default_factory=list)
+
+    def speed(self) -> float:
+        """Of its fastest way to train that passed."""
+        return max(
+            (each.per_second or 0 for each in self.checks if each.passed and each.name != ENCODER), default=0
+        )
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    devices: list[DeviceReport]  # the CPU first
+    advice: list[str]
+
+    @classmethod
+    def make(cls) -> Self:
+        """It loads torch."""
+        try:
+            hardware = find_hardware()
+        except (ImportError, OSError) as error:
+            advice = (
+                f"torch did not start ({error}). Networks and encoders need it; delete .venv and start again."
+            )
+            return cls([DeviceReport("cpu", cpu_name(), False)], [advice])
+        examination = _Examination()
+        reports = [examination.report(device, name) for device, name in reversed(hardware.names.items())]
+        if "cuda" in hardware.names:
+            record_capture(
+                any(each.name == CAPTURE and each.passed for report in reports for each in report.checks)
+            )
+        elif card := nvidia_gpu():
+            reports.append(DeviceReport("cuda", card, False))
+        return cls(reports, [*filter(None, [hardware.advice]), *_advice(*reports)])
+
+
+def _advice(cpu: DeviceReport, *gpus: DeviceReport) -> list[str]:
+    advice = [] if cpu.usable else ["The CPU failed to train a network. Delete .venv, and start again."]
+    if cpu.usable and not gpus:
+        advice.append("There is no GPU, and tables need none. Large sets of images will take a while.")
+    for gpu in (each for each in gpus if each.checks):
+        passed = {check.name: check.passed for check in gpu.checks}
+        if not gpu.usable:
+            advice.append(
+                f"The {gpu.name} failed. Choose the CPU as the device, and update the card's driver."
+            )
+        elif gpu.speed() > cpu.speed():
+            times = gpu.speed() / (cpu.speed() or 1)
+            advice.append(f"The {gpu.name} trains this network {times:.1f} times as fast as the CPU.")
+        else:
+            advice.append(f"The {gpu.name} works, but the CPU is as fast on a network this small.")
+        if gpu.usable and passed.get(BFLOAT16) is False:
+            advice.append("Turn mixed precision off in the advanced settings (--set mixed_precision=false).")
+        if passed.get(CAPTURE):
+            advice.append("CUDA graphs work here, and are now on by default.")
+        if gpu.usable and passed[ENCODER] is False:
+            advice.append("For images with the pretrained encoder, choose the CPU as the device.")
+    return advice
+
+
+class _Examination:
+    """The CPU must come first, since the others are held against it."""
+
+    def __init__(self) -> None:
+        rng = np.random.default_rng(0)
+        self._truth = rng.random(600) < 0.4
+        self._images = rng.integers(0, 120, (600, 24, 24), dtype=np.uint8)
+        for image, is_upright in zip(self._images, self._truth, strict=True):
+            (image.T if is_upright else image)[9:15] += 120
+        self._labeled = self._truth & (rng.random(600) < 0.5)
+        self._accuracy: float | None = None
+        self._vectors: np.ndarray | None = None
+
+    def report(self, device: str, name: str) -> DeviceReport:
+        checks = [_attempt(ORDINARY, partial(self._train, device, mixed=False, captured=False))]
+        if device == "cuda" and checks[0].passed:
+            checks.append(_attempt(BFLOAT16, partial(self._train, device, mixed=True, captured=False)))
+            checks.append(
+                _attempt(CAPTURE, partial(self._train, device, mixed=bool(checks[1].passed), captured=True))
+            )
+        checks.append(_attempt(ENCODER, partial(self._encode, device)))
+        return DeviceReport(device, name, bool(checks[0].passed), checks)
+
+    def _train(self, device: str, name: str, mixed: bool, captured: bool) -> Check:
+        import torch
+
+        from pu_core.data.columns import typed
+        from pu_core.data.labels import Labels
+        from pu_core.data.sampling import SINGLE_SAMPLE, GivenPrior
+        from pu_core.data.tasks import Task
+        from pu_core.methods.registry import make_classifier
+        from pu_core.training.fitting import Fitter
+
+        if mixed and not torch.cuda.is_bf16_supported(False):
+            return Check(name, None, "this card has none, and trains in float32")
+        ways = {"device": device, "mixed_precision": mixed, "cuda_graph": captured}
+        method = make_classifier(
+            "nnpu", network="cnn", epochs=_EPOCHS, batches_per_epoch=_BATCHES, warmup_epochs=1, **ways
+        )
+        inputs = method.preprocessing().row_inputs(typed(self._images))
+        fitter = Fitter(method=method, inputs=inputs, labels=Labels.plain(self._labeled, SINGLE_SAMPLE))
+        training, held_out = np.split(np.arange(len(self._images)), [400])
+        problem = fitter.problem(training, Task(GivenPrior.of(0.4)))
+        steps = method.steps(problem)
+        next(steps)  # the first epoch pays for starting the device
+        started = time.perf_counter()
+        *_, last = steps
+        speed = (_EPOCHS - 1) * _BATCHES / (time.perf_counter() - started)
+        if fitter.notices:
+            return Check(name, False, str(fitter.notices[0]))
+        scores = last.scorer.portable().score(problem.preprocessor.transform(inputs.take(held_out)))
+        accuracy = float(((scores >= 0.5) == self._truth[held_out]).mean())
+        self._accuracy = self._accuracy or accuracy
+        passed = accuracy >= max(0.9, self._accuracy - _LARGEST_GAP)
+        return Check(
+            name, passed, f"{speed:,.0f} steps a second, {accuracy:.0%} right on synthetic images", speed
+        )
+
+    def _encode(self, device: str, name: str) -> Check:
+        from pu_core.features.encoder import DEFAULT_ENCODER, ImageEncoder
+        from pu_core.preparing.pictures import as_picture
+
+        encoder = ImageEncoder(DEFAULT_ENCODER, device)
+        if encoder.download_notice():
+            return Check(name, None, "not tried, since it is downloaded only when images first need it")
+        pictures = list(map(as_picture, self._images[:_ENCODED_IMAGES]))
+        encoder.uncached_vectors(pictures[:2])
+        started = time.perf_counter()
+        vectors = encoder.uncached_vectors(pictures)
+        speed = len(pictures) / (time.perf_counter() - started)
+        self._vectors = vectors if self._vectors is None else self._vectors
+        if not np.linalg.norm(vectors - self._vectors) <= 0.01 * np.linalg.norm(self._vectors):
+            return Check(name, False, "its vectors differ from the CPU's")
+        return Check(name, True, f"{speed:,.0f} images a second", speed)
+
+
+def _attempt(name: str, check: Callable[[str], Check]) -> Check:
+    try:
+        return check(name)
+    except Exception as error:  # whatever a driver raises is the finding
+        return Check(name, False, str(error).partition("\n")[0] or type(error).__name__)
+
+
+@dataclass(frozen=True)
+class DoctorJob(Job):
+    result_suffix = "json"
+    workspace: Workspace
+
+    def path(self, suffix: str) -> Path:
+        return self.workspace.root / "cache" / f"doctor.{suffix}"
+
+    def arguments(self) -> list[object]:
+        return [self.workspace.root]
+
+    def start_afresh(self) -> None:
+        if self.state() != State.RUNNING:
+            self.path(self.result_suffix).unlink(missing_ok=True)
+            self.start()
+
+    def diagnosis(self) -> Diagnosis:
+        return from_json(Diagnosis, json.loads(self.path(self.result_suffix).read_bytes()))
+
+    def compute(self) -> bytes:
+        return json.dumps(asdict(Diagnosis.make())).encode()
+
+
+if __name__ == "__main__":
+    DoctorJob(Workspace(Path(sys.argv[1]))).execute()
