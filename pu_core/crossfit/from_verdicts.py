@@ -20,14 +20,14 @@ class VerdictLearners:
     labels: Labels
     covers_ranking: bool  # whether rows all along the ranking were checked, and not only its top
 
-    def fit(self, has_columns: bool) -> dict[str, CrossFit]:
+    def fit(self, with_trees: bool) -> dict[str, CrossFit]:
         weights = 1.0 * (self.labels.labeled | self.labels.reviews.decided)
         # Without negatives from low in the ranking, those rows would look positive. Each fold needs some.
         stand_in = _STAND_IN_WEIGHT * (0.001 if self.covers_ranking else 1)
         weights[weights == 0] = min(stand_in / max((weights == 0).sum(), 1), 0.5)
         folds = replace(self.folds, weights=weights)
         fits = {"Logistic regression, on the verdicts": smooth.linear(folds)}
-        if has_columns:
+        if with_trees:
             fits["Shallow boosted trees, on the verdicts"] = trees.boosted(folds, depth=2, shrinkage=0.15)
         return fits
 

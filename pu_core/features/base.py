@@ -55,6 +55,11 @@ class Preprocessor(ABC):
         return "row"
 
     @property
+    def suits_trees(self) -> bool:
+        """Whether single prepared numbers mean enough to split on. In a vector, none does."""
+        return self.has_columns
+
+    @property
     def sources(self) -> np.ndarray:
         """For each prepared column, the number of the cell that it came from."""
         return np.arange(self.width)

@@ -76,6 +76,10 @@ class TablePreprocessor(Preprocessor):
     def input_columns(self) -> tuple[Any, ...]:
         return self.columns
 
+    @property
+    def suits_trees(self) -> bool:
+        return not all(isinstance(column, MeaningColumn) for column in self.columns)
+
     def typical_row(self) -> pd.DataFrame:
         """Each column at its median or its commonest value."""
         return pd.DataFrame([{column.name: column.typical for column in self.columns}])

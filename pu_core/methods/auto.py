@@ -175,7 +175,7 @@ class Auto(PUClassifier):
 
     def _blend(self, problem: Problem) -> Iterator[Step]:
         deadline = time.monotonic() + self.time_budget
-        on_table = problem.preprocessor.has_columns
+        on_table = problem.preprocessor.suits_trees
         # By the whole table, so that the model that is measured is of the kind that is exported.
         large = on_table and problem.rows.max() >= _ROWS_OF_EACH
         sample = WeightedRows(
@@ -242,8 +242,8 @@ class _Blend:
     def logits(self) -> np.ndarray:
         return _columns(self.fits) @ self.weights
 
-    def joined_by(self, learners: VerdictLearners, has_columns: bool) -> Self:
-        fits = learners.fit(has_columns)
+    def joined_by(self, learners: VerdictLearners, with_trees: bool) -> Self:
+        fits = learners.fit(with_trees)
         summed = _columns(fits).sum(axis=1)
         scale = self.logits.std() / max(summed.std(), 1e-3)
         share = learners.share_beside(self.logits, scale * summed)

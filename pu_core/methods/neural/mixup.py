@@ -98,7 +98,7 @@ class P3Mix(NeuralClassifier):
     )
     alpha: float = _shape_setting()
     confidence: float = setting(
-        0.85, "Confidence (gamma)", "A score beyond it, on either side, counts as sure.", low=0.5, high=1
+        0.6, "Confidence (gamma)", "A score beyond it, on either side, counts as sure.", low=0.5, high=1
     )
     pool_size: int = setting(
         100, "Pool size", "The known positives that serve as partners.", low=1, high=5000
