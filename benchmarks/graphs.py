@@ -5,7 +5,6 @@ python -m benchmarks.graphs --data DIR [--method NAME[:KEY=VALUE,...]]... [--tim
 
 import argparse
 import itertools
-import resource
 import time
 from pathlib import Path
 from typing import Any
@@ -66,6 +65,8 @@ def generated(n_nodes: int = 200_000, n_edges: int = 1_000_000) -> tuple[np.ndar
 
 
 def time_pc_pul(name: str, rows: Any, edges: Any, truth: np.ndarray) -> None:
+    import resource  # Windows has none, and tests import this module
+
     labeled, started = LabelMasking(0.25).apply(truth)[1], time.perf_counter()
     flags = classifier_for("pc-pul", 0).fit(rows, labeled, edges=edges).predict(rows, edges)
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
