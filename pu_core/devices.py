@@ -8,15 +8,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 from pu_core.errors import InputError
-from pu_core.files import write_folder
-from pu_core.locations import PACKAGE, home
+from pu_core.locations import PACKAGE
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 _MEGABYTES_A_PROCESS = 2000  # its CUDA context, a small network and its data
@@ -77,23 +75,8 @@ def processes_that_fit_gpus() -> int | None:
     return max(1, min(sizes) // _MEGABYTES_A_PROCESS) * len(sizes) if sizes else None
 
 
-def _proof_path() -> Path:
-    return home() / "cache" / "graph-capture.txt"
-
-
-def _capture_setting() -> str:
-    return f"{nvidia_gpu()}, driver {_nvidia_gpus('driver_version')[:1]}, torch {version('torch')}"
-
-
-def record_capture(works: bool) -> None:
-    write_folder(_proof_path().parent, {_proof_path().name: _capture_setting().encode() * works})
-
-
-def capture_is_proven() -> bool:
-    """Whether `pu-studio doctor` saw CUDA graphs work with this card, driver and torch."""
-    with suppress(OSError):
-        return _proof_path().read_bytes() == _capture_setting().encode()
-    return False
+def nvidia_driver() -> str | None:
+    return next(iter(_nvidia_gpus("driver_version")), None)
 
 
 def nvidia_gpu() -> str | None:

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from pu_core.data.spec import DataSpec
 from pu_core.execution import doctor, execute, queue
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.features import encoder
+from pu_core.proofs import batches_seeds
 from pu_core.workspace.spec import RunSpec
 from tests.problems import quick
 from tests.shapes import bars
@@ -112,7 +114,7 @@ def test_the_doctor_proves_the_cpu(no_gpu, capsys):
 @pytest.mark.parametrize(
     ("failing", "advice", "captures"),
     [
-        (None, "are now on by default", True),
+        (None, "graph capture and batched seeds", True),
         (doctor.CAPTURE, "10.0 times as fast", False),
         (doctor.BFLOAT16, "Turn mixed precision off", True),
         (doctor.ORDINARY, "The card failed", False),
@@ -133,7 +135,15 @@ def test_graph_capture_turns_on_only_where_the_doctor_saw_it_work(monkeypatch, f
     assert not captures_by_default()
     assert advice in " ".join(doctor.Diagnosis.make().advice)
     assert captures_by_default() == captures
+    assert (batches_seeds("auto"), batches_seeds("cpu")) == (failing != doctor.ORDINARY, False)
     assert not captures_by_default(cuda_graph=False)
     assert not captures_by_default(device="cpu")
     monkeypatch.setattr(devices, "nvidia_gpu", lambda: "another card")
     assert not captures_by_default()
+
+
+def test_the_doctors_batched_seeds_learn(monkeypatch):
+    monkeypatch.setattr(doctor, "_SEEDS", 2)
+    monkeypatch.setattr(doctor, "_EPOCHS", 2)
+    train = partial(doctor._Examination()._train, "cpu", mixed=False, captured=False)
+    assert doctor._batched(train, doctor.BATCHED).passed

@@ -17,6 +17,6 @@ def main(arguments: argparse.Namespace) -> int:
         for report in diagnosis.devices:
             print(f"{report.name} ({report.device}): {'usable' if report.usable else 'not usable'}")
             for check in report.checks:
-                print(f"  {check.name:<26}{_MARKS[check.passed]:<9}{check.remark}")
+                print(f"  {check.name:<29}{_MARKS[check.passed]:<9}{check.remark}")
         print("", *diagnosis.advice, sep="\n")
     return 0 if any(report.usable for report in diagnosis.devices) else 1

@@ -1,21 +1,16 @@
 """Proving a computer's devices: each trains the same small network as the CPU, in each way that it can."""
 
-import json
-import sys
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from pu_core.devices import cpu_name, find_hardware, nvidia_gpu, record_capture
-from pu_core.execution.jobs import Job
-from pu_core.records import from_json
-from pu_core.workspace.run import State
-from pu_core.workspace.store import Workspace
+from pu_core.devices import cpu_name, find_hardware, nvidia_gpu
+from pu_core.neural.cohort import Cohort
+from pu_core.proofs import BATCHED_SEEDS, GRAPH_CAPTURE, record_proofs
 
 ORDINARY, BFLOAT16, CAPTURE, ENCODER = (
     "Training",
@@ -23,6 +18,8 @@ ORDINARY, BFLOAT16, CAPTURE, ENCODER = (
     "Training as a CUDA graph",
     "The image encoder",
 )
+BATCHED = "Training seeds as one model"
+_SEEDS = 4
 _EPOCHS, _BATCHES = 5, 10
 _LARGEST_GAP = 0.05  # in accuracy, from the CPU's; devices draw different random numbers
 _ENCODED_IMAGES = 64
@@ -44,10 +41,16 @@ class DeviceReport:
     checks: list[Check] = field(default_factory=list)
 
     def speed(self) -> float:
-        """Of its fastest way to train that passed."""
+        """Of its fastest way to train one network."""
+        ways = (ORDINARY, BFLOAT16, CAPTURE)
         return max(
-            (each.per_second or 0 for each in self.checks if each.passed and each.name != ENCODER), default=0
+            (each.per_second or 0 for each in self.checks if each.passed and each.name in ways), default=0
         )
+
+    def proofs(self) -> list[str]:
+        speeds = {each.name: each.per_second or 0 for each in self.checks if each.passed}
+        holds = {GRAPH_CAPTURE: CAPTURE in speeds, BATCHED_SEEDS: speeds.get(BATCHED, 0) > self.speed()}
+        return [feature for feature in holds if holds[feature]]
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,7 @@ class Diagnosis:
         examination = _Examination()
         reports = [examination.report(device, name) for device, name in reversed(hardware.names.items())]
         if "cuda" in hardware.names:
-            record_capture(
-                any(each.name == CAPTURE and each.passed for report in reports for each in report.checks)
-            )
+            record_proofs(next(report for report in reports if report.device == "cuda").proofs())
         elif card := nvidia_gpu():
             reports.append(DeviceReport("cuda", card, False))
         return cls(reports, [*filter(None, [hardware.advice]), *_advice(*reports)])
@@ -93,8 +94,8 @@ def _advice(cpu: DeviceReport, *gpus: DeviceReport) -> list[str]:
             advice.append(f"The {gpu.name} works, but the CPU is as fast on a network this small.")
         if gpu.usable and passed.get(BFLOAT16) is False:
             advice.append("Turn mixed precision off in the advanced settings (--set mixed_precision=false).")
-        if passed.get(CAPTURE):
-            advice.append("CUDA graphs work here, and are now on by default.")
+        if proofs := gpu.proofs():
+            advice.append(f"Now on by default, since it works here: {' and '.join(proofs)}.")
         if gpu.usable and passed[ENCODER] is False:
             advice.append("For images with the pretrained encoder, choose the CPU as the device.")
     return advice
@@ -117,13 +118,15 @@ class _Examination:
         checks = [_attempt(ORDINARY, partial(self._train, device, mixed=False, captured=False))]
         if device == "cuda" and checks[0].passed:
             checks.append(_attempt(BFLOAT16, partial(self._train, device, mixed=True, captured=False)))
+            train = partial(self._train, device, mixed=bool(checks[-1].passed))
+            checks.append(_attempt(CAPTURE, partial(train, captured=True)))
             checks.append(
-                _attempt(CAPTURE, partial(self._train, device, mixed=bool(checks[1].passed), captured=True))
+                _attempt(BATCHED, partial(_batched, partial(train, captured=bool(checks[-1].passed))))
             )
         checks.append(_attempt(ENCODER, partial(self._encode, device)))
         return DeviceReport(device, name, bool(checks[0].passed), checks)
 
-    def _train(self, device: str, name: str, mixed: bool, captured: bool) -> Check:
+    def _train(self, device: str, name: str, mixed: bool, captured: bool, seed: int = 0) -> Check:
         import torch
 
         from pu_core.data.columns import typed
@@ -140,7 +143,9 @@ class _Examination:
             "nnpu", network="cnn", epochs=_EPOCHS, batches_per_epoch=_BATCHES, warmup_epochs=1, **ways
         )
         inputs = method.preprocessing().row_inputs(typed(self._images))
-        fitter = Fitter(method=method, inputs=inputs, labels=Labels.plain(self._labeled, SINGLE_SAMPLE))
+        fitter = Fitter(
+            method=method, inputs=inputs, labels=Labels.plain(self._labeled, SINGLE_SAMPLE), seed=seed
+        )
         training, held_out = np.split(np.arange(len(self._images)), [400])
         problem = fitter.problem(training, Task(GivenPrior.of(0.4)))
         steps = method.steps(problem)
@@ -176,35 +181,15 @@ class _Examination:
         return Check(name, True, f"{speed:,.0f} images a second", speed)
 
 
+def _batched(train: Callable[..., Check], name: str) -> Check:
+    checks = Cohort().run(partial(train, name, seed=seed) for seed in range(_SEEDS))
+    speed = _SEEDS * min(check.per_second or 0 for check in checks)
+    failed = (check for check in checks if not check.passed)
+    return next(failed, Check(name, True, f"{speed:,.0f} steps a second, of {_SEEDS} seeds together", speed))
+
+
 def _attempt(name: str, check: Callable[[str], Check]) -> Check:
     try:
         return check(name)
     except Exception as error:  # whatever a driver raises is the finding
         return Check(name, False, str(error).partition("\n")[0] or type(error).__name__)
-
-
-@dataclass(frozen=True)
-class DoctorJob(Job):
-    result_suffix = "json"
-    workspace: Workspace
-
-    def path(self, suffix: str) -> Path:
-        return self.workspace.root / "cache" / f"doctor.{suffix}"
-
-    def arguments(self) -> list[object]:
-        return [self.workspace.root]
-
-    def start_afresh(self) -> None:
-        if self.state() != State.RUNNING:
-            self.path(self.result_suffix).unlink(missing_ok=True)
-            self.start()
-
-    def diagnosis(self) -> Diagnosis:
-        return from_json(Diagnosis, json.loads(self.path(self.result_suffix).read_bytes()))
-
-    def compute(self) -> bytes:
-        return json.dumps(asdict(Diagnosis.make())).encode()
-
-
-if __name__ == "__main__":
-    DoctorJob(Workspace(Path(sys.argv[1]))).execute()

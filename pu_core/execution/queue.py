@@ -3,6 +3,7 @@
 A run on its own gets a fresh worker and every core. The runs of a comparison go side by side, a core each, to
 workers that keep their libraries and data. No worker meets both torch and XGBoost. One is started ahead of
 need, because loading the libraries takes seconds.
+Where seeds are batched, one worker takes all the seeds of a network.
 """
 
 import itertools
@@ -13,7 +14,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from filelock import FileLock, Timeout
 from pu_core.devices import cores, processes_that_fit_gpus
 from pu_core.errors import InputError
 from pu_core.locations import PACKAGE, home
+from pu_core.proofs import batches_seeds
 from pu_core.records import Json
 from pu_core.workspace.outcome import Failure
 from pu_core.workspace.run import Run, State
@@ -30,6 +32,7 @@ from pu_core.workspace.store import Workspace
 STANDBY_SECONDS = 300
 _POLL_SECONDS = 0.1
 _MOST_SIDE_BY_SIDE = 16
+_MOST_IN_COHORT = 8
 _ALONE_FROM_BYTES = 100 * 1024**2  # of a stored table; each worker holds its own copy
 
 
@@ -83,23 +86,22 @@ class _Needs:
     scheduler: str | None = None
     is_large: bool = False
     may_use_gpu: bool = False
+    # Equal for runs that differ only in their seeds, and are to train as one batched model.
+    cohort: str | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, workspace: Workspace, run: Run) -> "_Needs":
         try:
             record = run.record()
-            spec, size = (
-                record["spec"],
-                workspace.content.table_path(record["spec"]["data"]["table"]).stat().st_size,
-            )
+            spec = record["spec"]
+            is_large = workspace.content.table_path(spec["data"]["table"]).stat().st_size > _ALONE_FROM_BYTES
             uses_torch = record.get("uses_torch", run.id)  # format 1 does not say, so its runs share nothing
-            return cls(
-                spec.get("comparison"),
-                uses_torch,
-                spec.get("scheduler"),
-                size > _ALONE_FROM_BYTES,
-                spec.get("device") != "cpu",
+            needs = cls(
+                spec.get("comparison"), uses_torch, spec.get("scheduler"), is_large, spec["device"] != "cpu"
             )
+            if needs.comparison and uses_torch is True and not is_large and batches_seeds(spec["device"]):
+                return replace(needs, cohort=json.dumps([spec["method"], spec["settings"], spec["prior"]]))
+            return needs
         except (InputError, LookupError, TypeError, OSError):
             return cls()  # its worker will say what is wrong
 
@@ -115,7 +117,7 @@ class _Needs:
 class _Worker:
     process: subprocess.Popen[bytes]
     needs: _Needs | None = None  # None while it stands by
-    run: Run | None = None
+    runs: list[Run] = field(default_factory=list)
 
     def send(self, job: Json) -> None:
         assert self.process.stdin is not None
@@ -123,16 +125,15 @@ class _Worker:
             os.write(self.process.stdin.fileno(), json.dumps(job).encode() + b"\n")
 
     def is_alive(self) -> bool:
-        """Also look after its run."""
-        run = self.run
-        if run and run.cancel_requested():
+        """Also look after its runs. One that is cancelled beside others ends by itself, at its next step."""
+        if self.runs and all(run.cancel_requested() for run in self.runs):
             self.close()
         alive = self.process.poll() is None
-        if run and not alive:
-            self._bury(run)
-        elif run and run.has_ended():
-            self.run = None
-        elif run:
+        if not alive:
+            for run in self.runs:
+                self._bury(run)
+        self.runs = [run for run in self.runs if not run.has_ended()]
+        for run in self.runs:
             with suppress(OSError):
                 os.utime(run.heartbeat)  # the worker may still be loading
         return alive
@@ -164,7 +165,7 @@ class _Dispatcher:
 
     def serve(self) -> None:
         try:
-            while _is_wanted(self.workspace) or any(worker.run for worker in self.workers):
+            while _is_wanted(self.workspace) or any(worker.runs for worker in self.workers):
                 self.workers = [worker for worker in self.workers if worker.is_alive()]
                 waiting = self.workspace.waiting()
                 self._needs = {run: self._needs.get(run) or _Needs.of(self.workspace, run) for run in waiting}
@@ -175,14 +176,14 @@ class _Dispatcher:
                     time.sleep(2 * _POLL_SECONDS)
         finally:
             for worker in self.workers:
-                if not worker.run:
+                if not worker.runs:
                     worker.close()
 
     def _retire(self) -> None:
         for worker in self.workers:
             if (
                 worker.needs
-                and not worker.run
+                and not worker.runs
                 and not (worker.needs.comparison and worker.needs in self._needs.values())
             ):
                 worker.close()
@@ -207,18 +208,27 @@ class _Dispatcher:
             relay = self._process("pu_core.execution.cluster")
             _Worker(relay).send({"scheduler": needs.scheduler, "runs": claimed})
             return True
-        busy = [worker.needs.slots for worker in self.workers if worker.run and worker.needs]
+        busy = [worker.needs.slots for worker in self.workers if worker.runs and worker.needs]
         if len(busy) >= min([needs.slots, *busy]):
             return False
-        if run.claim():
-            idle = [worker for worker in self.workers if not worker.run and worker.process.poll() is None]
+        fellows = [
+            each
+            for each, own in self._needs.items()
+            if needs.cohort and (own, own.cohort) == (needs, needs.cohort)
+        ]
+        if runs := [each for each in fellows[:_MOST_IN_COHORT] or [run] if each.claim()]:
+            idle = [worker for worker in self.workers if not worker.runs and worker.process.poll() is None]
             fitting = [worker for worker in idle if worker.needs == needs] or [w for w in idle if not w.needs]
             worker = fitting[0] if fitting else self._new_worker()
-            job = {"run": run.id, "shared": bool(needs.comparison), "threads": max(1, cores() // needs.slots)}
+            job: Json = {
+                "runs": [each.id for each in runs],
+                "shared": bool(needs.comparison),
+                "threads": max(1, cores() // needs.slots),
+            }
             if needs.uses_torch and needs.slots > 1 and not worker.needs:
                 job["turn"] = next(self._turns)  # which GPU it takes, of several
             worker.send(job)
-            worker.needs, worker.run = needs, run
+            worker.needs, worker.runs = needs, runs
         return True
 
 

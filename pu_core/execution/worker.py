@@ -3,12 +3,14 @@
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from pu_core.devices import gpu_numbers
 from pu_core.execution.execute import execute
+from pu_core.neural.cohort import Cohort
 from pu_core.training.cache import Cache
 from pu_core.workspace.run import Run
 from pu_core.workspace.store import Workspace
@@ -23,7 +25,15 @@ def work(workspace: Workspace) -> None:
         if "turn" in job and (gpus := gpu_numbers()):
             os.environ["CUDA_VISIBLE_DEVICES"] = gpus[job["turn"] % len(gpus)]
         cache.shared = job["shared"]
-        execute(workspace, Run(workspace.root / "runs" / job["run"]), cache=cache)
+        # A queue that was started before an update names a single run.
+        names = job.get("runs") or [job["run"]]
+        works = [
+            partial(execute, workspace, Run(workspace.root / "runs" / name), cache=cache) for name in names
+        ]
+        if len(works) > 1:
+            Cohort().run(works)
+        else:
+            works[0]()
 
 
 if __name__ == "__main__":

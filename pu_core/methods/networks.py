@@ -10,13 +10,14 @@ import pandas as pd
 from pu_core.data.columns import IMAGE
 from pu_core.data.labels import Labels
 from pu_core.data.spec import EDGES
-from pu_core.devices import capture_is_proven, find_hardware
+from pu_core.devices import find_hardware
 from pu_core.errors import InputError
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import Settings, Widths, setting
 from pu_core.neural.objective import Update, balanced_objective
 from pu_core.preparing.pictures import holds_pictures
+from pu_core.proofs import GRAPH_CAPTURE, is_proven
 from pu_core.scorers.base import Scorer
 from pu_core.scorers.layered import from_layers
 from pu_core.training.steps import Problem, Step
@@ -164,7 +165,7 @@ class NetworkSettings(PUClassifier):
         # Text and graphs come as main components, of which the first few carry the class.
         is_encoded = IMAGE in traits and EDGES not in traits and on_rows(self)
         preset: Settings = {"corruption": _CORRUPTION_OF_VECTORS} if is_encoded else {}
-        return preset | {"cuda_graph": self.device in ("auto", "cuda") and capture_is_proven()}
+        return preset | {"cuda_graph": self.device in ("auto", "cuda") and is_proven(GRAPH_CAPTURE)}
 
     def keeps_last(self) -> bool:
         return self.uses_torch() and self.keep == "last"

@@ -1,6 +1,7 @@
 """A training step as one CUDA graph. Small networks spend most of their time launching kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Generator, Tensor
@@ -14,8 +15,8 @@ class NotCaptured(Exception):
     """The message says why."""
 
 
-def record(step: Computation, generator: Generator) -> Computation:
-    if generator.device.type != "cuda":
+def record(step: Computation, generators: list[Generator]) -> Computation:
+    if generators[0].device.type != "cuda":
         raise NotCaptured("that needs an NVIDIA GPU")
     # Libraries allocate and tune on their first calls, which must not be recorded.
     stream = torch.cuda.Stream()
@@ -25,7 +26,8 @@ def record(step: Computation, generator: Generator) -> Computation:
             step()
     torch.cuda.current_stream().wait_stream(stream)
     graph = torch.cuda.CUDAGraph()
-    graph.register_generator_state(generator)
+    for generator in generators:
+        graph.register_generator_state(generator)
     # If capture fails at its end, torch stays in the capture's stream. The outer context leaves it.
     with torch.cuda.stream(torch.cuda.current_stream()), torch.cuda.graph(graph):
         output = step()
@@ -37,33 +39,50 @@ def record(step: Computation, generator: Generator) -> Computation:
     return replay
 
 
-def capture(step: Computation, state: list[Tensor], generator: Generator) -> Computation:
-    """A replay of `step` that was seen to do what it does. `state` and `generator` are left as found."""
-    saved, seed = [tensor.detach().clone() for tensor in state], generator.get_state()
+def capture(step: Computation, state: list[Tensor], generators: list[Generator]) -> Computation:
+    """A replay of `step` that was seen to do what it does. `state` and `generators` are left as found."""
+    return checked(step, lambda: record(step, generators), state, generators)
+
+
+@contextmanager
+def rewinding(state: list[Tensor], generators: list[Generator]) -> Iterator[Callable[[], None]]:
+    """Put these back as they are now: at the end, and whenever the function that it gives is called."""
+    saved, seeds = [tensor.detach().clone() for tensor in state], [each.get_state() for each in generators]
 
     @torch.no_grad()
     def rewind() -> None:
         for tensor, value in zip(state, saved, strict=True):
             tensor.copy_(value)
-        generator.set_state(seed)
-
-    def effects(function: Computation) -> tuple[Tensor, Tensor]:
-        rewind()
-        # Twice, so that a replay which forgets its own updates or random draws shows.
-        logs = torch.cat([function().clone() for _ in range(2)])
-        with torch.no_grad():
-            moves = [
-                (tensor - value).flatten() for tensor, value in zip(state, saved, strict=True) if value.ndim
-            ]
-        return logs, torch.cat(moves)
+        for generator, seed in zip(generators, seeds, strict=True):
+            generator.set_state(seed)
 
     try:
-        replay = record(step, generator)
-        (logs, moves), (replayed_logs, replayed_moves) = effects(step), effects(replay)
-    except RuntimeError as error:
-        raise NotCaptured(str(error).partition("\n")[0]) from error
+        yield rewind
     finally:
         rewind()
+
+
+def checked(
+    step: Computation, make: Callable[[], Computation], state: list[Tensor], generators: list[Generator]
+) -> Computation:
+    """What `make` gives, if that has the effects of `step`."""
+
+    def values() -> Tensor:
+        return torch.cat([tensor.detach().flatten() for tensor in state if tensor.ndim])
+
+    with rewinding(state, generators) as rewind:
+        start = values()
+
+        def effects(function: Computation) -> tuple[Tensor, Tensor]:
+            rewind()
+            # Twice, so that a replay which forgets its own updates or random draws shows.
+            return torch.cat([function().clone() for _ in range(2)]), values() - start
+
+        try:
+            replay = make()
+            (logs, moves), (replayed_logs, replayed_moves) = effects(step), effects(replay)
+        except RuntimeError as error:
+            raise NotCaptured(str(error).partition("\n")[0]) from error
     # GPU sums have no fixed order, and bfloat16 magnifies that.
     same_logs = torch.allclose(replayed_logs, logs, rtol=0.03, atol=3e-3)
     if not (same_logs and (replayed_moves - moves).norm() <= 0.2 * moves.norm()):

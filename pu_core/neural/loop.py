@@ -15,8 +15,9 @@ from pu_core import notices
 from pu_core.devices import memory_errors
 from pu_core.errors import Diverged
 from pu_core.neural.augment import Warp, corrupt
-from pu_core.neural.capture import NotCaptured, capture
 from pu_core.neural.checkpoints import Checkpoints
+from pu_core.neural.cohort import Cohort
+from pu_core.neural.epochs import Epoch, TrainingStep, together
 from pu_core.neural.folding import fold
 from pu_core.neural.objective import Batch, Update
 from pu_core.neural.trainable import TrainableNetwork
@@ -67,7 +68,7 @@ class Trainer:
         self._sources, self._n_cells = self.tensor(sources), int(sources.max()) + 1
         self._mixed = mixed_precision and device == "cuda" and torch.cuda.is_bf16_supported(False)
         self._state: list[Tensor] = []  # all that a step may change
-        self._steps: dict[tuple[Update, ...], tuple[Callable[[], Tensor], list[str]]] = {}
+        self._steps: dict[tuple[Update, ...], TrainingStep] = {}
 
         self._resident = fits_on(self.device, prepared.nbytes)
         with memory_errors():
@@ -131,16 +132,13 @@ class Trainer:
         )
         if self._checkpoints and (stored := self._checkpoints.next()) and self._fits(stored):
             return self._restore(stored)
-        total: Any = 0
-        with self._working():
-            for batch_rows, rows in zip(batches, self.tensor(batches), strict=True):
-                self._load(batch_rows, rows)
-                if updates not in self._steps:
-                    self._steps[updates] = self._step_for(updates)
-                step, names = self._steps[updates]
-                total = total + step()
+        if updates not in self._steps:
+            self._steps[updates] = self._step_for(updates)
+        step, on_device = self._steps[updates], self.tensor(batches)
+        epoch = Epoch(step, len(batches), lambda number: self._load(batches[number], on_device[number]))
+        total = cohort.together(epoch, together) if (cohort := Cohort.current()) else epoch.alone()
         # The epoch's one read-back from the device.
-        means = dict(zip(names, (total / len(batches)).tolist(), strict=True))
+        means = dict(zip(step.names, (total / len(batches)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
             raise Diverged("Training diverged: the loss is no longer a number. Lower the learning rate.")
         if self._checkpoints and self._checkpoints.has_room:
@@ -195,7 +193,7 @@ class Trainer:
             batch = self._inputs[torch.from_numpy(batch_rows)]
             self._plain.copy_(batch.pin_memory() if self._plain.is_cuda else batch, non_blocking=True)
 
-    def _step_for(self, updates: tuple[Update, ...]) -> tuple[Callable[[], Tensor], list[str]]:
+    def _step_for(self, updates: tuple[Update, ...]) -> TrainingStep:
         names: list[str] = []
 
         def step() -> Tensor:
@@ -209,13 +207,9 @@ class Trainer:
             names[:] = logs
             return torch.stack([value.detach() for value in logs.values()])
 
-        if self._captures:
-            try:
-                return capture(step, self._state, self.generator), names
-            except NotCaptured as reason:
-                self._captures = False
-                self.told.append(notices.not_captured(reason))
-        return step, names
+        return TrainingStep(
+            step, self._state, self.generator, self._working, self._captures, self.told, names
+        )
 
     @contextmanager
     def _working(self) -> Iterator[None]:

@@ -6,6 +6,7 @@ Even a certain positive is labeled only with the label frequency, so that is whe
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from pu_core.priors.proportion import MixtureProportion, from_label_frequency
 
@@ -29,8 +30,9 @@ class ScaledSigmoid:
         known = float(self._labeled.mean())
         frequencies = np.geomspace(0.9999, known / (known + _HIGHEST_SHARE * (1 - known)), _CANDIDATES)
         curve, profile = np.array([1.0, -2.0]), np.empty(_CANDIDATES)
-        for place, frequency in enumerate(frequencies):
-            curve, profile[place] = self._fit(frequency, curve)
+        with threadpool_limits(1):  # the optimiser's tiny products only wait for more threads
+            for place, frequency in enumerate(frequencies):
+                curve, profile[place] = self._fit(frequency, curve)
         likelihood = np.exp(profile.min() - profile)
         median = np.interp(likelihood.sum() / 2, likelihood.cumsum() - likelihood / 2, frequencies)
         plausible = np.flatnonzero(profile <= profile.min() + _HALF_CHI_SQUARED)

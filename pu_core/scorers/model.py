@@ -1,12 +1,15 @@
 """A whole classifier: preprocessing, scorer and decision rule."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
+from pu_core.devices import threads
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
 from pu_core.preparing.edges import as_graph
@@ -15,8 +18,9 @@ from pu_core.records import Json
 from pu_core.scorers.base import Scorer
 
 THRESHOLD = 0.5
-_BATCH_ROWS = 50_000
-_BATCH_VALUES = 20_000_000
+_BATCH_ROWS = 25_000
+_BATCH_VALUES = 10_000_000
+_MOST_THREADS = 8  # each holds a batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +104,17 @@ class Model:
 
     def score_inputs(self, inputs: pd.DataFrame) -> np.ndarray:
         """The score of each of the preprocessor's `row_inputs`, a batch at a time."""
-        scores = np.empty(len(inputs))
         size = max(1, min(_BATCH_ROWS, _BATCH_VALUES // self.preprocessor.width))
-        for start in range(0, len(inputs), size):
-            batch = slice(start, start + size)
-            scores[batch] = self.scorer.score(self.preprocessor.transform(inputs.iloc[batch]))
-        return scores
+
+        def score(start: int) -> np.ndarray:
+            return self.scorer.score(self.preprocessor.transform(inputs.iloc[start : start + size]))
+
+        starts = range(0, len(inputs), size)
+        # An encoder uses every core by itself.
+        if len(starts) < 2 or not self.preprocessor.has_columns or self.preprocessor.encoders():
+            return np.concatenate([np.empty(0), *map(score, starts)])
+        with threadpool_limits(1), ThreadPoolExecutor(min(threads(), _MOST_THREADS)) as pool:
+            return np.concatenate(list(pool.map(score, starts)))
 
     def predict(self, X: object, edges: object = None) -> np.ndarray:
         """Decide on raw rows.

@@ -3,16 +3,20 @@
 import hashlib
 import io
 import itertools
+import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pu_core.errors import InputError
-from pu_core.files import put_in_place, write_bytes, writing
+from pu_core.files import put_in_place, write_bytes, write_json, writing
+from pu_core.locations import PACKAGE
+from pu_core.records import from_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
     from pu_core.data.dataset import Dataset
     from pu_core.data.spec import DataSpec
 
+T = TypeVar("T")
 FOLDERS = ("tables", "files")
 
 
@@ -94,6 +99,23 @@ class ContentStore:
 
     def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
         return self.table(digest) if digest else None
+
+    def remembered(self, digest: str, inputs: object, kind: type[T], make: Callable[[], T]) -> T:
+        """Something that is slow to find out about a table. It is kept beside that, and goes with it."""
+        key = hashlib.sha256(repr((_code_stamp(), kind.__name__, inputs)).encode()).hexdigest()[:16]
+        path = self.table_path(digest).with_suffix(f".{key}")
+        with suppress(OSError, ValueError):
+            return from_json(kind, json.loads(path.read_bytes()))
+        made: Any = make()
+        with suppress(InputError):  # a full disk only costs time
+            write_json(path, asdict(made))
+        return made
+
+
+@cache
+def _code_stamp() -> int:
+    """It changes with every update of this package, which may find other things in a table."""
+    return max(path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py"))
 
 
 def _is_stored(path: Path, digest: str) -> bool:

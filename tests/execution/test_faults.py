@@ -217,6 +217,7 @@ def test_a_damaged_or_newer_run_says_so_and_the_others_open(workspace, file, con
     assert comparison_groups(workspace, workspace.runs())[0].ranked[0].finished[0].run == whole
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link takes an administrator on Windows")
 def test_beyond_loopback_only_the_allowed_folders_are_read(tmp_path, monkeypatch):
     allowed, private = tmp_path / "allowed", written(tmp_path / "private", sorted_files(*bars(9)[:2]))
     written(allowed, {"a.csv": b"a,b\n1,2\n", "own.png": next(private.rglob("*.png")).read_bytes()})

@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -22,25 +21,33 @@ from tests.features.test_table import mixed
 from tests.problems import blobs, circles, messages, quick
 from tests.shapes import bars, skip_without_encoder, sorted_files, tiny_encoder, written
 
+# With -S, Python knows no installed package. This gives it back the listed ones.
+ONLY_THESE = """import runpy, sys
+from importlib.machinery import PathFinder
+class Listed:
+    def find_spec(name, *_):
+        return PathFinder.find_spec(name, [{folders}[name]]) if name in {folders} else None
+sys.meta_path.append(Listed)
+sys.argv[0] = "score.py"
+runpy.run_path("score.py", run_name="__main__")"""
+
 
 def with_only_its_requirements(folder, *arguments):
     """Run an export's script in a Python that has nothing but the listed packages and what they require."""
-    site, seen = folder / "site", set()
-    site.mkdir()
+    folders, seen = {}, set()
     wanted = list(map(Requirement, (folder / "requirements.txt").read_text().split()))
     while wanted:
         package = metadata.distribution(wanted.pop().name)
-        if package.name in seen:
-            continue
-        seen.add(package.name)
-        needs = map(Requirement, package.requires or [])
-        wanted += [each for each in needs if not each.marker or each.marker.evaluate({"extra": ""})]
-        for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
-            if not (site / top).exists():
-                (site / top).symlink_to(package.locate_file(top))
-    assert not seen & {"torch", "transformers", "scikit-learn", "pyarrow", "pu-studio"}
-    command = [sys.executable, "-S", "score.py", *arguments]
-    subprocess.run(command, cwd=folder, env={**os.environ, "PYTHONPATH": str(site)}, check=True)
+        if package.name not in seen:
+            seen.add(package.name)
+            needs = map(Requirement, package.requires or [])
+            wanted += [each for each in needs if not each.marker or each.marker.evaluate({"extra": ""})]
+            folders |= {
+                file.parts[0].partition(".")[0]: str(package.locate_file("")) for file in package.files
+            }
+    assert not folders.keys() & {"torch", "transformers", "sklearn", "pyarrow", "pu_core"}
+    script = ONLY_THESE.format(folders=folders)
+    subprocess.run([sys.executable, "-S", "-E", "-c", script, *arguments], cwd=folder, check=True)
     return pd.read_csv(folder / "out.csv")["score"]
 
 

@@ -119,18 +119,18 @@ def _findings(dataset: StoredDataset, build: Build) -> None:
 
 
 def _summary(dataset: StoredDataset, build: Build) -> None:
-    spec, data = build.spec, build.dataset
+    spec, data = build.spec, build.summary
     if spec.is_images:
-        _thumbnails(build.assembly.table.cells.iloc[data.rows], data.labels.labeled)
+        _thumbnails(build.assembly.table.cells.iloc[build.dataset.rows], build.dataset.labels.labeled)
     _findings(dataset, build)
-    show_warnings([*data.warnings, *build.warnings()])
+    show_warnings(build.warnings())
     if data.notes:
         st.info(literal(" ".join(data.notes)), icon=":material/hub:")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.metric("Known positives", f"{data.labels.n_labeled:,}")
-        if data.labels.has_loyal:
-            st.metric("Known loyal", f"{data.labels.loyal.sum():,}")
-        st.metric(f"Unlabeled {spec.noun}s", f"{data.labels.n_unlabeled:,}")
+        st.metric("Known positives", f"{data.n_labeled:,}")
+        if data.n_loyal:
+            st.metric("Known loyal", f"{data.n_loyal:,}")
+        st.metric(f"Unlabeled {spec.noun}s", f"{data.n_unlabeled:,}")
         if not spec.is_images:
             st.metric("Features", f"{len(spec.columns):,}" if spec.columns else "The links")
         if st.button("Next: train", type="primary", icon=":material/arrow_forward:", icon_position="right"):

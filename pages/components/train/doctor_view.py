@@ -5,7 +5,7 @@ import streamlit as st
 from pages.components.common.actions import guarded
 from pages.components.common.text import literal, message
 from pages.components.common.waiting import is_done
-from pu_core.execution.doctor import DoctorJob
+from pu_core.execution.doctor_job import DoctorJob
 from pu_core.workspace.store import Workspace
 
 _MARKS = {True: ":green[:material/check:]", False: ":red[:material/close:]", None: ":gray[:material/remove:]"}

@@ -1,6 +1,6 @@
 """Gong et al. 2021, "Instance-dependent positive and unlabeled learning with labeling bias estimation"."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -60,7 +60,11 @@ class LBE(NeuralClassifier):
     )
 
     def _preset(self) -> Settings:
-        return super()._preset() | {"keep": "last"}  # held-out figures assume unbiased labelling
+        # Held-out figures assume unbiased labelling. On corrupted rows, EM drifts from the labels.
+        return super()._preset() | {"keep": "last", "corruption": 0.0}
+
+    def _data_preset(self, traits: Collection[str]) -> Settings:
+        return super()._data_preset(traits) | {"corruption": 0.0}
 
     def uses_prior(self) -> bool:
         return not self.keeps_last()

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -30,8 +30,28 @@ from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.spec import RunSpec
 
+T = TypeVar("T")
+_WORTH_STORING_CELLS = 1_000_000
+
 # Given a stage's name, all that it depends on and a way to make it, this may return an earlier result.
 Memo = Callable[[str, Any, Callable[[], Any]], Any]
+
+
+@dataclass(frozen=True)
+class _Profiles:
+    columns: dict[str, ColumnProfile]
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """All that the Data page says of the typed rows, so that it need not type them again."""
+
+    n_labeled: int
+    n_unlabeled: int
+    n_loyal: int
+    findings: list[Finding]
+    warnings: list[str]
+    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +82,15 @@ class Build:
     @cached_property
     def profiles(self) -> dict[str, ColumnProfile]:
         cells, codes = self.assembly.table.cells, self.definition.source.codes
-        return self.memo(
-            "profiles", (self.assembly.digest, codes), lambda: roles.profile_columns(cells, codes)
-        )
+        return self._remembered(
+            _Profiles, codes, lambda: _Profiles(roles.profile_columns(cells, codes))
+        ).columns
+
+    def _remembered(self, kind: type[T], inputs: object, make: Callable[[], T]) -> T:
+        """In memory, and for a large table also on disk."""
+        digest, is_large = self.assembly.digest, self.assembly.table.cells.size >= _WORTH_STORING_CELLS
+        find = partial(self.content.remembered, digest, inputs, kind, make) if is_large else make
+        return self.memo(kind.__name__, (digest, inputs), find)
 
     @cached_property
     def label(self) -> str | None:
@@ -191,8 +217,21 @@ class Build:
         return self.dataset_of(self.spec)
 
     @cached_property
+    def summary(self) -> DataSummary:
+        def make() -> DataSummary:
+            data = self.dataset
+            labels, findings = data.labels, check_data(data, self.spec, self.profiles)
+            warnings = [*data.warnings, *check_originals(data, self.assembly.table.originals)]
+            counts = (labels.n_labeled, labels.n_unlabeled, int(labels.loyal.sum()))
+            return DataSummary(*counts, findings, warnings, list(data.notes))
+
+        return self._remembered(
+            DataSummary, (replace(self.spec, name=""), self.definition.source.originals), make
+        )
+
+    @property
     def findings(self) -> list[Finding]:
-        return self.memo("findings", self.spec, lambda: check_data(self.dataset, self.spec, self.profiles))
+        return self.summary.findings
 
     @property
     def identity(self) -> RowIdentity:
@@ -203,11 +242,8 @@ class Build:
         )
 
     def warnings(self) -> list[str]:
-        """Those about the sources and the choices. The data's own are in `dataset`."""
-        choices, warnings = (
-            self.definition.choices,
-            check_originals(self.dataset, self.assembly.table.originals),
-        )
+        """Those about the data, its sources and the choices."""
+        choices, warnings = self.definition.choices, list(self.summary.warnings)
         used = [name for name, role in choices.roles.items() if role != roles.IGNORE]
         used += filter(None, [choices.group, choices.time])
         found = match_columns(used, [*self.source_table.cells, *self.profiles])
