@@ -68,7 +68,7 @@ def of_words(model: Model, rows: pd.DataFrame) -> Falls:
 
 def of_pictures(model: Model, rows: pd.DataFrame) -> Falls:
     """The hottest fifth of the picture is covered, against a random fifth of the rest."""
-    rng, named, other = np.random.default_rng(0), [], []
+    rng, named, other = np.random.default_rng(0), list[bytes](), list[bytes]()
     for picture in rows[PICTURE]:
         falls = pictures.heat(model, picture)
         hottest, rest = np.split(np.argsort(-falls, axis=None), [_COVERED_CELLS])

@@ -14,9 +14,10 @@ FOLDERS_VARIABLE = "PU_STUDIO_FOLDERS"
 
 def home() -> Path:
     """The workspace's folder."""
-    from platformdirs import user_data_path
+    if not (folder := os.environ.get("PU_STUDIO_HOME")):
+        from platformdirs import user_data_dir
 
-    folder = os.environ.get("PU_STUDIO_HOME") or user_data_path("pu-studio", appauthor=False)
+        folder = user_data_dir("pu-studio", appauthor=False)
     return Path(folder).expanduser().resolve()
 
 

@@ -139,6 +139,7 @@ class BatchedStep:
     @torch.no_grad()
     def __call__(self) -> Tensor:
         values = dict(self._stacked)
+        results: list[Any]
         for versions, is_shared in self._plan:
             first, slots = versions[0], _slots(versions[0].leaves)
             if is_shared:
