@@ -148,7 +148,7 @@ class BatchedStep:
                 results = self._for_each_seed(versions, values)
             for slot, result in zip(first.results, results, strict=True):
                 if slot not in slots:  # an operation in place gives back what it was given
-                    values[slot] = result if is_shared else torch.stack(result)
+                    values[slot] = result if is_shared else torch.stack(list(result))
         return values[self._tapes[0].result]
 
     def _for_each_seed(self, versions: tuple[Operation, ...], values: dict[Slot, Tensor]) -> list[Any]:

@@ -62,7 +62,7 @@ table { border-collapse: collapse; width: 100%; font-size: .9rem; }
 th, td { text-align: left; vertical-align: top; padding: .35rem .6rem;
   border-bottom: 1px solid #E6E8EE; }
 td { overflow-wrap: anywhere; }
-.dossier { --picture: 150px; margin-top: 1.2rem; break-inside: avoid; }
+.dossier { margin-top: 1.2rem; break-inside: avoid; } body .dossier .own figure { width: 150px; }
 body .dossier h3 { font-size: 1rem; }
 th { min-width: 5rem; } .evidence { break-before: page; }
 """

@@ -55,7 +55,7 @@ def test_from_upload_to_a_downloaded_model(tab, tmp_path):
 
     tab.see("PCA, which shows")
     tab.choose("Map of", "last hidden layer")
-    tab.choose("Colour by", "Policy assignment")
+    tab.choose("Colour by", "Policy weight")
     lasso_everything(tab)
     tab.see("rows selected")
     tab.click("Decision boundary")

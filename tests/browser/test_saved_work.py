@@ -93,6 +93,7 @@ def test_train(server, workspace):
     tab.reload()
     tab.click("Undo")
     tab.double_click("Repeat")
+    tab.click("Show all methods")
     tab.click("Bagging")
     for each in server.in_each_way(tab):
         each.see("Train Bagging")

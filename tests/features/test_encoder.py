@@ -107,7 +107,7 @@ def test_the_onnx_form_gives_torchs_vectors_and_torch_stands_in_where_there_is_n
 def test_another_commit_on_the_hub_shares_no_vectors_with_the_first(monkeypatch):
     def identity_at(commit):
         monkeypatch.setattr(
-            "huggingface_hub.try_to_load_from_cache", lambda *_: f"snapshots/{commit}/config.json"
+            "huggingface_hub.try_to_load_from_cache", lambda *_, **__: f"snapshots/{commit}/config.json"
         )
         return ImageEncoder("someone/model")._identity()
 

@@ -18,7 +18,7 @@ from tests.neural.pretend_gpu import GPU, pretend_gpu
 from tests.problems import blobs, fitter_of, quick
 from tests.shapes import bars
 
-NEURAL = [name for name in METHODS if "network" in METHODS[name].settings and name != "auto"]
+NEURAL = [name for name in METHODS if "epochs" in METHODS[name].settings]
 GPUS = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
 
 

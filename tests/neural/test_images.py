@@ -15,7 +15,7 @@ from tests.problems import blobs, quick
 from tests.shapes import bars
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if "network" in METHODS[name].settings])
+@pytest.mark.parametrize("name", [name for name in METHODS if "epochs" in METHODS[name].settings])
 def test_a_cnn_learns_and_its_file_scores_alike(name):
     images, s, _ = bars(side=12)
     new, _, truth = bars(side=24, seed=1)

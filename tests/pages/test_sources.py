@@ -63,6 +63,9 @@ def test_a_search_leads_from_no_positives_to_a_run(visit, workspace):
     for box in range(4):
         assert next(each for each in app.button if "go on to Review" in each.label).disabled
         app.checkbox[box].check().run()
+    assert (
+        len(list((workspace.root / "tables").glob("*.parquet"))) == 1 + 4
+    )  # the table, and each list of ticks
     assert sum(box.value for box in visit("data", dataset=dataset.id, view="search").checkbox) == 4
     click(app, "Train, and go on to Review")
     data = workspace.content.dataset(spec_of(workspace.runs()[0]).data)

@@ -1,7 +1,7 @@
 """The pages' figures, cut-off and old against new."""
 
 from pu_core.workspace.spec import spec_of
-from tests.pages.driving import click, figures, labelled, text_of
+from tests.pages.driving import choose_method, click, figures, labelled, text_of
 from tests.problems import customers, finished_run, stored_dataset, trained
 
 
@@ -53,7 +53,7 @@ def test_old_against_new_on_unseen_rows_and_on_a_later_file(workspace, visit, tm
 
 def test_the_form_trains_as_many_bags_as_it_shows(workspace, visit):
     app = visit("train", dataset=stored_dataset(workspace, label="bought").id)
-    click(app, "Bagging")
+    choose_method(app, "bagging")
     labelled(app.selectbox, "Model").set_value("mlp").run()
     assert labelled(app.number_input, "Bags").value == 10
     labelled(app.number_input, "Bags").set_value(100).run()

@@ -65,7 +65,7 @@ def test_without_ids_ticks_hold_for_their_own_version_only(workspace):
     assert known_ids(workspace, dataset) == [1, 6, 7, 9]
     source = stored_source(workspace, table[::-1])
     dataset.change(lambda definition: replace(definition, source=source))
-    assert not ticked(built(workspace, dataset)).any()
+    assert not ticked(built(workspace, dataset), dataset.definition()).any()
     with pytest.raises(InputError, match="none of the rows that you ticked"):
         built(workspace, dataset).check_attachments()
     assert built(workspace, dataset).identity.ids is None  # the page can still offer to remove the ticks

@@ -55,10 +55,10 @@ def offer(build: Build) -> None:
 
 
 def show(dataset: StoredDataset) -> None:
-    build, form = session.build(dataset), Form(dataset, SEARCH)
-    ticked = picking.ticked(build)
+    whole, form = session.build(dataset), Form(dataset, SEARCH)
+    build, ticked = picking.without_ticks(whole), picking.ticked(whole, whole.definition)
     st.subheader(f"Find your first positives in {literal(dataset.name())}", anchor=False)
-    _offer_going_on(dataset, build, int(ticked.sum()))
+    _offer_going_on(dataset, whole, int(ticked.sum()))
     has_texts = any(profile.kind == TEXT for profile in build.profiles.values())
     ways = [_PICTURE, _WORDS] if build.is_images else [_WORDS, *_ENCODERS] if has_texts else [_WORDS]
     way = ways[0]

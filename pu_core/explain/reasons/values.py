@@ -11,7 +11,7 @@ from pu_core.preparing.cells import as_key, as_numbers
 from pu_core.preparing.columns import NumberColumn, date_parts
 
 _FEW_VALUES = 2  # such a column of numbers is a yes or a no
-_MIDDLE = 0.5
+_MANY_TIES = 0.1  # the share of rows with one value from which that is worth saying
 
 
 def describe(column: Any, cells: pd.Series) -> list[str]:
@@ -27,6 +27,8 @@ def describe(column: Any, cells: pd.Series) -> list[str]:
         remarks = _positions(column.parts[0], date_parts(cells)["days"].to_numpy(), "later", "earlier")
     else:
         texts, remarks = list(map(shortened, texts)), _positions(column, as_numbers(cells), "higher", "lower")
+        if not column.below:
+            remarks = [f"; typical is {shortened(f'{column.typical:.10g}')}"] * len(texts)
     return [f"{column.name} is {text}{remark}" for text, remark in zip(texts, remarks, strict=True)]
 
 
@@ -41,8 +43,7 @@ def _as_in(share: float) -> str:
 
 def _positions(column: NumberColumn, numbers: np.ndarray, more: str, less: str) -> list[str]:
     if not column.below:  # a model of format 1 or 2
-        typical = f"; typical is {shortened(f'{column.typical:.10g}')}" if more == "higher" else ""
-        return [typical] * len(numbers)
+        return [""] * len(numbers)
     knots, below, above = np.array(column.knots), np.array(column.below), np.array(column.above)
     # Between two knots, only the rows up to the lower one are surely lower, and those from the upper higher.
     under = np.searchsorted(knots, numbers, "right") - 1
@@ -52,13 +53,11 @@ def _positions(column: NumberColumn, numbers: np.ndarray, more: str, less: str) 
     higher = np.where(is_knot, above[under], np.append(1 - below, 0)[over])
 
     def remark(lower: float, higher: float) -> str:
-        if len(knots) <= _FEW_VALUES or max(lower, higher) < _MIDDLE:
-            return (
-                _as_in(1 - lower - higher)
-                if lower + higher < 0.9 or len(knots) <= _FEW_VALUES
-                else ", about average"
-            )
-        return f", {more if lower > higher else less} than {_percent(min(max(lower, higher), 0.99))} of rows"
+        if len(knots) > _FEW_VALUES and max(lower, higher) >= 0.5:
+            beyond = _percent(min(max(lower, higher), 0.99))
+            return f", {more if lower > higher else less} than {beyond} of rows"
+        tied = 1 - lower - higher
+        return _as_in(tied) if len(knots) <= _FEW_VALUES or tied > _MANY_TIES else ", about average"
 
     return [
         "" if np.isnan(number) else remark(*shares)

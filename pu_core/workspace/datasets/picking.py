@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,9 +20,18 @@ from pu_core.workspace.datasets.stored import StoredDataset
 TICKS_NAME = "Ticked in a search"
 
 
-def ticked(build: Build, definition: DatasetDefinition | None = None) -> np.ndarray:
-    """Mark those of the source's rows that are ticked."""
-    definition, cells = definition or build.definition, build.source_table.cells
+def without_ticks(build: Build) -> Build:
+    """The data to search. A build with ticks stores a marked copy of the table, which each tick need not."""
+    return replace(build, definition=_unticked(build.definition))
+
+
+def _unticked(definition: DatasetDefinition) -> DatasetDefinition:
+    return reduce(DatasetDefinition.without, definition.attached(Purpose.TICKED), definition)
+
+
+def ticked(build: Build, definition: DatasetDefinition) -> np.ndarray:
+    """Mark those of the source's rows that this definition has ticked."""
+    cells = build.source_table.cells
     rows = np.zeros(len(cells), dtype=bool)
     for attachment in definition.attached(Purpose.TICKED):
         with suppress(InputError):  # the data set's page reports it
@@ -42,8 +52,7 @@ def tick(dataset: StoredDataset, build: Build, position: int, is_positive: bool)
             )
         rows, earlier = ticked(build, definition), definition.attached(Purpose.TICKED)
         rows[position] = is_positive
-        for attachment in earlier:
-            definition = definition.without(attachment)
+        definition = _unticked(definition)
         if not rows.any():
             return definition
         if not earlier and definition.choices.labelling == UNSURE:  # a search finds the obvious ones
