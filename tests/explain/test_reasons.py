@@ -14,6 +14,7 @@ from pu_core.explain.reasons.links import Links
 from pu_core.explain.reasons.values import describe
 from pu_core.export.scoring import Scoring
 from pu_core.features.fitting import fit_column
+from pu_core.features.images import EncodedImagePreprocessor
 from pu_core.features.table import TablePreprocessor
 from pu_core.preparing.edges import graph_of, undirected
 from pu_core.ranking.ranked import RankedRows
@@ -154,3 +155,11 @@ def test_words_are_highlighted_and_a_text_stays_text(workspace):
     html = dossier_html(Dossier.explained(results, row))
     assert ">Refund</mark>" in html
     assert "<img" not in html + found_row_html(table.iloc[row], ["<img", "("])
+
+
+def test_without_its_encoder_a_model_gives_no_reasons_and_downloads_nothing():
+    cells, _ = spots(4)
+    preprocessor = EncodedImagePreprocessor(16, "nobody/nothing", [0.0], [0.0], [1.0])
+    explainer = explainer_of(Model(preprocessor, Linear(np.ones(1), 0.0)), cells)
+    assert explainer.reasons(cells.index, 1)["reason 1"].tolist() == [""] * 4
+    assert explainer.exhibit(0).heat_map is None

@@ -55,15 +55,17 @@ class Exhibit:
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
+    """This one gives no reasons."""
+
     model: Model
     among: Surroundings
 
     def sentences(self, rows: pd.Index, count: int) -> list[list[str]]:
         """Up to `count` for each row, the strongest first."""
-        raise NotImplementedError
+        return [[] for _ in rows]
 
     def exhibit(self, row: int) -> Exhibit:
-        raise NotImplementedError
+        return Exhibit()
 
     def reasons(self, rows: pd.Index, count: int) -> pd.DataFrame:
         check_count(count)
@@ -188,6 +190,8 @@ class GraphExplainer(Explainer):
 
 
 def explainer_for(model: Model, among: Surroundings) -> Explainer:
+    if model.download_notices():  # a run's list and report must open without its encoder
+        return Explainer(model, among)
     if model.needs_edges:
         return GraphExplainer(model, among)
     return (TableExplainer if model.preprocessor.has_columns else ImageExplainer)(model, among)
