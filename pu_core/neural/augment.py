@@ -16,7 +16,9 @@ def corrupt(
     shape = (len(rows), n_cells)
     swapped = torch.rand(shape, generator=generator, device=rows.device) < chance
     picks = torch.randint(len(donors), shape, generator=generator, device=rows.device)
-    return torch.where(swapped[:, sources], donors.gather(0, picks[:, sources]), rows)
+    if n_cells < rows.shape[1]:  # in a vector each number is a cell, and this would only copy
+        swapped, picks = swapped[:, sources], picks[:, sources]
+    return torch.where(swapped, donors.gather(0, picks), rows)
 
 
 @dataclass(frozen=True)
