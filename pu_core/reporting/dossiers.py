@@ -29,6 +29,7 @@ STYLE = """<style>
 .dossier figure { display: inline-block; width: 104px; margin: 0.3rem 0.6rem 0 0; vertical-align: top;
   overflow-wrap: anywhere; line-height: 1.1; }
 .dossier figure img { width: 100%; max-height: 300px; object-fit: contain; }
+.dossier figure small { font-size: 0.7rem; }
 .dossier .own figure { width: 240px; }
 .dossier .paths { max-width: 100%; }
 </style>"""
