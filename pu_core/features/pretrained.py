@@ -164,6 +164,6 @@ def load(name: str, commit: str | None, revision: str | None, side: int, device:
         raise EncoderUnavailable(
             f"The image encoder {name} could not be loaded. Check its name and your connection, or give a "
             "folder with its config.json, preprocessor_config.json and safetensors. Or train a CNN from "
-            "scratch, which needs no download (--set network=cnn)."
+            "scratch, which needs no download (the setting network=cnn)."
         ) from error
     return pooled.eval().to(target)
