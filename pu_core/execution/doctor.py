@@ -93,7 +93,7 @@ def _advice(cpu: DeviceReport, *gpus: DeviceReport) -> list[str]:
         else:
             advice.append(f"The {gpu.name} works, but the CPU is as fast on a network this small.")
         if gpu.usable and passed.get(BFLOAT16) is False:
-            advice.append("Turn mixed precision off in the advanced settings (--set mixed_precision=false).")
+            advice.append("Turn mixed precision off in the advanced settings (mixed_precision=false).")
         if proofs := gpu.proofs():
             advice.append(f"Now on by default, since it works here: {' and '.join(proofs)}.")
         if gpu.usable and passed[ENCODER] is False:
