@@ -66,7 +66,9 @@ def _small_trees(folds: Folds) -> np.ndarray:
     )
     # A second thread gains little here, and stalls when the dashboard takes a core.
     with threadpool_limits(1):
-        count = folds.numbers.max() + 1
         return folds.gather(
-            [trees.fit(*folds.training(fold)).decision_function(folds.held(fold)) for fold in range(count)]
+            [
+                trees.fit(*folds.training(fold)).decision_function(folds.held(fold))
+                for fold in range(folds.count)
+            ]
         )

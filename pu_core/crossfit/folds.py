@@ -21,10 +21,21 @@ class Folds:
     seed: int
     weights: np.ndarray | None = None  # a row without weight is only scored
 
-    def each(self, work: Callable[[int], T]) -> list[T]:
-        """Do the folds side by side. Each uses one thread, so results do not depend on the core count."""
-        with ThreadPoolExecutor(threads()) as pool:
-            return list(pool.map(work, range(self.numbers.max() + 1)))
+    @property
+    def count(self) -> int:
+        return int(self.numbers.max()) + 1
+
+    @property
+    def n_learned_from(self) -> int:
+        return len(self.targets) if self.weights is None else int(np.count_nonzero(self.weights))
+
+    def each(self, work: Callable[[int], T], at_once: int | None = None) -> list[T]:
+        """Do the folds side by side, by default one for each core.
+
+        Each uses one thread, so results do not depend on the core count.
+        """
+        with ThreadPoolExecutor(at_once or threads()) as pool:
+            return list(pool.map(work, range(self.count)))
 
     def training(self, fold: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """The rows, their targets and their weights."""

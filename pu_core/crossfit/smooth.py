@@ -1,8 +1,9 @@
-"""Cross-fitted logistic regression, on the columns themselves or on Gaussian bumps."""
+"""Cross-fitted logistic regression, on the columns themselves or on RBF features."""
 
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -15,6 +16,7 @@ from pu_core.scorers import Kernel, Linear
 from pu_core.scorers.kernel import rbf_features
 
 _CENTRES = 200
+_MOST_BYTES_SIDE_BY_SIDE = 50_000_000
 
 
 def fit_logistic(
@@ -35,24 +37,26 @@ def fit_logistic(
 
 def linear(folds: Folds, inverse_penalties: Sequence[float] = (3e-4, 3e-3, 0.03, 0.3, 3)) -> CrossFit:
     """Weaken the L2 penalty for as long as that helps out of fold."""
-    count = folds.numbers.max() + 1
-    regressions = [LogisticRegression(warm_start=True, max_iter=60, tol=3e-4) for _ in range(count)]
+    regressions = [LogisticRegression(warm_start=True, max_iter=60, tol=3e-4) for _ in range(folds.count)]
+
+    def fit(fold: int, inverse_penalty: float) -> Linear:
+        return fit_logistic(regressions[fold].set_params(C=inverse_penalty), *folds.training(fold))
+
+    # Each fit copies its rows, so large ones take turns.
+    at_once = 1 if folds.prepared.nbytes > _MOST_BYTES_SIDE_BY_SIDE else None
     best = None
-    with threadpool_limits(1):
+    # The threads share one filter of warnings, so it is set and restored here, around them all.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for inverse_penalty in inverse_penalties:
-            models = [
-                fit_logistic(regression.set_params(C=inverse_penalty), *folds.training(fold))
-                for fold, regression in enumerate(regressions)
-            ]
+            models = folds.each(partial(fit, inverse_penalty=inverse_penalty), at_once)
             logits = folds.gather(
-                [folds.held(fold) @ m.coefficients + m.intercept for fold, m in enumerate(models)]
+                [folds.held(fold) @ model.coefficients + model.intercept for fold, model in enumerate(models)]
             )
             if best and folds.loss(logits) > folds.loss(best.logits):
                 break
-            mean = Linear(
-                np.mean([m.coefficients for m in models], axis=0), sum(m.intercept for m in models) / count
-            )
-            best = CrossFit(logits, mean, f"penalty {1 / inverse_penalty:.3g}")
+            coefficients = np.mean([model.coefficients for model in models], axis=0)
+            intercept = sum(model.intercept for model in models) / folds.count
+            best = CrossFit(logits, Linear(coefficients, intercept), f"penalty {1 / inverse_penalty:.3g}")
     assert best is not None
     return best
 

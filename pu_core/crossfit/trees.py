@@ -14,6 +14,7 @@ _BINS = 64
 _ROUNDS_PER_LOOK = 10
 _PATIENCE_ROUNDS = 20
 _MOST_ROUNDS = 600
+_ROWS_FOR_SMALLEST_STEP = 12_000
 
 
 def _booster(
@@ -34,6 +35,8 @@ def _boosting(depth: int, shrinkage: float) -> Json:
 
 def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
     """All folds grow in step, and stop together at the lowest out-of-fold loss."""
+    # More rows would need more rounds. They also make each tree less noisy, so it can take a larger step.
+    shrinkage *= float(np.clip(folds.n_learned_from / _ROWS_FOR_SMALLEST_STEP, 1, 2))
     growing = folds.each(
         lambda fold: _booster(*folds.training(fold), folds.seed + fold, **_boosting(depth, shrinkage))
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, counted, listing
-from pu_core.preparing.cells import NO, YES, as_key, as_keys
+from pu_core.preparing.cells import NO, YES, as_key, as_keys, distinct_cells
 
 # One row each to test and to choose on, and two to cross-fit.
 MIN_ROWS_OF_EACH = 4
@@ -24,10 +24,12 @@ def positive_values(positive: Positive) -> list[str]:
 
 def label_values(column: pd.Series) -> dict[str, int]:
     """Each value of a column in its first spelling, with its count, the commonest first."""
-    keys = as_keys(column)
-    groups = column[keys != ""].groupby(keys[keys != ""]).agg(["first", "size"])
-    groups = groups.sort_values("size", ascending=False, kind="stable")
-    return dict(zip(groups["first"].astype(str), groups["size"].tolist(), strict=True))
+    places, spellings = distinct_cells(column)
+    cells = pd.DataFrame({"spelling": spellings[:-1], "count": np.bincount(places[places >= 0])})
+    keys = as_keys(cells["spelling"])
+    groups = cells[keys != ""].groupby(keys).agg({"spelling": "first", "count": "sum"})
+    groups = groups.sort_values("count", ascending=False, kind="stable")
+    return dict(zip(groups["spelling"], groups["count"].tolist(), strict=True))
 
 
 def obvious_positive(column: pd.Series) -> str | None:
@@ -36,7 +38,7 @@ def obvious_positive(column: pd.Series) -> str | None:
     >>> obvious_positive(pd.Series(["Yes", "", "No"])), obvious_positive(pd.Series([1, 0, -1]))
     ('yes', None)
     """
-    values = set(as_keys(column).unique())
+    values = set(map(as_key, distinct_cells(column)[1].tolist()))
     candidates = values - _OTHER_WORDS - {""}
     if len(candidates) != 1 or len(values - {""}) > 2:
         return None

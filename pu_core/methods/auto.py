@@ -48,10 +48,10 @@ _ON_TABLES: CrossFitLearners = {
 }
 # Encoded or smoothed vectors are well separated by a plane, and no single one of them means much.
 _ON_VECTORS: CrossFitLearners = {"Logistic regression": smooth.linear, "Kernel regression": smooth.kernel}
-# With many rows, fewer learners and larger steps cost little accuracy, and so does keeping one small model.
+# With many rows, fewer learners cost little accuracy, and so does keeping one small model.
 _ON_LARGE_TABLES: CrossFitLearners = {
     "Logistic regression": smooth.linear,
-    "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.16),
+    "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.08),
     "Kernel regression": smooth.kernel,
 }
 _ROWS_OF_EACH = 60_000  # a table of more is large

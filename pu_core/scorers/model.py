@@ -1,5 +1,6 @@
 """A whole classifier: preprocessing, scorer and decision rule."""
 
+import math
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from pu_core.scorers.base import Scorer
 
 THRESHOLD = 0.5
 _BATCH_ROWS = 25_000
+_LEAST_BATCHES, _LEAST_BATCH_ROWS = 4, 2_000  # so that a middling table also keeps several cores busy
 _BATCH_VALUES = 10_000_000
 _MOST_THREADS = 8  # each holds a batch
 
@@ -104,7 +106,8 @@ class Model:
 
     def score_inputs(self, inputs: pd.DataFrame) -> np.ndarray:
         """The score of each of the preprocessor's `row_inputs`, a batch at a time."""
-        size = max(1, min(_BATCH_ROWS, _BATCH_VALUES // self.preprocessor.width))
+        share = max(_LEAST_BATCH_ROWS, math.ceil(len(inputs) / _LEAST_BATCHES))
+        size = max(1, min(share, _BATCH_ROWS, _BATCH_VALUES // self.preprocessor.width))
 
         def score(start: int) -> np.ndarray:
             return self.scorer.score(self.preprocessor.transform(inputs.iloc[start : start + size]))

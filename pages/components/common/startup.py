@@ -12,6 +12,13 @@ from pu_core.execution.compile_job import CompileJob
 from pu_core.workspace.run import State
 from pu_core.workspace.store import Workspace
 
+_SLOW_TO_IMPORT = (
+    "pu_core.workspace.results",
+    "pu_core.reporting.plots.curves",
+    "pages.components.data.dataset_view",
+    "pyarrow.dataset",  # pandas reads stored tables with it
+)
+
 
 def warm_up() -> None:
     queue.wake(Workspace.open())
@@ -28,6 +35,6 @@ def compile_maps() -> None:
 # The cache's lock also keeps two script threads from meeting in a half-imported library.
 @st.cache_resource(show_spinner=False)
 def _load_libraries() -> None:
-    for module in ("pu_core.workspace.results", "pu_core.reporting.plots.curves"):
+    for module in _SLOW_TO_IMPORT:
         import_module(module)
     gc.freeze()  # Streamlit collects garbage after each click, and need not look through the libraries
