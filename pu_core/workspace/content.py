@@ -1,7 +1,6 @@
 """Tables and files, each stored once under the hash of its content."""
 
 import hashlib
-import io
 import itertools
 import json
 import os
@@ -68,9 +67,10 @@ class ContentStore:
                 yield file.read_row_group(group).to_pandas()
 
     def table(self, digest: str) -> "pd.DataFrame":
-        import pandas as pd
+        import pyarrow
+        from pyarrow import parquet
 
-        return pd.read_parquet(io.BytesIO(self.table_bytes(digest)))
+        return parquet.ParquetFile(pyarrow.BufferReader(self.table_bytes(digest))).read().to_pandas()
 
     def table_bytes(self, digest: str) -> bytes:
         return _checked(self.table_path(digest), digest)

@@ -16,7 +16,7 @@ _SLOW_TO_IMPORT = (
     "pu_core.workspace.results",
     "pu_core.reporting.plots.curves",
     "pages.components.data.dataset_view",
-    "pyarrow.dataset",  # pandas reads stored tables with it
+    "pyarrow.parquet",
 )
 
 
