@@ -4,6 +4,8 @@ python -m benchmarks.reasons --data DIR
 """
 
 import argparse
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -109,43 +111,44 @@ def _best(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[np.argsort(-model.predict_proba(rows)[:, 1])[:_ROWS]]
 
 
+def cases(data: Path, seed: int) -> Iterator[tuple[str, Falls]]:
+    def trained(entry: str, rows: pd.DataFrame, truth: np.ndarray) -> tuple[Model, pd.DataFrame]:
+        half = len(rows) // 2
+        known = LabelMasking(0.3, seed=seed).apply(truth[:half])[1]
+        model = classifier_for(entry, seed).fit(rows[:half], known).model_
+        return model, _best(model, rows[half:])
+
+    table = pd.read_csv(data / "tables/spambase.csv.gz").sample(frac=1, random_state=seed)
+    truth = table.pop("spam").to_numpy() == 1
+    yield "spambase", of_columns(*trained("auto", table, truth))
+    table = pd.read_csv(data / "tables/sms_spam.csv.gz")
+    truth = (table.pop("label") == "spam").to_numpy()
+    by_meaning = f"auto:text_encoder={ENGLISH_ENCODER},words_too=false"
+    yield "sms, by its words", of_words(*trained("auto", table, truth))
+    yield "sms, by its meaning alone", of_words(*trained(by_meaning, table, truth))
+    for name, network in (("cifar10", "pretrained"), ("mnist", "cnn")):
+        pixels, truth, *_ = images.load(data, name)
+        model, best = trained(f"auto:network={network}", typed(pixels[:2400]), truth[:2400])
+        yield f"{name}, {network}", of_pictures(model, best)
+    words, graph, truth = graphs.largest_component(data / "graphs/cora.npz", graphs.GRAPHS["cora"])
+    nodes, known = typed(words), LabelMasking(0.25, seed=seed).apply(truth)[1]
+    model = classifier_for("auto", seed).fit(nodes, known, edges=graph).model_
+    order = np.argsort(-model.predict_proba(nodes, graph)[:, 1])
+    yield "cora", of_links(model, nodes, graph, known, order[~known[order]][: 8 * _ROWS])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--data", type=Path, required=True, help="the folder that holds tables/, images/ and graphs/"
     )
-    data = parser.parse_args().data
-
-    def tell(case: str, falls: Falls) -> None:
-        print(f"{case}: the logit falls by {falls[0]:.2f}, against {falls[1]:.2f}", flush=True)
-
-    def trained(entry: str, rows: pd.DataFrame, truth: np.ndarray) -> tuple[Model, pd.DataFrame]:
-        half = len(rows) // 2
-        model = classifier_for(entry, 0).fit(rows[:half], LabelMasking(0.3).apply(truth[:half])[1]).model_
-        return model, _best(model, rows[half:])
-
-    table = pd.read_csv(data / "tables/spambase.csv.gz").sample(frac=1, random_state=0)
-    truth = table.pop("spam").to_numpy() == 1
-    tell("spambase", of_columns(*trained("auto", table, truth)))
-    table = pd.read_csv(data / "tables/sms_spam.csv.gz")
-    truth = (table.pop("label") == "spam").to_numpy()
-    for entry in (
-        "auto",
-        f"auto:text_encoder={ENGLISH_ENCODER}",
-        f"auto:text_encoder={ENGLISH_ENCODER},words_too=false",
-    ):
-        tell(f"sms, {entry}", of_words(*trained(entry, table, truth)))
-    for name, network in (("cifar10", "pretrained"), ("mnist", "cnn")):
-        pixels, truth, *_ = images.load(data, name)
-        tell(
-            f"{name}, {network}",
-            of_pictures(*trained(f"auto:network={network}", typed(pixels[:2400]), truth[:2400])),
-        )
-    words, graph, truth = graphs.largest_component(data / "graphs/cora.npz", graphs.GRAPHS["cora"])
-    nodes, known = typed(words), LabelMasking(0.25).apply(truth)[1]
-    model = classifier_for("auto", 0).fit(nodes, known, edges=graph).model_
-    order = np.argsort(-model.predict_proba(nodes, graph)[:, 1])
-    tell("cora", of_links(model, nodes, graph, known, order[~known[order]][: 8 * _ROWS]))
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    arguments, rows = parser.parse_args(), []
+    for seed in arguments.seeds:
+        for case, (named, other) in cases(arguments.data, seed):
+            rows.append({"case": case, "as named": named, "at random": other})
+            print(rows[-1], file=sys.stderr)
+    print(pd.DataFrame(rows).groupby("case", sort=False).mean().round(2).to_string())
 
 
 if __name__ == "__main__":
