@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from pu_core.crossfit.folds import CrossFit, Folds
 from pu_core.data.subsample import at_most
 from pu_core.scorers import Kernel, Linear
-from pu_core.scorers.kernel import rbf_features
+from pu_core.scorers.kernel import default_gamma, rbf_features
 
 _CENTRES = 200
 _MOST_BYTES_SIDE_BY_SIDE = 50_000_000
@@ -64,7 +64,7 @@ def linear(folds: Folds, inverse_penalties: Sequence[float] = (3e-4, 3e-3, 0.03,
 def kernel(folds: Folds) -> CrossFit:
     """Nystroem's approximation to Gaussian-kernel logistic regression. The centres are chosen blind."""
     centres = folds.prepared[at_most(_CENTRES, len(folds.prepared), folds.seed)]
-    gamma = 1 / (float(folds.prepared.var(axis=0).sum()) or 1.0)
+    gamma = default_gamma(folds.prepared)
     with threadpool_limits(1):
         values, vectors = np.linalg.eigh(rbf_features(centres.astype(float), centres, gamma))
         whitening = vectors / np.sqrt(np.maximum(values, 1e-4))

@@ -17,15 +17,29 @@ _MOST_ROUNDS = 600
 _ROWS_FOR_SMALLEST_STEP = 12_000
 
 
-def _booster(
-    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, seed: int, **options: Any
+def new_booster(
+    rows: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    seed: int,
+    *,
+    max_bin: int = _BINS,
+    nthread: int = 1,
+    **options: Any,
 ) -> tuple[Any, Any]:
+    """An XGBoost booster without trees yet, and the matrix to grow them on. `options` are XGBoost's."""
     xgboost = load_xgboost()
-    matrix = xgboost.QuantileDMatrix(rows, targets, weight=weights, max_bin=_BINS, nthread=1)
-    share = float(np.clip(np.average(targets, weights=weights), 1e-6, 1 - 1e-6))
-    common = {"max_bin": _BINS, "nthread": 1, "base_score": share}
-    # Boosters share a random state, so one that takes turns with others must reseed.
-    return xgboost.Booster({**common, "seed": seed, "seed_per_iteration": True, **options}, [matrix]), matrix
+    matrix = xgboost.QuantileDMatrix(rows, targets, weight=weights, max_bin=max_bin, nthread=nthread)
+    parameters = {
+        "max_bin": max_bin,
+        "nthread": nthread,
+        "base_score": float(np.clip(np.average(targets, weights=weights), 1e-6, 1 - 1e-6)),
+        "seed": seed,
+        # Boosters share a random state, so one that takes turns with others must reseed.
+        "seed_per_iteration": True,
+        **options,
+    }
+    return xgboost.Booster(parameters, [matrix]), matrix
 
 
 def _boosting(depth: int, shrinkage: float) -> Json:
@@ -38,7 +52,7 @@ def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
     # More rows would need more rounds. They also make each tree less noisy, so it can take a larger step.
     shrinkage *= float(np.clip(folds.n_learned_from / _ROWS_FOR_SMALLEST_STEP, 1, 2))
     growing = folds.each(
-        lambda fold: _booster(*folds.training(fold), folds.seed + fold, **_boosting(depth, shrinkage))
+        lambda fold: new_booster(*folds.training(fold), folds.seed + fold, **_boosting(depth, shrinkage))
     )
     held = folds.each(lambda fold: load_xgboost().DMatrix(folds.held(fold), nthread=1))
 
@@ -70,7 +84,7 @@ def forest(folds: Folds) -> CrossFit:
     }
 
     def grow(fold: int) -> Forest:
-        booster, matrix = _booster(
+        booster, matrix = new_booster(
             *folds.training(fold), folds.seed + fold, subsample=0.6, colsample_bynode=columns, **options
         )
         booster.update(matrix, 0)
@@ -83,7 +97,7 @@ def forest(folds: Folds) -> CrossFit:
 
 def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int, rounds: int) -> Trees:
     """Boosted trees on all rows, for soft targets that carry little noise."""
-    booster, matrix = _booster(prepared, targets, None, seed, **_boosting(5, 0.1))
+    booster, matrix = new_booster(prepared, targets, None, seed, **_boosting(5, 0.1))
     for number in range(rounds):
         booster.update(matrix, number)
     return Trees(booster[:rounds], rounds)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pu_core.crossfit.blend import main_components
-from pu_core.scorers.kernel import rbf_features
+from pu_core.scorers.kernel import default_gamma, rbf_features
 
 TARGET, LOYAL_GROUP, UNINTERESTED = 2, 1, 0
 _SHARPNESS = 4  # so that a row's neighbourhood is a small part of the whole
@@ -14,7 +14,9 @@ def three_groups(
 ) -> np.ndarray:
     """Of the rows that are no targets, the `loyal_share` nearest to the known loyal count as loyal."""
     points = main_components(prepared, 0)
-    closeness = rbf_features(points, points, _SHARPNESS / (float(points.var(axis=0).sum()) or 1.0))
-    likeness = closeness @ known_loyal / closeness.sum(axis=1)
-    cut = np.quantile(likeness[~targets], 1 - loyal_share) if not targets.all() else np.inf
-    return np.select([known_loyal, targets, likeness > cut], [LOYAL_GROUP, TARGET, LOYAL_GROUP], UNINTERESTED)
+    closeness = rbf_features(points, points, _SHARPNESS * default_gamma(points))
+    loyal_nearby = closeness @ known_loyal / closeness.sum(axis=1)
+    cut = np.quantile(loyal_nearby[~targets], 1 - loyal_share) if not targets.all() else np.inf
+    return np.select(
+        [known_loyal, targets, loyal_nearby > cut], [LOYAL_GROUP, TARGET, LOYAL_GROUP], UNINTERESTED
+    )

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from pu_core import notices
@@ -17,16 +16,15 @@ from pu_core.crossfit.folds import CrossFit, Folds
 from pu_core.crossfit.from_verdicts import VerdictLearners
 from pu_core.data.columns import TEXT
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
-from pu_core.data.labels import Labels
 from pu_core.data.roles import LOYALTY
 from pu_core.data.sampling import GivenPrior
 from pu_core.data.subsample import weighted_subsample
 from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import auc
 from pu_core.features.choosing import PreprocessingOptions
-from pu_core.methods.base import TF_IDF, PUClassifier, estimator
+from pu_core.methods.base import TF_IDF, estimator
 from pu_core.methods.image_networks import CompactCNN, network_setting, with_network
-from pu_core.methods.networks import check_network, from_scratch
+from pu_core.methods.networks import ImageNetworkUser, from_scratch
 from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse
 from pu_core.priors.calibration import Calibration, WeightedRows
@@ -61,7 +59,7 @@ _SECOND_PASS = "Second pass, on the blend's own labels"
 
 
 @estimator
-class Auto(PUClassifier):
+class Auto(ImageNetworkUser):
     """The recommended method: several learners, cross-fitted, blended and calibrated.
 
     Each learner minimises the cross-entropy of the labels s. A logistic regression blends their out-of-fold
@@ -110,12 +108,7 @@ class Auto(PUClassifier):
         return with_network(self, survey)
 
     def preprocessing(self) -> PreprocessingOptions:
-        options = replace(super().preprocessing(), words_too=self.words_too and self.text_encoder != TF_IDF)
-        return replace(options, image_encoder=None) if from_scratch(self) else options
-
-    def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
-        super().check(inputs, labels)
-        check_network(self, inputs)
+        return replace(super().preprocessing(), words_too=self.words_too and self.text_encoder != TF_IDF)
 
     def uses_torch(self) -> bool:
         return from_scratch(self)

@@ -75,7 +75,7 @@ class CompactCNN:
     ) -> CrossFit:
         """Known positives against unlabeled rows, with both weighing the same."""
         labeled, logits, scorers = problem.labeled, np.empty(len(folds)), []
-        weights = np.where(labeled, 1 / labeled.mean(), 1 / (1 - labeled.mean()))
+        weights = problem.balanced_weights
         for fold in range(folds.max() + 1):
             done(fold / (folds.max() + 1))
             training = folds != fold

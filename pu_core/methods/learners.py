@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.smooth import fit_logistic
+from pu_core.crossfit.trees import new_booster
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import estimator
 from pu_core.methods.networks import (
@@ -26,7 +27,7 @@ from pu_core.methods.networks import (
 )
 from pu_core.methods.settings import Settings, setting
 from pu_core.neural.objective import Batch, Loss, Update, cross_entropy
-from pu_core.scorers.trees import Trees, load_xgboost
+from pu_core.scorers.trees import Trees
 from pu_core.training.steps import Problem, Step
 
 if TYPE_CHECKING:
@@ -84,23 +85,20 @@ class TreeLearner(Learner):
     shrinkage: float
 
     def _steps(self, problem: Problem, targets: np.ndarray, weights: np.ndarray) -> Iterator[Step]:
-        xgboost = load_xgboost()
-        threads = 1 if problem.prepared.size < _ONE_THREAD_BELOW_CELLS else 0
-        rows = xgboost.QuantileDMatrix(problem.prepared, targets, weight=weights, nthread=threads)
-        options = {
-            "objective": "binary:logistic",
-            "base_score": float(np.clip(np.average(targets, weights=weights), 1e-6, 1 - 1e-6)),
-            "eta": self.shrinkage,
-            "max_depth": self.depth,
-            "lambda": 5.0,
-            "subsample": 0.8,
-            "colsample_bynode": 0.5,
-            "seed": problem.seed,
-            # Boosters share one random state, so one that takes turns with others must reseed.
-            "seed_per_iteration": True,
-            "nthread": threads,
-        }
-        booster = xgboost.Booster(options, [rows])
+        booster, rows = new_booster(
+            problem.prepared,
+            targets,
+            weights,
+            problem.seed,
+            max_bin=256,
+            nthread=1 if problem.prepared.size < _ONE_THREAD_BELOW_CELLS else 0,
+            objective="binary:logistic",
+            eta=self.shrinkage,
+            max_depth=self.depth,
+            reg_lambda=5.0,
+            subsample=0.8,
+            colsample_bynode=0.5,
+        )
         for grown in range(1, self.rounds + 1):
             booster.update(rows, grown - 1)
             if grown % ROUNDS_PER_STEP == 0 or grown == self.rounds:
@@ -187,9 +185,9 @@ class LearnerSettings(NetworkSettings):
         """The ordinary classifier that the settings describe."""
         if from_scratch(self) or self.model == MLP:
             return NetworkLearner(self)
-        return (
-            TreeLearner(self.rounds, self.depth, self.shrinkage) if self.model == TREES else LinearLearner()
-        )
+        if self.model == TREES:
+            return TreeLearner(self.rounds, self.depth, self.shrinkage)
+        return LinearLearner()
 
     def uses_torch(self) -> bool:
         return self.learner().uses_torch

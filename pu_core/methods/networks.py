@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from pu_core.errors import InputError
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import Settings, Widths, setting
-from pu_core.neural.objective import Update, balanced_objective
+from pu_core.neural.objective import Objective, Update, balanced_objective
 from pu_core.preparing.pictures import holds_pictures
 from pu_core.proofs import GRAPH_CAPTURE, is_proven
 from pu_core.scorers.base import Scorer
@@ -55,22 +55,33 @@ _AS_IN_THE_PAPER: Settings = {
 _PRESETS = {CNN: _FROM_SCRATCH, RESNET: _FROM_SCRATCH, PAPER: _AS_IN_THE_PAPER}
 
 
-def _descends(method: PUClassifier) -> bool:
-    return method.uses_torch()
+class ImageNetworkUser(PUClassifier):
+    """A method with a `network` setting. A subclass declares it, with its own choices and default."""
+
+    network: str
+
+    def preprocessing(self) -> PreprocessingOptions:
+        options = super().preprocessing()
+        return replace(options, image_encoder=None) if from_scratch(self) else options
+
+    def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
+        super().check(inputs, labels)
+        if from_scratch(self) and not holds_pictures(inputs):
+            raise InputError(f"The network {self.network} is for images, and this is a table. Leave it out.")
 
 
-def from_scratch(method: Any) -> bool:
+def from_scratch(method: ImageNetworkUser) -> bool:
+    """Whether the method trains a network on pixels, without a pretrained encoder."""
     return method.network not in (PRETRAINED, BY_EVIDENCE)
 
 
-def on_rows(method: "NetworkSettings") -> bool:
+def on_rows(method: ImageNetworkUser) -> bool:
     """Whether the method sees a table or an encoder's vectors, and not pixels."""
     return not from_scratch(method)
 
 
-def check_network(method: Any, inputs: pd.DataFrame) -> None:
-    if from_scratch(method) and not holds_pictures(inputs):
-        raise InputError(f"The network {method.network} is for images, and this is a table. Leave it out.")
+def _trains_network(method: PUClassifier) -> bool:
+    return method.uses_torch()
 
 
 def _has_hidden_layers(method: "NetworkSettings") -> bool:
@@ -78,7 +89,7 @@ def _has_hidden_layers(method: "NetworkSettings") -> bool:
 
 
 @estimator
-class NetworkSettings(PUClassifier):
+class NetworkSettings(ImageNetworkUser):
     """The parameters of a method that may train a network. They stay flat, as scikit-learn wants them."""
 
     network: str = setting(
@@ -90,10 +101,14 @@ class NetworkSettings(PUClassifier):
         data=IMAGE,
     )
     epochs: int = setting(
-        60, "Epochs", "The longest that training goes on.", low=1, high=100_000, when=_descends
+        60, "Epochs", "The longest that training goes on.", low=1, high=100_000, when=_trains_network
     )
     batches_per_epoch: int = setting(
-        15, "Batches in an epoch", "0 makes an epoch one full pass over the rows.", high=10**6, when=_descends
+        15,
+        "Batches in an epoch",
+        "0 makes an epoch one full pass over the rows.",
+        high=10**6,
+        when=_trains_network,
     )
     batch_size: int = setting(
         512,
@@ -101,13 +116,13 @@ class NetworkSettings(PUClassifier):
         "Rows in each update, always with known positives.",
         low=4,
         high=10**5,
-        when=_descends,
+        when=_trains_network,
     )
     learning_rate: float = setting(
-        1e-3, "Learning rate", "The size of Adam's updates.", low=1e-7, high=1, when=_descends
+        1e-3, "Learning rate", "The size of Adam's updates.", low=1e-7, high=1, when=_trains_network
     )
     weight_decay: float = setting(
-        1e-3, "Weight decay", "The L2 penalty; more gives a simpler model.", high=10, when=_descends
+        1e-3, "Weight decay", "The L2 penalty; more gives a simpler model.", high=10, when=_trains_network
     )
     hidden_layers: Widths = setting(
         (100, 50, 50, 30), "Hidden layers", "The width of each.", low=1, high=4096, when=_has_hidden_layers
@@ -118,7 +133,7 @@ class NetworkSettings(PUClassifier):
         "The chance that a cell is swapped for another row's in training, so that rows cannot be "
         "memorised. It is scaled down for tables of under ten columns.",
         high=0.9,
-        when=lambda method: _descends(method) and on_rows(method),
+        when=lambda method: _trains_network(method) and on_rows(method),
     )
     augmentation: float = setting(
         1.0,
@@ -138,24 +153,27 @@ class NetworkSettings(PUClassifier):
         "Weight averaging",
         "The model is a running average over epochs, and keeps this share of it each epoch; 0 turns it off.",
         high=0.99,
-        when=_descends,
+        when=_trains_network,
     )
     keep: str = setting(
         "best",
         "Epoch to keep",
         "best is judged on held-out rows, which is noisy when few positives are known.",
         choices=("best", "last"),
-        when=_descends,
+        when=_trains_network,
     )
     mixed_precision: bool = setting(
-        True, "Mixed precision", "On an NVIDIA GPU, computes in bfloat16, which is faster.", when=_descends
+        True,
+        "Mixed precision",
+        "On an NVIDIA GPU, computes in bfloat16, which is faster.",
+        when=_trains_network,
     )
     cuda_graph: bool = setting(
         False,
         "CUDA graph",
         "On an NVIDIA GPU, replays each step as one graph, after checking it against an ordinary step. "
         "It is on once the check of your hardware has seen it work.",
-        when=_descends,
+        when=_trains_network,
     )
 
     def _preset(self) -> Settings:
@@ -169,14 +187,6 @@ class NetworkSettings(PUClassifier):
 
     def keeps_last(self) -> bool:
         return self.uses_torch() and self.keep == "last"
-
-    def preprocessing(self) -> PreprocessingOptions:
-        options = super().preprocessing()
-        return replace(options, image_encoder=None) if from_scratch(self) else options
-
-    def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
-        super().check(inputs, labels)
-        check_network(self, inputs)
 
 
 @dataclass(frozen=True)
@@ -242,13 +252,20 @@ class NetworkTraining:
             lambda: networks.classifier(*self.body(widths)), learning_rate, settings.weight_decay
         )
 
+    def average(self, network: "TrainableNetwork", epochs_averaged: int) -> None:
+        """Fold the latest weights into the running average, which at first forgets faster."""
+        network.update_average(min(self.settings.averaging, epochs_averaged / (epochs_averaged + 2)))
+
     def snapshot(self, classifier: "TrainableNetwork", epochs_averaged: int) -> Scorer:
         """Fold the latest weights into the average, and return that as a scorer."""
-        classifier.update_average(min(self.settings.averaging, epochs_averaged / (epochs_averaged + 2)))
+        self.average(classifier, epochs_averaged)
         return from_layers(self.trainer.export(classifier.average))
 
-    def warm_up(self, classifier: "TrainableNetwork", epochs: int) -> None:
-        update = Update.of(classifier, balanced_objective)
+    def warm_up(
+        self, network: "TrainableNetwork", epochs: int, objective: Objective = balanced_objective
+    ) -> None:
+        """Train for some epochs that yield no step."""
+        update = Update.of(network, objective)
         for _ in range(epochs):
             self.trainer.epoch(update)
 

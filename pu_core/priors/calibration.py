@@ -77,7 +77,7 @@ class WeightedRows:
         if share is None:
             found = reviewed_share(self.all_labels, lambda: curve_along(blended, labels, self.counts))
             share = found.value
-        prior = MixtureProportion(share, share, share).as_prior(self.all_labels).value
+        prior = MixtureProportion.without_range(share).as_prior(self.all_labels).value
         curve = curve_along(blended, labels, self.counts, bends=False)
         unlabeled = curve.unlabeled_logits(blended)
         if_unlabeled = expit(unlabeled + shift_to_share(unlabeled, share, self.counts * labels.unlabeled))

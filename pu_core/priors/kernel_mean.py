@@ -48,4 +48,4 @@ def kernel_mean(prepared: np.ndarray, labeled: np.ndarray, seed: int, second: bo
             middle = (low + high) / 2
             low, high = (low, middle) if embedding.slope(middle, 0.02) > threshold else (middle, high)
     share = 1 - 2 / (low + high)
-    return MixtureProportion(share, share, share)
+    return MixtureProportion.without_range(share)

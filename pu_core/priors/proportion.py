@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -16,6 +17,10 @@ class MixtureProportion:
     value: float
     low: float
     high: float
+
+    @classmethod
+    def without_range(cls, value: float) -> Self:
+        return cls(value, value, value)
 
     def as_prior(self, labels: Labels) -> PriorEstimate:
         known = labels.labeled_share if labels.sampling == SINGLE_SAMPLE else 0.0

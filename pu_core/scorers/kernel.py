@@ -1,4 +1,4 @@
-"""A weighted sum of Gaussian bumps."""
+"""A logistic model on RBF features."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,6 +8,11 @@ from scipy.special import expit
 
 from pu_core.records import Json
 from pu_core.scorers.base import Scorer, Weights
+
+
+def default_gamma(rows: np.ndarray) -> float:
+    """The inverse of the rows' total variance, so that the kernel's width follows their spread."""
+    return 1 / (float(rows.var(axis=0).sum()) or 1.0)
 
 
 def rbf_features(rows: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:

@@ -38,6 +38,12 @@ class Problem:
         return self.labels.labeled
 
     @property
+    def balanced_weights(self) -> np.ndarray:
+        """Row weights of mean 1, under which known positives and unlabeled rows weigh the same in all."""
+        share = self.labeled.mean()
+        return 0.5 / np.where(self.labeled, share, 1 - share)
+
+    @property
     def evaluation_set(self) -> EvaluationSet:
         assert self.task is not None, "a method that reads the prior must say so in `uses_prior`"
         return EvaluationSet.of(self.labels, self.task)

@@ -180,7 +180,7 @@ class Contrastive(NeuralClassifier):
         update = Update(network, loss_of)
         for epoch in range(1, self.epochs + 1):
             logs = trainer.epoch(update)
-            network.update_average(min(self.averaging, (epoch - 1) / (epoch + 1)))
+            training.average(network, epoch - 1)
             if epoch % _EPOCHS_PER_STEP == 0 or epoch in (1, self.epochs):
                 layers = trainer.export(network.average)
                 encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)

@@ -81,12 +81,10 @@ class LBE(NeuralClassifier):
 
         training.warm_up(of_class, self.warmup_epochs)
         expected = trainer.buffer(np.where(problem.labeled, 1.0, chances(of_class)))
-        updates = (
-            Update.of(of_class, partial(class_objective, expected=expected)),
-            Update.of(of_labelling, partial(labelling_objective, expected=expected)),
-        )
-        for _ in range(self.warmup_epochs):
-            trainer.epoch(updates[1])
+        class_step = partial(class_objective, expected=expected)
+        labelling_step = partial(labelling_objective, expected=expected)
+        training.warm_up(of_labelling, self.warmup_epochs, labelling_step)
+        updates = (Update.of(of_class, class_step), Update.of(of_labelling, labelling_step))
         for epoch in range(self.epochs):
             expected.copy_(
                 trainer.tensor(expectation(problem.labeled, chances(of_class), chances(of_labelling)))

@@ -109,9 +109,9 @@ class PNU(UPU):
             return Samples(*(weights / weights.sum(dim=1, keepdim=True).clamp(min=1e-12)))
 
         classifier = training.classifier()
-        warm_up = Update.of(classifier, lambda logits, batch: warm_up_loss(logits, samples(batch)))
-        for _ in range(self.warmup_epochs):
-            training.trainer.epoch(warm_up)
+        training.warm_up(
+            classifier, self.warmup_epochs, lambda logits, batch: warm_up_loss(logits, samples(batch))
+        )
         risk = PNURisk(
             problem.priors.prior, self.eta if negative.any() else 1.0, self.loss, self.non_negative
         )

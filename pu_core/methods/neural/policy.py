@@ -151,18 +151,16 @@ class PolicyPU(NeuralClassifier):
                 threshold = dynamic_threshold(scores, batch.labeled, batch.weights)
             return policy_objective(policy(batch.augmented), batch, scores, threshold)
 
+        def imitation_loss(logits: "Tensor", batch: Batch) -> Loss:
+            return imitation_objective(logits, batch, predict(classifier.module, batch))
+
         warm_up = Update.of(
             classifier, lambda logits, batch: classifier_objective(logits, batch, batch.labeled)
         )
         for epoch in range(1, self.warmup_epochs + 1):
             logs = trainer.epoch(warm_up)
             yield Step(epoch, last, training.snapshot(classifier, 0), logs, warming_up=True)
-        imitate = Update.of(
-            policy,
-            lambda logits, batch: imitation_objective(logits, batch, predict(classifier.module, batch)),
-        )
-        for _ in range(self.warmup_epochs):
-            trainer.epoch(imitate)
+        training.warm_up(policy, self.warmup_epochs, imitation_loss)
 
         # Assignments swing at first, and a refit would not land where a step chosen from there did.
         unsettled = min(3 * self.target_interval, self.epochs // 4)

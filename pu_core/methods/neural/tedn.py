@@ -70,5 +70,5 @@ class TEDn(NeuralClassifier):
                 logs["hidden_share"] = share
                 kept = provisional_negatives(scorer.score(seen.prepared), seen.labeled, share)
                 negatives.copy_(trainer.tensor(kept))
-                prior.fill_(MixtureProportion(share, share, share).as_prior(problem.labels).value)
+                prior.fill_(MixtureProportion.without_range(share).as_prior(problem.labels).value)
             yield Step(epoch, last, scorer, logs, warming_up=epoch <= self.warmup_epochs)

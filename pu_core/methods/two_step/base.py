@@ -23,6 +23,7 @@ from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse
 from pu_core.preparing.edges import undirected
 from pu_core.scorers import Kernel, Linear, Scorer
+from pu_core.scorers.kernel import default_gamma
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Selection, Step, Territories
 
@@ -162,19 +163,18 @@ def usual_count(labeled: np.ndarray) -> int:
 
 def balanced_logistic(problem: Problem) -> Linear:
     sample = problem.take(stratified_subsample(problem.labeled, 50_000, problem.seed))
-    share = sample.labeled.mean()
     with threadpool_limits(1):
         return fit_logistic(
             LogisticRegression(C=0.1, max_iter=200),
             sample.prepared.astype(float),
             sample.labeled * 1.0,
-            0.5 / np.where(sample.labeled, share, 1 - share),
+            sample.balanced_weights,
         )
 
 
 def _svm(problem: Problem) -> Kernel:
     sample = problem.take(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
-    gamma = 1 / (float(sample.prepared.var(axis=0).sum()) or 1.0)
+    gamma = default_gamma(sample.prepared)
     machine = SVC(gamma=gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
     return Kernel(machine.support_vectors_, gamma, machine.dual_coef_[0], float(machine.intercept_[0]))
 

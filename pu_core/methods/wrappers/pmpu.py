@@ -40,9 +40,7 @@ class PMPU(RefittingClassifier):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         rng, labeled = np.random.default_rng(problem.seed), problem.labeled
-        step = self.learner().fit(
-            problem, labeled, 0.5 / np.where(labeled, labeled.mean(), 1 - labeled.mean())
-        )
+        step = self.learner().fit(problem, labeled, problem.balanced_weights)
         for number in range(1, self.iterations + 2):
             yield replace(step, number=number, last=self.iterations + 1)
             scores = step.scorer.score(problem.prepared)

@@ -82,9 +82,8 @@ class SAREM(PUClassifier):
         if problem.labels.sampling != SINGLE_SAMPLE:
             problem.notices.append(notices.STACKED_SCORES)
         of_class, of_labelling = (LogisticRegression(warm_start=True, max_iter=30) for _ in range(2))
-        balanced = 0.5 / np.where(labeled, labeled.mean(), 1 - labeled.mean())
         with threadpool_limits(1):
-            scorer = fit_logistic(of_class, rows, labeled * 1.0, balanced)
+            scorer = fit_logistic(of_class, rows, labeled * 1.0, problem.balanced_weights)
         positive = scorer.score(rows)
         expected = np.where(labeled, 1.0, positive)
         history = deque[tuple[float, np.ndarray]](maxlen=_WINDOW + 1)
