@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from pu_core.explain.boundary import Boundary, span
+from pu_core.explain.boundary import Boundary, mesh, span
 
 _NEIGHBOURS = 15
 
@@ -15,11 +15,19 @@ def over_map(scores: dict[str, np.ndarray], points: np.ndarray, threshold: float
     """
     x, y = span(points[:, 0]), span(points[:, 1])
     finder = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(points) - 1)).fit(points)
-    mesh = np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)])
-    around_spots, around_points = finder.kneighbors(mesh)[1], finder.kneighbors()[1]
+    around_spots, around_points = finder.kneighbors(mesh(x, y))[1], finder.kneighbors()[1]
     surfaces = {
         name: each[around_spots].mean(axis=1).reshape(len(y), len(x)) for name, each in scores.items()
     }
     final = list(scores.values())[-1]
     agreement = float(((final[around_points].mean(axis=1) >= threshold) == (final >= threshold)).mean())
-    return Boundary(x, y, surfaces, points, ("", ""), False, threshold, agreement)
+    return Boundary(
+        x=x,
+        y=y,
+        surfaces=surfaces,
+        points=points,
+        axis_names=("", ""),
+        exact=False,
+        threshold=threshold,
+        agreement=agreement,
+    )

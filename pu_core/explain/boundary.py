@@ -38,22 +38,20 @@ def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
 def on_columns(models: dict[str, Model], rows: pd.DataFrame, columns: tuple[str, str]) -> Boundary:
     """Vary two columns, holding each other one at its median or its commonest value."""
     typical = table_preprocessor(list(models.values())[-1]).typical_row()
-    axes = [_Axis.of(rows[name]) for name in columns]
+    across = _Axis.of(rows[columns[0]])
+    up = _Axis.of(rows[columns[1]])
 
     def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
         # Only the two columns are prepared for every point; the rest is one row, repeated.
         preprocessor = table_preprocessor(model)
         prepared = np.repeat(preprocessor.transform(typical), len(coordinates), axis=0)
-        for name, axis, positions in zip(columns, axes, coordinates.T, strict=True):
-            place = preprocessor.names.index(name)
+        for axis, positions in zip((across, up), coordinates.T, strict=True):
+            place = preprocessor.names.index(axis.name)
             alone = TablePreprocessor((preprocessor.columns[place],))
             prepared[:, preprocessor.sources == place] = alone.transform(axis.values(positions)[:, None])
         return model.scorer.score(prepared)
 
-    points = np.column_stack([axis.positions for axis in axes])
-    grid = (axes[0].grid, axes[1].grid)
-    categories = (axes[0].categories, axes[1].categories)
-    return _evaluate(models, rows, score, points, grid, columns, rows.shape[1] == 2, categories)
+    return _evaluate(models, rows, score, across, up, exact=rows.shape[1] == 2)
 
 
 def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
@@ -67,28 +65,40 @@ def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
         return model.scorer.score(table_preprocessor(model).adopt(lifted, table_preprocessor(final)))
 
     points = plane.project(prepared)
-    grid = (span(points[:, 0]), span(points[:, 1]))
-    return _evaluate(
-        models, rows, score, points, grid, ("Main direction", "Second direction"), False, ([], [])
-    )
+    across = _Axis.numeric("Main direction", points[:, 0])
+    up = _Axis.numeric("Second direction", points[:, 1])
+    return _evaluate(models, rows, score, across, up, exact=False)
 
 
 def _evaluate(
     models: dict[str, Model],
     rows: pd.DataFrame,
     score: Callable[[Model, np.ndarray], np.ndarray],
-    points: np.ndarray,
-    grid: tuple[np.ndarray, np.ndarray],
-    axis_names: tuple[str, str],
+    across: "_Axis",
+    up: "_Axis",
+    *,
     exact: bool,
-    categories: tuple[list[str], list[str]],
 ) -> Boundary:
-    x, y = grid
-    mesh = np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)])
-    surfaces = {name: score(model, mesh).reshape(len(y), len(x)) for name, model in models.items()}
+    x, y = across.grid, up.grid
+    spots = mesh(x, y)
+    points = np.column_stack([across.positions, up.positions])
     final = list(models.values())[-1]
-    agreement = float(((score(final, points) >= final.threshold) == final.predict(rows)).mean())
-    return Boundary(x, y, surfaces, points, axis_names, exact, final.threshold, agreement, categories)
+    return Boundary(
+        x=x,
+        y=y,
+        surfaces={name: score(model, spots).reshape(len(y), len(x)) for name, model in models.items()},
+        points=points,
+        axis_names=(across.name, up.name),
+        exact=exact,
+        threshold=final.threshold,
+        agreement=float(((score(final, points) >= final.threshold) == final.predict(rows)).mean()),
+        categories=(across.categories, up.categories),
+    )
+
+
+def mesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Every spot of the grid, of shape (len(y) * len(x), 2)."""
+    return np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)])
 
 
 def span(positions: np.ndarray) -> np.ndarray:
@@ -101,20 +111,26 @@ def span(positions: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Axis:
-    positions: np.ndarray
+    name: str
+    positions: np.ndarray  # of the rows
     grid: np.ndarray
     categories: list[str]
 
     @classmethod
+    def numeric(cls, name: str, positions: np.ndarray) -> "_Axis":
+        return cls(name, positions, span(positions), [])
+
+    @classmethod
     def of(cls, column: pd.Series) -> "_Axis":
+        name = str(column.name)
         if column.dtype == float:
-            return cls(column.to_numpy(), span(column.to_numpy()), [])
+            return cls.numeric(name, column.to_numpy())
         categories = column.astype("str").value_counts().index[:20]
         places = categories.get_indexer(column.astype("str")).astype(float)
         # Spread over their category's band, or the points would hide each other.
-        jitter = np.random.default_rng(list(str(column.name).encode())).uniform(-0.35, 0.35, len(places))
+        jitter = np.random.default_rng(list(name.encode())).uniform(-0.35, 0.35, len(places))
         grid = np.linspace(-0.49, len(categories) - 0.51, RESOLUTION)
-        return cls(np.where(places < 0, np.nan, places + jitter), grid, categories.tolist())
+        return cls(name, np.where(places < 0, np.nan, places + jitter), grid, categories.tolist())
 
     def values(self, positions: np.ndarray) -> np.ndarray:
         if not self.categories:

@@ -1,7 +1,7 @@
 """What new rows hold that a model's training rows did not: bad cells, unseen values and drift."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,11 +17,13 @@ from pu_core.records import Json
 
 _DRIFT = 0.25  # the usual bound for a large population stability index
 _FEWEST_ROWS = 100
+_MOST_EXAMPLES = 1000
 _FAR = 5  # times the training range, beyond either of its ends
 
 
 def stability_index(before: np.ndarray, now: np.ndarray) -> float:
-    """
+    """The population stability index between two sets of shares of the same bins.
+
     >>> round(stability_index(np.array([0.5, 0.5]), np.array([0.8, 0.2])), 2)
     0.41
     """
@@ -61,6 +63,25 @@ def _usually_filled(column: Any) -> bool:
     return not column.shares or column.shares[-1] < 0.5
 
 
+def _odd_cells(column: Any, cells: pd.Series, typed: pd.Series) -> Any:
+    """Those that are no number or date, or a category that the model is known not to have seen."""
+    if column.kind in (NUMBER, DATE):
+        return unreadable(cells, typed.to_numpy())
+    if column.kind == CATEGORY and (column.complete or 0 < len(column.rates) < MAX_ENCODED_VALUES):
+        return cells[~typed.isin([*map(as_key, column.values), *column.rates, ""])]
+    return []
+
+
+def _has_any_value(cells: pd.Series) -> bool:
+    # The first few nearly always settle it, and spare a pass over the rest.
+    return any((as_categories(part) != "").any() for part in (cells.head(50), cells))
+
+
+def _tally(tallies: dict[str, Counter[Any]], name: str, values: pd.Series) -> None:
+    if len(values):
+        tallies.setdefault(name, Counter()).update(values.value_counts().head(_MOST_EXAMPLES).to_dict())
+
+
 @dataclass
 class DriftReport:
     """A tally over the batches of one file."""
@@ -85,24 +106,18 @@ class DriftReport:
 
     def _note(self, name: str, count: int, examples: Iterable[str]) -> None:
         before, known = self.odd_cells.get(name, (0, []))
-        self.odd_cells[name] = (before + count, list(dict.fromkeys([*known, *examples]))[:1000])
+        self.odd_cells[name] = (before + count, list(dict.fromkeys([*known, *examples]))[:_MOST_EXAMPLES])
 
     def add(self, cells: pd.DataFrame, typed: pd.DataFrame) -> None:
+        """Count one batch: its cells as they were read, and as the model typed them."""
         for column in self.columns:
-            name, odd = column.name, []
-            if column.kind in (NUMBER, DATE):
-                odd = unreadable(cells[name], typed[name].to_numpy())
-            elif column.kind == CATEGORY and (column.complete or 0 < len(column.rates) < MAX_ENCODED_VALUES):
-                odd = cells[name][~typed[name].isin([*map(as_key, column.values), *column.rates, ""])]
-            if column.kind == NUMBER and len(far := _far_outside(column.knots, typed[name])):
-                self.far_values.setdefault(name, Counter()).update(far.value_counts().head(1000).to_dict())
-            if column.kind == NUMBER and len(units := stray_units(cells[name])):
-                self.units.setdefault(name, Counter()).update(units.value_counts().head(1000).to_dict())
-            if len(odd):
-                self._note(name, len(odd), odd[:1000])
-            if name not in self.filled and any(
-                (as_categories(part) != "").any() for part in (cells[name].head(50), cells[name])
-            ):
+            name = column.name
+            if len(odd := _odd_cells(column, cells[name], typed[name])):
+                self._note(name, len(odd), odd[:_MOST_EXAMPLES])
+            if column.kind == NUMBER:
+                _tally(self.far_values, name, _far_outside(column.knots, typed[name]))
+                _tally(self.units, name, stray_units(cells[name]))
+            if name not in self.filled and _has_any_value(cells[name]):
                 self.filled.add(name)
             for watched, part in _watched(column).items():
                 values = typed[name] if part is column else typed[name].dt.hour.dropna()
@@ -110,36 +125,44 @@ class DriftReport:
                 self.bin_counts[watched] = self.bin_counts.get(watched, 0) + counts
 
     def warnings(self) -> list[str]:
-        warnings, drifted = [], []
+        warnings: list[str] = []
+        drifted: list[str] = []
         for column in self.columns:
-            if column.name in self.odd_cells:
-                count, examples = self.odd_cells[column.name]
-                unseen = column.kind == CATEGORY
-                held = "a value that the model never saw" if unseen else f"no {column.kind}"
-                warnings.append(
-                    f"In {listing([column.name])}, {counted(count, 'cell')} held {held} "
-                    f"({listing(examples, 3)}) and counted as "
-                    f"{'none of the known values' if unseen else 'missing'}."
-                )
-            if units := self.units.get(column.name):
-                warnings.append(units_warning(column.name, units.total(), next(iter(units))))
-            if far := self.far_values.get(column.name):
-                warnings.append(
-                    f"In {listing([column.name])}, {counted(far.total(), 'cell')} lay far outside the "
-                    f"training range of {column.knots[0]:g} to {column.knots[-1]:g}: "
-                    f"{listing([f'{value:.15g}' for value, _ in far.most_common()], 3)}. If that stands "
-                    "for a missing value, say so (--missing)."
-                )
+            warnings += self._about_cells(column)
             if self.bin_counts and column.name not in self.filled and _usually_filled(column):
                 warnings.append(f"{listing([column.name])} is blank in every row, unlike in training.")
-                continue
-            for watched, part in _watched(column).items():
-                spreads = np.array(part.shares), self.bin_counts.get(watched, np.zeros(1))
-                if _has_drifted(*spreads) and not (part.kind == DATE and _is_later(*spreads)):
-                    drifted.append(watched)
+            else:
+                drifted += self._drifted_parts(column)
         if drifted:
             warnings.append(
                 f"Drift: the values in {listing(drifted, 10)} are spread quite differently from the training "
                 "data. Check their units and meaning; if the change is real, train again on recent data."
             )
         return warnings
+
+    def _about_cells(self, column: Any) -> Iterator[str]:
+        if column.name in self.odd_cells:
+            count, examples = self.odd_cells[column.name]
+            unseen = column.kind == CATEGORY
+            held = "a value that the model never saw" if unseen else f"no {column.kind}"
+            taken_as = "none of the known values" if unseen else "missing"
+            yield (
+                f"In {listing([column.name])}, {counted(count, 'cell')} held {held} "
+                f"({listing(examples, 3)}) and counted as {taken_as}."
+            )
+        if units := self.units.get(column.name):
+            yield units_warning(column.name, units.total(), next(iter(units)))
+        if far := self.far_values.get(column.name):
+            yield (
+                f"In {listing([column.name])}, {counted(far.total(), 'cell')} lay far outside the "
+                f"training range of {column.knots[0]:g} to {column.knots[-1]:g}: "
+                f"{listing([f'{value:.15g}' for value, _ in far.most_common()], 3)}. If that stands "
+                "for a missing value, say so (--missing)."
+            )
+
+    def _drifted_parts(self, column: Any) -> Iterator[str]:
+        for name, part in _watched(column).items():
+            shares = np.array(part.shares)
+            counts = self.bin_counts.get(name, np.zeros(1))
+            if _has_drifted(shares, counts) and not (part.kind == DATE and _is_later(shares, counts)):
+                yield name

@@ -167,61 +167,76 @@ class Auto(ImageNetworkUser):
             )
 
     def _blend(self, problem: Problem) -> Iterator[Step]:
+        """A step for each learner that joins the blend, one for the verdicts, and one for the second pass."""
         deadline = time.monotonic() + self.time_budget
-        on_table = problem.preprocessor.suits_trees
-        # By the whole table, so that the model that is measured is of the kind that is exported.
-        large = on_table and problem.rows.max() >= _ROWS_OF_EACH
-        sample = WeightedRows(
-            problem.labels, *weighted_subsample(problem.labels, _ROWS_OF_EACH, problem.seed)
+        rows, counts = weighted_subsample(problem.labels, _ROWS_OF_EACH, problem.seed)
+        sample = WeightedRows(problem.labels, rows, counts)
+        training = problem.take(rows).with_finds_labeled()
+        folds = Folds(
+            training.prepared, training.labeled.astype(float), training.folds(self.folds), problem.seed
         )
-        taught, reviews = problem.take(sample.rows).with_finds_labeled(), sample.labels.reviews
-        folds = Folds(taught.prepared, taught.labeled.astype(float), taught.folds(self.folds), problem.seed)
-        learners = _ON_LARGE_TABLES if large else _ON_TABLES if on_table else _ON_VECTORS
-        if from_scratch(self):
-            cnn = CompactCNN(self.device, _CNN_EPOCHS)
-            learners = {"Compact CNN": lambda folds: cnn.cross_fit(taught, folds.numbers)}
-        last = len(learners) + 1 + int(reviews.negative.any())
+        is_large = _is_large_table(problem)
+        learners = self._learners(training, is_large)
+        has_negatives = bool(sample.labels.reviews.negative.any())
+        last = len(learners) + (2 if has_negatives else 1)
 
         fits: dict[str, CrossFit] = {}
         for number, (name, learn) in enumerate(learners.items(), start=1):
             fits[name] = learn(folds)
-            blend = _Blend.of(fits, taught.labeled)
+            blend = _Blend.of(fits, training.labeled)
             step, calibration = blend.calibrated(problem, sample, number, last)
             yield step
             if time.monotonic() > deadline:
                 problem.notices.append(notices.out_of_time(number, last))
                 return
 
-        if reviews.negative.any():
+        if has_negatives:
             on_verdicts = VerdictLearners(folds, sample.labels, covers_ranking(blend.logits, sample.labels))
-            step, calibration = blend.joined_by(on_verdicts, on_table).calibrated(
-                problem, sample, last - 1, last
-            )
+            blend = blend.joined_by(on_verdicts, with_trees=problem.preprocessor.suits_trees)
+            step, calibration = blend.calibrated(problem, sample, last - 1, last)
             yield step
 
-        # Soft labels carry less noise than the labels, in which hidden positives count as negatives.
-        targets = np.where(taught.labeled | reviews.negative, taught.labeled, calibration.if_unlabeled)
-        fair = ~reviews.apart  # negatives that were collected apart would lower every score
-        second: Scorer
-        if on_table:
-            second = trees.distilled(
-                taught.prepared[fair], targets[fair], problem.seed, 300 if large else 120
-            )
-        elif from_scratch(self):
-            second = CompactCNN(self.device, _SECOND_CNN_EPOCHS).fit(taught, targets, 1.0 * fair)
+        second = self._second_pass(training, folds, calibration, is_large)
+        if is_large:
+            scorer = Stack([second], [1.0], calibration.shift)
+            report = LearnerReport(_SECOND_PASS, "in place of the blend")
         else:
-            second = smooth.linear(replace(folds, targets=targets, weights=1.0 * fair)).scorer
-        shift = calibration.shift
-        scorer = (
-            Stack([second], [1.0], shift) if large else Stack([step.scorer, second], [0.5, 0.5], shift / 2)
-        )
-        choice = "in place of the blend" if large else "averaged with the blend"
-        tried = [*step.tried, LearnerReport(_SECOND_PASS, choice)]
-        yield replace(step, number=last, scorer=scorer, tried=tried)
+            scorer = Stack([step.scorer, second], [0.5, 0.5], calibration.shift / 2)
+            report = LearnerReport(_SECOND_PASS, "averaged with the blend")
+        yield replace(step, number=last, scorer=scorer, tried=[*step.tried, report])
+
+    def _learners(self, training: Problem, is_large: bool) -> CrossFitLearners:
+        if from_scratch(self):
+            cnn = CompactCNN(self.device, _CNN_EPOCHS)
+            return {"Compact CNN": lambda folds: cnn.cross_fit(training, folds.numbers)}
+        if is_large:
+            return _ON_LARGE_TABLES
+        return _ON_TABLES if training.preprocessor.suits_trees else _ON_VECTORS
+
+    def _second_pass(
+        self, training: Problem, folds: Folds, calibration: Calibration, is_large: bool
+    ) -> Scorer:
+        """Learn from soft labels. They are less noisy than labels that call hidden positives negative."""
+        reviews = training.labels.reviews
+        targets = np.where(training.labeled | reviews.negative, training.labeled, calibration.if_unlabeled)
+        kept = ~reviews.apart  # negatives that were collected apart would lower every score
+        if training.preprocessor.suits_trees:
+            rounds = 300 if is_large else 120
+            return trees.distilled(training.prepared[kept], targets[kept], training.seed, rounds)
+        if from_scratch(self):
+            return CompactCNN(self.device, _SECOND_CNN_EPOCHS).fit(training, targets, kept.astype(float))
+        return smooth.linear(replace(folds, targets=targets, weights=kept.astype(float))).scorer
+
+
+def _is_large_table(problem: Problem) -> bool:
+    """By the whole table, so that the model that is measured is of the kind that is exported."""
+    return problem.preprocessor.suits_trees and bool(problem.rows.max() >= _ROWS_OF_EACH)
 
 
 @dataclass(frozen=True, eq=False)
 class _Blend:
+    """A weighted sum of the out-of-fold logits of some learners."""
+
     fits: dict[str, CrossFit]
     weights: np.ndarray
     positive: np.ndarray  # known or found
@@ -236,6 +251,7 @@ class _Blend:
         return _columns(self.fits) @ self.weights
 
     def joined_by(self, learners: VerdictLearners, with_trees: bool) -> Self:
+        """With the learners on the verdicts added, at the share that the verdicts support."""
         fits = learners.fit(with_trees)
         summed = _columns(fits).sum(axis=1)
         scale = self.logits.std() / max(summed.std(), 1e-3)
@@ -246,6 +262,7 @@ class _Blend:
     def calibrated(
         self, problem: Problem, sample: WeightedRows, number: int, last: int
     ) -> tuple[Step, Calibration]:
+        """The blend as a step whose scores are chances of being positive, and the curve behind those."""
         given = None if problem.task is None else problem.priors.unlabeled_prior
         curve = sample.calibrate(self.logits, _columns(self.fits)[:, 0], given)
         used = {

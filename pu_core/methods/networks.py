@@ -226,7 +226,7 @@ class NetworkTraining:
             warp=Warp(shape, settings.augmentation, settings.flips, tone, occlusion) if shape else None,
             mixed_precision=settings.mixed_precision,
             cuda_graph=settings.cuda_graph,
-            told=problem.notices,
+            notices=problem.notices,
             marked=problem.labels.loyal if marked is None else marked,
             checkpoints=problem.checkpoints,
         )

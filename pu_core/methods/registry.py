@@ -69,10 +69,10 @@ class MethodInfo:
         return self.estimator.needs_loyalty
 
     def takes(self, dataset: Dataset) -> bool:
-        return not (
-            (self.needs_truth and dataset.truth is None)
-            or (self.needs_loyalty and not dataset.labels.has_loyal)
-        )
+        """Whether the data has all that the method cannot do without."""
+        if self.needs_truth and dataset.truth is None:
+            return False
+        return dataset.labels.has_loyal or not self.needs_loyalty
 
     @property
     def paper(self) -> str:
@@ -227,7 +227,7 @@ METHODS = {
             "Double PU",
             _LOYAL,
             "Finds the interested who are not loyal yet. It needs a list of the loyal as well.",
-            LOYALTY,
+            made_for=LOYALTY,
         ),
         MethodInfo(
             "pc-pul",
@@ -235,7 +235,7 @@ METHODS = {
             "PC-PUL",
             _GRAPH,
             "Particles compete for territories. The negatives lie far from the positive ones.",
-            EDGES,
+            made_for=EDGES,
         ),
         MethodInfo(
             "lp-pul",
@@ -293,24 +293,27 @@ METHODS = {
 def first_choices(traits: Collection[str]) -> list[MethodInfo]:
     """The three methods to offer first."""
     usual = [method for method in METHODS.values() if method.group == _START]
-    return [usual[0], *(method for method in METHODS.values() if method.made_for in traits), *usual[1:]][:3]
+    made_for_data = [method for method in METHODS.values() if method.made_for in traits]
+    return [usual[0], *made_for_data, *usual[1:]][:3]
 
 
 def by_situation(dataset: Dataset) -> dict[str, list[MethodInfo]]:
     """The other methods that suit this data, under the situations that they are for."""
     suited: dict[str, list[MethodInfo]] = {}
     for method in METHODS.values():
-        idle = (
-            (method.group == _GRAPH and dataset.graph is None)
-            or (method.group == _FEW and dataset.labels.n_labeled >= FEW_POSITIVES)
-            or (
-                method.build().verdict_use() is VerdictUse.NEGATIVES
-                and not dataset.labels.reviews.negative.any()
-            )
-        )
-        if method.group != _START and method.takes(dataset) and not idle:
+        if method.group != _START and method.takes(dataset) and _is_worth_offering(method, dataset):
             suited.setdefault(method.group, []).append(method)
     return suited
+
+
+def _is_worth_offering(method: MethodInfo, dataset: Dataset) -> bool:
+    if method.group == _GRAPH and dataset.graph is None:
+        return False
+    if method.group == _FEW and dataset.labels.n_labeled >= FEW_POSITIVES:
+        return False
+    if method.build().verdict_use() is VerdictUse.NEGATIVES:
+        return bool(dataset.labels.reviews.negative.any())
+    return True
 
 
 def usual_rivals(traits: Collection[str]) -> list[str]:

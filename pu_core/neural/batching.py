@@ -115,9 +115,8 @@ class BatchedStep:
         self._tapes, self._stacked = tapes, {}
         for slot, first in tapes[0].given.items():
             parts = [tape.given[slot] for tape in tapes]
-            if all(
-                part.shape == first.shape for part in parts
-            ):  # the seeds' training rows may differ in number
+            # The seeds' training rows may differ in number.
+            if all(part.shape == first.shape for part in parts):
                 self._stacked[slot] = _laid_out(torch.stack(parts), first)
                 for part, own in zip(parts, self._stacked[slot], strict=True):
                     part.data = own

@@ -9,10 +9,9 @@ from typing import Any
 import torch
 from torch import Generator, Tensor
 
-from pu_core import notices
 from pu_core.neural.batching import BatchedStep, Tape
 from pu_core.neural.capture import Computation, NotCaptured, capture, checked, rewinding
-from pu_core.notices import Notice
+from pu_core.notices import Notice, not_batched, not_captured
 
 
 @dataclass(eq=False)
@@ -24,7 +23,7 @@ class TrainingStep:
     generator: Generator
     working: Callable[[], AbstractContextManager[None]]
     captures: bool
-    told: list[Notice]
+    notices: list[Notice]
     names: list[str]  # of those values, once it has been taken
 
     @cached_property
@@ -85,7 +84,7 @@ def _batched(steps: list[TrainingStep]) -> Computation:
         try:
             take = checked(in_turn, lambda: BatchedStep([step.tape for step in steps]), *_changed_by(steps))
         except NotCaptured as reason:
-            _tell(steps, notices.not_batched(reason))
+            _notify(steps, not_batched(reason))
     return _captured(take, steps)
 
 
@@ -94,7 +93,7 @@ def _captured(take: Computation, steps: list[TrainingStep]) -> Computation:
         try:
             return capture(take, *_changed_by(steps))
         except NotCaptured as reason:
-            _tell(steps, notices.not_captured(reason))
+            _notify(steps, not_captured(reason))
     return take
 
 
@@ -102,6 +101,6 @@ def _changed_by(steps: list[TrainingStep]) -> tuple[list[Tensor], list[Generator
     return [tensor for step in steps for tensor in step.state], [step.generator for step in steps]
 
 
-def _tell(steps: list[TrainingStep], notice: Notice) -> None:
+def _notify(steps: list[TrainingStep], notice: Notice) -> None:
     for step in steps:
-        step.told.append(notice)
+        step.notices.append(notice)

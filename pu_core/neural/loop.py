@@ -11,7 +11,6 @@ import torch
 from scipy.special import betaincinv
 from torch import Tensor, nn
 
-from pu_core import notices
 from pu_core.devices import memory_errors
 from pu_core.errors import Diverged
 from pu_core.neural.augment import Warp, corrupt
@@ -20,11 +19,11 @@ from pu_core.neural.cohort import Cohort
 from pu_core.neural.epochs import Epoch, TrainingStep, together
 from pu_core.neural.folding import fold
 from pu_core.neural.objective import Batch, Update
+from pu_core.neural.sampler import StratifiedSampler
 from pu_core.neural.trainable import TrainableNetwork
-from pu_core.notices import Notice
+from pu_core.notices import RESUMED_ELSEWHERE, Notice
 from pu_core.scorers.layered import Layer
 
-MIN_OF_EACH_IN_BATCH = 16
 _REFERENCE_ROWS = 2048
 _REFERENCE_IMAGES = 256
 
@@ -38,8 +37,8 @@ class Trainer:
     """Holds the rows, draws stratified batches, and runs epochs.
 
     Images are augmented by `warp`. In other rows a share `corruption` of the cells is swapped, and
-    `sources` gives each prepared column's cell. `told` collects what the user should be told. If some
-    known positives are `marked`, every batch has some of those and some of the others.
+    `sources` gives each prepared column's cell. Warnings for the user are appended to `notices`. For
+    `marked`, see `StratifiedSampler`.
     """
 
     def __init__(
@@ -56,12 +55,12 @@ class Trainer:
         warp: Warp | None = None,
         mixed_precision: bool = False,
         cuda_graph: bool = False,
-        told: list[Notice] | None = None,
+        notices: list[Notice] | None = None,
         marked: np.ndarray | None = None,
         checkpoints: Checkpoints | None = None,
     ) -> None:
         self.device = torch.device(device)
-        self.told = [] if told is None else told
+        self.notices = [] if notices is None else notices
         self.generator = torch.Generator(self.device).manual_seed(seed)
         self._rng, self._checkpoints = np.random.default_rng(seed), checkpoints
         self._corruption, self._warp, self._captures = corruption, warp, cuda_graph
@@ -76,26 +75,15 @@ class Trainer:
         sample = self._rng.permutation(len(labeled))[: _REFERENCE_IMAGES if warp else _REFERENCE_ROWS]
         self._reference = self.tensor(prepared[sample])
 
-        share = float(labeled.mean())
-        batch_size = min(batch_size, len(labeled))
-        fewest = min(MIN_OF_EACH_IN_BATCH, batch_size // 2)
-        n_labeled = int(np.clip(round(share * batch_size), fewest, batch_size - fewest))
-        strata, counts = [labeled, ~labeled], [n_labeled, batch_size - n_labeled]
-        if marked is not None and 0 < marked.sum() < labeled.sum():
-            n_marked = int(
-                np.clip(n_labeled * marked[labeled].mean(), n_labeled // 4 or 1, 3 * n_labeled // 4)
-            )
-            strata[:1], counts[:1] = [marked, labeled & ~marked], [n_marked, n_labeled - n_marked]
-        self.n_labeled, self.batch_size = n_labeled, batch_size
-        self._n_batches = batches_per_epoch or math.ceil(len(labeled) / batch_size)
-        self._samplers = [
-            self._sampler(np.flatnonzero(rows), count) for rows, count in zip(strata, counts, strict=True)
-        ]
-        self._labeled = self.tensor(np.repeat([1.0, 0.0], [n_labeled, batch_size - n_labeled]))
-        self._weights = self.tensor(np.repeat(np.mean(strata, axis=1) / counts, counts))
+        self._sampler = StratifiedSampler(labeled, marked, batch_size, self._rng)
+        self.batch_size = self._sampler.batch_size
+        self.n_labeled = self._sampler.n_labeled
+        self._n_batches = batches_per_epoch or math.ceil(len(labeled) / self.batch_size)
+        self._labeled = self.tensor(np.repeat([1.0, 0.0], [self.n_labeled, self.batch_size - self.n_labeled]))
+        self._weights = self.tensor(self._sampler.weights)
         # A captured step always reads the same memory, so each batch is copied here.
-        self._rows = self.tensor(np.zeros(batch_size, dtype=int))
-        self._plain = self.tensor(np.zeros((batch_size, prepared.shape[1])))
+        self._rows = self.tensor(np.zeros(self.batch_size, dtype=int))
+        self._plain = self.tensor(np.zeros((self.batch_size, prepared.shape[1])))
 
     def tensor(self, array: np.ndarray) -> Tensor:
         dtype = torch.int64 if array.dtype.kind == "i" else torch.float32
@@ -127,27 +115,29 @@ class Trainer:
 
     def epoch(self, *updates: Update) -> dict[str, float]:
         """For each batch, step each update's network in turn. Returns the means of what they log."""
-        batches = np.stack(
-            [np.concatenate([next(queue) for queue in self._samplers]) for _ in range(self._n_batches)]
-        )
+        # Drawn even if the epoch is restored, so that later epochs get the same batches.
+        batches = np.stack([self._sampler.batch() for _ in range(self._n_batches)])
         if self._checkpoints and (stored := self._checkpoints.next()) and self._fits(stored):
             return self._restore(stored)
         if updates not in self._steps:
             self._steps[updates] = self._step_for(updates)
         step, on_device = self._steps[updates], self.tensor(batches)
         epoch = Epoch(step, len(batches), lambda number: self._load(batches[number], on_device[number]))
-        total = cohort.together(epoch, together) if (cohort := Cohort.current()) else epoch.alone()
+        cohort = Cohort.current()
+        total = cohort.together(epoch, together) if cohort else epoch.alone()
         # The epoch's one read-back from the device.
         means = dict(zip(step.names, (total / len(batches)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
             raise Diverged("Training diverged: the loss is no longer a number. Lower the learning rate.")
         if self._checkpoints and self._checkpoints.has_room:
-            state = {
-                str(place): each.contiguous().numpy(force=True) for place, each in enumerate(self._state)
-            }
-            logs = np.frombuffer(json.dumps(means).encode(), dtype=np.uint8)
-            self._checkpoints.save({**state, "generator": self.generator.get_state().numpy(), "logs": logs})
+            self._checkpoints.save(self._checkpoint(means))
         return means
+
+    def _checkpoint(self, logs: dict[str, float]) -> dict[str, np.ndarray]:
+        stored = {str(place): each.contiguous().numpy(force=True) for place, each in enumerate(self._state)}
+        stored["generator"] = self.generator.get_state().numpy()
+        stored["logs"] = np.frombuffer(json.dumps(logs).encode(), dtype=np.uint8)
+        return stored
 
     def _fits(self, stored: dict[str, np.ndarray]) -> bool:
         """Whether a checkpoint is of these networks. A close choice among networks may go the other way."""
@@ -160,8 +150,8 @@ class Trainer:
             tensor.copy_(torch.tensor(stored[str(place)]).view(tensor.shape))
         if len(stored["generator"]) == len(self.generator.get_state()):
             self.generator.set_state(torch.tensor(stored["generator"]))
-        elif notices.RESUMED_ELSEWHERE not in self.told:  # each kind of device has its own kind of generator
-            self.told.append(notices.RESUMED_ELSEWHERE)
+        elif RESUMED_ELSEWHERE not in self.notices:  # each kind of device has its own kind of generator
+            self.notices.append(RESUMED_ELSEWHERE)
         return json.loads(stored["logs"].tobytes())
 
     def augment(self, rows: Tensor) -> Tensor:
@@ -176,15 +166,6 @@ class Trainer:
         with self._working():
             return fold(network, self._reference)[0]
 
-    def _sampler(self, rows: np.ndarray, count: int) -> Iterator[np.ndarray]:
-        """Batches of `count` rows without end; no row comes again before all the others have."""
-        queue = rows[:0]
-        while True:
-            while len(queue) < count:
-                queue = np.concatenate([queue, self._rng.permutation(rows)])
-            yield queue[:count]
-            queue = queue[count:]
-
     def _load(self, batch_rows: np.ndarray, rows: Tensor) -> None:
         self._rows.copy_(rows)
         if self._resident:
@@ -198,7 +179,14 @@ class Trainer:
 
         def step() -> Tensor:
             augmented = self.augment(self._plain)
-            batch = Batch(self._rows, self._plain, augmented, self.n_labeled, self._labeled, self._weights)
+            batch = Batch(
+                rows=self._rows,
+                plain=self._plain,
+                augmented=augmented,
+                n_labeled=self.n_labeled,
+                labeled=self._labeled,
+                weights=self._weights,
+            )
             logs: dict[str, Tensor] = {}
             for update in updates:
                 loss = update.loss(batch)
@@ -208,7 +196,13 @@ class Trainer:
             return torch.stack([value.detach() for value in logs.values()])
 
         return TrainingStep(
-            step, self._state, self.generator, self._working, self._captures, self.told, names
+            take=step,
+            state=self._state,
+            generator=self.generator,
+            working=self._working,
+            captures=self._captures,
+            notices=self.notices,
+            names=names,
         )
 
     @contextmanager

@@ -27,6 +27,7 @@ from pu_core.training.steps import Problem, Step
 _EPOCHS_PER_STEP = 3
 _HEAD_LAYERS = 3
 _PROBE_ROWS = 5000
+_RESTARTS = 10
 _ON_ROWS: Settings = {
     "hidden_layers": (256, 256),
     "corruption": 0.3,
@@ -40,24 +41,36 @@ _ON_PIXELS: Settings = {"weight_decay": 1e-4, "batch_size": 128, "epochs": 30, "
 
 def pseudo_label(points: np.ndarray, labeled: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """puPL: two-cluster k-means with the known positives pinned. Returns the labels and both centres."""
-    rng, best = np.random.default_rng(seed), (np.inf, labeled, points[:2])
+    rng = np.random.default_rng(seed)
     start = points[labeled].mean(axis=0)
     distances = np.where(labeled, 0, ((points - start) ** 2).sum(axis=1) + 1e-12)
-    for drawn in rng.choice(len(points), 10, p=distances / distances.sum()):
-        centres, positive = np.stack([start, points[drawn]]), labeled
-        for _ in range(300):
-            closeness = points @ centres.T - (centres**2).sum(axis=1) / 2
-            nearer = labeled | (closeness[:, 0] > closeness[:, 1])
-            if nearer.all():
-                break
-            sides = np.stack([nearer, ~nearer]).astype(float)
-            centres, settled = sides @ points / sides.sum(axis=1)[:, None], (nearer == positive).all()
-            positive = nearer
-            if settled:
-                break
-        error = ((points - centres[np.where(positive, 0, 1)]) ** 2).sum()
-        best = min(best, (error, positive, centres), key=lambda start: start[0])
-    return best[1], best[2]
+    # As in k-means++, a far row is likelier to start as the other centre.
+    others = rng.choice(len(points), _RESTARTS, p=distances / distances.sum())
+    lowest = np.inf
+    best = (labeled, points[:2])
+    for other in others:
+        positive, centres = _two_means(points, labeled, np.stack([start, points[other]]))
+        inertia = ((points - centres[np.where(positive, 0, 1)]) ** 2).sum()
+        if inertia < lowest:
+            lowest = inertia
+            best = (positive, centres)
+    return best
+
+
+def _two_means(points: np.ndarray, labeled: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Lloyd's iterations from these centres, of which the first is the positives'."""
+    positive = labeled
+    for _ in range(300):
+        closeness = points @ centres.T - (centres**2).sum(axis=1) / 2
+        nearer = labeled | (closeness[:, 0] > closeness[:, 1])
+        if nearer.all():
+            break
+        sides = np.stack([nearer, ~nearer]).astype(float)
+        centres = sides @ points / sides.sum(axis=1)[:, None]
+        if (nearer == positive).all():
+            break
+        positive = nearer
+    return positive, centres
 
 
 def _faces_the_known(points: np.ndarray, labeled: np.ndarray, positive: np.ndarray) -> bool:
@@ -173,7 +186,13 @@ class Contrastive(NeuralClassifier):
                 network(torch.cat([batch.augmented, trainer.augment(batch.plain)]))
             )
             loss = contrastive_loss(
-                self.loss, views, batch.labeled, self.temperature, share, self.mix, self.same_class
+                self.loss,
+                views,
+                batch.labeled,
+                temperature=self.temperature,
+                unlabeled_prior=share,
+                mix=self.mix,
+                same_class=self.same_class,
             )
             return Loss.plain(loss, "contrastive_loss")
 
@@ -182,23 +201,22 @@ class Contrastive(NeuralClassifier):
             logs = trainer.epoch(update)
             training.average(network, epoch - 1)
             if epoch % _EPOCHS_PER_STEP == 0 or epoch in (1, self.epochs):
-                layers = trainer.export(network.average)
-                encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)
-                probe = self._probe(encoder, Layered(layers[-_HEAD_LAYERS:], trainer.device), problem)
-                weight = trainer.tensor(probe.coefficients[:, None])
-                bias = trainer.tensor(np.array([probe.intercept]))
-                last = [Layer("unit"), Layer("dense", weight, bias)]
-                yield Step(
-                    epoch,
-                    self.epochs,
-                    replace(encoder, layers=encoder.layers + last),
-                    logs,
-                    pseudo_labels=True,
-                )
+                scorer = self._with_probe(trainer.export(network.average), training)
+                yield Step(epoch, self.epochs, scorer, logs, pseudo_labels=True)
+
+    def _with_probe(self, layers: list[Layer], training: NetworkTraining) -> Layered:
+        """The network as a classifier: a linear probe takes the place of its projection head."""
+        trainer = training.trainer
+        encoder = Layered(layers[:-_HEAD_LAYERS], trainer.device)
+        head = Layered(layers[-_HEAD_LAYERS:], trainer.device)
+        probe = self._probe(encoder, head, training.problem)
+        weight = trainer.tensor(probe.coefficients[:, None])
+        bias = trainer.tensor(np.array([probe.intercept]))
+        return replace(encoder, layers=[*encoder.layers, Layer("unit"), Layer("dense", weight, bias)])
 
     def _probe(self, encoder: Layered, head: Layered, problem: Problem) -> Linear:
         if self.probe == "nnpu":
-            return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
+            return self._nnpu_probe(encoder, problem)
         sample = problem.take(stratified_subsample(problem.labeled, _PROBE_ROWS, problem.seed))
         encoded, labeled = encoder.outputs(sample.prepared), sample.labeled
         points = normalize(encoded)
@@ -208,10 +226,11 @@ class Contrastive(NeuralClassifier):
             positive = cluster(points, projected, labeled, problem.seed)
             regression = LogisticRegression(C=10, max_iter=300).fit(points, positive)
         if self.probe == "auto" and positive[~labeled].mean() > _largest_plausible_share(problem):
-            return self._nnpu_probe(normalize(encoder.outputs(problem.prepared)), problem)
+            return self._nnpu_probe(encoder, problem)
         return Linear(regression.coef_[0], float(regression.intercept_[0]))
 
-    def _nnpu_probe(self, points: np.ndarray, problem: Problem) -> Linear:
+    def _nnpu_probe(self, encoder: Layered, problem: Problem) -> Linear:
+        points = normalize(encoder.outputs(problem.prepared))
         centre, spread = points.mean(axis=0), float(points.std()) or 1.0
         rows = ((points - centre) / spread).astype(np.float32)
         embedded = replace(problem, preprocessor=VectorPreprocessor(rows.shape[1]), prepared=rows)
