@@ -1,5 +1,7 @@
 """Blending out-of-fold logits of being labeled."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
@@ -24,9 +26,8 @@ def blend_weights(logits: np.ndarray, labeled: np.ndarray) -> tuple[np.ndarray, 
         weights = parameters[:-1]
         blended, unevenness = centred @ weights + parameters[-1], weights - weights.mean()
         errors = expit(blended) - labeled
-        value = (
-            np.logaddexp(0, blended) - labeled * blended
-        ).sum() + _PULL_TO_EQUAL * unevenness @ unevenness
+        cross_entropy = (np.logaddexp(0, blended) - labeled * blended).sum()
+        value = cross_entropy + _PULL_TO_EQUAL * unevenness @ unevenness
         return value, np.append(errors @ centred + 2 * _PULL_TO_EQUAL * unevenness, errors.sum())
 
     start = np.append(np.full(count, 1 / count), -1.0)
@@ -43,20 +44,25 @@ def main_components(prepared: np.ndarray, seed: int) -> np.ndarray:
     return components / (components.std() or 1)
 
 
-def quick_logits(
-    prepared: np.ndarray, labeled: np.ndarray, splitter: Splitter, seed: int, has_columns: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """A blend's calibrated logits, and its linear member's.
+@dataclass(frozen=True, eq=False)
+class BlendLogits:
+    """Out-of-fold logits of being labeled."""
 
-    They come from scikit-learn alone, since a neural run must not load XGBoost beside torch.
-    """
+    blended: np.ndarray  # calibrated
+    linear: np.ndarray  # of the blend's linear member
+
+
+def sklearn_blend(
+    prepared: np.ndarray, labeled: np.ndarray, splitter: Splitter, seed: int, has_columns: bool
+) -> BlendLogits:
+    """A blend of two learners from scikit-learn alone, since a neural run must not load XGBoost."""
     folds = Folds(prepared, labeled.astype(float), splitter.folds(labeled, 5, seed), seed)
     if has_columns:
         columns = [linear(folds, (0.01, 0.1, 1)).logits, _small_trees(folds)]
     else:
         columns = [linear(folds).logits, kernel(folds).logits]
     weights, offset = blend_weights(np.column_stack(columns), labeled)
-    return np.column_stack(columns) @ weights + offset, columns[0]
+    return BlendLogits(blended=np.column_stack(columns) @ weights + offset, linear=columns[0])
 
 
 def _small_trees(folds: Folds) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Figures of quality that need no negatives."""
+"""Metrics of quality that need no negatives."""

@@ -1,4 +1,4 @@
-"""A model's metrics by an audit's verdicts. They rest on no prior, and on no likeness among positives."""
+"""A model's metrics by an audit's verdicts. They rest on no prior, and do not assume typical positives."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ _IMAGINED_AT = (0.125, 0.375, 0.625, 0.875)  # quantiles of a cell's scores
 class AuditMetrics:
     values: dict[str, float]  # NaN if undefined
     intervals: dict[str, tuple[float, float]]
-    draws: pd.DataFrame  # a row has the same luck in each model's draws, so their differences are paired
+    draws: pd.DataFrame  # a row has the same weights in each model's draws, so their differences are paired
     n_audited: int
 
 
@@ -31,6 +31,14 @@ class _Sample:
     classes: np.ndarray  # 1, 0, or NaN if the reviewer was unsure
     weights: np.ndarray
 
+    @classmethod
+    def joined(cls, samples: list["_Sample"]) -> "_Sample":
+        return cls(
+            np.concatenate([sample.scores for sample in samples]),
+            np.concatenate([sample.classes for sample in samples]),
+            np.hstack([sample.weights for sample in samples]),
+        )
+
 
 def audit_metrics(scores: np.ndarray, labels: Labels, threshold: float) -> AuditMetrics:
     """`scores` are by models that did not train on the row, and NaN where there is none."""
@@ -41,7 +49,7 @@ def audit_metrics(scores: np.ndarray, labels: Labels, threshold: float) -> Audit
         _certain(scores, outside & reviews.negative, 0.0),
         _certain(scores, (outside & reviews.positive) | (labels.labeled & labels.population), 1.0),
     ]
-    luck = _luck(int(reviews.audited.sum()), seed=2)
+    resamples = _bootstrap_weights(int(reviews.audited.sum()), seed=2)
     flagged, in_frame = scores >= threshold, scored & (reviews.strata != UNSAMPLED)
     for stratum in np.unique(reviews.strata[in_frame]).tolist():
         members = in_frame & (reviews.strata == stratum)
@@ -52,22 +60,22 @@ def audit_metrics(scores: np.ndarray, labels: Labels, threshold: float) -> Audit
             if cell.any():
                 drawn = cell & reviews.audited
                 classes = np.where(reviews.decided[drawn], reviews.positive[drawn], np.nan)
-                own = _Sample(scores[drawn], classes, luck[:, cell[reviews.audited]])
+                own = _Sample(scores[drawn], classes, resamples[:, cell[reviews.audited]])
                 samples.append(_standing_for(scores[cell], own, share, seed=3 + 2 * stratum + side))
-    whole = _Sample(
-        *(np.concatenate(parts, axis=-1) for parts in zip(*(vars(s).values() for s in samples), strict=True))
-    )
-    middle, *extremes = (_metrics(whole, unsure, threshold) for unsure in (0.5, 0.0, 1.0))
+    whole = _Sample.joined(samples)
+    # An unsure row counts as half positive in the estimate, and as either class at the ends of a range.
+    middle = _metrics(whole, 0.5, threshold)
+    extremes = [_metrics(whole, unsure, threshold) for unsure in (0.0, 1.0)]
     ends = pd.concat([middle[:1], *(each[1:].quantile([0.025, 0.975]) for each in extremes)])
     return AuditMetrics(
-        middle.iloc[0].to_dict(),
-        {key: (ends[key].min(), ends[key].max()) for key in ends},
-        middle[1:],
-        int((reviews.audited & scored).sum()),
+        values=middle.iloc[0].to_dict(),
+        intervals={key: (ends[key].min(), ends[key].max()) for key in ends},
+        draws=middle[1:],
+        n_audited=int((reviews.audited & scored).sum()),
     )
 
 
-def _luck(n_rows: int, seed: int, mass: float = 1.0) -> np.ndarray:
+def _bootstrap_weights(n_rows: int, seed: int, mass: float = 1.0) -> np.ndarray:
     """Weights of the Bayesian bootstrap, below a line of their mean."""
     return np.vstack([np.full(n_rows, mass), np.random.default_rng(seed).gamma(mass, size=(_DRAWS, n_rows))])
 
@@ -75,7 +83,7 @@ def _luck(n_rows: int, seed: int, mass: float = 1.0) -> np.ndarray:
 def _certain(scores: np.ndarray, rows: np.ndarray, true_class: float) -> _Sample:
     """Rows of one class that were known before the audit."""
     kept = scores[rows][at_most(_MOST_CERTAIN, int(rows.sum()), 0)]
-    weights = _luck(len(kept), int(true_class)) * rows.sum() / max(len(kept), 1)
+    weights = _bootstrap_weights(len(kept), seed=int(true_class)) * rows.sum() / max(len(kept), 1)
     scored = ~np.isnan(kept)
     return _Sample(kept[scored], np.full(scored.sum(), true_class), weights[:, scored])
 
@@ -87,7 +95,7 @@ def _standing_for(scores: np.ndarray, own: _Sample, share: float, seed: int) -> 
     The estimate uses those only if the cell has no audited row, and then by its stratum's `share`.
     """
     n_own, classes = len(own.scores), np.repeat([1.0, 0.0], len(_IMAGINED_AT))
-    imagined = _luck(len(classes), seed, 1 / len(classes))
+    imagined = _bootstrap_weights(len(classes), seed, 1 / len(classes))
     imagined[0] = 0 if n_own else np.where(classes, share, 1 - share)
     weights = np.hstack([own.weights, imagined])
     weights *= (len(scores) - n_own) / weights.sum(axis=1, keepdims=True)

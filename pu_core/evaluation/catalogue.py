@@ -8,7 +8,7 @@ from pu_core.data.tasks import Task
 
 
 class Basis(StrEnum):
-    """What a figure rests on. There are three grades, and only the first is called measured."""
+    """What a metric rests on. There are three grades, and only the first is called measured."""
 
     AUDIT = "audit"
     TRUE_CLASSES = "true-classes"
@@ -87,7 +87,7 @@ AUC = Metric(
 )
 METRICS = (RECALL, LIFT, PRECISION, ACCURACY, AUC)
 
-# For comparisons, with the usual figure to rank by first.
+# For comparisons, with the usual metric to rank by first.
 ALL_METRICS = (
     AUC,
     *METRICS[:-1],

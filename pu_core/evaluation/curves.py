@@ -1,4 +1,4 @@
-"""Held-out scores swept from the highest down: curves and figures, for the rows as they are or resampled."""
+"""Held-out scores swept from the highest down: curves and metrics, for the rows as they are or resampled."""
 
 from dataclasses import dataclass
 
@@ -61,7 +61,7 @@ class SortedScores:
 
 
 def sweep_metrics(sweep: Sweep, priors: ClassPriors) -> tuple[dict[str, float], dict[str, float]]:
-    """Figures to show (NaN if undefined), and the unclipped ones by which models are ordered."""
+    """Metrics to show (NaN if undefined), and the unclipped ones by which models are ordered."""
     observed = sweep.observed
     shown = {name: np.nan if value is None else value for name, value in observed.metrics(priors).items()}
     shown["pr_auc"] = sweep.average_precision(priors.prior)

@@ -54,7 +54,7 @@ class Observed:
         return 2 * priors.prior * self.recall + 1 - self.flagged - priors.prior
 
     def metrics(self, priors: ClassPriors) -> dict[str, float | None]:
-        """Figures to show, held to the values that are possible. None marks one that is undefined."""
+        """Metrics to show, held to the values that are possible. None marks one that is undefined."""
         prior, flagged, recall = priors.prior, self.flagged, min(max(self.recall, 0.0), 1.0)
         found = min(max(prior * self.recall, prior + flagged - 1, 0.0), prior, flagged)
         return {
@@ -145,13 +145,13 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     """
     share, pull = min(max(share, 0.0), 1.0), 1.959964**2 / count
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return max(0.0, (share + pull / 2 - reach) / (1 + pull)), min(
-        1.0, (share + pull / 2 + reach) / (1 + pull)
-    )
+    low = (share + pull / 2 - reach) / (1 + pull)
+    high = (share + pull / 2 + reach) / (1 + pull)
+    return max(0.0, low), min(1.0, high)
 
 
 def true_metrics(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float | None]:
-    """The same figures from true classes, on rows that are a sample of the population."""
+    """The same metrics from true classes, on rows that are a sample of the population."""
     flags = scores >= threshold
     found, positives, flagged = int((flags & truth).sum()), int(truth.sum()), int(flags.sum())
     return {
@@ -168,14 +168,13 @@ def true_metrics(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dic
 def evaluate(
     scores: np.ndarray, evaluation_set: EvaluationSet, truth: np.ndarray | None, threshold: float
 ) -> dict[str, float | None]:
-    """Every figure for held-out rows: the estimates, and the true values if the classes are known."""
+    """Every metric for held-out rows: the estimates, and the true values if the classes are known."""
     observed = evaluation_set.observe(scores, threshold)
     metrics = observed.metrics(evaluation_set.allowed_priors(observed))
     metrics["recall_low"], metrics["recall_high"] = evaluation_set.recall_interval(observed.recall)
     if truth is not None:
-        metrics |= true_metrics(
-            scores[evaluation_set.labels.population], truth[evaluation_set.labels.population], threshold
-        )
+        population = evaluation_set.labels.population
+        metrics |= true_metrics(scores[population], truth[population], threshold)
     return metrics
 
 

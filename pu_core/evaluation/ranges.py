@@ -43,10 +43,10 @@ class Estimates:
         allowed, task = evaluation_set.allowed_priors(observed), evaluation_set.task
         plausible = [evaluation_set.supposing(prior).sought for prior in (task.prior.low, task.prior.high)]
         return cls(
-            values,
-            _spans(values, corners, [allowed, *plausible]),
-            _spans(values, corners, [allowed]),
-            allowed != evaluation_set.sought,
+            values=values,
+            ranges=_spans(values, corners, [allowed, *plausible]),
+            by_chance=_spans(values, corners, [allowed]),
+            is_prior_ruled_out=allowed != evaluation_set.sought,
         )
 
 
@@ -62,12 +62,10 @@ def _spans(values: dict[str, float | None], corners: list[Observed], priors: lis
 
 def _proxy_auc_interval(scores: np.ndarray, evaluation_set: EvaluationSet, auc: float) -> tuple[float, float]:
     """Wilson's interval, at the count that has the variance of DeLong et al. 1988."""
-    weights = evaluation_set.weights
-    sought, contrast, weights = (
-        scores[weights != 0],
-        scores[evaluation_set.contrast_rows],
-        weights[weights != 0],
-    )
+    is_sought = evaluation_set.weights != 0
+    weights = evaluation_set.weights[is_sought]
+    sought = scores[is_sought]
+    contrast = scores[evaluation_set.contrast_rows]
     inverse_count = float(weights @ weights)
     variance = (
         weights**2 @ (placements(sought, contrast) - auc) ** 2

@@ -36,7 +36,7 @@ MAX_TERMS = 20_000
 COMMON_TERMS = 100
 _MOST_DEVIATIONS = 5
 _TEXT_ROWS = 30_000
-_IMAGINED_POSITIVES = 2  # they hold the rate of a rare value near the usual one
+_PSEUDO_COUNT = 2  # of positives; it holds the rate of a rare value near the usual one
 
 
 def fit_column(column: pd.Series) -> Any:
@@ -63,15 +63,15 @@ def _number(column: pd.Series) -> NumberColumn:
     levels = ((ranks / len(numbers) - 0.5) * np.sqrt(12) + bounded) / 2
     counts = np.diff([0, *np.searchsorted(numbers, cuts, "right"), len(numbers), len(column)])
     return NumberColumn(
-        str(column.name),
-        knots.tolist(),
-        levels.tolist(),
-        len(numbers) < len(column),
-        float(numbers[len(numbers) // 2]),
-        cuts.tolist(),
-        (counts / len(column)).round(5).tolist(),
-        (first / len(numbers)).round(3).tolist(),
-        (1 - last / len(numbers)).round(3).tolist(),
+        name=str(column.name),
+        knots=knots.tolist(),
+        levels=levels.tolist(),
+        flags_missing=len(numbers) < len(column),
+        median=float(numbers[len(numbers) // 2]),
+        cuts=cuts.tolist(),
+        shares=(counts / len(column)).round(5).tolist(),
+        below=(first / len(numbers)).round(3).tolist(),
+        above=(1 - last / len(numbers)).round(3).tolist(),
     )
 
 
@@ -110,9 +110,8 @@ def _date(column: pd.Series) -> DateColumn:
 def _text(column: pd.Series) -> TextColumn:
     texts = distinct_texts(column.iloc[at_most(_TEXT_ROWS, len(column), 0)])[1]
     counts = Counter(term for text in texts for term in set(terms_of(text)))
-    terms = sorted((term for term in counts if counts[term] > 1), key=lambda term: (-counts[term], term))[
-        :MAX_TERMS
-    ]
+    repeated = [term for term in counts if counts[term] > 1]
+    terms = sorted(repeated, key=lambda term: (-counts[term], term))[:MAX_TERMS]
     idf = [round(1 + math.log((1 + len(texts)) / (1 + counts[term])), 3) for term in terms]
     parts = [_number(values.rename(name)) for name, values in text_parts(texts).items()]
     return TextColumn(str(column.name), parts, terms, idf, min(COMMON_TERMS, len(terms)))
@@ -149,15 +148,15 @@ def _target_encoded(
     codes, keys = column.cat.codes.to_numpy(), column.cat.categories
 
     def log_ratios(rows: np.ndarray) -> np.ndarray:
-        known, counts = (np.bincount(codes[each], minlength=len(keys)) for each in (rows & labeled, rows))
-        return np.log((known + _IMAGINED_POSITIVES) / (counts * labeled.mean() + _IMAGINED_POSITIVES))
+        known = np.bincount(codes[rows & labeled], minlength=len(keys))
+        counts = np.bincount(codes[rows], minlength=len(keys))
+        return np.log((known + _PSEUDO_COUNT) / (counts * labeled.mean() + _PSEUDO_COUNT))
 
     out_of_fold = np.array([log_ratios(folds != fold) for fold in range(folds.max() + 1)])[folds, codes]
     counts, rates = np.bincount(codes, minlength=len(keys)), log_ratios(np.ones_like(labeled)).round(4)
     kept = np.argsort(-counts, kind="stable")[: min(MAX_ENCODED_VALUES, np.count_nonzero(counts))]
-    return replace(
-        fitted, rates=dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))
-    ), out_of_fold
+    encoding = dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))
+    return replace(fitted, rates=encoding), out_of_fold
 
 
 def _term_weights(

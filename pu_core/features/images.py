@@ -108,7 +108,7 @@ class EncodedImagePreprocessor(ImagePreprocessor):
     space_name = "The encoder's vectors"
 
     encoder: str
-    fingerprint: list[float]  # the start of a reference card's vector
+    fingerprint: list[float]  # the start of a reference image's vector
     means: list[float]
     spreads: list[float]
     commit: str | None = None
@@ -118,12 +118,12 @@ class EncodedImagePreprocessor(ImagePreprocessor):
         vectors = encoder.vectors(inputs[PICTURE].tolist())
         means, spreads = vectors.mean(axis=0), np.maximum(vectors.std(axis=0), 1e-4)
         return cls(
-            encoder.side,
-            encoder.name,
-            encoder.fingerprint(),
-            means.tolist(),
-            spreads.tolist(),
-            encoder.commit_in_use(),
+            side=encoder.side,
+            encoder=encoder.name,
+            fingerprint=encoder.fingerprint(),
+            means=means.tolist(),
+            spreads=spreads.tolist(),
+            commit=encoder.commit_in_use(),
         )
 
     @property

@@ -24,15 +24,14 @@ class MeaningColumn(EncodedTextColumn):
         centre = vectors.mean(axis=0)
         directions = np.linalg.svd(vectors - centre, full_matrices=False)[2][:_COMPONENTS].T
         directions /= ((vectors - centre) @ directions).std() or 1.0
-        rounded = directions.astype(float).round(5).tolist()
         return cls(
-            str(column.name),
-            encoder.name,
-            centre.tolist(),
-            rounded,
-            encoder.fingerprint(),
-            words,
-            encoder.commit_in_use(),
+            name=str(column.name),
+            encoder=encoder.name,
+            centre=centre.tolist(),
+            directions=directions.astype(float).round(5).tolist(),
+            fingerprint=encoder.fingerprint(),
+            words=words,
+            commit=encoder.commit_in_use(),
         )
 
     @property

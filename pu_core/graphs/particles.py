@@ -29,14 +29,14 @@ class Arena(NamedTuple):
 def new_arena(graph: sparse.csr_array, homes: np.ndarray, most_rounds: int) -> Arena:
     n_nodes, count = graph.shape[0], len(homes)
     return Arena(
-        graph.indptr.astype(np.int32),
-        graph.indices.astype(np.int32),
-        np.full(n_nodes, FREE, dtype=np.int32),
-        np.full(n_nodes, LOWEST),
-        np.full(count, LOWEST),
-        homes.astype(np.int32),
-        np.zeros((count, min(most_rounds, n_nodes)), dtype=np.int32),
-        np.zeros(count, dtype=np.int32),
+        starts=graph.indptr.astype(np.int32),
+        ends=graph.indices.astype(np.int32),
+        owners=np.full(n_nodes, FREE, dtype=np.int32),
+        potentials=np.full(n_nodes, LOWEST),
+        energies=np.full(count, LOWEST),
+        homes=homes.astype(np.int32),
+        claims=np.zeros((count, min(most_rounds, n_nodes)), dtype=np.int32),
+        lengths=np.zeros(count, dtype=np.int32),
     )
 
 

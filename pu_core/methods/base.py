@@ -142,7 +142,10 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         copy = super().__sklearn_clone__()
-        vars(copy).update({name: vars(self)[name] for name in vars(self).keys() & {"_chosen", "_traits"}})
+        # `clone` copies only parameters, but later defaults depend on these too.
+        for name in ("_chosen", "_traits"):
+            if hasattr(self, name):
+                setattr(copy, name, getattr(self, name))
         return copy
 
     def _defaults(self) -> Settings:
@@ -186,10 +189,17 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         if self.text_encoder != TF_IDF:
             text_encoder = TextEncoder(full_name(self.text_encoder), self.device)
         image_encoder = ImageEncoder(full_name(self.encoder), self.device, self.image_size or ENCODER_SIDE)
-        return PreprocessingOptions(image_encoder, self.image_size, text_encoder)
+        return PreprocessingOptions(
+            image_encoder=image_encoder, pixel_side=self.image_size, text_encoder=text_encoder
+        )
 
     def prior_options(self) -> PriorOptions:
-        return PriorOptions(self.prior, self.loyal_prior, self.prior_estimator, self.loyalty_complete)
+        return PriorOptions(
+            prior=self.prior,
+            loyal_prior=self.loyal_prior,
+            estimator=self.prior_estimator,
+            loyalty_complete=self.loyalty_complete,
+        )
 
     def _prior_is_fixed(self) -> bool:
         """Whether the user has settled the prior or its estimator, over any way of the method's own."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pu_core.crossfit.blend import main_components, quick_logits
+from pu_core.crossfit.blend import main_components, sklearn_blend
 from pu_core.crossfit.folds import CrossFit
 from pu_core.data.columns import IMAGE
 from pu_core.data.spec import EDGES
@@ -74,7 +74,9 @@ class CompactCNN:
         self, problem: Problem, folds: np.ndarray, done: Callable[[float], None] = lambda _: None
     ) -> CrossFit:
         """Known positives against unlabeled rows, with both weighing the same."""
-        labeled, logits, scorers = problem.labeled, np.empty(len(folds)), []
+        labeled = problem.labeled
+        logits = np.empty(len(folds))
+        scorers = []
         weights = problem.balanced_weights
         for fold in range(folds.max() + 1):
             done(fold / (folds.max() + 1))
@@ -113,7 +115,9 @@ def _compare(encoded: PreprocessingOptions, device: str, survey: Survey) -> tupl
     labeled, components = vectors.labeled, main_components(vectors.prepared, survey.seed)
     cnn = CompactCNN(device, _TRIAL_EPOCHS)
     logits = {
-        PRETRAINED: quick_logits(components, labeled, vectors.splitter, survey.seed, has_columns=False)[0],
+        PRETRAINED: sklearn_blend(
+            components, labeled, vectors.splitter, survey.seed, has_columns=False
+        ).blended,
         CNN: cnn.cross_fit(pixels, pixels.folds(_TRIAL_FOLDS), survey.observer.trying_networks).logits,
     }
     best = CNN if is_ahead(logits[CNN], logits[PRETRAINED], labeled) else PRETRAINED
@@ -125,10 +129,11 @@ def _compare(encoded: PreprocessingOptions, device: str, survey: Survey) -> tupl
 
 def _trial_rows(survey: Survey) -> np.ndarray:
     rows, labels = survey.rows(), survey.labels
-    kinds = {_KNOWN_ROWS: rows[labels.labeled[rows]], _UNLABELED_ROWS: rows[labels.unlabeled[rows]]}
-    return np.sort(
-        np.concatenate([each[at_most(most, len(each), survey.seed)] for most, each in kinds.items()])
-    )
+    known = rows[labels.labeled[rows]]
+    unlabeled = rows[labels.unlabeled[rows]]
+    known = known[at_most(_KNOWN_ROWS, len(known), survey.seed)]
+    unlabeled = unlabeled[at_most(_UNLABELED_ROWS, len(unlabeled), survey.seed)]
+    return np.sort(np.concatenate([known, unlabeled]))
 
 
 def is_ahead(first: np.ndarray, second: np.ndarray, labeled: np.ndarray) -> bool:
@@ -136,7 +141,10 @@ def is_ahead(first: np.ndarray, second: np.ndarray, labeled: np.ndarray) -> bool
 
     A difference in AUC is much noisier, since half of it is the order of known among hidden positives.
     """
-    scaled = (_SPREAD * logits / (logits.std() or 1.0) for logits in (first, second))
-    of_first, of_second = (ScaledSigmoid(logits, labeled).losses(logits) for logits in scaled)
-    gains = of_second - of_first
+
+    def losses(logits: np.ndarray) -> np.ndarray:
+        scaled = _SPREAD * logits / (logits.std() or 1.0)
+        return ScaledSigmoid(scaled, labeled).losses(scaled)
+
+    gains = losses(second) - losses(first)
     return bool(gains.mean() > _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains)))

@@ -14,6 +14,8 @@ from pu_core.errors import InputError, listing
 Widths = tuple[int, ...]
 Settings = dict[str, bool | int | float | str | Sequence[int]]  # values, by their names
 
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -39,9 +41,7 @@ class Setting:
         text = text.strip() if self.is_text else text.strip().lower()
         try:
             if isinstance(self.default, bool):
-                value: Any = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[
-                    text
-                ]
+                value: Any = _BOOLEANS[text]
             elif isinstance(self.default, tuple):
                 value = tuple(int(width) for width in text.replace("-", " ").replace(",", " ").split())
             else:

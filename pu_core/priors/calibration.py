@@ -21,7 +21,7 @@ _LEAST_FLAGGED = 0.8  # of the positives that the curve expects
 _STEEPENINGS = (1.25, 1.5, 2, 2.5, 3)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Calibration:
     """`slope * logit + offset` is the logit of being positive, for a row of the population."""
 
@@ -30,7 +30,7 @@ class Calibration:
     if_unlabeled: np.ndarray  # each row's chance of being positive, if it is unlabeled
     shift: float  # from the logit in the rows as they are stacked, to that in the population
     loss: float
-    found: MixtureProportion | None
+    found: MixtureProportion | None  # the share of positives among the unlabeled rows, unless it was given
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,23 +54,31 @@ class WeightedRows:
     def _by_known_positives(
         self, blended: np.ndarray, linear: np.ndarray, share: float | None
     ) -> Calibration:
-        fair, found = ~self.labels.reviews.apart, None
-        labeled = self.labels.labeled[fair]
+        sampled = ~self.labels.reviews.apart  # negatives that were collected apart would distort the shares
+        found = None
+        labeled = self.labels.labeled[sampled]
         if share is None:
-            found = recommended(blended[fair], linear[fair], labeled)
+            found = recommended(blended[sampled], linear[sampled], labeled)
             share = found.value
         frequency = _label_frequency(share, float(labeled.mean()))
-        slope, offset = ScaledSigmoid(blended[fair], labeled).curve(frequency)
-        if labeled.sum() < FEW_POSITIVES and auc(blended[fair], labeled) >= _WELL_RANKED:
-            slope, offset = _steepened(blended[fair], slope, offset)
+        slope, offset = ScaledSigmoid(blended[sampled], labeled).curve(frequency)
+        if labeled.sum() < FEW_POSITIVES and auc(blended[sampled], labeled) >= _WELL_RANKED:
+            slope, offset = _steepened(blended[sampled], slope, offset)
         stacked = slope * blended + offset
 
         # The curve describes the rows as they are stacked; a shift moves it to the population.
         shift = to_unlabeled = float(np.log1p(-frequency))
         if self.all_labels.sampling == SINGLE_SAMPLE:
             shift -= float(np.log1p(-_label_frequency(share, self.all_labels.labeled_share)))
-        loss = log_loss(frequency * expit(stacked[fair]), labeled)
-        return Calibration(slope, offset + shift, expit(stacked + to_unlabeled), shift, loss, found)
+        loss = log_loss(frequency * expit(stacked[sampled]), labeled)
+        return Calibration(
+            slope=slope,
+            offset=offset + shift,
+            if_unlabeled=expit(stacked + to_unlabeled),
+            shift=shift,
+            loss=loss,
+            found=found,
+        )
 
     def _by_verdicts(self, blended: np.ndarray, share: float | None) -> Calibration:
         labels, found = self.labels, None
@@ -85,12 +93,14 @@ class WeightedRows:
         population = curve.table_logits(blended) if labels.sampling == SINGLE_SAMPLE else unlabeled
         slope = max(float(np.cov(blended, population)[0, 1] / (blended.var(ddof=1) or 1)), _LEAST_SLOPE)
         offset = shift_to_share(slope * blended, prior, self.counts * labels.population)
-        fair = ~labels.reviews.apart
-        stacked_share = np.where(labels.labeled, 1, if_unlabeled)[fair].mean()
-        shift = offset - shift_to_share(slope * blended[fair], stacked_share)
+        sampled = ~labels.reviews.apart
+        stacked_share = np.where(labels.labeled, 1, if_unlabeled)[sampled].mean()
+        shift = offset - shift_to_share(slope * blended[sampled], stacked_share)
         checked = labels.reviews.checked
         loss = log_loss(if_unlabeled[checked], labels.reviews.positive[checked])
-        return Calibration(slope, offset, if_unlabeled, shift, loss, found)
+        return Calibration(
+            slope=slope, offset=offset, if_unlabeled=if_unlabeled, shift=shift, loss=loss, found=found
+        )
 
 
 def _steepened(logits: np.ndarray, slope: float, offset: float) -> tuple[float, float]:

@@ -9,6 +9,7 @@ _LARGEST_RATIO = 50
 
 
 def dedpul(positives: np.ndarray, unlabeled: np.ndarray) -> float:
+    """The share of positives among the unlabeled rows, from the ratio of the two densities of scores."""
     if not (positives.std() and unlabeled.std()):
         return float((unlabeled >= positives.min()).mean())
     unlabeled = np.sort(unlabeled)
@@ -29,7 +30,8 @@ def fixed_point(ratios: np.ndarray) -> float:
     """The share that equals its own mean posterior or, if that collapses to 0, the sharpest bend."""
     share = 1.0
     for _ in range(1000):
-        share, before = float(np.minimum(1, share * ratios).mean()), share
+        before = share
+        share = float(np.minimum(1, share * ratios).mean())
         if before - share < 1e-5:
             break
     if share > 0.005:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pu_core.crossfit.blend import main_components, quick_logits
+from pu_core.crossfit.blend import BlendLogits, main_components, sklearn_blend
 from pu_core.data.columns import typed
 from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
 from pu_core.data.label_columns import as_labels
@@ -48,14 +48,15 @@ class Evidence:
         self.prepared = prepared if self.preprocessor.has_columns else main_components(prepared, seed)
 
     @cached_property
-    def both_logits(self) -> tuple[np.ndarray, np.ndarray]:
-        return quick_logits(
-            self.prepared, self.labeled, self.splitter, self.seed, self.preprocessor.has_columns
-        )
+    def blend(self) -> BlendLogits:
+        return self._blend_for(self.labeled)
 
     @property
     def logits(self) -> np.ndarray:
-        return self.both_logits[0]
+        return self.blend.blended
+
+    def _blend_for(self, positive: np.ndarray) -> BlendLogits:
+        return sklearn_blend(self.prepared, positive, self.splitter, self.seed, self.preprocessor.has_columns)
 
     def estimate(self, estimator: str) -> PriorEstimate:
         labels = self._all_labels
@@ -66,10 +67,7 @@ class Evidence:
     def _curve(self) -> VerdictCurve:
         """Along a model that has learned from the finds, as the queue that picked them had."""
         positive = self.labeled | self._labels.reviews.positive
-        logits = quick_logits(
-            self.prepared, positive, self.splitter, self.seed, self.preprocessor.has_columns
-        )[0]
-        return curve_along(logits, self._labels, self._counts)
+        return curve_along(self._blend_for(positive).blended, self._labels, self._counts)
 
     def check_labelling(self) -> LabellingCheck:
         # Bias drags every estimate down, so the check takes the one that errs high.
@@ -102,7 +100,9 @@ _RAMASWAMY = "Ramaswamy, Scott and Tewari 2016, Mixture proportion estimation vi
 
 ESTIMATORS = {
     AUTO: Estimator(
-        "Recommended", lambda rows: recommended(*rows.both_logits, rows.labeled), f"in part, {_GARG}"
+        "Recommended",
+        lambda rows: recommended(rows.blend.blended, rows.blend.linear, rows.labeled),
+        f"in part, {_GARG}",
     ),
     "scaled-sigmoid": Estimator(
         "Scaled sigmoid", lambda rows: ScaledSigmoid(rows.logits, rows.labeled).share()

@@ -29,6 +29,7 @@ class MixtureProportion:
 
 
 def from_label_frequency(frequency: float, labeled: np.ndarray) -> float:
+    """The share of positives among the unlabeled rows, if positives are labeled with this frequency."""
     return float(labeled.sum() / (~labeled).sum() * (1 - frequency) / frequency)
 
 

@@ -71,11 +71,11 @@ class Settling:
         n_loyal = int(labels.loyal.sum())
         least = 0.0 if labels.loyal_apart else n_loyal / labels.n_labeled
         share = PriorEstimate(least, least, least)  # of the interested
-        told = []
+        warnings = []
         if not options.loyalty_complete:
             if n_loyal < max(FEWEST_LOYAL, _SMALLEST_LOYAL_SHARE * labels.n_labeled):
-                told.append(notices.few_loyal(n_loyal, prior.value * least))
+                warnings.append(notices.few_loyal(n_loyal, prior.value * least))
             else:
                 share = self._of_loyal.estimate(options.estimator)
         loyal_prior = PriorEstimate(prior.value * share.value, prior.low * share.low, prior.high * share.high)
-        return DoubleTask(prior, loyal_prior), told
+        return DoubleTask(prior, loyal_prior), warnings

@@ -37,22 +37,22 @@ def _best_bound(quarters: np.ndarray, labeled: np.ndarray, grows: np.ndarray, fr
     """Grow a tree on one fold, and bound the label frequency on the others."""
     delta, width = max(0.025, 1 / (1 + 0.004 * (~grows).sum())), quarters.shape[1]
     best, order = float(labeled.mean()), itertools.count()
+    # A heap of: minus the node's bound, a tie-break, its rows of each part, and its unused columns.
     nodes = [(0.0, next(order), np.flatnonzero(grows), np.flatnonzero(~grows), np.ones(width, dtype=bool))]
     for _ in range(_MOST_SPLITS):
         if not nodes:
             break
         _, _, tree, estimation, unused = heapq.heappop(nodes)
         cells = quarters[tree] + 4 * np.arange(width)
-        rows, hits = (
-            np.bincount(part.ravel(), minlength=4 * width).reshape(-1, 4)
-            for part in (cells, cells[labeled[tree]])
-        )
+        rows = np.bincount(cells.ravel(), minlength=4 * width).reshape(-1, 4)
+        hits = np.bincount(cells[labeled[tree]].ravel(), minlength=4 * width).reshape(-1, 4)
         usable = unused & (rows.max(axis=1) < len(tree))
         if not usable.any():
             continue
         column = int(np.argmax(np.where(usable, (hits / (rows + 5)).max(axis=1), -1)))
         for quarter in range(4):
-            child, counted = (part[quarters[part, column] == quarter] for part in (tree, estimation))
+            child = tree[quarters[tree, column] == quarter]
+            counted = estimation[quarters[estimation, column] == quarter]
             if len(counted) < _FEWEST_ROWS:
                 continue
             best = max(best, lower_bound(labeled[counted].sum(), len(counted), frequency, delta))

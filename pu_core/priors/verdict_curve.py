@@ -99,10 +99,8 @@ class VerdictCurve:
         depths, n_queued = counts.cumsum() - counts / 2, counts[queued].sum()
         reach = min(_QUEUE_REACH * n_queued, (counts.sum() + n_queued) / 2)
         queued &= depths < reach
-        if (
-            counts[queued].sum() <= n_queued * (1 + reach / counts.sum()) / 2
-        ):  # they were picked some other way
-            return self.logits
+        if counts[queued].sum() <= n_queued * (1 + reach / counts.sum()) / 2:
+            return self.logits  # too few lie near the top for a queue to have picked them
         order, placed = np.argsort(~queued, kind="stable"), self.logits.copy()
         placed[rows[order]] = np.interp(counts[order].cumsum() - counts[order] / 2, depths, self.logits[rows])
         return placed
@@ -116,8 +114,8 @@ class VerdictCurve:
         """Rows of nearly equal logit are pooled, most finely where positives and verdicts lie."""
         labels, reviews, shares = self.labels, self.labels.reviews, np.linspace(0, 1, _BINS // 2)
         logits = self.placed
-        telling = logits[labels.labeled | reviews.checked]
-        edges = np.union1d(np.quantile(logits, shares), np.quantile(telling, shares))
+        informative = logits[labels.labeled | reviews.checked]
+        edges = np.union1d(np.quantile(logits, shares), np.quantile(informative, shares))
         kinds = {
             "rows": 1,
             "logit": logits,
@@ -168,8 +166,8 @@ class VerdictCurve:
             + np.logaddexp(log_hidden, log_negative) @ n_unchecked
         )
         centres, scales = self._prior
-        surprises = np.log1p(((parameters - centres) / scales) ** 2 / _DEGREES_OF_FREEDOM)
-        return likelihood - (_DEGREES_OF_FREEDOM + 1) / 2 * surprises.sum(axis=1)
+        penalties = np.log1p(((parameters - centres) / scales) ** 2 / _DEGREES_OF_FREEDOM)
+        return likelihood - (_DEGREES_OF_FREEDOM + 1) / 2 * penalties.sum(axis=1)
 
     @cached_property
     def _mode(self) -> tuple[np.ndarray, np.ndarray]:
@@ -182,15 +180,15 @@ class VerdictCurve:
         """Differential-evolution Metropolis (ter Braak 2006). With few verdicts the posterior is a ridge."""
         rng = np.random.default_rng(0)
         chains = rng.multivariate_normal(*self._mode, _CHAINS, check_valid="ignore")
-        heights, kept = self._log_posterior(chains), []
+        log_densities, kept = self._log_posterior(chains), []
         for step in range(_STEPS):
             jumps = rng.permutation(chains) - rng.permutation(chains)
             proposed = chains + 1.7 / math.sqrt(chains.shape[1]) * jumps
-            proposed_heights = self._log_posterior(proposed)
-            moves = rng.exponential(size=_CHAINS) > heights - proposed_heights
-            chains, heights = (
+            proposed_log_densities = self._log_posterior(proposed)
+            moves = rng.exponential(size=_CHAINS) > log_densities - proposed_log_densities
+            chains, log_densities = (
                 np.where(moves[:, None], proposed, chains),
-                np.where(moves, proposed_heights, heights),
+                np.where(moves, proposed_log_densities, log_densities),
             )
             if step >= _STEPS // 3 and step % _KEPT_EVERY == 0:
                 kept.append(chains)

@@ -93,12 +93,10 @@ class Model:
                 "This model was trained on a graph, and needs the edges among the new rows as well. Give "
                 "their edge list too (--edges, or edges= in Python)."
             )
-        named = (
-            isinstance(X, pd.DataFrame)
-            and self.id_column
-            and match_columns([self.id_column], map(str, X.columns))
-        )
-        return as_graph(edges, X, next(iter(named.values())) if named else None)
+        id_column = None
+        if isinstance(X, pd.DataFrame) and self.id_column:
+            id_column = match_columns([self.id_column], map(str, X.columns)).get(self.id_column)
+        return as_graph(edges, X, id_column)
 
     def score_typed(self, frame: pd.DataFrame, graph: sparse.csr_array | None = None) -> np.ndarray:
         """The score of each row that the preprocessor has typed."""

@@ -60,7 +60,8 @@ def _column(values: Any, n_rows: int, name: str) -> pd.Series | None:
 def _reviews(verdicts: object, labeled: np.ndarray) -> Reviews:
     column = _column(verdicts, len(labeled), "verdicts")
     assert column is not None
-    positive, negative = (column.isin([value]).to_numpy() for value in (1, 0))
+    positive = column.isin([1]).to_numpy()
+    negative = column.isin([0]).to_numpy()
     if (odd := column.notna().to_numpy() & ~positive & ~negative).any():
         raise InputError(
             f"verdicts holds {listing(column[odd].unique(), 3)}. Give 1 for a confirmed positive, 0 for a "

@@ -52,16 +52,16 @@ class Fitter:
     ) -> Problem:
         """Prepare some rows: by `preprocessor`, or else by one that is fitted to them."""
         labels, splitter = self.labels.take(rows), self.splitter.take(rows)
-        known = {} if self.prepared is None else self.prepared
+        cached = {} if self.prepared is None else self.prepared
         key = (rows.tobytes(), labels.labeled.tobytes(), id(preprocessor))
-        if key not in known:
+        if key not in cached:
             frame = self.inputs.take(rows)
             if preprocessor is None:
                 unsupervised = self.inputs.fit_preprocessor(frame)
-                known[key] = unsupervised.for_training(frame, labels.labeled, splitter, self.seed)
+                cached[key] = unsupervised.for_training(frame, labels.labeled, splitter, self.seed)
             else:
-                known[key] = (preprocessor, preprocessor.transform(frame))
-        preprocessor, prepared = known[key]
+                cached[key] = (preprocessor, preprocessor.transform(frame))
+        preprocessor, prepared = cached[key]
         return Problem(
             preprocessor=preprocessor,
             prepared=prepared,
@@ -76,11 +76,11 @@ class Fitter:
         )
 
     def search(
-        self, training: Problem, validation: Problem, go_on: Callable[[Step, Step], bool]
+        self, training: Problem, validation: Problem, should_continue: Callable[[Step, Step], bool]
     ) -> FittedStep:
-        """Train to the end, and return the best step. `go_on` sees each step and the best so far."""
+        """Train to the end, and return the best step. `should_continue` sees each and the best so far."""
         task = training.task
-        training, validation = self._as_seen(training), self._as_seen(validation)
+        training, validation = self._usable_part(training), self._usable_part(validation)
         best = None
         best_score = -math.inf
         steps_since_best = 0
@@ -97,7 +97,7 @@ class Fitter:
                 steps_since_best = 0
             else:
                 steps_since_best += 1
-            if not go_on(step, best):
+            if not should_continue(step, best):
                 ending = Ending.STOPPED
                 break
             if steps_since_best >= self.method.patience():
@@ -107,18 +107,18 @@ class Fitter:
         return FittedStep(best, training.preprocessor, training.rows, task, ending)
 
     def refit(
-        self, rows: np.ndarray, task: Task | None, last_step: float, go_on: Callable[[int], bool]
+        self, rows: np.ndarray, task: Task | None, last_step: float, should_continue: Callable[[int], bool]
     ) -> FittedStep | None:
-        """Train on `rows` up to the step numbered `last_step`; None if `go_on` stops it before."""
-        problem = self._as_seen(self.problem(rows, task))
+        """Train on `rows` up to the step numbered `last_step`; None if `should_continue` stops it before."""
+        problem = self._usable_part(self.problem(rows, task))
         for step in filter(None, self._steps(problem)):
-            if not go_on(step.number):
+            if not should_continue(step.number):
                 return None
             if step.number >= last_step:
                 break
         return FittedStep(step, problem.preprocessor, problem.rows, task)
 
-    def _as_seen(self, problem: Problem) -> Problem:
+    def _usable_part(self, problem: Problem) -> Problem:
         """The problem without what the method cannot validly use."""
         use, apart = self.method.verdict_use(), problem.labels.reviews.apart
         if use is VerdictUse.PRIOR and apart.any():

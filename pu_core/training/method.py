@@ -20,7 +20,7 @@ from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Survey:
     """What a method may look at before it trains. The test rows are no part of it."""
 
@@ -36,6 +36,8 @@ class Survey:
 
 @dataclass(frozen=True)
 class Adapted:
+    """A method whose settings are final."""
+
     method: "Method"
     tried: list[LearnerReport] = field(default_factory=list)  # the networks that it chose among
 

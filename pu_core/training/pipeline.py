@@ -138,22 +138,41 @@ def train(
         return Parts.of(splitter, data.labels, seed).seen
 
     with encoding_on(method.device):
-        adapted = method.adapted(
-            Survey(data.traits, data.inputs, seen_rows, data.labels, splitter, seed, observer, cache)
+        survey = Survey(
+            traits=data.traits,
+            inputs=data.inputs,
+            rows=seen_rows,
+            labels=data.labels,
+            splitter=splitter,
+            seed=seed,
+            observer=observer,
+            cache=cache,
         )
+        adapted = method.adapted(survey)
         method = adapted.method
         observer.adapted(method.step_name(), method.keeps_last(), adapted.tried)
         if encoder := method.preprocessing().encoder_for(data.traits):
             observer.encoding(encoder, data.inputs)
-        training = _Training(method, data, splitter, seed, observer, checkpoints, cache)
-        runs_once = measure and not hold_out and training.can_measure_out_of_fold
-        return replace(
-            training.run_once() if runs_once else training.run(measure, cross_fit), networks=adapted.tried
+        training = _Training(
+            method=method,
+            data=data,
+            splitter=splitter,
+            seed=seed,
+            observer=observer,
+            checkpoints=checkpoints,
+            cache=cache,
         )
+        if measure and not hold_out and training.can_measure_out_of_fold:
+            result = training.run_once()
+        else:
+            result = training.run(measure, cross_fit)
+    return replace(result, networks=adapted.tried)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _Training:
+    """One call of `train`, once the method's settings are final."""
+
     method: Method
     data: TrainingData
     splitter: Splitter
@@ -161,7 +180,7 @@ class _Training:
     observer: Observer
     checkpoints: Checkpoints | None
     cache: Cache
-    told: list[Notice] = field(default_factory=list)
+    raised_notices: list[Notice] = field(default_factory=list)
 
     @property
     def can_measure_out_of_fold(self) -> bool:
@@ -171,7 +190,7 @@ class _Training:
 
     def run_once(self) -> TrainResult:
         """Measure the final fit by its own out-of-fold scores."""
-        self._tell_of_labels()
+        self._warn_about_labels()
         self._announce_estimating()
         task = self._task_of_all_rows() if self._trains_by_priors else None
         problem = self.fitter.problem(np.arange(len(self.data.labels)), task)
@@ -194,13 +213,14 @@ class _Training:
             best_step=final.step.number,
             ending=final.ending if is_cut_short else Ending.COMPLETED,
             refitted=True,
-            notices=list(dict.fromkeys(self.told)),
+            notices=list(dict.fromkeys(self.raised_notices)),
             measurement=Measurement(parts, scores, is_out_of_fold=True),
             out_of_fold_scores=scores,
         )
 
     def run(self, measure: bool, cross_fit: bool) -> TrainResult:
-        self._tell_of_labels()
+        """A trial fit if a step must be chosen or the model measured, and then the final fit."""
+        self._warn_about_labels()
         trial = measurement = None
         if measure or not self.method.keeps_last():
             parts = Parts.of(self.splitter, self.data.labels, self.seed)
@@ -219,15 +239,17 @@ class _Training:
         elif cross_fit and refit:
             out_of_fold = self._cross_fit(final.task, last_step)
         ending = trial.ending if trial else Ending.COMPLETED
+        if refit is None and ending != Ending.DIVERGED:
+            ending = Ending.STOPPED
         return TrainResult(
             model=self._model(final),
             task=self._task_behind(final, measure),
             inputs=self.inputs,
             final=final,
             best_step=(trial or final).step.number,
-            ending=ending if refit or ending == Ending.DIVERGED else Ending.STOPPED,
+            ending=ending,
             refitted=refit is not None,
-            notices=list(dict.fromkeys(self.told)),
+            notices=list(dict.fromkeys(self.raised_notices)),
             measurement=measurement,
             out_of_fold_scores=out_of_fold,
         )
@@ -255,22 +277,22 @@ class _Training:
             splitter=self.splitter,
             seed=self.seed,
             graph=self.data.graph,
-            notices=self.told,
+            notices=self.raised_notices,
             checkpoints=self.checkpoints,
             prepared=prepared,
         )
 
-    def _tell_of_labels(self) -> None:
+    def _warn_about_labels(self) -> None:
         labels = self.data.labels
         if labels.n_labeled < FEW_POSITIVES:
-            self.told.append(notices.few_positives(labels.n_labeled))
+            self.raised_notices.append(notices.few_positives(labels.n_labeled))
         if labels.has_loyal and not (self.method.uses_loyalty() or self.method.needs_truth):
-            self.told.append(notices.INTEREST_ONLY)
+            self.raised_notices.append(notices.INTEREST_ONLY)
         use = self.method.verdict_use()
         if use is VerdictUse.NEGATIVES and not labels.reviews.negative.any():
-            self.told.append(notices.NO_CONFIRMED_NEGATIVES)
+            self.raised_notices.append(notices.NO_CONFIRMED_NEGATIVES)
         if labels.reviews.decided.any() and use is not VerdictUse.ALL and not self.method.needs_truth:
-            self.told.append(notices.verdict_use(use))
+            self.raised_notices.append(notices.verdict_use(use))
 
     def _trial(self, parts: Parts, measure: bool) -> FittedStep:
         self._announce_estimating()
@@ -295,7 +317,7 @@ class _Training:
         except Diverged as error:
             if trial is None:
                 raise
-            self.told.append(notices.diverged(error))
+            self.raised_notices.append(notices.diverged(error))
             return None
 
     def _cross_fit(self, task: Task | None, last_step: float) -> np.ndarray | None:
@@ -306,9 +328,10 @@ class _Training:
         scores = np.empty(len(folds))
         for fold in range(n_folds):
             rows = np.flatnonzero(folds != fold)
-            go_on = self.observer.cross_fitting(fold + 1, n_folds)
-            fitted = go_on and fitter.refit(rows, task, last_step, lambda _: self.observer.is_wanted())
-            if not fitted:
+            if not self.observer.cross_fitting(fold + 1, n_folds):
+                return None
+            fitted = fitter.refit(rows, task, last_step, lambda _: self.observer.is_wanted())
+            if fitted is None:
                 return None
             scores[folds == fold] = self._scores(fitted, np.flatnonzero(folds == fold))
         return scores
@@ -331,7 +354,9 @@ class _Training:
         return self.data.labels.has_loyal or not self.method.finds_prior()
 
     def _task_behind(self, final: FittedStep, measure: bool) -> Task | None:
-        return with_found_prior(self._task_to_show(final.task) if measure else final.task, final.step)
+        """The task with the priors that are reported beside the final model."""
+        task = self._task_to_show(final.task) if measure else final.task
+        return with_found_prior(task, final.step)
 
     def _task_to_show(self, task: Task | None) -> Task | None:
         return self._task_of_all_rows() if task is None and self._shows_priors else task
@@ -341,8 +366,8 @@ class _Training:
             self.observer.estimating()
 
     def _task_of_all_rows(self) -> Task:
-        task, told = self._settled_task("all", np.arange(len(self.data.labels)))
-        self.told += told
+        task, about_priors = self._settled_task("all", np.arange(len(self.data.labels)))
+        self.raised_notices += about_priors
         return task
 
     def _settled_task(self, part: str, rows: np.ndarray) -> tuple[Task, list[Notice]]:

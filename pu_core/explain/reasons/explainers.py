@@ -48,14 +48,13 @@ class Exhibit:
     words: dict[str, list[str]] = field(default_factory=dict)  # for each text column
     heat_map: bytes | None = None
     look_alikes: dict[str, bytes] = field(default_factory=dict)  # pictures, by name
-    paths: list[list[tuple[str, bool]]] = field(
-        default_factory=list
-    )  # each node's name, and if it is positive
+    # Along each path, each node's name and whether it is positive.
+    paths: list[list[tuple[str, bool]]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
-    """This one gives no reasons."""
+    """Reasons for a model's scores. The base class gives none, and serves where none can be computed."""
 
     model: Model
     among: Surroundings
@@ -71,7 +70,8 @@ class Explainer:
         check_count(count)
         headings = [f"reason {rank + 1}" for rank in range(count)]
         sentences = self.sentences(rows, count) if len(rows) else []
-        return pd.DataFrame([[*own, *[""] * count][:count] for own in sentences], rows, headings, dtype="str")
+        padded = [own[:count] + [""] * (count - len(own)) for own in sentences]
+        return pd.DataFrame(padded, index=rows, columns=headings, dtype="str")
 
 
 def check_count(count: int) -> None:
@@ -101,8 +101,8 @@ class ImageExplainer(Explainer):
 
     def _nearest(self, rows: pd.Index, count: int) -> list[pd.Index]:
         examples, known = self._examples
-        likeness = pictures.directions(self.model, self.among.cells(rows)) @ known.T
-        order = np.argsort(-likeness, axis=1, kind="stable")[:, : count + 1]
+        similarity = pictures.directions(self.model, self.among.cells(rows)) @ known.T
+        order = np.argsort(-similarity, axis=1, kind="stable")[:, : count + 1]
         return [
             examples[own].drop(row, errors="ignore")[:count] for row, own in zip(rows, order, strict=True)
         ]
@@ -194,4 +194,6 @@ def explainer_for(model: Model, among: Surroundings) -> Explainer:
         return Explainer(model, among)
     if model.needs_edges:
         return GraphExplainer(model, among)
-    return (TableExplainer if model.preprocessor.has_columns else ImageExplainer)(model, among)
+    if model.preprocessor.has_columns:
+        return TableExplainer(model, among)
+    return ImageExplainer(model, among)

@@ -61,9 +61,8 @@ def _logits_alone(
         batch = pd.DataFrame({column.name: words[start : start + size]}, dtype="str")
         rows = np.tile(typical, (len(batch), 1))
         rows[:, own] = prepare([column], batch)
-        rows[:, own & preprocessor.text_lengths] = (
-            0  # that of a usual text, since one word is unusually short
-        )
+        # A usual text's length, since one word is unusually short.
+        rows[:, own & preprocessor.text_lengths] = 0
         yield from safe_logit(score(rows)).tolist()
 
 

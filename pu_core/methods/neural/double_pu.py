@@ -135,9 +135,8 @@ class DoublePU(NeuralClassifier):
         prior = evaluation_set.sought.prior
         found = prior * observed.recall
         cost = self.missed_cost * (prior - found) + self.wasted_cost * (observed.flagged - found)
-        return observed.unclipped_auc(evaluation_set.sought) - 2 * cost / (
-            self.missed_cost + self.wasted_cost
-        )
+        mean_cost = (self.missed_cost + self.wasted_cost) / 2
+        return observed.unclipped_auc(evaluation_set.sought) - cost / mean_cost
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         training = NetworkTraining.start(self, problem)

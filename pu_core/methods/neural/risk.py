@@ -146,4 +146,6 @@ class NNPU(UPU):
 
     def objective(self, prior: float) -> UnbiasedRisk:
         balanced_prior = self.balanced_prior if self.imbalanced else None
-        return NonNegativeRisk(prior, self.sampling, self.loss, self.beta, self.gamma, balanced_prior)
+        return NonNegativeRisk(
+            prior, self.sampling, self.loss, beta=self.beta, gamma=self.gamma, balanced_prior=balanced_prior
+        )

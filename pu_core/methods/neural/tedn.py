@@ -24,8 +24,10 @@ _LARGEST_SHARE = 0.95  # so that some unlabeled rows always stay
 
 def provisional_negatives(scores: np.ndarray, labeled: np.ndarray, share: float) -> np.ndarray:
     """The unlabeled rows, less the highest-scoring `share` of them."""
-    unlabeled, kept = np.flatnonzero(~labeled), ~labeled
-    kept[unlabeled[np.argsort(-scores[unlabeled])[: int(share * len(unlabeled))]]] = False
+    unlabeled = np.flatnonzero(~labeled)
+    ranked = unlabeled[np.argsort(-scores[unlabeled])]
+    kept = ~labeled
+    kept[ranked[: int(share * len(unlabeled))]] = False
     return kept
 
 

@@ -51,7 +51,7 @@ class Candidates:
             np.flatnonzero(~labeled & ~np.isnan(self.remoteness))
         )
         best = eligible[np.argsort(-self.remoteness[eligible], kind="stable")[: self.wanted]]
-        return np.bincount(best, minlength=len(labeled)) > 0
+        return np.isin(np.arange(len(labeled)), best)
 
 
 Selector = Callable[[Problem], Candidates]
@@ -59,7 +59,10 @@ Selector = Callable[[Problem], Candidates]
 
 @estimator
 class TwoStep(PUClassifier):
-    """A method subclasses this and writes `_candidates`."""
+    """A method that chooses reliable negatives, and trains the `final` classifier against them.
+
+    A subclass writes `_candidates`, which says how surely negative each row is, and how many to take.
+    """
 
     final: str = setting(LOGISTIC, "Final classifier", FINAL_HELP, choices=FINALS)
     negatives: int = setting(
@@ -110,10 +113,8 @@ class TwoStep(PUClassifier):
         if not self._beats_chance(problem, select):
             problem.notices.append(notices.NEGATIVES_BY_CHANCE)
         for number, (scorer, negatives) in enumerate(self._train(problem, selection.negatives), start + 1):
-            loss = log_loss(
-                scorer.score(problem.prepared[problem.labeled | negatives]),
-                problem.labeled[problem.labeled | negatives],
-            )
+            trained_on = problem.labeled | negatives
+            loss = log_loss(scorer.score(problem.prepared[trained_on]), problem.labeled[trained_on])
             yield Step(number, start + MOST_REFITS, scorer, {"loss": loss}, selection=selection)
 
     def _select(self, problem: Problem, select: Selector) -> Selection:
@@ -158,6 +159,7 @@ class TwoStep(PUClassifier):
 
 
 def usual_count(labeled: np.ndarray) -> int:
+    """How many reliable negatives to take: a tenth of the unlabeled rows."""
     return max(1, int((~labeled).sum()) // 10)
 
 

@@ -93,8 +93,10 @@ class MCLS(TwoStep):
         means = KMeans(min(self.clusters, len(rows)), random_state=problem.seed)
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             clusters = means.fit(rows[at_most(10 * _CLUSTERED_ROWS, len(rows), problem.seed)]).predict(rows)
-        known, sizes = (np.bincount(clusters, weights, means.n_clusters) for weights in (labeled, None))
+        known = np.bincount(clusters, labeled, minlength=means.n_clusters)
+        sizes = np.bincount(clusters, minlength=means.n_clusters)
         positive = known > 0.1 * sizes
-        positive = positive if positive.any() else known >= labeled.sum() / means.n_clusters
+        if not positive.any():
+            positive = known >= labeled.sum() / means.n_clusters
         distances = pairwise_distances(rows, means.cluster_centers_[positive]).mean(axis=1)
         return Candidates(np.where(positive[clusters], np.nan, distances), usual_count(labeled))

@@ -25,7 +25,8 @@ def positive_territories(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each particle, whether its territory is positive, and negative."""
     owned, length = owners >= 0, owners.max() + 2
-    sizes, known = (np.bincount(owners[owned], weights, length) for weights in (None, labeled[owned]))
+    sizes = np.bincount(owners[owned], minlength=length)
+    known = np.bincount(owners[owned], labeled[owned], minlength=length)
     counted, shares = sizes >= _SMALLEST_TERRITORY, known / np.maximum(sizes, 1)
     positive = counted & (shares >= threshold)
     if not positive.any():
@@ -91,7 +92,9 @@ class PCPUL(TwoStep):
         linked = np.flatnonzero(np.diff(problem.graph.indptr))  # no particle can reach the others
         arena = new_arena(problem.graph, self._homes(problem, linked, rng), self.rounds)
         meanwhile = balanced_logistic(problem)  # the model, if the run is stopped before there are negatives
-        owners, recent, shown = {}, deque[float](maxlen=_CALM_ROUNDS), 0
+        owners: dict[int, np.ndarray] = {}  # after each round that became a step
+        recent = deque[float](maxlen=_CALM_ROUNDS)  # mean potentials
+        shown = 0
         for number in range(1, self.rounds + 1):
             play_round(arena, self.revisit, self.move == "degree", rng)
             recent.append(float(arena.potentials[linked].mean()))

@@ -56,7 +56,9 @@ class Bagging(RefittingClassifier):
         unlabeled, folds = np.flatnonzero(~problem.labeled), problem.folds(min(_FOLDS, self.bags))
         n_folds = int(folds.max()) + 1
         members = []
-        everything, out_of_bag, counts = np.zeros((3, len(problem.labeled)))
+        total = np.zeros(len(folds))
+        out_of_bag = np.zeros(len(folds))  # the total by the bags that did not draw the row
+        counts = np.zeros(len(folds))  # of those bags
         for number in range(1, self.bags + 1):
             positives = np.flatnonzero(problem.labeled & (folds != number % n_folds))
             rows = np.concatenate([positives, rng.choice(unlabeled, len(positives))])
@@ -65,12 +67,12 @@ class Bagging(RefittingClassifier):
             members.append(step.scorer)
             scores = step.scorer.score(problem.prepared)
             unseen = np.bincount(rows, minlength=len(counts)) == 0
-            everything = everything + scores
-            out_of_bag = out_of_bag + unseen * scores
-            counts = counts + unseen
+            total += scores
+            out_of_bag += unseen * scores
+            counts += unseen
             if number == self.bags and not counts[unlabeled].all():
                 problem.notices.append(notices.IN_EVERY_BAG)
             is_due = number % math.ceil(self.bags / _STEPS) == 0 or number == self.bags
             if is_due and number >= n_folds:
-                own = np.where(counts > 0, out_of_bag / np.maximum(counts, 1), everything / number)
+                own = np.where(counts > 0, out_of_bag / np.maximum(counts, 1), total / number)
                 yield Step(number, self.bags, Blend(list(members)), step.logs, out_of_fold_scores=own)

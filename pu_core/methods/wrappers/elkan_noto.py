@@ -73,13 +73,14 @@ class ElkanNoto(LearnerClassifier):
 
     def _reweight(self, problem: Problem) -> Iterator[Step]:
         """The cross-fit is a warm-up; its best scores then become the targets of one more learner."""
-        lowest, stale = np.inf, 0
+        lowest = np.inf
+        steps_since_best = 0
         for first, scores in self._cross_fit(problem):
-            stale += 1
+            steps_since_best += 1
             if first.logs["out_of_fold_loss"] < lowest:
-                lowest, out_of_fold, stale = first.logs["out_of_fold_loss"], scores, 0
+                lowest, out_of_fold, steps_since_best = first.logs["out_of_fold_loss"], scores, 0
             yield replace(first, last=2 * first.last, warming_up=True)
-            if stale >= self.patience():
+            if steps_since_best >= self.patience():
                 break
         weights = positive_if_unlabeled(out_of_fold, self._label_frequency(problem, out_of_fold))
         population = problem.labels.population

@@ -59,24 +59,23 @@ class SAREM(PUClassifier):
 
     def check(self, inputs: pd.DataFrame, labels: Labels) -> None:
         super().check(inputs, labels)
-        self._swaying(list(inputs.columns))
+        self._propensity_places(list(inputs.columns))
 
-    def _swaying(self, columns: list[str]) -> list[int]:
+    def _propensity_places(self, columns: list[str]) -> list[int]:
+        """The places of the columns that the user named; none if all columns count."""
         if self.propensity_columns == _ALL:
             return []
-        names = (
-            [self.propensity_columns]
-            if self.propensity_columns in columns
-            else self.propensity_columns.split(",")
-        )
+        # One column's name may itself hold a comma.
+        is_one_name = self.propensity_columns in columns
+        names = [self.propensity_columns] if is_one_name else self.propensity_columns.split(",")
         return [columns.index(find_column(name.strip(), columns)) for name in names]
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         rows, labeled = problem.prepared, problem.labeled
-        chosen = self._swaying(problem.preprocessor.names)
+        chosen = self._propensity_places(problem.preprocessor.names)
         if chosen and not problem.preprocessor.has_columns:
             raise InputError("Only a table without edges has columns to name. Leave out propensity_columns.")
-        swaying = rows[:, np.isin(problem.preprocessor.sources, chosen)] if chosen else rows
+        propensity_rows = rows[:, np.isin(problem.preprocessor.sources, chosen)] if chosen else rows
         if not chosen:
             problem.notices.append(notices.NO_PROPENSITY_COLUMNS)
         if problem.labels.sampling != SINGLE_SAMPLE:
@@ -89,7 +88,9 @@ class SAREM(PUClassifier):
         history = deque[tuple[float, np.ndarray]](maxlen=_WINDOW + 1)
         for number in range(1, self.iterations + 1):
             with threadpool_limits(1):
-                propensity = fit_logistic(of_labelling, swaying, labeled * 1.0, expected).score(swaying)
+                propensity = fit_logistic(of_labelling, propensity_rows, labeled * 1.0, expected).score(
+                    propensity_rows
+                )
                 expected = expectation(labeled, positive, propensity)
                 scorer = fit_logistic(of_class, rows, expected)
                 positive = scorer.score(rows)
