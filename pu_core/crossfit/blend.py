@@ -19,12 +19,14 @@ _COMPONENTS = 50
 
 def blend_weights(logits: np.ndarray, labeled: np.ndarray) -> tuple[np.ndarray, float]:
     """Logistic regression on learners' logits. No weight is negative, and few positives keep them alike."""
-    centre, count = logits.mean(axis=0), logits.shape[1]
+    centre = logits.mean(axis=0)
+    count = logits.shape[1]
     centred = logits - centre
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights = parameters[:-1]
-        blended, unevenness = centred @ weights + parameters[-1], weights - weights.mean()
+        blended = centred @ weights + parameters[-1]
+        unevenness = weights - weights.mean()
         errors = expit(blended) - labeled
         cross_entropy = (np.logaddexp(0, blended) - labeled * blended).sum()
         value = cross_entropy + _PULL_TO_EQUAL * unevenness @ unevenness

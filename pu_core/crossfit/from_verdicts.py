@@ -34,7 +34,8 @@ class VerdictLearners:
     def share_beside(self, blended: np.ndarray, own: np.ndarray) -> float:
         """The mean of the shares that `own` could have in a mix with `blended`, weighted by likelihood."""
         judges = self.labels.reviews.checked if self.covers_ranking else slice(None)
-        classes, likelihoods = self.folds.targets[judges], []
+        classes = self.folds.targets[judges]
+        likelihoods = []
         for share in _SHARES:
             mixed = ((1 - share) * blended + share * own)[judges]
             (slope,), offset = blend_weights(mixed[:, None], classes)

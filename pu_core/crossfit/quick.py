@@ -49,7 +49,8 @@ class QuickBlend:
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             logits = np.array([self._learn(rows, seed + fold) for fold, rows in enumerate(trainings)])
         unseen = np.array([np.bincount(rows, minlength=len(folds)) == 0 for rows in trainings])[..., None]
-        out_of_fold, mean = logits[folds, np.arange(len(folds))], (logits * unseen).sum(0) / unseen.sum(0)
+        out_of_fold = logits[folds, np.arange(len(folds))]
+        mean = (logits * unseen).sum(0) / unseen.sum(0)
         weights = self._weights(out_of_fold)
         return QuickLogits(
             _standardised(_standardised(out_of_fold) @ weights), _standardised(_standardised(mean) @ weights)

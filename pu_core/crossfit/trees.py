@@ -62,11 +62,14 @@ def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
             booster.update(matrix, booster.num_boosted_rounds())
         return booster.predict(held[fold], output_margin=True)
 
-    lowest, best_rounds = np.inf, 0
+    lowest = np.inf
+    best_rounds = 0
     for rounds in range(_ROUNDS_PER_LOOK, _MOST_ROUNDS + 1, _ROUNDS_PER_LOOK):
         logits = folds.gather(folds.each(grow))
         if folds.loss(logits) < lowest - 1e-5:
-            lowest, best_rounds, best_logits = folds.loss(logits), rounds, logits
+            lowest = folds.loss(logits)
+            best_rounds = rounds
+            best_logits = logits
         elif rounds - best_rounds >= _PATIENCE_ROUNDS:
             break
     scorer = Stack.mean_of([Trees(booster[:best_rounds], best_rounds) for booster, _ in growing])

@@ -70,12 +70,14 @@ def stratified_count(
     An `unknown` row counts as negative for the low end and positive for the high end. At least `found`
     positives are certain, so the high end is taken among the counts that reach that.
     """
-    total, decided = sizes.sum(), drawn - unknown
+    total = sizes.sum()
+    decided = drawn - unknown
     value = sizes @ np.where(decided > 0, hits / np.maximum(decided, 1), 0.5)
 
     def effective(hits: np.ndarray) -> tuple[float, float]:
         """The hits and misses of a simple random sample that is as precise."""
-        shares, smoothed = sizes / total, (hits + 0.5) / (drawn + 1)
+        shares = sizes / total
+        smoothed = (hits + 0.5) / (drawn + 1)
         variance = shares**2 @ (smoothed * (1 - smoothed) / drawn * (1 - drawn / sizes))
         n_effective = (shares @ smoothed) * (1 - shares @ smoothed) / max(variance, 1e-12)
         share = min(float(shares @ (hits / drawn)), 1.0)
@@ -95,16 +97,20 @@ def undecided_positives(reviews: Reviews, among: np.ndarray) -> Count:
 
     `among` must not depend on which rows were drawn, so it has to hold the decided rows of its kind too.
     """
-    in_frame, undecided = among & (reviews.strata != UNSAMPLED), among & ~reviews.decided
+    in_frame = among & (reviews.strata != UNSAMPLED)
+    undecided = among & ~reviews.decided
 
     def by_stratum(rows: np.ndarray) -> np.ndarray:
         return np.bincount(reviews.strata[in_frame & rows], minlength=STRATA)
 
-    sizes, drawn, still_open = by_stratum(in_frame), by_stratum(reviews.audited), by_stratum(undecided)
+    sizes = by_stratum(in_frame)
+    drawn = by_stratum(reviews.audited)
+    still_open = by_stratum(undecided)
     # A stratum that is decided throughout needs no estimate, and one that is drawn whole allows none.
     sampled = (drawn > 0) & (drawn < sizes) & (still_open > 0)
     n_unsampled = int(undecided.sum() - still_open[sampled].sum())
-    count, share = Count(0, 0, 0), 0.5
+    count = Count(0, 0, 0)
+    share = 0.5
     if sampled.any():
         hits, unknown = (by_stratum(reviews.audited & each) for each in (reviews.positive, undecided))
         found = int(by_stratum(reviews.positive)[sampled].sum())

@@ -42,7 +42,8 @@ class _Sample:
 
 def audit_metrics(scores: np.ndarray, labels: Labels, threshold: float) -> AuditMetrics:
     """`scores` are by models that did not train on the row, and NaN where there is none."""
-    reviews, scored = labels.reviews, ~np.isnan(scores)
+    reviews = labels.reviews
+    scored = ~np.isnan(scores)
     covered = covered_rows(labels)
     outside = covered & (reviews.strata == UNSAMPLED) & reviews.decided
     samples = [
@@ -50,7 +51,8 @@ def audit_metrics(scores: np.ndarray, labels: Labels, threshold: float) -> Audit
         _certain(scores, (outside & reviews.positive) | (labels.labeled & labels.population), 1.0),
     ]
     resamples = _bootstrap_weights(int(reviews.audited.sum()), seed=2)
-    flagged, in_frame = scores >= threshold, scored & (reviews.strata != UNSAMPLED)
+    flagged = scores >= threshold
+    in_frame = scored & (reviews.strata != UNSAMPLED)
     for stratum in np.unique(reviews.strata[in_frame]).tolist():
         members = in_frame & (reviews.strata == stratum)
         answers = members & reviews.audited
@@ -94,7 +96,8 @@ def _standing_for(scores: np.ndarray, own: _Sample, share: float, seed: int) -> 
     Each draw also imagines half a row of either class, since a sample without a hit does not rule one out.
     The estimate uses those only if the cell has no audited row, and then by its stratum's `share`.
     """
-    n_own, classes = len(own.scores), np.repeat([1.0, 0.0], len(_IMAGINED_AT))
+    n_own = len(own.scores)
+    classes = np.repeat([1.0, 0.0], len(_IMAGINED_AT))
     imagined = _bootstrap_weights(len(classes), seed, 1 / len(classes))
     imagined[0] = 0 if n_own else np.where(classes, share, 1 - share)
     weights = np.hstack([own.weights, imagined])
@@ -113,7 +116,9 @@ def _metrics(sample: _Sample, unsure: float, threshold: float) -> pd.DataFrame:
     )
     flags = -negated >= threshold
     all_positives, all_negatives = positives.sum(axis=1), negatives.sum(axis=1)
-    found, wasted, total = positives @ flags, negatives @ flags, all_positives + all_negatives
+    found = positives @ flags
+    wasted = negatives @ flags
+    total = all_positives + all_negatives
     above = positives.cumsum(axis=1)
     precisions = above / np.maximum(above + negatives.cumsum(axis=1), 1e-12)
     with np.errstate(invalid="ignore", divide="ignore"):

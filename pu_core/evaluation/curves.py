@@ -20,7 +20,8 @@ class Sweep:
 
     @property
     def observed(self) -> Observed:
-        place, proxy_auc = self.at_threshold, float(np.trapezoid(self.recall, self.unlabeled))
+        place = self.at_threshold
+        proxy_auc = float(np.trapezoid(self.recall, self.unlabeled))
         return Observed(float(self.recall[place]), float(self.flagged[place]), proxy_auc)
 
     def precision(self, prior: float) -> np.ndarray:

@@ -55,7 +55,9 @@ class Observed:
 
     def metrics(self, priors: ClassPriors) -> dict[str, float | None]:
         """Metrics to show, held to the values that are possible. None marks one that is undefined."""
-        prior, flagged, recall = priors.prior, self.flagged, min(max(self.recall, 0.0), 1.0)
+        prior = priors.prior
+        flagged = self.flagged
+        recall = min(max(self.recall, 0.0), 1.0)
         found = min(max(prior * self.recall, prior + flagged - 1, 0.0), prior, flagged)
         return {
             "recall": recall,
@@ -111,7 +113,8 @@ class EvaluationSet:
         return self.positives.unlabeled_prior * self.task.sought_prior / self.task.prior.value
 
     def observe(self, scores: np.ndarray, threshold: float) -> Observed:
-        weights, flags = self.weights, scores >= threshold
+        weights = self.weights
+        flags = scores >= threshold
         sought = weights != 0
         placed = placements(scores[sought], scores[self.contrast_rows])
         return Observed(
@@ -143,7 +146,8 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     >>> np.round(wilson(0.4, 100), 3).tolist()
     [0.309, 0.498]
     """
-    share, pull = min(max(share, 0.0), 1.0), 1.959964**2 / count
+    share = min(max(share, 0.0), 1.0)
+    pull = 1.959964**2 / count
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low = (share + pull / 2 - reach) / (1 + pull)
     high = (share + pull / 2 + reach) / (1 + pull)
@@ -153,7 +157,9 @@ def wilson(share: float, count: float) -> tuple[float, float]:
 def true_metrics(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float | None]:
     """The same metrics from true classes, on rows that are a sample of the population."""
     flags = scores >= threshold
-    found, positives, flagged = int((flags & truth).sum()), int(truth.sum()), int(flags.sum())
+    found = int((flags & truth).sum())
+    positives = int(truth.sum())
+    flagged = int(flags.sum())
     return {
         "true_recall": found / positives if positives else None,
         "true_lift": found * len(truth) / (positives * flagged) if positives and flagged else None,

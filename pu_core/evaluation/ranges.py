@@ -40,7 +40,8 @@ class Estimates:
                 _proxy_auc_interval(scores, evaluation_set, observed.proxy_auc),
             )
         ]
-        allowed, task = evaluation_set.allowed_priors(observed), evaluation_set.task
+        allowed = evaluation_set.allowed_priors(observed)
+        task = evaluation_set.task
         plausible = [evaluation_set.supposing(prior).sought for prior in (task.prior.low, task.prior.high)]
         return cls(
             values=values,

@@ -15,7 +15,8 @@ def over_map(scores: dict[str, np.ndarray], points: np.ndarray, threshold: float
     """
     x, y = span(points[:, 0]), span(points[:, 1])
     finder = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(points) - 1)).fit(points)
-    around_spots, around_points = finder.kneighbors(mesh(x, y))[1], finder.kneighbors()[1]
+    around_spots = finder.kneighbors(mesh(x, y))[1]
+    around_points = finder.kneighbors()[1]
     surfaces = {
         name: each[around_spots].mean(axis=1).reshape(len(y), len(x)) for name, each in scores.items()
     }

@@ -41,7 +41,8 @@ def importance(model: Model, rows: pd.DataFrame) -> pd.Series:
 
 def importance_by(score: Score, preprocessor: TablePreprocessor, rows: pd.DataFrame) -> pd.Series:
     prepared = preprocessor.transform(rows.iloc[at_most(_SAMPLE_ROWS, len(rows), 0)])
-    scores, order = score(prepared), np.random.default_rng(0).permutation(len(prepared))
+    scores = score(prepared)
+    order = np.random.default_rng(0).permutation(len(prepared))
     shuffled = (
         np.where(preprocessor.sources == place, prepared[order], prepared)
         for place in range(len(preprocessor.columns))
@@ -52,7 +53,8 @@ def importance_by(score: Score, preprocessor: TablePreprocessor, rows: pd.DataFr
 
 def effect(model: Model, rows: pd.DataFrame, name: str) -> pd.Series:
     """The mean score if every row had each of some usual values in this column."""
-    preprocessor, column = table_preprocessor(model), rows[name].dropna()
+    preprocessor = table_preprocessor(model)
+    column = rows[name].dropna()
     if kind_by_type(column) in (NUMBER, DATE) and len(column):
         values = column.quantile(np.linspace(0.02, 0.98, 25), interpolation="nearest").drop_duplicates()
     else:

@@ -87,7 +87,8 @@ class Encoder(ABC):
     def unchanged_vectors(self, items: list[bytes], fingerprint: list[float], width: int) -> np.ndarray:
         """The vectors, if this is still the encoder that gave that fingerprint. An older model has none."""
         reference, vectors = np.split(self.vectors([self._reference_item(), *items]), [1])
-        start, tolerance = reference[0, : len(fingerprint)], 0.02 * np.linalg.norm(fingerprint)
+        start = reference[0, : len(fingerprint)]
+        tolerance = 0.02 * np.linalg.norm(fingerprint)
         if reference.shape[1] != width or np.linalg.norm(start - fingerprint) > tolerance:
             raise InputError(
                 f"The encoder {self.name} is no longer the one that this model was trained with. "

@@ -54,7 +54,8 @@ def _number(column: pd.Series) -> NumberColumn:
     def quantiles(shares: np.ndarray) -> np.ndarray:
         return np.unique(numbers[np.around(shares * (len(numbers) - 1)).astype(int)])
 
-    knots, cuts = quantiles(np.linspace(0, 1, MAX_KNOTS)), quantiles(np.arange(1, 10) / 10)
+    knots = quantiles(np.linspace(0, 1, MAX_KNOTS))
+    cuts = quantiles(np.arange(1, 10) / 10)
     first, last = (np.searchsorted(numbers, knots, side) for side in ("left", "right"))
     ranks = (first + last) / 2
     scale = np.abs(knots).max() or 1.0  # so that no square overflows
@@ -145,7 +146,8 @@ def without_labels(fitted: Any) -> Any:
 def _target_encoded(
     fitted: CategoryColumn, column: pd.Series, labeled: np.ndarray, folds: np.ndarray
 ) -> tuple[CategoryColumn, np.ndarray]:
-    codes, keys = column.cat.codes.to_numpy(), column.cat.categories
+    codes = column.cat.codes.to_numpy()
+    keys = column.cat.categories
 
     def log_ratios(rows: np.ndarray) -> np.ndarray:
         known = np.bincount(codes[rows & labeled], minlength=len(keys))
@@ -153,7 +155,8 @@ def _target_encoded(
         return np.log((known + _PSEUDO_COUNT) / (counts * labeled.mean() + _PSEUDO_COUNT))
 
     out_of_fold = np.array([log_ratios(folds != fold) for fold in range(folds.max() + 1)])[folds, codes]
-    counts, rates = np.bincount(codes, minlength=len(keys)), log_ratios(np.ones_like(labeled)).round(4)
+    counts = np.bincount(codes, minlength=len(keys))
+    rates = log_ratios(np.ones_like(labeled)).round(4)
     kept = np.argsort(-counts, kind="stable")[: min(MAX_ENCODED_VALUES, np.count_nonzero(counts))]
     encoding = dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))
     return replace(fitted, rates=encoding), out_of_fold
@@ -166,7 +169,9 @@ def _term_weights(
     rows, terms, values = fitted.tfidf(texts)
     matrix = sparse.csr_array((values, (rows, terms)), shape=(len(texts), len(fitted.terms)))[places]
     folds = splitter.keeping_together(places).folds(labeled, 5, seed)
-    sample, out_of_fold, models = stratified_subsample(labeled, _TEXT_ROWS, seed), np.empty(len(labeled)), []
+    sample = stratified_subsample(labeled, _TEXT_ROWS, seed)
+    out_of_fold = np.empty(len(labeled))
+    models = []
     for fold in range(folds.max() + 1):
         training = sample[folds[sample] != fold]
         with threadpool_limits(1):

@@ -47,7 +47,9 @@ class Pooled(nn.Module):
 class PooledImages(Pooled):
     def __init__(self, name: str, network: Any, processing: dict[str, Any], side: int) -> None:
         super().__init__()
-        self.name, self.network, self.side = name, getattr(network, "vision_model", network), side
+        self.name = name
+        self.network = getattr(network, "vision_model", network)
+        self.side = side
         self.colours = [(_IMAGENET | processing)[key] for key in _IMAGENET]
 
     def inputs(self, items: list[bytes]) -> dict[str, Tensor]:
@@ -60,7 +62,8 @@ class PooledImages(Pooled):
 
     def forward(self, values: Tensor) -> Tensor:
         mean, spread = (torch.tensor(each, device=values.device) for each in self.colours)
-        images, resizable = (values.float() / 255 - mean) / spread, "interpolate_pos_encoding"
+        images = (values.float() / 255 - mean) / spread
+        resizable = "interpolate_pos_encoding"  # the option by which a transformer takes other image sizes
         options = {resizable: True} if resizable in inspect.signature(self.network.forward).parameters else {}
         try:
             states = self.network(pixel_values=images.permute(0, 3, 1, 2), **options).last_hidden_state
@@ -78,7 +81,8 @@ class PooledTexts(Pooled):
 
     def __init__(self, network: Any, tokenizer: Any) -> None:
         super().__init__()
-        self.network, self.tokenizer = network, tokenizer
+        self.network = network
+        self.tokenizer = tokenizer
 
     def inputs(self, items: list[bytes]) -> dict[str, Tensor]:
         texts = [item.decode() for item in items]
@@ -101,8 +105,10 @@ class PooledTexts(Pooled):
 
 def converted(pooled: Pooled) -> dict[str, bytes] | None:
     """The files of its ONNX form; None if it has none that gives the same vectors."""
-    items, network = pooled.trial_items(), io.BytesIO()
-    expected, example = pooled.vectors(items), pooled.inputs(items[:2])
+    items = pooled.trial_items()
+    network = io.BytesIO()
+    expected = pooled.vectors(items)
+    example = pooled.inputs(items[:2])
     axes = {name: {0: "items"} | ({1: "length"} if each.ndim == 2 else {}) for name, each in example.items()}
     try:
         with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:

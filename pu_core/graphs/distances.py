@@ -13,17 +13,22 @@ MOST_SOURCES = 256
 def _add_hops(
     starts: np.ndarray, ends: np.ndarray, sources: np.ndarray, totals: np.ndarray, counts: np.ndarray
 ) -> None:
-    hops, waiting = np.empty(len(totals), np.int32), np.empty(len(totals), np.int32)
+    hops = np.empty(len(totals), np.int32)
+    waiting = np.empty(len(totals), np.int32)
     for source in sources:
         hops[:] = -1
-        hops[source], waiting[0], done, found = 0, source, 0, 1
+        hops[source] = 0
+        waiting[0] = source
+        done = 0
+        found = 1
         while done < found:
             node = waiting[done]
             totals[node] += hops[node]
             counts[node] += 1
             for place in range(starts[node], starts[node + 1]):
                 if hops[ends[place]] < 0:
-                    hops[ends[place]], waiting[found] = hops[node] + 1, ends[place]
+                    hops[ends[place]] = hops[node] + 1
+                    waiting[found] = ends[place]
                     found += 1
             done += 1
 

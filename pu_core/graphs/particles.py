@@ -27,7 +27,8 @@ class Arena(NamedTuple):
 
 
 def new_arena(graph: sparse.csr_array, homes: np.ndarray, most_rounds: int) -> Arena:
-    n_nodes, count = graph.shape[0], len(homes)
+    n_nodes = graph.shape[0]
+    count = len(homes)
     return Arena(
         starts=graph.indptr.astype(np.int32),
         ends=graph.indices.astype(np.int32),
@@ -54,16 +55,19 @@ def _by_degree(arena: Arena, node: int, rng: np.random.Generator) -> int:
 
 @numba.njit(cache=True)
 def _target(arena: Arena, particle: int, revisit: float, by_degree: bool, rng: np.random.Generator) -> int:
-    claims, length = arena.claims[particle], arena.lengths[particle]
+    claims = arena.claims[particle]
+    length = arena.lengths[particle]
     if length == 0:
         return arena.homes[particle]
-    anchor, previous = claims[length - 1], claims[length - 2] if length > 1 else FREE
+    anchor = claims[length - 1]
+    previous = claims[length - 2] if length > 1 else FREE
     if previous != FREE and arena.starts[previous + 1] - arena.starts[previous] == 1:
         previous = FREE  # a dead end is never left out
     earlier = length - 1 - (previous != FREE)
     if earlier > 0 and rng.random() < revisit:
         return claims[_below(earlier, rng)]
-    first, degree = arena.starts[anchor], arena.starts[anchor + 1] - arena.starts[anchor]
+    first = arena.starts[anchor]
+    degree = arena.starts[anchor + 1] - arena.starts[anchor]
     if degree == 0:
         return anchor
     if by_degree:
@@ -77,7 +81,9 @@ def _target(arena: Arena, particle: int, revisit: float, by_degree: bool, rng: n
 @numba.njit(cache=True)
 def _relist(arena: Arena, particle: int, node: int, wanted: bool) -> None:
     """Append the node to the particle's list if it is absent, or take it out."""
-    claims, length, place = arena.claims[particle], arena.lengths[particle], 0
+    claims = arena.claims[particle]
+    length = arena.lengths[particle]
+    place = 0
     while place < length and claims[place] != node:
         place += 1
     if wanted and place == length:
@@ -93,7 +99,8 @@ def _relist(arena: Arena, particle: int, node: int, wanted: bool) -> None:
 def visit(arena: Arena, particle: int, node: int, rng: np.random.Generator) -> None:
     owners, potentials, energies = arena.owners, arena.potentials, arena.energies
     if owners[node] == FREE:
-        owners[node], potentials[node] = particle, energies[particle]
+        owners[node] = particle
+        potentials[node] = energies[particle]
         _relist(arena, particle, node, True)
     elif owners[node] == particle:
         energies[particle] += ENERGY_STEP * (1 - energies[particle])

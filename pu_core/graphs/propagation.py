@@ -9,8 +9,11 @@ from scipy.sparse.linalg import cg, eigsh
 
 def harmonic(graph: sparse.csr_array, positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
     """1 on `positives`, 0 on `negatives`, and each other node the mean of its neighbours; 0 out of reach."""
-    values, free = np.zeros(graph.shape[0]), np.ones(graph.shape[0], dtype=bool)
-    values[positives], free[positives], free[negatives] = 1, False, False
+    values = np.zeros(graph.shape[0])
+    free = np.ones(graph.shape[0], dtype=bool)
+    values[positives] = 1
+    free[positives] = False
+    free[negatives] = False
     laplacian = sparse.diags_array(graph.sum(axis=1).astype(float) + 1e-9) - graph
     values[free] = cg(laplacian[free][:, free], (graph @ values)[free], rtol=1e-7, maxiter=1000)[0]
     return values.clip(0, 1)
@@ -21,7 +24,8 @@ def katz(graph: sparse.csr_array, attenuation: float) -> Callable[[np.ndarray], 
 
     The series converges only below the inverse of the largest eigenvalue, so `attenuation` is capped there.
     """
-    adjacency, n_nodes = graph.astype(float), graph.shape[0]
+    adjacency = graph.astype(float)
+    n_nodes = graph.shape[0]
     largest = eigsh(adjacency, 1, which="LA", v0=np.ones(n_nodes), tol=1e-3)[0][0] if graph.nnz else 1.0
     system = sparse.eye_array(n_nodes) - min(attenuation, 0.9 / largest) * adjacency
 

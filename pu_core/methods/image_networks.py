@@ -112,7 +112,8 @@ def _compare(encoded: PreprocessingOptions, device: str, survey: Survey) -> tupl
     assert encoded.image_encoder is not None
     survey.observer.encoding(encoded.image_encoder, survey.inputs.iloc[rows])
     vectors, pixels = problem_for(encoded), problem_for(replace(encoded, image_encoder=None))
-    labeled, components = vectors.labeled, main_components(vectors.prepared, survey.seed)
+    labeled = vectors.labeled
+    components = main_components(vectors.prepared, survey.seed)
     cnn = CompactCNN(device, _TRIAL_EPOCHS)
     logits = {
         PRETRAINED: sklearn_blend(
@@ -128,7 +129,8 @@ def _compare(encoded: PreprocessingOptions, device: str, survey: Survey) -> tupl
 
 
 def _trial_rows(survey: Survey) -> np.ndarray:
-    rows, labels = survey.rows(), survey.labels
+    rows = survey.rows()
+    labels = survey.labels
     known = rows[labels.labeled[rows]]
     unlabeled = rows[labels.unlabeled[rows]]
     known = known[at_most(_KNOWN_ROWS, len(known), survey.seed)]

@@ -48,11 +48,13 @@ class Tape:
     @classmethod
     def of(cls, step: Computation) -> Self:
         """This takes the step."""
-        tape, met = cls(), dict[int, tuple[Slot, Tensor]]()  # the tensors are held, so that no ID recurs
+        tape = cls()
+        met: dict[int, tuple[Slot, Tensor]] = {}  # the tensors are held, so that no ID recurs
 
         def slot_of(tensor: Tensor, is_given: bool) -> Slot:
             if id(tensor) not in met:
-                met[id(tensor)] = (slot := Slot(len(met)), tensor)
+                slot = Slot(len(met))
+                met[id(tensor)] = (slot, tensor)
                 tape.layouts[slot] = (tensor.shape, tensor.stride())
                 if is_given:
                     tape.given[slot] = tensor
@@ -112,7 +114,8 @@ class BatchedStep:
 
     @torch.no_grad()
     def __init__(self, tapes: list[Tape]) -> None:
-        self._tapes, self._stacked = tapes, {}
+        self._tapes = tapes
+        self._stacked = {}
         for slot, first in tapes[0].given.items():
             parts = [tape.given[slot] for tape in tapes]
             # The seeds' training rows may differ in number.
@@ -127,7 +130,8 @@ class BatchedStep:
 
     def _is_shared(self, versions: tuple[Operation, ...]) -> bool:
         """Whether one call can serve all seeds. Each has its own random numbers, and its count in Adam."""
-        first, slots = versions[0], _slots(versions[0].leaves)
+        first = versions[0]
+        slots = _slots(versions[0].leaves)
         return (
             bool(slots and first.results)
             and torch.Tag.nondeterministic_seeded not in first.function.tags
@@ -140,7 +144,8 @@ class BatchedStep:
         values = dict(self._stacked)
         results: list[Any]
         for versions, is_shared in self._plan:
-            first, slots = versions[0], _slots(versions[0].leaves)
+            first = versions[0]
+            slots = _slots(versions[0].leaves)
             if is_shared:
                 results = torch.vmap(partial(_call, first))([values[slot] for slot in slots])
             else:

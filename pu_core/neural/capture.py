@@ -47,7 +47,8 @@ def capture(step: Computation, state: list[Tensor], generators: list[Generator])
 @contextmanager
 def rewinding(state: list[Tensor], generators: list[Generator]) -> Iterator[Callable[[], None]]:
     """Put these back as they are now: at the end, and whenever the function that it gives is called."""
-    saved, seeds = [tensor.detach().clone() for tensor in state], [each.get_state() for each in generators]
+    saved = [tensor.detach().clone() for tensor in state]
+    seeds = [each.get_state() for each in generators]
 
     @torch.no_grad()
     def rewind() -> None:

@@ -68,5 +68,6 @@ class Cohort:
         except Exception as error:  # it ends every run that it concerns, each in its own thread
             answers = [error] * len(requests)
         for request, answer in zip(requests, answers, strict=True):
-            request.answer, request.is_answered = answer, True
+            request.answer = answer
+            request.is_answered = True
         self._turn.notify_all()

@@ -54,7 +54,8 @@ def together(epochs: list[Epoch], kept: dict[Any, Computation]) -> list[Tensor]:
         with epoch.step.working():
             epoch.load(0)
             groups.setdefault((epoch.n_batches, epoch.step.tape.signature), []).append(epoch)
-    earlier, sums = dict(kept), dict[Epoch, Tensor]()
+    earlier = dict(kept)
+    sums: dict[Epoch, Tensor] = {}
     kept.clear()  # batching moves tensors, so a step that sat out a round no longer finds its own
     for group in groups.values():
         group.sort(key=lambda epoch: id(epoch.step))  # runs come in any order

@@ -28,7 +28,8 @@ def fold(network: nn.Sequential, values: Tensor) -> tuple[list[Layer], Tensor]:
             values, mean, inverse_spread = torch.native_batch_norm(
                 values, module.weight, module.bias, None, None, True, 0.0, module.eps
             )
-            scale, last = module.weight * inverse_spread, layers[-1]
+            scale = module.weight * inverse_spread
+            last = layers[-1]
             layers[-1] = replace(
                 last, weight=last.weight * scale, bias=(last.bias - mean) * scale + module.bias
             )

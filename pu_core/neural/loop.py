@@ -62,9 +62,13 @@ class Trainer:
         self.device = torch.device(device)
         self.notices = [] if notices is None else notices
         self.generator = torch.Generator(self.device).manual_seed(seed)
-        self._rng, self._checkpoints = np.random.default_rng(seed), checkpoints
-        self._corruption, self._warp, self._captures = corruption, warp, cuda_graph
-        self._sources, self._n_cells = self.tensor(sources), int(sources.max()) + 1
+        self._rng = np.random.default_rng(seed)
+        self._checkpoints = checkpoints
+        self._corruption = corruption
+        self._warp = warp
+        self._captures = cuda_graph
+        self._sources = self.tensor(sources)
+        self._n_cells = int(sources.max()) + 1
         self._mixed = mixed_precision and device == "cuda" and torch.cuda.is_bf16_supported(False)
         self._state: list[Tensor] = []  # all that a step may change
         self._steps: dict[tuple[Update, ...], TrainingStep] = {}
@@ -121,7 +125,8 @@ class Trainer:
             return self._restore(stored)
         if updates not in self._steps:
             self._steps[updates] = self._step_for(updates)
-        step, on_device = self._steps[updates], self.tensor(batches)
+        step = self._steps[updates]
+        on_device = self.tensor(batches)
         epoch = Epoch(step, len(batches), lambda number: self._load(batches[number], on_device[number]))
         cohort = Cohort.current()
         total = cohort.together(epoch, together) if cohort else epoch.alone()

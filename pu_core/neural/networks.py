@@ -1,6 +1,7 @@
 """The networks. Each takes flat prepared rows, and normalises by the statistics of the batch."""
 
 import itertools
+import math
 
 from torch import Tensor, nn
 
@@ -57,7 +58,8 @@ def convolutional(shape: Shape, plan: list[tuple[int, int, int]]) -> tuple[list[
     layers: list[nn.Module] = [AsImage(shape)]
     for outputs, size, stride in plan:
         layers += _convolution(channels, outputs, size, stride)
-        side, channels = -(-side // stride), outputs
+        side = math.ceil(side / stride)
+        channels = outputs
     last, width = dense(side * side * channels, (100,))
     return [*layers, AsRows(), *last], width
 
@@ -65,7 +67,8 @@ def convolutional(shape: Shape, plan: list[tuple[int, int, int]]) -> tuple[list[
 def resnet18(shape: Shape) -> tuple[list[nn.Module], int]:
     """He et al. 2016. Small images get a 3x3 stem; large ones stride where the original pools."""
     large = shape[0] > 64
-    layers = [AsImage(shape), *_convolution(shape[2], 64, *((7, 2) if large else (3, 1)))]
+    stem = _convolution(shape[2], 64, size=7 if large else 3, stride=2 if large else 1)
+    layers = [AsImage(shape), *stem]
     inputs = 64
     for place, outputs in enumerate((64, 64, 128, 128, 256, 256, 512, 512)):
         stride = 2 if outputs != inputs or (large and place == 0) else 1

@@ -13,7 +13,9 @@ class TrainableNetwork:
     def __init__(self, module: nn.Sequential, learning_rate: float, weight_decay: float, mixed: bool) -> None:
         self.module = module
         self.average = copy.deepcopy(module)
-        self.learning_rate, self._weight_decay, self._mixed = learning_rate, weight_decay, mixed
+        self.learning_rate = learning_rate
+        self._weight_decay = weight_decay
+        self._mixed = mixed
         self._weights: list[Tensor] = list(module.parameters())
         self._averaged: list[Tensor] = list(self.average.parameters())
         self._means = [torch.zeros_like(weight) for weight in self._weights]

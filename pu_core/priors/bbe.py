@@ -15,7 +15,8 @@ def bbe(positives: np.ndarray, unlabeled: np.ndarray) -> float:
     def error_bound(scores: np.ndarray) -> float:
         return np.sqrt(np.log(4 / _DELTA) / (2 * len(scores)))
 
-    of_positives, of_unlabeled = share_above(positives), share_above(unlabeled)
+    of_positives = share_above(positives)
+    of_unlabeled = share_above(unlabeled)
     slack = (1 + _GAMMA) * (error_bound(positives) + error_bound(unlabeled))
     best = np.argmin((of_unlabeled + slack) / of_positives)
     return min(1.0, float(of_unlabeled[best] / of_positives[best]))

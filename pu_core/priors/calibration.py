@@ -81,7 +81,8 @@ class WeightedRows:
         )
 
     def _by_verdicts(self, blended: np.ndarray, share: float | None) -> Calibration:
-        labels, found = self.labels, None
+        labels = self.labels
+        found = None
         if share is None:
             found = reviewed_share(self.all_labels, lambda: curve_along(blended, labels, self.counts))
             share = found.value

@@ -36,6 +36,7 @@ def fixed_point(ratios: np.ndarray) -> float:
             break
     if share > 0.005:
         return share
-    shares, sample = np.arange(0, 1, 0.001), np.quantile(ratios, np.linspace(0, 1, 500))
+    shares = np.arange(0, 1, 0.001)
+    sample = np.quantile(ratios, np.linspace(0, 1, 500))
     gaps = shares - np.minimum(1, shares[:, None] * sample).mean(axis=1)
     return float(shares[1:-1][np.argmax(np.where(gaps[1:-1] < 0.05, np.diff(gaps, 2), -np.inf))])

@@ -38,7 +38,8 @@ class Evidence:
     def __init__(self, inputs: RowInputs, labels: Labels, splitter: Splitter, seed: int) -> None:
         rows, self._counts = weighted_subsample(labels, MAX_ROWS_OF_EACH, seed)
         sample = inputs.take(rows)
-        self._all_labels, self._labels = labels, labels.take(rows)
+        self._all_labels = labels
+        self._labels = labels.take(rows)
         self.labeled = labels.labeled[rows]
         self.splitter = splitter.take(rows)
         self.seed = seed

@@ -17,7 +17,8 @@ class Embedding:
     def __init__(self, points: np.ndarray, labeled: np.ndarray) -> None:
         squared = pdist(points, "sqeuclidean")
         self._positives, self._unlabeled = labeled / labeled.sum(), ~labeled / (~labeled).sum()
-        difference, median = self._unlabeled - self._positives, float(np.median(squared)) or 1.0
+        difference = self._unlabeled - self._positives
+        median = float(np.median(squared)) or 1.0
         kernels = (np.exp(-squareform(squared) / (2 * median * factor)) for factor in np.logspace(-2, 2, 5))
         kernel = max(kernels, key=lambda each: difference @ each @ difference)
         values, vectors = np.linalg.eigh(kernel)

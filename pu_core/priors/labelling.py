@@ -30,7 +30,8 @@ def check_labelling(
     presumed = np.concatenate([np.flatnonzero(labeled), hidden])
     presumed = presumed[at_most(_MOST_ROWS, len(presumed), 0)]
     columns = at_most(_MOST_COLUMNS, prepared.shape[1], 0)
-    values, known = prepared[presumed][:, columns], labeled[presumed]
+    values = prepared[presumed][:, columns]
+    known = labeled[presumed]
     order = np.argsort(values, axis=0)
     ends_of_ties = np.diff(np.take_along_axis(values, order, 0), axis=0, append=np.inf) > 0
 
@@ -39,7 +40,8 @@ def check_labelling(
         gaps = np.cumsum((subset / max(subset.sum(), 1) - 1 / len(subset))[order], axis=0)
         return np.abs(gaps * ends_of_ties).max(axis=0)
 
-    rng, observed = np.random.default_rng(0), distances(known)
+    rng = np.random.default_rng(0)
+    observed = distances(known)
     as_large = sum(distances(rng.permutation(known)).sum() >= observed.sum() for _ in range(_DRAWS))
     separation = (auc(logits, labeled) - share / 2) / (1 - share)
     return LabellingCheck(

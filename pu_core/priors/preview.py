@@ -28,14 +28,16 @@ class Preview:
 
 
 def preview_priors(dataset: Dataset) -> Preview:
-    labels, splitter = dataset.labels, dataset.splitter
+    labels = dataset.labels
+    splitter = dataset.splitter
     inputs = PreprocessingOptions().row_inputs(dataset.inputs, dataset.graph)
     settling = Settling(inputs, labels, splitter, seed=0)
     tasks = {}
     for name in ESTIMATORS:
         tasks[name], told = settling.task(PriorOptions(estimator=name))
     evidence = settling.of_positives
-    check, preprocessor = evidence.check_labelling(), evidence.preprocessor
+    check = evidence.check_labelling()
+    preprocessor = evidence.preprocessor
     truth = None if labels.has_loyal else dataset.truth_of(labels.population)
     return Preview(
         estimates={name: task.prior for name, task in tasks.items()},

@@ -37,6 +37,7 @@ def bootstrapped(
     estimate: Callable[[np.ndarray, np.ndarray], float], logits: np.ndarray, labeled: np.ndarray
 ) -> MixtureProportion:
     """An estimate from the scores of the two sets, and its range when both are resampled."""
-    rng, sets = np.random.default_rng(0), (logits[labeled], logits[~labeled])
+    rng = np.random.default_rng(0)
+    sets = (logits[labeled], logits[~labeled])
     again = [estimate(*(rng.choice(scores, len(scores)) for scores in sets)) for _ in range(_RESAMPLES)]
     return MixtureProportion(estimate(*sets), *np.quantile(again, [0.025, 0.975]).tolist())

@@ -21,15 +21,18 @@ class ScaledSigmoid:
         # Pooling rows of nearly equal logit makes each fit's cost independent of the table's size.
         edges = np.quantile(logits, np.linspace(0, 1, _BINS + 1)[1:-1])
         bins = np.unique(np.searchsorted(edges, logits), return_inverse=True)[1]
-        self._labeled, self._centre = labeled, float(logits.mean())
-        self._rows, self._hits = np.bincount(bins), np.bincount(bins, labeled)
+        self._labeled = labeled
+        self._centre = float(logits.mean())
+        self._rows = np.bincount(bins)
+        self._hits = np.bincount(bins, labeled)
         self._logits = np.bincount(bins, logits - self._centre) / self._rows
 
     def share(self) -> MixtureProportion:
         """The median over label frequencies, weighted by likelihood: its peak may lie on a flat ridge."""
         known = float(self._labeled.mean())
         frequencies = np.geomspace(0.9999, known / (known + _HIGHEST_SHARE * (1 - known)), _CANDIDATES)
-        curve, profile = np.array([1.0, -2.0]), np.empty(_CANDIDATES)
+        curve = np.array([1.0, -2.0])
+        profile = np.empty(_CANDIDATES)
         with threadpool_limits(1):  # the optimiser's tiny products only wait for more threads
             for place, frequency in enumerate(frequencies):
                 curve, profile[place] = self._fit(frequency, curve)

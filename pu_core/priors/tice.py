@@ -35,8 +35,10 @@ def tice(prepared: np.ndarray, labeled: np.ndarray, splitter: Splitter, seed: in
 
 def _best_bound(quarters: np.ndarray, labeled: np.ndarray, grows: np.ndarray, frequency: float) -> float:
     """Grow a tree on one fold, and bound the label frequency on the others."""
-    delta, width = max(0.025, 1 / (1 + 0.004 * (~grows).sum())), quarters.shape[1]
-    best, order = float(labeled.mean()), itertools.count()
+    delta = max(0.025, 1 / (1 + 0.004 * (~grows).sum()))
+    width = quarters.shape[1]
+    best = float(labeled.mean())
+    order = itertools.count()
     # A heap of: minus the node's bound, a tie-break, its rows of each part, and its unused columns.
     nodes = [(0.0, next(order), np.flatnonzero(grows), np.flatnonzero(~grows), np.ones(width, dtype=bool))]
     for _ in range(_MOST_SPLITS):

@@ -25,7 +25,9 @@ from pu_core.data.labels import Labels
 from pu_core.evaluation.audit import Count
 
 _BINS = 80
-_CHAINS, _STEPS, _KEPT_EVERY = 60, 150, 5
+_CHAINS = 60
+_STEPS = 150
+_KEPT_EVERY = 5
 _QUEUE_REACH = 8  # how many times its own length a queue reaches down a later ranking
 _BENDS_AT = (0.2, 0.5, 0.8)  # quantiles of the positives' logits
 
@@ -61,10 +63,8 @@ class VerdictCurve:
 
     def remaining(self) -> Count:
         """The positives among the undecided rows."""
-        logits, n_rows = (
-            self._bins["logit"].to_numpy(),
-            self._bins["undecided"].to_numpy().round().astype(int),
-        )
+        logits = self._bins["logit"].to_numpy()
+        n_rows = self._bins["undecided"].to_numpy().round().astype(int)
         draws = np.sort(self._draws(logits, n_rows))
         # The guess with the least expected error as a share of all positives. The median would run high.
         weights = np.cumsum(1 / (draws + self._bins[["known", "found"]].to_numpy().sum()))
@@ -93,15 +93,19 @@ class VerdictCurve:
         Earlier models picked those, and knew things that this logit does not. Left in place, their many
         hits would be credited to the unreviewed rows beside them, which doubles what seems to remain.
         """
-        reviews, rows = self.labels.reviews, np.flatnonzero(self.labels.unlabeled)
+        reviews = self.labels.reviews
+        rows = np.flatnonzero(self.labels.unlabeled)
         rows = rows[np.argsort(-self.logits[rows], kind="stable")]
-        counts, queued = self._counts[rows], (reviews.checked & ~reviews.audited)[rows]
-        depths, n_queued = counts.cumsum() - counts / 2, counts[queued].sum()
+        counts = self._counts[rows]
+        queued = (reviews.checked & ~reviews.audited)[rows]
+        depths = counts.cumsum() - counts / 2
+        n_queued = counts[queued].sum()
         reach = min(_QUEUE_REACH * n_queued, (counts.sum() + n_queued) / 2)
         queued &= depths < reach
         if counts[queued].sum() <= n_queued * (1 + reach / counts.sum()) / 2:
             return self.logits  # too few lie near the top for a queue to have picked them
-        order, placed = np.argsort(~queued, kind="stable"), self.logits.copy()
+        order = np.argsort(~queued, kind="stable")
+        placed = self.logits.copy()
         placed[rows[order]] = np.interp(counts[order].cumsum() - counts[order] / 2, depths, self.logits[rows])
         return placed
 
@@ -112,7 +116,9 @@ class VerdictCurve:
     @cached_property
     def _bins(self) -> pd.DataFrame:
         """Rows of nearly equal logit are pooled, most finely where positives and verdicts lie."""
-        labels, reviews, shares = self.labels, self.labels.reviews, np.linspace(0, 1, _BINS // 2)
+        labels = self.labels
+        reviews = self.labels.reviews
+        shares = np.linspace(0, 1, _BINS // 2)
         logits = self.placed
         informative = logits[labels.labeled | reviews.checked]
         edges = np.union1d(np.quantile(logits, shares), np.quantile(informative, shares))
@@ -133,7 +139,8 @@ class VerdictCurve:
     @cached_property
     def _shape(self) -> tuple[float, float, np.ndarray]:
         """The logit's centre and scale, and where the line may bend."""
-        logits, rows = self._bins["logit"], self._bins["rows"]
+        logits = self._bins["logit"]
+        rows = self._bins["rows"]
         scale = math.sqrt(np.average((logits - np.average(logits, weights=rows)) ** 2, weights=rows)) or 1.0
         centre = float(np.median(self._positives))
         return centre, scale, (np.quantile(self._positives, _BENDS_AT if self.bends else []) - centre) / scale
@@ -158,7 +165,8 @@ class VerdictCurve:
         logits, n_known, n_found, n_negative, n_unchecked = self._tallies
         positive, known = self._curves(parameters, logits)
         log_p, log_c = log_expit(positive), log_expit(known)
-        log_hidden, log_negative = log_p + log_c - known, log_p - positive
+        log_hidden = log_p + log_c - known
+        log_negative = log_p - positive
         likelihood = (
             (log_p + log_c) @ n_known
             + log_hidden @ n_found
@@ -180,16 +188,15 @@ class VerdictCurve:
         """Differential-evolution Metropolis (ter Braak 2006). With few verdicts the posterior is a ridge."""
         rng = np.random.default_rng(0)
         chains = rng.multivariate_normal(*self._mode, _CHAINS, check_valid="ignore")
-        log_densities, kept = self._log_posterior(chains), []
+        log_densities = self._log_posterior(chains)
+        kept = []
         for step in range(_STEPS):
             jumps = rng.permutation(chains) - rng.permutation(chains)
             proposed = chains + 1.7 / math.sqrt(chains.shape[1]) * jumps
             proposed_log_densities = self._log_posterior(proposed)
             moves = rng.exponential(size=_CHAINS) > log_densities - proposed_log_densities
-            chains, log_densities = (
-                np.where(moves[:, None], proposed, chains),
-                np.where(moves, proposed_log_densities, log_densities),
-            )
+            chains = np.where(moves[:, None], proposed, chains)
+            log_densities = np.where(moves, proposed_log_densities, log_densities)
             if step >= _STEPS // 3 and step % _KEPT_EVERY == 0:
                 kept.append(chains)
         return np.vstack(kept)

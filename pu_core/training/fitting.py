@@ -51,7 +51,8 @@ class Fitter:
         self, rows: np.ndarray, task: Task | None, preprocessor: Preprocessor | None = None
     ) -> Problem:
         """Prepare some rows: by `preprocessor`, or else by one that is fitted to them."""
-        labels, splitter = self.labels.take(rows), self.splitter.take(rows)
+        labels = self.labels.take(rows)
+        splitter = self.splitter.take(rows)
         cached = {} if self.prepared is None else self.prepared
         key = (rows.tobytes(), labels.labeled.tobytes(), id(preprocessor))
         if key not in cached:
@@ -120,7 +121,8 @@ class Fitter:
 
     def _usable_part(self, problem: Problem) -> Problem:
         """The problem without what the method cannot validly use."""
-        use, apart = self.method.verdict_use(), problem.labels.reviews.apart
+        use = self.method.verdict_use()
+        apart = problem.labels.reviews.apart
         if use is VerdictUse.PRIOR and apart.any():
             problem = problem.take(~apart)
         if not self.method.uses_loyalty():

@@ -132,7 +132,8 @@ def train(
     cache : Cache, optional
         One that has only ever met this `data` and `splitter`.
     """
-    observer, cache = observer or Observer(), cache or Cache()
+    observer = observer or Observer()
+    cache = cache or Cache()
 
     def seen_rows() -> np.ndarray:
         return Parts.of(splitter, data.labels, seed).seen
@@ -374,7 +375,8 @@ class _Training:
         options = self.method.prior_options()
 
         def settle() -> tuple[Task, list[Notice]]:
-            labels, splitter = self.data.labels.take(rows), self.splitter.take(rows)
+            labels = self.data.labels.take(rows)
+            splitter = self.splitter.take(rows)
             return Settling(self.inputs.part(rows), labels, splitter, self.seed).task(options)
 
         return self.cache.get(

@@ -30,7 +30,8 @@ class ColumnReasons:
     def sentences(self, rows: pd.DataFrame, count: int) -> list[list[str]]:
         """For each row, the columns that raise its score most, in words."""
         preprocessor = self.preprocessor
-        cells, typed = preprocessor.select(rows), preprocessor.typed(rows).set_axis(rows.index)
+        cells = preprocessor.select(rows)
+        typed = preprocessor.typed(rows).set_axis(rows.index)
         places = self._candidates(typed)
         if not places:
             return [[] for _ in range(len(rows))]
@@ -46,7 +47,8 @@ class ColumnReasons:
 
     def marked_words(self, row: pd.DataFrame) -> dict[str, list[str]]:
         """For each text column of one row, the words that raise its score."""
-        preprocessor, typed = self.preprocessor, self.preprocessor.typed(row).set_axis(row.index)
+        preprocessor = self.preprocessor
+        typed = self.preprocessor.typed(row).set_axis(row.index)
         places = [place for place, kind in enumerate(preprocessor.kinds.values()) if kind == TEXT]
         pushes = self._pushes(typed, places)[0] if places else []
         return {
@@ -57,7 +59,8 @@ class ColumnReasons:
         }
 
     def _candidates(self, typed: pd.DataFrame) -> list[int]:
-        names, kinds = self.preprocessor.names, self.preprocessor.kinds
+        names = self.preprocessor.names
+        kinds = self.preprocessor.kinds
         strongest = names
         if len(names) > _MOST_COLUMNS:
             strongest = importance_by(self.score, self.preprocessor, typed).index[:_MOST_COLUMNS].tolist()
@@ -66,7 +69,8 @@ class ColumnReasons:
     def _pushes(self, typed: pd.DataFrame, places: list[int]) -> np.ndarray:
         """How much each row's logit would fall if one of these columns were typical instead."""
         score = partial(self.score_in_place, typed.index) if self.score_in_place else self.score
-        prepared, typical = self.preprocessor.transform(typed), self.preprocessor.typical_prepared()
+        prepared = self.preprocessor.transform(typed)
+        typical = self.preprocessor.typical_prepared()
         variants = (np.where(self.preprocessor.sources == place, typical, prepared) for place in places)
         return safe_logit(score(prepared))[:, None] - safe_logit(np.column_stack(score_each(score, variants)))
 

@@ -179,7 +179,8 @@ class GraphExplainer(Explainer):
         return [[*filter(None, [first]), *others][:count] for first, others in zip(nearby, own, strict=True)]
 
     def exhibit(self, row: int) -> Exhibit:
-        links, node = self._links, self.among.names.index.get_loc(row)
+        links = self._links
+        node = self.among.names.index.get_loc(row)
         return Exhibit(
             self._columns.marked_words(self.among.cells(pd.Index([row]))) if self._columns else {},
             paths=[

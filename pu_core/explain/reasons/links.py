@@ -34,7 +34,8 @@ class Links:
         return self.graph.indices[self.graph.indptr[node] : self.graph.indptr[node + 1]]
 
     def sentence(self, node: int) -> str | None:
-        neighbours, (hops, sources) = self._neighbours(node), self._nearest
+        neighbours = self._neighbours(node)
+        (hops, sources) = self._nearest
         if len(direct := neighbours[self.positive[neighbours]]):
             return (
                 f"linked to {counted(len(direct), self.noun)} ({listing(self.names[direct], 3)}), of "

@@ -15,7 +15,8 @@ from pu_core.scorers.model import Model
 CELLS = 5  # a side
 _WINDOW = 2  # cells a side. A smaller patch hides too little for an encoder to miss it.
 _WINDOWS = list(itertools.product(range(CELLS - _WINDOW + 1), repeat=2))
-_TINT, _MOST_OPACITY = (232, 116, 12), 0.7
+_TINT = (232, 116, 12)
+_MOST_OPACITY = 0.7
 _ROWS, _COLUMNS = ("top", "middle", "bottom"), ("left", "", "right")
 
 

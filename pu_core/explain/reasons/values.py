@@ -26,7 +26,8 @@ def describe(column: Any, cells: pd.Series) -> list[str]:
     elif column.kind == DATE:
         remarks = _positions(column.parts[0], date_parts(cells)["days"].to_numpy(), "later", "earlier")
     else:
-        texts, remarks = list(map(shortened, texts)), _positions(column, as_numbers(cells), "higher", "lower")
+        texts = list(map(shortened, texts))
+        remarks = _positions(column, as_numbers(cells), "higher", "lower")
         if not column.below:
             remarks = [f"; typical is {shortened(f'{column.typical:.10g}')}"] * len(texts)
     return [f"{column.name} is {text}{remark}" for text, remark in zip(texts, remarks, strict=True)]

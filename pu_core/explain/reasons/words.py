@@ -52,10 +52,8 @@ def raising_words(
 def _logits_alone(
     score: Score, preprocessor: TablePreprocessor, column: Any, words: list[str]
 ) -> Iterator[float]:
-    typical, own = (
-        preprocessor.typical_prepared(),
-        preprocessor.sources == preprocessor.names.index(column.name),
-    )
+    typical = preprocessor.typical_prepared()
+    own = preprocessor.sources == preprocessor.names.index(column.name)
     size = max(1, _BATCH_VALUES // preprocessor.width)
     for start in range(0, len(words), size):
         batch = pd.DataFrame({column.name: words[start : start + size]}, dtype="str")
@@ -72,7 +70,8 @@ def split_at(text: str, words: Collection[str]) -> list[tuple[str, bool]]:
     >>> split_at("Win a FREE trip", ["free"])
     [('Win a ', False), ('FREE', True), (' trip', False)]
     """
-    pieces, end = [], 0
+    pieces = []
+    end = 0
     for match in TERM.finditer(text):
         if tidy(match[0]) in words:
             pieces += [(text[end : match.start()], False), (match[0], True)]

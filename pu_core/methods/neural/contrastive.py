@@ -218,7 +218,8 @@ class Contrastive(NeuralClassifier):
         if self.probe == "nnpu":
             return self._nnpu_probe(encoder, problem)
         sample = problem.take(stratified_subsample(problem.labeled, _PROBE_ROWS, problem.seed))
-        encoded, labeled = encoder.outputs(sample.prepared), sample.labeled
+        encoded = encoder.outputs(sample.prepared)
+        labeled = sample.labeled
         points = normalize(encoded)
         with threadpool_limits(1):
             on_projection = self.cluster_on == "projection"
@@ -231,7 +232,8 @@ class Contrastive(NeuralClassifier):
 
     def _nnpu_probe(self, encoder: Layered, problem: Problem) -> Linear:
         points = normalize(encoder.outputs(problem.prepared))
-        centre, spread = points.mean(axis=0), float(points.std()) or 1.0
+        centre = points.mean(axis=0)
+        spread = float(points.std()) or 1.0
         rows = ((points - centre) / spread).astype(np.float32)
         embedded = replace(problem, preprocessor=VectorPreprocessor(rows.shape[1]), prepared=rows)
         *_, step = NNPU(model=LINEAR, sampling=self.sampling, device=self.device, epochs=6).steps(embedded)

@@ -23,7 +23,9 @@ def contrastive_loss(
 
     count = len(views)
     itself = torch.eye(count, device=views.device)
-    twin, others, known = itself.roll(count // 2, 1), 1 - itself, labeled.repeat(2)
+    twin = itself.roll(count // 2, 1)
+    others = 1 - itself
+    known = labeled.repeat(2)
     similarity = views @ views.T / temperature
     if name == "dcl":
         return _debiased(similarity, twin, others - twin, temperature, same_class).mean()
@@ -52,6 +54,7 @@ def _debiased(
 ) -> "Tensor":
     """Some of the other views share the anchor's class; their expected part is taken out of the sum."""
     shifted = (similarity - 1 / temperature).exp()  # the largest possible is 1, so nothing overflows
-    positive, count = (shifted * twin).sum(1), len(similarity) - 2
+    positive = (shifted * twin).sum(1)
+    count = len(similarity) - 2
     negative = ((shifted * rest).sum(1) - same_class * count * positive) / (1 - same_class)
     return (negative.clamp(min=count * math.exp(-2 / temperature)) / positive).log1p()

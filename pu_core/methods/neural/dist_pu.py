@@ -66,7 +66,8 @@ class DistPU(NeuralClassifier):
             return Loss.plain(alignment_objective(logits, batch, prior, self.sampling, entropy_weight))
 
         def mixing_loss(batch: Batch) -> Loss:
-            targets, share = latest[batch.rows], draw_share()
+            targets = latest[batch.rows]
+            share = draw_share()
             mixed = share * batch.augmented + (1 - share) * batch.augmented[partners]
             mixed_targets = share * targets + (1 - share) * targets[partners]
             mixup = mixup_objective(classifier(mixed).clamp(-10, 10), mixed_targets)

@@ -73,7 +73,8 @@ class LBE(NeuralClassifier):
         if problem.labels.sampling != SINGLE_SAMPLE:
             problem.notices.append(notices.STACKED_SCORES)
         training = NetworkTraining.start(self, problem)
-        trainer, rows = training.trainer, problem.prepared
+        trainer = training.trainer
+        rows = problem.prepared
         of_class, of_labelling = training.classifier(), training.classifier()
 
         def chances(network: "TrainableNetwork") -> np.ndarray:

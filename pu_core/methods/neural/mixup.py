@@ -51,9 +51,11 @@ class NNPUMixup(NNPU):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         training = NetworkTraining.start(self, problem)
-        trainer, classifier = training.trainer, training.classifier()
+        trainer = training.trainer
+        classifier = training.classifier()
         training.warm_up(classifier, self.warmup_epochs)
-        risk, draw_share = self.objective(problem.priors.prior), trainer.beta(self.alpha)
+        risk = self.objective(problem.priors.prior)
+        draw_share = trainer.beta(self.alpha)
         # Each batch is a new random draw, so a row's neighbour in it is a random partner.
         kinds = np.split(np.arange(trainer.batch_size), [trainer.n_labeled])
         partners = trainer.tensor(np.concatenate([np.roll(places, 1) for places in kinds]))
@@ -127,8 +129,10 @@ class P3Mix(NeuralClassifier):
         import torch
 
         training = NetworkTraining.start(self, problem)
-        trainer, classifier = training.trainer, training.classifier()
-        draw_share, generator = trainer.beta(self.alpha), trainer.generator
+        trainer = training.trainer
+        classifier = training.classifier()
+        draw_share = trainer.beta(self.alpha)
+        generator = trainer.generator
         positives = problem.prepared[problem.labeled]
         positives = positives[at_most(_SCORED_POSITIVES, len(positives), problem.seed)]
         pool = trainer.buffer(positives[: self.pool_size])
@@ -137,10 +141,12 @@ class P3Mix(NeuralClassifier):
         def loss_of(batch: Batch) -> Loss:
             with torch.no_grad():
                 scores = classifier(batch.plain).sigmoid()
-            marginal, targets = is_marginal(scores, batch.labeled, confidence), batch.labeled
+            marginal = is_marginal(scores, batch.labeled, confidence)
+            targets = batch.labeled
             if self.variant == CORRECTION:
                 targets = targets.maximum(((scores > confidence) & (confidence > 0)).to(targets.dtype))
-            size, share = (trainer.batch_size,), draw_share()
+            size = (trainer.batch_size,)
+            share = draw_share()
             others = torch.randint(trainer.batch_size, size, generator=generator, device=trainer.device)
             pooled = trainer.augment(
                 pool[torch.randint(len(pool), size, generator=generator, device=trainer.device)]
@@ -159,7 +165,8 @@ class P3Mix(NeuralClassifier):
                 teacher = mixture_of(classifier(batch.plain, classifier.average).sigmoid())
             return Loss(loss + self.penalty * early_learning_penalty(logits, teacher), {"loss": loss})
 
-        update, last = Update(classifier, loss_of), self.warmup_epochs + self.epochs
+        update = Update(classifier, loss_of)
+        last = self.warmup_epochs + self.epochs
         for epoch in range(last):
             logs = trainer.epoch(update)
             scorer = training.snapshot(classifier, epoch)

@@ -42,9 +42,11 @@ class PNURisk:
         positive_risk, negative_risk = (positives * as_positive).sum(), (negatives * as_negative).sum()
         # The population, less one class, stands in for the other.
         if self.eta >= 0:
-            measured, inferred = positive_risk, ((samples.population - positives) * as_negative).sum()
+            measured = positive_risk
+            inferred = ((samples.population - positives) * as_negative).sum()
         else:
-            measured, inferred = negative_risk, ((samples.population - negatives) * as_positive).sum()
+            measured = negative_risk
+            inferred = ((samples.population - negatives) * as_positive).sum()
         mix = abs(self.eta)
         risk = minimised = (1 - mix) * (positive_risk + negative_risk) + mix * (measured + inferred)
         if self.non_negative and mix:
@@ -97,7 +99,8 @@ class PNU(UPU):
         return VerdictUse.NEGATIVES
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        labels, negative = problem.labels, problem.labels.reviews.negative
+        labels = problem.labels
+        negative = problem.labels.reviews.negative
         # Every batch then holds rows of all three samples.
         training = NetworkTraining.start(
             self, problem.with_labeled(labels.labeled | negative), marked=negative

@@ -30,7 +30,8 @@ def variational_objective(
     """The variational loss, plus the inconsistency of rows that were mixed with known positives."""
     from torch.nn.functional import logsigmoid
 
-    log_phi, weights = logsigmoid(logits), batch.population(sampling)
+    log_phi = logsigmoid(logits)
+    weights = batch.population(sampling)
     loss = variational_loss(log_phi[: batch.n_labeled], log_phi, weights)
     target = (share * log_phi.exp() + 1 - share).clamp(min=1e-12)
     inconsistency = (weights * (target.log() - logsigmoid(mixed_logits)) ** 2).sum()
@@ -54,7 +55,8 @@ class VPU(NeuralClassifier):
 
     def validation_score(self, step: Step, validation: Problem) -> float:
         assert isinstance(step.scorer, Rescaled)
-        phi, labeled = np.maximum(step.scorer.inner.score(validation.prepared), 1e-12), validation.labeled
+        phi = np.maximum(step.scorer.inner.score(validation.prepared), 1e-12)
+        labeled = validation.labeled
         return float(np.log(phi[labeled]).mean() - np.log(phi[validation.labels.population].mean()))
 
     def steps(self, problem: Problem) -> Iterator[Step]:
@@ -65,7 +67,8 @@ class VPU(NeuralClassifier):
         partners = trainer.tensor(np.arange(trainer.batch_size) % trainer.n_labeled)
 
         def loss_of(batch: Batch) -> Loss:
-            logits, share = classifier(batch.augmented), draw_share()
+            logits = classifier(batch.augmented)
+            share = draw_share()
             mixed = share * batch.augmented + (1 - share) * batch.augmented[partners]
             return variational_objective(logits, batch, classifier(mixed), share, self.sampling, self.mixup)
 

@@ -140,7 +140,8 @@ class TwoStep(PUClassifier):
             chosen = self._limited(select(problem.with_labeled(labeled))).chosen(labeled, problem.seed)
             caught += chosen[problem.labeled].sum()
             rates.append(chosen[~labeled].mean())
-        spies, rate = problem.labeled.sum(), np.mean(rates)
+        spies = problem.labeled.sum()
+        rate = np.mean(rates)
         return bool(caught < 0.75 * rate * spies and bdtr(caught, spies, rate) < 0.15)
 
     def _train(self, problem: Problem, negatives: np.ndarray) -> Iterator[tuple[Scorer, np.ndarray]]:

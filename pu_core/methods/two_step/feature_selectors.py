@@ -50,11 +50,14 @@ def one_pass_clusters(positives: np.ndarray) -> tuple[np.ndarray, float]:
     """Centres and radius. Each positive joins the nearest cluster within the radius, or starts one."""
     count = math.log2(len(positives)) + 1
     radius = float(np.linalg.norm(positives - positives.mean(axis=0), axis=1).max()) * count / (count + 1)
-    centres, sizes, used = np.zeros_like(positives), np.zeros(len(positives)), 0
+    centres = np.zeros_like(positives)
+    sizes = np.zeros(len(positives))
+    used = 0
     for row in positives:
         distances = np.linalg.norm(centres[:used] - row, axis=1)
         nearest = int(distances.argmin()) if used and distances.min() <= radius else used
-        used, sizes[nearest] = max(used, nearest + 1), sizes[nearest] + 1
+        used = max(used, nearest + 1)
+        sizes[nearest] = sizes[nearest] + 1
         centres[nearest] += (row - centres[nearest]) / sizes[nearest]
     return centres[:used], radius
 
@@ -89,7 +92,8 @@ class MCLS(TwoStep):
     paper = "Chaudhari and Shevade 2012, Learning from PU examples using maximum margin clustering"
 
     def _candidates(self, problem: Problem) -> Candidates:
-        rows, labeled = problem.prepared.astype(float), problem.labeled
+        rows = problem.prepared.astype(float)
+        labeled = problem.labeled
         means = KMeans(min(self.clusters, len(rows)), random_state=problem.seed)
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             clusters = means.fit(rows[at_most(10 * _CLUSTERED_ROWS, len(rows), problem.seed)]).predict(rows)

@@ -67,7 +67,8 @@ class PULP(TwoStep):
     paper = "Ma and Zhang 2017, PU-LP: a novel approach for PU learning by label propagation"
 
     def _candidates(self, problem: Problem) -> Candidates:
-        similarity, positives = katz(problem.graph, self.attenuation), positive_nodes(problem)
+        similarity = katz(problem.graph, self.attenuation)
+        positives = positive_nodes(problem)
         each = max(1, int(self.growth * len(positives) / self.expansions))
         for _ in range(self.expansions):
             scores = similarity(positives)

@@ -24,10 +24,12 @@ def positive_territories(
     owners: np.ndarray, labeled: np.ndarray, threshold: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each particle, whether its territory is positive, and negative."""
-    owned, length = owners >= 0, owners.max() + 2
+    owned = owners >= 0
+    length = owners.max() + 2
     sizes = np.bincount(owners[owned], minlength=length)
     known = np.bincount(owners[owned], labeled[owned], minlength=length)
-    counted, shares = sizes >= _SMALLEST_TERRITORY, known / np.maximum(sizes, 1)
+    counted = sizes >= _SMALLEST_TERRITORY
+    shares = known / np.maximum(sizes, 1)
     positive = counted & (shares >= threshold)
     if not positive.any():
         counted = sizes > 0
@@ -87,7 +89,8 @@ class PCPUL(TwoStep):
     def steps(self, problem: Problem) -> Iterator[Step]:
         from pu_core.graphs.particles import new_arena, play_round
 
-        problem, rng = self._with_graph(problem), np.random.default_rng(problem.seed)
+        problem = self._with_graph(problem)
+        rng = np.random.default_rng(problem.seed)
         assert problem.graph is not None
         linked = np.flatnonzero(np.diff(problem.graph.indptr))  # no particle can reach the others
         arena = new_arena(problem.graph, self._homes(problem, linked, rng), self.rounds)
@@ -101,7 +104,8 @@ class PCPUL(TwoStep):
             calm = len(recent) == _CALM_ROUNDS and np.std(recent) < _CALM
             over = recent[-1] >= self.stopping_potential or calm or number == self.rounds
             if over or number >= _STEP_SPACING * shown:
-                shown, owners[number] = number, arena.owners.copy()
+                shown = number
+                owners[number] = arena.owners.copy()
                 logs = {"coverage": float((arena.owners[linked] >= 0).mean()), "potential": recent[-1]}
                 yield Step(number, self.rounds + MOST_REFITS, meanwhile, logs, warming_up=True)
             if over:
@@ -112,7 +116,8 @@ class PCPUL(TwoStep):
         """The first particle starts on a known positive, and the others on distinct nodes."""
         count = min(self.particles or max(100, len(linked) // _NODES_A_PARTICLE), max(2, len(linked) // 10))
         assert problem.graph is not None
-        degrees, positives = np.diff(problem.graph.indptr), positive_nodes(problem)
+        degrees = np.diff(problem.graph.indptr)
+        positives = positive_nodes(problem)
         first = positives[degrees[positives].argmax()] if self.start == "degree" else rng.choice(positives)
         others = rng.permutation(linked[linked != first])
         if self.start == "degree":
@@ -122,7 +127,8 @@ class PCPUL(TwoStep):
     def _far_from_positive(self, owners: dict[int, np.ndarray], problem: Problem) -> Candidates:
         from pu_core.graphs.distances import mean_hops
 
-        final, threshold = owners[max(owners)], self.territory_threshold or float(problem.labeled.mean())
+        final = owners[max(owners)]
+        threshold = self.territory_threshold or float(problem.labeled.mean())
         kinds = positive_territories(final[problem.rows], problem.labeled, threshold)
         positive, negative = (np.isin(final, np.flatnonzero(kind)) for kind in kinds)
         hops = np.where(negative, mean_hops(problem.graph, np.flatnonzero(positive), problem.seed), np.nan)

@@ -53,7 +53,8 @@ class Bagging(RefittingClassifier):
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         rng = np.random.default_rng(problem.seed)
-        unlabeled, folds = np.flatnonzero(~problem.labeled), problem.folds(min(_FOLDS, self.bags))
+        unlabeled = np.flatnonzero(~problem.labeled)
+        folds = problem.folds(min(_FOLDS, self.bags))
         n_folds = int(folds.max()) + 1
         members = []
         total = np.zeros(len(folds))

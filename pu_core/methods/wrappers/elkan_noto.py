@@ -78,7 +78,9 @@ class ElkanNoto(LearnerClassifier):
         for first, scores in self._cross_fit(problem):
             steps_since_best += 1
             if first.logs["out_of_fold_loss"] < lowest:
-                lowest, out_of_fold, steps_since_best = first.logs["out_of_fold_loss"], scores, 0
+                lowest = first.logs["out_of_fold_loss"]
+                out_of_fold = scores
+                steps_since_best = 0
             yield replace(first, last=2 * first.last, warming_up=True)
             if steps_since_best >= self.patience():
                 break

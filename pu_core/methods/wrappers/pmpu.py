@@ -39,7 +39,8 @@ class PMPU(RefittingClassifier):
         return math.inf
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        rng, labeled = np.random.default_rng(problem.seed), problem.labeled
+        rng = np.random.default_rng(problem.seed)
+        labeled = problem.labeled
         step = self.learner().fit(problem, labeled, problem.balanced_weights)
         for number in range(1, self.iterations + 2):
             yield replace(step, number=number, last=self.iterations + 1)

@@ -71,7 +71,8 @@ class SAREM(PUClassifier):
         return [columns.index(find_column(name.strip(), columns)) for name in names]
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        rows, labeled = problem.prepared, problem.labeled
+        rows = problem.prepared
+        labeled = problem.labeled
         chosen = self._propensity_places(problem.preprocessor.names)
         if chosen and not problem.preprocessor.has_columns:
             raise InputError("Only a table without edges has columns to name. Leave out propensity_columns.")
@@ -95,7 +96,8 @@ class SAREM(PUClassifier):
                 scorer = fit_logistic(of_class, rows, expected)
                 positive = scorer.score(rows)
             history.append((log_loss(positive * propensity, labeled), propensity))
-            gain, drift = history[0][0] - history[-1][0], np.abs(history[0][1] - propensity).mean() / _WINDOW
+            gain = history[0][0] - history[-1][0]
+            drift = np.abs(history[0][1] - propensity).mean() / _WINDOW
             settled = number > _WINDOW and gain < 1e-4 and drift < 1e-4
             if settled or number % 5 == 0 or number in (1, self.iterations):
                 yield Step(number, self.iterations, scorer, {"loss": history[-1][0]})
