@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Folds:
+    """Rows with their targets, and the fold in which each is held out."""
+
     prepared: np.ndarray
     targets: np.ndarray  # from 0 to 1
     numbers: np.ndarray  # each row's fold
@@ -59,6 +61,8 @@ class Folds:
 
 @dataclass(frozen=True)
 class CrossFit:
+    """One learner, fitted once for each fold."""
+
     logits: np.ndarray  # out of fold
     scorer: Scorer  # the mean over the folds' models, for new rows
     choice: str  # what the out-of-fold loss settled on, in words

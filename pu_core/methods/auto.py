@@ -74,6 +74,19 @@ class Auto(ImageNetworkUser):
 
     Every choice is made on out-of-fold scores, so it needs no validation rows and no prior. The recipe is
     this project's own; it follows Elkan and Noto 2008 in modelling s, and rescaling by c.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> positive = rng.random(600) < 0.3
+    >>> X = rng.normal(size=(600, 2)) + 4 * positive[:, None]
+    >>> s = positive & (rng.random(600) < 0.7)  # the other positives hide among the unlabeled rows
+    >>> classifier = Auto(random_state=0).fit(X, s)
+    >>> classifier.predict([[0, 0], [4, 4]]).tolist()
+    [0, 1]
+    >>> round(classifier.prior_, 1)
+    0.3
     """
 
     time_budget: int = setting(

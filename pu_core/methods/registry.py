@@ -52,6 +52,8 @@ _YARDSTICK = "I want a yardstick"
 
 @dataclass(frozen=True)
 class MethodInfo:
+    """A method as users meet it: its name, its card, and the situation that it is listed under."""
+
     name: str
     estimator: type[PUClassifier]
     title: str

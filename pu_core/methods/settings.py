@@ -19,6 +19,8 @@ _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 
 @dataclass(frozen=True)
 class Setting:
+    """One setting of a method. Its default's type says how a value is read and checked."""
+
     name: str
     default: Any
     label: str
@@ -111,6 +113,7 @@ random_state : int or RandomState, optional
     The same data, settings and seed give the same scores on a CPU.
 loyal_prior : float, optional
     With `fit(..., loyal=...)`, the share of the population that is positive and loyal."""
+_EXAMPLES = "Examples\n--------"
 _ATTRIBUTES = """Attributes
 ----------
 prior_ : float or None
@@ -126,18 +129,24 @@ termination_condition_ : str
 
 
 def with_parameters(estimator: Any) -> str:
-    """An estimator class's docstring, with NumPy-style sections that follow from its declarations."""
+    """An estimator class's docstring, with NumPy-style sections that follow from its declarations.
+
+    An Examples section of the class's own moves to the end.
+    """
     entries = [_COMMON_PARAMETERS]
     for declared in settings_of(estimator).values():
         entries.append(f"{declared.name} : {declared.expected}")
         entries.append(textwrap.indent(textwrap.fill(declared.help, 96), "    "))
     usual = "Some defaults follow from others, so `get_params()` shows those that are in force."
+    description, heading, examples = inspect.cleandoc(estimator.__doc__ or "").partition(_EXAMPLES)
     sections = [
-        inspect.cleandoc(estimator.__doc__ or ""),
+        description.rstrip(),
         usual,
         "\n".join(["Parameters\n----------", *entries]),
         _ATTRIBUTES,
     ]
     if paper := getattr(estimator, "paper", ""):
         sections.append(f"References\n----------\n{paper}.")
+    if examples:
+        sections.append(heading + examples)
     return "\n\n".join(sections)

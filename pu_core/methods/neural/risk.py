@@ -124,6 +124,17 @@ class NNPU(UPU):
 
     When the second term falls below -beta in a batch, the step pushes it back up instead. The imbalanced
     form (Su, Chen and Xu 2021) reweights both terms as if the prior were `balanced_prior`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> positive = rng.random(600) < 0.3
+    >>> X = rng.normal(size=(600, 2)) + 4 * positive[:, None]
+    >>> s = positive & (rng.random(600) < 0.7)  # the other positives hide among the unlabeled rows
+    >>> classifier = NNPU(prior=0.3, model="linear", epochs=10, random_state=0).fit(X, s)
+    >>> classifier.predict([[0, 0], [4, 4]]).tolist()
+    [0, 1]
     """
 
     imbalanced: bool = setting(
