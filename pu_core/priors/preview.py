@@ -7,7 +7,7 @@ from pu_core.data.sampling import PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.notices import Notice
-from pu_core.priors.estimate import ESTIMATORS
+from pu_core.priors.estimate import AUTO, ESTIMATORS
 from pu_core.priors.labelling import LabellingCheck
 from pu_core.priors.settling import PriorOptions, Settling
 
@@ -19,7 +19,7 @@ class Preview:
     telling_column: str | None  # the one in which the known positives stand out most
     true_prior: float | None
     loyal_estimates: dict[str, PriorEstimate]  # in Double PU
-    notices: list[Notice]
+    notices: list[Notice]  # about the recommended estimator's priors
 
     def task(self, estimator: str) -> Task:
         """The task with one estimator's priors."""
@@ -33,8 +33,9 @@ def preview_priors(dataset: Dataset) -> Preview:
     inputs = PreprocessingOptions().row_inputs(dataset.inputs, dataset.graph)
     settling = Settling(inputs, labels, splitter, seed=0)
     tasks = {}
+    notices = {}
     for name in ESTIMATORS:
-        tasks[name], told = settling.task(PriorOptions(estimator=name))
+        tasks[name], notices[name] = settling.task(PriorOptions(estimator=name))
     evidence = settling.of_positives
     check = evidence.check_labelling()
     preprocessor = evidence.preprocessor
@@ -49,5 +50,5 @@ def preview_priors(dataset: Dataset) -> Preview:
         loyal_estimates={
             name: task.loyal_prior for name, task in tasks.items() if isinstance(task, DoubleTask)
         },
-        notices=told,
+        notices=notices[AUTO],
     )
