@@ -36,14 +36,25 @@ class Embedding:
         return (self.distance(stretch + step) - self.distance(stretch)) / step
 
 
+def slope_threshold(embedding: Embedding, n_smaller: int, second: bool) -> float:
+    """The slope at which the distance counts as rising. It is all that tells KM1 from KM2.
+
+    KM1 takes it from the size of the smaller set. KM2 takes it between the first and the last slope, and so
+    does KM1 if its own is nearly out of reach.
+    """
+    by_size = n_smaller**-0.5
+    if not second and by_size <= 0.9 * embedding.separation:
+        return by_size
+    return 0.8 * embedding.distance(1.05) / 0.05 + 0.2 * embedding.separation
+
+
 def kernel_mean(prepared: np.ndarray, labeled: np.ndarray, seed: int, second: bool) -> MixtureProportion:
     """The estimate never exceeds 0.875, and has no range."""
     rows = stratified_subsample(labeled, _ROWS_OF_EACH, seed)
     with threadpool_limits(1):
         embedding = Embedding(prepared[rows], labeled[rows])
-        threshold = min(labeled[rows].sum(), (~labeled[rows]).sum()) ** -0.5
-        if not second or threshold > 0.9 * embedding.separation:
-            threshold = 0.8 * embedding.distance(1.05) / 0.05 + 0.2 * embedding.separation
+        n_smaller = int(min(labeled[rows].sum(), (~labeled[rows]).sum()))
+        threshold = slope_threshold(embedding, n_smaller, second)
         low, high = 1.0, 8.0
         while high - low > 0.04:
             middle = (low + high) / 2

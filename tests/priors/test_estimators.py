@@ -11,7 +11,7 @@ from pu_core.priors.bbe import bbe
 from pu_core.priors.dedpul import fixed_point
 from pu_core.priors.elkan_noto import e1
 from pu_core.priors.estimate import ESTIMATORS, Evidence
-from pu_core.priors.kernel_mean import Embedding
+from pu_core.priors.kernel_mean import Embedding, kernel_mean
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.priors.tice import lower_bound
 from tests.problems import blobs, quick
@@ -38,6 +38,18 @@ def test_the_kernel_distance_is_convex_from_zero_and_no_steeper_than_the_separat
     assert distances[0] == pytest.approx(0, abs=1e-4)
     assert (np.diff(distances, 2) > -1e-4).all()
     assert 0 < np.diff(distances).max() / 0.5 <= embedding.separation + 1e-4
+
+
+@pytest.mark.parametrize("second", [False, True], ids=["km1", "km2"])
+def test_km1_and_km2_stop_at_the_slopes_of_the_paper(second):
+    X, s, _ = blobs(300, frequency=0.2, distance=3)  # so few known positives set the two far apart
+    embedding = Embedding(X, s == 1)
+    if second:
+        threshold = 0.8 * embedding.slope(1, 0.05) + 0.2 * embedding.separation
+    else:
+        threshold = 1 / np.sqrt(s.sum())
+    stretch = 1 / (1 - kernel_mean(X, s == 1, 0, second).value)
+    assert embedding.slope(stretch - 0.02, 0.02) <= threshold < embedding.slope(stretch + 0.02, 0.02)
 
 
 def test_the_scaled_sigmoid_recovers_its_own_curve():
