@@ -25,7 +25,7 @@ MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 32 * 1024**3
 MAX_FILE_BYTES = 1024**3
 _UTF8_FLAG = 0x800
-_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
 
 Files = dict[str, Callable[[], IO[bytes]]]  # a way to open each file, by its path with forward slashes
 
@@ -75,7 +75,7 @@ def _path_of(member: zipfile.ZipInfo) -> str:
 
 
 def visible(files: Files) -> Files:
-    """In order, and without hidden files and a system's clutter."""
+    """In order, and without hidden files and those that an operating system leaves."""
     return {path: files[path] for path in sorted(files) if not any(map(_hidden, path.split("/")))}
 
 
@@ -105,7 +105,7 @@ def open_file(path: Path, allowlist: PathAllowlist) -> IO[bytes]:
 
 
 def _hidden(name: str) -> bool:
-    return (name.startswith(".") and name not in (".", "..")) or name.lower() in _CLUTTER
+    return (name.startswith(".") and name not in (".", "..")) or name.lower() in _SYSTEM_FILES
 
 
 def check_count(count: int, name: str) -> None:

@@ -41,9 +41,11 @@ _TEXTS_FOR_AN_IMAGE = 10
 
 def _from_files(files: Files, name: str) -> Table:
     """Images, unless there are only texts or far more of them. A text beside each image is its caption."""
-    n_images, n_texts = (sum(map(is_kind, files)) for is_kind in (is_image_name, text_sets.is_text_name))
-    is_texts = n_texts > _TEXTS_FOR_AN_IMAGE * n_images
-    return (text_sets if is_texts else image_sets).from_files(files, name)
+    n_images = sum(map(is_image_name, files))
+    n_texts = sum(map(text_sets.is_text_name, files))
+    if n_texts > _TEXTS_FOR_AN_IMAGE * n_images:
+        return text_sets.from_files(files, name)
+    return image_sets.from_files(files, name)
 
 
 def _from_zip(file: IO[bytes], name: str) -> Table:
@@ -78,9 +80,8 @@ def given_batches(
         yield from read_batches(_checked_table(given, allowlist), notes, **reading)
     else:
         name, content = given[0]
-        yield from in_batches(
-            open_grid(io.BytesIO(content), name, options, notes, False), name, options, notes
-        )
+        grid = open_grid(io.BytesIO(content), name, options, notes, whole=False)
+        yield from in_batches(grid, name, options, notes)
 
 
 def streamed(given: Given, notes: list[str], **reading: Any) -> Iterable[pd.DataFrame]:
@@ -92,13 +93,11 @@ def streamed(given: Given, notes: list[str], **reading: Any) -> Iterable[pd.Data
 
 
 def name_of(given: Given) -> str:
-    return (
-        given.query.name
-        if isinstance(given, Request)
-        else given.name
-        if isinstance(given, Path)
-        else given[0][0]
-    )
+    if isinstance(given, Request):
+        return given.query.name
+    if isinstance(given, Path):
+        return given.name
+    return given[0][0]
 
 
 def _checked_table(path: Path, allowlist: PathAllowlist) -> Path:
@@ -113,11 +112,9 @@ def read_path(
     path: Path, allowlist: PathAllowlist = ALL_PATHS, progress: Progress | None = None, **reading: Any
 ) -> Table:
     table = read_file_set(path, allowlist) or read_file(_checked_table(path, allowlist), progress, **reading)
-    return (
-        table
-        if holds_pictures(table.cells) or text_sets.holds_texts(table.cells)
-        else image_sets.from_manifest(table, path.expanduser().parent, allowlist) or table
-    )
+    if holds_pictures(table.cells) or text_sets.holds_texts(table.cells):
+        return table
+    return image_sets.from_manifest(table, path.expanduser().parent, allowlist) or table
 
 
 def read_file_set(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | None:

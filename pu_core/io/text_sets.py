@@ -24,7 +24,9 @@ def holds_texts(cells: pd.DataFrame) -> bool:
 
 def from_files(files: Files, name: str) -> Table:
     check_count(len(files), name)
-    texts, skipped, total = {}, [], 0
+    texts = {}
+    skipped = []
+    total = 0
     for path, opener in files.items():
         try:
             if not is_text_name(path):

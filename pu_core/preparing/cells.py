@@ -1,7 +1,4 @@
-"""What a cell means: missing, a number, or a category, however it was spelled.
-
-ONNX exports carry a copy of this module, so it needs only NumPy and pandas.
-"""
+"""What a cell means: missing, a number, or a category, however it was spelled."""
 
 import math
 import re
@@ -107,8 +104,10 @@ def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
     if plain_numbers(column) is not None:
         if any("." in cell and not re.fullmatch(_EITHER, cell) for cell in column.array[:20].fillna("")):
             return {"."}, None
-        n_pointed, either = column.str.contains(".", regex=False).sum(), column.str.fullmatch(_EITHER)
-        return {"."} if either.sum() < n_pointed else set(), column[either].iloc[0] if either.any() else None
+        n_pointed = column.str.contains(".", regex=False).sum()
+        either = column.str.fullmatch(_EITHER)
+        doubtful = column[either].iloc[0] if either.any() else None
+        return ({"."} if either.sum() < n_pointed else set()), doubtful
     values = distinct_cells(column)[1]
     marked = values.str.contains("[.,]")
     samples = (values[: _EVIDENCE_VALUES // 10].tolist(), values[marked][:_EVIDENCE_VALUES].tolist())
@@ -118,8 +117,10 @@ def decimal_evidence(column: pd.Series) -> tuple[set[str], str | None]:
         return set(), None
     fits = [(bool(point(text)), bool(comma(text))) for text in texts]
     only_point, only_comma = fits.count((True, False)), fits.count((False, True))
-    proven = {"." if only_point >= only_comma else ","} if only_point or only_comma else set()
-    return proven, texts[fits.index((True, True))] if (True, True) in fits else None
+    doubtful = texts[fits.index((True, True))] if (True, True) in fits else None
+    if not (only_point or only_comma):
+        return set(), doubtful
+    return {"." if only_point >= only_comma else ","}, doubtful
 
 
 def _number(cell: str, decimal: str) -> float:
@@ -168,7 +169,8 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> np.ndarray:
     if decimal != "," and (quick := plain_numbers(column)) is not None:
         return quick
     places, values = distinct_cells(column)
-    numbers, plain = np.empty(len(values)), np.zeros(len(values), dtype=bool)
+    numbers = np.empty(len(values))
+    plain = np.zeros(len(values), dtype=bool)
     if len(values) > _MANY_VALUES:
         plain = values.str.fullmatch(_PLAIN[decimal or "."])
     others = values[~plain].tolist()

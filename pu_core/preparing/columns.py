@@ -69,7 +69,7 @@ class CategoryColumn:
     values: list[str]
     complete: bool  # whether `values` holds every value seen in training
     shares: list[float] = field(default_factory=list)
-    rates: dict[str, float] = field(default_factory=dict)
+    rates: dict[str, float] = field(default_factory=dict)  # the target encoding, by value
 
     @property
     def width(self) -> int:
@@ -81,9 +81,8 @@ class CategoryColumn:
         block[known, places[known]] = 1
         if self.rates:
             keys = as_categories(column)
-            block[:, -1] = np.array([self.rates.get(key, 0.0) for key in keys.categories.tolist()])[
-                keys.codes
-            ]
+            rates = np.array([self.rates.get(key, 0.0) for key in keys.categories.tolist()])
+            block[:, -1] = rates[keys.codes]
 
     def bins(self, column: pd.Series) -> np.ndarray:
         # Values that format 1 stored may be spelled less uniformly.
@@ -182,7 +181,8 @@ class TextColumn:
 
     def fill(self, column: pd.Series, block: np.ndarray) -> None:
         places, texts = distinct_texts(column)
-        distinct, shapes = np.zeros((len(texts), self.width), dtype=np.float32), text_parts(texts)
+        distinct = np.zeros((len(texts), self.width), dtype=np.float32)
+        shapes = text_parts(texts)
         for place, part in enumerate(self.parts):
             part.fill(shapes[part.name], distinct[:, place : place + 1])
         rows, terms, values = self.tfidf(texts)
@@ -204,13 +204,12 @@ class TextColumn:
     def known_shares(self, texts: list[str]) -> list[float]:
         """For each text, the share of its words' letters that are in known words."""
         known = set(self.terms)
-        lengths = (
-            [(len(word), word in known) for word in TERM.findall(text) if word.isalpha()] for text in texts
-        )
-        return [
-            sum(n for n, is_known in own if is_known) / sum(n for n, _ in own) if own else 1.0
-            for own in lengths
-        ]
+        shares = []
+        for text in texts:
+            words = [word for word in TERM.findall(text) if word.isalpha()]
+            in_known = sum(len(word) for word in words if word in known)
+            shares.append(in_known / sum(map(len, words)) if words else 1.0)
+        return shares
 
 
 @dataclass(frozen=True)
@@ -290,7 +289,9 @@ def restore_column(stored: dict[str, Any], encoded_text: type[EncodedTextColumn]
         fields["parts"] = [NumberColumn(**part) for part in fields["parts"]]
     if fields.get("words"):
         fields["words"] = restore_column(fields["words"], encoded_text)
-    return (encoded_text if stored["kind"] == encoded_text.kind else _COLUMN_TYPES[stored["kind"]])(**fields)
+    if stored["kind"] == encoded_text.kind:
+        return encoded_text(**fields)
+    return _COLUMN_TYPES[stored["kind"]](**fields)
 
 
 def blocks(columns: Any, prepared: np.ndarray) -> list[tuple[Any, np.ndarray]]:

@@ -1,4 +1,4 @@
-"""Dates, however they were spelled. ONNX exports carry a copy of this module."""
+"""Dates, however they were spelled."""
 
 import re
 
@@ -32,7 +32,7 @@ _SPELLINGS = [
 _PLAIN_DATE = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?"
 _ISO = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?)?"
 
-Parts = dict[str, str]
+Parts = dict[str, str]  # the groups of a spelling; "one" and "two" are day and month, in either order
 
 
 def _parts(cell: str) -> Parts:
@@ -89,13 +89,18 @@ def _settle(parts: list[Parts], name: object, order: str | None) -> str:
 def _iso(parts: Parts, order: str) -> str:
     if not parts:
         return ""
-    year, hour = int(parts["year"]), int(parts["hour"] or 0)
-    year += 0 if len(parts["year"]) == 4 else 1900 if year >= 69 else 2000
-    hour = hour % 12 + 12 * (parts["half"] == "pm") if parts["half"] else hour
-    if "one" in parts:
-        day, month = (parts["one"], parts["two"])[:: 1 if order == DAY_FIRST else -1]
-    else:
+    year = int(parts["year"])
+    hour = int(parts["hour"] or 0)
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= 69 else 2000
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
+    if "one" not in parts:
         day, month = parts["day"], parts.get("month") or str(_MONTHS.index(parts["name"]) + 1)
+    elif order == DAY_FIRST:
+        day, month = parts["one"], parts["two"]
+    else:
+        month, day = parts["one"], parts["two"]
     clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}{parts['zone'] or ''}"
     return f"{year:04}-{int(month):02}-{int(day):02} {clock}"
 
@@ -119,7 +124,8 @@ def as_dates(column: pd.Series, order: str | None = None) -> np.ndarray:
     texts = column
     if column.dtype.kind != "M":
         places, values, other, parts = _unusual(column)
-        settled, texts = _settle(parts, column.name, order), values.to_numpy(dtype=object, copy=True)
+        settled = _settle(parts, column.name, order)
+        texts = values.to_numpy(dtype=object, copy=True)
         texts[other] = [_iso(each, settled) for each in parts]
     dates = pd.to_datetime(pd.Index(texts), format="ISO8601", errors="coerce", utc=True)
     return dates.tz_localize(None).to_numpy().astype("datetime64[s]")[places]

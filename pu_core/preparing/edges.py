@@ -80,7 +80,7 @@ def merged_edges(lists: list[pd.DataFrame], ids: pd.Series) -> pd.DataFrame:
 
 
 def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, list[str]]:
-    """The graph among the rows that `ids` names, and a report on it. A header among the edges is skipped."""
+    """The graph among the rows that `ids` names, and a report: its size first, and then any warnings."""
     if len(repeated := ids[places_of(ids, ids) != np.arange(len(ids))]):
         raise InputError(
             f"Edges need one row for each ID, but {listing([ids.name])} repeats "
@@ -111,7 +111,8 @@ def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, lis
 
 
 def _gaps(graph: sparse.csr_array) -> list[str]:
-    sizes, report = np.bincount(connected_components(graph, directed=False)[1]), []
+    sizes = np.bincount(connected_components(graph, directed=False)[1])
+    report = []
     if isolated := int((sizes == 1).sum()):
         report.append(
             f"Without any edge, and judged by their own columns alone: {counted(isolated, 'node')}."

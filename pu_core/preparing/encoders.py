@@ -1,5 +1,6 @@
 """Running a pretrained encoder in its ONNX form."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,8 @@ class OnnxEncoder:
     """A folder with the network and, for text, its tokenizer."""
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
-        self._session, self._tokenizer = open_session(folder / NETWORK, threads), None
+        self._session = open_session(folder / NETWORK, threads)
+        self._tokenizer = None
         if (folder / TOKENIZER).exists():
             from tokenizers import Tokenizer
 
@@ -33,9 +35,8 @@ class OnnxEncoder:
     def vectors(self, items: list[bytes]) -> np.ndarray:
         """One row for each picture, or each text in UTF-8."""
         order = np.argsort([len(item) for item in items], kind="stable")  # like lengths need less padding
-        batches = (
-            [items[place] for place in places] for places in np.array_split(order, -(-len(items) // _BATCH))
-        )
+        n_batches = math.ceil(len(items) / _BATCH)
+        batches = ([items[place] for place in places] for places in np.array_split(order, n_batches))
         vectors = [self._session.run(None, self._inputs(batch))[0] for batch in batches]
         return np.concatenate(vectors)[np.argsort(order)]
 

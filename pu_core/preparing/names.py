@@ -1,4 +1,4 @@
-"""Finding columns by name, however it was typed. ONNX exports carry a copy of this module."""
+"""Finding columns by name, however it was typed."""
 
 import re
 from collections import Counter
@@ -13,8 +13,10 @@ def name_key(name: object) -> str:
 
 def match_columns(names: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
     """Map each name to the column that it means, ignoring letter case and spacing if that is unambiguous."""
-    names, columns, matches = list(names), list(columns), dict[str, str]()
-    # Each stricter likeness overrules the looser ones.
+    names = list(names)
+    columns = list(columns)
+    matches: dict[str, str] = {}
+    # Each stricter key overrules the looser ones.
     for key in (lambda name: re.sub("[ -]", "", name_key(name)), name_key, str):
         alike = Counter(map(key, columns))
         unique = {key(column): column for column in columns if alike[key(column)] == 1}

@@ -100,7 +100,8 @@ def _picture(image: Image.Image) -> bytes:
     if values.ndim == 3 and (values == values[..., :1]).all():
         values = values[..., 0]
     # Made anew from the pixels, so that equal pixels give equal bytes and no metadata is kept.
-    image, buffer = Image.fromarray(values), io.BytesIO()
+    image = Image.fromarray(values)
+    buffer = io.BytesIO()
     if max(image.size) <= _LOSSLESS_UP_TO:
         image.save(buffer, "PNG", compress_level=1)
     else:

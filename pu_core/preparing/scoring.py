@@ -33,7 +33,8 @@ Rows: TypeAlias = pd.DataFrame | Sequence[Any]  # a table, or images
 class ExportedModel:
     def __init__(self, folder: Path) -> None:
         stored = json.loads((folder / PREPROCESSING).read_bytes())
-        self.threshold, self.id_column = stored["threshold"], stored["id_column"]
+        self.threshold = stored["threshold"]
+        self.id_column = stored["id_column"]
         self._smoothing = stored.get("smoothing")
         self._features = (self._smoothing or stored)["features"]
         self._scorer = open_session(folder / SCORER)
@@ -79,7 +80,8 @@ class ExportedModel:
         return prepare(columns, pd.DataFrame(named))
 
     def _of_images(self, images: Sequence[Any]) -> np.ndarray:
-        features, pictures = self._features, list(map(as_picture, images))
+        features = self._features
+        pictures = list(map(as_picture, images))
         if features["kind"] == "pixels":
             return standard_pixels(pictures, features["side"], features["means"], features["spread"])
         return (self._encoder.vectors(pictures) - features["means"]) / features["spreads"]
@@ -146,10 +148,12 @@ def score_file(model: ExportedModel, data: Path, out: Path, edge_list: Path | No
         files = sorted(filter(is_image_name, data.rglob("*")))
         if not files:
             raise InputError(f"This model takes images, and {data} is no folder with any.")
-        scores, table = model.score(files, edges), pd.DataFrame({"file": [path.resolve() for path in files]})
+        scores = model.score(files, edges)
+        table = pd.DataFrame({"file": [path.resolve() for path in files]})
     else:
         rows = read_rows(data, model.number_columns)
-        scores, table = model.score(rows, edges), pd.DataFrame({"row": rows.index + 1}, rows.index)
+        scores = model.score(rows, edges)
+        table = pd.DataFrame({"row": rows.index + 1}, rows.index)
         for name in match_columns(filter(None, [model.id_column]), rows).values():
             ids = rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)  # no formulas
             table["id"] = ids.str.replace(r"\r\n?", "\n", regex=True)  # only this line break is quoted

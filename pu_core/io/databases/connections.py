@@ -63,9 +63,8 @@ def duckdb_connection(
         # Attached, a file can be open in two tabs at once.
         if path != ":memory:":
             quoted = path.replace("'", "''")
-            connection.execute(
-                f"ATTACH '{quoted}' AS source (TYPE duckdb{', READ_ONLY' * read_only}); USE source"
-            )
+            options = "TYPE duckdb, READ_ONLY" if read_only else "TYPE duckdb"
+            connection.execute(f"ATTACH '{quoted}' AS source ({options}); USE source")
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         yield connection
 
@@ -121,7 +120,8 @@ def _server(request: Request) -> "Engine":
     )
     backend = url.get_backend_name()
     if backend in ("postgres", "postgresql"):
-        backend, timeout = "postgresql", url.query.get("connect_timeout", str(_CONNECT_SECONDS))
+        backend = "postgresql"
+        timeout = url.query.get("connect_timeout", str(_CONNECT_SECONDS))
         url = url.set(drivername="postgresql+psycopg").update_query_dict({"connect_timeout": timeout})
     try:
         return create_engine(url, poolclass=NullPool, hide_parameters=True)
@@ -136,7 +136,8 @@ def _server(request: Request) -> "Engine":
 
 
 def _not_connected(request: Request, error: Exception) -> InputError:
-    cause, place = _cause(request, error), request.query.place
+    cause = _cause(request, error)
+    place = request.query.place
     if "password" in cause.lower() or "access denied" in cause.lower():
         return InputError(
             f"{place} refused the user name or the password. Give the password with the address, or set "

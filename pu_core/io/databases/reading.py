@@ -59,7 +59,8 @@ def duckdb_tables(connection: "DuckDBPyConnection") -> Tables:
 def sqlalchemy_tables(connection: "Connection") -> Tables:
     from sqlalchemy import inspect
 
-    inspector, tables = inspect(connection), Tables()
+    inspector = inspect(connection)
+    tables: Tables = {}
     others = set(inspector.get_schema_names()) - {inspector.default_schema_name, "information_schema", "main"}
     for schema in (None, *sorted(others)):
         names = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
@@ -80,9 +81,8 @@ def _duckdb_grid(request: Request) -> Iterator[Grid]:
     query = request.query
     with duckdb_connection(query.database, read_only=True) as connection:
         sql = query.sql or f"SELECT * FROM {duckdb_name(*_chosen(query, duckdb_tables(connection)))}"
-        if [statement.type for statement in connection.extract_statements(sql)] != [
-            duckdb.StatementType.SELECT
-        ]:
+        statements = [statement.type for statement in connection.extract_statements(sql)]
+        if statements != [duckdb.StatementType.SELECT]:
             raise _not_a_query()
         result = connection.sql(sql)
         batches: Any = result.to_arrow_reader(min(batch_rows(len(result.columns)), _MOST_ROWS))

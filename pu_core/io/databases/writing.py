@@ -15,10 +15,10 @@ from pu_core.locations import ALL_PATHS
 
 def existing_table(target: Request, may_replace: bool) -> str | None:
     """The table that has the target's name already, in any letter case. It is refused unless it may go."""
-    wanted, names = str(target.query.table), table_names(target)
-    found = (
-        wanted if wanted in names else next((name for name in names if name.lower() == wanted.lower()), None)
-    )
+    wanted = str(target.query.table)
+    names = table_names(target)
+    alike = [name for name in names if name.lower() == wanted.lower()]
+    found = wanted if wanted in alike else next(iter(alike), None)
     if found and not may_replace:
         raise InputError(
             f"{target.query.place} has a table {listing([found])} already. Choose another name, or "
@@ -34,20 +34,21 @@ def write_table(target: Request, batches: Iterable[pd.DataFrame], may_replace: b
     kind = kind_of(target.query, ALL_PATHS)
     with plain_failures(target, "Nothing was written."):
         if kind == DUCKDB:
-            _to_duckdb(target, duckdb_name(schema or None, name), batches, bool(old))
+            _to_duckdb(target, duckdb_name(schema or None, name), batches, replace=bool(old))
         else:
-            _to_sqlalchemy(target, schema or None, name, batches, bool(old), kind == SQLITE)
+            _to_sqlalchemy(target, schema or None, name, batches, replace=bool(old), is_sqlite=kind == SQLITE)
 
 
 def _to_duckdb(target: Request, name: str, batches: Iterable[pd.DataFrame], replace: bool) -> None:
     import pyarrow
 
+    create = f"CREATE OR REPLACE TABLE {name} AS" if replace else f"CREATE TABLE {name} AS"
     with duckdb_connection(target.query.database) as connection:
         connection.begin()
         for number, batch in enumerate(batches):
             connection.register("batch", pyarrow.Table.from_pandas(batch, preserve_index=False))
-            creating = f"CREATE {'OR REPLACE ' * replace}TABLE {name} AS"
-            connection.execute(f"{f'INSERT INTO {name}' if number else creating} SELECT * FROM temp.batch")
+            action = create if number == 0 else f"INSERT INTO {name}"
+            connection.execute(f"{action} SELECT * FROM temp.batch")
         connection.commit()
 
 
@@ -62,7 +63,8 @@ def _to_sqlalchemy(
     from sqlalchemy import BigInteger, Column, Double, MetaData, Table, Text
 
     batches = iter(batches)
-    first, types = next(batches), {"i": BigInteger, "f": Double}
+    first = next(batches)
+    types = {"i": BigInteger, "f": Double}
     columns = (Column(each, types.get(first[each].dtype.kind, Text), quote=True) for each in first)
     table = Table(name, MetaData(), *columns, schema=schema, quote=True, quote_schema=True)
     with sqlalchemy_connection(target, read_only=False) as connection:

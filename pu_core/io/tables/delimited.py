@@ -20,15 +20,15 @@ from pu_core.preparing.cells import as_numbers
 ROW_NAMES = "row ID"
 _TOP_CHARACTERS = 2_000_000
 _BLOCK_BYTES = 1 << 22
-_TELLING_LINES = 2000
+_SAMPLE_LINES = 2000
 # A lone £ or ñ fits several code pages. Beside these words, the Western one wins, as it should.
 _PLAIN_WORDS = b"the name and the price"
 
 
 def delimited_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str], whole: bool) -> Grid:
-    telling, lines = _survey(file, name, whole)
+    sample, lines = _survey(file, name, whole)
     try:
-        stream = io.TextIOWrapper(file, reading.encoding or _encoding(telling, notes))
+        stream = io.TextIOWrapper(file, reading.encoding or _encoding(sample, notes))
         start = stream.read(_TOP_CHARACTERS)
     except (UnicodeError, LookupError) as error:
         raise _not_text(name, reading.encoding) from error
@@ -52,37 +52,40 @@ def delimited_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list
 
 def _survey(file: IO[bytes], name: str, whole: bool) -> tuple[bytes, int]:
     """Bytes that tell the encoding, and the number of lines."""
-    size, lines, telling = 0, 0, b""
+    size = 0
+    lines = 0
+    sample = b""
     try:
         while block := file.read(_BLOCK_BYTES):
             block += file.readline(_BLOCK_BYTES)
-            telling = telling or _telling(block)
-            size, lines = size + len(block), lines + max(block.count(b"\n"), block.count(b"\r"))
+            sample = sample or _encoding_sample(block)
+            size += len(block)
+            lines += max(block.count(b"\n"), block.count(b"\r"))
             if whole:
                 check_size(name, size, lines - 1)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged gzip file. Compress or download it again.") from error
     file.seek(0)
-    return telling, lines
+    return sample, lines
 
 
-def _telling(block: bytes) -> bytes:
+def _encoding_sample(block: bytes) -> bytes:
     """Each cell with an accent, once. Thousands of plain cells would drown them."""
     if b"\0" in block[:100]:  # UTF-16
         return block
     if block.isascii():
         return b""
-    lines = itertools.islice((line for line in block.splitlines() if not line.isascii()), _TELLING_LINES)
+    lines = itertools.islice((line for line in block.splitlines() if not line.isascii()), _SAMPLE_LINES)
     cells = dict.fromkeys(cell for line in lines for cell in re.split(rb"[,;\t]", line) if not cell.isascii())
     return b"\n".join([*cells, _PLAIN_WORDS])
 
 
-def _encoding(telling: bytes, notes: list[str]) -> str:
+def _encoding(sample: bytes, notes: list[str]) -> str:
     import chardet
 
     candidates = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", *ENCODINGS]
     found = chardet.detect(
-        telling, include_encodings=candidates, no_match_encoding="cp1252", empty_input_encoding="utf-8"
+        sample, include_encodings=candidates, no_match_encoding="cp1252", empty_input_encoding="utf-8"
     )
     encoding = codecs.lookup(str(found["encoding"])).name
     if encoding in ENCODINGS:
@@ -92,7 +95,7 @@ def _encoding(telling: bytes, notes: list[str]) -> str:
 
 def decoded(content: bytes) -> str:
     """A whole small file."""
-    return content.decode(_encoding(_telling(content), [])).removeprefix("\ufeff")
+    return content.decode(_encoding(_encoding_sample(content), [])).removeprefix("\ufeff")
 
 
 def _not_text(name: str, encoding: str | None) -> InputError:

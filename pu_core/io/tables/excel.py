@@ -89,9 +89,8 @@ def _members(archive: zipfile.ZipFile) -> dict[str, str]:
     """Each sheet's file. Other formats than .xlsx have none."""
     if "xl/workbook.xml" not in archive.namelist():
         return {}
-    links, book = (
-        fromstring(archive.read(f"xl/{part}")) for part in ("_rels/workbook.xml.rels", "workbook.xml")
-    )
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    book = fromstring(archive.read("xl/workbook.xml"))
     targets = {link.get("Id"): posixpath.join("xl", link.get("Target", "")).lstrip("/") for link in links}
     return {
         sheet.attrib["name"]: targets[value]
@@ -103,7 +102,9 @@ def _members(archive: zipfile.ZipFile) -> dict[str, str]:
 
 def _cells_of(archive: zipfile.ZipFile, member: str) -> tuple[Counter[bytes], int, Counter[bytes]]:
     """How many cells each column fills, the last filled row, and how often each shared string is used."""
-    columns, last_row, uses = Counter[bytes](), 0, Counter[bytes]()
+    columns: Counter[bytes] = Counter()
+    last_row = 0
+    uses: Counter[bytes] = Counter()
     with archive.open(member) as sheet:
         while block := sheet.read(_BLOCK_BYTES):
             cells = _FILLED_CELL.findall(block)

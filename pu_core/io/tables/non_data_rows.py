@@ -44,10 +44,12 @@ def without_subtotals(cells: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:
         return cells
     blank = (cells == "").to_numpy()
     lacking = blank[:, ~blank[~named].any(axis=0)].sum(axis=1)
-    totals, start = named & (lacking > np.where(_named_like(cells, _SURELY), 0, 1)), 0
+    totals = named & (lacking > np.where(_named_like(cells, _SURELY), 0, 1))
+    start = 0  # of the rows that the next subtotal would add up
     for place in np.flatnonzero(named & (lacking > 0)).tolist():
         totals[place] |= _holds_a_sum(cells.iloc[start : place + 1], fewest=2)
-        start = place + 1 if totals[place] else start
+        if totals[place]:
+            start = place + 1
     skipped += [first or second for first, second in cells[totals].iloc[:, :2].to_numpy()]
     return cells[~totals]
 
@@ -61,8 +63,10 @@ def _named_like(cells: pd.DataFrame, pattern: str) -> np.ndarray:
 def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop totals at the end with any short rows below them, and lone footnotes."""
     filled_cells = (cells.tail(1000) != "").to_numpy()
-    usually_filled, body = np.median(filled_cells.sum(axis=1)), filled_cells[:-_SUMMARY_ROWS]
-    end, passed = len(cells), 0
+    usually_filled = np.median(filled_cells.sum(axis=1))
+    body = filled_cells[:-_SUMMARY_ROWS]
+    end = len(cells)  # of the table, as far as the search from below has come
+    passed = 0  # the full rows since then
     always = body.all(axis=0) & (len(body) >= _FEWEST_SUMMED)  # the columns that every case fills
     for place in range(end - 1, max(0, end - 1 - FOOTER_ROWS), -1):
         row = cells.iloc[place]
@@ -70,13 +74,8 @@ def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         once = (cells[filled.index[0]] == filled.iloc[0]).sum() == 1
         named = once and filled.head(1).str.fullmatch(_ALONE).all()
         lone_text = len(filled) == 1 and (" " in row.iloc[0] or row.iloc[0] == "```") and usually_filled > 2
-        is_next = end == place + 1
-        above = cells.iloc[: place + 1]
-        if (
-            (named and not passed)
-            or ((lone_text or _is_summary(row, always)) and is_next)
-            or _holds_a_sum(above)
-        ):
+        is_footnote = end == place + 1 and (lone_text or _is_summary(row, always))
+        if (named and not passed) or is_footnote or _holds_a_sum(cells.iloc[: place + 1]):
             end, passed = place, 0
         elif passed or len(filled) > 2 or usually_filled <= 2:
             passed += 1  # a full row, which is no case only if it stands below a sum

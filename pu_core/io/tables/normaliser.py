@@ -26,10 +26,10 @@ class Normaliser:
 
     separator: str
     reading: ReadOptions
-    _marks: dict[str, str] = field(default_factory=dict)
-    _orders: set[str] = field(default_factory=set)
+    _marks: dict[str, str] = field(default_factory=dict)  # each column's decimal mark
+    _orders: set[str] = field(default_factory=set)  # of day and month, that some column proved
     _spellings: dict[str, str] = field(default_factory=dict)
-    _examples: dict[str, dict[str, str]] = field(default_factory=dict)
+    _examples: dict[str, dict[str, str]] = field(default_factory=dict)  # by noun, and then by column
 
     def normalise(self, cells: pd.DataFrame, typed_numbers: Collection[str] = ()) -> pd.DataFrame:
         """The columns in `typed_numbers` held real numbers, whose spelling is beyond doubt."""
@@ -77,7 +77,8 @@ class Normaliser:
         proven = {name: proven_orders(cells[name]) for name in unusual}
         self._orders.update(*proven.values())
         in_file = self.reading.dates or (next(iter(self._orders)) if len(self._orders) == 1 else None)
-        earlier, respelled = self._earlier(cells), {}
+        earlier = self._earlier(cells)
+        respelled = {}
         for name, column in cells[unusual].items():
             order = in_file or (earlier[name] if earlier.get(name) in (DAY_FIRST, MONTH_FIRST) else None)
             dates = as_dates(column, order)
@@ -89,7 +90,7 @@ class Normaliser:
             respelled[name] = plain.mask(np.isnat(dates), column)
         return respelled
 
-    def _numbers(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
+    def _settle_decimal_marks(self, cells: pd.DataFrame) -> None:
         unsettled = (name for name in cells if name not in self._marks)
         marked = [name for name in unsettled if _any_holds(cells[name], _MARKED)]
         evidence = {name: decimal_evidence(cells[name]) for name in marked}
@@ -103,11 +104,15 @@ class Normaliser:
             if mark:
                 self._marks[name] = mark
                 self._spellings[name] = _spelling(cells[name], mark, doubtful)
+
+    def _numbers(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
+        self._settle_decimal_marks(cells)
         respelled = {}
         for name, mark in self._marks.items():
             if name not in cells or (mark == "." and not cells[name].str.contains(",", regex=False).any()):
                 continue
-            column, numbers = cells[name], as_numbers(cells[name], mark)
+            column = cells[name]
+            numbers = as_numbers(cells[name], mark)
             if holds_numbers(column, numbers):
                 plain = pd.Series(numbers, column.index, "float64[pyarrow]").astype("large_string[pyarrow]")
                 # An unreadable cell is marked, lest the other decimal mark make a number of it later.

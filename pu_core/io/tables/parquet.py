@@ -23,7 +23,8 @@ def parquet_grid(file: IO[bytes] | Path, name: str, whole: bool) -> Grid:
     with _undamaged(name):
         plain = dataset.ParquetFileFormat().make_fragment(*source)
         fields = [field for field in plain.physical_schema if not field.name.startswith("__index_level")]
-        names, metadata = [field.name for field in fields], plain.metadata
+        names = [field.name for field in fields]
+        metadata = plain.metadata
         check_size(name, rows=metadata.num_rows if whole else 0, columns=len(names))
         # As dictionaries, repeated texts can be measured before they are unfolded.
         folded = [field.name for field in fields if not types.is_primitive(field.type)]
@@ -91,7 +92,8 @@ def first_rows(paths: Iterable[Path]) -> dict[Path, int]:
     """How many rows lie before each file. Writers leave empty ones behind, which are passed over."""
     from pyarrow import ArrowException, parquet
 
-    starts, start = {}, 0
+    starts = {}
+    start = 0
     for path in paths:
         n_rows = 1  # a file that cannot be opened is left to the reader to report
         with suppress(OSError, ArrowException):

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,17 +45,18 @@ Progress = Callable[[int], None]  # it is told how many rows have been read
 
 def read_file(path: Path, progress: Progress | None = None, **reading: Any) -> Table:
     """A file, or a folder of Parquet files."""
-    options, notes = ReadOptions(**reading), list[str]()
+    options = ReadOptions(**reading)
+    notes: list[str] = []
     with _opened(path, options, notes, whole=True) as grid:
         return whole_table(grid, path.name, options, notes, progress)
 
 
 def read_table(content: bytes, name: str, progress: Progress | None = None, **reading: Any) -> Table:
     """Read a file's bytes. `reading` holds fields of `ReadOptions`."""
-    options, notes = ReadOptions(**reading), list[str]()
-    return whole_table(
-        open_grid(io.BytesIO(content), name, options, notes, True), name, options, notes, progress
-    )
+    options = ReadOptions(**reading)
+    notes: list[str] = []
+    grid = open_grid(io.BytesIO(content), name, options, notes, whole=True)
+    return whole_table(grid, name, options, notes, progress)
 
 
 def read_batches(path: Path, notes: list[str], **reading: Any) -> Iterator[pd.DataFrame]:
@@ -98,7 +99,8 @@ def whole_table(
         bool(text.strip()) or (cells[column] != "").any()
         for text, column in zip(grid.header, cells, strict=True)
     ]
-    cells, normaliser = cells.loc[:, used], Normaliser(grid.separator, reading)
+    cells = cells.loc[:, used]
+    normaliser = Normaliser(grid.separator, reading)
     if not reading.is_list:
         cells = normaliser.normalise(cells, numbers)
     all_notes = (*notes, *normaliser.notes())
@@ -150,40 +152,62 @@ def _matching(cells: pd.DataFrame, row: list[str]) -> pd.Index:
     """The rows that equal `row`. Most are ruled out by their first cell."""
     rows = cells.index
     for column, text in zip(cells, row, strict=True):
-        if len(rows := rows[(cells[column].loc[rows] == text).to_numpy()]) == 0:
+        rows = rows[(cells[column].loc[rows] == text).to_numpy()]
+        if len(rows) == 0:
             break
     return rows
+
+
+@dataclass
+class _Skipped:
+    """A tally of the rows that were no data."""
+
+    n_empty: int = 0
+    n_headers: int = 0
+    totals: list[str] = field(default_factory=list)  # what each row of totals was called
+
+
+def _named_batches(grid: Grid, name: str, reading: ReadOptions, skipped: _Skipped) -> Iterator[pd.DataFrame]:
+    """The batches under their columns' names, without empty rows and repeats of the header."""
+    header = pd.Series(grid.header, dtype="str").str.strip()
+    names = _column_names(header, name, replace(reading, header_row=1) if grid.has_schema else reading)
+    start = 0
+    for batch in grid.batches:
+        batch.index = pd.RangeIndex(start, start + len(batch))
+        start += len(batch)
+        empty = _matching(batch, [""] * len(header))
+        headers = _matching(batch, header.tolist()).difference(empty)
+        skipped.n_empty += len(empty)
+        skipped.n_headers += len(headers)
+        if len(empty) or len(headers):
+            batch = batch.drop(empty.union(headers))
+        yield batch.set_axis(names, axis=1)
 
 
 def _data_rows(
     grid: Grid, name: str, reading: ReadOptions, notes: list[str], whole: bool
 ) -> Iterator[pd.DataFrame]:
-    """The batches under their columns' names, without whatever in them is not data."""
-    header = pd.Series(grid.header, dtype="str").str.strip()
-    names = _column_names(header, name, replace(reading, header_row=1) if grid.has_schema else reading)
-    empty, repeats, waiting, summaries = 0, 0, None, list[str]()
-    is_plain = grid.has_schema or reading.is_list  # and so without a row of units
-    start = 0
-    for batch in grid.batches:
-        batch.index = pd.RangeIndex(start, start := start + len(batch))
-        blank = _matching(batch, [""] * len(header))
-        again = _matching(batch, header.tolist()).difference(blank)
-        empty, repeats = empty + len(blank), repeats + len(again)
-        batch = (batch.drop(blank.union(again)) if len(blank) + len(again) else batch).set_axis(names, axis=1)
-        if waiting is None:
-            waiting = None if batch.empty else batch if is_plain else without_units(batch, notes)
-        elif whole or len(batch) < FOOTER_ROWS:  # a sum shows only beside all the rows above it
-            waiting = pd.concat([waiting, batch])
-        else:
-            yield waiting if grid.has_schema else without_subtotals(waiting, summaries)
-            waiting = batch
-    if waiting is None:
+    """The named batches without units, totals and footnotes. Each is held back, since it may be the last."""
+    skipped = _Skipped()
+    batches = _named_batches(grid, name, reading, skipped)
+    held = next((batch for batch in batches if not batch.empty), None)
+    if held is None:
         raise InputError(f"{name} has a header but no rows. Give a table with a row for each case.")
-    notes += [f"Skipped {counted(repeats, 'repeat')} of the header."] if repeats else []
-    notes += [f"Skipped {counted(empty, 'empty row')}."] if empty else []
-    last = waiting if grid.has_schema else without_subtotals(without_footer(waiting, notes), summaries)
-    if summaries:
-        notes.append(
-            f"Skipped {counted(len(summaries), 'row')} of totals: {listing(dict.fromkeys(summaries), 3)}."
-        )
-    yield last
+    if not (grid.has_schema or reading.is_list):
+        held = without_units(held, notes)
+    for batch in batches:
+        if whole or len(batch) < FOOTER_ROWS:  # a sum shows only beside all the rows above it
+            held = pd.concat([held, batch])
+        else:
+            yield held if grid.has_schema else without_subtotals(held, skipped.totals)
+            held = batch
+
+    if skipped.n_headers:
+        notes.append(f"Skipped {counted(skipped.n_headers, 'repeat')} of the header.")
+    if skipped.n_empty:
+        notes.append(f"Skipped {counted(skipped.n_empty, 'empty row')}.")
+    if not grid.has_schema:
+        held = without_subtotals(without_footer(held, notes), skipped.totals)
+    if totals := skipped.totals:
+        notes.append(f"Skipped {counted(len(totals), 'row')} of totals: {listing(dict.fromkeys(totals), 3)}.")
+    yield held

@@ -67,7 +67,8 @@ def unfolded_bytes(batch: "pyarrow.RecordBatch") -> int:
 def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]], name: str) -> Grid:
     """Each batch is a list of rows. A column's type shows only in its values."""
     check_size(name, columns=len(names))
-    numbers, texts = set[int](), set[int]()
+    numbers: set[int] = set()
+    texts: set[int] = set()
 
     def as_text(place: int, values: pd.Series) -> pd.Series:
         kind = pd.api.types.infer_dtype(values)
