@@ -55,7 +55,7 @@ class Dataset:
     truth: np.ndarray | None = None  # for evaluation, and for the supervised ceiling
     copies: int = 0  # rows that repeat an earlier one in every feature, or images that nearly do
     warnings: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # on a graph: its size, and then what became of faulty edges
 
     def truth_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.truth is None else self.truth[rows]
@@ -105,27 +105,11 @@ def build_dataset(
     labels = labels.with_reviews(reviews_of(cells, marks.rows, labels.labeled, verdicts, audit))
     check_counts(labels.labeled[~labels.reviews.apart])
     cells = _rows_of(cells, marks.rows)
-    graph, notes = None, list[str]()
-    if edges is not None:
-        if spec.id is None:
-            raise InputError("Edges name rows by their IDs. Say which column holds those (--id).")
-        graph, notes = graph_of(edges, cells[spec.id])
+    graph, notes = (None, []) if edges is None else graph_of(edges, node_ids(cells, spec.id))
     splitter = splitter_for(cells, spec, duplicates, labels.labeled)
 
     warnings += about_loyal
-    warnings += RowIdentity(cells, spec.id).warnings()
-    warnings += [] if spec.hiding else majority_warnings(labels.labeled, spec.noun)
-    warnings += label_warnings(
-        as_keys(cells[spec.label]),
-        {as_key(value) for value in positive_values(positive)},
-        labels.labeled,
-        None if labels.has_loyal else marks.truth,
-    )
-    warnings += unreadable_warnings(cells, inputs, spec.features)
-    warnings += code_warnings(cells, spec.features)
-    warnings += number_warnings(cells, inputs)
-    if cutoff := cutoff_column(cells, spec.cutoff):
-        warnings += check_cutoffs(cells[cutoff], labels.labeled)
+    warnings += _column_warnings(cells, inputs, spec, labels, marks.truth, positive)
     warnings += time_warnings(cells, spec, splitter, labels.labeled)
     return Dataset(
         inputs=inputs,
@@ -138,6 +122,38 @@ def build_dataset(
         warnings=tuple(warnings),
         notes=tuple(notes),
     )
+
+
+def node_ids(cells: pd.DataFrame, id_column: str | None) -> pd.Series:
+    if id_column is None:
+        raise InputError("Edges name rows by their IDs. Say which column holds those (--id).")
+    return cells[id_column]
+
+
+def _column_warnings(
+    cells: pd.DataFrame,
+    inputs: pd.DataFrame,
+    spec: DataSpec,
+    labels: Labels,
+    truth: np.ndarray | None,
+    positive: Positive,
+) -> list[str]:
+    """About the ID, the label, the features and any cut-off, in that order."""
+    warnings = RowIdentity(cells, spec.id).warnings()
+    if not spec.hiding:
+        warnings += majority_warnings(labels.labeled, spec.noun)
+    warnings += label_warnings(
+        as_keys(cells[spec.label]),
+        {as_key(value) for value in positive_values(positive)},
+        labels.labeled,
+        None if labels.has_loyal else truth,
+    )
+    warnings += unreadable_warnings(cells, inputs, spec.features)
+    warnings += code_warnings(cells, spec.features)
+    warnings += number_warnings(cells, inputs)
+    if cutoff := cutoff_column(cells, spec.cutoff):
+        warnings += check_cutoffs(cells[cutoff], labels.labeled)
+    return warnings
 
 
 def _rows_of(cells: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
@@ -172,7 +188,8 @@ def splitter_for(
 
 def _true_classes(cells: pd.DataFrame, column: str, positive: Positive) -> np.ndarray:
     """A row that a file of negatives brought is negative, whether or not it has this column."""
-    own, truth = ~added_negatives(cells), np.zeros(len(cells), dtype=bool)
+    own = ~added_negatives(cells)
+    truth = np.zeros(len(cells), dtype=bool)
     truth[own] = true_classes(cells[column][own], positive)
     return truth
 

@@ -41,38 +41,36 @@ def check_data(
     dataset: Dataset, spec: DataSpec, profiles: dict[str, ColumnProfile] | None = None
 ) -> list[Finding]:
     """With `profiles`, it also names IDs and constants that were made features."""
-    findings = []
-    for name in [] if spec.is_images else spec.columns:
-        if profiles and profiles[name].role != FEATURE:
-            fault = f"is a poor feature: {profiles[name].reason}."
-        elif not (fault := leak_in(dataset.inputs[name], dataset.labels.labeled)):
-            continue
-        message = f"The column {listing([name])} {fault}"
-        findings.append(
-            Finding(
-                notices.about_data(message),
-                "Leave it out",
-                ignore=name,
-                flag="--ignore leaves it out.",
-            )
-        )
+    findings = [] if spec.is_images else _faulty_columns(dataset, spec, profiles)
     if dataset.copies and not spec.group and not spec.time and 2 * dataset.copies < len(dataset.labels):
-        likeness = (
-            "the same as another, or nearly" if spec.is_images else "the same as another in every feature"
-        )
-        message = (
-            f"There are duplicates: {counted(dataset.copies, spec.noun)} {likeness}. Copies stay on one side "
-            "of each split, but each counts in training and in your list."
-        )
-        findings.append(
-            Finding(
-                notices.about_data(message),
-                "Keep one of each",
-                drop_duplicates=True,
-                flag="--drop-duplicates keeps one of each.",
-            )
-        )
+        findings.append(_duplicates(dataset, spec))
     if dataset.labels.n_labeled < FEW_POSITIVES:
         notice = notices.few_positives(dataset.labels.n_labeled)
         findings.append(Finding(notice, "Use Auto: it is best with few", method="auto"))
     return findings
+
+
+def _faulty_columns(
+    dataset: Dataset, spec: DataSpec, profiles: dict[str, ColumnProfile] | None
+) -> list[Finding]:
+    findings = []
+    for name in spec.columns:
+        if profiles and profiles[name].role != FEATURE:
+            fault = f"is a poor feature: {profiles[name].reason}."
+        else:
+            fault = leak_in(dataset.inputs[name], dataset.labels.labeled)
+        if fault:
+            notice = notices.about_data(f"The column {listing([name])} {fault}")
+            findings.append(Finding(notice, "Leave it out", ignore=name, flag="--ignore leaves it out."))
+    return findings
+
+
+def _duplicates(dataset: Dataset, spec: DataSpec) -> Finding:
+    how = "the same as another, or nearly" if spec.is_images else "the same as another in every feature"
+    notice = notices.about_data(
+        f"There are duplicates: {counted(dataset.copies, spec.noun)} {how}. Copies stay on one side of each "
+        "split, but each counts in training and in your list."
+    )
+    return Finding(
+        notice, "Keep one of each", drop_duplicates=True, flag="--drop-duplicates keeps one of each."
+    )

@@ -48,7 +48,8 @@ def obvious_positive(column: pd.Series) -> str | None:
 
 def find_positives(column: pd.Series, positive: Positive = None, unlabeled: Sequence[str] = ()) -> np.ndarray:
     """Mark the rows that hold `positive`, or anything but `unlabeled`, or else the obvious value."""
-    keys, name = as_keys(column), listing([column.name])
+    keys = as_keys(column)
+    name = listing([column.name])
     if unlabeled:
         marks = ~keys.isin([*map(as_key, unlabeled), ""]).to_numpy()
         if marks.all():

@@ -28,7 +28,7 @@ class Labels:
     @classmethod
     def plain(cls, labeled: np.ndarray, sampling: str) -> Self:
         nobody = np.zeros_like(labeled)
-        return cls(labeled, sampling, nobody, nobody, Reviews.none(len(labeled)))
+        return cls(labeled, sampling, loyal=nobody, marked_loyal=nobody, reviews=Reviews.none(len(labeled)))
 
     def __len__(self) -> int:
         return len(self.labeled)
@@ -118,7 +118,13 @@ def make_labels(
             )
     else:
         apart = sampling == CASE_CONTROL
-        labels = Labels(labeled | marked_loyal, sampling, marked_loyal, marked_loyal, plain.reviews, apart)
+        labels = replace(
+            plain,
+            labeled=labeled | marked_loyal,
+            loyal=marked_loyal,
+            marked_loyal=marked_loyal,
+            loyal_apart=apart,
+        )
         reading = "a separate sample of the interested and loyal" if apart else "interested as well"
         warnings.append(f"None of the {n_marked} is in the interested list, so they count as {reading}.")
     if (labels.loyal == labels.labeled).all():

@@ -33,18 +33,12 @@ class LabelMasking:
         """Return the rows that are kept, in order, and which of those are labeled."""
         # A stream of its own: synthetic classes are often drawn from the very same seed.
         rng = np.random.default_rng(self.seed).spawn(1)[0]
-        if self.label_frequency is not None:
-            if not 0 < self.label_frequency <= 1:
-                raise InputError(f"The label frequency is {self.label_frequency}. Give a share from 0 to 1.")
-            chances = np.full(len(truth), self.label_frequency)
-            if favoured is not None:
-                # From near 0 to twice the frequency (or as near as fits), by rank, so the mean stays.
-                ranks = pd.Series(favoured[truth]).rank(pct=True).fillna(0.5).to_numpy()
-                chances[truth] += (
-                    2 * min(self.label_frequency, 1 - self.label_frequency) * (ranks - ranks.mean())
-                )
-            return np.arange(len(truth)), truth & (rng.random(len(truth)) < chances)
+        if self.label_frequency is None:
+            return self._draw_two_sets(truth, rng)
+        chances = _label_chances(self.label_frequency, truth, favoured)
+        return np.arange(len(truth)), truth & (rng.random(len(truth)) < chances)
 
+    def _draw_two_sets(self, truth: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         if not 0 < self.unlabeled_prior < 1:
             raise InputError(f"The positive share is {self.unlabeled_prior}. Give a share between 0 and 1.")
         hidden = round(self.unlabeled_prior * self.n_unlabeled)
@@ -57,3 +51,14 @@ class LabelMasking:
             )
         rows = np.sort(np.concatenate([positives[:n_positives], negatives[:n_negatives]]))
         return rows, np.isin(rows, positives[: self.n_labeled])
+
+
+def _label_chances(label_frequency: float, truth: np.ndarray, favoured: np.ndarray | None) -> np.ndarray:
+    if not 0 < label_frequency <= 1:
+        raise InputError(f"The label frequency is {label_frequency}. Give a share from 0 to 1.")
+    chances = np.full(len(truth), label_frequency)
+    if favoured is not None:
+        # From near 0 to twice the frequency (or as near as fits), by rank, so the mean stays.
+        ranks = pd.Series(favoured[truth]).rank(pct=True).fillna(0.5).to_numpy()
+        chances[truth] += 2 * min(label_frequency, 1 - label_frequency) * (ranks - ranks.mean())
+    return chances

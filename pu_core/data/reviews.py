@@ -24,7 +24,15 @@ class Reviews:
     @classmethod
     def none(cls, n_rows: int) -> Self:
         nobody = np.zeros(n_rows, dtype=bool)
-        return cls(nobody, nobody, nobody, nobody, nobody, np.full(n_rows, UNSAMPLED, np.int8), nobody)
+        return cls(
+            positive=nobody,
+            negative=nobody,
+            unsure=nobody,
+            given=nobody,
+            apart=nobody,
+            strata=np.full(n_rows, UNSAMPLED, np.int8),
+            audited=nobody,
+        )
 
     @property
     def decided(self) -> np.ndarray:
@@ -51,11 +59,6 @@ class Reviews:
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
-
-    def without_audit(self) -> Self:
-        """The audit's verdicts stay, as those of any other rows."""
-        blank = self.none(len(self.strata))
-        return replace(self, strata=blank.strata, audited=blank.audited)
 
     def of_interest(self) -> Self:
         """Double PU's verdicts are on being a target. Of interest, only a positive one says anything."""

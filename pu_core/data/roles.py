@@ -43,9 +43,9 @@ class ColumnProfile:
     kind: str
     distinct: int
     missing: int
-    obvious_positive: str | None
-    role: str
-    reason: str  # empty for an ordinary feature
+    obvious_positive: str | None = None
+    role: str = FEATURE
+    reason: str = ""  # empty for an ordinary feature
     is_summary: bool = False  # of events
 
 
@@ -55,7 +55,7 @@ def profile_columns(cells: pd.DataFrame, codes: Collection[str] = ()) -> dict[st
         profiles = {name: _profile(cells[name], name in codes) for name in cells}
         return profiles | _of_text_files(profiles) if holds_texts(cells) else profiles
     others = {name: _profile(cells[name]) for name in cells if name != PICTURE}
-    return {**others, PICTURE: ColumnProfile(PICTURE, IMAGE, len(cells), 0, None, FEATURE, "")}
+    return {**others, PICTURE: ColumnProfile(PICTURE, IMAGE, distinct=len(cells), missing=0)}
 
 
 def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
@@ -113,40 +113,48 @@ def _of_text_files(profiles: dict[str, ColumnProfile]) -> dict[str, ColumnProfil
 
 
 def _profile(column: pd.Series, is_code: bool = False) -> ColumnProfile:
-    name, kind = str(column.name), CATEGORY if is_code else kind_of(column)
+    name = str(column.name)
+    kind = CATEGORY if is_code else kind_of(column)
     if column.dtype == float:  # whatever was read is text
-        return ColumnProfile(name, kind, column.nunique(), int(column.isna().sum()), None, FEATURE, "", True)
+        return ColumnProfile(name, kind, column.nunique(), int(column.isna().sum()), is_summary=True)
     values = as_kind(column, kind)
     if kind == NUMBER and values.hasnans and values.nunique() <= 2:
         values = as_keys(column)  # a label may be coded 1, 0 and "unknown"
     filled = values.dropna() if values.dtype == float else values[values.notna() & (values != "")]
-    distinct, missing = filled.nunique(), len(values) - len(filled)
+    distinct = filled.nunique()
+    missing = len(values) - len(filled)
     positive = obvious_positive(column) if distinct <= 2 else None
-    if distinct + bool(missing) <= 1:
-        role, reason = IGNORE, "it is the same in every row"
-    elif name == VERDICT:
-        role, reason = IGNORE, "it holds the verdicts on an earlier list"
-    elif name == KNOWN_NEGATIVE:
-        role, reason = IGNORE, "it marks your confirmed negatives"
-    elif name == LOYAL:
-        role, reason = LOYALTY, "it marks your list of the loyal"
-    elif distinct <= 2 and re.search(_TRUTH_NAME, " ".join(words_of(name))):
-        role, reason = TRUTH, "its name says that it holds the true classes"
-    elif distinct > 2 and (
+    role, reason = _suggested_role(column, kind, filled, distinct)
+    return ColumnProfile(name, kind, distinct, missing, obvious_positive=positive, role=role, reason=reason)
+
+
+def _suggested_role(column: pd.Series, kind: str, filled: pd.Series, distinct: int) -> tuple[str, str]:
+    """The role, and the reason for it. `filled` has the typed values that are not missing."""
+    name = str(column.name)
+    if distinct == 0 or (distinct == 1 and len(filled) == len(column)):
+        return IGNORE, "it is the same in every row"
+    if name == VERDICT:
+        return IGNORE, "it holds the verdicts on an earlier list"
+    if name == KNOWN_NEGATIVE:
+        return IGNORE, "it marks your confirmed negatives"
+    if name == LOYAL:
+        return LOYALTY, "it marks your list of the loyal"
+    if distinct <= 2 and re.search(_TRUTH_NAME, " ".join(words_of(name))):
+        return TRUTH, "its name says that it holds the true classes"
+    if distinct > 2 and (
         (is_named_id(name) and distinct > 0.98 * len(column))
         or (kind in (NUMBER, CATEGORY) and _identifies(column, filled, distinct / len(column)))
     ):
-        role, reason = ID, "it names rows rather than describing them"
-    elif kind == CATEGORY and distinct > max(20, len(filled) / 2):
-        role, reason = IGNORE, "it holds short text that hardly ever repeats, such as names"
-    else:
-        role, reason = FEATURE, ""
-    return ColumnProfile(name, kind, distinct, missing, positive, role, reason)
+        return ID, "it names rows rather than describing them"
+    if kind == CATEGORY and distinct > max(20, len(filled) / 2):
+        return IGNORE, "it holds short text that hardly ever repeats, such as names"
+    return FEATURE, ""
 
 
 def _identifies(column: pd.Series, filled: pd.Series, unique_share: float) -> bool:
     """Unique measurements are no IDs: numbers also need a telling name, or must count the rows."""
-    name, words = str(column.name), words_of(str(column.name))
+    name = str(column.name)
+    words = words_of(str(column.name))
     named = bool(words) and (words[-1] in _ID_WORDS or words[-1].endswith(_ID_ENDINGS) or words[0] == "id")
     if filled.dtype != float:
         spaced = filled.head(1000).astype("str").str.contains(" ").mean()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
+from typing import NamedTuple
 
 from pu_core.data.columns import DATE, IMAGE, KINDS, NODE, NUMBER
 from pu_core.data.label_columns import Positive
@@ -25,9 +26,12 @@ from pu_core.io.tables.options import Spellings
 from pu_core.preparing.names import find_column, name_key
 from pu_core.preparing.pictures import PICTURE
 
-TOGETHER, DROPPED = "together", "dropped"
+# What becomes of duplicate rows.
+TOGETHER = "together"  # they stay on one side of each split
+DROPPED = "dropped"  # one of each is kept
+APART = "apart"  # they are split like any others; only runs of format 1 have this
+
 EDGES, NO_EDGES = "edges", "no edges"
-APART = "apart"  # how the runs of format 1 were split
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,13 @@ class DataSpec:
         return named.get(column) or (FEATURE if column in self.features else IGNORE)
 
 
+class Assignment(NamedTuple):
+    """What each column is for."""
+
+    spec: DataSpec  # yet without its table
+    warnings: list[str]  # on each column that a suggestion keeps from being a feature
+
+
 def make_spec(
     name: str,
     profiles: dict[str, ColumnProfile],
@@ -110,55 +121,67 @@ def make_spec(
     kinds: Iterable[tuple[str, str]] = (),
     group: str | None = None,
     time: str | None = None,
-) -> tuple[DataSpec, list[str]]:
-    """A spec, yet without its table, from (column, role) choices and suggestions for the other columns.
-
-    The warnings name each column that a suggestion keeps from being a feature.
-    """
+) -> Assignment:
+    """From choices of (column, role) and of (column, kind), and from suggestions for the other columns."""
     label = find_column(label, profiles)
-    group, chosen = group and find_column(group, profiles), list(chosen)
-    if group and group not in (find_column(column, profiles) for column, _ in chosen):
-        chosen.append((group, IGNORE))  # no group in training recurs among the held-out rows
+    chosen = list(chosen)
+    if group:
+        group = find_column(group, profiles)
+        if group not in (find_column(column, profiles) for column, _ in chosen):
+            chosen.append((group, IGNORE))  # no group in training recurs among the held-out rows
     roles, warnings = _assign_roles(profiles, label, chosen)
-    first = {role: column for column, role in reversed(roles.items())}
+    first_with = {role: column for column, role in reversed(roles.items())}
     if is_image_set(profiles):
         if label == PICTURE:
             raise InputError("The pictures cannot be the label. Choose the column that marks the positives.")
-        features, warnings, first[ID] = {PICTURE: IMAGE}, [], FILE
+        first_with[ID] = FILE
+        warnings = []
+    features = _features(profiles, roles, kinds)
+    if time:
+        time = find_column(time, profiles)
+        if profiles[time].kind not in (DATE, NUMBER):
+            raise InputError(
+                f"{listing([time])} holds neither dates nor numbers. Choose another time column."
+            )
+    spec = DataSpec(
+        table="",
+        name=name,
+        label=label,
+        positive=positive,
+        features=features,
+        id=first_with.get(ID),
+        truth=first_with.get(TRUTH),
+        sampling=usual_sampling(profiles, label),
+        loyal=first_with.get(LOYALTY),
+        group=group,
+        time=time,
+    )
+    return Assignment(spec, warnings)
+
+
+def _features(
+    profiles: dict[str, ColumnProfile], roles: dict[str, str], kinds: Iterable[tuple[str, str]]
+) -> dict[str, str]:
+    """Each feature's kind: the one chosen, or else the one that it appears to be."""
+    if is_image_set(profiles):
+        features = {PICTURE: IMAGE}
     else:
         # Sorted, so that the order of a file's columns cannot change the model.
         names = sorted((column for column in roles if roles[column] == FEATURE), key=name_key)
         features = {column: profiles[column].kind for column in names}
-    for column, kind in kinds:
+    for name, kind in kinds:
         if kind not in KINDS:
             raise InputError(f"A column cannot be read as {listing([kind])}. Choose among {listing(KINDS)}.")
-        if (column := find_column(column, profiles)) in features and column != PICTURE:
+        column = find_column(name, profiles)
+        if column in features and column != PICTURE:
             features[column] = kind
-    if time and profiles[time := find_column(time, profiles)].kind not in (DATE, NUMBER):
-        raise InputError(f"{listing([time])} holds neither dates nor numbers. Choose another time column.")
-    spec = DataSpec(
-        "",
-        name,
-        label,
-        positive,
-        features,
-        first.get(ID),
-        first.get(TRUTH),
-        usual_sampling(profiles, label),
-        loyal=first.get(LOYALTY),
-        group=group,
-        time=time,
-    )
-    return spec, warnings
+    return features
 
 
 def usual_sampling(profiles: dict[str, ColumnProfile], label: str) -> str:
     """Positives in a folder of their own were collected apart; those marked in a column turned up."""
-    return (
-        CASE_CONTROL
-        if label == FOLDER and (is_image_set(profiles) or is_text_set(profiles))
-        else SINGLE_SAMPLE
-    )
+    is_file_set = is_image_set(profiles) or is_text_set(profiles)
+    return CASE_CONTROL if is_file_set and label == FOLDER else SINGLE_SAMPLE
 
 
 def chosen_roles(
@@ -175,7 +198,8 @@ def chosen_roles(
 def _assign_roles(
     profiles: dict[str, ColumnProfile], label: str, chosen: Iterable[tuple[str, str]]
 ) -> tuple[dict[str, str], list[str]]:
-    roles, warnings = chosen_roles(profiles, label, chosen), []
+    roles = chosen_roles(profiles, label, chosen)
+    warnings = []
     for name, profile in profiles.items():
         if name == label or name in roles:
             continue

@@ -111,8 +111,10 @@ class Splitter:
 
 def _shuffled_positions(labeled: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
     """A number from 0 to 1 for each row, equal within a group, and evenly spread for either kind of row."""
-    rng, groups = np.random.default_rng(seed), np.unique(groups, return_inverse=True)[1]
-    known, rows = np.bincount(groups, labeled), np.bincount(groups)
+    rng = np.random.default_rng(seed)
+    groups = np.unique(groups, return_inverse=True)[1]
+    known = np.bincount(groups, labeled)
+    rows = np.bincount(groups)
     positions = np.empty(len(rows))
     for members, sizes in ((known > 0, known), (known == 0, rows)):
         order = rng.permutation(np.flatnonzero(members))

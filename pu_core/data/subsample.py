@@ -20,7 +20,8 @@ def at_most(limit: int, n_rows: int, seed: int) -> np.ndarray:
 
 def weighted_subsample(labels: Labels, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """At most `most` rows of each kind, reviewed or not, and how many rows each of them stands for."""
-    reviews, counts = labels.reviews, np.zeros(len(labels))
+    reviews = labels.reviews
+    counts = np.zeros(len(labels))
     for kind in (labels.labeled, labels.undecided, reviews.positive, reviews.negative):
         members = np.flatnonzero(kind)
         counts[members[at_most(most, len(members), seed)]] = max(1, len(members) / most)

@@ -69,6 +69,8 @@ def reviews_of(
     design = audit.reindex(cells.index[rows[unlabeled]])
     if design["stratum"].isna().any():  # it sampled other unlabeled rows than these
         return reviews
-    strata, audited = np.full(len(rows), UNSAMPLED, np.int8), np.zeros(len(rows), dtype=bool)
-    strata[unlabeled], audited[unlabeled] = design["stratum"], design["turn"] >= 0
+    strata = np.full(len(rows), UNSAMPLED, np.int8)
+    audited = np.zeros(len(rows), dtype=bool)
+    strata[unlabeled] = design["stratum"]
+    audited[unlabeled] = design["turn"] >= 0
     return replace(reviews, strata=strata, audited=audited)

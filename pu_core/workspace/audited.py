@@ -61,7 +61,8 @@ class Audited:
     @cached_property
     def chances(self) -> np.ndarray:
         """Each unlabeled row's chance of being positive, by a curve that is fitted to the verdicts."""
-        logits, covered = normal_scores(self.results.ranking_scores), covered_rows(self.labels)
+        logits = normal_scores(self.results.ranking_scores)
+        covered = covered_rows(self.labels)
         shape = VerdictCurve(logits, self.labels, tilt=FREE_TILT).unlabeled_logits(logits)
         hidden = hidden_positives(self.labels.reviews, covered).value
         return expit(shape + shift_to_share(shape[covered], hidden / covered.sum()))

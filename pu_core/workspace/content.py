@@ -95,12 +95,18 @@ class ContentStore:
         from pu_core.data.dataset import build_dataset
 
         cells = self.table(spec.table) if cells is None else cells
-        return build_dataset(cells, spec, *map(self.optional_table, (spec.edges, spec.verdicts, spec.audit)))
+        return build_dataset(
+            cells,
+            spec,
+            edges=self.optional_table(spec.edges),
+            verdicts=self.optional_table(spec.verdicts),
+            audit=self.optional_table(spec.audit),
+        )
 
     def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
         return self.table(digest) if digest else None
 
-    def remembered(self, digest: str, inputs: object, kind: type[T], make: Callable[[], T]) -> T:
+    def cached(self, digest: str, inputs: object, kind: type[T], make: Callable[[], T]) -> T:
         """Something that is slow to find out about a table. It is kept beside that, and goes with it."""
         key = hashlib.sha256(repr((_code_stamp(), kind.__name__, inputs)).encode()).hexdigest()[:16]
         path = self.table_path(digest).with_suffix(f".{key}")

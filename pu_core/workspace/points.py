@@ -39,7 +39,8 @@ class Points:
     @cached_property
     def coloured(self) -> pd.DataFrame:
         """The rows, and in Double PU the group that each seems to belong to."""
-        task, model = self.results.task, self.results.model
+        task = self.results.task
+        model = self.results.model
         if not isinstance(task, DoubleTask):
             return self.rows
         groups = three_groups(
@@ -53,7 +54,8 @@ class Points:
     @cached_property
     def columns(self) -> dict[str, pd.Series]:
         """The table's numbers, dates and categories, typed, to colour by."""
-        data, cells = self.results.spec.data, self.results.cells(self.rows.index)
+        data = self.results.spec.data
+        cells = self.results.cells(self.rows.index)
         names = [name for name in cells if name != data.id and not (data.is_images and name == PICTURE)]
         kinds = {name: data.features.get(name) or kind_of(cells[name]) for name in names}
         return {

@@ -76,10 +76,8 @@ class Results:
             rows = pd.read_parquet(self.run.rows_path)
         except (OSError, ValueError) as error:
             raise self.run.damaged(self.run.rows_path.name) from error
-        is_whole = len(rows) == sum(astuple(self.outcome.rows)) and {"row", "labeled", "part", "score"} <= {
-            *rows
-        }
-        if not is_whole:
+        has_columns = {"row", "labeled", "part", "score"}.issubset(rows)
+        if len(rows) != sum(astuple(self.outcome.rows)) or not has_columns:
             raise self.run.damaged(self.run.rows_path.name)
         return rows
 
@@ -124,9 +122,14 @@ class Results:
     def table(self) -> pd.DataFrame:
         return (self.open_table or self.workspace.content.table)(self.spec.data.table)
 
+    @property
+    def _version(self) -> str:
+        """Of the data set's source. A run that names none has its table for that."""
+        return self.spec.version or self.spec.data.table
+
     @cached_property
     def identity(self) -> RowIdentity:
-        return RowIdentity(self.table, self.spec.data.id, self.spec.version or self.spec.data.table)
+        return RowIdentity(self.table, self.spec.data.id, self._version)
 
     @property
     def dataset(self) -> StoredDataset:
@@ -144,7 +147,7 @@ class Results:
 
     def audits(self) -> list[Audit]:
         """The data set's audits of this version of the data, the oldest first."""
-        return self.dataset.audits.of_version(self.spec.version or self.spec.data.table)
+        return self.dataset.audits.of_version(self._version)
 
     def review_stamp(self) -> tuple[int, ...]:
         """It changes whenever the data set's verdicts or its audits do."""
@@ -159,7 +162,8 @@ class Results:
         """The run's labels, with the verdicts and the audit that the data set has now."""
 
         def make() -> Labels:
-            labeled, verdicts = self.labels.labeled & ~self._merged_finds, self.verdicts()
+            labeled = self.labels.labeled & ~self._merged_finds
+            verdicts = self.verdicts()
             by_position = verdicts.set_axis(self.positions[verdicts.index])
             digest = measuring_design(self.audits(), self.table.index[by_position.index])
             design = self.cache.get("design", digest, lambda: self.workspace.content.optional_table(digest))

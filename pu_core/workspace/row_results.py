@@ -20,7 +20,9 @@ _DRAWN_AROUND = 3  # known positives, and as many other nodes
 def row_results(dataset: Dataset, result: TrainResult) -> pd.DataFrame:
     """For each row: its place in the table, its labels, its part in the trial fit, and its scores."""
     assert result.measurement is not None
-    labels, parts, step = dataset.labels, result.measurement.parts, result.final.step
+    labels = dataset.labels
+    parts = result.measurement.parts
+    step = result.final.step
     rows = pd.DataFrame(
         {"row": dataset.rows, "labeled": labels.labeled, "part": "training", "test_score": np.nan}
     )
@@ -68,7 +70,8 @@ def point_rows(labeled: np.ndarray, most: int) -> np.ndarray:
 
 def drawing_bytes(dataset: Dataset, result: TrainResult) -> bytes | None:
     """A part of any graph to draw, the territories on that, and the points' smoothed vectors."""
-    selection, preprocessor = result.final.step.selection, result.model.preprocessor
+    selection = result.final.step.selection
+    preprocessor = result.model.preprocessor
     graph = selection.problem.graph if selection else dataset.graph
     if graph is None:
         return None

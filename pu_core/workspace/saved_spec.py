@@ -47,12 +47,9 @@ def read_spec(content: bytes, name: str) -> RunSpec:
         if stored["format"] > FORMAT:
             raise InputError(f"{name} was saved by a newer PU Studio. Update PU Studio to open it.")
         spec = _portable(RunSpec.from_json(stored["spec"]))
-        spec.label()
-        if spec.data.labelling not in LABELLINGS or not set(spec.data.features.values()) <= {
-            *KINDS,
-            IMAGE,
-            NODE,
-        }:
+        spec.label()  # it refuses an unknown method or setting
+        has_known_kinds = {*KINDS, IMAGE, NODE}.issuperset(spec.data.features.values())
+        if spec.data.labelling not in LABELLINGS or not has_known_kinds:
             raise ValueError("unknown labelling, or kind of column")
     except InputError:
         raise
@@ -71,9 +68,13 @@ def on_new_data(
     wanted = [*data.features, *filter(None, single.values())]
     found = match_columns(wanted, columns)
     if missing := [column for column in wanted if column not in found and column != data.truth]:
-        hint = " Give the file of known positives too." if KNOWN in missing else " Add or rename them."
-        hint = " Give its related tables too (--events)." if data.related else hint
-        raise InputError(f"{data_name} lacks columns that {name} uses: {listing(missing, 20)}.{hint}")
+        if data.related:
+            hint = "Give its related tables too (--events)."
+        elif KNOWN in missing:
+            hint = "Give the file of known positives too."
+        else:
+            hint = "Add or rename them."
+        raise InputError(f"{data_name} lacks columns that {name} uses: {listing(missing, 20)}. {hint}")
     if data.edges and not has_edges:
         raise InputError(f"{name} is from a run on a graph. Give the new rows' edge list too (--edges).")
     features = {found[column]: kind for column, kind in data.features.items()}

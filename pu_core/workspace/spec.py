@@ -31,7 +31,7 @@ class RunSpec:
     scheduler: str | None = None  # a Dask cluster to run on
     dataset: str | None = None  # the ID of the stored data set
     version: str | None = None  # of that data set's source
-    chooses_network: bool = True  # a stored spec without this is from when the encoder was the default
+    chooses_network: bool = True  # a stored spec that lacks this takes the encoder for images
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
@@ -44,21 +44,24 @@ class RunSpec:
 
     def label(self) -> str:
         """The method, with whatever was changed about it."""
-        method, settings = find_method(self.method), dict(self.settings)
+        method = find_method(self.method)
+        settings = dict(self.settings)
         estimator = str(settings.pop("prior_estimator", AUTO))
         if self.data.loyal and method.double_titles:
             name, titles = method.double_titles
             method = replace(method, title=titles[str(settings.pop(name, method.setting(name).default))])
         changes = [f"{name} {method.setting(name).show(value)}" for name, value in settings.items()]
         title = method.title if estimator == AUTO else f"{ESTIMATORS[estimator].title} + {method.title}"
-        return ", ".join([title, *changes, *([f"prior {100 * self.prior:g}%"] if self.prior else [])])
+        if self.prior:
+            changes.append(f"prior {100 * self.prior:g}%")
+        return ", ".join([title, *changes])
 
     def default_name(self) -> str:
         return f"{find_method(self.method).title} on {self.data.name}"
 
     def classifier(self) -> PUClassifier:
         for name in self.settings:
-            find_method(self.method).setting(name)
+            find_method(self.method).setting(name)  # it refuses an unknown one
         return make_classifier(
             self.method,
             prior=self.prior,
@@ -91,11 +94,11 @@ class RunSpec:
 
     def idle_settings(self) -> list[str]:
         """Those that were set, but have no effect beside the others."""
-        declared, traits = find_method(self.method).settings, self.data.traits
-        forms = [
-            self.classifier(),
-            *([self.classifier().set_params(network=CNN)] if self.is_network_open else []),
-        ]
+        declared = find_method(self.method).settings
+        traits = self.data.traits
+        forms = [self.classifier()]
+        if self.is_network_open:
+            forms.append(self.classifier().set_params(network=CNN))
         return [
             name for name in self.settings if not any(declared[name].applies(form, traits) for form in forms)
         ]

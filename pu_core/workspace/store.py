@@ -35,8 +35,9 @@ class Workspace:
         marker = root / "workspace.json"
         try:
             version = int(json.loads(marker.read_bytes())["format"]) if marker.exists() else 0
-            for folder in (*FOLDERS, "datasets", "runs") if version <= FORMAT else ():
-                (root / folder).mkdir(parents=True, exist_ok=True)
+            if version <= FORMAT:
+                for folder in (*FOLDERS, "datasets", "runs"):
+                    (root / folder).mkdir(parents=True, exist_ok=True)
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(
                 f"Cannot use the workspace {root} ({error}). Set PU_STUDIO_HOME to another folder."
@@ -68,6 +69,10 @@ class Workspace:
     def datasets(self) -> Catalogue:
         return Catalogue(self.root / "datasets")
 
+    @property
+    def runs_folder(self) -> Path:
+        return self.root / "runs"
+
     def dataset_of(self, run: Run) -> StoredDataset | None:
         """None if the run is too damaged to tell."""
         dataset_id = run.dataset_id()
@@ -88,7 +93,7 @@ class Workspace:
         dataset.touch()
         now = datetime.now(UTC)
         # IDs sort by time, which is the order of the queue.
-        run = Run(self.root / "runs" / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
+        run = Run(self.runs_folder / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
         # The queue reads what it needs here, so that it stays free of the libraries.
         record = {"format": FORMAT, "created": now.isoformat(), "uses_torch": spec.uses_torch}
         try:
@@ -105,7 +110,7 @@ class Workspace:
 
     def runs(self, with_trashed: bool = False) -> list[Run]:
         """Every run, newest first."""
-        runs = (Run(folder) for folder in sorted((self.root / "runs").glob(_RUN_FOLDERS), reverse=True))
+        runs = (Run(folder) for folder in sorted(self.runs_folder.glob(_RUN_FOLDERS), reverse=True))
         return [run for run in runs if (run.exists() if with_trashed else run.is_present())]
 
     def run(self, run_id: str) -> Run:
@@ -117,9 +122,8 @@ class Workspace:
 
     def run_at(self, run_id: str) -> Run:
         """Whether or not it exists. An ID may come from an address, and must not lead out of the folder."""
-        return Run(
-            self.root / "runs" / (run_id if re.fullmatch(r"\d{8}-\d{6}-[\w-]{1,20}", run_id) else "none")
-        )
+        is_id = re.fullmatch(r"\d{8}-\d{6}-[\w-]{1,20}", run_id)
+        return Run(self.runs_folder / (run_id if is_id else "none"))
 
     def waiting(self) -> list[Run]:
         """The queue, next first."""

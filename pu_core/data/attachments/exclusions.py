@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import Matches, NoMatch, match_ids, need_table, rejoined
+from pu_core.data.attachments.id_lists import (
+    Matches,
+    NoMatch,
+    count_with_examples,
+    match_ids,
+    need_table,
+    rejoined,
+)
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.tables.reader import Table
@@ -45,10 +52,11 @@ def column_headed(listed: Table, heading: str) -> pd.Series | None:
 
 def _by_place(identity: RowIdentity, name: str, places: pd.Series) -> Matches:
     positions = identity.positions_of(places)
-    rows, lost = np.isin(np.arange(len(identity.cells)), positions), places[positions < 0].unique()
+    rows = np.isin(np.arange(len(identity.cells)), positions)
+    lost = places[positions < 0].unique()
     report = f"{name}: {counted(int(rows.sum()), 'row')} matched by their place in your file"
-    report += f"; {len(lost):,} unmatched ({listing(lost, 3)})." if len(lost) else "."
-    return Matches(rows, identity.place_heading, report, not len(lost))
+    report += f"; {count_with_examples(lost, 'unmatched')}." if len(lost) else "."
+    return Matches(rows, identity.place_heading, report, is_clean=len(lost) == 0)
 
 
 def _safe_to_match(identity: RowIdentity, listed: Table) -> list[str]:

@@ -1,6 +1,6 @@
 """A file that lists rows of a table by their IDs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,11 +52,13 @@ def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matc
     lost = wanted[places < 0].unique()
     repeated = wanted[(places >= 0) & pd.Index(places).duplicated()].unique()
     found = len(set(places) - {-1})
+
     source = f" from its column {_title(listed, header, theirs)}" if listed.cells.shape[1] > 1 else ""
     facts = [f"{listed.name}: {counted(found, 'ID')}{source} matched in {listing([ours])}"]
-    facts += [f"they name {rows.sum():,} rows"] if rows.sum() > found else []
-    facts.append(f"{len(lost):,} unmatched" + (f" ({listing(lost, 3)})" if len(lost) else ""))
-    facts.append(f"{len(repeated):,} repeated" + (f" ({listing(repeated, 3)})" if len(repeated) else ""))
+    if rows.sum() > found:
+        facts.append(f"they name {rows.sum():,} rows")
+    facts += [count_with_examples(lost, "unmatched"), count_with_examples(repeated, "repeated")]
+
     doubts = _unmarked_rows(listed, header, wanted.index, cells.columns)[:1]
     if listed.cells.shape[1] > 1 and (places >= 0).sum() >= 1.5 * found and len(repeated) >= 5:
         doubts.append(
@@ -65,7 +67,16 @@ def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matc
         )
     which_sheet = listed.notes if len(listed.sheets) > 1 else ()
     report = " ".join(["; ".join(facts) + ".", *which_sheet, *doubts])
-    return Matches(rows, ours, report, not len(lost) + len(repeated) + len(doubts))
+    return Matches(rows, ours, report, is_clean=not (len(lost) or len(repeated) or doubts))
+
+
+def count_with_examples(ids: Collection[object], adjective: str) -> str:
+    """
+    >>> count_with_examples(["a7", "b2"], "unmatched"), count_with_examples([], "repeated")
+    ('2 unmatched ("a7", "b2")', '0 repeated')
+    """
+    count = f"{len(ids):,} {adjective}"
+    return f"{count} ({listing(ids, 3)})" if len(ids) else count
 
 
 def need_table(listed: Table) -> None:
@@ -90,7 +101,8 @@ def _without_separators(ids: pd.Series) -> pd.Series:
 
 def _headings(wanted: pd.Series, matched: np.ndarray) -> np.ndarray:
     """Mark the cells above the first match that are a title or a header, and no unmatched ID."""
-    above, ids = wanted.iloc[: np.argmax(matched)], wanted[matched].head(_SAMPLED_IDS)
+    above = wanted.iloc[: np.argmax(matched)]
+    ids = wanted[matched].head(_SAMPLED_IDS)
     has_digit, has_space = (above.str.contains(pattern).to_numpy() for pattern in (r"\d", " "))
     # Where IDs are plain words or names, only the first cell can be told from them.
     stands_out = np.arange(len(above)) == 0
@@ -127,6 +139,7 @@ def _likeliest_columns(cells: pd.DataFrame, listed: Table, id_column: str | None
         for theirs, column in listed.cells.iloc[:, :50].items()
     }
     named = [(ours, theirs) for ours, theirs in found if match_columns([ours], listed.cells[theirs].head(10))]
+    # Each preference narrows the pairs down, unless it would leave none.
     pairs = [pair for pair in named if pair[0] in likely] or list(found)
     most = max(len(found[pair]) for pair in pairs)
     pairs = [pair for pair in pairs if len(found[pair]) >= 0.9 * most]

@@ -94,6 +94,7 @@ def _stacked(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
 def _join_rows(
     table: Table, other: Table, own: pd.Index, column: str, id_column: str | None, label: str | None
 ) -> Joined:
+    """Add the rows of a table with the same columns. If most are there already, those are only marked."""
     names = match_columns(own, other.cells.columns)
     # With a file of positives, any earlier label is one more feature.
     needed = match_columns([label] if label and KNOWN not in (column, *table.cells) else [], own).values()
@@ -102,24 +103,27 @@ def _join_rows(
     # A column that only one file has would tell the files apart, and so give the label away.
     ours = table.cells.drop(columns=[name for name in lacking if name != id_column])
     both = _stacked(ours, theirs).fillna("")
-    content = pd.util.hash_pandas_object(typed(both[list(names)]), index=False).to_numpy()
-    mine, others = content[: len(ours)], content[len(ours) :]
-    eligible = (ours[KNOWN] != "").to_numpy() if column == LOYAL and KNOWN in ours else True
-    rows, present = np.isin(mine, others) & eligible, np.isin(others, mine[np.isin(mine, others) & eligible])
+
+    hashes = pd.util.hash_pandas_object(typed(both[list(names)]), index=False).to_numpy()
+    our_hashes, their_hashes = np.split(hashes, [len(ours)])
+    rows = np.isin(our_hashes, their_hashes)
+    if column == LOYAL and KNOWN in ours:
+        rows &= (ours[KNOWN] != "").to_numpy()
+    present = np.isin(their_hashes, our_hashes[rows])
     # A few rows that agree by chance do not make the file a part of the table.
     if inside := present.mean() > 0.5:
         both = both[np.append(np.ones(len(ours), dtype=bool), ~present)]
-    marks = np.append(rows & inside, np.ones(len(both) - len(ours), dtype=bool))
-    report = f"{other.name}: {counted(len(both) - len(ours), 'row')} added, with columns matched by name"
+    n_added = len(both) - len(ours)
+    marks = np.append(rows & inside, np.ones(n_added, dtype=bool))
+
+    report = f"{other.name}: {counted(n_added, 'row')} added, with columns matched by name"
     report += f"; {present.sum():,} were in {table.name} already, and are marked there." if inside else "."
     if lacking:
         report += f" It lacks {listing(lacking)}, which therefore cannot be learned from."
     if extra := [name for name in other.cells if name not in names.values()]:
         report += f" Its own {listing(extra)} had no counterpart."
-    joined = replace(
-        table, cells=with_marks(both, column, marks, len(both) - len(ours)), notes=table.notes + other.notes
-    )
-    return Joined(joined, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, not lacking)
+    joined = replace(table, cells=with_marks(both, column, marks, n_added), notes=table.notes + other.notes)
+    return Joined(joined, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, is_clean=not lacking)
 
 
 def in_two_folders(cells: pd.DataFrame, labeled: np.ndarray) -> pd.DataFrame:
@@ -135,39 +139,37 @@ def with_positive_images(unlabeled: Table, positives: Table) -> Table:
     known = need_images(positives).cells
     known = known.assign(**{FILE: f"{positives.name}/" + known[FILE], FOLDER: POSITIVE_FOLDER})
     cells = _stacked(cells, known)
-    from_files = unlabeled.originals is not None and positives.originals is not None
+    originals = None
+    if unlabeled.originals is not None and positives.originals is not None:
+        originals = pd.concat([unlabeled.originals, positives.originals], ignore_index=True)
     return Table(
         unlabeled.name,
         cells[[FILE, FOLDER, PICTURE]],
-        unlabeled.notes + positives.notes,
-        unlabeled.skipped + positives.skipped,
-        originals=pd.concat([unlabeled.originals, positives.originals], ignore_index=True)
-        if from_files
-        else None,
+        notes=unlabeled.notes + positives.notes,
+        skipped=unlabeled.skipped + positives.skipped,
+        originals=originals,
     )
+
+
+def _with_files(table: Table, other: Table, content: str, column: str) -> tuple[Table, int]:
+    """Mark the files whose `content` the set has already, add the others, and say how many those are."""
+    ours, theirs = table.cells, other.cells
+    new = theirs[~theirs[content].isin(ours[content])]
+    both = _stacked(ours, new.assign(**{FILE: f"{other.name}/" + new[FILE]})).fillna("")
+    cells = with_marks(both, column, both[content].isin(theirs[content]).to_numpy(), len(new))
+    return replace(table, cells=cells, skipped=table.skipped + other.skipped), len(new)
 
 
 def _join_negative_images(table: Table, negatives: Table) -> Joined:
-    """An image that the set has already is marked there, and any other is added."""
-    ours, theirs = table.cells, negatives.cells
-    new = theirs[~theirs[PICTURE].isin(ours[PICTURE])]
-    both = _stacked(ours, new[[FILE, PICTURE]].assign(**{FILE: f"{negatives.name}/" + new[FILE]})).fillna("")
-    cells = with_marks(both, KNOWN_NEGATIVE, both[PICTURE].isin(theirs[PICTURE]).to_numpy(), len(new))
-    report = (
-        f"{negatives.name}: {counted(len(new), 'image')} added as negatives, and "
-        f"{len(theirs) - len(new):,} marked in {table.name}."
-    )
-    joined = replace(table, cells=cells, skipped=table.skipped + negatives.skipped)
+    without_folders = replace(negatives, cells=negatives.cells[[FILE, PICTURE]])
+    joined, n_added = _with_files(table, without_folders, PICTURE, KNOWN_NEGATIVE)
+    marked = f"{len(negatives.cells) - n_added:,} marked in {table.name}"
+    report = f"{negatives.name}: {counted(n_added, 'image')} added as negatives, and {marked}."
     return Joined(joined, CASE_CONTROL, None, report)
 
 
 def _join_texts(table: Table, other: Table, column: str) -> Joined:
-    """A text that the set has already is marked there, and any other is added."""
-    ours, theirs = table.cells, other.cells
-    new = theirs[~theirs[TEXT_COLUMN].isin(ours[TEXT_COLUMN])]
-    both = _stacked(ours, new.assign(**{FILE: f"{other.name}/" + new[FILE]})).fillna("")
-    cells = with_marks(both, column, both[TEXT_COLUMN].isin(theirs[TEXT_COLUMN]).to_numpy(), len(new))
-    marked = f"{len(theirs) - len(new):,} marked in {table.name}"
-    report = f"{other.name}: {counted(len(new), 'text')} added, and {marked}."
-    joined = replace(table, cells=cells, skipped=table.skipped + other.skipped)
-    return Joined(joined, CASE_CONTROL if 2 * len(new) > len(theirs) else SINGLE_SAMPLE, FILE, report)
+    joined, n_added = _with_files(table, other, TEXT_COLUMN, column)
+    marked = f"{len(other.cells) - n_added:,} marked in {table.name}"
+    report = f"{other.name}: {counted(n_added, 'text')} added, and {marked}."
+    return Joined(joined, CASE_CONTROL if 2 * n_added > len(other.cells) else SINGLE_SAMPLE, FILE, report)

@@ -68,16 +68,21 @@ def time_warnings(cells: pd.DataFrame, spec: DataSpec, splitter: Splitter, label
     if splitter.times is None:
         return []
     held = splitter.holdout(labeled, 0)[1]
-    name, times = listing([spec.time]), splitter.times[held]
+    name = listing([spec.time])
+    times = splitter.times[held]
     first = listing([cells[spec.time].iloc[held[times.argmin()]]])
     late = (times >= np.quantile(splitter.times, 1 - len(held) / len(labeled), method="lower")).mean()
-    warnings = [
-        f"The latest rows by {name} are held out, from {first} on. Their positives may not all have become "
-        "known yet, which makes the estimated figures less sure."
-        if late >= 0.8
-        else f"Keeping each {listing([spec.group])} together, only {late:.0%} of the held-out rows are among "
-        f"the latest by {name}, so the figures say little about the future. For that, split by time alone."
-    ]
+    if late >= 0.8:
+        warnings = [
+            f"The latest rows by {name} are held out, from {first} on. Their positives may not all have "
+            "become known yet, which makes the estimated figures less sure."
+        ]
+    else:
+        warnings = [
+            f"Keeping each {listing([spec.group])} together, only {late:.0%} of the held-out rows are among "
+            f"the latest by {name}, so the figures say little about the future. For that, split by time "
+            "alone."
+        ]
     if kind_of(cells[spec.time]) != DATE:
         warnings.append(f"{name} holds no dates, so its cells were sorted as they stand. Check that order.")
     return warnings

@@ -43,7 +43,8 @@ def near_duplicates(sketches: np.ndarray) -> np.ndarray:
     pairs = []
     for rows in batches:
         at, rank = np.nonzero(found[places[rows]] < len(distinct))
-        ours, theirs = rows[at], firsts[found[places[rows[at]], rank]]
+        ours = rows[at]
+        theirs = firsts[found[places[rows[at]], rank]]
         gaps = ((_scaled(sketches[ours]) - _scaled(sketches[theirs])) ** 2).mean((1, 2, 3))
         pairs.append(np.array([ours, theirs])[:, gaps < _NEAR**2])
     first, second = np.hstack(pairs)

@@ -2,8 +2,9 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,22 @@ from pu_core.preparing.dates import as_dates
 from pu_core.preparing.ids import IdIndex
 
 _NEVER = np.iinfo(np.int64).min  # NaT, in seconds
-_FATES = ("before the cut-off", "at or after it", "of unknown IDs", "without a date")
+
+
+class Events(NamedTuple):
+    """A batch of a related table's rows."""
+
+    cells: pd.DataFrame
+    keys: np.ndarray  # as in `Cases`
+    times: np.ndarray  # in seconds
 
 
 class RelatedTable:
     """Batches that pass only once. The first can be looked at beforehand."""
 
     def __init__(self, name: str, batches: Iterable[pd.DataFrame]) -> None:
-        self.name, self._rest = name, iter(batches)
+        self.name = name
+        self._rest = iter(batches)
         self.first = next(self._rest)
 
     def batches(self) -> Iterator[pd.DataFrame]:
@@ -61,22 +70,27 @@ class EventFilter:
     id: str
     time: str
     positive_event: PositiveEvent | None = None
-    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_FATES, 0))
+    n_before: int = 0
+    n_after: int = 0
+    n_unmatched: int = 0
+    n_undated: int = 0
 
     def __post_init__(self) -> None:
         self._last_positive = np.full(len(self.cases.ids) + 1, _NEVER)
 
-    def before(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-        """Those rows of a batch, their keys, and their times in seconds."""
-        keys, times = self.cases.index.places_of(cells[self.id]), as_dates(cells[self.time]).astype(np.int64)
+    def before(self, cells: pd.DataFrame) -> Events:
+        keys = self.cases.index.places_of(cells[self.id])
+        times = as_dates(cells[self.time]).astype(np.int64)
         usable = (keys >= 0) & (times != _NEVER)
         early = usable & (times < self.cases.latest_cutoffs[keys])
-        for fate, rows in zip(_FATES, (early, usable & ~early, keys < 0, (keys >= 0) & ~usable), strict=True):
-            self.counts[fate] += int(rows.sum())
+        self.n_before += int(early.sum())
+        self.n_after += int((usable & ~early).sum())
+        self.n_unmatched += int((keys < 0).sum())
+        self.n_undated += int(((keys >= 0) & ~usable).sum())
         if event := self.positive_event:
-            hits = usable & _are_such(cells, event)
+            hits = usable & _positive_events(cells, event)
             np.maximum.at(self._last_positive, keys[hits], times[hits])
-        return cells[early], keys[early], times[early]
+        return Events(cells[early], keys[early], times[early])
 
     @property
     def positives(self) -> np.ndarray:
@@ -84,28 +98,30 @@ class EventFilter:
         return (self._last_positive[self.cases.keys] >= self.cases.cutoffs) & (self.cases.cutoffs != _NEVER)
 
     def check(self, table: RelatedTable) -> None:
-        before, after, unmatched, _ = self.counts.values()
-        if before:
+        if self.n_before:
             return
-        if unmatched == sum(self.counts.values()):
+        if not (self.n_after or self.n_undated):
             raise InputError(
                 f"No ID in {listing([self.id])} of {table.name} ({listing(table.first[self.id].head(3))}) "
                 f"is in the table ({listing(self.cases.ids.head(3))}). Check which column holds them "
                 "(--events-id)."
             )
-        if not after:
+        if not self.n_after:
             raise InputError(f"{listing([self.time])} of {table.name} holds no dates. Choose another column.")
         raise InputError(f"{table.name} has no event before the cut-off. Choose a later one (--cutoff).")
 
     def report(self) -> str:
-        (fate, before), *others = self.counts.items()
-        left_out = ", ".join(f"{count:,} {fate}" for fate, count in others if count)
-        return f"{counted(before, 'event')} {fate} are summarised" + f"; left out are {left_out}" * bool(
-            left_out
-        )
+        summarised = f"{counted(self.n_before, 'event')} before the cut-off are summarised"
+        counts = {
+            "at or after it": self.n_after,
+            "of unknown IDs": self.n_unmatched,
+            "without a date": self.n_undated,
+        }
+        left_out = ", ".join(f"{count:,} {which}" for which, count in counts.items() if count)
+        return f"{summarised}; left out are {left_out}" if left_out else summarised
 
 
-def _are_such(cells: pd.DataFrame, event: PositiveEvent) -> np.ndarray:
+def _positive_events(cells: pd.DataFrame, event: PositiveEvent) -> np.ndarray:
     if event.column is None:
         return np.ones(len(cells), dtype=bool)
     column = cells[event.column]

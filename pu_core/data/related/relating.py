@@ -50,7 +50,9 @@ class MainTable:
         if holds_pictures(table.first):
             raise InputError(f"{table.name} holds images, but a table of events is needed here.")
         recipe = Recipe(table.name, self._their_id(table, id_column))
-        rows, table = (None, table) if time else _if_one_row_each(table, recipe.id)
+        rows = None
+        if not time:
+            rows, table = _if_one_row_each(table, recipe.id)
         if rows is None:
             recipe = replace(recipe, time=find_column(time, columns) if time else _only_time(table))
             related = self._summarised(table, recipe, positive_event, learn=True)
@@ -101,16 +103,18 @@ class MainTable:
         recipe, features = summarise(table, recipe, events, learn)
         n_active = int(features.iloc[:, 0].count())
         if learn:
-            features = features.loc[
-                :, [column.min() != column.max() or column.hasnans for _, column in features.items()]
-            ]
+            varies = [column.min() != column.max() or column.hasnans for _, column in features.items()]
+            features = features.loc[:, varies]
         report = (
             f"{table.name}: {events.report()}. That makes {counted(features.shape[1], 'feature')}; "
             f"{n_active:,} of {len(features):,} rows have events."
         )
-        positives = events.positives if positive_event else None
         return Related(
-            recipe, features.set_axis(self.cells.index), report, 2 * n_active > len(features), positives
+            recipe,
+            features.set_axis(self.cells.index),
+            report,
+            is_clean=2 * n_active > len(features),
+            positives=events.positives if positive_event else None,
         )
 
     def _joined(self, rows: pd.DataFrame, recipe: Recipe) -> Related:
@@ -126,15 +130,18 @@ class MainTable:
             f"{counted(features.shape[1], 'column')} for {n_found:,} of {len(places):,} rows."
         )
         features = features.set_axis(self.cells.index).add_prefix(recipe.prefix)
-        return Related(recipe, features, report, n_found == len(places))
+        return Related(recipe, features, report, is_clean=n_found == len(places))
 
 
 def _if_one_row_each(table: RelatedTable, id_column: str) -> tuple[pd.DataFrame | None, RelatedTable]:
     """All its rows, or None if an ID repeats; and the table, to be read from its start."""
-    batches, seen, ids = table.batches(), [], set[str]()
+    batches = table.batches()
+    seen = []
+    ids: set[str] = set()
     for cells in batches:
         seen.append(cells)
-        filled, n_before = cells[id_column][cells[id_column] != ""], len(ids)
+        filled = cells[id_column][cells[id_column] != ""]
+        n_before = len(ids)
         ids.update(filled)
         if len(ids) < n_before + len(filled):
             return None, RelatedTable(table.name, itertools.chain(seen, batches))
@@ -155,7 +162,8 @@ def _only_time(table: RelatedTable) -> str:
 
 def paired(recipes: Sequence[Recipe], tables: Sequence[RelatedTable]) -> list[tuple[Recipe, RelatedTable]]:
     """Each recipe with the table that fits it best: by its columns, and then by its name."""
-    left, pairs = list(tables), []
+    left = list(tables)
+    pairs = []
     for recipe in recipes[: len(tables)]:
         fits = [
             (

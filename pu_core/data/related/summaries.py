@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import CATEGORY, NUMBER, kind_of
-from pu_core.data.related.events import EventFilter, RelatedTable
+from pu_core.data.related.events import EventFilter, Events, RelatedTable
 from pu_core.data.related.recipe import WINDOWS, Recipe
 from pu_core.io.databases.connections import duckdb_connection
 from pu_core.preparing.cells import as_keys, as_numbers
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _DAY = 86_400
-_TELLING_ROWS = 50_000
-_MOST_NUMBERS, _MOST_CATEGORIES, _MOST_VALUES = 20, 10, 10
+_SAMPLE_ROWS = 50_000
+_MOST_NUMBERS = 20
+_MOST_CATEGORIES = 10
+_MOST_VALUES = 10
 _LEAST_SHARE = 0.01
 _DECIMALS = 6  # so that the order in which threads add cannot show
-
-Batch = tuple[pd.DataFrame, np.ndarray, np.ndarray]  # cells, keys and times
 
 
 def summarise(
@@ -33,7 +33,7 @@ def summarise(
     """The features of each row. To `learn` is to fill in the recipe, from the events before the cut-off."""
     import pyarrow
 
-    batches: Iterator[Batch] = (batch for batch in map(events.before, table.batches()) if len(batch[0]))
+    batches: Iterator[Events] = (batch for batch in map(events.before, table.batches()) if len(batch.cells))
     if learn:
         recipe, batches = _with_columns(recipe, batches)
     cases = events.cases
@@ -52,22 +52,21 @@ def summarise(
     return recipe, pd.DataFrame(features, copy=False)
 
 
-def _with_columns(recipe: Recipe, batches: Iterator[Batch]) -> tuple[Recipe, Iterator[Batch]]:
+def _with_columns(recipe: Recipe, batches: Iterator[Events]) -> tuple[Recipe, Iterator[Events]]:
     """Other dates are left out, since they may lie after the cut-off; so is free text."""
-    seen: list[Batch] = []
-    while sum(len(cells) for cells, *_ in seen) < _TELLING_ROWS and (batch := next(batches, None)):
+    seen: list[Events] = []
+    while sum(len(each.cells) for each in seen) < _SAMPLE_ROWS and (batch := next(batches, None)):
         seen.append(batch)
     if not seen:
         return recipe, batches
-    cells = pd.concat(cells for cells, *_ in seen).head(_TELLING_ROWS).drop(columns=[recipe.id, recipe.time])
+    cells = pd.concat(each.cells for each in seen).head(_SAMPLE_ROWS).drop(columns=[recipe.id, recipe.time])
     counts = {name: as_keys(cells[name]).nunique() for name in sorted(cells)}
     kinds = {
         name: CATEGORY if is_named_id(name) else kind_of(cells[name]) for name in counts if counts[name] > 1
     }
     # An ID of the event itself would only count the events again.
-    distinct = [name for name in kinds if kinds[name] == CATEGORY and counts[name] < len(cells)][
-        :_MOST_CATEGORIES
-    ]
+    distinct = [name for name in kinds if kinds[name] == CATEGORY and counts[name] < len(cells)]
+    distinct = distinct[:_MOST_CATEGORIES]
     repeating = [
         name for name in distinct if as_keys(cells[name]).value_counts(normalize=True).iloc[0] >= 0.05
     ]
@@ -78,7 +77,7 @@ def _with_columns(recipe: Recipe, batches: Iterator[Batch]) -> tuple[Recipe, Ite
     return recipe, itertools.chain(seen, batches)
 
 
-def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Batch]) -> None:
+def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Events]) -> None:
     """The SQL names columns by their numbers, so that no text of the user's is part of it."""
     import pyarrow
 
@@ -123,7 +122,8 @@ class _Summary:
         counts = self._by_window("count(*)")
         yield from _named("events", counts)
         for place, name in enumerate(recipe.numbers):
-            sums, filled = self._by_window(f"fsum(n{place})"), self._by_window(f"count(n{place})")
+            sums = self._by_window(f"fsum(n{place})")
+            filled = self._by_window(f"count(n{place})")
             yield from _named(name, sums)
             yield from _named(f"average {name}", _ratios(sums, filled))
         for place, name in enumerate(recipe.distinct):

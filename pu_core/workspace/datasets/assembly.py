@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -39,15 +40,27 @@ class Contribution:
     is_clean: bool = True
     failed: bool = False
 
+    @classmethod
+    def failure(cls, attachment: Attachment, report: str) -> Self:
+        return cls(attachment, report, is_clean=False, failed=True)
+
+
+@dataclass(frozen=True)
+class JoinedLabel:
+    """Where attached files mark the known positives. It takes the place of the user's choice of label."""
+
+    column: str
+    positive: tuple[str, ...] | None = None  # None if it is obvious
+
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
+    """The table with all its attachments, before any column has a role."""
+
     table: Table
     digest: str
     contributions: tuple[Contribution, ...] = ()
-    label: tuple[str, tuple[str, ...] | None] | None = (
-        None  # the column and value that files of positives mark
-    )
+    label: JoinedLabel | None = None
     sampling: str | None = None  # the usual one for those files
     id_column: str | None = None  # in which the files' IDs were found
     recipes: tuple[Recipe, ...] = ()
@@ -55,25 +68,32 @@ class Assembly:
 
 def assembly_inputs(definition: DatasetDefinition) -> DatasetDefinition:
     """The part of a definition on which its assembly depends."""
-    joined, choices = definition.attached(*_COLUMNS), definition.choices
+    joined = definition.attached(*_COLUMNS)
+    choices = definition.choices
     if not joined:
         return DatasetDefinition(definition.source)
-    label, positive = (None, None) if choices.label == KNOWN else (choices.label, choices.positive)
-    positive = positive if definition.attached(Purpose.TICKED, Purpose.POSITIVES) else None
-    own = Choices(label, positive, match_column=choices.match_column, unlabeled=choices.unlabeled)
+    own = Choices(match_column=choices.match_column, unlabeled=choices.unlabeled)
+    if choices.label != KNOWN:
+        own = replace(own, label=choices.label)
+        if definition.attached(Purpose.TICKED, Purpose.POSITIVES):
+            own = replace(own, positive=choices.positive)
     return DatasetDefinition(definition.source, joined, own)
 
 
 def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> Assembly:
     """`table` is that of the definition's source. A file that cannot be joined is reported, and left out."""
-    joined, choices, reading = definition.attached(*_COLUMNS), definition.choices, definition.source.reading
+    joined = definition.attached(*_COLUMNS)
+    choices = definition.choices
+    reading = definition.source.reading
     if not joined:
         return Assembly(table, definition.source.table)
-    label: tuple[str, tuple[str, ...] | None] | None = None
+    label = None
     if definition.attached(Purpose.TICKED, Purpose.POSITIVES):
         table = replace(table, cells=with_own_positives(table.cells, choices))
-        label = (FOLDER, (POSITIVE_FOLDER,)) if holds_pictures(table.cells) else (KNOWN, None)
-    contributions, samplings, id_columns = [], [], []
+        label = JoinedLabel(FOLDER, (POSITIVE_FOLDER,)) if holds_pictures(table.cells) else JoinedLabel(KNOWN)
+    contributions = []
+    samplings = []
+    id_column = None
     for attachment in joined:
         read = partial(
             sources.read, attachment.source, **asdict(reading.beside(attachment.source.reading.sheet))
@@ -85,19 +105,21 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
             else:
                 result = join(table, read, _COLUMNS[attachment.purpose], match_column, choices.label)
         except InputError as error:
-            contributions.append(Contribution(attachment, str(error), is_clean=False, failed=True))
+            contributions.append(Contribution.failure(attachment, str(error)))
             continue
         table = result.table
         contributions.append(Contribution(attachment, result.report, result.is_clean))
-        samplings += [result.sampling] if _COLUMNS[attachment.purpose] == KNOWN else []
-        id_columns += [result.id_column] if result.id_column else []
+        if _COLUMNS[attachment.purpose] == KNOWN:
+            samplings.append(result.sampling)
+        id_column = id_column or result.id_column
     return Assembly(
         table,
-        sources.content.add_table(table.cells),
-        tuple(contributions),
-        label if label and label[0] in table.cells else None,  # none of the files could be joined
-        max(samplings, default=None),  # single-sample, if any list marks rows that were there already
-        id_columns[0] if id_columns else None,
+        digest=sources.content.add_table(table.cells),
+        contributions=tuple(contributions),
+        label=label if label and label.column in table.cells else None,  # it is absent if no file was joined
+        # One list that marks rows which were there already makes it a single sample.
+        sampling=SINGLE_SAMPLE if SINGLE_SAMPLE in samplings else next(iter(samplings), None),
+        id_column=id_column,
     )
 
 
@@ -105,7 +127,8 @@ def ticked_rows(
     attachment: Attachment, definition: DatasetDefinition, cells: pd.DataFrame, sources: Sources
 ) -> np.ndarray:
     """Mark the rows that were ticked. In another version of the data, only their IDs can find them."""
-    identity, listed = RowIdentity(cells, attachment.id_column), sources.table(attachment.source)
+    identity = RowIdentity(cells, attachment.id_column)
+    listed = sources.table(attachment.source)
     try:
         return match_exclusions(identity, listed, attachment.version == definition.source.version).rows
     except NoMatch:
@@ -127,7 +150,8 @@ def with_own_positives(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:
     """Positives that a column or a folder marks stay known, beside those that files add."""
     is_images = holds_pictures(cells)
     found = match_columns([choices.label or (FOLDER if is_images else KNOWN)], cells.columns)
-    label, labeled = next(iter(found.values()), None), np.zeros(len(cells), dtype=bool)
+    label = next(iter(found.values()), None)
+    labeled = np.zeros(len(cells), dtype=bool)
     if label is not None:
         is_one_folder = is_images and len(label_values(cells[label])) == 1
         obvious = None if is_one_folder else obvious_positive(cells[label])

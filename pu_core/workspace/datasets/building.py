@@ -5,17 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-import pandas as pd
-
 from pu_core.data import roles
 from pu_core.data.columns import NODE
-from pu_core.data.dataset import Dataset
+from pu_core.data.dataset import Dataset, node_ids
 from pu_core.data.definition import Attachment, DatasetDefinition, Purpose
 from pu_core.data.findings import Finding, check_data, check_originals
 from pu_core.data.identity import RowIdentity
+from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import LOYAL, VERDICT, ColumnProfile
 from pu_core.data.sampling import BIASED, TYPICAL
-from pu_core.data.spec import DROPPED, TOGETHER, DataSpec, make_spec, usual_sampling
+from pu_core.data.spec import DROPPED, TOGETHER, Assignment, DataSpec, make_spec, usual_sampling
 from pu_core.errors import InputError, listing
 from pu_core.io.file_sets import FOLDER
 from pu_core.io.tables.reader import Table
@@ -56,7 +55,10 @@ class DataSummary:
 
 @dataclass(frozen=True, eq=False)
 class Build:
-    """Each stage is made on first use, so that a page can show the early ones while a later one fails."""
+    """The stages from a definition to a `Dataset`: source_table, assembly, profiles, spec and dataset.
+
+    Each is made on first use, so that a page can show the early ones while a later one fails.
+    """
 
     name: str
     definition: DatasetDefinition
@@ -81,28 +83,29 @@ class Build:
 
     @cached_property
     def profiles(self) -> dict[str, ColumnProfile]:
-        cells, codes = self.assembly.table.cells, self.definition.source.codes
-        return self._remembered(
-            _Profiles, codes, lambda: _Profiles(roles.profile_columns(cells, codes))
-        ).columns
+        cells = self.assembly.table.cells
+        codes = self.definition.source.codes
+        profiles = self._cached(_Profiles, codes, lambda: _Profiles(roles.profile_columns(cells, codes)))
+        return profiles.columns
 
-    def _remembered(self, kind: type[T], inputs: object, make: Callable[[], T]) -> T:
+    def _cached(self, kind: type[T], inputs: object, make: Callable[[], T]) -> T:
         """In memory, and for a large table also on disk."""
-        digest, is_large = self.assembly.digest, self.assembly.table.cells.size >= _WORTH_STORING_CELLS
-        find = partial(self.content.remembered, digest, inputs, kind, make) if is_large else make
+        digest = self.assembly.digest
+        is_large = self.assembly.table.cells.size >= _WORTH_STORING_CELLS
+        find = partial(self.content.cached, digest, inputs, kind, make) if is_large else make
         return self.memo(kind.__name__, (digest, inputs), find)
 
     @cached_property
     def label(self) -> str | None:
         if self.assembly.label:
-            return self.assembly.label[0]
+            return self.assembly.label.column
         chosen = self.definition.choices.label
         return roles.suggest_label(self.profiles) if chosen is None else self.column(chosen)
 
     @property
     def positive(self) -> tuple[str, ...] | None:
         """None if it is obvious."""
-        return self.assembly.label[1] if self.assembly.label else self.definition.choices.positive
+        return self.assembly.label.positive if self.assembly.label else self.definition.choices.positive
 
     @property
     def unlabeled(self) -> tuple[str, ...]:
@@ -132,7 +135,7 @@ class Build:
     @property
     def id_column(self) -> str | None:
         if self.label is not None:
-            return self.assigned[0].id
+            return self.assigned.spec.id
         return next((name for name, profile in self.profiles.items() if profile.role == roles.ID), None)
 
     @property
@@ -147,12 +150,12 @@ class Build:
         return match_columns([name], self.profiles).get(name) if name else None
 
     @cached_property
-    def assigned(self) -> tuple[DataSpec, list[str]]:
-        """What each column is for, and a remark on each that a suggestion keeps from being a feature."""
-        return self._make_spec(time=None)  # an unfit time column must not hide the form that mends it
+    def assigned(self) -> Assignment:
+        return self._assign(time=None)  # an unfit time column must not hide the form that mends it
 
-    def _make_spec(self, time: str | None) -> tuple[DataSpec, list[str]]:
-        choices, label = self.definition.choices, self.label
+    def _assign(self, time: str | None) -> Assignment:
+        choices = self.definition.choices
+        label = self.label
         if label is None:
             lost = f"This version has no column {listing([choices.label])}. " if choices.label else ""
             raise InputError(
@@ -170,11 +173,11 @@ class Build:
             self.name,
             self.profiles,
             label,
-            list(self.positive) if self.positive else None,
-            chosen.items(),
-            self._on_columns(choices.kinds).items(),
-            self.column(choices.group),
-            time,
+            positive=list(self.positive) if self.positive else None,
+            chosen=chosen.items(),
+            kinds=self._on_columns(choices.kinds).items(),
+            group=self.column(choices.group),
+            time=time,
         )
 
     @cached_property
@@ -182,13 +185,12 @@ class Build:
         """It raises InputError until the data is ready to train on."""
         self._check_ready()
         choices = self.definition.choices
-        spec = self._make_spec(self.column(choices.time))[0]
-        edges, masking = self._edges(spec.id), choices.masking
+        spec = self._assign(self.column(choices.time)).spec
+        edges = self._edges(spec.id)
+        masking = choices.masking
         if masking and masking.favoured:
             masking = replace(masking, favoured=self.column(masking.favoured))
-        labelling, swaying = choices.labelling, choices.labelling_columns
-        if masking:
-            labelling, swaying = (BIASED, (masking.favoured,)) if masking.favoured else (TYPICAL, ())
+        labelling, labelling_columns = self._labelling(masking)
         return replace(
             spec,
             unlabeled=self.unlabeled,
@@ -197,7 +199,7 @@ class Build:
             related=self.assembly.recipes,
             cutoff=choices.cutoff if self.assembly.recipes else None,
             labelling=labelling,
-            labelling_columns=tuple(filter(None, map(self.column, swaying))) if labelling == BIASED else (),
+            labelling_columns=labelling_columns,
             table=self.assembly.digest,
             features=spec.features or ({spec.id: NODE} if edges and spec.id else {}),
             sampling=self.sampling,
@@ -206,6 +208,15 @@ class Build:
             copies=DROPPED if choices.drop_duplicates else TOGETHER,
             loyal_values=choices.loyal_values if spec.loyal not in (None, LOYAL) else (),
         )
+
+    def _labelling(self, masking: LabelMasking | None) -> tuple[str, tuple[str, ...]]:
+        """Whether the known positives are typical, and the columns that biased them. Masking settles both."""
+        choices = self.definition.choices
+        if masking:
+            return (BIASED, (masking.favoured,)) if masking.favoured else (TYPICAL, ())
+        if choices.labelling != BIASED:
+            return choices.labelling, ()
+        return BIASED, tuple(filter(None, map(self.column, choices.labelling_columns)))
 
     def dataset_of(self, spec: DataSpec) -> Dataset:
         """The data for `self.spec`, or for that with verdicts."""
@@ -218,15 +229,18 @@ class Build:
 
     @cached_property
     def summary(self) -> DataSummary:
-        def make() -> DataSummary:
-            data = self.dataset
-            labels, findings = data.labels, check_data(data, self.spec, self.profiles)
-            warnings = [*data.warnings, *check_originals(data, self.assembly.table.originals)]
-            counts = (labels.n_labeled, labels.n_unlabeled, int(labels.loyal.sum()))
-            return DataSummary(*counts, findings, warnings, list(data.notes))
+        inputs = (replace(self.spec, name=""), self.definition.source.originals)
+        return self._cached(DataSummary, inputs, self._summarise)
 
-        return self._remembered(
-            DataSummary, (replace(self.spec, name=""), self.definition.source.originals), make
+    def _summarise(self) -> DataSummary:
+        data = self.dataset
+        return DataSummary(
+            n_labeled=data.labels.n_labeled,
+            n_unlabeled=data.labels.n_unlabeled,
+            n_loyal=int(data.labels.loyal.sum()),
+            findings=check_data(data, self.spec, self.profiles),
+            warnings=[*data.warnings, *check_originals(data, self.assembly.table.originals)],
+            notes=list(data.notes),
         )
 
     @property
@@ -235,7 +249,9 @@ class Build:
 
     @property
     def identity(self) -> RowIdentity:
-        digest, id_column, version = self.assembly.digest, self.id_column, self.definition.source.version
+        digest = self.assembly.digest
+        id_column = self.id_column
+        version = self.definition.source.version
         cells = self.assembly.table.cells
         return self.memo(
             "identity", (digest, id_column, version), lambda: RowIdentity(cells, id_column, version)
@@ -243,7 +259,8 @@ class Build:
 
     def warnings(self) -> list[str]:
         """Those about the data, its sources and the choices."""
-        choices, warnings = self.definition.choices, list(self.summary.warnings)
+        choices = self.definition.choices
+        warnings = list(self.summary.warnings)
         used = [name for name, role in choices.roles.items() if role != roles.IGNORE]
         used += filter(None, [choices.group, choices.time])
         found = match_columns(used, [*self.source_table.cells, *self.profiles])
@@ -256,12 +273,13 @@ class Build:
 
         def read() -> str:
             edges = self.content.table(attachment.source.table)
-            return graph_of(edges, self._ids(self.id_column))[1][0].replace("The graph has ", "")
+            _, report = graph_of(edges, node_ids(self.assembly.table.cells, self.id_column))
+            return report[0].replace("The graph has ", "")
 
         try:
             report = self.memo("links", (attachment.key, self.assembly.digest, self.id_column), read)
         except InputError as error:
-            return Contribution(attachment, f"{attachment.source.name}: {error}", is_clean=False, failed=True)
+            return Contribution.failure(attachment, f"{attachment.source.name}: {error}")
         return Contribution(attachment, f"{attachment.source.name}: {report}")
 
     def check_attachments(self) -> None:
@@ -288,14 +306,9 @@ class Build:
 
         def merge() -> str:
             lists = [self.content.table(attachment.source.table) for attachment in attached]
-            return self.content.add_table(merged_edges(lists, self._ids(id_column)))
+            return self.content.add_table(merged_edges(lists, node_ids(self.assembly.table.cells, id_column)))
 
         return self.memo("edges", (attached, self.assembly.digest, id_column), merge)
-
-    def _ids(self, id_column: str | None) -> pd.Series:
-        if id_column is None:
-            raise InputError("Edges name rows by their IDs. Say which column holds those (--id).")
-        return self.assembly.table.cells[id_column]
 
 
 def next_run(dataset: StoredDataset, build: Build, with_verdicts: bool = True) -> RunSpec:

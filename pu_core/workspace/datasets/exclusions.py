@@ -23,15 +23,16 @@ class Exclusions:
     @classmethod
     def of(cls, attachments: tuple[Attachment, ...], identity: RowIdentity, content: ContentStore) -> Self:
         """A list that names nobody draws a warning, since this month's table may lack them all."""
-        rows, contributions = np.zeros(len(identity.cells), dtype=bool), []
+        rows = np.zeros(len(identity.cells), dtype=bool)
+        contributions = []
         for attachment in attachments:
             try:
                 listed = Sources(content).table(attachment.source)
                 matches = match_exclusions(identity, listed, attachment.version == identity.version)
+            except NoMatch as error:
+                contributions.append(Contribution(attachment, str(error), is_clean=False))
             except InputError as error:
-                contributions.append(
-                    Contribution(attachment, str(error), False, not isinstance(error, NoMatch))
-                )
+                contributions.append(Contribution.failure(attachment, str(error)))
             else:
                 rows |= matches.rows
                 contributions.append(Contribution(attachment, matches.report, matches.is_clean))

@@ -34,18 +34,18 @@ def migrate(content: ContentStore, datasets: Catalogue, runs: list[Run]) -> None
             grouped.setdefault(implied_dataset_id(data.table, data.label), []).append((run, data))
     for members in reversed(grouped.values()):
         newest, data = members[0]
-        _date(
-            adopt(content, datasets, data, [run for run, _ in reversed(members)]), newest.created.timestamp()
-        )
+        dataset = adopt(content, datasets, data, [run for run, _ in reversed(members)])
+        _set_last_used(dataset, newest.created.timestamp())
     used = {
         digest for members in grouped.values() for _, data in members for digest in (data.table, data.edges)
     }
     for path in sorted((content.root / "tables").glob("*.parquet")):
-        dataset, title = datasets.at(implied_dataset_id(path.stem, "")), path.with_suffix(".txt")
+        dataset = datasets.at(implied_dataset_id(path.stem, ""))
+        title = path.with_suffix(".txt")
         if path.stem not in used and not dataset.exists():
             name = title.read_text(encoding="utf-8", errors="replace") if title.exists() else "Unnamed"
             dataset.create(datasets.free_name(name), DatasetDefinition(Source(name, path.stem)))
-            _date(dataset, path.stat().st_mtime)
+            _set_last_used(dataset, path.stat().st_mtime)
 
 
 def adopt(content: ContentStore, datasets: Catalogue, data: DataSpec, runs: list[Run]) -> StoredDataset:
@@ -53,7 +53,8 @@ def adopt(content: ContentStore, datasets: Catalogue, data: DataSpec, runs: list
     dataset = datasets.at(implied_dataset_id(data.table, data.label))
     if dataset.exists():
         return dataset
-    columns, entries = list(data.features), []
+    columns = list(data.features)
+    entries = []
     with suppress(InputError):  # without its table, a run still has its model and its figures
         identity = RowIdentity(content.table(data.table), data.id, data.table)
         columns = list(identity.cells)
@@ -81,5 +82,5 @@ def _verdicts_of(run: Run, identity: RowIdentity) -> list[Entry]:
         return []  # it has none; or they are damaged, and stay where they are
 
 
-def _date(dataset: StoredDataset, seconds: float) -> None:
+def _set_last_used(dataset: StoredDataset, seconds: float) -> None:
     os.utime(dataset.path, (seconds, seconds))

@@ -35,6 +35,7 @@ def open_sample(datasets: Catalogue, sources: Sources, sample: Sample) -> Stored
         definition = definition.attaching(
             Purpose.EVENTS, Sources(sources.content).load_events(sample.events_path, ReadOptions())
         )
-    return datasets.find_or_create(
+    dataset, _ = datasets.find_or_create(
         sample.title, definition, lambda other: other.source.table == source.table
-    )[0]
+    )
+    return dataset

@@ -50,7 +50,8 @@ def tick(dataset: StoredDataset, build: Build, position: int, is_positive: bool)
             raise InputError(
                 "This data set has a new version. Look at the page as it is now, and tick again."
             )
-        rows, earlier = ticked(build, definition), definition.attached(Purpose.TICKED)
+        rows = ticked(build, definition)
+        earlier = definition.attached(Purpose.TICKED)
         rows[position] = is_positive
         definition = _unticked(definition)
         if not rows.any():

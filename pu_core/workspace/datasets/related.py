@@ -18,7 +18,7 @@ from pu_core.io.tables.grid import check_size
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import holds_pictures
 from pu_core.workspace.content import ContentStore
-from pu_core.workspace.datasets.assembly import Assembly, Contribution, with_own_positives
+from pu_core.workspace.datasets.assembly import Assembly, Contribution, JoinedLabel, with_own_positives
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Relating:
 
     @classmethod
     def of(cls, definition: DatasetDefinition, assembly: Assembly) -> Self:
-        given, cells = definition.choices, assembly.table.cells
+        given = definition.choices
+        cells = assembly.table.cells
         named = [
             *(name for name, role in given.roles.items() if role == ID),
             given.match_column,
@@ -45,21 +46,25 @@ class Relating:
 
     def add_to(self, assembly: Assembly, content: ContentStore) -> Assembly:
         """A table that cannot be related is reported, and left out."""
-        cells, contributions, added = assembly.table.cells, [], list[Related]()
+        cells = assembly.table.cells
+        contributions = []
+        added: list[Related] = []
         id_column = self.choices.match_column
         for attachment in self.attachments:
             try:
-                added.append(related := self._relate(attachment, cells, id_column, content))
-                check_size(assembly.table.name, 0, len(cells), cells.shape[1] + related.features.shape[1])
+                related = self._relate(attachment, cells, id_column, content)
+                added.append(related)
+                width = cells.shape[1] + related.features.shape[1]
+                check_size(assembly.table.name, rows=len(cells), columns=width)
             except InputError as error:
-                contributions.append(Contribution(attachment, str(error), is_clean=False, failed=True))
+                contributions.append(Contribution.failure(attachment, str(error)))
                 continue
             cells = pd.concat([cells, related.features], axis=1)
             contributions.append(Contribution(attachment, related.report, related.is_clean))
         if marks := [each.positives for each in added if each.positives is not None]:
             cells = cells if assembly.label else with_own_positives(cells, self.choices)
             cells = with_marks(cells, KNOWN, np.any(marks, axis=0))
-            assembly = replace(assembly, label=(KNOWN, None), sampling=SINGLE_SAMPLE)
+            assembly = replace(assembly, label=JoinedLabel(KNOWN), sampling=SINGLE_SAMPLE)
         elif self.choices.positive_event and len(added) == len(self.attachments):
             column = self.choices.positive_event.column
             why = (
@@ -88,20 +93,20 @@ class Relating:
             raise InputError(
                 "Events name rows by their IDs. Say which column of the table holds those (--id)."
             )
-        main, event = (
-            MainTable(cells, id_column, self.choices.cutoff, self.date_order),
-            self.choices.positive_event,
-        )
-        tables = {
-            each: _opened(each, content)
-            for each in (self.attachments if self.choices.recipes else [attachment])
-        }
+        main = MainTable(cells, id_column, self.choices.cutoff, self.date_order)
+        event = self.choices.positive_event
+        # Which saved recipe is this table's shows only beside the other tables.
+        candidates = self.attachments if self.choices.recipes else [attachment]
+        tables = {each: _opened(each, content) for each in candidates}
         for recipe, table in paired(self.choices.recipes, list(tables.values())):
             if table is tables[attachment]:
                 return main.follow(table, recipe, event)
-        is_one_of_several = len(self.attachments) > 1
         return main.learn(
-            tables[attachment], attachment.id_column, attachment.time_column, event, is_one_of_several
+            tables[attachment],
+            id_column=attachment.id_column,
+            time=attachment.time_column,
+            positive_event=event,
+            is_one_of_several=len(self.attachments) > 1,
         )
 
 

@@ -33,11 +33,11 @@ class Sources:
         source = replace(self.store(table), reading=reading)
         if isinstance(given, Request):
             return replace(source, query=given.query)
-        if isinstance(given, Path) and (given := self.allowlist.checked(given)).is_dir():
-            return source
-        return replace(
-            source, file=self.content.add_file(given.read_bytes() if isinstance(given, Path) else given[0][1])
-        )
+        if isinstance(given, Path):
+            path = self.allowlist.checked(given)
+            return source if path.is_dir() else replace(source, file=self.content.add_file(path.read_bytes()))
+        _, content = given[0]
+        return replace(source, file=self.content.add_file(content))
 
     def load_second(self, given: Given, sheet: str | None = None) -> Source:
         """A file to attach. Whether it has a header shows only beside the table."""
@@ -45,18 +45,20 @@ class Sources:
 
     def load_events(self, given: Given, reading: ReadOptions) -> Source:
         """A related table, which may be far longer than the main one. Its file is not kept."""
-        notes, name = list[str](), name_of(given)
+        notes: list[str] = []
+        name = name_of(given)
 
-        def counted(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        def within_limits(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             n_rows = 0
             for cells in batches:
-                check_events(name, n_rows := n_rows + len(cells))
+                n_rows += len(cells)
+                check_events(name, n_rows)
                 if self.progress:
                     self.progress(n_rows)
                 yield cells
 
         digest = self.content.add_batches(
-            counted(given_batches(given, notes, self.allowlist, **asdict(reading)))
+            within_limits(given_batches(given, notes, self.allowlist, **asdict(reading)))
         )
         query = given.query if isinstance(given, Request) else None
         return Source(name, digest, reading=reading, notes=tuple(notes), query=query)
@@ -80,10 +82,8 @@ class Sources:
     ) -> Callable[[DatasetDefinition], DatasetDefinition]:
         """Run every query again, and return the edit that puts the results in place."""
         fresh = {}
-        for purpose, old in [
-            (None, definition.source),
-            *((a.purpose, a.source) for a in definition.attachments),
-        ]:
+        attached = [(each.purpose, each.source) for each in definition.attachments]
+        for purpose, old in [(None, definition.source), *attached]:
             if old.query:
                 load = self.load_events if purpose == Purpose.EVENTS else self.load
                 fresh[old] = load(request_for(old.query), old.reading)
@@ -116,7 +116,14 @@ class Sources:
     def table(self, source: Source) -> Table:
         originals = self.content.table(source.originals) if source.originals else None
         cells = self.content.table(source.table)
-        return Table(source.name, cells, source.notes, source.skipped, source.sheets, originals)
+        return Table(
+            source.name,
+            cells,
+            notes=source.notes,
+            skipped=source.skipped,
+            sheets=source.sheets,
+            originals=originals,
+        )
 
     def read(self, source: Source, **reading: Any) -> Table:
         """The source under other reading options. Without a file, only a list's header can be restored."""

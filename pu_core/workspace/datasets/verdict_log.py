@@ -36,7 +36,8 @@ class Entry:
 
 def entries_for(identity: RowIdentity, verdicts: pd.DataFrame, time: datetime | None = None) -> list[Entry]:
     """`verdicts` is indexed by position. It has the column `verdict`, and may have `picked` and `note`."""
-    stamp, positions = (time or datetime.now(UTC)).isoformat(timespec="seconds"), verdicts.index.to_numpy(int)
+    stamp = (time or datetime.now(UTC)).isoformat(timespec="seconds")
+    positions = verdicts.index.to_numpy(int)
     ids = identity.own_ids(positions)
     places = identity.places[positions].tolist()
     return [
