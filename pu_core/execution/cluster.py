@@ -25,7 +25,7 @@ from pu_core.workspace.store import Workspace
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-GPU = "GPU"  # the resource that a worker with a card declares
+GPU = "GPU"  # the resource that a worker with a GPU declares
 _CONNECT_SECONDS = 10
 
 
@@ -51,9 +51,26 @@ class Relay:
     _on_gpus: set[Run] = field(default_factory=set)
     _writing: threading.Lock = field(default_factory=threading.Lock)
 
+    def follow(self, runs: list[Run]) -> None:
+        """Submit the runs, and any that is stranded again, until all are done."""
+        unsent = runs
+        futures: dict[Run, Any] = {}
+        while unsent or futures:
+            for run in unsent:
+                if earlier := futures.pop(run, None):
+                    earlier.cancel()
+                try:
+                    futures[run] = self.submit(run)
+                except InputError as error:
+                    run.end(State.INTERRUPTED if earlier else State.FAILED, Failure(str(error)))
+            time.sleep(0.2)
+            futures = {run: future for run, future in futures.items() if not self.is_done(run, future)}
+            unsent = self.stranded(futures)
+
     def submit(self, run: Run) -> Any:
         record = run.record()
-        spec, data = record["spec"], record["spec"]["data"]
+        spec = record["spec"]
+        data = record["spec"]["data"]
         digests = [data[key] for key in ("table", "edges", "verdicts", "audit") if data.get(key)]
         for digest in set(digests) - set(self._tables):
             # As a task's result, it is made again if the worker that holds it dies.
@@ -65,23 +82,26 @@ class Relay:
         if wants_gpu and spec["device"] == "cuda" and not has_gpu:
             raise InputError(f"No worker of the cluster declares a GPU. Start one with --resources {GPU}=1.")
         self.client.subscribe_topic(run.id, partial(self._record, run))
-        arguments = (
-            run.id,
-            json.dumps(record).encode(),
-            digests,
-            [self._tables[digest] for digest in digests],
-        )
+        tables = [self._tables[digest] for digest in digests]
         resources = {GPU: 1} if wants_gpu and has_gpu else None
         if resources:
             self._on_gpus.add(run)
-        return self.client.submit(execute_there, *arguments, pure=False, resources=resources)
+        return self.client.submit(
+            execute_there,
+            run.id,
+            json.dumps(record).encode(),
+            digests,
+            tables,
+            pure=False,
+            resources=resources,
+        )
 
     def _has_gpu(self) -> bool:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
         return any(worker["resources"].get(GPU) for worker in workers)
 
     def stranded(self, runs: Iterable[Run]) -> list[Run]:
-        """Those that would wait for ever, because the last worker with a card has gone."""
+        """Those that would wait for ever, because the last worker with a GPU has gone."""
         waiting = [run for run in runs if run in self._on_gpus]
         if not waiting or self._has_gpu():
             return []
@@ -113,6 +133,7 @@ class Relay:
             run.end(State.INTERRUPTED, Failure(f"The cluster lost it ({type(error).__name__}: {error})."))
             return True
         with self._writing:
+            # The outcome comes last, since it tells readers that the rest is there.
             for name in sorted(files, key=lambda name: name == "outcome.json"):
                 write_bytes(run.folder / Path(name).name, files[name])
         return True
@@ -123,25 +144,13 @@ def relay(workspace: Workspace, address: str, runs: list[Run]) -> None:
     with beating(*(run.heartbeat for run in runs)):
         try:
             with connect(address) as client:
-                link, futures, unsent = Relay(workspace, client), dict[Run, Any](), runs
-                while unsent or futures:
-                    for run in unsent:
-                        if earlier := futures.pop(run, None):
-                            earlier.cancel()
-                        try:
-                            futures[run] = link.submit(run)
-                        except InputError as error:
-                            run.end(State.INTERRUPTED if earlier else State.FAILED, Failure(str(error)))
-                    time.sleep(0.2)
-                    futures = {
-                        run: future for run, future in futures.items() if not link.is_done(run, future)
-                    }
-                    unsent = link.stranded(futures)
+                Relay(workspace, client).follow(runs)
         except InputError as error:
             for run in filter(Run.is_active, runs):
                 run.end(State.FAILED, Failure(str(error)))
 
 
 if __name__ == "__main__":
-    opened, job = Workspace(Path(sys.argv[1])), json.loads(sys.stdin.readline())
-    relay(opened, job["scheduler"], [Run(opened.root / "runs" / run_id) for run_id in job["runs"]])
+    opened = Workspace(Path(sys.argv[1]))
+    job = json.loads(sys.stdin.readline())
+    relay(opened, job["scheduler"], [Run(opened.runs_folder / run_id) for run_id in job["runs"]])

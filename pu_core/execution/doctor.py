@@ -12,12 +12,10 @@ from pu_core.devices import cpu_name, find_hardware, nvidia_gpu
 from pu_core.neural.cohort import Cohort
 from pu_core.proofs import BATCHED_SEEDS, GRAPH_CAPTURE, record_proofs
 
-ORDINARY, BFLOAT16, CAPTURE, ENCODER = (
-    "Training",
-    "Training in bfloat16",
-    "Training as a CUDA graph",
-    "The image encoder",
-)
+ORDINARY = "Training"
+BFLOAT16 = "Training in bfloat16"
+CAPTURE = "Training as a CUDA graph"
+ENCODER = "The image encoder"
 BATCHED = "Training seeds as one model"
 _SEEDS = 4
 _EPOCHS, _BATCHES = 5, 10
@@ -67,13 +65,13 @@ class Diagnosis:
             advice = (
                 f"torch did not start ({error}). Networks and encoders need it; delete .venv and start again."
             )
-            return cls([DeviceReport("cpu", cpu_name(), False)], [advice])
+            return cls([DeviceReport("cpu", cpu_name(), usable=False)], [advice])
         examination = _Examination()
         reports = [examination.report(device, name) for device, name in reversed(hardware.names.items())]
         if "cuda" in hardware.names:
             record_proofs(next(report for report in reports if report.device == "cuda").proofs())
-        elif card := nvidia_gpu():
-            reports.append(DeviceReport("cuda", card, False))
+        elif gpu := nvidia_gpu():
+            reports.append(DeviceReport("cuda", gpu, usable=False))
         return cls(reports, [*filter(None, [hardware.advice]), *_advice(*reports)])
 
 
@@ -115,16 +113,18 @@ class _Examination:
         self._vectors: np.ndarray | None = None
 
     def report(self, device: str, name: str) -> DeviceReport:
-        checks = [_attempt(ORDINARY, partial(self._train, device, mixed=False, captured=False))]
-        if device == "cuda" and checks[0].passed:
-            checks.append(_attempt(BFLOAT16, partial(self._train, device, mixed=True, captured=False)))
-            train = partial(self._train, device, mixed=bool(checks[-1].passed))
-            checks.append(_attempt(CAPTURE, partial(train, captured=True)))
-            checks.append(
-                _attempt(BATCHED, partial(_batched, partial(train, captured=bool(checks[-1].passed))))
-            )
+        train = partial(self._train, device, mixed=False, captured=False)
+        ordinary = _attempt(ORDINARY, train)
+        checks = [ordinary]
+        if device == "cuda" and ordinary.passed:
+            # Each way builds on those that passed before it.
+            mixed = _attempt(BFLOAT16, partial(train, mixed=True))
+            train = partial(train, mixed=bool(mixed.passed))
+            captured = _attempt(CAPTURE, partial(train, captured=True))
+            train = partial(train, captured=bool(captured.passed))
+            checks += [mixed, captured, _attempt(BATCHED, partial(_batched, train))]
         checks.append(_attempt(ENCODER, partial(self._encode, device)))
-        return DeviceReport(device, name, bool(checks[0].passed), checks)
+        return DeviceReport(device, name, usable=bool(ordinary.passed), checks=checks)
 
     def _train(self, device: str, name: str, mixed: bool, captured: bool, seed: int = 0) -> Check:
         import torch

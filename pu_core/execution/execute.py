@@ -82,12 +82,12 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
 
     _store(run, spec, dataset, result)
     findings = cache.get("checks", spec.data, lambda: check_data(dataset, spec.data))
-    told = [*(finding.notice for finding in findings), *map(notices.about_data, dataset.warnings)]
+    about_inputs = [*(finding.notice for finding in findings), *map(notices.about_data, dataset.warnings)]
     if spec.data.labelling == BIASED:
-        told.append(notices.favours_the_obvious(spec.data.labelling_columns))
+        about_inputs.append(notices.favours_the_obvious(spec.data.labelling_columns))
     if idle := spec.idle_settings():
-        told.append(notices.idle_settings(idle))
-    return _outcome(dataset, result, told, device, classifier.step_name(), log.seconds)
+        about_inputs.append(notices.idle_settings(idle))
+    return _outcome(dataset, result, about_inputs, device, classifier.step_name(), log.seconds)
 
 
 def _store(run: Run, spec: RunSpec, dataset: Dataset, result: TrainResult) -> None:
@@ -101,15 +101,23 @@ def _store(run: Run, spec: RunSpec, dataset: Dataset, result: TrainResult) -> No
 
 
 def _outcome(
-    dataset: Dataset, result: TrainResult, told: list[Notice], device: str, step_name: str, seconds: float
+    dataset: Dataset,
+    result: TrainResult,
+    about_inputs: list[Notice],
+    device: str,
+    step_name: str,
+    seconds: float,
 ) -> RunOutcome:
-    task, measurement, threshold = result.task, result.measurement, result.model.threshold
+    task = result.task
+    measurement = result.measurement
+    threshold = result.model.threshold
     assert task is not None
     assert measurement is not None
-    parts, scores = measurement.parts, measurement.scores
+    parts = measurement.parts
+    scores = measurement.scores
     test = EvaluationSet.of(dataset.labels, task).take(measurement.rows)
     if task.prior.is_unsettled and not dataset.labels.reviews.has_audit:
-        told = [*told, notices.UNSETTLED_PRIOR]
+        about_inputs = [*about_inputs, notices.UNSETTLED_PRIOR]
     loyal = task.loyal_prior if isinstance(task, DoubleTask) else None
     return RunOutcome(
         prior=task.prior.value,
@@ -119,7 +127,7 @@ def _outcome(
         loyal_prior_range=loyal.ends if loyal else None,
         loyal_apart=dataset.labels.loyal_apart,
         metrics=evaluate(scores, test, dataset.truth_of(measurement.rows), threshold),
-        notices=list(dict.fromkeys([*told, *result.notices, *cautions(scores, test, threshold)])),
+        notices=list(dict.fromkeys([*about_inputs, *result.notices, *cautions(scores, test, threshold)])),
         rows=RowCounts(len(parts.training), len(parts.validation), len(parts.test)),
         test_positives=test.labels.n_labeled,
         out_of_fold=measurement.is_out_of_fold,

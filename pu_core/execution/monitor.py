@@ -58,7 +58,7 @@ class EventLog:
 
     def write(self, event: Event) -> bool:
         """Returns whether training is still wanted."""
-        self.is_wanted()
+        self.is_wanted()  # a cancelled run writes no more
         event = replace(event, seconds=self.seconds)
         self.run.append_event(event)
         if self.listener:
@@ -160,8 +160,9 @@ class Monitor(Observer):
     def _quality(self, step: Step, scores: np.ndarray) -> dict[str, float | None]:
         task = with_found_prior(self._task, step)
         assert task is not None
-        rows = _stand_ins(scores, self._labels.labeled)
-        evaluation_set, scores = EvaluationSet.of(self._labels, task), scores[rows]
+        rows = _scored_rows(scores, self._labels.labeled)
+        evaluation_set = EvaluationSet.of(self._labels, task)
+        scores = scores[rows]
         metrics = evaluation_set.observe(scores, THRESHOLD).metrics(evaluation_set.sought)
         if self._truth is not None:
             population = self._labels.population
@@ -203,9 +204,10 @@ class Monitor(Observer):
         return values, np.histogram(unlabeled, HISTOGRAM_BINS, (0, 1))[0].tolist()
 
 
-def _stand_ins(scores: np.ndarray, labeled: np.ndarray) -> np.ndarray:
+def _scored_rows(scores: np.ndarray, labeled: np.ndarray) -> np.ndarray:
     """Each row's number or, if it lies outside a large table's sample, that of a scored row of its kind."""
-    rows, unscored = np.arange(len(scores)), np.isnan(scores)
+    rows = np.arange(len(scores))
+    unscored = np.isnan(scores)
     for kind in (labeled, ~labeled):
         rows[kind & unscored] = np.resize(np.flatnonzero(kind & ~unscored), (kind & unscored).sum())
     return rows

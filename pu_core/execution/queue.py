@@ -39,10 +39,10 @@ _ALONE_FROM_BYTES = 100 * 1024**2  # of a stored table; each worker holds its ow
 def start_process(module: str, arguments: list[object], log: Path, **options: Any) -> subprocess.Popen[bytes]:
     """Run a module of this package so that it outlives its parent, and Ctrl-C in the parent's terminal."""
     if sys.platform == "win32":
-        options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        options["creationflags"] |= (
-            subprocess.BELOW_NORMAL_PRIORITY_CLASS
-        )  # elsewhere, workers lower their own
+        priority = subprocess.BELOW_NORMAL_PRIORITY_CLASS  # elsewhere, workers lower their own
+        options["creationflags"] = (
+            subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP | priority
+        )
     else:
         options["process_group"] = 0  # in a session of its own, Linux would ignore its low priority
     options.setdefault("stdin", subprocess.DEVNULL)
@@ -97,7 +97,11 @@ class _Needs:
             is_large = workspace.content.table_path(spec["data"]["table"]).stat().st_size > _ALONE_FROM_BYTES
             uses_torch = record.get("uses_torch", run.id)  # format 1 does not say, so its runs share nothing
             needs = cls(
-                spec.get("comparison"), uses_torch, spec.get("scheduler"), is_large, spec["device"] != "cpu"
+                comparison=spec.get("comparison"),
+                uses_torch=uses_torch,
+                scheduler=spec.get("scheduler"),
+                is_large=is_large,
+                may_use_gpu=spec["device"] != "cpu",
             )
             if needs.comparison and uses_torch is True and not is_large and batches_seeds(spec["device"]):
                 return replace(needs, cohort=json.dumps([spec["method"], spec["settings"], spec["prior"]]))
@@ -131,14 +135,14 @@ class _Worker:
         alive = self.process.poll() is None
         if not alive:
             for run in self.runs:
-                self._bury(run)
+                self._end_orphan(run)
         self.runs = [run for run in self.runs if not run.has_ended()]
         for run in self.runs:
             with suppress(OSError):
                 os.utime(run.heartbeat)  # the worker may still be loading
         return alive
 
-    def _bury(self, run: Run) -> None:
+    def _end_orphan(self, run: Run) -> None:
         if not run.exists():
             run.delete()  # whatever the worker wrote while the run was being deleted
         elif not run.has_ended():
@@ -180,12 +184,11 @@ class _Dispatcher:
                     worker.close()
 
     def _retire(self) -> None:
+        """Close the workers that have done their runs, unless their comparison has more for them."""
         for worker in self.workers:
-            if (
-                worker.needs
-                and not worker.runs
-                and not (worker.needs.comparison and worker.needs in self._needs.values())
-            ):
+            if worker.needs is None or worker.runs:
+                continue
+            if not (worker.needs.comparison and worker.needs in self._needs.values()):
                 worker.close()
 
     def _new_worker(self) -> _Worker:
@@ -200,36 +203,46 @@ class _Dispatcher:
         """Whether the run has left the queue."""
         needs = self._needs[run]
         if needs.scheduler:
-            claimed = [
-                each.id
-                for each, own in self._needs.items()
-                if own.scheduler == needs.scheduler and each.claim()
-            ]
-            relay = self._process("pu_core.execution.cluster")
-            _Worker(relay).send({"scheduler": needs.scheduler, "runs": claimed})
+            self._start_relay(needs.scheduler)
             return True
         busy = [worker.needs.slots for worker in self.workers if worker.runs and worker.needs]
         if len(busy) >= min([needs.slots, *busy]):
             return False
-        fellows = [
-            each
-            for each, own in self._needs.items()
-            if needs.cohort and (own, own.cohort) == (needs, needs.cohort)
-        ]
-        if runs := [each for each in fellows[:_MOST_IN_COHORT] or [run] if each.claim()]:
-            idle = [worker for worker in self.workers if not worker.runs and worker.process.poll() is None]
-            fitting = [worker for worker in idle if worker.needs == needs] or [w for w in idle if not w.needs]
-            worker = fitting[0] if fitting else self._new_worker()
-            job: Json = {
-                "runs": [each.id for each in runs],
-                "shared": bool(needs.comparison),
-                "threads": max(1, cores() // needs.slots),
-            }
-            if needs.uses_torch and needs.slots > 1 and not worker.needs:
-                job["turn"] = next(self._turns)  # which GPU it takes, of several
-            worker.send(job)
-            worker.needs, worker.runs = needs, runs
+        if runs := [each for each in self._cohort_of(run) if each.claim()]:
+            self._hand_over(runs, needs)
         return True
+
+    def _start_relay(self, scheduler: str) -> None:
+        """One relay takes all the runs that wait for a cluster."""
+        claimed = [
+            run.id for run, needs in self._needs.items() if needs.scheduler == scheduler and run.claim()
+        ]
+        relay = self._process("pu_core.execution.cluster")
+        _Worker(relay).send({"scheduler": scheduler, "runs": claimed})
+
+    def _cohort_of(self, run: Run) -> list[Run]:
+        """The waiting runs that train as one batched model with this one, or else it alone."""
+        needs = self._needs[run]
+        if not needs.cohort:
+            return [run]
+        alike = [each for each, own in self._needs.items() if own == needs and own.cohort == needs.cohort]
+        return alike[:_MOST_IN_COHORT]
+
+    def _hand_over(self, runs: list[Run], needs: _Needs) -> None:
+        idle = [worker for worker in self.workers if not worker.runs and worker.process.poll() is None]
+        fitting = [worker for worker in idle if worker.needs == needs]
+        standing_by = [worker for worker in idle if worker.needs is None]
+        worker = next(iter(fitting + standing_by), None) or self._new_worker()
+        job: Json = {
+            "runs": [run.id for run in runs],
+            "shared": bool(needs.comparison),
+            "threads": max(1, cores() // needs.slots),
+        }
+        if needs.uses_torch and needs.slots > 1 and worker.needs is None:
+            job["turn"] = next(self._turns)  # which GPU it takes, of several
+        worker.send(job)
+        worker.needs = needs
+        worker.runs = runs
 
 
 def _is_wanted(workspace: Workspace) -> bool:

@@ -41,7 +41,7 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
         workspace = Workspace.open(Path(folder))
         for digest, content in zip(digests, tables, strict=True):
             write_bytes(workspace.content.table_path(digest), content)
-        run = Run(workspace.root / "runs" / run_id)
+        run = Run(workspace.runs_folder / run_id)
         run.folder.mkdir()
         write_bytes(run.folder / "spec.json", record)
 
@@ -67,9 +67,11 @@ def score_partitions(
     client: "Client", scoring: Scoring, files: Partitions, reading: ReadOptions
 ) -> Iterator[tuple[pd.DataFrame, None]]:
     """Each partition's scores in order. Only a few partitions are under way at a time."""
-    model, waiting = client.submit(bytes, model_bytes(scoring.model)), deque[Any]()
+    model = client.submit(bytes, model_bytes(scoring.model))
+    waiting: deque[Any] = deque()
     starts = first_rows(files)
-    paths, offsets = list(starts), iter(starts.values())
+    paths = list(starts)
+    offsets = iter(starts.values())
     window = 2 * max(1, len(client.nthreads()))
     while paths or waiting:
         while paths and len(waiting) < window:

@@ -28,7 +28,7 @@ def work(workspace: Workspace) -> None:
         # A queue that was started before an update names a single run.
         names = job.get("runs") or [job["run"]]
         works = [
-            partial(execute, workspace, Run(workspace.root / "runs" / name), cache=cache) for name in names
+            partial(execute, workspace, Run(workspace.runs_folder / name), cache=cache) for name in names
         ]
         if len(works) > 1:
             Cohort().run(works)

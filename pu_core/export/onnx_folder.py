@@ -20,11 +20,9 @@ from pu_core.scorers.model import Model
 TOLERANCE = 1e-4
 TOLERANCE_WITH_ENCODER = 1e-3
 _ROWS_WITH_ENCODER = 100
-# The data that the script takes, on the command line and in Python.
-_EXAMPLES = {
-    "row": ("new.csv", 'pd.read_csv("new.csv", index_col=False)'),
-    "image": ("images/", '["a.png", "b.png"]'),
-}
+# The data that the script takes, by what the model scores.
+_ON_THE_COMMAND_LINE = {"row": "new.csv", "image": "images/"}
+_IN_PYTHON = {"row": 'pd.read_csv("new.csv", index_col=False)', "image": '["a.png", "b.png"]'}
 _SCRIPT = '''"""Score without PU Studio, as README.txt describes."""
 
 import sys
@@ -66,14 +64,17 @@ preprocessing.json{encoder}. The graph's output is "score". Scores are in the or
 
 def requirements(model: Model) -> list[str]:
     """All that the export needs installed."""
-    reads_meaning = any(isinstance(encoder, TextEncoder) for encoder in model.preprocessor.encoders())
-    further = ["scipy"] * model.needs_edges + ["tokenizers"] * reads_meaning
-    return ["numpy", "pandas>=3", "pillow", "onnxruntime", *further]
+    packages = ["numpy", "pandas>=3", "pillow", "onnxruntime"]
+    if model.needs_edges:
+        packages.append("scipy")
+    if any(isinstance(encoder, TextEncoder) for encoder in model.preprocessor.encoders()):
+        packages.append("tokenizers")
+    return packages
 
 
 def usage(model: Model) -> str:
-    data = _EXAMPLES[model.preprocessor.input_noun][0]
-    edges = " edges.csv" * model.needs_edges
+    data = _ON_THE_COMMAND_LINE[model.preprocessor.input_noun]
+    edges = " edges.csv" if model.needs_edges else ""
     return f"pip install -r requirements.txt\npython score.py {data} scores.csv{edges}"
 
 
@@ -106,7 +107,9 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
 
 
 def _readme(model: Model) -> str:
-    rows = _EXAMPLES[model.preprocessor.input_noun][1] + ', pd.read_csv("edges.csv")' * model.needs_edges
+    rows = _IN_PYTHON[model.preprocessor.input_noun]
+    if model.needs_edges:
+        rows += ', pd.read_csv("edges.csv")'
     encoders = model.preprocessor.encoders()
     credit = f" and with encoder.onnx, which is {encoders[0].name} under its own licence" if encoders else ""
     return _README.format(usage=usage(model), rows=rows, encoder=credit)
@@ -131,7 +134,8 @@ def _largest_gap(files: dict[str, bytes], model: Model, rows: pd.DataFrame | Non
         folder = Path(name)
         write_folder(folder, files)
         trial, names = model.preprocessor.save_onnx_trial(rows, folder / "data", model.id_column)
-        command, pairs = [sys.executable, "score.py", "data", "out.csv"], None
+        command = [sys.executable, "score.py", "data", "out.csv"]
+        pairs = None
         if model.needs_edges:
             pairs = np.random.default_rng(0).integers(len(names), size=(2 * len(names), 2))
             edges = pd.DataFrame(np.array(names)[pairs], columns=["source", "target"])

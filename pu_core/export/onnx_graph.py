@@ -9,6 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError, listing
+from pu_core.records import Json
 from pu_core.scorers import (
     Blend,
     Forest,
@@ -102,54 +103,52 @@ def _kernel(scorer: Kernel, graph: Graph) -> str:
 @_scores.register
 def _trees(scorer: Trees, graph: Graph) -> str:
     booster = scorer.booster[: scorer.rounds]
-    nodes: dict[str, list[Any]] = {
-        name: [] for name in ("treeids", "nodeids", "featureids", "values", "truenodeids", "falsenodeids")
-    }
-    at_zero = 0.0
-    for number, tree in enumerate(
-        json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
-    ):
-        left, right, values = (tree[key] for key in ("left_children", "right_children", "split_conditions"))
-        parts = (
-            [number] * len(left),
-            range(len(left)),
-            tree["split_indices"],
-            map(float, values),
-            left,
-            right,
-        )
-        for collected, part in zip(nodes.values(), parts, strict=True):
-            collected.extend(part)
-        node = 0
-        while left[node] >= 0:
-            node = left[node] if values[node] > 0 else right[node]
-        at_zero += values[node]
-    leaves = np.array(nodes["truenodeids"]) < 0
-    sums = graph(
-        "TreeEnsembleRegressor",
-        "prepared",
-        domain="ai.onnx.ml",
-        n_targets=1,
-        nodes_modes=np.where(leaves, "LEAF", "BRANCH_LT").tolist(),
-        **{
-            f"nodes_{name}": values if name == "values" else np.maximum(values, 0).tolist()
-            for name, values in nodes.items()
-        },
-        **{
-            f"target_{theirs}": np.array(nodes[ours])[leaves].tolist()
-            for theirs, ours in (("treeids", "treeids"), ("nodeids", "nodeids"), ("weights", "values"))
-        },
-        target_ids=[0] * int(leaves.sum()),
-    )
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    sums = graph("TreeEnsembleRegressor", "prepared", domain="ai.onnx.ml", **_ensemble_attributes(trees))
     # How XGBoost stores its intercept depends on the objective, so it is read off a prediction.
     zeros = np.zeros((1, booster.num_features()), dtype=np.float32)
-    intercept = float(booster.inplace_predict(zeros, predict_type="margin")[0]) - at_zero
+    margin_at_zero = float(booster.inplace_predict(zeros, predict_type="margin")[0])
+    intercept = margin_at_zero - sum(map(_leaf_at_zero, trees))
     margins = graph("Add", graph("Cast", sums, to=TensorProto.DOUBLE), intercept)
-    return (
-        graph("Clip", margins, scorer.floor, 1 - scorer.floor)
-        if isinstance(scorer, Forest)
-        else graph.sigmoid(margins)
-    )
+    if isinstance(scorer, Forest):
+        return graph("Clip", margins, scorer.floor, 1 - scorer.floor)
+    return graph.sigmoid(margins)
+
+
+def _ensemble_attributes(trees: list[Json]) -> dict[str, Any]:
+    """XGBoost's trees as ONNX lists them: the nodes of all trees in a row."""
+
+    def of_all_nodes(key: str) -> np.ndarray:
+        return np.concatenate([tree[key] for tree in trees])
+
+    sizes = [len(tree["left_children"]) for tree in trees]
+    tree_ids = np.repeat(np.arange(len(trees)), sizes)
+    node_ids = np.concatenate([np.arange(size) for size in sizes])
+    values = of_all_nodes("split_conditions").astype(float)  # a branch's threshold, or a leaf's weight
+    leaves = of_all_nodes("left_children") < 0
+    return {
+        "n_targets": 1,
+        "nodes_modes": np.where(leaves, "LEAF", "BRANCH_LT").tolist(),
+        "nodes_treeids": tree_ids.tolist(),
+        "nodes_nodeids": node_ids.tolist(),
+        "nodes_featureids": of_all_nodes("split_indices").clip(min=0).tolist(),
+        "nodes_values": values.tolist(),
+        "nodes_truenodeids": of_all_nodes("left_children").clip(min=0).tolist(),
+        "nodes_falsenodeids": of_all_nodes("right_children").clip(min=0).tolist(),
+        "target_treeids": tree_ids[leaves].tolist(),
+        "target_nodeids": node_ids[leaves].tolist(),
+        "target_weights": values[leaves].tolist(),
+        "target_ids": [0] * int(leaves.sum()),
+    }
+
+
+def _leaf_at_zero(tree: Json) -> float:
+    """What a tree makes of a row of zeros."""
+    left, right, values = tree["left_children"], tree["right_children"], tree["split_conditions"]
+    node = 0
+    while left[node] >= 0:
+        node = left[node] if values[node] > 0 else right[node]
+    return values[node]
 
 
 @_scores.register
@@ -178,7 +177,8 @@ def _stack(scorer: Stack, graph: Graph) -> str:
 
 @_scores.register
 def _rescaled(scorer: Rescaled, graph: Graph) -> str:
-    chance, frequency = _scores(scorer.inner, graph), scorer.label_frequency
+    chance = _scores(scorer.inner, graph)
+    frequency = scorer.label_frequency
     ratio = graph("Div", chance, frequency)
     if scorer.sampling != SINGLE_SAMPLE:
         ratio = graph(

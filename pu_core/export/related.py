@@ -42,7 +42,7 @@ def with_related(
     """The rows with the summaries that the model needs, and a report on each table."""
     data = data_of(model)
     if not (data and data.related):
-        return cells, ["This model was trained without events, so they were not used."] * bool(tables)
+        return cells, ["This model was trained without events, so they were not used."] if tables else []
     if not tables and len(match_columns(model.columns, cells)) == len(model.columns):
         return cells, []
     if len(tables) != len(data.related):

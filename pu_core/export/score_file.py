@@ -28,10 +28,14 @@ def with_loyal(table: pd.DataFrame, loyal: np.ndarray) -> pd.DataFrame:
     return with_columns(table.assign(predicted=table["predicted"].where(~loyal, 0)), marks)
 
 
-def best_first(table: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
-    """Sort by score; ties stay in input order."""
+def check_top(top: int | None) -> None:
     if top is not None and top < 1:
         raise InputError(f"The top {top} rows were asked for. Ask for 1 or more.")
+
+
+def best_first(table: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
+    """Sort by score; ties stay in input order."""
+    check_top(top)
     return table.sort_values("score", ascending=False, kind="stable").iloc[:top]
 
 
@@ -55,10 +59,8 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
         raise InputError(
             f"An Excel sheet holds {EXCEL_ROWS:,} rows, and these are {len(table):,}. Save them as CSV."
         )
-    buffer, options = (
-        io.BytesIO(),
-        {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True},
-    )
+    buffer = io.BytesIO()
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with xlsxwriter.Workbook(buffer, options) as book:
         sheet = book.add_worksheet("Scores")
         for place, (name, column) in enumerate(table.items()):
@@ -66,7 +68,8 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
             values = _plain_numbers(column) if place else column
             for row, value in enumerate(values.tolist(), start=1):
                 if pd.notna(value) and value != "":
-                    (sheet.write_string if isinstance(value, str) else sheet.write_number)(row, place, value)
+                    write = sheet.write_string if isinstance(value, str) else sheet.write_number
+                    write(row, place, value)
         sheet.freeze_panes(1, 1)
         sheet.autofit()
     return buffer.getvalue()

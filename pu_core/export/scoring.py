@@ -31,13 +31,15 @@ from pu_core.scorers.model import Model
 
 @dataclass
 class Scoring:
+    """One pass over new data. `scores` takes each batch, and `finished` makes the file's rows of them."""
+
     model: Model
     n_reasons: int = 0
     exclusions: list[ExclusionFilter] = field(default_factory=list)
     has_places: bool = False  # whether the file has a column that tells rows of one ID apart
     loyal_ids: pd.Series | None = None  # for rows that do not say themselves who is loyal
     _warnings: list[str] = field(default_factory=list)
-    _linked: Surroundings | None = None
+    _linked: Surroundings | None = None  # of a graph's nodes, for their reasons
     _id_hashes: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -46,7 +48,9 @@ class Scoring:
             check_count(self.n_reasons)
 
     def scores(self, cells: pd.DataFrame, edges: pd.DataFrame | None = None) -> pd.DataFrame:
-        typed, id_column, graph = self.model.preprocessor.typed(cells), self.model.id_column, None
+        typed = self.model.preprocessor.typed(cells)
+        id_column = self.model.id_column
+        graph = None
         identity = RowIdentity(cells, id_column)
         self.drift.add(self.model.preprocessor.select(cells), typed)
         if id_column and identity.ids is None:
@@ -59,10 +63,11 @@ class Scoring:
         elif edges is not None:
             self._warnings.append("This model was not trained with edges, so they were not used.")
         scores = self.model.score_typed(typed, graph)
+        flagged = scores >= self.model.threshold
         if graph is not None:  # a graph comes in one batch
-            flagged, names = scores >= self.model.threshold, identity.names.set_axis(cells.index)
+            names = identity.names.set_axis(cells.index)
             self._linked = Surroundings(names, cells.loc.__getitem__, flagged, "flagged row", graph)
-        scored = score_table(identity.names, scores, scores >= self.model.threshold).set_axis(cells.index)
+        scored = score_table(identity.names, scores, flagged).set_axis(cells.index)
         loyal = self._loyal(identity)
         return scored if loyal is None else with_loyal(scored, loyal)
 
@@ -159,5 +164,6 @@ def write_scores(tables: Iterable[pd.DataFrame], path: Path) -> tuple[int, int]:
         as_excel = path.suffix.lower() == ".xlsx"
         for table in [pd.concat(tables)] if as_excel else tables:
             file.write(excel_bytes(table) if as_excel else csv_bytes(table, header=file.tell() == 0))
-            rows, flagged = rows + len(table), flagged + int(table["predicted"].sum())
+            rows += len(table)
+            flagged += int(table["predicted"].sum())
     return rows, flagged
