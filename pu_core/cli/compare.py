@@ -19,7 +19,8 @@ from pu_core.workspace.store import Workspace
 def main(arguments: argparse.Namespace) -> int:
     workspace = Workspace.open()
     problem = read_problem(arguments, [*arguments.method, BASELINE], workspace)
-    base, dataset = replace(problem.spec, scheduler=arguments.scheduler), problem.dataset
+    base = replace(problem.spec, scheduler=arguments.scheduler)
+    dataset = problem.dataset
     specs = plan(base, dataset, arguments.method, arguments.seeds, arguments.prior or [base.prior])
     tell("Note", [*filter(None, {spec.download_notice() for spec in specs if spec.seed == base.seed})])
     saved = problem.saved(workspace).spec
@@ -43,9 +44,9 @@ def main(arguments: argparse.Namespace) -> int:
         results = list(map(as_json, rows))
         print(json.dumps({**facts, "leaderboard": results, "advice": advice(rows), "warnings": warnings}))
         return 0
-    table = as_table(group, rows, intervals=False).iloc[
-        :, lambda table: ~table.columns.str.match("True (?!AUC|Acc)")
-    ]
+    # To fit a terminal, only AUC has its interval, and only two of the true metrics are shown.
+    table = as_table(group, rows, intervals=False)
+    table = table.loc[:, ~table.columns.str.match("True (?!AUC|Acc)")]
     heading = "AUC" if group.audited else "AUC *"
     table[heading] = as_table(group, rows)[heading]
     print(f"{table.to_string(index=False)}\n\nBy AUC: {advice(rows)}")

@@ -20,7 +20,8 @@ def main(arguments: argparse.Namespace) -> None:
     contenders = [Contender(str(path), load_model(path)) for path in arguments.models]
     tell("Note", [*{notice for each in contenders for notice in each.model.download_notices()}])
     inputs = Inputs(arguments)
-    table = inputs.table(reading := reading_for(contenders[-1].model, inputs.reading))
+    reading = reading_for(contenders[-1].model, inputs.reading)
+    table = inputs.table(reading)
     tell("Note", table.notes)
     tell("Warning", skipped_warning(table))
     rows = JudgingRows.of_table(

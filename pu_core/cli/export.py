@@ -10,9 +10,8 @@ from pu_core.files import write_folder
 
 def main(arguments: argparse.Namespace) -> None:
     files, gap = export_onnx(load_model(arguments.model))
-    if not (arguments.onnx / "model.onnx").exists() and (
-        taken := [n for n in files if (arguments.onnx / n).exists()]
-    ):
+    taken = [name for name in files if (arguments.onnx / name).exists()]
+    if taken and "model.onnx" not in taken:  # an earlier export may be replaced
         raise InputError(
             f"{arguments.onnx} has {listing(taken)} already, which would be lost. Name a new folder."
         )

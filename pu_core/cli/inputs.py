@@ -30,7 +30,9 @@ class Inputs:
 
     @property
     def data(self) -> Path | Request:
-        text, table, sql = self.arguments.data, self.arguments.table, self.arguments.query
+        text = self.arguments.data
+        table = self.arguments.table
+        sql = self.arguments.query
         if table and sql:
             raise InputError("--table and --query both say what to read. Give one of them.")
         return Request.of(text, table, sql) if table or sql or is_database(text) else Path(text)

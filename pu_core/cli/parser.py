@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -9,6 +10,8 @@ from pu_core.data.sampling import LABELLINGS, SAMPLINGS
 from pu_core.devices import DEVICES
 from pu_core.errors import InputError
 from pu_core.locations import LOOPBACK
+
+AddArgument = Callable[..., object]  # a parser's `add_argument`
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,104 +24,31 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> Any:
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
         # Abbreviations would break as soon as a new flag shared their prefix.
         subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         subparser.set_defaults(command=name)
-        return subparser.add_argument
+        return subparser
 
-    def reading(add: Any, name: str = "data", **options: Any) -> None:
-        add(
-            name,
-            metavar="DATA",
-            help="a table's file, a set of images, or a database's file or URL",
-            **options,
-        )
-        add("--table", metavar="NAME", help="of the database DATA")
-        add("--query", metavar="SQL", help="instead: a query of it")
-        add("--no-header", action="store_true", help="the file has no names; its columns are 1, 2, ...")
-        add("--missing", action="append", default=[], metavar="CODE", help="such as -9999; repeatable")
-        add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
-        add("--encoding", help="the file's encoding, if it is guessed wrongly")
-        add("--dates", choices=["day-first", "month-first"], help="if the file leaves it open")
-        add(
-            "--separator",
-            choices=[",", ";", "tab", "|", "space"],
-            metavar="MARK",
-            help="',', ';', '|', tab or space",
-        )
-        add("--header-row", type=int, metavar="N", help="the row that names the columns, from 1")
-        add("--sheet", metavar="NAME", help="of an Excel file")
-        add("--second-sheet", metavar="NAME", help="of an Excel file of positives, loyal rows or edges")
-        add("--edges", metavar="FILE", help="a graph's edge list: two columns of IDs")
-        add("--events", action="append", default=[], metavar="PATH", help="a related table; repeatable")
-        add("--cutoff", metavar="DATE", help="or a column of dates; only events before it are summarised")
+    _app(command("app", "Open the dashboard (the default)."))
+    _train(command("train", "Train a classifier on a table or on images."))
+    _compare(command("compare", "Rank methods on the same held-out rows."))
+    _score(command("score", "Score a table or images with a saved model."))
+    _evaluate(command("evaluate", "Judge saved models on the same rows, which none of them trained on."))
+    _export(command("export", "Export a model as ONNX, with a script that prepares rows for it."))
+    _report(command("report", "Write a run's report as one HTML file."))
+    _review(
+        command("review", "Record verdicts, write the next rows to check, and say how many positives remain.")
+    )
+    _retrain(command("retrain", "Repeat a run's settings with all the verdicts so far."))
+    _resume(command("resume", "Finish an interrupted run, and write the files that it was asked for."))
+    _doctor(command("doctor", "Check this computer's CPU and GPUs by training a small network on each."))
+    _runs(command("runs", "List the workspace's runs, newest first."))
+    return parser
 
-    def exclusions(add: Any) -> None:
-        help = "a file of IDs to keep off every list; repeatable"
-        add("--exclude", action="append", default=[], metavar="PATH", help=help)
 
-    def unlabeled(add: Any) -> None:
-        help = "with --label: every other value marks a known positive; repeatable"
-        add("--unlabeled", action="append", default=[], metavar="VALUE", help=help)
-
-    def problem(add: Any) -> None:
-        reading(add)
-        add("--label", metavar="COL", help="the column that marks known positives; for images, the subfolder")
-        add(
-            "--positives",
-            metavar="PATH",
-            help="instead: a list of their IDs, a table of their rows, or a set of images",
-        )
-        help = "rows confirmed negative beforehand, in the forms that --positives takes"
-        add("--negatives", metavar="PATH", help=help)
-        add(
-            "--positive",
-            action="append",
-            metavar="VALUE",
-            help="the label's value, if not obvious; repeatable",
-        )
-        unlabeled(add)
-        help = "instead: the rows with any event from the cut-off on, or with one where COL is VALUE"
-        add("--positive-event", metavar="any|COL=VALUE", help=help)
-        help = "the time of each event, if a related table has several dates; repeatable"
-        add("--events-time", action="append", default=[], metavar="COL", help=help)
-        help = "a related table's column of IDs; default: as --id; repeatable"
-        add("--events-id", action="append", default=[], metavar="COL", help=help)
-        add("--id", metavar="COL", help="the column that names the rows")
-        add("--ignore", action="append", default=[], metavar="COL", help="a column to leave out; repeatable")
-        add(
-            "--feature",
-            action="append",
-            default=[],
-            metavar="COL",
-            help="use a column that would be left out",
-        )
-        add("--truth", metavar="COL", help="true classes, for evaluation only")
-        add("--type", action="append", default=[], metavar="COL=KIND", help="number, category, date or text")
-        add(
-            "--group",
-            metavar="COL",
-            help="keep its values together in splits; for images, file means the folder",
-        )
-        add("--time", metavar="COL", help="hold out the latest rows by it")
-        add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
-        add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")
-        add("--loyal-file", metavar="FILE", help="instead: a list of their IDs, or a table of them")
-        help = "the values of --loyal that mean loyal, if not obvious; repeatable"
-        add("--loyal-value", action="append", default=[], metavar="VALUE", help=help)
-        add("--loyal-prior", type=float, metavar="P", help="the population's share of interested and loyal")
-        add("--spec", type=Path, metavar="FILE.json", help="repeat saved settings on this data")
-        add("--sampling", choices=SAMPLINGS, help="how the positives were collected")
-        help = "whether the known positives are like the hidden ones; default: unsure"
-        add("--labelling", choices=LABELLINGS, help=help)
-        add("--prior-estimator", metavar="NAME", help="see docs/priors.md; default: the recommended one")
-        add("--set", action="append", default=[], metavar="KEY=VALUE", help="a method's setting; repeatable")
-        add("--seed", type=int, metavar="N", help="default: 0")
-        add("--device", choices=DEVICES, help="where networks train; default: auto")
-        add("--json", action="store_true", help="print the result as one JSON object")
-
-    add = command("app", "Open the dashboard (the default).")
+def _app(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--port", type=int, help="default: the first free one from 8501")
     add("--host", default=LOOPBACK[0], metavar="ADDRESS", help="to serve other computers; there is no log-in")
     add(
@@ -130,76 +60,227 @@ def make_parser() -> argparse.ArgumentParser:
         help="where they may name paths",
     )
 
-    add = command("train", "Train a classifier on a table or on images.")
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the model")
     add("--method", metavar="NAME", help="see docs/methods.md; default: auto")
     add("--prior", type=float, metavar="P", help="the population's share of positives; else estimated")
     add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
     add("--cross-fit", action="store_true", help="rank by models that did not train on the rows; slower")
     add("--save-spec", type=Path, metavar="FILE.json", help="also save the settings, for --spec")
-    exclusions(add)
-    problem(add)
+    _exclude_option(add)
+    _problem_options(add)
 
-    add = command("compare", "Rank methods on the same held-out rows.")
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--method", action="append", required=True, metavar="NAME", help="repeatable")
     add("--seeds", type=int, default=3, metavar="N", help="how many splits, from --seed on; default: 3")
     add("--prior", type=float, action="append", metavar="P", help="repeatable; else estimated")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    problem(add)
+    _problem_options(add)
 
-    add = command("score", "Score a table or images with a saved model.")
+
+def _score(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("model", type=Path, metavar="MODEL.pumodel")
-    reading(add)
+    _reading_options(add)
     add("--out", metavar="FILE.csv", help="where to save the scores")
     add("--out-table", metavar="NAME", help="instead: a new table of the database DATA, or of that in --out")
     add("--replace", action="store_true", help="let --out-table replace a table of that name")
     add("--top", type=int, metavar="N", help="keep only the N best rows, best first")
     add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
     add("--device", choices=DEVICES, default="auto", help="where a pretrained encoder runs; default: auto")
-    exclusions(add)
+    _exclude_option(add)
     add("--scheduler", metavar="ADDRESS", help="score a folder of Parquet files on this Dask cluster")
 
-    add = command("evaluate", "Judge saved models on the same rows, which none of them trained on.")
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("models", type=Path, nargs="+", metavar="MODEL.pumodel")
-    reading(add, "--on", dest="data", required=True)
-    either = commands.choices["evaluate"].add_mutually_exclusive_group(required=True).add_argument
+    _reading_options(add, "--on", dest="data", required=True)
+    either = parser.add_mutually_exclusive_group(required=True).add_argument
     either("--label", metavar="COL", help="the column that marks known positives")
     either("--truth", metavar="COL", help="instead: the column of true classes")
     add("--positive", action="append", metavar="VALUE", help="its value, if not obvious; repeatable")
-    unlabeled(add)
-    add("--json", action="store_true", help="print the result as one JSON object")
+    _unlabeled_option(add)
+    _json_option(add)
 
-    add = command("export", "Export a model as ONNX, with a script that prepares rows for it.")
-    add("model", type=Path, metavar="MODEL.pumodel")
-    add("--onnx", type=Path, required=True, metavar="FOLDER", help="where to put the files")
 
-    add = command("report", "Write a run's report as one HTML file.")
-    add("run_id", metavar="RUN_ID")
-    add("--out", type=Path, required=True, metavar="FILE.html")
-    add("--top", type=int, metavar="N", help="how many rows you can act on; default: 100")
+def _export(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL.pumodel")
+    parser.add_argument("--onnx", type=Path, required=True, metavar="FOLDER", help="where to put the files")
 
-    add = command(
-        "review", "Record verdicts, write the next rows to check, and say how many positives remain."
-    )
+
+def _report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run_id", metavar="RUN_ID")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.html")
+    parser.add_argument("--top", type=int, metavar="N", help="how many rows you can act on; default: 100")
+
+
+def _review(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("run_id", metavar="RUN_ID")
     add("--answers", type=Path, metavar="FILE", help="a batch with its column verdict filled in")
     add("--out", type=Path, metavar="BATCH.csv", help="where to write the next rows to check")
     add("--size", type=int, metavar="N", help="default: 50 from the queue, or 200 for an audit")
     add("--audit", action="store_true", help="draw a random sample, which measures what remains")
-    add("--json", action="store_true", help="print the result as one JSON object")
+    _json_option(add)
 
-    add = command("retrain", "Repeat a run's settings with all the verdicts so far.")
+
+def _retrain(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("run_id", metavar="RUN_ID")
     add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the model")
     add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
+    _json_option(add)
+
+
+def _resume(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run_id", metavar="RUN_ID")
+
+
+def _doctor(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _json_option(add)
+
+
+def _runs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print a JSON list")
+
+
+# Options that several commands share
+
+
+def _reading_options(add: AddArgument, name: str = "data", **options: Any) -> None:
+    add(
+        name,
+        metavar="DATA",
+        help="a table's file, a set of images, or a database's file or URL",
+        **options,
+    )
+    add("--table", metavar="NAME", help="of the database DATA")
+    add("--query", metavar="SQL", help="instead: a query of it")
+    add("--no-header", action="store_true", help="the file has no names; its columns are 1, 2, ...")
+    add("--missing", action="append", default=[], metavar="CODE", help="such as -9999; repeatable")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
+    add("--encoding", help="the file's encoding, if it is guessed wrongly")
+    add("--dates", choices=["day-first", "month-first"], help="if the file leaves it open")
+    add(
+        "--separator",
+        choices=[",", ";", "tab", "|", "space"],
+        metavar="MARK",
+        help="',', ';', '|', tab or space",
+    )
+    add("--header-row", type=int, metavar="N", help="the row that names the columns, from 1")
+    add("--sheet", metavar="NAME", help="of an Excel file")
+    add("--second-sheet", metavar="NAME", help="of an Excel file of positives, loyal rows or edges")
+    add("--edges", metavar="FILE", help="a graph's edge list: two columns of IDs")
+    add("--events", action="append", default=[], metavar="PATH", help="a related table; repeatable")
+    add("--cutoff", metavar="DATE", help="or a column of dates; only events before it are summarised")
+
+
+def _exclude_option(add: AddArgument) -> None:
+    add(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a file of IDs to keep off every list; repeatable",
+    )
+
+
+def _unlabeled_option(add: AddArgument) -> None:
+    add(
+        "--unlabeled",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="with --label: every other value marks a known positive; repeatable",
+    )
+
+
+def _problem_options(add: AddArgument) -> None:
+    _reading_options(add)
+    add("--label", metavar="COL", help="the column that marks known positives; for images, the subfolder")
+    add(
+        "--positives",
+        metavar="PATH",
+        help="instead: a list of their IDs, a table of their rows, or a set of images",
+    )
+    add(
+        "--negatives",
+        metavar="PATH",
+        help="rows confirmed negative beforehand, in the forms that --positives takes",
+    )
+    add(
+        "--positive",
+        action="append",
+        metavar="VALUE",
+        help="the label's value, if not obvious; repeatable",
+    )
+    _unlabeled_option(add)
+    add(
+        "--positive-event",
+        metavar="any|COL=VALUE",
+        help="instead: the rows with any event from the cut-off on, or with one where COL is VALUE",
+    )
+    add(
+        "--events-time",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="the time of each event, if a related table has several dates; repeatable",
+    )
+    add(
+        "--events-id",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="a related table's column of IDs; default: as --id; repeatable",
+    )
+    add("--id", metavar="COL", help="the column that names the rows")
+    add("--ignore", action="append", default=[], metavar="COL", help="a column to leave out; repeatable")
+    add(
+        "--feature",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="use a column that would be left out",
+    )
+    add("--truth", metavar="COL", help="true classes, for evaluation only")
+    add("--type", action="append", default=[], metavar="COL=KIND", help="number, category, date or text")
+    add(
+        "--group",
+        metavar="COL",
+        help="keep its values together in splits; for images, file means the folder",
+    )
+    add("--time", metavar="COL", help="hold out the latest rows by it")
+    add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
+    add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")
+    add("--loyal-file", metavar="FILE", help="instead: a list of their IDs, or a table of them")
+    add(
+        "--loyal-value",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="the values of --loyal that mean loyal, if not obvious; repeatable",
+    )
+    add("--loyal-prior", type=float, metavar="P", help="the population's share of interested and loyal")
+    add("--spec", type=Path, metavar="FILE.json", help="repeat saved settings on this data")
+    add("--sampling", choices=SAMPLINGS, help="how the positives were collected")
+    add(
+        "--labelling",
+        choices=LABELLINGS,
+        help="whether the known positives are like the hidden ones; default: unsure",
+    )
+    add("--prior-estimator", metavar="NAME", help="see docs/priors.md; default: the recommended one")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a method's setting; repeatable")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--device", choices=DEVICES, help="where networks train; default: auto")
+    _json_option(add)
+
+
+def _json_option(add: AddArgument) -> None:
     add("--json", action="store_true", help="print the result as one JSON object")
-
-    add = command("resume", "Finish an interrupted run, and write the files that it was asked for.")
-    add("run_id", metavar="RUN_ID")
-
-    add = command("doctor", "Check this computer's CPU and GPUs by training a small network on each.")
-    add("--json", action="store_true", help="print the result as one JSON object")
-
-    add = command("runs", "List the workspace's runs, newest first.")
-    add("--json", action="store_true", help="print a JSON list")
-    return parser

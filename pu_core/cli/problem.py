@@ -44,6 +44,7 @@ _ROLE_FLAGS = (
     "ignore",
     "feature",
     "type",
+    "drop_duplicates",
 )
 
 
@@ -66,21 +67,15 @@ class CommandProblem:
 
 def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: Workspace) -> CommandProblem:
     """Its spec is for the first method, with every setting that one of the methods has."""
-    if (arguments.positives or arguments.positive_event) and (arguments.label or arguments.positive):
-        flag = "--positives" if arguments.positives else "--positive-event"
-        raise InputError(f"{flag} already says which are positive. Leave out --label and --positive.")
-    if arguments.loyal and arguments.loyal_file:
-        raise InputError("--loyal and --loyal-file both say who is loyal. Give one of them.")
-    if arguments.unlabeled and (arguments.positive or not arguments.label):
-        raise InputError("--unlabeled goes with --label, and in place of --positive.")
-    if not arguments.events and (arguments.cutoff or arguments.positive_event or arguments.events_time):
-        raise InputError("A cut-off is for a table of events. Give that too (--events).")
+    _check_flags(arguments)
     with reading_progress() as progress:
         definition = _definition(arguments, Sources(workspace.content, progress=progress))
+    # The flags that name columns can be checked only against the table with its attachments.
     build = Build(definition.source.name, definition, workspace.content)
     if arguments.id:
         find_column(arguments.id, build.source_table.cells)
     build.check_attachments()
+
     saved = _saved(arguments, build.assembly.table) if arguments.spec else None
     choices = Choices.of(saved.data, build.profiles) if saved else _choices(arguments, build)
     choices = replace(
@@ -92,24 +87,42 @@ def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: W
     build = replace(build, definition=replace(definition, choices=choices))
 
     spec = replace(saved or RunSpec(build.spec), data=build.spec, version=definition.source.version)
-    method = find_method(methods[0] or spec.method).name
-    given = {name: getattr(arguments, name) for name in ("seed", "device", "loyal_prior")}
-    spec = replace(
-        spec,
-        method=method,
-        settings=(spec.settings if method == spec.method else {})
-        | _settings(arguments, [method, *methods[1:]]),
-        **{name: value for name, value in given.items() if value is not None},
-    )
-    warnings = _tell_of_data(build) + ([] if saved else build.assigned[1])
+    spec = _with_method(spec, arguments, methods)
+    warnings = _tell_of_data(build)
+    if not saved:
+        warnings += build.assigned.warnings
     return CommandProblem(spec, build.definition, build.dataset, build.findings, warnings)
 
 
-def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefinition:
-    inputs, saved = (
-        Inputs(arguments),
-        arguments.spec and read_spec(_spec_bytes(arguments.spec), arguments.spec.name),
+def _check_flags(arguments: argparse.Namespace) -> None:
+    if (arguments.positives or arguments.positive_event) and (arguments.label or arguments.positive):
+        flag = "--positives" if arguments.positives else "--positive-event"
+        raise InputError(f"{flag} already says which are positive. Leave out --label and --positive.")
+    if arguments.loyal and arguments.loyal_file:
+        raise InputError("--loyal and --loyal-file both say who is loyal. Give one of them.")
+    if arguments.unlabeled and (arguments.positive or not arguments.label):
+        raise InputError("--unlabeled goes with --label, and in place of --positive.")
+    if not arguments.events and (arguments.cutoff or arguments.positive_event or arguments.events_time):
+        raise InputError("A cut-off is for a table of events. Give that too (--events).")
+
+
+def _with_method(spec: RunSpec, arguments: argparse.Namespace, methods: list[str]) -> RunSpec:
+    """Flags outrank a saved spec, whose settings hold only for its own method."""
+    method = find_method(methods[0] or spec.method).name
+    saved_settings = spec.settings if method == spec.method else {}
+    given = {name: getattr(arguments, name) for name in ("seed", "device", "loyal_prior")}
+    return replace(
+        spec,
+        method=method,
+        settings=saved_settings | _settings(arguments, [method, *methods[1:]]),
+        **{name: value for name, value in given.items() if value is not None},
     )
+
+
+def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefinition:
+    """The files that the flags name, with only those choices that joining them needs."""
+    inputs = Inputs(arguments)
+    saved = read_spec(_spec_bytes(arguments.spec), arguments.spec.name) if arguments.spec else None
     reading = replace(inputs.reading, missing=inputs.reading.missing or (saved.data.missing if saved else ()))
     choices = Choices(
         label=arguments.label,
@@ -133,11 +146,13 @@ def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefin
     for place, path in enumerate(arguments.events):
         source = sources.load_events(inputs.second(path), reading.beside(arguments.second_sheet))
         columns = RelatedTable(source.name, sources.content.batches(source.table)).first.columns
-        named_columns = (
-            _column_of(names, columns, place, len(arguments.events))
-            for names in (arguments.events_id, arguments.events_time)
+        attachment = Attachment(
+            Purpose.EVENTS,
+            source,
+            id_column=_column_of(arguments.events_id, columns, place, len(arguments.events)),
+            time_column=_column_of(arguments.events_time, columns, place, len(arguments.events)),
         )
-        definition = definition.with_attachment(Attachment(Purpose.EVENTS, source, "", *named_columns))
+        definition = definition.with_attachment(attachment)
     return definition
 
 
@@ -149,8 +164,10 @@ def _column_of(names: list[str], columns: pd.Index, place: int, n_tables: int) -
 
 
 def _positive_event(text: str | None) -> PositiveEvent | None:
-    if text is None or text.strip().lower() == "any":
-        return None if text is None else PositiveEvent()
+    if text is None:
+        return None
+    if text.strip().lower() == "any":
+        return PositiveEvent()
     column, _, value = text.partition("=")
     return PositiveEvent(column, (value,) if value else ())
 
@@ -211,7 +228,7 @@ def _tell_of_data(build: Build) -> list[str]:
 
 def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
     given = ["--" + name.replace("_", "-") for name in _ROLE_FLAGS if getattr(arguments, name)]
-    if given := given + ["--drop-duplicates"] * arguments.drop_duplicates:
+    if given:
         raise InputError(f"--spec already says what each column is for. Leave out {', '.join(given)}.")
     content = _spec_bytes(arguments.spec)
     spec = on_new_data(content, arguments.spec.name, table.cells, table.name, bool(arguments.edges))
@@ -225,7 +242,8 @@ def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:
 
 
 def _settings(arguments: argparse.Namespace, names: list[str]) -> Settings:
-    methods, settings = [find_method(name) for name in names], {}
+    methods = [find_method(name) for name in names]
+    settings = {}
     estimator = [f"prior_estimator={arguments.prior_estimator}"] if arguments.prior_estimator else []
     for pair in [*arguments.set, *estimator]:
         key, equals, text = pair.partition("=")

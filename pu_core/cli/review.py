@@ -37,25 +37,26 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.size is not None and arguments.size < 1:
         raise InputError(f"A batch cannot have {arguments.size} rows. Give --size a number from 1.")
     results = finished_results(Workspace.open(), arguments.run_id)
-    ranked, noun = RankedRows(results), results.spec.data.noun
+    ranked = RankedRows(results)
+    noun = results.spec.data.noun
     check_outputs([(arguments.out, _batch_kind(results))], [arguments.answers])
     if arguments.audit:
         check_size(arguments.size or USUAL_SIZE)
     if arguments.answers:
         answers = read_verdicts(results, read_file(arguments.answers, id=results.spec.data.id))
-        tell(
-            "Note",
-            [f"{arguments.answers.name} has {counted(record(results, answers), 'new or changed verdict')}."],
-        )
+        n_new = record(results, answers)
+        tell("Note", [f"{arguments.answers.name} has {counted(n_new, 'new or changed verdict')}."])
 
-    reviewer, facts = Reviewer(ranked), {}
+    reviewer = Reviewer(ranked)
+    facts = {}
     if arguments.out:
         rows = _audit(reviewer, arguments.size) if arguments.audit else _queue(reviewer, arguments.size)
         write_bytes(arguments.out, table_bytes(batch_table(results, rows), str(arguments.out)))
         tell("Note", [f"Saved {counted(len(rows), noun)} to {arguments.out}. Fill in its column verdict."])
         facts["batch"] = len(rows)
     progress = reviewer.current().progress
-    tell("Warning", warnings := disagreement_in_words(progress))
+    warnings = disagreement_in_words(progress)
+    tell("Warning", warnings)
     if arguments.json:
         print(json.dumps({"run_id": results.run.id, **progress.to_json(), **facts, "warnings": warnings}))
         return 0
@@ -71,7 +72,8 @@ def _queue(reviewer: Reviewer, size: int | None) -> np.ndarray:
 
 
 def _audit(reviewer: Reviewer, size: int | None) -> np.ndarray:
-    results, plan = reviewer.results, AuditPlan.of(reviewer.ranked)
+    results = reviewer.results
+    plan = AuditPlan.of(reviewer.ranked)
     if len(pending_rows(results)):
         tell("Note", ["An audit is under way, and its size is fixed. These are its rows without a verdict."])
     elif len(plan.rows):
@@ -86,7 +88,8 @@ def _batch_kind(results: Results) -> FileKind:
 
     def is_spent(path: Path) -> bool:
         table = read_file(path, id=results.spec.data.id)
-        held, headings = read_verdicts(results, table), batch_table(results, np.arange(0)).columns
+        held = read_verdicts(results, table)
+        headings = batch_table(results, np.arange(0)).columns
         recorded = results.verdicts()["verdict"].reindex(held.index, fill_value=CLEARED)
         return set(table.cells) <= set(headings) and bool((held["verdict"] == recorded).all())
 

@@ -16,6 +16,7 @@ from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.errors import InputError, counted
 from pu_core.export.model_file import load_model
 from pu_core.export.related import reading_for, recipes_of, with_related
+from pu_core.export.score_file import check_top
 from pu_core.export.scoring import Scoring, write_scores
 from pu_core.features.encoder import encoding_on
 from pu_core.io.databases.addresses import Query, Request
@@ -30,11 +31,13 @@ from pu_core.scorers.model import Model
 def main(arguments: argparse.Namespace) -> None:
     inputs = Inputs(arguments)
     target = _target(inputs)
-    if arguments.top is not None and arguments.top < 1:
-        raise InputError(f"The top {arguments.top} rows were asked for. Ask for 1 or more.")
-    model, notes = load_model(arguments.model), list[str]()
+    check_top(arguments.top)
+    model = load_model(arguments.model)
     lists = list(map(inputs.listed, arguments.exclude))
     tell("Note", model.download_notices())
+
+    notes: list[str] = []
+    # If an ID first repeats after the header was written, a second pass adds the column of places.
     for has_places in (False, True):
         scoring = Scoring(model, arguments.reasons, [ExclusionFilter(each) for each in lists], has_places)
         with ExitStack() as stack, encoding_on(arguments.device):
@@ -43,12 +46,21 @@ def main(arguments: argparse.Namespace) -> None:
                 rows, flagged = write_scores(tables, target)
             else:  # a database that is being read may take no writer
                 scored = list(tables)
-                rows, flagged = sum(map(len, scored)), sum(int(each["predicted"].sum()) for each in scored)
+                rows = sum(map(len, scored))
+                flagged = sum(int(each["predicted"].sum()) for each in scored)
         if scoring.has_places or not scoring.n_repeats:
-            break  # or else an ID came again after the header was written
+            break
     if isinstance(target, Request):
         write_table(target, scored, arguments.replace)
-    notes += [
+
+    _tell_of_scoring(scoring, notes)
+    saved = target if isinstance(target, Path) else f"the table {target.query.name} in {target.query.place}"
+    print(f"Saved {saved}: {counted(rows, 'row')}, {flagged:,} flagged.")
+
+
+def _tell_of_scoring(scoring: Scoring, reading_notes: list[str]) -> None:
+    model = scoring.model
+    notes = reading_notes + [
         f"{each.listed.name} excludes {counted(each.matched, 'row')}."
         for each in scoring.exclusions
         if each.matched
@@ -58,13 +70,12 @@ def main(arguments: argparse.Namespace) -> None:
     tell("Warning", scoring.warnings())
     if not model.calibrated:
         tell("Note", [calibration_in_words(model)])
-    saved = target if isinstance(target, Path) else f"the table {target.query.name} in {target.query.place}"
-    print(f"Saved {saved}: {counted(rows, 'row')}, {flagged:,} flagged.")
 
 
 def _target(inputs: Inputs) -> Path | Request:
     """Where the scores go, once it is clear that they can."""
-    arguments, data = inputs.arguments, inputs.data
+    arguments = inputs.arguments
+    data = inputs.data
     if not arguments.out_table:
         if not arguments.out or is_database(arguments.out):
             raise InputError(
@@ -86,7 +97,9 @@ def _target(inputs: Inputs) -> Path | Request:
 
 
 def _parts(inputs: Inputs, scoring: Scoring, notes: list[str], stack: ExitStack) -> Iterable[Any]:
-    arguments, model, data = inputs.arguments, scoring.model, inputs.data
+    arguments = inputs.arguments
+    model = scoring.model
+    data = inputs.data
     if not arguments.scheduler:
         edges = inputs.edges()
         return ((scoring.scores(cells, edges), cells) for cells in _batches(inputs, model, notes))
@@ -105,14 +118,15 @@ def _parts(inputs: Inputs, scoring: Scoring, notes: list[str], stack: ExitStack)
 
 
 def _batches(inputs: Inputs, model: Model, notes: list[str]) -> Iterable[pd.DataFrame]:
-    data, reading = inputs.data, reading_for(model, inputs.reading)
+    data = inputs.data
+    reading = reading_for(model, inputs.reading)
     needs_all = model.needs_edges or recipes_of(model) or inputs.arguments.events
     if needs_all or model.preprocessor.input_noun == "image":
         table = inputs.table(reading)
-    elif not (isinstance(data, Path) and (images := read_file_set(data))):
-        return streamed(data, notes, **asdict(reading))
+    elif isinstance(data, Path) and (file_set := read_file_set(data)):
+        table = file_set
     else:
-        table = images
+        return streamed(data, notes, **asdict(reading))
     tell("Warning", skipped_warning(table))
     cells, reports = with_related(model, table.cells, inputs.events(reading), inputs.arguments.cutoff)
     notes += [*table.notes, *reports]

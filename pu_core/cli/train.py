@@ -45,10 +45,9 @@ def train_and_tell(
     tell("Note", [*filter(None, [problem.spec.download_notice()])])
     run = workspace.create_run(problem.spec, claimed=True)
     outputs.promise(run)
-    tell(
-        "Warning", early := [*problem.warnings, *map(str, problem.findings)]
-    )  # now, while it is worth stopping
-    cache = Cache()
+    early = [*problem.warnings, *map(str, problem.findings)]
+    tell("Warning", early)  # now, while it is worth stopping
+    cache = Cache()  # with what `execute` would otherwise work out again
     cache.get("data", spec_of(run).data, lambda: problem.dataset)
     cache.get("checks", spec_of(run).data, lambda: problem.findings)
     try:

@@ -38,6 +38,14 @@ class Configuration:
     def is_ceiling(self) -> bool:
         return find_method(self.spec.method).needs_truth
 
+    def add(self, results: Results) -> None:
+        """A later run of a seed replaces an earlier one, unless it was stopped early."""
+        seed = results.spec.seed
+        if why := _unusable(results):
+            self.failures.append(why)
+        elif not (results.outcome.ended == Ending.STOPPED and seed in self.finished):
+            self.finished[seed] = results
+
 
 @dataclass
 class ComparisonGroup:
@@ -48,12 +56,12 @@ class ComparisonGroup:
 
     @property
     def title(self) -> str:
-        masking, facts = self.data.hiding, [self.data.name, f"label {self.data.label}", self.data.sampling]
+        masking = self.data.hiding
+        facts = [self.data.name, f"label {self.data.label}", self.data.sampling]
         if masking and masking.label_frequency:
-            facts.append(
-                f"{masking.label_frequency:.0%} labeled"
-                + (f", favouring {masking.favoured}" if masking.favoured else "")
-            )
+            facts.append(f"{masking.label_frequency:.0%} labeled")
+            if masking.favoured:
+                facts.append(f"favouring {masking.favoured}")
         elif masking:
             facts.append(f"{masking.n_labeled:,} known, {masking.unlabeled_prior:.0%} hidden")
         if self.data.verdicts:
@@ -66,14 +74,12 @@ class ComparisonGroup:
 
     @cached_property
     def seeds(self) -> list[int]:
-        """The seeds on which most configurations can be compared."""
+        """The seeds on which most configurations can be compared; of several such sets, the largest."""
         finished = [set(configuration.finished) for configuration in self.ready]
-        options = [*finished, set.intersection(*finished)] if finished else [set()]
-        return sorted(
-            max(
-                options, key=lambda seeds: (bool(seeds) * sum(seeds <= each for each in finished), len(seeds))
-            )
-        )
+        if not finished:
+            return []
+        options = [seeds for seeds in (*finished, set.intersection(*finished)) if seeds]
+        return sorted(max(options, key=lambda seeds: (sum(seeds <= each for each in finished), len(seeds))))
 
     @property
     def ranked(self) -> list[Configuration]:
@@ -81,14 +87,18 @@ class ComparisonGroup:
             configuration for configuration in self.ready if set(self.seeds) <= set(configuration.finished)
         ]
 
+    @property
+    def _finished(self) -> list[Results]:
+        return [results for each in self.configurations for results in each.finished.values()]
+
     @cached_property
     def _tasks(self) -> list[Task]:
-        return [results.task for each in self.ready for results in each.finished.values()]
+        return [results.task for results in self._finished]
 
     @cached_property
     def audits(self) -> dict[str, Audited]:
         """By run ID. It is empty unless one finished audit measures every run."""
-        runs = [results for each in self.ready for results in each.finished.values()]
+        runs = self._finished
         audits = {results.run.id: audited for results in runs if (audited := Audited.of_model(results))}
         is_shared = len(audits) == len(runs) and len({results.dataset.id for results in runs}) == 1
         return audits if is_shared else {}
@@ -99,7 +109,7 @@ class ComparisonGroup:
 
     @property
     def is_out_of_fold(self) -> bool:
-        return all(results.is_out_of_fold for each in self.ready for results in each.finished.values())
+        return all(results.is_out_of_fold for results in self._finished)
 
     @cached_property
     def usual_prior(self) -> float:
@@ -122,7 +132,8 @@ class ComparisonGroup:
         """The settings in which the configurations differ; blank where one has no use for a setting."""
         rows = {}
         for configuration in self.configurations:
-            classifier, method = configuration.spec.classifier(), find_method(configuration.spec.method)
+            classifier = configuration.spec.classifier()
+            method = find_method(configuration.spec.method)
             used = [s for s in method.settings.values() if s.applies(classifier, self.data.traits)]
             prior = f"{configuration.spec.prior:.1%}" if configuration.spec.prior else "estimated"
             rows[configuration.name] = {"Method": method.name, "Prior": prior} | {
@@ -153,16 +164,12 @@ def comparison_groups(workspace: Workspace, runs: list[Run]) -> list[ComparisonG
         configuration = configurations.setdefault(
             _key([spec.method, spec.settings, spec.prior, spec.loyal_prior]), Configuration(spec)
         )
-        if State(summary.state).is_active:
-            continue
-        if summary.state != State.FINISHED:
+        if summary.state == State.FINISHED:
+            configuration.add(Results(workspace, run, as_compared=True))
+        elif not State(summary.state).is_active:
             configuration.failures.append(
                 summary.failure.message if summary.failure else f"It was {summary.state}."
             )
-        elif why := _unusable(results := Results(workspace, run, as_compared=True)):
-            configuration.failures.append(why)
-        elif not (results.outcome.ended == Ending.STOPPED and spec.seed in configuration.finished):
-            configuration.finished[spec.seed] = results
     for configurations in grouped.values():
         _name(list(configurations.values()))
     return [
@@ -182,7 +189,8 @@ def _unusable(results: Results) -> str | None:
 
 def _problem(spec: RunSpec) -> str:
     """What must be equal for runs to hold out the same rows."""
-    data, masking = spec.data, spec.data.hiding
+    data = spec.data
+    masking = spec.data.hiding
     # Labels may be hidden anew for each seed, as long as every configuration does so alike.
     drawn = masking and asdict(replace(masking, seed=0 if masking.seed == spec.seed else masking.seed))
     return _key(asdict(data.problem()) | {"name": None, "id": None, "hiding": drawn})
@@ -215,7 +223,8 @@ def compared_run_name(spec: RunSpec) -> str:
 
 def _given_name(results: Results) -> str | None:
     """The run's name, if the user chose it."""
-    name, spec = results.run.name(), results.spec
+    name = results.run.name()
+    spec = results.spec
     usual = (tidy_name(each) for each in (spec.default_name(), compared_run_name(spec)))
     return None if name in usual else name
 

@@ -89,19 +89,21 @@ class Judgement:
 
 def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentStore) -> Judgement:
     """Rows on which some contender has no score by a model that did not train on them are left out."""
-    scores, warnings = [], []
+    scores = []
+    warnings = []
     for contender in contenders:
         try:
-            own, told = _unseen_scores(contender, rows, content)
+            own, own_warnings = _out_of_sample_scores(contender, rows, content)
         except InputError as error:
             raise InputError(f"{contender.name}: {error}") from error
         scores.append(own)
-        warnings += [f"{contender.name}: {warning}" for warning in told]
+        warnings += [f"{contender.name}: {warning}" for warning in own_warnings]
     usable = ~np.isnan(scores).any(axis=0)
     drawn, positive = np.ones_like(usable), rows.positive
     if rows.audit:
         drawn, positive = rows.audit.reviews.audited, rows.audit.reviews.positive
-    n_rows, n_positives = int((drawn & usable).sum()), int((drawn & usable & positive).sum())
+    n_rows = int((drawn & usable).sum())
+    n_positives = int((drawn & usable & positive).sum())
     n_left_out = int((drawn & ~usable).sum())
     trained = [each.name for each, own in zip(contenders, scores, strict=True) if np.isnan(own[drawn]).any()]
     if min(n_positives, n_rows - n_positives) < _FEWEST_OF_EACH:
@@ -113,7 +115,15 @@ def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentSt
     else:
         paired = PairedAucs.on_classes([own[usable] for own in scores], positive[usable])
     names = [contender.name for contender in contenders]
-    return Judgement(names, paired, rows.basis, n_rows, n_positives, n_left_out, warnings)
+    return Judgement(
+        names,
+        paired,
+        rows.basis,
+        n_rows=n_rows,
+        n_positives=n_positives,
+        n_left_out=n_left_out,
+        warnings=warnings,
+    )
 
 
 def _refusal(trained: list[str], n_left_out: int, n_rows: int, n_positives: int) -> InputError:
@@ -128,11 +138,12 @@ def _refusal(trained: list[str], n_left_out: int, n_rows: int, n_positives: int)
     )
 
 
-def _unseen_scores(
+def _out_of_sample_scores(
     contender: Contender, rows: JudgingRows, content: ContentStore
 ) -> tuple[np.ndarray, list[str]]:
     """NaN where only a model that trained on the row could score it."""
-    model, results = contender.model, contender.results
+    model = contender.model
+    results = contender.results
     cells = with_related(model, rows.cells, rows.events() if recipes_of(model) else [], rows.cutoff)[0]
     scored, warnings = score_rows(model, cells, rows.edges if model.needs_edges else None)
     scores = scored["score"].to_numpy(float, copy=True)

@@ -55,7 +55,8 @@ def _measure(group: ComparisonGroup, results: Results, prior: float) -> tuple[np
         shown = np.vstack([[measured.values[key] for key in _KEYS], measured.draws[_KEYS]])
         return shown, np.nan_to_num(shown)
     evaluation_set = group.evaluation_set(results, prior)
-    ranking, places = sorted_scores(results, evaluation_set), results.test_rows["row"].to_numpy()
+    ranking = sorted_scores(results, evaluation_set)
+    places = results.test_rows["row"].to_numpy()
     pairs = [
         sweep_metrics(ranking.sweep(each), evaluation_set.sought)
         for each in chain([np.ones(len(places))], _resamples(places))
@@ -71,26 +72,47 @@ def _true_metrics(results: Results) -> dict[str, float | None]:
     return true_metrics(rows["test_score"].to_numpy(), rows["truth"].to_numpy(), THRESHOLD)
 
 
+@dataclass(frozen=True)
+class _Measured:
+    """A row before it is ranked, with the unclipped metric that ranks it."""
+
+    row: LeaderboardRow  # its verdict is empty if it competes
+    value: float
+    resampled: np.ndarray
+
+
+def _over_seeds(group: ComparisonGroup, configuration: Configuration, prior: float, by: str) -> _Measured:
+    runs = [configuration.finished[seed] for seed in group.seeds]
+    shown, unclipped = zip(*(_measure(group, results, prior) for results in runs), strict=True)
+    samples = pd.DataFrame(np.mean(shown, axis=0), columns=_KEYS)
+    true = pd.DataFrame([_true_metrics(results) for results in runs], dtype=float)
+    ends = samples.iloc[1:].quantile([0.025, 0.975])
+    verdict = ""
+    if configuration.is_ceiling:
+        verdict = CEILING
+    elif all(results.rows["test_score"].nunique() == 1 for results in runs):
+        verdict = CONSTANT
+    row = LeaderboardRow(
+        configuration,
+        verdict,
+        metrics=samples.iloc[0].to_dict() | true.mean().to_dict(),
+        intervals={key: tuple(ends[key]) for key in _KEYS},
+        seconds=float(np.mean([results.outcome.seconds for results in runs])),
+    )
+    values = np.mean(unclipped, axis=0)[:, _KEYS.index(by)]
+    return _Measured(row, value=values[0], resampled=values[1:])
+
+
+def _verdict(measured: _Measured, best: _Measured) -> str:
+    if measured.row.verdict:
+        return measured.row.verdict
+    if measured is best:
+        return BEST
+    return TIED if np.quantile(best.resampled - measured.resampled, 0.025) <= 1e-9 else WORSE
+
+
 def leaderboard(group: ComparisonGroup, prior: float, by: str = "auc") -> list[LeaderboardRow]:
     """Best first. One is tied if the 95% interval of its gap to the best, on the same rows, holds 0."""
-    rows = []
-    for configuration in group.ranked:
-        runs = [configuration.finished[seed] for seed in group.seeds]
-        shown, unclipped = zip(*(_measure(group, results, prior) for results in runs), strict=True)
-        true = [_true_metrics(results) for results in runs]
-        samples = pd.DataFrame(np.mean(shown, axis=0), columns=_KEYS)
-        metrics = samples.iloc[0].to_dict() | pd.DataFrame(true, dtype=float).mean().to_dict()
-        ends = samples.iloc[1:].quantile([0.025, 0.975])
-        constant = all(results.rows["test_score"].nunique() == 1 for results in runs)
-        verdict = CEILING if configuration.is_ceiling else CONSTANT if constant else ""
-        seconds = float(np.mean([results.outcome.seconds for results in runs]))
-        merits = np.mean(unclipped, axis=0)[:, _KEYS.index(by)]
-        intervals = {key: tuple(ends[key]) for key in _KEYS}
-        rows.append((merits, LeaderboardRow(configuration, verdict, metrics, intervals, seconds)))
-    rows.sort(key=lambda row: (["", CONSTANT, CEILING].index(row[1].verdict), -row[0][0]))
-
-    def verdict_of(place: int) -> str:
-        gaps = rows[0][0][1:] - rows[place][0][1:]
-        return BEST if place == 0 else TIED if np.quantile(gaps, 0.025) <= 1e-9 else WORSE
-
-    return [replace(each, verdict=each.verdict or verdict_of(place)) for place, (_, each) in enumerate(rows)]
+    measured = [_over_seeds(group, configuration, prior, by) for configuration in group.ranked]
+    measured.sort(key=lambda each: (["", CONSTANT, CEILING].index(each.row.verdict), -each.value))
+    return [replace(each.row, verdict=_verdict(each, measured[0])) for each in measured]

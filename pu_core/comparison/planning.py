@@ -49,9 +49,9 @@ def plan(
     n_seeds: int,
     priors: Sequence[float | None] = (None,),
 ) -> list[RunSpec]:
-    """Methods by seeds by priors, with the yardsticks. Each takes those settings that it has."""
-    yardsticks = [BASELINE] if dataset.truth is None else [BASELINE, CEILING]
-    names = list(dict.fromkeys([*(find_method(name).name for name in methods), *yardsticks]))
+    """Methods by seeds by priors, with the baselines. Each takes those settings that it has."""
+    baselines = [BASELINE] if dataset.truth is None else [BASELINE, CEILING]
+    names = list(dict.fromkeys([*(find_method(name).name for name in methods), *baselines]))
     configurations: list[tuple[str, Settings]] = [(name, {}) for name in names]
     if dataset.labels.has_loyal:
         configurations += [
@@ -87,9 +87,8 @@ def paper_plan(data: DataSpec, truth: np.ndarray, network: Settings, n_seeds: in
         hidden = round(3 * size * share)
         if size + hidden > truth.sum() or 3 * size - hidden > (~truth).sum():
             continue
-        drawn = replace(
-            data.unreviewed(), sampling=CASE_CONTROL, hiding=LabelMasking(None, size, 3 * size, share, seed)
-        )
+        masking = LabelMasking(n_labeled=size, n_unlabeled=3 * size, unlabeled_prior=share, seed=seed)
+        drawn = replace(data.unreviewed(), sampling=CASE_CONTROL, hiding=masking)
         for name, settings in _PAPER_METHODS:
             model: Settings = (
                 {"model": "mlp"} if "model" in find_method(name).settings and not from_scratch else {}
