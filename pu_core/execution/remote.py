@@ -57,10 +57,11 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
 
 def _score_there(
     model: bytes, content: bytes, name: str, columns: dict[str, str], reading: ReadOptions
-) -> tuple[pd.DataFrame, DriftReport]:
+) -> tuple[pd.DataFrame, DriftReport, list[str]]:
     scoring = Scoring(read_model(model, "The model"))
     cells = read_table(content, name, **asdict(reading)).cells.assign(**columns)
-    return scoring.scores(cells), scoring.drift
+    scored = scoring.scores(cells)
+    return scored, scoring.drift, scoring.input_warnings
 
 
 def score_partitions(
@@ -81,8 +82,9 @@ def score_partitions(
                     _score_there, model, path.read_bytes(), path.name, files[path], reading, pure=False
                 )
             )
-        scored, drift = waiting.popleft().result()
+        scored, drift, warnings = waiting.popleft().result()
         scoring.drift.merge(drift)
+        scoring.input_warnings += warnings
         start = next(offsets)
         scored = scored.set_axis(scored.index + start)
         if scored.columns[0] == ROW_NUMBER and scoring.model.id_column != ROW_NUMBER:

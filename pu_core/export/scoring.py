@@ -38,7 +38,7 @@ class Scoring:
     exclusions: list[ExclusionFilter] = field(default_factory=list)
     has_places: bool = False  # whether the file has a column that tells rows of one ID apart
     loyal_ids: pd.Series | None = None  # for rows that do not say themselves who is loyal
-    _warnings: list[str] = field(default_factory=list)
+    input_warnings: list[str] = field(default_factory=list)  # of columns and edges, once for each batch
     _linked: Surroundings | None = None  # of a graph's nodes, for their reasons
     _id_hashes: list[np.ndarray] = field(default_factory=list)
 
@@ -56,12 +56,14 @@ class Scoring:
         if id_column and identity.ids is None:
             if self.model.needs_edges and edges is not None:
                 raise InputError(f"The edges name rows by {listing([id_column])}. Add that column.")
-            self._warnings.append(f"There is no column {listing([id_column])}, so rows are numbered from 1.")
+            self.input_warnings.append(
+                f"There is no column {listing([id_column])}, so rows are numbered from 1."
+            )
         if self.model.needs_edges:
             graph, report = self.model.graph(cells, edges)
-            self._warnings += report[1:]
+            self.input_warnings += report[1:]
         elif edges is not None:
-            self._warnings.append("This model was not trained with edges, so they were not used.")
+            self.input_warnings.append("This model was not trained with edges, so they were not used.")
         scores = self.model.score_typed(typed, graph)
         flagged = scores >= self.model.threshold
         if graph is not None:  # a graph comes in one batch
@@ -79,7 +81,7 @@ class Scoring:
             return loyal_rows(identity.cells[found[column]], data["positive"], data.get("loyal_values", ()))
         if self.loyal_ids is not None and identity.ids is not None:
             return places_of(identity.ids, self.loyal_ids) >= 0
-        self._warnings.append(
+        self.input_warnings.append(
             f"There is no column {listing([column])}, so the loyal are not marked. Add it, or exclude them."
         )
         return None
@@ -133,7 +135,7 @@ class Scoring:
         return len(hashes) - len(pd.unique(hashes))
 
     def warnings(self) -> list[str]:
-        warnings = [*self.drift.warnings(), *dict.fromkeys(self._warnings)]
+        warnings = [*self.drift.warnings(), *dict.fromkeys(self.input_warnings)]
         if repeats := self.n_repeats:
             column = str(self.model.id_column)
             warnings.append(

@@ -19,6 +19,10 @@ from pu_core.cli import main
 from pu_core.comparison.planning import launch
 from pu_core.execution.cluster import connect
 from pu_core.execution.execute import execute
+from pu_core.execution.remote import score_partitions
+from pu_core.export.scoring import Scoring, score_rows
+from pu_core.io.tables.options import ReadOptions
+from pu_core.io.tables.parquet import partitions
 from pu_core.workspace.events import training_steps
 from pu_core.workspace.results import Results
 from tests.problems import customers, spec_for, wait_until
@@ -136,3 +140,16 @@ def test_a_scheduler_that_does_not_answer_queues_nothing(workspace, monkeypatch)
         with pytest.raises(InputError, match="No Dask scheduler answers"):
             launch(workspace, [spec])
     assert workspace.runs() == []
+
+
+def test_scoring_on_a_cluster_warns_as_scoring_here_does(cluster, workspace, tmp_path):
+    execute(workspace, run := workspace.create_run(spec_for(workspace, method="biased"), claimed=True))
+    model = Results(workspace, run).model
+    rows = customers(300, seed=1).drop(columns="customer_id")
+    rows.to_parquet(tmp_path / "parts", partition_cols=["region"])
+
+    scoring = Scoring(model)
+    client, *_ = cluster
+    list(score_partitions(client, scoring, partitions(tmp_path / "parts"), ReadOptions()))
+    assert 'There is no column "customer_id", so rows are numbered from 1.' in scoring.warnings()
+    assert scoring.warnings() == score_rows(model, rows)[1]
