@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import pu_core
 from pu_core.cli import main
 from pu_core.workspace.results import Results
 from tests.problems import customers
@@ -62,6 +63,14 @@ def test_a_code_for_missing_draws_a_warning_and_can_be_declared(run):
     run("train coded.csv --label bought --missing -9999")
     assert "far outside" not in run("score m.pumodel coded.csv --out s.csv")
     pd.testing.assert_frame_equal(pd.read_csv("s.csv"), pd.read_csv("expected.csv"))
+
+    expected, model = pd.read_csv("expected.csv")["score"], pu_core.load_model("m.pumodel")
+    for rows in (coded, coded[list(model.preprocessor.input_order)].to_numpy()):
+        np.testing.assert_allclose(model.predict_proba(rows)[:, 1], expected, atol=1e-6)
+    assert (coded["visits"] == -9999).sum() == 9  # the caller's table is not changed
+    run("export m.pumodel --onnx onnx")
+    subprocess.run([sys.executable, "onnx/score.py", "coded.csv", "onnx.csv"], check=True)
+    np.testing.assert_allclose(pd.read_csv("onnx.csv")["score"], expected, atol=1e-4)
 
 
 def test_values_below_a_detection_limit_are_numbers_with_a_note(run, workspace):

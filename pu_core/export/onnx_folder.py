@@ -84,7 +84,7 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
     from pu_core.preparing.scoring import PREPROCESSING, SCORER
 
     encoder = _encoder_files(model)
-    stored = {"threshold": model.threshold, "id_column": model.id_column}
+    stored = {"threshold": model.threshold, "id_column": model.id_column, "missing": model.missing_codes}
     texts = {
         PREPROCESSING: json.dumps(stored | model.preprocessor.store(np.ndarray.tolist)),
         "score.py": _SCRIPT,

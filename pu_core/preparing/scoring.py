@@ -15,6 +15,7 @@ from .columns import EncodedTextColumn, prepare, restore_column
 from .dates import as_dates
 from .encoders import NETWORK, OnnxEncoder, open_session
 from .errors import InputError, listing
+from .missing_codes import without_codes
 from .names import find_column, match_columns
 from .pictures import as_picture, is_image_name, standard_pixels
 
@@ -35,6 +36,7 @@ class ExportedModel:
         stored = json.loads((folder / PREPROCESSING).read_bytes())
         self.threshold = stored["threshold"]
         self.id_column = stored["id_column"]
+        self._missing_codes = stored["missing"]
         self._smoothing = stored.get("smoothing")
         self._features = (self._smoothing or stored)["features"]
         self._scorer = open_session(folder / SCORER)
@@ -65,6 +67,7 @@ class ExportedModel:
 
     def _of_table(self, rows: pd.DataFrame) -> np.ndarray:
         encoder = self._encoder
+        rows = without_codes(rows, self._missing_codes, self.id_column)
 
         class ExportedText(EncodedTextColumn):
             def vectors(self, texts: list[str]) -> np.ndarray:

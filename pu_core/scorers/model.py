@@ -14,6 +14,7 @@ from pu_core.devices import threads
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
 from pu_core.preparing.edges import as_graph
+from pu_core.preparing.missing_codes import without_codes
 from pu_core.preparing.names import match_columns
 from pu_core.records import Json
 from pu_core.scorers.base import Scorer
@@ -58,6 +59,12 @@ class Model:
         """The columns that the model needs."""
         return self.preprocessor.names
 
+    @property
+    def missing_codes(self) -> list[str]:
+        """The values that stood for a missing one in training, and do so in new rows."""
+        data = self.origin.get("data")
+        return list(data.get("missing", [])) if isinstance(data, dict) else []
+
     def download_notices(self) -> list[str]:
         """What scoring will fetch from the internet, if anything."""
         return list(filter(None, {encoder.download_notice() for encoder in self.preprocessor.encoders()}))
@@ -79,6 +86,10 @@ class Model:
         array of shape (rows, 2)
             The positive class is second.
         """
+        if self.missing_codes and isinstance(X, pd.DataFrame):
+            X = without_codes(X, self.missing_codes, self.id_column)
+        elif self.missing_codes and isinstance(X, np.ndarray) and X.ndim == 2:
+            X = without_codes(pd.DataFrame(X), self.missing_codes).to_numpy()
         frame = self.preprocessor.typed(X)
         graph, report = self.graph(X, edges) if self.needs_edges else (None, [])
         for message in [*self.preprocessor.unreadable(X, frame), *report[1:]]:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.options import ReadOptions, Spellings
-from pu_core.preparing.cells import as_key, as_keys, as_numbers, decimal_evidence, holds_numbers, unreadable
+from pu_core.preparing.cells import as_numbers, decimal_evidence, holds_numbers, unreadable
 from pu_core.preparing.dates import DAY_FIRST, MONTH_FIRST, as_dates, holds_dates, plain_dates, proven_orders
 from pu_core.preparing.ids import is_named_id
+from pu_core.preparing.missing_codes import without_codes
 from pu_core.preparing.names import match_columns
 
 _TELLING_VALUES = 5
@@ -33,13 +34,12 @@ class Normaliser:
 
     def normalise(self, cells: pd.DataFrame, typed_numbers: Collection[str] = ()) -> pd.DataFrame:
         """The columns in `typed_numbers` held real numbers, whose spelling is beyond doubt."""
+        cells = without_codes(cells, self.reading.missing, self.reading.id).copy(deep=False)
         given = match_columns([self.reading.id] if self.reading.id else [], cells).values()
         others = cells.drop(columns=[name for name in cells if name in given or is_named_id(name)])
-        blanked = self._without_missing_codes(others)
-        others = others.assign(**blanked).drop(columns=list(typed_numbers), errors="ignore")
+        others = others.drop(columns=list(typed_numbers), errors="ignore")
         dated = [name for name in others if holds_dates(others[name])]
         changed = {"dates": self._dates(others[dated]), "numbers": self._numbers(others.drop(columns=dated))}
-        cells = cells.assign(**blanked)
         for noun, columns in changed.items():
             for name, plain in columns.items():
                 if name not in self._examples.get(noun, {}):
@@ -60,11 +60,6 @@ class Normaliser:
         """How an earlier table spelled each of these columns."""
         earlier = dict(self.reading.spellings)
         return {column: earlier[name] for name, column in match_columns(earlier, cells).items()}
-
-    def _without_missing_codes(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
-        codes = list(map(as_key, self.reading.missing))
-        coded = {name: as_keys(column).isin(codes) for name, column in cells.items()} if codes else {}
-        return {name: cells[name].mask(marks, "") for name, marks in coded.items() if marks.any()}
 
     def _keep_example(self, noun: str, name: str, column: pd.Series, plain: pd.Series) -> None:
         changed = plain[(plain != column) & (plain != "")].head(1000)
