@@ -50,7 +50,7 @@ columns = [column for _ in range(0, len(SAMPLES), 4) for column in st.columns(4)
 for column, sample in zip(columns, SAMPLES.values(), strict=False):
     with column.container(border=True, height="stretch"):
         st.markdown(f"**{sample.title}** :gray-badge[{sample.source}]")
-        st.markdown(sample.story)
+        st.markdown(sample.summary)
         st.space("stretch")
         chosen = st.button(
             f"Try {sample.title.lower()}", icon=":material/arrow_forward:", icon_position="right"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from pu_core.errors import InputError, listing
@@ -75,3 +76,9 @@ class PathAllowlist:
 
 
 ALL_PATHS = PathAllowlist()
+
+
+@cache
+def code_stamp() -> int:
+    """It changes with every update of this package, and so outdates whatever that has cached."""
+    return max(path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py"))

@@ -15,7 +15,7 @@ class Sample:
     key: str
     title: str
     source: str
-    story: str
+    summary: str
     label: str
     positive: str | tuple[str, ...]
     label_frequency: float | None = None  # set if the table is fully labelled, and labels must be hidden
@@ -56,7 +56,7 @@ SAMPLES = {
             key="customers",
             title="Customers",
             source="Synthetic",
-            story="A shop knows who bought its premium plan. Who else among its 4,000 customers would?",
+            summary="A shop knows who bought its premium plan. Who else among its 4,000 customers would?",
             label="bought_premium",
             positive="yes",
         ),
@@ -64,7 +64,7 @@ SAMPLES = {
             key="members",
             title="Members",
             source="Synthetic events",
-            story="Who would join a grocer's delivery plan? The answer lies in a second table, of orders.",
+            summary="Who would join a grocer's delivery plan? The answer lies in a second table, of orders.",
             label="joined_delivery",
             positive="yes",
             cutoff="2026-01-01",
@@ -73,7 +73,7 @@ SAMPLES = {
             key="moons",
             title="Two moons",
             source="Synthetic",
-            story="2,000 points with only two columns, so you can watch the whole boundary take shape.",
+            summary="2,000 points with only two columns, so you can watch the whole boundary take shape.",
             label="labeled",
             positive="1",
         ),
@@ -81,7 +81,7 @@ SAMPLES = {
             key="breast-cancer",
             title="Breast cancer",
             source="Real",
-            story="569 tumours from the Wisconsin study, via scikit-learn. Half the malignant ones "
+            summary="569 tumours from the Wisconsin study, via scikit-learn. Half the malignant ones "
             "are known.",
             label="diagnosis",
             positive="malignant",
@@ -91,7 +91,7 @@ SAMPLES = {
             key="fashion",
             title="Fashion",
             source="Real images",
-            story="1,000 small photographs from Fashion-MNIST. Some footwear is known; see a "
+            summary="1,000 small photographs from Fashion-MNIST. Some footwear is known; see a "
             "gallery of the rest.",
             label="kind",
             positive=("sandal", "sneaker", "ankle boot"),
@@ -101,7 +101,7 @@ SAMPLES = {
             key="messages",
             title="Messages",
             source="Synthetic text",
-            story="Staff flagged some customers' messages as a wish to leave. Find the others, and "
+            summary="Staff flagged some customers' messages as a wish to leave. Find the others, and "
             "the words why.",
             label="flagged_as_leaving",
             positive="yes",
@@ -110,7 +110,7 @@ SAMPLES = {
             key="subscribers",
             title="Subscribers",
             source="Synthetic",
-            story="A magazine's discount should reach the interested, but not those who are loyal anyway.",
+            summary="A magazine's discount should reach the interested, but not those who are loyal anyway.",
             label="newsletter",
             positive="yes",
             loyal="loyalty_card",
@@ -120,7 +120,7 @@ SAMPLES = {
             key="network",
             title="Payment network",
             source="Synthetic graph",
-            story="Some accounts are confirmed fraud. Watch particles find the rings that they belong to.",
+            summary="Some accounts are confirmed fraud. Watch particles find the rings that they belong to.",
             label="confirmed_fraud",
             positive="yes",
             has_edges=True,

@@ -33,7 +33,9 @@ def connect(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError('A cluster needs Dask. Install it with: pip install "pu-studio[cluster]"') from error
+        raise InputError(
+            'A cluster needs Dask. In the folder of PU Studio, run: pip install ".[cluster]"'
+        ) from error
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

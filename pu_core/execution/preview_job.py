@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from pu_core import __version__
 from pu_core.execution.jobs import Job
 from pu_core.files import write_bytes, writing
+from pu_core.locations import code_stamp
 from pu_core.records import from_json
 from pu_core.workspace.store import Workspace
 
@@ -28,7 +28,7 @@ class PreviewJob(Job):
     @classmethod
     def asking(cls, workspace: Workspace, data: "DataSpec") -> Self:
         """The job for this data, which any tab may have started already."""
-        request = json.dumps({"pu_studio": __version__, "data": asdict(data.problem())}).encode()
+        request = json.dumps({"pu_studio": code_stamp(), "data": asdict(data.problem())}).encode()
         job = cls(workspace, hashlib.sha256(request).hexdigest())
         if not job.path("request").exists():
             with writing(job.path("request")):

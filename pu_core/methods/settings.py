@@ -84,7 +84,7 @@ class Setting:
         if isinstance(self.default, bool):
             return "true or false"
         kinds = {tuple: "up to 12 widths such as 100-50, each", int: "a whole number", float: "a number"}
-        return f"{kinds[type(self.default)]} from {self.low:g} to {self.high:g}"
+        return f"{kinds[type(self.default)]} from {self.low:.15g} to {self.high:.15g}"
 
     def _refusal(self, value: Any) -> InputError:
         return InputError(f"The setting {self.name} is {listing([value])}. Give {self.expected}.")

@@ -120,7 +120,7 @@ def _gaps(graph: sparse.csr_array) -> list[str]:
     if (sizes > 1).sum() > 1:
         report.append(
             f"It falls into {(sizes > 1).sum():,} separate parts, the largest of {sizes.max():,} nodes. All "
-            "are scored, but reliable negatives come only from the large ones."
+            "are scored, but methods that follow the edges take reliable negatives only from the large ones."
         )
     return report
 

@@ -8,13 +8,12 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pu_core.errors import InputError
 from pu_core.files import put_in_place, write_bytes, write_json, writing
-from pu_core.locations import PACKAGE
+from pu_core.locations import code_stamp
 from pu_core.records import from_json
 
 if TYPE_CHECKING:
@@ -108,7 +107,7 @@ class ContentStore:
 
     def cached(self, digest: str, inputs: object, kind: type[T], make: Callable[[], T]) -> T:
         """Something that is slow to find out about a table. It is kept beside that, and goes with it."""
-        key = hashlib.sha256(repr((_code_stamp(), kind.__name__, inputs)).encode()).hexdigest()[:16]
+        key = hashlib.sha256(repr((code_stamp(), kind.__name__, inputs)).encode()).hexdigest()[:16]
         path = self.table_path(digest).with_suffix(f".{key}")
         with suppress(OSError, ValueError):
             return from_json(kind, json.loads(path.read_bytes()))
@@ -116,12 +115,6 @@ class ContentStore:
         with suppress(InputError):  # a full disk only costs time
             write_json(path, asdict(made))
         return made
-
-
-@cache
-def _code_stamp() -> int:
-    """It changes with every update of this package, which may find other things in a table."""
-    return max(path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py"))
 
 
 def _is_stored(path: Path, digest: str) -> bool:

@@ -28,7 +28,7 @@ def new_dataset() -> None:
     if way == _SAMPLE:
         with st.container(horizontal=True):
             for sample in SAMPLES.values():
-                st.button(sample.title, help=sample.story, on_click=guarded(open_sample), args=(sample,))
+                st.button(sample.title, help=sample.summary, on_click=guarded(open_sample), args=(sample,))
         return
     with plain_errors():
         if chosen := ask_file(way, _WHAT, "new"):

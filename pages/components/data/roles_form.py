@@ -30,7 +30,7 @@ _SINGLE_ROLES = {
 
 def ask(answers: Answers) -> None:
     st.subheader("What is each column for?", anchor=False)
-    spec = answers.build.assigned[0]
+    spec = answers.build.assigned.spec
     others = [profile for name, profile in answers.build.profiles.items() if name != spec.label]
     with st.container(horizontal=True):
         for role in _SINGLE_ROLES:
