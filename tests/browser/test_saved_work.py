@@ -70,6 +70,12 @@ def test_data(server, workspace, tmp_path):
         expect(each.page.get_by_role("radio", name="They were collected separately")).to_be_checked()
 
     tab.choose("Data set", "shop.csv")
+    for page in ("Explore", "Use", "Data"):  # each has a picker of its own, whose first entry is all.csv
+        tab.go(page)
+        expect(tab.page.get_by_role("combobox", name="Data set")).to_have_value("shop.csv")
+    tab.choose("Data set", "all.csv")
+    tab.see("buyers.csv: ")
+    tab.choose("Data set", "shop.csv")
     tab.page.go_back()
     tab.see("buyers.csv: ")
     tab.click("Delete")

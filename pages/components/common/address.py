@@ -3,6 +3,8 @@
 A link to another page carries no address, so the session remembers the last one.
 """
 
+import time
+from dataclasses import dataclass
 from typing import NoReturn
 
 import streamlit as st
@@ -13,6 +15,14 @@ from pu_core.workspace.store import Workspace
 
 NEW = "new"  # in place of a data set's ID
 SET_UP, WATCH, ALL_RUNS = "new", "watch", "all"  # the views of Train
+_CROSSING_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class _Change:
+    before: dict[str, str]
+    after: dict[str, str]
+    time: float
 
 
 def named(name: str) -> str | None:
@@ -33,7 +43,36 @@ def put(**values: str | None) -> None:
     remember(**{name: value for name, value in values.items() if (name, value) != ("dataset", NEW)})
     now = st.query_params.to_dict()
     if (wanted := {name: value for name, value in (now | values).items() if value}) != now:
+        earlier: _Change | None = st.session_state.get("address_change")
+        st.session_state.address_change = _Change(
+            earlier.before if earlier else now, wanted, time.monotonic()
+        )
         st.query_params.from_dict(wanted)
+
+
+def enter(page: str) -> None:
+    """A second request can leave the browser while that has the old address. Keep the new one."""
+    change: _Change | None = st.session_state.get("address_change")
+    is_same_page = st.session_state.get("address_page") == page
+    st.session_state.address_page = page
+    if not is_same_page:
+        st.session_state.is_page_drawn = False
+    if change is None:
+        return
+    if not is_same_page or time.monotonic() - change.time > _CROSSING_SECONDS:
+        del st.session_state.address_change
+    elif st.query_params.to_dict() == change.before:
+        st.query_params.from_dict(change.after)
+
+
+def leave() -> None:
+    """The page is drawn, so an old address from here on means that the user went back."""
+    st.session_state.pop("address_change", None)
+    st.session_state.is_page_drawn = True
+
+
+def is_page_new() -> bool:
+    return not st.session_state.get("is_page_drawn")
 
 
 def open_dataset(dataset_id: str) -> None:

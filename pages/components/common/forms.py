@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 import streamlit as st
 
+from pages.components.common import address
 from pages.components.common.actions import guarded
 from pu_core.records import Json
 from pu_core.workspace.datasets.stored import StoredDataset
@@ -21,7 +22,8 @@ class Binding(TypedDict):
 
 def bound(key: str, value: object, save: Callable[[Any], object]) -> Binding:
     """A widget's options, so that it shows `value` and gives each change to `save`."""
-    if key not in st.session_state or st.session_state[key] != value:
+    # Another page's widget with this key leaves its value in the session, but this page's starts without it.
+    if address.is_page_new() or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": guarded(lambda: save(st.session_state[key]))}
 
