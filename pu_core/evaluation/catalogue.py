@@ -8,10 +8,11 @@ from pu_core.data.tasks import Task
 
 
 class Basis(StrEnum):
-    """What a metric rests on. There are three grades, and only the first is called measured."""
+    """What a metric rests on. Only what counts the classes of rows is called measured."""
 
     AUDIT = "audit"
     TRUE_CLASSES = "true-classes"
+    VERDICTS = "verdicts"
     KNOWN_POSITIVES = "known-positives"  # and so true of the hidden ones only if they are alike
     PRIOR = "prior"  # as well as the known positives
 
@@ -20,6 +21,7 @@ class Basis(StrEnum):
         return {
             Basis.AUDIT: "measured by the audit",
             Basis.TRUE_CLASSES: "measured by true classes",
+            Basis.VERDICTS: "measured by your verdicts",
             Basis.KNOWN_POSITIVES: "seen on known positives",
             Basis.PRIOR: "rests on the prior",
         }[self]

@@ -22,7 +22,7 @@ def outcome_figures(outcome: ListOutcome) -> list[Figure]:
         Figure(
             "Found so far" if outcome.n_open else "Found",
             "The rows of the list with a positive verdict.",
-            Basis.TRUE_CLASSES,
+            Basis.VERDICTS,
             f"{total.hits:,}",
             f"{total.value:.0%} of {counted(total.answered, 'verdict')}",
         ),
@@ -31,9 +31,7 @@ def outcome_figures(outcome: ListOutcome) -> list[Figure]:
         gap, least, most = (f"{100 * each:+.0f}" for each in difference)
         meaning = "The hit rate of those who were acted on, less that of the control group."
         figures.append(
-            Figure(
-                "Acting added", meaning, Basis.TRUE_CLASSES, f"{least} to {most} points", f"Best guess {gap}"
-            )
+            Figure("Acting added", meaning, Basis.VERDICTS, f"{least} to {most} points", f"Best guess {gap}")
         )
     return figures
 

@@ -1,5 +1,7 @@
 """Giving verdicts on a run's rows, by hand or from a file, and taking them away as a table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from pu_core.preparing.cells import NO, YES, as_keys
 from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import find_column, match_columns
 from pu_core.review.auditing import drawn_rows
+from pu_core.workspace.datasets.lists import StoredList
 from pu_core.workspace.datasets.verdict_log import entries_for
 from pu_core.workspace.results import Results
 
@@ -43,6 +46,11 @@ def record(results: Results, verdicts: pd.DataFrame) -> int:
 
 def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
     """From a downloaded list with a column "verdict", and perhaps "note". A blank means not reviewed."""
+    if not has_verdicts(table):
+        raise InputError(
+            f'{table.name} has no column "verdict", only {listing(table.cells)}. Add one that says '
+            f"{listing(VERDICTS)}, or give that name to its column of outcomes."
+        )
     cells = table.cells[find_column("verdict", table.cells)]
     keys = as_keys(cells)
     if (odd := ~keys.isin([*_SPELLINGS, ""])).any():
@@ -75,6 +83,42 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
         )
     verdicts = verdicts.set_axis(numbers)[~is_known.to_numpy()]
     return verdicts[~verdicts.index.duplicated(keep="last")]
+
+
+def has_verdicts(table: Table) -> bool:
+    return bool(match_columns(["verdict"], table.cells))
+
+
+def outcome_columns(table: Table) -> list[str]:
+    """The columns that could be read as verdicts. A list's own column of decisions is no outcome."""
+    keys = {name: set(as_keys(column).unique()) - {""} for name, column in table.cells.items()}
+    own = match_columns(["predicted"], table.cells).values()
+    return [name for name, values in keys.items() if values and values <= {*_SPELLINGS} and name not in own]
+
+
+def read_outcomes(
+    results: Results, table: Table, column: str | None, of_list: StoredList | None = None
+) -> pd.DataFrame:
+    """From a file without a column "verdict": by another column or, without one, as a list of finds.
+
+    The rows of `of_list` that are no finds, and have no verdict yet, are then negative.
+    """
+    cells = table.cells.assign(verdict=table.cells[column] if column else POSITIVE)
+    verdicts = read_verdicts(results, replace(table, cells=cells))
+    if of_list is None:
+        return verdicts
+    listed = results.on_rows(
+        pd.DataFrame(index=results.identity.positions_of(pd.Series(of_list.places)))
+    ).index
+    labels = results.labels_now()
+    rest = listed[(labels.unlabeled & ~labels.reviews.decided)[listed]].difference(verdicts.index)
+    return pd.concat([verdicts, pd.DataFrame({"verdict": NEGATIVE}, rest)]).fillna("")
+
+
+def latest_list(results: Results) -> StoredList | None:
+    """The last one that was downloaded from this version of the data."""
+    lists = reversed(results.dataset.lists.all())
+    return next((listed for listed in lists if listed.version == results.identity.version), None)
 
 
 def _find_rows(identity: RowIdentity, rows: pd.DataFrame, name: str) -> tuple[pd.Series, np.ndarray]:

@@ -1,7 +1,12 @@
+import math
+
 import pandas as pd
 import pytest
 
+from pages.components.common import address
+from pu_core.ranking.outcome import remember
 from pu_core.ranking.ranked import RankedRows
+from pu_core.ranking.shortlist import Shortlist
 from pu_core.review.auditing import pending_rows
 from pu_core.workspace.results import Results
 from tests.pages.driving import click, figures, labelled, text_of, upload
@@ -49,6 +54,38 @@ def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(vis
     assert len(results.verdicts()) == 2
     click(app, "Undo")
     assert results.verdicts().empty
+
+
+@pytest.mark.parametrize(
+    ("columns", "meaning", "expected"),
+    [
+        (["customer_id", "predicted", "bought it"], "bought it", {"positive": 3, "negative": 1}),
+        (["customer_id"], "the rest of my last list of 10", {"positive": 4, "negative": 6}),
+        (["customer_id"], "says nothing of the others", {"positive": 4}),
+    ],
+)
+def test_outcomes_are_taken_as_another_system_wrote_them(visit, results, columns, meaning, expected):
+    ranked = RankedRows(results)
+    remember(Shortlist(ranked, 10))
+    outcomes = ranked.ranking[:4].assign(**{"bought it": ["Y", "N", "Y", "Y"]})
+    app = upload(visit("use"), "Your list", "outcomes.csv", outcomes[columns])
+    assert results.verdicts().empty
+    ways = labelled(app.radio, "say?")
+    assert not any("predicted" in way for way in ways.options)
+    ways.set_value(next(way for way in ways.options if meaning in way)).run()
+    click(app, "Record these verdicts")
+    assert results.verdicts()["verdict"].value_counts().to_dict() == expected
+    assert set(results.verdicts().index) <= set(ranked.ranking.index[:10])
+
+
+def test_a_request_that_crosses_a_change_of_view_does_not_undo_it(visit, results):
+    app = visit("review", dataset=results.dataset.id, run=results.run.id, view="queue")
+    before = {"dataset": results.dataset.id, "run": results.run.id, "view": "queue"}
+    # As if a click had changed the address, and its run had been cut short by the next request.
+    app.session_state.address_change = address._Change(before, before | {"view": "audit"}, math.inf)
+    assert labelled(app.run().segmented_control, "View").value == "audit"
+    app.query_params.update(before)  # once the page is drawn, this is the Back button
+    assert labelled(app.run().segmented_control, "View").value == "queue"
 
 
 def test_an_audit_replaces_the_estimates_on_every_page_until_it_is_discarded(visit, results, workspace):

@@ -16,6 +16,7 @@ PLAIN_CHART = FULL_CHART | {"modeBarButtons": [["toImage"]]}
 _GRADE_COLOURS: dict[Basis, Literal["green", "blue", "orange"]] = {
     Basis.AUDIT: "green",
     Basis.TRUE_CLASSES: "green",
+    Basis.VERDICTS: "green",
     Basis.KNOWN_POSITIVES: "blue",
     Basis.PRIOR: "orange",
 }

@@ -9,18 +9,27 @@ import streamlit as st
 
 from pages.components.common.actions import guarded, tell
 from pages.components.common.downloads import offer
-from pages.components.common.keeping import empty
-from pages.components.common.text import plain_errors
+from pages.components.common.keeping import empty, once
+from pages.components.common.text import literal, plain_errors
 from pages.components.data.file_form import UPLOAD, ask_file
 from pu_core.data.verdicts import CLEARED, POSITIVE, VERDICTS
 from pu_core.errors import counted
 from pu_core.export.score_file import csv_bytes, excel_bytes
 from pu_core.files import file_stem
+from pu_core.io.tables.reader import Table
 from pu_core.review.auditing import pending_rows
 from pu_core.review.batches import batch_table, true_verdicts
 from pu_core.review.progress import BATCH_SIZE
 from pu_core.review.reviewer import Reviewer
-from pu_core.review.verdicts import read_verdicts, record, undoing
+from pu_core.review.verdicts import (
+    has_verdicts,
+    latest_list,
+    outcome_columns,
+    read_outcomes,
+    read_verdicts,
+    record,
+    undoing,
+)
 from pu_core.workspace.results import Results
 
 
@@ -47,14 +56,45 @@ def offer_marking(results: Results, ticked: pd.Index) -> None:
 
 
 def ask_answers(results: Results) -> None:
-    label = "Your list, with a column “verdict” that says positive, negative or unsure"
+    label = "Your list, with a column that says positive, negative or unsure. Or only the IDs of the finds."
     key = f"verdicts-{results.run.id}"
     with plain_errors():
-        if chosen := ask_file(UPLOAD, label, key, "Rows with a blank verdict are passed over."):
-            verdicts = read_verdicts(results, chosen.read(id=results.spec.data.id))
+        if not (
+            chosen := ask_file(
+                UPLOAD, label, key, "Yes and no work too. Rows with a blank verdict are passed over."
+            )
+        ):
+            return
+        table = once(key, chosen, partial(chosen.read, id=results.spec.data.id))
+        verdicts = (
+            read_verdicts(results, table)
+            if has_verdicts(table)
+            else _ask_meaning(results, table, f"{key}-{chosen.identity}")
+        )
+        if verdicts is not None:
             record_with_undo(results, verdicts, f"{chosen.name} was read.")
             empty(key)
             st.rerun()
+
+
+def _ask_meaning(results: Results, table: Table, key: str) -> pd.DataFrame | None:
+    """A campaign's outcomes come from another system, which knows of no column "verdict"."""
+    read = partial(read_outcomes, results, table)
+    ways = {
+        f"Its column “{literal(name)}” has the verdicts": partial(read, name)
+        for name in outcome_columns(table)
+    }
+    finds = f"All its {len(table.cells):,} rows are positive"
+    if listed := latest_list(results):
+        ways[f"{finds}, and the rest of my last list of {len(listed.places):,} is negative"] = partial(
+            read, None, listed
+        )
+    ways[f"{finds}, and it says nothing of the others"] = partial(read, None)
+    way = st.radio(f"What does {literal(table.name)} say?", ways, None, key=f"{key}-meaning")
+    is_confirmed = st.button(
+        "Record these verdicts", type="primary", disabled=way is None, key=f"{key}-record"
+    )
+    return ways[way]() if way and is_confirmed else None
 
 
 def offer_batch(results: Results, rows: Callable[[], np.ndarray], name: str) -> None:

@@ -62,7 +62,8 @@ def show(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
         row_view.show(
             dossier, "The last row that is ticked" if len(ticked) else "Tick another row to see its reasons"
         )
-    with st.expander("Add verdicts from a file", type="compact"):
+    with st.expander("Add verdicts from a file, such as a campaign's outcomes", type="compact"):
+        st.caption("The top of this page then shows the forecast against what happened.")
         batches.ask_answers(results)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         tally = ", ".join(f"{(verdicts == each).sum():,} {each}" for each in VERDICTS)
