@@ -14,4 +14,4 @@ def show(dossier: Dossier, remark: str) -> None:
 
 def show_thumbnail(picture: bytes, name: str) -> None:
     style = "width: 100%; aspect-ratio: 1; object-fit: contain"
-    st.html(f'<img src="{data_address(picture)}" title="{escape(name)}" style="{style}">')
+    st.html(f'<img class="thumbnail" src="{data_address(picture)}" title="{escape(name)}" style="{style}">')
