@@ -2,7 +2,7 @@
 
 from pu_core.preparing.errors import InputError, counted, listing
 
-__all__ = ["Diverged", "EncoderUnavailable", "InputError", "counted", "listing"]
+__all__ = ["Diverged", "EncoderUnavailable", "InputError", "OpenQuestion", "counted", "listing"]
 
 
 class Diverged(InputError):
@@ -11,3 +11,7 @@ class Diverged(InputError):
 
 class EncoderUnavailable(InputError):
     """A pretrained image encoder could not be loaded, though a network could train without one."""
+
+
+class OpenQuestion(InputError):
+    """Nothing is wrong, but a choice is still to be made. A page shows it as the next step."""

@@ -18,6 +18,7 @@ from pu_core.records import from_json
 
 if TYPE_CHECKING:
     import pandas as pd
+    from pyarrow.parquet import ParquetFile
 
     from pu_core.data.dataset import Dataset
     from pu_core.data.spec import DataSpec
@@ -57,13 +58,21 @@ class ContentStore:
 
     def batches(self, digest: str) -> "Iterator[pd.DataFrame]":
         """A table as `add_batches` got it."""
+        with self._open_long(digest) as file:
+            for group in range(file.num_row_groups):
+                yield file.read_row_group(group).to_pandas()
+
+    def column(self, digest: str, name: str) -> "pd.Series":
+        """One column of a table that may be too long to hold."""
+        with self._open_long(digest, read_dictionary=[name]) as file:
+            return file.read([name])[name].to_pandas()
+
+    def _open_long(self, digest: str, **options: Any) -> "ParquetFile":
         from pyarrow import parquet
 
         if not self.table_path(digest).exists() or _file_digest(self.table_path(digest)) != digest:
             raise _damaged()
-        with parquet.ParquetFile(self.table_path(digest)) as file:
-            for group in range(file.num_row_groups):
-                yield file.read_row_group(group).to_pandas()
+        return parquet.ParquetFile(self.table_path(digest), **options)
 
     def table(self, digest: str) -> "pd.DataFrame":
         import pyarrow

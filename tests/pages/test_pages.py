@@ -18,7 +18,7 @@ from pu_core.workspace.saved_spec import spec_bytes
 from pu_core.workspace.spec import spec_of
 from tests.features.test_table import mixed
 from tests.io.test_formats import workbook
-from tests.pages.driving import choose_method, labelled, load, text_of, upload
+from tests.pages.driving import choose_method, click, labelled, load, text_of, upload
 from tests.problems import built, circles, customers, finished_run, readers, spec_for, wait_until
 from tests.shapes import bars, sorted_files, written
 
@@ -82,7 +82,6 @@ def test_benchmark_mode_draws_the_counts_asked_for(visit, tmp_path):
     [
         ("", "is empty"),
         ("a,label\n" + "1,1\n2,0\n" + "3,0\n" * 9, "1 known positive"),
-        ("a,b\n1,2\n3,4\n5,7", "Choose the column"),
     ],
 )
 def test_bad_data_gets_one_message(visit, tmp_path, content, cause):
@@ -91,6 +90,28 @@ def test_bad_data_gets_one_message(visit, tmp_path, content, cause):
     assert not app.exception
     assert len(app.error) == 1
     assert cause in text_of(app.error)
+
+
+@pytest.mark.parametrize(
+    ("content", "prompt"),
+    [("a,b\n1,2\n3,4\n5,7", "Choose the column"), ("id\nA1\nA2\nA3", "may be your list of known positives")],
+)
+def test_a_table_without_a_label_gets_a_prompt_and_no_error(visit, tmp_path, content, prompt):
+    (tmp_path / "a.csv").write_text(content)
+    app = load(visit("data"), tmp_path / "a.csv")
+    assert prompt in text_of(app.info)
+    assert not app.error
+    assert not app.radio  # nothing is asked about positives that are not there yet
+
+
+def test_pictures_in_folders_that_name_no_class_can_be_searched(visit, tmp_path):
+    images, s, _ = bars(30)
+    folder = written(tmp_path / "set", sorted_files(images, s))
+    (folder / "positive").rename(folder / "june")
+    (folder / "unlabeled").rename(folder / "july")
+    app = load(visit("data"), folder)
+    assert "Choose the folders" in text_of(app.info)
+    assert "0 ticked" in text_of(click(app, "Search for some").markdown)
 
 
 def test_every_method_has_a_form_that_queues_it(visit, workspace):
@@ -225,7 +246,7 @@ def test_a_run_without_its_encoder_offers_the_cnn(visit, workspace):
 def test_two_folders_make_a_case_control_image_set(visit, tmp_path):
     images, s, _ = bars(60)
     app = load(visit("data"), written(tmp_path / "set", sorted_files(images, s)) / "unlabeled")
-    assert "all in one folder" in text_of(app.error)
+    assert "all in one folder" in text_of(app.info)
     labelled(app.text_input, "known positives").set_value(str(tmp_path / "set" / "positive")).run()
     assert [metric.value for metric in app.metric] == [str(s.sum()), str(60 - s.sum())]
     assert app.radio[0].value == "case-control"

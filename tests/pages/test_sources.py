@@ -4,6 +4,9 @@ import sqlite3
 from contextlib import closing
 from datetime import date
 
+import numpy as np
+import pandas as pd
+
 from pu_core.workspace.spec import spec_of
 from tests.pages.driving import click, figures, labelled, text_of, upload
 from tests.problems import customers, messages, orders_of, stored_dataset, trained
@@ -39,7 +42,7 @@ def test_events_become_features_and_positives_and_score_new_rows(visit, workspac
     people, orders = table[["customer_id", "region"]], orders_of(table)
     dataset = stored_dataset(workspace, people)
     app = upload(visit("data", dataset=dataset.id), "A related table", "orders.csv", orders)
-    assert "Choose a cut-off:" in text_of(app.error)
+    assert "Choose a cut-off:" in text_of(app.info)
     labelled(app.date_input, "Cut-off").set_value(date(2026, 1, 1)).run()
     labelled(app.toggle, "from the cut-off on").set_value(True).run()
     assert figures(app)["Known positives"] == str(
@@ -53,6 +56,24 @@ def test_events_become_features_and_positives_and_score_new_rows(visit, workspac
     upload(app, "The new rows' events", "orders.csv", orders)
     labelled(app.date_input, "Their cut-off").set_value(date(2026, 2, 1)).run()
     assert "of 300 rows as positive" in text_of(app.success)
+
+
+def test_the_events_that_make_positives_are_offered_from_the_whole_table(visit, workspace):
+    table = customers(300)
+    orders = pd.DataFrame(
+        {"customer_id": np.resize(table["customer_id"], 25_000), "day": "2025-03-01", "kind": "order"}
+    )
+    orders.loc[24_960:, ["day", "kind"]] = "2026-02-01", "subscription"
+    dataset = stored_dataset(workspace, table[["customer_id", "region"]])
+    app = upload(visit("data", dataset=dataset.id), "A related table", "orders.csv", orders)
+    labelled(app.date_input, "Cut-off").set_value(date(2027, 1, 1)).run()
+    labelled(app.toggle, "from the cut-off on").set_value(True).run()
+    assert "Choose an earlier cut-off" in text_of(app.warning)
+    labelled(app.date_input, "Cut-off").set_value(date(2026, 1, 1)).run()
+    labelled(app.selectbox, "Only events in which").set_value("kind").run()
+    assert labelled(app.multiselect, "Is one of").options == ["order", "subscription"]
+    labelled(app.multiselect, "Is one of").set_value(["subscription"]).run()
+    assert figures(app)["Known positives"] == "40"
 
 
 def test_a_search_leads_from_no_positives_to_a_run(visit, workspace):

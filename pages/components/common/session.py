@@ -60,11 +60,13 @@ def cells(digest: str) -> pd.DataFrame:
 
 
 def values_of(column: pd.Series, digest: str) -> dict[str, int]:
-    """The commonest values of a column of the table with this hash."""
+    return values_in(digest, str(column.name), lambda: column)
+
+
+def values_in(digest: str, name: str, read: Callable[[], pd.Series]) -> dict[str, int]:
+    """The commonest values of a column of the table with this hash. It is read only if they are not known."""
     return memo(
-        "values",
-        (digest, column.name),
-        lambda: dict(itertools.islice(label_values(column).items(), _MOST_VALUES)),
+        "values", (digest, name), lambda: dict(itertools.islice(label_values(read()).items(), _MOST_VALUES))
     )
 
 

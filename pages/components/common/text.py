@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from pu_core.errors import InputError
+from pu_core.errors import InputError, OpenQuestion
 from pu_core.notices import Notice
 
 # What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
@@ -54,6 +54,8 @@ def plain_errors() -> Iterator[None]:
     """Show bad input as one message, and go on below the block."""
     try:
         yield
+    except OpenQuestion as question:
+        st.info(message(question), icon=":material/help:")
     except InputError as error:
         st.error(message(error), icon=":material/error:")
 

@@ -18,7 +18,7 @@ from pu_core.data.definition import Choices, Purpose
 from pu_core.data.label_columns import obvious_positive
 from pu_core.data.masking import LabelMasking
 from pu_core.data.sampling import BIASED, CASE_CONTROL, SINGLE_SAMPLE, TYPICAL, UNSURE
-from pu_core.errors import InputError, listing
+from pu_core.errors import OpenQuestion, listing
 from pu_core.io.file_sets import FILE, FOLDER
 from pu_core.preparing.cells import as_key
 from pu_core.preparing.names import match_columns
@@ -46,32 +46,40 @@ _MASKINGS = {_BY_FREQUENCY: LabelMasking(0.3), _BY_COUNTS: LabelMasking(None, 10
 
 def ask(answers: Answers) -> bool:
     """Whether the label is settled. If it is not, the form has said what it needs."""
-    build = answers.build
-    left, right = st.columns(2, border=True)
+    build, masking = answers.build, answers.choices.masking
+    # The questions about the known positives wait until there are some.
+    left, right = (
+        st.columns(2, border=True) if masking or not build.lacks_label else (st.container(border=True), None)
+    )
     with left:
         st.subheader(f"Which {'images' if build.is_images else 'rows'} are known positives?", anchor=False)
         has_values = _ask_label(answers)
         if build.is_label_guessed and has_values:
             _ask_to_confirm(answers)
+        if right and not masking:
+            _ask_sampling(answers)
         st.toggle(
             "Benchmark mode: every class is known",
             help="Hides most labels to make a test problem. The true classes only judge the result.",
             **answers.bind(
                 "benchmark",
-                bool(answers.choices.masking),
+                bool(masking),
                 lambda choices, on: replace(choices, masking=_MASKINGS[_BY_FREQUENCY] if on else None),
             ),
         )
-    with right:
-        if answers.choices.masking:
-            _ask_masking(answers, answers.choices.masking)
-        else:
-            _ask_sampling(answers)
-    if has_values and not answers.choices.masking:
-        with st.container(border=True):
-            _ask_labelling(answers)
+    if right:
+        with right:
+            if masking:
+                _ask_masking(answers, masking)
+            else:
+                _ask_labelling(answers)
     if build.label is not None and not has_values and not build.is_one_folder:
-        raise InputError("Choose the column that marks your known positives, and the value that does.")
+        if build.label == FOLDER:
+            raise OpenQuestion(
+                "Choose the folders that hold your known positives. If none does, search for some, "
+                "or add them as a second folder."
+            )
+        raise OpenQuestion("Choose the column that marks your known positives, and the value that does.")
     if build.is_label_guessed:
         return False
     if build.label is not None and build.is_images:
@@ -93,13 +101,8 @@ def _ask_label(answers: Answers) -> bool:
         match_columns([choices.label or ""], columns).get(choices.label or "") if by_files else build.label
     )
     if by_files:
-        by = (
-            "events"
-            if choices.positive_event
-            else "files"
-            if build.definition.attached(Purpose.POSITIVES)
-            else "search"
-        )
+        by = "files" if build.definition.attached(Purpose.POSITIVES) else "search"
+        by = "events" if choices.positive_event else by
         st.markdown(f"Those of the {by} above.")
         if build.is_images:
             return True
@@ -186,13 +189,12 @@ def _ask_group(answers: Answers) -> None:
 
 
 def _ask_sampling(answers: Answers) -> None:
-    st.subheader("How did you get them?", anchor=False)
     st.radio(
-        "How the known positives were collected",
+        "Where did they come from?",
         _SAMPLINGS,
         format_func=lambda sampling: _SAMPLINGS[sampling][0],
-        captions=[f"{example} ({sampling.capitalize()})" for sampling, (_, example) in _SAMPLINGS.items()],
-        label_visibility="collapsed",
+        captions=[example for _, example in _SAMPLINGS.values()],
+        help="The manual calls these single-sample and case-control.",
         **answers.field("sampling", answers.build.sampling),
     )
 
@@ -205,7 +207,6 @@ def _ask_labelling(answers: Answers) -> None:
         _LABELLINGS,
         format_func=lambda labelling: _LABELLINGS[labelling][0],
         captions=[example for _, example in _LABELLINGS.values()],
-        horizontal=True,
         label_visibility="collapsed",
         **answers.field("labelling", choices.labelling),
     )

@@ -39,7 +39,10 @@ def show(workspace: Workspace, dataset: StoredDataset) -> None:
     search_view.offer(build)
     more_files.show(dataset, build)
     events_form.ask(Answers(dataset, build))
-    if data_form.ask(Answers(dataset, build)):
+    # A file that failed has said why, beside the button that removes it.
+    if data_form.ask(Answers(dataset, build)) and not any(
+        each.failed for each in build.assembly.contributions
+    ):
         _summary(dataset, build)
 
 
@@ -71,6 +74,8 @@ def _preview(dataset: StoredDataset, build: Build) -> None:
     origin = "" if source.name == build.name else f"From {source.name}: "
     if build.is_images:
         st.caption(literal(" ".join([f"{origin}{counted(len(table.cells), 'image')}.", *table.notes])))
+        if build.lacks_label:
+            _some_pictures(table.cells)
         show_skipped(table.skipped)
         return
     size = f"{origin}{counted(len(table.cells), 'row')} and {counted(table.cells.shape[1], 'column')}"
@@ -78,6 +83,12 @@ def _preview(dataset: StoredDataset, build: Build) -> None:
     first, last = st.tabs(["First rows", "Last rows"])
     first.dataframe(table.cells.head(_PREVIEW_ROWS), height=215, hide_index=True)
     last.dataframe(table.cells.tail(_LAST_ROWS), height=215, hide_index=True)
+    if table.cells.shape[1] == 1 and not build.definition.attachments:
+        st.info(
+            "With one column, this may be your list of known positives. If so, click **Load other data** and "
+            "give the table of everyone first. The list then goes in as a second file.",
+            icon=":material/lightbulb:",
+        )
     if source.file:
         with st.expander("Reading options", type="compact"):
             show_reading(f"reading-{dataset.id}", source.reading, partial(_reread, dataset), source.sheets)
@@ -96,8 +107,12 @@ def _thumbnails(cells: pd.DataFrame, labeled: np.ndarray) -> None:
     for column, (title, rows) in zip(st.columns(2, border=True), kinds.items(), strict=True):
         with column:
             st.subheader(title, anchor=False)
-            rows = rows.iloc[at_most(_THUMBNAILS, len(rows), 0)]
-            gallery(rows[PICTURE], rows[FILE], width=92)
+            _some_pictures(rows)
+
+
+def _some_pictures(rows: pd.DataFrame) -> None:
+    rows = rows.iloc[at_most(_THUMBNAILS, len(rows), 0)]
+    gallery(rows[PICTURE], rows[FILE], width=92)
 
 
 def _findings(dataset: StoredDataset, build: Build) -> None:

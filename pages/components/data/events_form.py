@@ -33,7 +33,7 @@ def ask(answers: Answers) -> None:
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _ask_cutoff(answers)
-        _ask_positives(answers, list(samples.values()))
+        _ask_positives(answers, samples)
         is_unclear = any("--events" in each.report for each in answers.build.assembly.contributions)
         with st.expander("Their columns of IDs and times", is_unclear, type="compact"):
             for attachment, rows in samples.items():
@@ -77,7 +77,7 @@ def _ask_cutoff(answers: Answers) -> None:
         )
 
 
-def _ask_positives(answers: Answers, samples: list[pd.DataFrame]) -> None:
+def _ask_positives(answers: Answers, samples: dict[Attachment, pd.DataFrame]) -> None:
     def save(choices: Choices, event: PositiveEvent | None) -> Choices:
         return replace(choices, positive_event=event)
 
@@ -90,7 +90,7 @@ def _ask_positives(answers: Answers, samples: list[pd.DataFrame]) -> None:
     )
     if event is None:
         return
-    columns = {name: column for rows in samples for name, column in rows.items()}
+    columns = {name: attachment.source.table for attachment, rows in samples.items() for name in rows}
     name = event.column if event.column in columns else None
     left, right = st.columns(2)
     left.selectbox(
@@ -101,7 +101,10 @@ def _ask_positives(answers: Answers, samples: list[pd.DataFrame]) -> None:
         **answers.bind("event-column", name, lambda choices, chosen: save(choices, PositiveEvent(chosen))),
     )
     if name:
-        offered = session.values_of(columns[name], f"{answers.dataset.id} events")
+        # From all rows: the event that makes a positive is often a new kind, at the table's end.
+        offered = session.values_in(
+            columns[name], name, partial(answers.build.content.column, columns[name], name)
+        )
         right.multiselect(
             "Is one of",
             dict.fromkeys([*event.values, *offered]),

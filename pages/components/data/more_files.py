@@ -72,8 +72,9 @@ def show(dataset: StoredDataset, build: Build) -> None:
             with tab:
                 st.caption(_WORDS[purpose][2])
                 ask(dataset, purpose, way or usual)
-        with tabs[0]:
-            _ask_match_column(dataset, build)
+        if build.definition.attachments or build.definition.choices.match_column:
+            with tabs[0]:
+                _ask_match_column(dataset, build)
         with settings, plain_errors():
             _ask_settings(dataset, build)
     show_attached(dataset, _contributions(build))
@@ -97,7 +98,10 @@ def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution])
         attachment, report = contribution.attachment, contribution.report
         report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
         left, right = st.columns([8, 1], vertical_alignment="center")
-        box = left.error if contribution.failed else left.success if contribution.is_clean else left.warning
+        if contribution.failed:
+            box = left.info if contribution.is_open_question else left.error
+        else:
+            box = left.success if contribution.is_clean else left.warning
         purpose = Purpose.POSITIVES if attachment.purpose == Purpose.TICKED else attachment.purpose
         box(f"**{_WORDS[purpose][0]}.** {message(report)}")
         with right:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pu_core.errors import InputError, listing
+from pu_core.errors import InputError, OpenQuestion, listing
 from pu_core.preparing.dates import as_dates, holds_dates
 from pu_core.preparing.names import match_columns
 
@@ -11,7 +11,7 @@ from pu_core.preparing.names import match_columns
 def cutoffs_of(cells: pd.DataFrame, cutoff: str | None, order: str | None = None) -> np.ndarray:
     """Each row's, from a date or from the name of a column of dates. It is NaT where that is blank."""
     if not cutoff:
-        raise InputError(
+        raise OpenQuestion(
             "Choose a cut-off (--cutoff): a date, or a column of dates. Only the events before it become "
             "features."
         )

@@ -16,7 +16,7 @@ from pu_core.data.label_columns import holding, label_values, obvious_positive
 from pu_core.data.related.recipe import Recipe
 from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
 from pu_core.data.sampling import SINGLE_SAMPLE
-from pu_core.errors import InputError
+from pu_core.errors import InputError, OpenQuestion
 from pu_core.io.file_sets import FOLDER
 from pu_core.io.tables.reader import Table
 from pu_core.preparing.names import find_column, match_columns
@@ -39,10 +39,17 @@ class Contribution:
     report: str
     is_clean: bool = True
     failed: bool = False
+    is_open_question: bool = False  # it failed only because a choice is still to be made
 
     @classmethod
-    def failure(cls, attachment: Attachment, report: str) -> Self:
-        return cls(attachment, report, is_clean=False, failed=True)
+    def failure(cls, attachment: Attachment, error: InputError) -> Self:
+        return cls(
+            attachment,
+            str(error),
+            is_clean=False,
+            failed=True,
+            is_open_question=isinstance(error, OpenQuestion),
+        )
 
 
 @dataclass(frozen=True)
@@ -105,7 +112,7 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
             else:
                 result = join(table, read, _COLUMNS[attachment.purpose], match_column, choices.label)
         except InputError as error:
-            contributions.append(Contribution.failure(attachment, str(error)))
+            contributions.append(Contribution.failure(attachment, error))
             continue
         table = result.table
         contributions.append(Contribution(attachment, result.report, result.is_clean))

@@ -15,7 +15,7 @@ from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import LOYAL, VERDICT, ColumnProfile
 from pu_core.data.sampling import BIASED, TYPICAL
 from pu_core.data.spec import DROPPED, TOGETHER, Assignment, DataSpec, make_spec, usual_sampling
-from pu_core.errors import InputError, listing
+from pu_core.errors import InputError, OpenQuestion, listing
 from pu_core.io.file_sets import FOLDER
 from pu_core.io.tables.reader import Table
 from pu_core.preparing.edges import graph_of, merged_edges
@@ -130,7 +130,11 @@ class Build:
     @property
     def lacks_label(self) -> bool:
         """Whether nothing marks known positives so far, as far as one can tell."""
-        return self.label is None or self.is_label_guessed or self.is_one_folder
+        if self.label is None or self.is_label_guessed or self.is_one_folder:
+            return True
+        if self.positive or self.unlabeled or self.assembly.label:
+            return False
+        return self.positive == () or self.profiles[self.label].obvious_positive is None
 
     @property
     def id_column(self) -> str | None:
@@ -158,7 +162,7 @@ class Build:
         label = self.label
         if label is None:
             lost = f"This version has no column {listing([choices.label])}. " if choices.label else ""
-            raise InputError(
+            raise (InputError if lost else OpenQuestion)(
                 f"{lost}Choose the column that marks your known positives, and the value that does. Or add "
                 "them as a second file."
             )
@@ -279,7 +283,7 @@ class Build:
         try:
             report = self.memo("links", (attachment.key, self.assembly.digest, self.id_column), read)
         except InputError as error:
-            return Contribution.failure(attachment, f"{attachment.source.name}: {error}")
+            return Contribution.failure(attachment, error)
         return Contribution(attachment, f"{attachment.source.name}: {report}")
 
     def check_attachments(self) -> None:
@@ -290,11 +294,13 @@ class Build:
     def _check_ready(self) -> None:
         self.check_attachments()
         if self.is_one_folder:
-            raise InputError("These images are all in one folder. Add your known positives as a second one.")
+            raise OpenQuestion(
+                "These images are all in one folder. Add your known positives as a second one."
+            )
         if self.is_label_guessed:
-            raise InputError(f"Please confirm that {listing([self.label])} marks your known positives.")
+            raise OpenQuestion(f"Please confirm that {listing([self.label])} marks your known positives.")
         if self.positive == () and not self.unlabeled:
-            raise InputError(f"Choose the value of {listing([self.label])} that marks a known positive.")
+            raise OpenQuestion(f"Choose the value of {listing([self.label])} that marks a known positive.")
 
     def _on_columns(self, chosen: dict[str, str]) -> dict[str, str]:
         return {column: chosen[name] for name, column in match_columns(chosen, self.profiles).items()}

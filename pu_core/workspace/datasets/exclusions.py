@@ -32,7 +32,7 @@ class Exclusions:
             except NoMatch as error:
                 contributions.append(Contribution(attachment, str(error), is_clean=False))
             except InputError as error:
-                contributions.append(Contribution.failure(attachment, str(error)))
+                contributions.append(Contribution.failure(attachment, error))
             else:
                 rows |= matches.rows
                 contributions.append(Contribution(attachment, matches.report, matches.is_clean))

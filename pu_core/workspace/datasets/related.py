@@ -57,7 +57,7 @@ class Relating:
                 width = cells.shape[1] + related.features.shape[1]
                 check_size(assembly.table.name, rows=len(cells), columns=width)
             except InputError as error:
-                contributions.append(Contribution.failure(attachment, str(error)))
+                contributions.append(Contribution.failure(attachment, error))
                 continue
             cells = pd.concat([cells, related.features], axis=1)
             contributions.append(Contribution(attachment, related.report, related.is_clean))
@@ -65,6 +65,11 @@ class Relating:
             cells = cells if assembly.label else with_own_positives(cells, self.choices)
             cells = with_marks(cells, KNOWN, np.any(marks, axis=0))
             assembly = replace(assembly, label=JoinedLabel(KNOWN), sampling=SINGLE_SAMPLE)
+            if not np.any(marks):
+                why = "No event makes a row positive. Choose an earlier cut-off or other events."
+                contributions[0] = replace(
+                    contributions[0], report=f"{contributions[0].report} {why}", is_clean=False
+                )
         elif self.choices.positive_event and len(added) == len(self.attachments):
             column = self.choices.positive_event.column
             why = (
