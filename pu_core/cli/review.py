@@ -21,6 +21,7 @@ from pu_core.reporting.review import (
     goal_in_words,
     progress_cards,
     promise_in_words,
+    stopping_in_words,
 )
 from pu_core.review.auditing import USUAL_SIZE, AuditPlan, check_size, pending_rows
 from pu_core.review.batches import batch_table
@@ -63,6 +64,8 @@ def main(arguments: argparse.Namespace) -> int:
     for name, value, basis in progress_cards(progress, noun, results.spec.data.may_be_biased):
         print(f"  {name:<16}{value:<16}{basis}")
     words = [basis_in_words(progress, noun), goal_in_words(AuditPlan.of(ranked), progress, noun)]
+    if advice := stopping_in_words(progress, noun):
+        words.append(f"May you stop? {advice}")
     print("", *textwrap.wrap(" ".join(words), 100), sep="\n")
     return 0
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from pu_core.data.columns import DATE, NUMBER, kind_by_type, kind_of, with_kinds
 from pu_core.evaluation.metrics import wilson
+from pu_core.explain.reasons.values import shortened
 from pu_core.preparing.cells import as_keys
 from pu_core.workspace.results import Results
 
@@ -22,7 +23,14 @@ def recall_by_segment(results: Results, column: str, share: float) -> pd.DataFra
     if kind_by_type(values) in (NUMBER, DATE) and values.nunique() > _SEGMENTS:
         quarters = pd.qcut(values, 4, labels=False, duplicates="drop")
         ends = [cells[values.groupby(quarters).agg(end)].to_numpy() for end in ("idxmin", "idxmax")]
-        names = quarters.map(dict(enumerate(f"{low} to {high}" for low, high in zip(*ends, strict=True))))
+        names = quarters.map(
+            dict(
+                enumerate(
+                    f"{shortened(str(low))} to {shortened(str(high))}"
+                    for low, high in zip(*ends, strict=True)
+                )
+            )
+        )
         names = names[values.sort_values().index]
     else:
         names = cells.groupby(as_keys(cells)).transform("first").replace("", None)

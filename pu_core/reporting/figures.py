@@ -4,11 +4,15 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Self
 
+import numpy as np
+
 from pu_core.data.tasks import Task
 from pu_core.errors import counted
 from pu_core.evaluation.catalogue import ACCURACY, LIFT, Basis, Metric, audited_metrics, metrics_for
 from pu_core.evaluation.ranges import Estimates
 from pu_core.notices import TOO_GOOD, UNSETTLED_PRIOR, Notice
+from pu_core.ranking.forecast import recall_of
+from pu_core.ranking.segments import USUAL_SHARE
 from pu_core.records import Json
 from pu_core.reporting.grades import Doubt, Figure, doubt_about, graded, grades_in_words
 from pu_core.reporting.priors import hidden_count, in_rows, task_in_words
@@ -18,6 +22,7 @@ from pu_core.workspace.audited import Audited
 from pu_core.workspace.results import Results
 
 _ABOUT_THE_ESTIMATE = (UNSETTLED_PRIOR.code, TOO_GOOD.code, "prior-ruled-out")
+_LOW_RECALL = 0.1
 _ABOUT_THE_OWN_CUT_OFF = ("constant-decisions", "decisions-against-prior")
 
 
@@ -66,7 +71,7 @@ class RunFigures:
         remarks = []
         if metric.key == "recall":
             flagged = estimates.values["flagged"] or 0.0
-            remarks.append(f"At a cut-off of {self.results.threshold:.3g}, which flags {100 * flagged:.3g}%")
+            remarks.append(f"At a cut-off of {self.results.threshold:.3g}, which flags {flagged:.1%}")
         if metric.key == "accuracy":
             remarks.append(f"Calling everything negative: {self._all_negative(task)}")
         if metric.true_key in estimates.values:
@@ -85,6 +90,20 @@ class RunFigures:
         if self.audited:
             return in_rows(self.task.prior, self.audited.labels, data.noun, False, is_measured=True)
         return task_in_words(supposed or self.task, self.results.labels, data.noun, data.may_be_biased)
+
+    def ranking_in_words(self) -> str:
+        """How good the order is. The cards judge the cut-off too, which may flag next to nothing."""
+        results = self.results
+        if not results.task.has_known_examples:
+            return ""
+        n_rows = results.labels.n_unlabeled
+        depths = np.arange(math.ceil(USUAL_SHARE * n_rows))
+        _, low, high = recall_of(depths, n_rows, results.test_scores, results.evaluation_set())
+        share = len(depths) / n_rows
+        return (
+            f"Its best {share:.0%} hold {low:.0%} to {high:.0%} of the known positives that it did not "
+            f"train on, where luck would give {share:.0%}."
+        )
 
     def summary(self) -> str:
         """Where the figures come from, and how the run went."""
@@ -137,4 +156,11 @@ def _doubt(metric: Metric, estimates: Estimates) -> Doubt | None:
         return Doubt.UNFIT_PRIOR
     if metric.key == "precision" and (of_lift := _doubt(LIFT, estimates)):  # it is the prior times the lift
         return of_lift
-    return doubt_about(metric, estimates.ranges.get(metric.key), estimates.by_chance.get(metric.key))
+    doubt = doubt_about(metric, estimates.ranges.get(metric.key), estimates.by_chance.get(metric.key))
+    if (
+        metric.key == "lift"
+        and doubt is Doubt.FEW_POSITIVES
+        and (estimates.values["recall"] or 0) < _LOW_RECALL
+    ):
+        return Doubt.FEW_FLAGGED
+    return doubt

@@ -17,6 +17,7 @@ class Doubt(Enum):
     """Why a figure has no best guess: what stands in its place, and the step that would settle it."""
 
     FEW_POSITIVES = "Too few to say", "Add known positives, or audit 200 rows"
+    FEW_FLAGGED = "Too few flagged", "Choose a list or a lower cut-off on the Use page"
     SMALL_AUDIT = "Too few to say", "A larger audit would settle it"
     OPEN_PRIOR = "Not settled", "Give the prior, or audit 200 rows"
     UNFIT_PRIOR = "Not settled", "The prior does not fit the data; audit 200 rows"

@@ -38,18 +38,24 @@ def in_rows(
     hidden, rows = hidden_count(estimate, labels), counted(labels.n_unlabeled, f"unlabeled {noun}")
     value, span = rounded(hidden.value), f"{rounded_down(hidden.low)} to {rounded(hidden.high)}"
     at_least = f"At least {rounded_down(hidden.low)} of your {rows} are positive"
+    if_typical = " if the known ones are typical" if may_be_biased else ""
+    has_floor = rounded_down(hidden.low) != "0"
     if estimate.is_unsettled and not is_measured:
-        most = f"{rounded(hidden.high)}{' if the known ones are typical' * may_be_biased}"
-        return f"{at_least}; up to {most}. The data does not settle it: give the prior, or audit 200 {noun}s."
+        count = (
+            f"{at_least}; up to {rounded(hidden.high)}"
+            if has_floor
+            else f"Up to {rounded(hidden.high)} of your {rows} are positive"
+        )
+        return f"{count}{if_typical}. The data does not settle it: give the prior, or audit 200 {noun}s."
     shares = (
         f"{hidden.value / labels.n_unlabeled:.1%} of them, and makes the prior {estimate.value:.1%} of the "
         "whole population."
     )
     if estimate.ends is None:
         return f"About {value} of your {rows} are positive. That is {shares}"
-    if may_be_biased:
+    if may_be_biased and has_floor:
         return f"{at_least}; about {value} if the known ones are typical ({span}). That would be {shares}"
-    return f"About {value} of your {rows} are positive; {span} is plausible. That is {shares}"
+    return f"About {value} of your {rows} are positive{if_typical}; {span} is plausible. That is {shares}"
 
 
 def task_in_words(task: Task, labels: Labels, noun: str, may_be_biased: bool = False) -> str:

@@ -5,6 +5,7 @@ import math
 from pu_core.errors import counted
 from pu_core.evaluation.audit import Count
 from pu_core.evaluation.catalogue import Basis
+from pu_core.priors.reviewed import FEWEST_CHECKED
 from pu_core.reporting.priors import rounded
 from pu_core.review.auditing import AuditPlan
 from pu_core.review.progress import BATCH_SIZE, BY_AUDIT, GOAL, Answer, ReviewProgress
@@ -32,19 +33,23 @@ def progress_cards(progress: ReviewProgress, noun: str, may_be_biased: bool) -> 
     if progress.basis != BY_AUDIT:
         basis = f"{Basis.KNOWN_POSITIVES.words.capitalize()}. {guess} if they are typical"
         if may_be_biased and progress.unreviewed:
-            hidden, basis = f"At least {progress.remaining.low:,.0f}", f"{basis} ({hidden})"
+            basis = f"{basis} ({hidden})"
+            hidden = (
+                f"At least {progress.remaining.low:,.0f}" if progress.remaining.low >= 1 else "Not yet known"
+            )
     least, most = progress.found_share
     share = f"{math.floor(100 * least)}% to {math.ceil(100 * most)}%" if most > least else f"{most:.0%}"
     size = min(BATCH_SIZE, progress.unreviewed)
+    expected = f"Expected finds; best guess {progress.next_batch.value:.0f}"
+    if may_be_biased and progress.reviewed < FEWEST_CHECKED:
+        expected += ". More if the obvious ones became known first"
     return [
         ("Found", f"{progress.found:,}", f"In {counted(progress.reviewed, f'reviewed {noun}')}{unsure}"),
         ("Still hidden", hidden, basis),
         (
             f"In the next {size}" if size else "In the queue",
             in_range(progress.next_batch),
-            f"Expected finds; best guess {progress.next_batch.value:.0f}"
-            if size
-            else "Nothing is left to check",
+            expected if size else "Nothing is left to check",
         ),
         (f"Found {GOAL:.0%}?", _ANSWERS[progress.has_reached_goal], f"{share} of those that were hidden"),
     ]
@@ -78,6 +83,23 @@ def basis_in_words(progress: ReviewProgress, noun: str) -> str:
     )
 
 
+def stopping_in_words(progress: ReviewProgress, noun: str) -> str:
+    """Whether to go on. Nothing before a first batch, which alone shows what the queue yields."""
+    if progress.reviewed < BATCH_SIZE or not progress.unreviewed:
+        return ""
+    if progress.has_reached_goal == Answer.YES:
+        basis = "the audit shows that" if progress.basis == BY_AUDIT else "if the known ones are typical,"
+        return f"You may stop: {basis} you have found {GOAL:.0%}."
+    size, expected = min(BATCH_SIZE, progress.unreviewed), progress.next_batch.value
+    if expected < 1:
+        pace = f"The next {counted(size, noun)} may well hold no find"
+    else:
+        pace = f"A find now takes about {counted(round(size / expected), noun)}"
+    if progress.has_reached_goal == Answer.NO:
+        return f"Not if you need {GOAL:.0%}: more than a tenth are still hidden. {pace}."
+    return f"{pace}. Stop once a find is not worth that work; {GOAL:.0%} is not proved."
+
+
 def disagreement_in_words(progress: ReviewProgress) -> list[str]:
     if progress.basis != BY_AUDIT or not progress.disagrees:
         return []
@@ -94,11 +116,14 @@ def promise_in_words(plan: AuditPlan, size: int, progress: ReviewProgress, noun:
     if size == len(plan.rows):
         return f"With {counted(size, noun)} unreviewed, the audit takes them all, and gives an exact count."
     margin, empty = plan.margin(size, guess), plan.margin(size, 0)
-    return (
+    most = max(margin.high, empty.high)
+    promise = (
         f"If about {rounded(guess)} of the {len(plan.rows):,} unreviewed {noun}s are positive, checking "
-        f"{size:,} should give a range of about {rounded(margin.low)} to {rounded(margin.high)}. Even "
-        f"without a single hit, it could not rule out {rounded(empty.high)}."
+        f"{size:,} should give a range of about {rounded(margin.low)} to {rounded(most)}."
     )
+    if empty.high >= margin.high:
+        return f"{promise} For so few positives, that size is too small to say more."
+    return f"{promise} Even without a single hit, it could not rule out {rounded(empty.high)}."
 
 
 def goal_in_words(plan: AuditPlan, progress: ReviewProgress, noun: str) -> str:

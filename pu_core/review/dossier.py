@@ -8,6 +8,7 @@ import pandas as pd
 
 from pu_core.errors import counted
 from pu_core.explain.reasons.explainers import Exhibit
+from pu_core.io.file_sets import FILE
 from pu_core.preparing.pictures import PICTURE
 from pu_core.review.batches import readable_cells
 from pu_core.review.queue import Queue
@@ -52,7 +53,9 @@ class Dossier:
     @classmethod
     def _of(cls, results: Results, rows: list[int], hints: list[str], exhibit: Exhibit) -> Self:
         names = results.identity.names.iloc[results.positions[rows]].astype(str).tolist()
-        title, cells = f"{results.identity.names.name} {names[0]}", readable_cells(results, np.array(rows))
+        heading = results.identity.names.name
+        title = str(names[0]) if heading == FILE else f"{heading} {names[0]}"
+        cells = readable_cells(results, np.array(rows))
         if results.spec.data.is_images:
             return cls(title, cells[PICTURE].iloc[0], {}, pd.DataFrame(), hints, exhibit)
         fields = cells.astype("str").fillna("").T.set_axis(names, axis=1)

@@ -22,10 +22,16 @@ def show(results: Results) -> None:
     boundary, colouring = (_slice if results.model.preprocessor.has_columns else _approximation)(results)
     figure = boundary_figure(boundary, session.points(results).coloured, colouring, results.outcome.step_name)
     st.plotly_chart(figure, config=FULL_CHART)
-    st.caption(
-        "Orange ground is where the model says positive, blue where it says negative, and the line is the "
-        "boundary. The slider goes back through training; “final” is the model that you download."
+    reading = (
+        "Orange ground is where the model says positive, blue where it says negative, and the line is "
+        "the boundary."
     )
+    if list(boundary.surfaces.values())[-1].max() < boundary.threshold:
+        reading = (
+            f"No score on this plane reaches the cut-off of {boundary.threshold:.3g}, so there is no line. "
+            "Paler ground scores higher."
+        )
+    st.caption(f"{reading} The slider goes back through training; “final” is the model that you download.")
 
 
 def side_by_side(runs: list[Results]) -> tuple[str, list[tuple[go.Figure, str]]]:

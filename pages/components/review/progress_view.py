@@ -7,7 +7,7 @@ from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.text import plain_errors, show_warnings
 from pages.components.train import drafts
 from pu_core.reporting.plots.review import finds_figure
-from pu_core.reporting.review import basis_in_words, disagreement_in_words, progress_cards
+from pu_core.reporting.review import basis_in_words, disagreement_in_words, progress_cards, stopping_in_words
 from pu_core.review.progress import finds_by_turn
 from pu_core.review.reviewer import Reviewer
 from pu_core.workspace.results import Results
@@ -47,6 +47,8 @@ def finds(reviewer: Reviewer) -> None:
             lambda: finds_figure(finds_by_turn(results), update.progress, results.spec.data.noun),
         )
         st.plotly_chart(figure, key="finds", config=PLAIN_CHART)
+        if advice := stopping_in_words(update.progress, results.spec.data.noun):
+            st.markdown(f"**May I stop?** {advice}")
         st.caption(
             "Learning from your latest verdicts…"
             if reviewer.is_behind

@@ -9,6 +9,7 @@ from pages.components.common.pickers import prior_slider
 from pages.components.common.session import BY_RUN
 from pages.components.common.text import literal, show_warnings
 from pu_core.evaluation.catalogue import METRICS
+from pu_core.notices import UNSETTLED_PRIOR
 from pu_core.ranking.forecast import across_priors, cost_curve, usual_costs
 from pu_core.ranking.segments import USUAL_SHARE, recall_by_labelling
 from pu_core.reporting.figures import RunFigures
@@ -47,6 +48,8 @@ def show(results: Results) -> None:
 
 def _figures(figures: RunFigures) -> None:
     results, supposed = figures.results, None
+    if ranking := figures.ranking_in_words():
+        st.markdown(f"**The ranking:** {ranking}")
     cards = st.columns(len(METRICS), border=True, gap="small")
     if figures.audited:
         st.markdown(f"**Measured by the audit:** {figures.priors_in_words()}")
@@ -61,7 +64,8 @@ def _figures(figures: RunFigures) -> None:
         left.markdown(f"**{source}:** {figures.priors_in_words(supposed)}")
     figure_cards(figures.figures(supposed), "run", cards)
     st.caption(literal(figures.summary()))
-    show_warnings(figures.notices)
+    # The sentence about the prior has said so already.
+    show_warnings(each for each in figures.notices if supposed or each.code != UNSETTLED_PRIOR.code)
 
 
 def _across_priors(results: Results) -> None:

@@ -67,11 +67,15 @@ def _positions(column: NumberColumn, numbers: np.ndarray, more: str, less: str) 
 
 
 def shortened(number: str) -> str:
-    """Cut a long tail of decimals. Any other cell stays as the user wrote it.
+    """Cut a long tail of decimals, and the ".0" of a whole number. Any other cell stays as the user wrote it.
 
     >>> [shortened(text) for text in ("3.2450722", "-0.00037786", "1234.5678", "19.99", "1.234,50", "1.234")]
     ['3.25', '-0.000378', '1235', '19.99', '1.234,50', '1.234']
+    >>> shortened("29.0")
+    '29'
     """
+    if re.fullmatch(r"-?\d+\.0", number):
+        return number.removesuffix(".0")
     if not (match := re.fullmatch(r"(-?\d+)([.,])(\d{4,})", number)):
         return number
     value = float(f"{match[1]}.{match[3]}")

@@ -36,6 +36,7 @@ class Chart:
     lines: tuple[Line, ...]
     is_share: bool = False
     marks_prior: bool = False
+    least_span: float = 0.0  # of the axis, so that noise does not look like a trend
 
 
 CHARTS = (
@@ -58,11 +59,13 @@ CHARTS = (
         "Ranking quality (AUC)",
         "Higher is better; 0.5 is luck. {rows}; the estimate rests on the prior.",
         (Line("auc", "Estimated", ESTIMATE), Line("true_auc", "True", TRUTH, "dot")),
+        least_span=0.05,
     ),
     Chart(
         "Accuracy",
         "The share of right answers. {rows}; the estimate rests on the prior.",
         (Line("accuracy", "Estimated", ESTIMATE), Line("true_accuracy", "True", TRUTH, "dot")),
+        least_span=0.05,
         is_share=True,
     ),
     Chart(
@@ -175,6 +178,11 @@ def _curves(chart: Chart, steps: list[Stepped], start: Started) -> go.Figure:
         x = (steps[0].step, steps[-1].step)
         figure.add_scatter(x=x, y=[start.unlabeled_prior] * 2, name="Prior", mode="lines", line=style)
         figure.layout.yaxis.rangemode = "tozero"
+    if chart.least_span and figure.data:
+        top = min(
+            1.0, max(np.nanmax(np.array(trace.y, float)) for trace in figure.data) + chart.least_span / 2
+        )
+        figure.layout.yaxis.autorangeoptions.include = [top - chart.least_span, top]
 
     full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     best = steps[-1].best

@@ -28,4 +28,4 @@ def finds_figure(finds: pd.DataFrame, progress: ReviewProgress, noun: str) -> go
         mode="lines",
         line={"color": NEUTRAL, "dash": "dot"},
     )
-    return figure.update_yaxes(rangemode="tozero")
+    return figure.update_yaxes(range=[0, 1.15 * max(found[-1], by_chance, 1)])  # room for the legend
