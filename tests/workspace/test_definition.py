@@ -231,3 +231,8 @@ def test_nodes_without_columns_train_on_their_links(workspace):
     np.testing.assert_allclose(
         results.model.predict_proba(shuffled, edges)[:, 1], results.rows["score"][shuffled.index], atol=1e-4
     )
+
+
+def test_a_choice_about_a_column_that_is_there_draws_no_warning(workspace):
+    dataset = stored_dataset(workspace, label="bought", roles={"region": "feature"})
+    assert built(workspace, dataset).warnings() == []

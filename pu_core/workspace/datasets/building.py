@@ -267,7 +267,7 @@ class Build:
         warnings = list(self.summary.warnings)
         used = [name for name, role in choices.roles.items() if role != roles.IGNORE]
         used += filter(None, [choices.group, choices.time])
-        found = match_columns(used, [*self.source_table.cells, *self.profiles])
+        found = match_columns(used, {*self.source_table.cells, *self.profiles})
         if lost := [name for name in dict.fromkeys(used) if name not in found]:
             warnings.append(f"This version of the data lacks {listing(lost)}, which your choices name.")
         return warnings
