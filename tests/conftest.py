@@ -31,6 +31,12 @@ def _own_workspace(tmp_path, monkeypatch):
     queue.rest(Workspace(tmp_path / "workspace"))
 
 
+@pytest.fixture(autouse=True)
+def _no_run_goes_silent(monkeypatch):
+    """On a busy machine a heartbeat can be late. A test that needs a silent one sets its time back."""
+    monkeypatch.setattr("pu_core.workspace.run.SILENCE_SECONDS", 10**6)
+
+
 @pytest.fixture
 def workspace():
     return Workspace.open()

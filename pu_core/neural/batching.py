@@ -19,6 +19,8 @@ from pu_core.neural.capture import Computation
 _ANY_LAYOUT = {
     getattr(torch.ops.aten, name).default: torch.ops.aten.reshape.default for name in ("view", "_unsafe_view")
 }
+# vmap has no rule for these. It would loop over the seeds too, and print a warning each time.
+_UNBATCHABLE = {torch.ops.aten.affine_grid_generator.default}
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,7 @@ class BatchedStep:
         slots = _slots(versions[0].leaves)
         return (
             bool(slots and first.results)
+            and first.function not in _UNBATCHABLE
             and torch.Tag.nondeterministic_seeded not in first.function.tags
             and all(each.leaves == first.leaves for each in versions)
             and all(slot in self._stacked or slot not in self._tapes[0].given for slot in slots)

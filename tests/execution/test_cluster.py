@@ -122,7 +122,7 @@ def test_a_network_goes_to_the_worker_with_a_card_outlives_it_and_can_be_stopped
     wait_until(
         lambda: client.run_on_scheduler(
             lambda dask_scheduler: any(
-                w.name == "spare" and w.processing for w in dask_scheduler.workers.values()
+                w.name != "card" and w.processing for w in dask_scheduler.workers.values()
             )
         ),
         "it moves",

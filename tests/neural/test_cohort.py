@@ -42,10 +42,11 @@ def batch_sizes(monkeypatch):
         ("policy-separator", "cnn"),
     ],
 )
-def test_each_seed_of_a_batched_model_equals_its_single_run(name, network, batch_sizes):
+def test_each_seed_of_a_batched_model_equals_its_single_run(name, network, batch_sizes, capfd):
     works = [partial(scores_of, name, seed, network) for seed in range(3)]
     batched = Cohort().run(works)
     assert set(batch_sizes) == {3}
+    assert "batching rule" not in capfd.readouterr().err
     for scores, work in zip(batched, works, strict=True):
         np.testing.assert_allclose(scores, work(), atol=1e-3)
 

@@ -152,8 +152,7 @@ def test_a_run_can_be_renamed_repeated_and_deleted(visit, workspace):
     assert workspace.runs() == [run]
 
 
-def test_paused_charts_hold_still(visit, workspace, monkeypatch):
-    monkeypatch.setattr("pu_core.workspace.run.SILENCE_SECONDS", 10**6)  # no worker keeps this run alive
+def test_paused_charts_hold_still(visit, workspace):
     events = finished_run(workspace).events()
     run = workspace.create_run(spec_for(workspace), claimed=True)
 

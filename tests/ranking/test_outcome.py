@@ -76,7 +76,9 @@ def test_the_commands_report_on_the_top_of_a_ranking_that_came_back(workspace, r
     assert main(["retrain", results.run.id, "--out", str(tmp_path / "new.pumodel")]) == 0
     for run in workspace.runs():
         assert main(["report", run.id, "--out", str(tmp_path / "report.html")]) == 0
-        assert f"{results.rows['truth'][rows].sum()} were found" in (tmp_path / "report.html").read_text()
+        assert f"{results.rows['truth'][rows].sum()} were found" in (tmp_path / "report.html").read_text(
+            "utf-8"
+        )
 
 
 def test_a_cut_off_reaches_the_model_file_the_lists_and_the_figures(workspace, results):

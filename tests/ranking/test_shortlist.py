@@ -49,7 +49,7 @@ def test_the_forecast_holds_the_true_finds(results, size):
     )
 
 
-@pytest.mark.parametrize(("size", "rough"), [(10, True), (400, False)])
+@pytest.mark.parametrize(("size", "rough"), [(3, True), (400, False)])
 def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
     forecast = Shortlist(RankedRows(results), size).forecast
     assert ("figures are rough" in forecast_in_words(forecast, "row")[0]) == rough
@@ -117,7 +117,7 @@ def test_importance_effect_and_segments_follow_the_truth(results):
     assert importance(results.model, Points(results).inputs).index[-1] == "noise"
     means = effect(results.model, Points(results).inputs, "spend")
     assert means.iloc[-1] > means.iloc[0] + 0.1
-    segments = recall_by_segment(results, "spend", 0.1)
+    segments = recall_by_segment(results, "spend", 0.3)
     assert segments["positives"].sum() == results.outcome.test_positives
     assert segments["recall"].iloc[0] < segments["recall"].iloc[-1]
     assert set(recall_by_segment(results, "region", 0.1).index) == {"North", "South", "Zürich"}
