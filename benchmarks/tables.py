@@ -20,7 +20,7 @@ from pu_core.records import Json
 
 
 def measure(entry: str, trial: Trial) -> Json:
-    started, facts = time.perf_counter(), {}
+    started, facts = time.process_time(), {}
     if entry in (peers.XGBOOST, *peers.CLASSIFIERS):
         try:
             scores = peers.scores(entry, trial.train, trial.labeled, trial.test, trial.seed)
@@ -32,7 +32,7 @@ def measure(entry: str, trial: Trial) -> Json:
         classifier.fit(trial.train, trial.train_truth if classifier.needs_truth else trial.labeled)
         scores = classifier.predict_proba(trial.test)[:, 1]
         facts = trial.judge(classifier.prior_estimate_) if classifier.finds_prior() else {}
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started  # of all cores together
     # What a comparison would see: a fifth of the table, with its labels hidden too.
     shown = slice(2 * len(scores) // 3)
     _, labeled = LabelMasking(0.3, seed=trial.seed + 1).apply(trial.test_truth[shown])

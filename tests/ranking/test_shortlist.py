@@ -34,7 +34,8 @@ def results(workspace):
         .assign(name=[f"=Ann {n}" for n in range(3000)], noise=np.arange(3000) % 7)
         .rename(columns={"visits": NAME})
     )
-    return Results(workspace, finished_run(workspace, table, "elkan-noto"))
+    # Trees draw other random numbers on each platform, and the very top of a list is sensitive to that.
+    return Results(workspace, finished_run(workspace, table, "elkan-noto", settings={"model": "linear"}))
 
 
 @pytest.mark.parametrize("size", [100, 400, 1200])
@@ -49,7 +50,7 @@ def test_the_forecast_holds_the_true_finds(results, size):
     )
 
 
-@pytest.mark.parametrize(("size", "rough"), [(3, True), (400, False)])
+@pytest.mark.parametrize(("size", "rough"), [(10, True), (400, False)])
 def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
     forecast = Shortlist(RankedRows(results), size).forecast
     assert ("figures are rough" in forecast_in_words(forecast, "row")[0]) == rough
@@ -117,7 +118,7 @@ def test_importance_effect_and_segments_follow_the_truth(results):
     assert importance(results.model, Points(results).inputs).index[-1] == "noise"
     means = effect(results.model, Points(results).inputs, "spend")
     assert means.iloc[-1] > means.iloc[0] + 0.1
-    segments = recall_by_segment(results, "spend", 0.3)
+    segments = recall_by_segment(results, "spend", 0.1)
     assert segments["positives"].sum() == results.outcome.test_positives
     assert segments["recall"].iloc[0] < segments["recall"].iloc[-1]
     assert set(recall_by_segment(results, "region", 0.1).index) == {"North", "South", "Zürich"}
