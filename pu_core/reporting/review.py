@@ -93,8 +93,10 @@ def stopping_in_words(progress: ReviewProgress, noun: str) -> str:
     size, expected = min(BATCH_SIZE, progress.unreviewed), progress.next_batch.value
     if expected < 1:
         pace = f"The next {counted(size, noun)} may well hold no find"
+    elif (effort := round(size / expected)) == 1:
+        pace = f"Most of the next {noun}s should be finds"
     else:
-        pace = f"A find now takes about {counted(round(size / expected), noun)}"
+        pace = f"A find now takes about {counted(effort, noun)}"
     if progress.has_reached_goal == Answer.NO:
         return f"Not if you need {GOAL:.0%}: more than a tenth are still hidden. {pace}."
     return f"{pace}. Stop once a find is not worth that work; {GOAL:.0%} is not proved."

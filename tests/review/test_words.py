@@ -26,6 +26,7 @@ PROGRESS = ReviewProgress(
     ("changes", "start"),
     [
         ({}, "A find now takes about 25 rows. Stop once"),
+        ({"next_batch": Count(46, 40, 50)}, "Most of the next rows should be finds. Stop once"),
         ({"next_batch": Count(0.3, 0, 2)}, "The next 50 rows may well hold no find. Stop once"),
         ({"next_batch": Count(0, 0, 0)}, "The next 50 rows may well hold no find. Stop once"),
         ({"remaining": Count(40, 20, 70)}, "Not if you need 90%"),
