@@ -21,7 +21,7 @@ from pu_core.execution.compile_job import CompileJob
 from pu_core.files import write_folder
 from pu_core.workspace.store import Workspace
 
-PATIENCE_SECONDS = 180  # it only ends a hang
+PATIENCE_SECONDS = 600  # it only ends a hang; on a busy machine, converting the image encoder takes minutes
 
 
 def find_chromium() -> str | None:

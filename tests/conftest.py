@@ -11,6 +11,7 @@ from streamlit.testing.v1 import AppTest
 from pu_core.execution import queue
 from pu_core.locations import dashboard_folder
 from pu_core.workspace.store import Workspace
+from tests.waiting import PATIENCE_SECONDS
 
 # Tests run side by side, on small data, where more threads only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -56,7 +57,7 @@ def visit(monkeypatch, tmp_path):
     shutil.copytree(dashboard_folder() / "pages", tmp_path / "pages", ignore=lambda *_: ["components"])
 
     def opened(page=None, **address):
-        app = AppTest.from_file(str(script), default_timeout=180).run()
+        app = AppTest.from_file(str(script), default_timeout=PATIENCE_SECONDS).run()
         app.query_params.update(address)
         if page:
             app.switch_page(f"pages/{page}.py").run()

@@ -1,6 +1,5 @@
 """Synthetic problems whose truth is known, and short ways to run methods on them."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -192,15 +191,6 @@ def finished_run(workspace, *arguments, listener=None, **options):
     run = workspace.create_run(spec_for(workspace, *arguments, **options), claimed=True)
     execute(workspace, run, listener and (lambda event: listener(run, event)))
     return run
-
-
-def wait_until(condition, what, seconds=180):
-    """The limit only ends a hang; it says nothing about speed."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.1)
-    return value
 
 
 def judged_by(labeled, prior, sampling="single-sample"):

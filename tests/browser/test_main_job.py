@@ -11,7 +11,8 @@ from benchmarks.dashboard import Tab, serving
 from pu_core.execution import queue
 from pu_core.io.tables.reader import read_file
 from pu_core.workspace.events import training_steps
-from tests.problems import customers, finished_run, spec_for, wait_until
+from tests.problems import customers, finished_run, spec_for
+from tests.waiting import wait_until
 
 SCORE = (
     "import pandas, pu_core, sys;"

@@ -25,7 +25,8 @@ from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import partitions
 from pu_core.workspace.events import training_steps
 from pu_core.workspace.results import Results
-from tests.problems import customers, spec_for, wait_until
+from tests.problems import customers, spec_for
+from tests.waiting import PATIENCE_SECONDS, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,7 @@ def cluster(tmp_path_factory):
         wait_until(lambda: file.exists() and file.read_text(), "the scheduler starts")
         address = json.loads(file.read_text())["address"]
         with connect(address) as client:
-            client.wait_for_workers(2, timeout=180)
+            client.wait_for_workers(2, timeout=PATIENCE_SECONDS)
             yield client, address, processes, partial(start, *worker)
     finally:
         for process in processes.values():

@@ -42,8 +42,9 @@ from pu_core.workspace.listing import RunSummary
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.spec import spec_of
-from tests.problems import customers, finished_run, quick, spec_for, texts, wait_until
+from tests.problems import customers, finished_run, quick, spec_for, texts
 from tests.shapes import bars, sorted_files, written, zipped
+from tests.waiting import wait_until
 
 
 class Killed(BaseException):

@@ -16,7 +16,8 @@ from pu_core.workspace.events import training_steps
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
 from pu_core.workspace.store import Workspace
-from tests.problems import finished_run, spec_for, wait_until
+from tests.problems import finished_run, spec_for
+from tests.waiting import wait_until
 
 
 def test_runs_are_served_in_order_outlive_their_starter_and_match_a_run_in_this_process(workspace):

@@ -9,8 +9,9 @@ from pu_core.execution.umap_job import UmapJob
 from pu_core.workspace.points import Points
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import State
-from tests.problems import finished_run, wait_until
+from tests.problems import finished_run
 from tests.shapes import written
+from tests.waiting import wait_until
 
 
 def test_the_map_has_a_place_for_each_point(workspace, monkeypatch):

@@ -19,8 +19,9 @@ from pu_core.workspace.spec import spec_of
 from tests.features.test_table import mixed
 from tests.io.test_formats import workbook
 from tests.pages.driving import choose_method, click, labelled, load, text_of, upload
-from tests.problems import built, circles, customers, finished_run, readers, spec_for, wait_until
+from tests.problems import built, circles, customers, finished_run, readers, spec_for
 from tests.shapes import bars, sorted_files, written
+from tests.waiting import wait_until
 
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
