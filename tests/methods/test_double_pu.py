@@ -35,7 +35,8 @@ def risks(population, interested, loyal, prior, loyal_prior, loss):
 
 def test_the_three_risks_by_hand():
     case = ([2, 1, -1, -2], [2, 1], [1], 0.5, 0.25)
-    assert list(risks(*case, "logistic")) == pytest.approx([0.031732, 0.110047, 0.328315], abs=1e-6)
+    logistic = [risk.item() for risk in risks(*case, "logistic")]
+    assert logistic == pytest.approx([0.031732, 0.110047, 0.328315], abs=1e-6)
     assert sum(risks(*case, "zero-one")) == pytest.approx(0.25)
 
 
