@@ -33,17 +33,21 @@ def risks(population, interested, loyal, prior, loyal_prior, loss):
     return double_risks(logits, *weights, DOUBLE_LOSSES.get(loss, lambda margin: (margin <= 0).double()))
 
 
+def numbers(tensors):
+    """Under Wine, torch crashes when a tensor is compared with `pytest.approx`."""
+    return [float(tensor) for tensor in tensors]
+
+
 def test_the_three_risks_by_hand():
     case = ([2, 1, -1, -2], [2, 1], [1], 0.5, 0.25)
-    logistic = [risk.item() for risk in risks(*case, "logistic")]
-    assert logistic == pytest.approx([0.031732, 0.110047, 0.328315], abs=1e-6)
-    assert sum(risks(*case, "zero-one")) == pytest.approx(0.25)
+    assert numbers(risks(*case, "logistic")) == pytest.approx([0.031732, 0.110047, 0.328315], abs=1e-6)
+    assert sum(numbers(risks(*case, "zero-one"))) == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize("loss", DOUBLE_LOSSES)
 def test_their_sum_is_the_supervised_risk(loss):
-    supervised = DOUBLE_LOSSES[loss](torch.tensor([2.0, -1, 1, 2])).mean()
-    assert sum(risks([2, 1, -1, -2], [2, 1], [1], 0.5, 0.25, loss)) == pytest.approx(supervised)
+    supervised = DOUBLE_LOSSES[loss](torch.tensor([2.0, -1, 1, 2])).mean().item()
+    assert sum(numbers(risks([2, 1, -1, -2], [2, 1], [1], 0.5, 0.25, loss))) == pytest.approx(supervised)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +55,7 @@ def test_their_sum_is_the_supervised_risk(loss):
 )
 def test_memorising_is_bounded_only_by_correcting_both_brackets(correction, risk, descended):
     terms = risks([-50], [50], [-50], 0.5, 0.2, "logistic")
-    assert list(corrected_risk(terms, correction, 1, 1)) == pytest.approx([risk, descended], abs=1e-6)
+    assert numbers(corrected_risk(terms, correction, 1, 1)) == pytest.approx([risk, descended], abs=1e-6)
 
 
 @pytest.mark.parametrize("interested", [[2.0, 0.5], [9.0, 8.0]])
@@ -62,8 +66,8 @@ def test_without_loyal_rows_it_is_upu_and_nnpu(interested):
         torch.tensor(interested), torch.tensor(population), torch.full((3,), 1 / 3), 0.4, "logistic"
     )
     for correction, other in (("none", UPU()), ("both", NNPU())):
-        expected = list(map(float, other.objective(0.4).combine(*plain)))
-        assert list(corrected_risk(terms, correction, 1, 1)) == pytest.approx(expected, abs=1e-6)
+        expected = numbers(other.objective(0.4).combine(*plain))
+        assert numbers(corrected_risk(terms, correction, 1, 1)) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +79,7 @@ def test_the_risk_is_unbiased_on_the_mixture(loss, supervised):
     scores = [
         (each.to_numpy() @ [1, -0.5] - 0.3).tolist() for each in (population, rows[interested], rows[loyal])
     ]
-    assert sum(risks(*scores, 0.5, 0.2, loss)) == pytest.approx(supervised, abs=0.008)
+    assert sum(numbers(risks(*scores, 0.5, 0.2, loss))) == pytest.approx(supervised, abs=0.008)
 
 
 def fitted(name, table=None, **settings):
