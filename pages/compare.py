@@ -28,6 +28,7 @@ OF_DATASET, EVERYTHING = "dataset", "all"
 @st.fragment(run_every=2)
 def progress(runs: list[Run], active: int) -> None:
     if sum(run.is_active() for run in runs) != active:
+        address.remember(run=None)  # so that the other pages open on the winner
         st.rerun()
     queue.wake(Workspace.open())
     left, right = st.columns([5, 1], vertical_alignment="bottom")

@@ -1,6 +1,6 @@
 """The errors that users are meant to see, and help in wording them."""
 
-from pu_core.preparing.errors import InputError, counted, listing
+from pu_core.preparing.errors import InputError, OpenQuestion, counted, listing
 
 __all__ = ["Diverged", "EncoderUnavailable", "InputError", "OpenQuestion", "counted", "listing"]
 
@@ -11,7 +11,3 @@ class Diverged(InputError):
 
 class EncoderUnavailable(InputError):
     """A pretrained image encoder could not be loaded, though a network could train without one."""
-
-
-class OpenQuestion(InputError):
-    """Nothing is wrong, but a choice is still to be made. A page shows it as the next step."""

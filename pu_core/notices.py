@@ -26,8 +26,7 @@ def about_data(text: str) -> Notice:
 def few_positives(known: int) -> Notice:
     return Notice(
         "few-positives",
-        f"With only {known} known positives, the model and every figure about it are uncertain. More known "
-        "positives would help most.",
+        f"With only {known} known positives, the model and every figure about it are uncertain.",
     )
 
 
@@ -35,8 +34,8 @@ def favours_the_obvious(columns: tuple[str, ...]) -> Notice:
     named = f", in {listing(columns)} above all" if columns else ""
     return Notice(
         "biased-labelling",
-        "You said that the known positives are not typical. The list will favour the obvious cases: those "
-        f"that resemble them{named}. Expect it to hold fewer of the hidden positives than its recall says.",
+        f"Since your known positives are not typical, the list favours those that resemble them{named}, and "
+        "holds fewer of the hidden ones than its recall says.",
     )
 
 
@@ -48,8 +47,8 @@ def idle_settings(names: Iterable[str]) -> Notice:
 
 UNSETTLED_PRIOR = Notice(
     "unsettled-prior",
-    "The data does not settle the prior, so the figures that rest on it are rough. "
-    "If you know how common positives are, give the prior. Or audit 200 rows, which measures it.",
+    "The data does not settle the prior, so the figures that rest on it are rough until you give it or audit "
+    "200 rows.",
 )
 INTEREST_ONLY = Notice(
     "interest-only",
@@ -60,9 +59,8 @@ INTEREST_ONLY = Notice(
 def few_loyal(known: int, loyal_prior: float) -> Notice:
     return Notice(
         "few-loyal",
-        f"The loyal prior cannot be estimated from {counted(known, 'known loyal row')}. It is set to the "
-        f"least that they allow, {loyal_prior:.2%}, so this is almost ordinary PU on interest. "
-        "If you know the share, give it.",
+        f"The loyal prior cannot be estimated from {counted(known, 'known loyal row')}, so unless you give "
+        f"it, it is the least that they allow, {loyal_prior:.2%}.",
     )
 
 
@@ -98,16 +96,21 @@ FINDS_AS_KNOWN = Notice(
 )
 
 
+LOST_AUDIT = Notice(
+    "lost-audit",
+    "The workspace has lost the design of your audit, so its verdicts count, but only a new audit can "
+    "measure.",
+)
+
+
 # Training
 
 IN_EVERY_BAG = Notice(
-    "in-every-bag", "Some unlabeled rows were in every bag, so all bags scored them. Use more bags."
+    "in-every-bag", "There were so few bags that some rows were in all, and were scored by all."
 )
 NEGATIVES_BY_CHANCE = Notice(
     "negatives-by-chance",
-    "The reliable negatives look no better than chance: known positives that were hidden from the selector "
-    "did not clearly escape being chosen. This happens when few positives are known, or when they form "
-    "several clusters. Try the method auto.",
+    "The reliable negatives look no better than chance, so try the method auto.",
 )
 NO_NEGATIVES = Notice(
     "no-negatives", "No row qualified as a reliable negative, so all unlabeled rows stood in."
@@ -117,7 +120,7 @@ NO_PROPENSITY_COLUMNS = Notice(
     "no-propensity-columns", "SAR-EM is unreliable until you name the columns that sway labelling."
 )
 STACKED_SCORES = Notice(
-    "stacked-scores", "This method is made for a single sample. Here its scores describe both sets stacked."
+    "stacked-scores", "This method is made for a single sample, so its scores describe both sets stacked."
 )
 
 
@@ -148,20 +151,20 @@ def not_captured(reason: Exception) -> Notice:
 NO_BETTER_THAN_CHANCE = Notice(
     "no-better-than-chance",
     "Held-out known positives do not score clearly above the other rows, so this model may be no better "
-    "than chance. More known positives or more telling columns would help.",
+    "than chance.",
 )
 TOO_GOOD = Notice(
     "too-good",
-    "Known positives stand out more than this prior allows, so the estimated figures are too rosy. The "
-    "prior may be too high, or a column may give the label away.",
+    "Known positives stand out more than this prior allows, so it may be too high, or the columns together "
+    "may give the label away.",
 )
 
 
 def constant_decisions(flags_all: bool) -> Notice:
     return Notice(
         "constant-decisions",
-        f"The model flags {'all' if flags_all else 'none'} of the rows as positive. Its ranking may "
-        "still be useful, but its yes-or-no answers are not. Try another method or prior.",
+        f"The model flags {'all' if flags_all else 'none'} of the rows as positive, so only its ranking is "
+        "of use.",
     )
 
 
@@ -169,14 +172,13 @@ def decisions_against_prior(flagged: float, prior: float) -> Notice:
     return Notice(
         "decisions-against-prior",
         f"The model flags {flagged:.1%} of the rows, while the prior says that {prior:.1%} are "
-        "positive. Trust its ranking more than its yes-or-no answers.",
+        "positive, so trust its ranking more than its yes-or-no answers.",
     )
 
 
 def prior_ruled_out(prior: float, highest: float) -> Notice:
     return Notice(
         "prior-ruled-out",
-        f"A prior of {prior:.1%} does not fit: the flagged rows hold so many of the known positives that at "
-        f"most about {highest:.1%} of all rows can be like them. Either the prior is too high, or many "
-        "positives are of a kind that the model misses. An audit tells which.",
+        f"A prior of {prior:.1%} does not fit unless the model misses a whole kind of positives, since at "
+        f"most about {highest:.1%} of all rows can be like the known ones.",
     )

@@ -23,18 +23,15 @@ def main(arguments: argparse.Namespace) -> int:
     dataset = problem.dataset
     specs = plan(base, dataset, arguments.method, arguments.seeds, arguments.prior or [base.prior])
     tell("Note", [*filter(None, {spec.download_notice() for spec in specs if spec.seed == base.seed})])
+    warnings = problem.tell()
     saved = problem.saved(workspace).spec
     runs = launch(workspace, [replace(spec, dataset=saved.dataset) for spec in specs])
     wait_for(workspace, runs)
 
     (group,) = comparison_groups(workspace, runs)
-    warnings = [
-        *problem.warnings,
-        *map(str, problem.findings),
-        *dataset.warnings,
-        *(f"{e.name} failed: {why}" for e in group.configurations for why in set(e.failures)),
-    ]
-    tell("Warning", warnings)
+    failures = [f"{each.name} failed: {why}" for each in group.configurations for why in set(each.failures)]
+    tell("Warning", failures)
+    warnings += failures
     if not group.ranked:
         raise InputError("No run finished; the warnings above say why.")
     prior = group.usual_prior

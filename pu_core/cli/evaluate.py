@@ -32,7 +32,12 @@ def main(arguments: argparse.Namespace) -> None:
         edges=inputs.edges(),
         unlabeled=arguments.unlabeled,
     )
-    rows = replace(rows, events=partial(inputs.events, reading), cutoff=arguments.cutoff)
+    rows = replace(
+        rows,
+        events=partial(inputs.events, reading),
+        cutoff=arguments.cutoff,
+        are_new_cases=arguments.new_cases,
+    )
     judgement = judge(contenders, rows, Workspace.open().content)
     tell("Warning", judgement.warnings)
     if arguments.json:

@@ -11,13 +11,12 @@ from typing import Self
 
 from pu_core.cli.shared import tell
 from pu_core.errors import InputError
-from pu_core.export.score_file import table_bytes
+from pu_core.export.score_file import check_format, is_score_file, write_tables
 from pu_core.files import open_elsewhere, write_bytes, write_json
-from pu_core.io.tables.reader import read_batches
+from pu_core.io.tables.reader import column_names
 from pu_core.ranking.ranked import RankedRows
 from pu_core.records import from_json
 from pu_core.reporting.lists import exclusions_in_words
-from pu_core.reporting.summary import decision_in_words, ranking_in_words
 from pu_core.workspace.results import Results
 from pu_core.workspace.run import Run
 from pu_core.workspace.saved_spec import spec_bytes
@@ -29,6 +28,7 @@ _START_BYTES = 4096
 class FileKind:
     name: str
     recognises: Callable[[Path], bool]
+    is_table: bool = False
 
 
 def _start_of(path: Path) -> bytes:
@@ -44,14 +44,11 @@ def _is_model(path: Path) -> bool:
 
 
 def _has_scores(path: Path) -> bool:
-    start = _start_of(path)
-    if start.startswith(b"PK"):
-        return {"score", "predicted"} <= set(next(read_batches(path, [])))
-    return b",score,predicted" in start.partition(b"\n")[0]
+    return is_score_file(column_names(path))
 
 
 MODEL = FileKind("model", _is_model)
-SCORES = FileKind("file of scores", _has_scores)
+SCORES = FileKind("file of scores", _has_scores, is_table=True)
 SETTINGS = FileKind("file of settings", lambda path: b'"pu_studio":' in _start_of(path))
 REPORT = FileKind(
     "report", lambda path: _start_of(path).startswith(b'<!doctype html><html lang="en"><head><meta')
@@ -67,16 +64,13 @@ def check_outputs(
         if path is None:
             continue
         _check_writable(path)
+        if kind.is_table:
+            check_format(path)
         if any(_is_same(path, other) for other in taken):
             raise InputError(f"{path} is named twice, and would be overwritten. Save under another name.")
         if not _may_replace(path, kind):
             raise InputError(
                 f"{path} exists and is no {kind.name}, so it is not overwritten. Save under another name."
-            )
-        if path.suffix.lower() in (".xls", ".ods", ".parquet"):
-            tell(
-                "Warning",
-                [f"{path} will not be in the format of its name. Tables are saved as CSV or .xlsx."],
             )
         taken.append(path.resolve())
 
@@ -140,10 +134,8 @@ class RunOutputs:
         write_bytes(Path(self.model), results.run.model_path.read_bytes())
         if self.ranking:
             ranked = RankedRows(results)
-            write_bytes(Path(self.ranking), table_bytes(ranked.ranking, self.ranking))
-            tell("Note", [*exclusions_in_words(ranked)[:1], f"In the ranking, {decision_in_words(ranked)}"])
-            if not ranked.results.is_out_of_fold:
-                tell("Note", [f"{ranking_in_words(ranked)} --cross-fit avoids that."])
+            write_tables([ranked.ranking], Path(self.ranking))
+            tell("Note", exclusions_in_words(ranked)[:1])
         if self.settings:
             write_bytes(Path(self.settings), spec_bytes(results.spec))
         results.run.outputs_path.unlink(missing_ok=True)

@@ -93,6 +93,7 @@ def _score(parser: argparse.ArgumentParser) -> None:
     add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
     add("--device", choices=DEVICES, default="auto", help="where a pretrained encoder runs; default: auto")
     _exclude_option(add)
+    _listed_option(add)
     add("--scheduler", metavar="ADDRESS", help="score a folder of Parquet files on this Dask cluster")
 
 
@@ -105,6 +106,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     either("--truth", metavar="COL", help="instead: the column of true classes")
     add("--positive", action="append", metavar="VALUE", help="its value, if not obvious; repeatable")
     _unlabeled_option(add)
+    add("--new-cases", action="store_true", help="the IDs that the models trained on now mean other cases")
     _json_option(add)
 
 
@@ -191,6 +193,16 @@ def _exclude_option(add: AddArgument) -> None:
     )
 
 
+def _listed_option(add: AddArgument) -> None:
+    add(
+        "--listed",
+        action="append",
+        default=[],
+        metavar="COL=VALUE|all",
+        help="which rows of a second file count, if it has a column of yes and no; repeatable",
+    )
+
+
 def _unlabeled_option(add: AddArgument) -> None:
     add(
         "--unlabeled",
@@ -221,6 +233,7 @@ def _problem_options(add: AddArgument) -> None:
         help="the label's value, if not obvious; repeatable",
     )
     _unlabeled_option(add)
+    _listed_option(add)
     add(
         "--positive-event",
         metavar="any|COL=VALUE",
@@ -231,7 +244,7 @@ def _problem_options(add: AddArgument) -> None:
         action="append",
         default=[],
         metavar="COL",
-        help="the time of each event, if a related table has several dates; repeatable",
+        help="the time of each event, if a related table has several dates; or none; repeatable",
     )
     add(
         "--events-id",
@@ -259,7 +272,7 @@ def _problem_options(add: AddArgument) -> None:
     add("--time", metavar="COL", help="hold out the latest rows by it")
     add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
     add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")
-    add("--loyal-file", metavar="FILE", help="instead: a list of their IDs, or a table of them")
+    add("--loyal-file", metavar="FILE", help="instead or as well: a list of their IDs, or a table of them")
     add(
         "--loyal-value",
         action="append",

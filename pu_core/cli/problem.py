@@ -1,7 +1,7 @@
 """From the options of train and compare to a run's spec and its data."""
 
 import argparse
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +10,7 @@ import pandas as pd
 from pu_core.cli.inputs import Inputs, reading_progress
 from pu_core.cli.shared import tell
 from pu_core.data import roles
+from pu_core.data.attachments.exclusions import check_answers
 from pu_core.data.dataset import Dataset
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.findings import Finding
@@ -26,6 +27,7 @@ from pu_core.methods.registry import find_method
 from pu_core.methods.settings import Settings
 from pu_core.preparing.names import find_column, match_columns
 from pu_core.workspace.datasets.building import Build
+from pu_core.workspace.datasets.catalogue import Opened
 from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.saved_spec import on_new_data, read_spec
@@ -57,11 +59,22 @@ class CommandProblem:
     dataset: Dataset
     findings: list[Finding]
     warnings: list[str]
+    notes: list[str] = field(default_factory=list)
+
+    def tell(self) -> list[str]:
+        """Print what there is to say of the data, and return the warnings."""
+        notes, doubts = (
+            [str(each) for each in self.findings if each.is_note == kind] for kind in (True, False)
+        )
+        tell("Note", [*self.notes, *notes])
+        tell("Warning", [*self.warnings, *doubts])
+        return [*self.warnings, *map(str, self.findings)]
 
     def saved(self, workspace: Workspace) -> Self:
         """With its data set stored. The same command again finds the same data set."""
         definition = self.definition
-        stored, _ = workspace.datasets.find_or_create(self.spec.data.name, definition, definition.__eq__)
+        stored, how = workspace.datasets.find_or_create(self.spec.data.name, definition, definition.__eq__)
+        tell("Note", [how.value] if how is Opened.RECOVERED else [])
         return replace(self, spec=replace(self.spec, dataset=stored.id))
 
 
@@ -85,21 +98,20 @@ def read_problem(arguments: argparse.Namespace, methods: list[str], workspace: W
         labelling=arguments.labelling or choices.labelling,
     )
     build = replace(build, definition=replace(definition, choices=choices))
+    build.check_attachments()
 
     spec = replace(saved or RunSpec(build.spec), data=build.spec, version=definition.source.version)
     spec = _with_method(spec, arguments, methods)
-    warnings = _tell_of_data(build)
-    if not saved:
-        warnings += build.assigned.warnings
-    return CommandProblem(spec, build.definition, build.dataset, build.findings, warnings)
+    notes, warnings = _about_files(build)
+    return CommandProblem(
+        spec, build.definition, build.dataset, build.findings, warnings, notes + build.notes()
+    )
 
 
 def _check_flags(arguments: argparse.Namespace) -> None:
     if (arguments.positives or arguments.positive_event) and (arguments.label or arguments.positive):
         flag = "--positives" if arguments.positives else "--positive-event"
         raise InputError(f"{flag} already says which are positive. Leave out --label and --positive.")
-    if arguments.loyal and arguments.loyal_file:
-        raise InputError("--loyal and --loyal-file both say who is loyal. Give one of them.")
     if arguments.unlabeled and (arguments.positive or not arguments.label):
         raise InputError("--unlabeled goes with --label, and in place of --positive.")
     if not arguments.events and (arguments.cutoff or arguments.positive_event or arguments.events_time):
@@ -124,6 +136,7 @@ def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefin
     inputs = Inputs(arguments)
     saved = read_spec(_spec_bytes(arguments.spec), arguments.spec.name) if arguments.spec else None
     reading = replace(inputs.reading, missing=inputs.reading.missing or (saved.data.missing if saved else ()))
+    reading = replace(reading, id=reading.id or (saved.data.id if saved else None))
     choices = Choices(
         label=arguments.label,
         match_column=arguments.id or (saved.data.id if saved and saved.data.related else None),
@@ -142,7 +155,13 @@ def _definition(arguments: argparse.Namespace, sources: Sources) -> DatasetDefin
     for purpose, path in named:
         if path:
             sheet = None if purpose == Purpose.EXCLUSIONS else arguments.second_sheet
-            definition = definition.attaching(purpose, sources.load_second(inputs.second(path), sheet))
+            source = sources.load_second(inputs.second(path), sheet)
+            listed = () if purpose == Purpose.EDGES else tuple(arguments.listed)
+            definition = definition.with_attachment(
+                Attachment(purpose, source, definition.source.version, listed=listed)
+            )
+    if arguments.listed:
+        check_answers(arguments.listed, [sources.table(each.source) for each in definition.attachments])
     for place, path in enumerate(arguments.events):
         source = sources.load_events(inputs.second(path), reading.beside(arguments.second_sheet))
         columns = RelatedTable(source.name, sources.content.batches(source.table)).first.columns
@@ -200,11 +219,12 @@ def _choices(arguments: argparse.Namespace, build: Build) -> Choices:
         group=arguments.group and find_column(arguments.group, profiles),
         time=arguments.time and find_column(arguments.time, profiles),
         drop_duplicates=arguments.drop_duplicates,
+        trusted=tuple(find_column(name, profiles) for name in arguments.feature),
     )
 
 
-def _tell_of_data(build: Build) -> list[str]:
-    """Print the notes on how the files were read, and return the warnings."""
+def _about_files(build: Build) -> tuple[list[str], list[str]]:
+    """The notes on how the files were read, and the warnings."""
     joined = build.assembly.contributions
     try:
         dataset = build.dataset
@@ -215,15 +235,13 @@ def _tell_of_data(build: Build) -> list[str]:
     files = build.definition.attached(Purpose.EXCLUSIONS)
     excluded = [Exclusions.of((file,), build.identity, build.content) for file in files]
     for exclusions in excluded:
-        if not exclusions.rows.any():
+        if exclusions.contributions[0].failed or not exclusions.rows.any():
             raise InputError(exclusions.contributions[0].report)
     contributions = [*joined, *(exclusions.contributions[0] for exclusions in excluded)]
     table = build.assembly.table
-    tell(
-        "Note", [*(each.report for each in contributions if each.is_clean), *table.notes, *dataset.notes[:1]]
-    )
+    notes = [*(each.report for each in contributions if each.is_clean), *table.notes, *dataset.notes[:1]]
     doubts = [each.report for each in contributions if not each.is_clean]
-    return [*skipped_warning(table), *doubts, *dataset.notes[1:], *build.warnings()]
+    return notes, [*skipped_warning(table), *doubts, *dataset.notes[1:], *build.warnings()]
 
 
 def _saved(arguments: argparse.Namespace, table: Table) -> RunSpec:

@@ -9,11 +9,8 @@ import numpy as np
 
 from pu_core.cli.outputs import FileKind, check_outputs
 from pu_core.cli.shared import finished_results, tell
-from pu_core.data.verdicts import CLEARED
 from pu_core.errors import InputError, counted
-from pu_core.export.score_file import table_bytes
-from pu_core.files import write_bytes
-from pu_core.io.tables.reader import read_file
+from pu_core.export.score_file import write_tables
 from pu_core.ranking.ranked import RankedRows
 from pu_core.reporting.review import (
     basis_in_words,
@@ -27,7 +24,7 @@ from pu_core.review.auditing import USUAL_SIZE, AuditPlan, check_size, pending_r
 from pu_core.review.batches import batch_table
 from pu_core.review.progress import BATCH_SIZE
 from pu_core.review.reviewer import Reviewer
-from pu_core.review.verdicts import read_verdicts, record
+from pu_core.review.verdicts import is_recorded, read_answers, read_verdicts, record, recorded_in_words
 from pu_core.workspace.results import Results
 from pu_core.workspace.store import Workspace
 
@@ -44,15 +41,16 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.audit:
         check_size(arguments.size or USUAL_SIZE)
     if arguments.answers:
-        answers = read_verdicts(results, read_file(arguments.answers, id=results.spec.data.id))
-        n_new = record(results, answers)
-        tell("Note", [f"{arguments.answers.name} has {counted(n_new, 'new or changed verdict')}."])
+        answers = read_verdicts(results, read_answers(arguments.answers))
+        tell(
+            "Note", [f"{arguments.answers.name} has {recorded_in_words(answers, record(results, answers))}."]
+        )
 
     reviewer = Reviewer(ranked)
     facts = {}
     if arguments.out:
         rows = _audit(reviewer, arguments.size) if arguments.audit else _queue(reviewer, arguments.size)
-        write_bytes(arguments.out, table_bytes(batch_table(results, rows), str(arguments.out)))
+        write_tables([batch_table(results, rows)], arguments.out)
         tell("Note", [f"Saved {counted(len(rows), noun)} to {arguments.out}. Fill in its column verdict."])
         facts["batch"] = len(rows)
     progress = reviewer.current().progress
@@ -87,13 +85,11 @@ def _audit(reviewer: Reviewer, size: int | None) -> np.ndarray:
 
 
 def _batch_kind(results: Results) -> FileKind:
-    """A batch may replace an earlier one, but not one whose verdicts would be lost with it."""
+    """A batch may replace an earlier one, but not one whose verdicts or notes would be lost with it."""
 
     def is_spent(path: Path) -> bool:
-        table = read_file(path, id=results.spec.data.id)
-        held = read_verdicts(results, table)
+        table = read_answers(path)
         headings = batch_table(results, np.arange(0)).columns
-        recorded = results.verdicts()["verdict"].reindex(held.index, fill_value=CLEARED)
-        return set(table.cells) <= set(headings) and bool((held["verdict"] == recorded).all())
+        return set(table.cells) <= set(headings) and is_recorded(results, read_verdicts(results, table))
 
-    return FileKind("batch whose verdicts are all recorded", is_spent)
+    return FileKind("batch whose verdicts and notes are all recorded", is_spent, is_table=True)

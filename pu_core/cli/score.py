@@ -12,7 +12,7 @@ import pandas as pd
 from pu_core.cli.inputs import Inputs, is_database
 from pu_core.cli.outputs import SCORES, check_outputs
 from pu_core.cli.shared import tell
-from pu_core.data.attachments.exclusions import ExclusionFilter
+from pu_core.data.attachments.exclusions import ExclusionFilter, check_answers
 from pu_core.errors import InputError, counted
 from pu_core.export.model_file import load_model
 from pu_core.export.related import reading_for, recipes_of, with_related
@@ -34,12 +34,14 @@ def main(arguments: argparse.Namespace) -> None:
     check_top(arguments.top)
     model = load_model(arguments.model)
     lists = list(map(inputs.listed, arguments.exclude))
+    check_answers(arguments.listed, lists)
     tell("Note", model.download_notices())
 
     notes: list[str] = []
     # If an ID first repeats after the header was written, a second pass adds the column of places.
     for has_places in (False, True):
-        scoring = Scoring(model, arguments.reasons, [ExclusionFilter(each) for each in lists], has_places)
+        exclusions = [ExclusionFilter(each, tuple(arguments.listed)) for each in lists]
+        scoring = Scoring(model, arguments.reasons, exclusions, has_places)
         with ExitStack() as stack, encoding_on(arguments.device):
             tables = scoring.finished(_parts(inputs, scoring, notes, stack), arguments.top)
             if isinstance(target, Path):
@@ -56,20 +58,14 @@ def main(arguments: argparse.Namespace) -> None:
     _tell_of_scoring(scoring, notes)
     saved = target if isinstance(target, Path) else f"the table {target.query.name} in {target.query.place}"
     print(f"Saved {saved}: {counted(rows, 'row')}, {flagged:,} flagged.")
+    if not model.calibrated:
+        print(calibration_in_words(model))
 
 
 def _tell_of_scoring(scoring: Scoring, reading_notes: list[str]) -> None:
-    model = scoring.model
-    notes = reading_notes + [
-        f"{each.listed.name} excludes {counted(each.matched, 'row')}."
-        for each in scoring.exclusions
-        if each.matched
-    ]
-    notes.append(f"“predicted” is 1 where the score is {model.threshold:.3g} or more.")
-    tell("Note", list(dict.fromkeys(notes)))
+    excluded = [f"{each.listed.name} excludes {counted(each.matched, 'row')}." for each in scoring.exclusions]
+    tell("Note", list(dict.fromkeys([*reading_notes, *excluded])))
     tell("Warning", scoring.warnings())
-    if not model.calibrated:
-        tell("Note", [calibration_in_words(model)])
 
 
 def _target(inputs: Inputs) -> Path | Request:
@@ -128,6 +124,7 @@ def _batches(inputs: Inputs, model: Model, notes: list[str]) -> Iterable[pd.Data
     else:
         return streamed(data, notes, **asdict(reading))
     tell("Warning", skipped_warning(table))
-    cells, reports = with_related(model, table.cells, inputs.events(reading), inputs.arguments.cutoff)
+    cells, reports, doubts = with_related(model, table.cells, inputs.events(reading), inputs.arguments.cutoff)
     notes += [*table.notes, *reports]
+    tell("Warning", doubts)
     return [cells]

@@ -14,6 +14,7 @@ from pu_core.cli.outputs import MODEL, SCORES, SETTINGS, RunOutputs, check_outpu
 from pu_core.cli.problem import CommandProblem, read_problem
 from pu_core.cli.shared import how_to_resume, tell
 from pu_core.execution.execute import execute
+from pu_core.notices import UNSETTLED_PRIOR
 from pu_core.ranking.segments import USUAL_SHARE, recall_by_labelling
 from pu_core.reporting.figures import RunFigures
 from pu_core.reporting.progress import progress_of
@@ -45,8 +46,7 @@ def train_and_tell(
     tell("Note", [*filter(None, [problem.spec.download_notice()])])
     run = workspace.create_run(problem.spec, claimed=True)
     outputs.promise(run)
-    early = [*problem.warnings, *map(str, problem.findings)]
-    tell("Warning", early)  # now, while it is worth stopping
+    early = problem.tell()  # now, while it is worth stopping
     cache = Cache()  # with what `execute` would otherwise work out again
     cache.get("data", spec_of(run).data, lambda: problem.dataset)
     cache.get("checks", spec_of(run).data, lambda: problem.findings)
@@ -64,12 +64,16 @@ def train_and_tell(
         return 2 if failure and summary.state == State.FAILED and not failure.unexpected else 1
     results = Results(workspace, run)
     outputs.write(results)
-    told = {finding.notice for finding in problem.findings}
+    told = {*early, *(finding.notice.text for finding in problem.findings)}
     figures = RunFigures.of(results)
-    late = [notice.text for notice in figures.notices if notice not in told]
-    tell("Warning", late)
+    late = [notice.text for notice in figures.notices if notice.text not in told]
+    tell("Warning", [text for text in late if text != UNSETTLED_PRIOR.text])  # the figures say so themselves
     if arguments.json:
-        print(json.dumps(summary.to_json() | figures.to_json() | {"warnings": early + late}))
+        print(
+            json.dumps(
+                summary.to_json() | figures.to_json() | {"warnings": early + late, "notes": problem.notes}
+            )
+        )
     else:
         print(_report(figures, arguments.out))
     return 0

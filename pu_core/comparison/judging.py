@@ -23,6 +23,7 @@ from pu_core.workspace.content import ContentStore
 from pu_core.workspace.results import Results
 
 _FEWEST_OF_EACH = 2
+_FEWEST_LEFT = 20  # of each kind, for a winner to be named on what the models' own rows have left
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class JudgingRows:
     audit: Labels | None = None
     events: Callable[[], list[RelatedTable]] = list  # for the models that need them, read anew for each
     cutoff: str | None = None
+    are_new_cases: bool = False  # whether the IDs that a model trained on mean other cases here
 
     @classmethod
     def of_table(
@@ -86,17 +88,28 @@ class Judgement:
     n_left_out: int
     warnings: list[str]
 
+    @property
+    def has_too_few(self) -> bool:
+        return self.n_left_out > 0 and min(self.n_positives, self.n_rows - self.n_positives) < _FEWEST_LEFT
+
+    @property
+    def best(self) -> int | None:
+        """The winner's place; None for a tie, or if too few rows are left to tell."""
+        return None if self.has_too_few else self.paired.best
+
 
 def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentStore) -> Judgement:
     """Rows on which some contender has no score by a model that did not train on them are left out."""
     scores = []
     warnings = []
+    changed = np.zeros(len(rows.cells), dtype=bool)
     for contender in contenders:
         try:
-            own, own_warnings = _out_of_sample_scores(contender, rows, content)
+            own, own_changed, own_warnings = _out_of_sample_scores(contender, rows, content)
         except InputError as error:
             raise InputError(f"{contender.name}: {error}") from error
         scores.append(own)
+        changed |= own_changed
         warnings += [f"{contender.name}: {warning}" for warning in own_warnings]
     usable = ~np.isnan(scores).any(axis=0)
     drawn, positive = np.ones_like(usable), rows.positive
@@ -107,9 +120,11 @@ def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentSt
     n_left_out = int((drawn & ~usable).sum())
     trained = [each.name for each, own in zip(contenders, scores, strict=True) if np.isnan(own[drawn]).any()]
     if min(n_positives, n_rows - n_positives) < _FEWEST_OF_EACH:
-        raise _refusal(trained, n_left_out, n_rows, n_positives)
+        raise _refusal(trained, n_left_out, n_rows, n_positives, changed)
     if n_left_out:
-        warnings.append(f"Left out {counted(n_left_out, 'row')} that {listing(trained)} trained on.")
+        warnings.append(
+            f"Left out {counted(n_left_out, 'row')} that {listing(trained)} trained on{_by_id(changed)}."
+        )
     if rows.audit:
         paired = PairedAucs.on_audit([np.where(usable, own, np.nan) for own in scores], rows.audit)
     else:
@@ -126,11 +141,17 @@ def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentSt
     )
 
 
-def _refusal(trained: list[str], n_left_out: int, n_rows: int, n_positives: int) -> InputError:
+def _by_id(changed: np.ndarray) -> str:
+    return ", if only by their IDs (--new-cases keeps those)" if changed.any() else ""
+
+
+def _refusal(
+    trained: list[str], n_left_out: int, n_rows: int, n_positives: int, changed: np.ndarray
+) -> InputError:
     if trained:
         return InputError(
-            f"{listing(trained)} trained on {n_left_out:,} of these {n_left_out + n_rows:,} rows, and too "
-            "few are left to judge by. Give rows that no model has seen, such as those of a later file."
+            f"{listing(trained)} trained on {n_left_out:,} of these {n_left_out + n_rows:,} rows"
+            f"{_by_id(changed)}, and too few are left to judge by. Give cases that no model has seen."
         )
     return InputError(
         f"Of these {counted(n_rows, 'row')}, {n_positives:,} are marked as positive. Judging needs at least "
@@ -140,8 +161,8 @@ def _refusal(trained: list[str], n_left_out: int, n_rows: int, n_positives: int)
 
 def _out_of_sample_scores(
     contender: Contender, rows: JudgingRows, content: ContentStore
-) -> tuple[np.ndarray, list[str]]:
-    """NaN where only a model that trained on the row could score it."""
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """NaN where only a model that trained on the case could score it; and which of those have changed."""
     model = contender.model
     results = contender.results
     cells = with_related(model, rows.cells, rows.events() if recipes_of(model) else [], rows.cutoff)[0]
@@ -153,16 +174,13 @@ def _out_of_sample_scores(
         else TrainedRows.of_saved(cells, model, content)
     )
     if trained is None:
-        unknown = "Its training rows are not at hand. If any are among these, its figure is too rosy."
-        return scores, [*warnings, unknown]
+        unknown = "Its training rows are not at hand, and if any are among these, its figure is too rosy."
+        return scores, np.zeros(len(scores), dtype=bool), [*warnings, unknown]
     seen = trained.matches >= 0
     scores[seen] = np.nan
     if results:
         stored = results.rows["unseen_score" if results.is_out_of_fold else "test_score"].to_numpy()
         scores[seen] = stored[trained.matches[seen]]
-    if trained.n_changed:
-        warnings.append(
-            f"It trained on the IDs of {trained.n_changed:,} of these rows, when they had other values. "
-            "If they are the same cases, its figure may be too rosy."
-        )
-    return scores, warnings
+    changed = trained.changed & (not rows.are_new_cases)
+    scores[changed] = np.nan
+    return scores, changed, warnings

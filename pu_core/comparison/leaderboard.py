@@ -1,6 +1,7 @@
 """Ranking a group's configurations on shared held-out rows, by one prior, with intervals and ties."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
@@ -8,12 +9,15 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from pu_core.comparison.groups import ComparisonGroup, Configuration
+from pu_core.comparison.groups import ComparisonGroup, Configuration, comparison_groups, comparisons
+from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import ALL_METRICS
 from pu_core.evaluation.curves import SortedScores, sweep_metrics
 from pu_core.evaluation.metrics import EvaluationSet, true_metrics
 from pu_core.scorers.model import THRESHOLD
 from pu_core.workspace.results import Results
+from pu_core.workspace.run import Run
+from pu_core.workspace.store import Workspace
 
 BEST, TIED, WORSE, CEILING, CONSTANT = "best", "tied with the best", "worse", "ceiling", "learned nothing"
 _RESAMPLES = 200
@@ -116,3 +120,13 @@ def leaderboard(group: ComparisonGroup, prior: float, by: str = "auc") -> list[L
     measured = [_over_seeds(group, configuration, prior, by) for configuration in group.ranked]
     measured.sort(key=lambda each: (["", CONSTANT, CEILING].index(each.row.verdict), -each.value))
     return [replace(each.row, verdict=_verdict(each, measured[0])) for each in measured]
+
+
+def run_to_show(workspace: Workspace, runs: list[Run]) -> Run:
+    """Of finished runs, newest first: the newest or, if that was part of a comparison, the winner of it."""
+    compared = next((members for members in comparisons(runs).values() if runs[0] in members), [])
+    with suppress(InputError):
+        for group in comparison_groups(workspace, compared):
+            for winner in leaderboard(group, group.usual_prior)[:1] if group.ranked else ():
+                return winner.configuration.finished[group.seeds[0]].run
+    return runs[0]

@@ -23,7 +23,7 @@ class TrainedRows:
     """How the rows of a table relate to those that a model trained on."""
 
     matches: np.ndarray  # for each, its number among the training rows, or -1
-    n_changed: int = 0  # the others that have the ID of a training row
+    changed: np.ndarray  # marks the others that have the ID of a training row
 
     @classmethod
     def among(cls, cells: pd.DataFrame, model: Model, training: pd.DataFrame) -> Self:
@@ -45,7 +45,7 @@ class TrainedRows:
         matches = np.where(is_copy, first[kind], -1)
         same_row = by_place if new_ids is None or old_ids is None else by_name
         matches = np.where((same_row >= 0) & (old[same_row] == new), same_row, matches)
-        return cls(matches, int(((by_name >= 0) & (matches < 0)).sum()))
+        return cls(matches, (by_name >= 0) & (matches < 0))
 
     @classmethod
     def of_saved(cls, cells: pd.DataFrame, model: Model, content: ContentStore) -> Self | None:
@@ -57,7 +57,11 @@ class TrainedRows:
                 training = content.table(data.table)
                 rows = content.dataset(data.unreviewed(), training).rows if data.hiding else slice(None)
                 return cls.among(cells, model, training.iloc[rows])
-        return cls(np.arange(len(cells))) if table_digest(cells) == data.table else None
+        return (
+            cls(np.arange(len(cells)), np.zeros(len(cells), dtype=bool))
+            if table_digest(cells) == data.table
+            else None
+        )
 
 
 def _fingerprints(model: Model, cells: pd.DataFrame) -> np.ndarray:

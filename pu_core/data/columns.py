@@ -1,6 +1,6 @@
 """Deciding what kind of value each column holds, and giving it the type for that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -64,11 +64,17 @@ def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
 def unreadable_warnings(cells: pd.DataFrame, typed: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
     """A warning for each column in which `with_kinds` lost something."""
     return [
-        f"In {listing([name])}, {counted(len(bad), 'cell')} held no {kind} "
-        f"({listing(bad.unique(), most=3)}) and counted as missing."
+        unreadable_warning(name, kind, len(bad), bad.unique())
         for name, kind in kinds.items()
         if kind in (NUMBER, DATE) and len(bad := unreadable(cells[name], typed[name].to_numpy()))
     ]
+
+
+def unreadable_warning(name: str, kind: str, count: int, examples: Iterable[str]) -> str:
+    return (
+        f"In {listing([name])}, {counted(count, 'cell')} held no {kind} ({listing(examples, most=3)}) and "
+        "counted as missing."
+    )
 
 
 def kind_by_type(column: pd.Series) -> str:

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core.data.checks.columns import (
-    code_warnings,
     label_warnings,
     majority_warnings,
     number_warnings,
@@ -34,7 +33,7 @@ from pu_core.data.roles import KNOWN_NEGATIVE
 from pu_core.data.sampling import SINGLE_SAMPLE, check_sampling
 from pu_core.data.spec import DROPPED, TOGETHER, DataSpec
 from pu_core.data.splitter import Splitter
-from pu_core.data.verdicts import MARKED, added_negatives, merged_finds, reviews_of
+from pu_core.data.verdicts import MARKED, added_negatives, known_later, merged_finds, reviews_of
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.file_sets import FILE
 from pu_core.io.images.image_sets import innermost_folders
@@ -53,6 +52,7 @@ class Dataset:
     rows: np.ndarray  # each row's place in the table
     graph: sparse.csr_array | None = None
     truth: np.ndarray | None = None  # for evaluation, and for the supervised ceiling
+    n_known_later: int = 0  # finds that the table marks as known positives
     copies: int = 0  # rows that repeat an earlier one in every feature, or images that nearly do
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # on a graph: its size, and then what became of faulty edges
@@ -93,6 +93,8 @@ def build_dataset(
     positive = spec.positive or obvious_positive(cells[spec.label])
     marks = _read_marks(cells, spec, positive)
     marks = replace(marks, labeled=marks.labeled & ~merged_finds(cells)[marks.rows])
+    later = known_later(marks.labeled, marks.rows, verdicts)
+    marks = replace(marks, labeled=marks.labeled & ~later)
     _check_negatives(cells, marks, spec)
     inputs = with_kinds(_rows_of(cells, marks.rows), spec.features)
     duplicates, kept, warnings = _find_copies(cells, inputs, marks, spec, has_edges=edges is not None)
@@ -109,6 +111,11 @@ def build_dataset(
     splitter = splitter_for(cells, spec, duplicates, labels.labeled)
 
     warnings += about_loyal
+    if later.any():
+        warnings.append(
+            f"Of the known positives, {later.sum():,} came from your lists or reviews, so they count as "
+            "finds, and not as a fair pick of all positives."
+        )
     warnings += _column_warnings(cells, inputs, spec, labels, marks.truth, positive)
     warnings += time_warnings(cells, spec, splitter, labels.labeled)
     return Dataset(
@@ -118,6 +125,7 @@ def build_dataset(
         rows=marks.rows,
         graph=graph,
         truth=marks.truth,
+        n_known_later=int(later.sum()),
         copies=len(duplicates) - len(pd.unique(duplicates)),
         warnings=tuple(warnings),
         notes=tuple(notes),
@@ -149,7 +157,6 @@ def _column_warnings(
         None if labels.has_loyal else truth,
     )
     warnings += unreadable_warnings(cells, inputs, spec.features)
-    warnings += code_warnings(cells, spec.features)
     warnings += number_warnings(cells, inputs)
     if cutoff := cutoff_column(cells, spec.cutoff):
         warnings += check_cutoffs(cells[cutoff], labels.labeled)
@@ -183,6 +190,7 @@ def splitter_for(
         groups,
         cells[spec.time] if spec.time else None,
         duplicate_groups(duplicates, labeled) if spec.copies == TOGETHER else None,
+        cells[spec.id] if spec.repeats_ids else None,
     )
 
 
@@ -196,7 +204,8 @@ def _true_classes(cells: pd.DataFrame, column: str, positive: Positive) -> np.nd
 
 def _read_marks(cells: pd.DataFrame, spec: DataSpec, positive: Positive) -> _Marks:
     labeled = find_positives(cells[spec.label], spec.positive, spec.unlabeled)
-    loyal = find_loyal(cells[spec.loyal], positive, spec.loyal_values) if spec.loyal else None
+    loyal_values = () if spec.loyal_column else spec.loyal_values
+    loyal = find_loyal(cells[spec.loyal], positive, loyal_values) if spec.loyal else None
     masking = spec.hiding
     if masking is None:
         truth = _true_classes(cells, spec.truth, positive) if spec.truth else None

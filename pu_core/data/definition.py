@@ -60,6 +60,8 @@ class Attachment:
     version: str = ""  # of the main source when it was attached, in case it names rows by their places
     id_column: str | None = None  # of a related table, if not the obvious one
     time_column: str | None = None
+    listed: tuple[str, ...] = ()  # which of its rows count: "all", or COLUMN=VALUE
+    names_nobody_in: str = ""  # a version of the main source that, as the user says, has none of its rows
 
     @property
     def key(self) -> str:
@@ -86,6 +88,8 @@ class Choices:
     cutoff: str | None = None  # of related tables: a date, or a column
     positive_event: PositiveEvent | None = None
     recipes: tuple[Recipe, ...] = ()  # of saved settings, which related tables then follow
+    trusted: tuple[str, ...] = ()  # the columns to learn from even if they seem to give the label away
+    finds_are_known: bool = False  # whether a list's finds join the known positives once a file names them
     # Another answer to these makes no other data set.
     labelling: str = field(default=UNSURE, compare=False, repr=False)
     labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)
@@ -105,6 +109,7 @@ class Choices:
             time=spec.time,
             drop_duplicates=spec.copies == DROPPED,
             unlabeled=spec.unlabeled,
+            trusted=spec.trusted,
             labelling=spec.labelling,
             labelling_columns=spec.labelling_columns,
         )
@@ -114,6 +119,10 @@ class Choices:
 
     def with_roles(self, roles: dict[str, str]) -> Self:
         return replace(self, roles=self.roles | roles)
+
+    def trusting(self, column: str, is_trusted: bool) -> Self:
+        others = tuple(name for name in self.trusted if name != column)
+        return replace(self, trusted=(*others, column) if is_trusted else others)
 
     def with_holder(self, role: str, column: str | None, others: Iterable[str]) -> Self:
         """Give a role that only one column can have. Whichever had it, or is among `others`, is ignored."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from pu_core import notices
-from pu_core.data.checks.leaks import leak_in, telling_looks
+from pu_core.data.checks.leaks import how_filled, is_filled_by_label, leak_in, telling_looks
 from pu_core.data.dataset import Dataset
 from pu_core.data.definition import Choices
 from pu_core.data.label_columns import FEW_POSITIVES
@@ -22,14 +22,26 @@ class Finding:
     ignore: str | None = None  # the column to leave out
     drop_duplicates: bool = False
     method: str | None = None  # to train with, where the data cannot be mended
+    trust: str | None = None  # the column to bring back
     flag: str = ""  # the remedy on the command line
+    is_note: bool = False  # whether it tells of what was done, and asks for nothing
 
     def mend(self, choices: Choices) -> Choices:
-        choices = choices.with_roles({self.ignore: IGNORE} if self.ignore else {})
+        if self.ignore:
+            choices = choices.with_roles({self.ignore: IGNORE}).trusting(self.ignore, False)
+        if self.trust:
+            choices = choices.trusting(self.trust, True)
         return replace(choices, drop_duplicates=choices.drop_duplicates or self.drop_duplicates)
 
     def __str__(self) -> str:
-        return f"{self.notice} {self.flag}".strip()
+        return f"{self.notice.text.removesuffix('.')} ({self.flag})." if self.flag else self.notice.text
+
+
+def leak_left_out(column: str, how: str) -> Finding:
+    notice = notices.about_data(
+        f"The column {listing([column])} is left out, since it gives the label away: {how}."
+    )
+    return Finding(notice, "Use it anyway", trust=column, flag="--feature uses it anyway", is_note=True)
 
 
 def check_originals(dataset: Dataset, originals: pd.DataFrame | None) -> list[str]:
@@ -54,23 +66,34 @@ def _faulty_columns(
     dataset: Dataset, spec: DataSpec, profiles: dict[str, ColumnProfile] | None
 ) -> list[Finding]:
     findings = []
-    for name in spec.columns:
-        if profiles and profiles[name].role != FEATURE:
+    labeled = dataset.labels.labeled
+    for name, kind in spec.columns.items():
+        column = dataset.inputs[name]
+        fault = ""
+        if profiles and profiles[name].role != FEATURE and profiles[name].kind == kind:
             fault = f"is a poor feature: {profiles[name].reason}."
-        else:
-            fault = leak_in(dataset.inputs[name], dataset.labels.labeled)
+        elif name in spec.trusted and (how := leak_in(column, labeled, spec.sampling)):
+            fault = f"is used, although it seems to give the label away: {how}."
+        elif is_filled_by_label(column, labeled):
+            fault = (
+                f"must have been recorded before its row became known, since {how_filled(column, labeled)}."
+            )
         if fault:
             notice = notices.about_data(f"The column {listing([name])} {fault}")
-            findings.append(Finding(notice, "Leave it out", ignore=name, flag="--ignore leaves it out."))
+            findings.append(Finding(notice, "Leave it out", ignore=name, flag="--ignore leaves it out"))
     return findings
 
 
 def _duplicates(dataset: Dataset, spec: DataSpec) -> Finding:
     how = "the same as another, or nearly" if spec.is_images else "the same as another in every feature"
     notice = notices.about_data(
-        f"There are duplicates: {counted(dataset.copies, spec.noun)} {how}. Copies stay on one side of each "
-        "split, but each counts in training and in your list."
+        f"There are duplicates, which stay on one side of each split: "
+        f"{counted(dataset.copies, spec.noun)} {how}."
     )
     return Finding(
-        notice, "Keep one of each", drop_duplicates=True, flag="--drop-duplicates keeps one of each."
+        notice,
+        "Keep one of each",
+        drop_duplicates=True,
+        flag="--drop-duplicates keeps one of each",
+        is_note=True,
     )

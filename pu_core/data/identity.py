@@ -1,5 +1,6 @@
 """What names a row: its ID if that is unique, and otherwise its place in the user's own file."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,10 +8,14 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import counted, listing
+from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import as_numbers
+from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import match_columns
+from pu_core.preparing.pictures import PICTURE, holds_pictures
 
 ROW_NUMBER = "row"
+FINGERPRINT = "fingerprint"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,10 @@ class RowIdentity:
         return not self.has_own_id.all()
 
     @property
+    def repeats_ids(self) -> bool:
+        return self.ids is not None and bool((~self.has_own_id & self.ids.notna() & (self.ids != "")).any())
+
+    @property
     def places(self) -> np.ndarray:
         return self.cells.index.to_numpy() + 1
 
@@ -59,6 +68,32 @@ class RowIdentity:
         """-1 for a place that holds no row."""
         return self.cells.index.get_indexer(as_numbers(places) - 1)
 
+    def positions_named(self, ids: pd.Series) -> np.ndarray:
+        """-1 for an ID that no row has, or that several have."""
+        found = np.full(len(ids), -1) if self.ids is None else places_of(ids, self.ids)
+        return np.where(self.has_own_id[found], found, -1)
+
+    @property
+    def content_column(self) -> str | None:
+        """In a set of files, a row is its content: a camera gives the same names to other pictures."""
+        if holds_pictures(self.cells):
+            return PICTURE
+        return TEXT_COLUMN if holds_texts(self.cells) else None
+
+    def fingerprints_at(self, positions: np.ndarray) -> list[str]:
+        """A hash of each file's content; empty for the rows of a table."""
+        if not self.content_column:
+            return [""] * len(positions)
+        contents = self.cells[self.content_column].iloc[positions]
+        return [
+            hashlib.sha256(each if isinstance(each, bytes) else each.encode()).hexdigest()[:20]
+            for each in contents
+        ]
+
+    @cached_property
+    def fingerprints(self) -> pd.Series:
+        return pd.Series(self.fingerprints_at(np.arange(len(self.cells))), dtype="str")
+
     def warnings(self) -> list[str]:
         if self.ids is None or not self.by_place:
             return []
@@ -66,9 +101,8 @@ class RowIdentity:
         if len(repeated) == 0:
             return []
         return [
-            f"{listing([self.id_column])} repeats {counted(len(repeated), 'ID')} ({listing(repeated, 3)}). "
-            f"Lists therefore have a column {listing([self.place_heading])}, each row's place in your file, "
-            "to tell such rows apart."
+            f"{listing([self.id_column])} repeats {counted(len(repeated), 'ID')} ({listing(repeated, 3)}), "
+            f"so lists have each row's place in your file too, in the column {listing([self.place_heading])}."
         ]
 
 

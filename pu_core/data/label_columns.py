@@ -12,14 +12,22 @@ from pu_core.preparing.cells import NO, YES, as_key, as_keys, distinct_cells
 MIN_ROWS_OF_EACH = 4
 FEW_POSITIVES = 100
 
-_POSITIVE_WORDS = {*YES, "+1", "t", "x", "p", "pos", "positive", "positives", "known"}
-_OTHER_WORDS = {*NO, "-1", "f", "u", "neg", "negative", "unknown", "unlabeled", "unlabelled", "unsorted"}
+YES_WORDS = frozenset({*YES, "t", "x", "pos", "positive"})
+NO_WORDS = frozenset({*NO, "f", "neg", "negative"})
+_POSITIVE_WORDS = {*YES_WORDS, "+1", "p", "positives", "known"}
+_OTHER_WORDS = {*NO_WORDS, "-1", "u", "unknown", "unlabeled", "unlabelled", "unsorted"}
 
 Positive = str | Sequence[str] | None  # the value or values that mark a positive; None if it is obvious
 
 
 def positive_values(positive: Positive) -> list[str]:
     return [positive] if isinstance(positive, str) else list(positive or [])
+
+
+def with_synonyms(values: Sequence[str]) -> set[str]:
+    """The keys of some values. One spelling of yes stands for all."""
+    keys = set(map(as_key, values))
+    return keys | set(YES) if keys & set(YES) else keys
 
 
 def label_values(column: pd.Series) -> dict[str, int]:
@@ -64,7 +72,7 @@ def find_positives(column: pd.Series, positive: Positive = None, unlabeled: Sequ
                 f"No row of {name} holds {listing(absent)}, which gives 0 known positives. "
                 f"Choose among its values: {listing(label_values(column), most=20) or 'it has none'}."
             )
-        return keys.isin(map(as_key, values)).to_numpy()
+        return keys.isin(with_synonyms(values)).to_numpy()
     if set(keys.unique()) <= _OTHER_WORDS | {""}:
         return np.zeros(len(keys), dtype=bool)
     if (obvious := obvious_positive(column)) is None:

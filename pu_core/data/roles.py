@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import CATEGORY, IMAGE, NUMBER, TEXT, as_kind, kind_of
+from pu_core.data.columns import CATEGORY, DATE, IMAGE, NUMBER, TEXT, as_kind, kind_of
 from pu_core.data.label_columns import obvious_positive
 from pu_core.errors import InputError, listing
 from pu_core.io.file_sets import FILE, FOLDER
 from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import as_keys
-from pu_core.preparing.ids import is_named_id, words_of
+from pu_core.preparing.ids import is_disguised_id, is_named_id, is_named_like_id, words_of
 from pu_core.preparing.pictures import PICTURE, holds_pictures
 
 FEATURE = "feature"
@@ -28,8 +28,9 @@ LOYAL = "known loyal"
 KNOWN_NEGATIVE = "from a file of negatives"
 VERDICT = "review verdict"  # where tables of workspace format 2 keep verdicts
 
-_ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "no", "nr", "number", "ref"}
-_ID_ENDINGS = ("nummer", "nr", "numero")  # as in Kundennummer
+_INDEX_WORDS = (["index"], ["unnamed"])  # by which the name of a saved index ends
+_TOP_ROWS = 5000
+_NAMES_ROWS = "it names rows rather than describing them"
 _TRUTH_NAME = r"\b(truth|(true|actual) (class|label|y)|y true)\b"
 _LABEL_WORDS = {
     *("label", "labeled", "labelled", "target", "class", "s", "y"),
@@ -47,12 +48,23 @@ class ColumnProfile:
     role: str = FEATURE
     reason: str = ""  # empty for an ordinary feature
     is_summary: bool = False  # of events
+    is_retyped: bool = False  # whether it is a category although it looks like numbers or dates
 
 
-def profile_columns(cells: pd.DataFrame, codes: Collection[str] = ()) -> dict[str, ColumnProfile]:
-    """`codes` are the columns of digits that their source declared as text."""
+def profile_columns(
+    cells: pd.DataFrame, codes: Collection[str] = (), has_summaries: bool = True
+) -> dict[str, ColumnProfile]:
+    """`codes` are the columns that their source declared as text.
+
+    Whatever was read from a file is text, so with `has_summaries` a column of floats sums up events.
+    """
     if not holds_pictures(cells):
-        profiles = {name: _profile(cells[name], name in codes) for name in cells}
+        profiles = {
+            name: _of_summary(column)
+            if has_summaries and column.dtype == float
+            else _profile(column, name in codes, is_first=name == cells.columns[0])
+            for name, column in cells.items()
+        }
         return profiles | _of_text_files(profiles) if holds_texts(cells) else profiles
     others = {name: _profile(cells[name]) for name in cells if name != PICTURE}
     return {**others, PICTURE: ColumnProfile(PICTURE, IMAGE, distinct=len(cells), missing=0)}
@@ -112,11 +124,20 @@ def _of_text_files(profiles: dict[str, ColumnProfile]) -> dict[str, ColumnProfil
     }
 
 
-def _profile(column: pd.Series, is_code: bool = False) -> ColumnProfile:
+def _of_summary(column: pd.Series) -> ColumnProfile:
+    return ColumnProfile(
+        str(column.name), NUMBER, column.nunique(), int(column.isna().sum()), is_summary=True
+    )
+
+
+def _profile(column: pd.Series, is_code: bool = False, is_first: bool = False) -> ColumnProfile:
     name = str(column.name)
-    kind = CATEGORY if is_code else kind_of(column)
-    if column.dtype == float:  # whatever was read is text
-        return ColumnProfile(name, kind, column.nunique(), int(column.isna().sum()), is_summary=True)
+    if is_disguised_id(column, is_first):
+        return ColumnProfile(name, CATEGORY, len(column), 0, role=ID, reason=_NAMES_ROWS)
+    kind = kind_of(column)
+    is_retyped = (is_code and kind in (NUMBER, DATE)) or (kind == NUMBER and _holds_padded_codes(column))
+    if is_retyped:
+        kind = CATEGORY
     values = as_kind(column, kind)
     if kind == NUMBER and values.hasnans and values.nunique() <= 2:
         values = as_keys(column)  # a label may be coded 1, 0 and "unknown"
@@ -125,7 +146,17 @@ def _profile(column: pd.Series, is_code: bool = False) -> ColumnProfile:
     missing = len(values) - len(filled)
     positive = obvious_positive(column) if distinct <= 2 else None
     role, reason = _suggested_role(column, kind, filled, distinct)
-    return ColumnProfile(name, kind, distinct, missing, obvious_positive=positive, role=role, reason=reason)
+    return ColumnProfile(name, kind, distinct, missing, positive, role, reason, is_retyped=is_retyped)
+
+
+def _holds_padded_codes(column: pd.Series) -> bool:
+    """Such as postcodes: digits with leading zeros, which repeat."""
+    if pd.api.types.is_numeric_dtype(column):
+        return False
+    top = column.head(_TOP_ROWS).astype("str").fillna("")
+    if not (top.str.fullmatch(r"0\d{2,}").any() and top.str.fullmatch(r"\d*").all()):
+        return False
+    return 2 * column.nunique() <= len(column)
 
 
 def _suggested_role(column: pd.Series, kind: str, filled: pd.Series, distinct: int) -> tuple[str, str]:
@@ -145,7 +176,7 @@ def _suggested_role(column: pd.Series, kind: str, filled: pd.Series, distinct: i
         (is_named_id(name) and distinct > 0.98 * len(column))
         or (kind in (NUMBER, CATEGORY) and _identifies(column, filled, distinct / len(column)))
     ):
-        return ID, "it names rows rather than describing them"
+        return ID, _NAMES_ROWS
     if kind == CATEGORY and distinct > max(20, len(filled) / 2):
         return IGNORE, "it holds short text that hardly ever repeats, such as names"
     return FEATURE, ""
@@ -154,8 +185,7 @@ def _suggested_role(column: pd.Series, kind: str, filled: pd.Series, distinct: i
 def _identifies(column: pd.Series, filled: pd.Series, unique_share: float) -> bool:
     """Unique measurements are no IDs: numbers also need a telling name, or must count the rows."""
     name = str(column.name)
-    words = words_of(str(column.name))
-    named = bool(words) and (words[-1] in _ID_WORDS or words[-1].endswith(_ID_ENDINGS) or words[0] == "id")
+    named = is_named_like_id(name) or words_of(name)[-1:] in _INDEX_WORDS
     if filled.dtype != float:
         spaced = filled.head(1000).astype("str").str.contains(" ").mean()
         return unique_share > (0.5 if named else 0.98) and spaced < 0.5

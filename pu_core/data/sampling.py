@@ -8,7 +8,7 @@ unlabeled_prior  The share of positives among the unlabeled rows.
 label_frequency  The share of the table's positives that are labeled.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Self
 
@@ -116,6 +116,9 @@ class PriorEstimate:
     def is_unsettled(self) -> bool:
         """Whether the range is too wide for the estimate to mean much."""
         return self.high - self.low > max(min(self.value, 0.4), 0.02)
+
+    def widened_to(self, other: "PriorEstimate") -> Self:
+        return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
 
 
 class GivenPrior(PriorEstimate):

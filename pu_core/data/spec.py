@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
-from pu_core.data.columns import DATE, IMAGE, KINDS, NODE, NUMBER
+from pu_core.data.columns import CATEGORY, DATE, IMAGE, KINDS, NODE, NUMBER
 from pu_core.data.label_columns import Positive
 from pu_core.data.masking import LabelMasking
 from pu_core.data.related.recipe import Recipe
@@ -13,6 +13,7 @@ from pu_core.data.roles import (
     ID,
     IGNORE,
     KNOWN_NEGATIVE,
+    LOYAL,
     LOYALTY,
     TRUTH,
     ColumnProfile,
@@ -57,12 +58,16 @@ class DataSpec:
     audit: str | None = None  # the content hash of an audit's design
     unlabeled: tuple[str, ...] = ()  # instead of `positive`: the label's values that mark no positive
     cutoff: str | None = None  # of related tables: a date, or a column
+    repeats_ids: bool = False  # if so, rows with one ID stay on one side of a split
     # The rest changes nothing about this table, but what is said of the results, or how new data is read.
     labelling: str = field(default=UNSURE, compare=False, repr=False)
     labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)  # that swayed it
     spellings: Spellings = field(default=(), compare=False, repr=False)
     missing: tuple[str, ...] = field(default=(), compare=False, repr=False)  # codes for a missing value
     related: tuple[Recipe, ...] = field(default=(), compare=False, repr=False)
+
+    trusted: tuple[str, ...] = field(default=(), compare=False, repr=False)  # features that look like leaks
+    loyal_column: str | None = field(default=None, compare=False, repr=False)  # if files mark more than it
 
     def problem(self) -> "DataSpec":
         """Without the fields that are not compared."""
@@ -101,7 +106,7 @@ class DataSpec:
         return "image" if self.is_images else "row"
 
     def role_of(self, column: str) -> str:
-        named = {self.id: ID, self.truth: TRUTH, self.loyal: LOYALTY}
+        named = {self.id: ID, self.truth: TRUTH, self.loyal: LOYALTY, self.loyal_column: LOYALTY}
         return named.get(column) or (FEATURE if column in self.features else IGNORE)
 
 
@@ -109,7 +114,7 @@ class Assignment(NamedTuple):
     """What each column is for."""
 
     spec: DataSpec  # yet without its table
-    warnings: list[str]  # on each column that a suggestion keeps from being a feature
+    left_out: dict[str, str]  # why each column is no feature, where that is only a suggestion
 
 
 def make_spec(
@@ -124,18 +129,20 @@ def make_spec(
 ) -> Assignment:
     """From choices of (column, role) and of (column, kind), and from suggestions for the other columns."""
     label = find_column(label, profiles)
+    kinds = list(kinds)
     chosen = list(chosen)
     if group:
         group = find_column(group, profiles)
         if group not in (find_column(column, profiles) for column, _ in chosen):
             chosen.append((group, IGNORE))  # no group in training recurs among the held-out rows
-    roles, warnings = _assign_roles(profiles, label, chosen)
+    retyped = {find_column(name, profiles) for name, kind in kinds if kind != CATEGORY}
+    roles, left_out = _assign_roles(profiles, label, chosen, retyped)
     first_with = {role: column for column, role in reversed(roles.items())}
     if is_image_set(profiles):
         if label == PICTURE:
             raise InputError("The pictures cannot be the label. Choose the column that marks the positives.")
         first_with[ID] = FILE
-        warnings = []
+        left_out = {}
     features = _features(profiles, roles, kinds)
     if time:
         time = find_column(time, profiles)
@@ -156,7 +163,7 @@ def make_spec(
         group=group,
         time=time,
     )
-    return Assignment(spec, warnings)
+    return Assignment(spec, left_out)
 
 
 def _features(
@@ -196,16 +203,19 @@ def chosen_roles(
 
 
 def _assign_roles(
-    profiles: dict[str, ColumnProfile], label: str, chosen: Iterable[tuple[str, str]]
-) -> tuple[dict[str, str], list[str]]:
+    profiles: dict[str, ColumnProfile], label: str, chosen: Iterable[tuple[str, str]], retyped: set[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """What is a poor category may be a good number, date or text, if the user has `retyped` it."""
     roles = chosen_roles(profiles, label, chosen)
-    warnings = []
+    left_out = {}
     for name, profile in profiles.items():
         if name == label or name in roles:
             continue
+        if name in retyped and profile.kind == CATEGORY and profile.role in (IGNORE, ID):
+            roles[name] = FEATURE
+            continue
         taken = profile.role in (ID, TRUTH, LOYALTY) and profile.role in roles.values()
         roles[name] = IGNORE if taken else profile.role
-        if profile.role != FEATURE and name != KNOWN_NEGATIVE:
-            use = "left out" if roles[name] == IGNORE else f"used as the {roles[name]}, not as a feature"
-            warnings.append(f"The column {listing([name])} is {use}: {profile.reason}.")
-    return roles, warnings
+        if profile.role != FEATURE and name not in (KNOWN_NEGATIVE, LOYAL):
+            left_out[name] = profile.reason
+    return roles, left_out

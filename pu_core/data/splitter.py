@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from pu_core.data.columns import kind_of, with_kinds
 from pu_core.errors import InputError, listing
@@ -26,15 +28,22 @@ class Splitter:
     column: str | None = None  # what the user chose to split by; without it, groups are duplicates
 
     @classmethod
-    def of(cls, groups: pd.Series | None, times: pd.Series | None, duplicates: np.ndarray | None) -> Self:
-        """From the user's columns. If there are none, the groups are those of `duplicates`."""
+    def of(
+        cls,
+        groups: pd.Series | None,
+        times: pd.Series | None,
+        duplicates: np.ndarray | None,
+        ids: pd.Series | None = None,
+    ) -> Self:
+        """From the user's columns. If there are none, the groups are those of `duplicates`.
+
+        Rows that share one of `ids` stay together too, unless they are split by time alone.
+        """
         if groups is None and times is None:
-            return cls(duplicates)
+            return cls(_joined(duplicates, ids))
         numbers = ranks = None
         if groups is not None:
-            keys = as_categories(groups)
-            # A row without a group is a group of its own.
-            numbers = np.where(keys == "", len(keys.categories) + np.arange(len(keys)), keys.codes)
+            numbers = _joined(_numbered(groups), ids)
             column = groups.name
         if times is not None:
             values = with_kinds(times.to_frame("time"), {"time": kind_of(times)})["time"]
@@ -107,6 +116,24 @@ class Splitter:
             f"Splitting by {listing([self.column])} leaves a part without known positives or without "
             "unlabeled rows. Choose a column with more values, or split at random."
         )
+
+
+def _numbered(groups: pd.Series) -> np.ndarray:
+    """A row without a group is a group of its own."""
+    keys = as_categories(groups)
+    return np.where(keys == "", len(keys.categories) + np.arange(len(keys)), keys.codes)
+
+
+def _joined(groups: np.ndarray | None, ids: pd.Series | None) -> np.ndarray | None:
+    """The smallest groups that divide neither one of `groups` nor the rows of one ID."""
+    if ids is None:
+        return groups
+    cases = _numbered(ids)
+    if groups is None:
+        return cases
+    cases = cases + groups.max() + 1
+    links = sparse.coo_array((np.ones(len(cases)), (groups, cases)), shape=(cases.max() + 1,) * 2)
+    return connected_components(links, directed=False)[1][groups]
 
 
 def _shuffled_positions(labeled: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:

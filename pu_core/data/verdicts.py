@@ -5,15 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.reviews import UNSAMPLED, Reviews
 from pu_core.data.roles import KNOWN_NEGATIVE, VERDICT
 
 POSITIVE, NEGATIVE, UNSURE = VERDICTS = ("positive", "negative", "unsure")
 CLEARED = "cleared"  # takes an earlier verdict back
+NOTED = ""  # a note on a row that has no verdict
+UNCHANGED = "did not convert"  # the outcome of a row in a control group, which says nothing of its class
 
 # How a row came to be reviewed.
 QUEUE = "queue"  # the model picked it, for a list or for the queue
 AUDIT = "audit"  # it was drawn at random
+LISTED = "list"  # it turned out positive on a list, of whose other rows nothing is known
 
 MARKED, ADDED = "marked", "added"  # a row that a file of negatives named, and one that it brought
 
@@ -29,6 +33,16 @@ def verdicts_for(cells: pd.DataFrame, given: pd.DataFrame | None) -> pd.DataFram
 def merged_finds(cells: pd.DataFrame) -> np.ndarray:
     """Mark the rows that a review found, and that workspace format 2 wrote into the label."""
     return _holds(cells, VERDICT, POSITIVE)
+
+
+def known_later(labeled: np.ndarray, rows: np.ndarray, verdicts: pd.DataFrame | None) -> np.ndarray:
+    """Mark the known positives among a table's `rows` that were found before a file called them known.
+
+    A model picked them, so among the known they would make it seem that next to all positives are known.
+    """
+    found = [] if verdicts is None else verdicts.index[verdicts["verdict"] == POSITIVE]
+    later = labeled & np.isin(rows, found)
+    return later & ((labeled & ~later).sum() >= MIN_ROWS_OF_EACH)
 
 
 def added_negatives(cells: pd.DataFrame) -> np.ndarray:
@@ -51,7 +65,8 @@ def reviews_of(
     `verdicts` is indexed by position. `audit` has a `stratum` and a `turn` for each row that was unlabeled
     when it was drawn, and is indexed like `cells`.
     """
-    said = verdicts_for(cells, verdicts)["verdict"]
+    verdicts = verdicts_for(cells, verdicts)
+    said = verdicts["verdict"]
     positive, negative, unsure = (np.isin(rows, said.index[said == each]) & ~labeled for each in VERDICTS)
     apart = added_negatives(cells)[rows] & ~labeled
     given = apart | (_holds(cells, KNOWN_NEGATIVE, MARKED)[rows] & ~labeled)
@@ -60,7 +75,7 @@ def reviews_of(
         positive=positive & ~given,
         negative=negative | given,
         unsure=unsure & ~given,
-        given=given,
+        given=given | (positive & np.isin(rows, said.index[verdicts["picked"] == LISTED])),
         apart=apart,
     )
     if audit is None:

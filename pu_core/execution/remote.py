@@ -5,13 +5,13 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from pu_core.data.identity import ROW_NUMBER
+from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.export.scoring import Scoring
@@ -56,12 +56,21 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
 
 
 def _score_there(
-    model: bytes, content: bytes, name: str, columns: dict[str, str], reading: ReadOptions
-) -> tuple[pd.DataFrame, DriftReport, list[str]]:
-    scoring = Scoring(read_model(model, "The model"))
+    model: bytes,
+    content: bytes,
+    name: str,
+    columns: dict[str, str],
+    reading: ReadOptions,
+    first_row: int,
+    exclusions: list[ExclusionFilter],
+) -> tuple[pd.DataFrame, DriftReport, list[str], list[int]]:
+    """The scores, what there is to say of the rows, and how many each file of exclusions left out."""
+    scoring = Scoring(
+        read_model(model, "The model"), exclusions=[replace(each, matched=0) for each in exclusions]
+    )
     cells = read_table(content, name, **asdict(reading)).cells.assign(**columns)
-    scored = scoring.scores(cells)
-    return scored, scoring.drift, scoring.input_warnings
+    scored = scoring.scores(cells.set_axis(cells.index + first_row))
+    return scored, scoring.drift, scoring.input_warnings, [each.matched for each in scoring.exclusions]
 
 
 def score_partitions(
@@ -72,21 +81,15 @@ def score_partitions(
     waiting: deque[Any] = deque()
     starts = first_rows(files)
     paths = list(starts)
-    offsets = iter(starts.values())
     window = 2 * max(1, len(client.nthreads()))
     while paths or waiting:
         while paths and len(waiting) < window:
             path = paths.pop(0)
-            waiting.append(
-                client.submit(
-                    _score_there, model, path.read_bytes(), path.name, files[path], reading, pure=False
-                )
-            )
-        scored, drift, warnings = waiting.popleft().result()
+            part = (path.read_bytes(), path.name, files[path], reading, starts[path], scoring.exclusions)
+            waiting.append(client.submit(_score_there, model, *part, pure=False))
+        scored, drift, warnings, n_excluded = waiting.popleft().result()
         scoring.drift.merge(drift)
         scoring.input_warnings += warnings
-        start = next(offsets)
-        scored = scored.set_axis(scored.index + start)
-        if scored.columns[0] == ROW_NUMBER and scoring.model.id_column != ROW_NUMBER:
-            scored[ROW_NUMBER] += start
+        for exclusion, count in zip(scoring.exclusions, n_excluded, strict=True):
+            exclusion.matched += count
         yield scored, None

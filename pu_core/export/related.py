@@ -30,21 +30,19 @@ def recipes_of(model: Model) -> tuple[Recipe, ...]:
 
 
 def reading_for(model: Model, reading: ReadOptions) -> ReadOptions:
-    reading = replace(reading, id=model.id_column)
-    if not (data := data_of(model)):
-        return reading
-    return replace(reading, spellings=data.spellings, missing=reading.missing or data.missing)
+    own = model.reading
+    return replace(reading, id=own.id, spellings=own.spellings, missing=reading.missing or own.missing)
 
 
 def with_related(
     model: Model, cells: pd.DataFrame, tables: Sequence[RelatedTable], cutoff: str | None
-) -> tuple[pd.DataFrame, list[str]]:
-    """The rows with the summaries that the model needs, and a report on each table."""
+) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """The rows with the summaries that the model needs; and a note, or else a warning, on each table."""
     data = data_of(model)
     if not (data and data.related):
-        return cells, ["This model was trained without events, so they were not used."] if tables else []
+        return cells, ["This model was trained without events, so they were not used."] if tables else [], []
     if not tables and len(match_columns(model.columns, cells)) == len(model.columns):
-        return cells, []
+        return cells, [], []
     if len(tables) != len(data.related):
         raise InputError(
             f"This model summarises {listing(recipe.name for recipe in data.related)}. Give the new rows' "
@@ -55,4 +53,5 @@ def with_related(
     related = [main.follow(table, recipe) for recipe, table in paired(data.related, tables)]
     stale = match_columns([name for each in related for name in each.features], cells).values()
     together = pd.concat([cells.drop(columns=list(stale)), *(each.features for each in related)], axis=1)
-    return together, [each.report for each in related]
+    notes, warnings = ([each.report for each in related if each.is_clean == kind] for kind in (True, False))
+    return together, notes, warnings

@@ -75,4 +75,5 @@ def _model_of(classifier: object) -> Model:
         check_is_fitted(classifier)
     except NotFittedError as error:
         raise InputError("This classifier is not fitted yet. Call its fit first.") from error
-    return replace(classifier.model_, origin=origin_of(classifier, classifier.prior_, classifier.seed_))
+    model = classifier.model_
+    return replace(model, origin=model.origin | origin_of(classifier, classifier.prior_, classifier.seed_))

@@ -1,20 +1,36 @@
 """Tables of scores, and their CSV and Excel forms."""
 
 import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
 
 from pu_core.data.identity import place_heading_beside
 from pu_core.errors import InputError
+from pu_core.files import replacing
 
 LOYAL_HEADING = "loyal"
 EXCEL_ROWS = 1_048_575
+_FURTHER_COLUMN = re.compile(r"(?:loyal|reason \d+|row|row in file)(?: \(2\))?")
+_NOT_WRITTEN = (
+    *(".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip"),
+    *(".feather", ".arrow", ".db", ".sqlite", ".duckdb", ".pkl", ".dta", ".sav", ".html", ".pdf"),
+)
 
 
 def score_table(names: pd.Series, scores: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
     heading = f"{names.name} (ID)" if names.name in ("score", "predicted") else names.name
     return pd.DataFrame({heading: names.array, "score": scores, "predicted": predicted.astype(int)})
+
+
+def is_score_file(columns: Sequence[str]) -> bool:
+    """Whether these are the columns of a file or table that holds nothing but scores of ours."""
+    return list(columns[1:3]) == ["score", "predicted"] and all(map(_FURTHER_COLUMN.fullmatch, columns[3:]))
 
 
 def with_places(table: pd.DataFrame, places: np.ndarray, id_column: str) -> pd.DataFrame:
@@ -47,8 +63,37 @@ def with_columns(table: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def table_bytes(table: pd.DataFrame, name: str) -> bytes:
-    return excel_bytes(table) if name.lower().endswith(".xlsx") else csv_bytes(table)
+def check_format(path: Path) -> None:
+    """Any other name gets a CSV file."""
+    if path.suffix.lower() in _NOT_WRITTEN:
+        raise InputError(
+            f"Tables are not saved as {path.suffix}. End the name in .csv, .tsv, .xlsx or .parquet."
+        )
+
+
+def write_tables(tables: Iterable[pd.DataFrame], path: Path) -> None:
+    """The parts of one table, in the format that the file's name says."""
+    suffix = path.suffix.lower()
+    with replacing(path) as file:
+        if suffix == ".xlsx":
+            file.write(excel_bytes(pd.concat(tables)))
+        elif suffix in (".parquet", ".pq"):
+            _write_parquet(iter(tables), file)
+        else:
+            for table in tables:
+                file.write(csv_bytes(table, file.tell() == 0, "\t" if suffix == ".tsv" else ","))
+
+
+def _write_parquet(tables: Iterator[pd.DataFrame], file: IO[bytes]) -> None:
+    import pyarrow
+    from pyarrow import parquet
+
+    typed = (table.astype(dict.fromkeys(table.columns[table.dtypes == "object"], "str")) for table in tables)
+    parts = (pyarrow.Table.from_pandas(table, preserve_index=False) for table in typed)
+    first = next(parts)
+    with parquet.ParquetWriter(file, first.schema) as writer:
+        for part in itertools.chain([first], parts):
+            writer.write_table(part)
 
 
 def excel_bytes(table: pd.DataFrame) -> bytes:
@@ -85,11 +130,11 @@ def _plain_numbers(column: pd.Series) -> pd.Series:
     return pd.to_numeric(column)
 
 
-def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:
+def csv_bytes(table: pd.DataFrame, header: bool = True, separator: str = ",") -> bytes:
     """CSV in which no text can be taken for a formula."""
     safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else _as_text(column))
     safe.columns = _as_text(pd.Series(table.columns))
-    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+    return safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n").encode()
 
 
 def _as_text(column: pd.Series) -> pd.Series:

@@ -15,15 +15,13 @@ from pu_core.explain.reasons.explainers import Surroundings, check_count, explai
 from pu_core.export.score_file import (
     LOYAL_HEADING,
     best_first,
-    csv_bytes,
-    excel_bytes,
     score_table,
     with_columns,
     with_loyal,
     with_places,
+    write_tables,
 )
 from pu_core.features.drift import DriftReport
-from pu_core.files import replacing
 from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import match_columns
 from pu_core.scorers.model import Model
@@ -70,21 +68,27 @@ class Scoring:
             names = identity.names.set_axis(cells.index)
             self._linked = Surroundings(names, cells.loc.__getitem__, flagged, "flagged row", graph)
         scored = score_table(identity.names, scores, flagged).set_axis(cells.index)
-        loyal = self._loyal(identity)
-        return scored if loyal is None else with_loyal(scored, loyal)
+        if (loyal := self._loyal(identity)) is not None:
+            scored = with_loyal(scored, loyal)
+        marks = [exclusion.rows(identity) for exclusion in self.exclusions]
+        return scored[~np.any(marks, axis=0)] if marks else scored
 
     def _loyal(self, identity: RowIdentity) -> np.ndarray | None:
         data = self.model.origin.get("data") or {}
-        if not (column := data.get("loyal")):
+        if not (column := data.get("loyal_column") or data.get("loyal")):
             return None
-        if found := match_columns([column], identity.cells):
-            return loyal_rows(identity.cells[found[column]], data["positive"], data.get("loyal_values", ()))
+        marks = [
+            loyal_rows(identity.cells[found], data["positive"], data.get("loyal_values", ()))
+            for found in match_columns([column], identity.cells).values()
+        ]
         if self.loyal_ids is not None and identity.ids is not None:
-            return places_of(identity.ids, self.loyal_ids) >= 0
-        self.input_warnings.append(
-            f"There is no column {listing([column])}, so the loyal are not marked. Add it, or exclude them."
-        )
-        return None
+            marks.append(places_of(identity.ids, self.loyal_ids) >= 0)
+        if not marks:
+            self.input_warnings.append(
+                f"There is no column {listing([column])}, so the loyal are not marked unless you exclude "
+                "them."
+            )
+        return np.any(marks, axis=0) if marks else None
 
     def reasons(self, cells: pd.DataFrame, rows: pd.Index, count: int) -> pd.DataFrame:
         """For some of the cells that were scored."""
@@ -106,27 +110,24 @@ class Scoring:
         """The score file's rows: all as they come, or the best once all have been seen."""
         best, kept = None, None
         for scored, cells in parts:
-            scored = self._without_excluded(self._noting_ids(scored))
+            self._note_ids(scored)
             if top is None:
                 yield self._completed(scored, cells)
                 continue
             best = best_first(pd.concat([best, without_loyal(scored)]), top)
             kept = pd.concat([kept, cells]).loc[best.index] if self.n_reasons else None
+        for exclusion in self.exclusions:
+            exclusion.check()
         if top is not None:
             self.has_places |= self.n_repeats > 0
             yield self._completed(best, kept)
 
-    def _noting_ids(self, scored: pd.DataFrame) -> pd.DataFrame:
+    def _note_ids(self, scored: pd.DataFrame) -> None:
         names = scored.iloc[:, 0]
         if self.model.id_column and not pd.api.types.is_numeric_dtype(names):
             self._id_hashes.append(pd.util.hash_array(names.to_numpy(object), categorize=False))
             if len(self._id_hashes) == 1:  # later, the header has been written
                 self.has_places |= self.n_repeats > 0
-        return scored
-
-    def _without_excluded(self, scored: pd.DataFrame) -> pd.DataFrame:
-        marks = [exclusion.rows(scored.iloc[:, 0]) for exclusion in self.exclusions]
-        return scored[~np.any(marks, axis=0)] if marks else scored
 
     @property
     def n_repeats(self) -> int:
@@ -139,12 +140,10 @@ class Scoring:
         if repeats := self.n_repeats:
             column = str(self.model.id_column)
             warnings.append(
-                f"{listing([column])} repeats an earlier ID in {counted(repeats, 'row')}. The column "
+                f"{listing([column])} repeats an earlier ID in {counted(repeats, 'row')}, so the column "
                 f"{listing([place_heading_beside(column)])} has each row's place in your file."
             )
-        return warnings + [
-            f"{each.listed.name} excludes nobody." for each in self.exclusions if not each.matched
-        ]
+        return warnings
 
 
 def score_rows(
@@ -161,11 +160,12 @@ def without_loyal(scored: pd.DataFrame) -> pd.DataFrame:
 
 def write_scores(tables: Iterable[pd.DataFrame], path: Path) -> tuple[int, int]:
     """Returns how many rows were written, and how many of them are flagged."""
-    rows = flagged = 0
-    with replacing(path) as file:
-        as_excel = path.suffix.lower() == ".xlsx"
-        for table in [pd.concat(tables)] if as_excel else tables:
-            file.write(excel_bytes(table) if as_excel else csv_bytes(table, header=file.tell() == 0))
-            rows += len(table)
-            flagged += int(table["predicted"].sum())
-    return rows, flagged
+    counts = np.zeros(2, dtype=int)
+
+    def counting() -> Iterator[pd.DataFrame]:
+        for table in tables:
+            counts[:] += len(table), table["predicted"].sum()
+            yield table
+
+    write_tables(counting(), path)
+    return int(counts[0]), int(counts[1])

@@ -1,7 +1,7 @@
 """What every preprocessor can do. The rest of the package asks it, and never tests for the kind of data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -114,6 +114,10 @@ class Preprocessor(ABC):
     ) -> "tuple[Preprocessor, np.ndarray]":
         """This preprocessor with whatever it learns from labels, and the training rows prepared by it."""
         return self, self.transform(inputs)
+
+    def among(self, columns: Sequence[str]) -> "Preprocessor":
+        """This preprocessor for arrays that have these columns, of which it may use only some."""
+        return self
 
     def without_labels(self) -> "Preprocessor":
         """This preprocessor less whatever `for_training` taught it."""

@@ -1,7 +1,7 @@
 """Smoothing a table along a graph's edges. What comes out is a table of vectors, which any method takes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -94,6 +94,9 @@ class GraphPreprocessor(VectorPreprocessor):
 
     def select(self, rows: object) -> pd.DataFrame:
         return self.nodes.select(rows)
+
+    def among(self, columns: Sequence[str]) -> Preprocessor:
+        return replace(self, nodes=self.nodes.among(columns))
 
     def typed(self, rows: object) -> pd.DataFrame:
         return self.nodes.typed(rows)

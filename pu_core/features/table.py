@@ -1,6 +1,6 @@
 """Preparing a table for a model: its columns side by side, each as numbers without units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -68,6 +68,9 @@ class TablePreprocessor(Preprocessor):
             if out_of_fold is not None:
                 block[:, -1] = out_of_fold
         return preprocessor, prepared
+
+    def among(self, columns: Sequence[str]) -> Preprocessor:
+        return replace(self, input_order=tuple(columns))
 
     def without_labels(self) -> Preprocessor:
         return replace(self, columns=tuple(map(without_labels, self.columns)))
@@ -165,7 +168,7 @@ class TablePreprocessor(Preprocessor):
             raise InputError("This model was trained on a table, but the data is images. Give it a table.")
         frame = as_frame(rows)
         order = list(self.input_order or self.names)
-        trained_on_array = order == [str(place) for place in range(len(self.columns))]
+        trained_on_array = order == [str(place) for place in range(len(order))]
         matches = match_columns(self.names, frame.columns)
         if len(matches) == len(self.columns) and isinstance(rows, pd.DataFrame):
             return frame[list(matches.values())].set_axis(self.names, axis=1)
@@ -175,9 +178,9 @@ class TablePreprocessor(Preprocessor):
                 f"The data lacks {counted(len(missing), 'column')} that the model needs: "
                 f"{listing(missing, most=20)}. Add or rename them; their order does not matter."
             )
-        if frame.shape[1] != len(self.columns):
+        if frame.shape[1] != len(order):
             raise InputError(
-                f"X has {frame.shape[1]} features, but the model is expecting {len(self.columns)} "
+                f"X has {frame.shape[1]} features, but the model is expecting {len(order)} "
                 "features as input. Give the columns that it was trained on."
             )
         return frame.set_axis(order, axis=1)[self.names]

@@ -1,8 +1,8 @@
 """The scikit-learn estimator that every method is."""
 
 import warnings
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -217,10 +217,12 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         groups: object = None,
         time: object = None,
         verdicts: object = None,
+        features: Sequence[str] = (),
     ) -> Self:
         """Learn from known positives and unlabeled rows.
 
-        The same rows and seed give the same model as `pu-studio train` and the dashboard.
+        The same rows and seed give the same model as `pu-studio train` and the dashboard. Like them, it
+        leaves out IDs and columns that give the label away; `left_out_` says which, and why.
 
         Parameters
         ----------
@@ -238,14 +240,16 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
         time : array of shape (rows,), optional
             Dates or numbers. Held-out rows are then the latest, and folds are periods.
         verdicts : array of shape (rows,), optional
-            For unlabeled rows that someone checked: 1 if positive, 0 if negative, and else NaN. Leave the
-            positives that were found this way out of `y`, since they are no random pick.
+            For unlabeled rows that someone checked: 1 if positive, 0 if negative, and else NaN. A positive
+            that was found this way is no random pick, so it does not count as known, even if `y` marks it.
+        features : list of str, optional
+            Columns to learn from that would be left out. Those of an array are named "0", "1" and so on.
 
         Returns
         -------
         self
         """
-        data, splitter, remarks = read_fit_arguments(
+        data, splitter, rows, remarks = read_fit_arguments(
             X,
             y,
             sampling=self.sampling,
@@ -254,6 +258,8 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
             groups=groups,
             time=time,
             verdicts=verdicts,
+            features=features,
+            are_true_classes=self.needs_truth,
         )
         self.check(data.inputs, data.labels)
         seed = self.random_state
@@ -263,14 +269,20 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
             warnings.warn(str(remark), stacklevel=2)
 
         self._keep_priors(result.task)
-        self.model_ = result.model
+        self.model_ = replace(
+            result.model,
+            preprocessor=result.model.preprocessor.among(rows.columns),
+            id_column=rows.id_column if edges is None else None,  # here, edges are pairs of row numbers
+            origin={"data": {"spellings": rows.spellings}} if rows.spellings else {},
+        )
+        self.left_out_ = rows.left_out
         self.seed_ = seed
         self.best_step_ = result.final.step.number
         self.termination_condition_ = result.ending.value
         self.classes_ = np.array([0, 1])
-        self.n_features_in_ = data.inputs.shape[1]
+        self.n_features_in_ = len(rows.columns)
         if isinstance(X, pd.DataFrame):
-            self.feature_names_in_ = data.inputs.columns.to_numpy(dtype=object)
+            self.feature_names_in_ = np.array(rows.columns, dtype=object)
         return self
 
     def _keep_priors(self, task: Task | None) -> None:

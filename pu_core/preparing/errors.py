@@ -1,6 +1,7 @@
 """The error that users are meant to see, and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 
 class InputError(ValueError):
@@ -8,6 +9,18 @@ class InputError(ValueError):
 
     The message says what was found, where, and what to do next. It is a ValueError.
     """
+
+
+class OpenQuestion(InputError):
+    """Nothing is wrong, but a choice is still to be made. A page shows it as the next step.
+
+    `answers` has the label of a button for each value that would settle it, and `option` says of what.
+    """
+
+    def __init__(self, message: str, option: str = "", answers: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+        self.answers = dict(answers or {})
 
 
 def listing(values: Iterable[object], most: int = 6) -> str:

@@ -1,5 +1,6 @@
 """Estimating the population prior from known positives and unlabeled rows."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from pu_core.crossfit.blend import BlendLogits, main_components, sklearn_blend
-from pu_core.data.columns import typed
 from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
-from pu_core.data.label_columns import as_labels
+from pu_core.data.frames import read_rows
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE, PriorEstimate, check_sampling
 from pu_core.data.splitter import Splitter
@@ -39,6 +39,7 @@ class Evidence:
         rows, self._counts = weighted_subsample(labels, MAX_ROWS_OF_EACH, seed)
         sample = inputs.take(rows)
         self._all_labels = labels
+        self._estimates: dict[str, PriorEstimate] = {}
         self._labels = labels.take(rows)
         self.labeled = labels.labeled[rows]
         self.splitter = splitter.take(rows)
@@ -60,6 +61,11 @@ class Evidence:
         return sklearn_blend(self.prepared, positive, self.splitter, self.seed, self.preprocessor.has_columns)
 
     def estimate(self, estimator: str) -> PriorEstimate:
+        if estimator not in self._estimates:
+            self._estimates[estimator] = self._estimate(estimator)
+        return self._estimates[estimator]
+
+    def _estimate(self, estimator: str) -> PriorEstimate:
         labels = self._all_labels
         if estimator == AUTO and has_enough_verdicts(labels):
             return reviewed_share(labels, self._curve).as_prior(labels)
@@ -155,7 +161,9 @@ def estimate_prior(
         raise InputError(
             f'There is no prior estimator "{estimator}". Choose one of {listing(ESTIMATORS, 20)}.'
         )
-    inputs = typed(X)
-    labels = Labels.plain(as_labels(s, len(inputs)), sampling)
-    splitter = Splitter(duplicate_groups(duplicate_keys(inputs), labels.labeled))
+    rows, labeled = read_rows(X, s, sampling)
+    for message in rows.warnings:
+        warnings.warn(message, stacklevel=2)
+    inputs, labels = rows.inputs, Labels.plain(labeled, sampling)
+    splitter = Splitter.of(None, None, duplicate_groups(duplicate_keys(inputs), labeled), rows.repeating_ids)
     return Evidence(PreprocessingOptions().row_inputs(inputs), labels, splitter, random_state).estimate(name)

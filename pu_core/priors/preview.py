@@ -9,7 +9,7 @@ from pu_core.features.choosing import PreprocessingOptions
 from pu_core.notices import Notice
 from pu_core.priors.estimate import AUTO, ESTIMATORS
 from pu_core.priors.labelling import LabellingCheck
-from pu_core.priors.settling import PriorOptions, Settling
+from pu_core.priors.settling import PREVIEW_SEED, PriorOptions, Settling
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def preview_priors(dataset: Dataset) -> Preview:
     labels = dataset.labels
     splitter = dataset.splitter
     inputs = PreprocessingOptions().row_inputs(dataset.inputs, dataset.graph)
-    settling = Settling(inputs, labels, splitter, seed=0)
+    settling = Settling(inputs, labels, splitter, PREVIEW_SEED)
     tasks = {}
     notices = {}
     for name in ESTIMATORS:

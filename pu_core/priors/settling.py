@@ -17,6 +17,7 @@ from pu_core.priors.estimate import AUTO, Evidence
 
 FEWEST_LOYAL = 30
 _SMALLEST_LOYAL_SHARE = 0.02
+PREVIEW_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,16 @@ class Settling:
     def _evidence(self, rows: np.ndarray, labels: Labels) -> Evidence:
         return Evidence(self.inputs.part(np.flatnonzero(rows)), labels, self.splitter.take(rows), self.seed)
 
+    def _estimate(self, evidence: Evidence, estimator: str) -> PriorEstimate:
+        """The other estimators' own ranges allow for chance alone, and often miss by far more."""
+        estimate = evidence.estimate(estimator)
+        return estimate if estimator == AUTO else estimate.widened_to(evidence.estimate(AUTO))
+
     def task(self, options: PriorOptions) -> tuple[Task, list[Notice]]:
         """The task that the labels pose, with its priors, and what the user should be told of those."""
         labels = self.labels
         if options.prior is None:
-            prior = self.of_positives.estimate(options.estimator)
+            prior = self._estimate(self.of_positives, options.estimator)
         else:
             prior = GivenPrior.of(options.prior)
         if not labels.has_loyal:
@@ -76,6 +82,6 @@ class Settling:
             if n_loyal < max(FEWEST_LOYAL, _SMALLEST_LOYAL_SHARE * labels.n_labeled):
                 warnings.append(notices.few_loyal(n_loyal, prior.value * least))
             else:
-                share = self._of_loyal.estimate(options.estimator)
+                share = self._estimate(self._of_loyal, options.estimator)
         loyal_prior = PriorEstimate(prior.value * share.value, prior.low * share.low, prior.high * share.high)
         return DoubleTask(prior, loyal_prior), warnings

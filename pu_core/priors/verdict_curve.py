@@ -18,7 +18,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq, minimize
-from scipy.special import expit, log_expit, ndtri
+from scipy.special import expit, log_expit, logit, ndtri
 from scipy.stats import rankdata
 
 from pu_core.data.labels import Labels
@@ -35,6 +35,7 @@ _BENDS_AT = (0.2, 0.5, 0.8)  # quantiles of the positives' logits
 # A slope is per standard deviation of the logit.
 _DEGREES_OF_FREEDOM = 8
 _LABEL_ODDS = (-1.0, 1.0)
+_GIVEN_ODDS_SCALE = 0.2
 _HEIGHT = (0.0, 4.0)
 _SLOPE = (1.4, 0.4)  # an AUC of 0.84, give or take 0.07
 _BEND = 0.4
@@ -52,6 +53,7 @@ class VerdictCurve:
     sought: np.ndarray | None = None  # the rows among which what remains is counted; by default all
     tilt: float = TYPICAL_TILT
     bends: bool = True
+    label_frequency: float | None = None  # c, as a given prior implies it; verdicts can still move it
 
     def unlabeled_logits(self, logits: np.ndarray) -> np.ndarray:
         positive, known = self._curves(self._mode[0][None], logits)
@@ -155,7 +157,10 @@ class VerdictCurve:
     @cached_property
     def _prior(self) -> np.ndarray:
         """A line of centres, and one of scales."""
-        return np.array([_LABEL_ODDS, (0, self.tilt), _HEIGHT, _SLOPE, *[(0, _BEND)] * len(self._shape[2])]).T
+        odds = _LABEL_ODDS
+        if self.label_frequency:
+            odds = (float(logit(min(self.label_frequency, 0.99))), _GIVEN_ODDS_SCALE)
+        return np.array([odds, (0, self.tilt), _HEIGHT, _SLOPE, *[(0, _BEND)] * len(self._shape[2])]).T
 
     @cached_property
     def _tallies(self) -> np.ndarray:

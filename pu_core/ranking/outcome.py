@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pu_core.data.verdicts import NEGATIVE, POSITIVE
+from pu_core.data.verdicts import NEGATIVE, POSITIVE, UNCHANGED
 from pu_core.evaluation.metrics import wilson
 from pu_core.ranking.forecast import Forecast
 from pu_core.ranking.ranked import RankedRows
@@ -64,7 +64,12 @@ class ListOutcome:
         """`entries` is the verdict log."""
         by_place = _latest_lines(entries["row"][entries["version"] == listed.version], listed.places)
         lines = np.maximum(by_place, _latest_lines(entries["id"][entries["id"] != ""], listed.ids))
-        classes = entries["verdict"].map({POSITIVE: 1.0, NEGATIVE: 0.0}).reindex(lines).to_numpy(float)
+        classes = (
+            entries["verdict"]
+            .map({POSITIVE: 1.0, NEGATIVE: 0.0, UNCHANGED: 0.0})
+            .reindex(lines)
+            .to_numpy(float)
+        )
         return cls(listed, classes, int(lines[~np.isnan(classes)].max(initial=-1)), was_taken)
 
     @property

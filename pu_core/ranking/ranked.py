@@ -6,10 +6,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pu_core.data.definition import Attachment, Purpose
+from pu_core.data.definition import DatasetDefinition, Purpose
 from pu_core.export.score_file import best_first, score_table, with_columns, with_loyal, with_places
 from pu_core.workspace.datasets.exclusions import Exclusions
+from pu_core.workspace.datasets.loyal import loyal_now, marks_loyal
 from pu_core.workspace.results import Results
+
+
+def bearing_on_lists(definition: DatasetDefinition) -> DatasetDefinition:
+    """The part of a definition that keeps rows off the lists of finished runs."""
+    if marks_loyal(definition):
+        return definition
+    return DatasetDefinition(definition.source, definition.attached(Purpose.EXCLUSIONS))
 
 
 @dataclass(frozen=True)
@@ -17,18 +25,37 @@ class RankedRows:
     """Each table has a row's name, `score` and `predicted`, and is indexed like `Results.rows`."""
 
     results: Results
-    exclusion_files: tuple[Attachment, ...] | None = None  # by default, those that the data set has now
+    definition: DatasetDefinition | None = None  # of the data set; by default, as it is now
+
+    @cached_property
+    def _definition(self) -> DatasetDefinition:
+        return self.definition or self.results.dataset.definition()
 
     @cached_property
     def exclusions(self) -> Exclusions:
-        results, files = self.results, self.exclusion_files
-        if files is None:
-            files = results.dataset.definition().attached(Purpose.EXCLUSIONS)
-        return Exclusions.of(files, results.identity, results.workspace.content)
+        files = self._definition.attached(Purpose.EXCLUSIONS)
+        return Exclusions.of(files, self.results.identity, self.results.workspace.content)
+
+    @cached_property
+    def newly_loyal(self) -> np.ndarray:
+        """Mark the rows that were marked as loyal after the run."""
+        results = self.results
+        loyal = loyal_now(self._definition, results.identity, results.workspace.content)
+        return loyal[results.positions] & ~results.labels.marked_loyal
+
+    @cached_property
+    def loyal_ids(self) -> pd.Series | None:
+        """Those whom the run or its data set knows as loyal, to mark them in new data."""
+        results, ids = self.results, self.results.identity.ids
+        return (
+            None
+            if ids is None
+            else ids.iloc[results.positions[results.labels.marked_loyal | self.newly_loyal]]
+        )
 
     @cached_property
     def excluded(self) -> np.ndarray:
-        return self.exclusions.rows[self.results.positions]
+        return self.exclusions.rows[self.results.positions] | self.newly_loyal
 
     @cached_property
     def scores(self) -> pd.DataFrame:

@@ -13,6 +13,8 @@ def winner_in_words(judgement: Judgement) -> str:
     leader, others = paired.leader, [place for place in range(len(names)) if place != paired.leader]
     if not others:
         return f"{names[leader]} has an AUC of {AUC.show(paired.aucs[leader])}."
+    if judgement.has_too_few:
+        return "There is no winner, since too few rows are left that no model trained on."
     closest = min(others, key=lambda place: paired.gaps[place][0])
     low, high = paired.gaps[closest]
     gap = f"{paired.aucs[leader] - paired.aucs[closest]:.3f} AUC (95% interval {low:+.3f} to {high:+.3f})"
@@ -53,7 +55,7 @@ def as_json(judgement: Judgement) -> Json:
     models = zip(judgement.names, paired.aucs, paired.intervals, paired.gaps, strict=True)
     return {
         "models": [dict(zip(("name", "auc", "interval", "gap"), model, strict=True)) for model in models],
-        "best": paired.best,
+        "best": judgement.best,
         "advice": winner_in_words(judgement),
         "basis": judgement.basis,
         "rows": judgement.n_rows,

@@ -82,6 +82,8 @@ def _measured_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
 def exclusions_in_words(ranked: RankedRows) -> list[str]:
     """What is kept off the list; nothing if no file is."""
     reports = [contribution.report for contribution in ranked.exclusions.contributions]
+    if n_loyal := int(ranked.newly_loyal.sum()):
+        reports.append(f"Since this run, you have marked {n_loyal:,} more as loyal.")
     kept_off = counted(
         int(ranked.excluded[ranked.candidates.index].sum()), f"unlabeled {ranked.results.spec.data.noun}"
     )

@@ -12,8 +12,9 @@ from pu_core.workspace.results import Results
 
 
 def batch_table(results: Results, rows: np.ndarray) -> pd.DataFrame:
-    """Each row's name, an empty verdict and note, and its own cells. It has no scores or true classes."""
-    blank = pd.DataFrame({"verdict": "", "note": ""}, rows)
+    """Each row's name, an empty verdict, any note, and its own cells. It has no scores or true classes."""
+    notes = results.latest_entries()["note"].reindex(rows, fill_value="").astype("str")
+    blank = pd.DataFrame({"verdict": "", "note": notes}, rows)
     cells = readable_cells(results, rows).drop(columns=PICTURE if results.spec.data.is_images else [])
     return with_columns(verdict_table(results, blank), cells)
 

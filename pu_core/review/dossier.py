@@ -58,7 +58,7 @@ class Dossier:
         cells = readable_cells(results, np.array(rows))
         if results.spec.data.is_images:
             return cls(title, cells[PICTURE].iloc[0], {}, pd.DataFrame(), hints, exhibit)
-        fields = cells.astype("str").fillna("").T.set_axis(names, axis=1)
+        fields = cells.T.astype("str").fillna("").set_axis(names, axis=1)
         own_cells = fields.iloc[:, 0]
         texts = own_cells[(own_cells.str.len() > _LONG_TEXT) | own_cells.index.isin(exhibit.words)].to_dict()
         if len(fields) > _WIDE_TABLE:

@@ -7,11 +7,13 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.stats import betabinom
 
-from pu_core.data.verdicts import POSITIVE
+from pu_core.data.verdicts import NEGATIVE, POSITIVE, QUEUE
 from pu_core.evaluation.audit import Count, undecided_positives
 from pu_core.priors.reviewed import FEWEST_CHECKED
 from pu_core.ranking.ranked import RankedRows
+from pu_core.ranking.shortlist import Shortlist
 from pu_core.records import Json
 from pu_core.review.queue import Queue, listable_rows
 from pu_core.workspace.results import Results
@@ -19,6 +21,7 @@ from pu_core.workspace.results import Results
 BY_AUDIT, BY_TYPICAL_POSITIVES = "audit", "typical-positives"
 GOAL = 0.9
 BATCH_SIZE = 50
+_LATEST = 30  # verdicts, which show what the queue yields now
 
 
 class Answer(StrEnum):
@@ -61,7 +64,7 @@ class ReviewProgress:
             remaining=remaining,
             basis=BY_AUDIT if is_audited else BY_TYPICAL_POSITIVES,
             if_typical=if_typical,
-            next_batch=queue.expected_in(BATCH_SIZE).within(min(BATCH_SIZE, unreviewed, int(remaining.high))),
+            next_batch=_next_batch(ranked, queue).within(min(BATCH_SIZE, unreviewed, int(remaining.high))),
             audit_size=size,
             audit_answered=answered,
         )
@@ -102,11 +105,31 @@ class ReviewProgress:
         }
 
 
+def _next_batch(ranked: RankedRows, queue: Queue) -> Count:
+    results = ranked.results
+    if results.task.has_known_examples or not len(ranked.ranking):
+        return queue.expected_in(BATCH_SIZE)
+    if queue.labels.reviews.checked.sum() < FEWEST_CHECKED:
+        return Count(*Shortlist(ranked, BATCH_SIZE).forecast.finds)
+    # No row is known to be a target, so the curve is slow to see the finds run out.
+    verdicts = results.verdicts()
+    said = verdicts["verdict"][verdicts["verdict"].isin([POSITIVE, NEGATIVE]) & (verdicts["picked"] == QUEUE)]
+    expected, hits = queue.expected_in(BATCH_SIZE), (said == POSITIVE).to_numpy()
+    if not len(hits):
+        return expected
+    n_latest, now = len(hits[-_LATEST:]), hits[-_LATEST:].mean()
+    fallen = max(0.0, now - max(0.0, hits[-2 * _LATEST :].mean() - now))
+    low, high = (
+        betabinom.ppf(end, BATCH_SIZE, n_latest * rate + 0.5, n_latest * (1 - rate) + 0.5)
+        for end, rate in ((0.025, fallen), (0.975, now))
+    )
+    return Count(expected.value, min(expected.low, low), max(expected.high, high))
+
+
 def _if_typical(ranked: RankedRows, queue: Queue) -> Count:
     results, labels = ranked.results, queue.labels
     task = results.task
-    has_own_estimate = task.prior.ends is not None and labels.reviews.checked.sum() < FEWEST_CHECKED
-    if task.has_known_examples and not has_own_estimate:
+    if task.has_known_examples and labels.reviews.checked.sum() >= FEWEST_CHECKED:
         return queue.curve.remaining()
     # By the run's priors, and so as on the other pages.
     scores = ranked.candidates["score"]

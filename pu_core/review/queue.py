@@ -1,6 +1,6 @@
 """The queue: which rows to check next. It follows from a run and the verdicts alone, so nothing is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -50,11 +50,15 @@ class Queue:
         share = _RUN_SHARE_FOR_CURVE if results.is_out_of_fold else 0.0
         along = (1 - share) * logits.out_of_fold + share * by_run[pool.rows]
         tilt = TYPICAL_TILT if results.task.has_known_examples else FREE_TILT
+        task, frequency = results.task, None
+        if task.has_known_examples and task.prior.ends is None:
+            frequency = task.class_priors(labels.labeled_share, labels.sampling).label_frequency
+        if own.has_loyal:  # the curve is of targets, which the loyal are known not to be
+            examples = Labels.plain(own.labeled & ~own.marked_loyal, own.sampling)
+            own = examples.with_reviews(replace(own.reviews, apart=own.reviews.apart | own.marked_loyal))
+        sought = listable_rows(ranked, labels)[pool.rows]
         return cls(
-            labels,
-            pool,
-            order,
-            VerdictCurve(along, own, counts, listable_rows(ranked, labels)[pool.rows], tilt),
+            labels, pool, order, VerdictCurve(along, own, counts, sought, tilt, label_frequency=frequency)
         )
 
     def expected_in(self, size: int) -> Count:

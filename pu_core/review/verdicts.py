@@ -6,10 +6,23 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.identity import RowIdentity
-from pu_core.data.verdicts import AUDIT, CLEARED, NEGATIVE, POSITIVE, QUEUE, UNSURE, VERDICTS
-from pu_core.errors import InputError, listing
+from pu_core.data.verdicts import (
+    AUDIT,
+    CLEARED,
+    LISTED,
+    NEGATIVE,
+    NOTED,
+    POSITIVE,
+    QUEUE,
+    UNCHANGED,
+    UNSURE,
+    VERDICTS,
+)
+from pu_core.errors import InputError, counted, listing
 from pu_core.export.score_file import with_columns
+from pu_core.io.sources import Given, read_given
 from pu_core.io.tables.reader import Table
+from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.preparing.cells import NO, YES, as_keys
 from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import find_column, match_columns
@@ -23,25 +36,36 @@ _SPELLINGS = {
     **dict.fromkeys([NEGATIVE, "confirmed negative", *NO], NEGATIVE),
     **dict.fromkeys([UNSURE, "unknown", "maybe"], UNSURE),
     **dict.fromkeys([CLEARED, "clear"], CLEARED),
+    UNCHANGED: UNCHANGED,
 }
 
 
 def record(results: Results, verdicts: pd.DataFrame) -> int:
-    """Log those that say something new, and count them. They are indexed like `Results.rows`."""
+    """Log those that say something new, and count them. They are indexed like `Results.rows`.
+
+    A blank verdict or note leaves the row's own as it is.
+    """
     results.dataset.check_present()
-    before = results.verdicts().reindex(verdicts.index)
-    is_new = verdicts["verdict"] != before["verdict"].fillna(CLEARED)
-    if "note" in verdicts:
-        is_new |= (
-            (verdicts["note"] != "") & (verdicts["note"] != before["note"]) & (verdicts["verdict"] != CLEARED)
+    before = results.latest_entries().reindex(verdicts.index)
+    earlier, earlier_note = before["verdict"].fillna(NOTED).replace(CLEARED, NOTED), before["note"].fillna("")
+    verdict = verdicts["verdict"].mask(verdicts["verdict"] == NOTED, earlier)
+    note = verdicts["note"].mask(verdicts["note"] == "", earlier_note) if "note" in verdicts else earlier_note
+    is_new = (verdict.replace(CLEARED, NOTED) != earlier) | (note != earlier_note)
+    if is_new.any():
+        picked = pd.Series(np.where(verdicts.index.isin(drawn_rows(results)), AUDIT, QUEUE), verdicts.index)
+        if "picked" in verdicts:
+            picked = verdicts["picked"].where(verdicts["picked"] == LISTED, picked)
+        picked = before["picked"].where(earlier.isin(VERDICTS), picked)
+        new = pd.DataFrame({"verdict": verdict, "note": note, "picked": picked})[is_new]
+        results.dataset.verdicts.append(
+            entries_for(results.identity, new.set_axis(results.positions[new.index]))
         )
-    new = verdicts[is_new]
-    if len(new):
-        picked = np.where(new.index.isin(drawn_rows(results)), AUDIT, QUEUE)
-        by_position = new.assign(picked=before["picked"][is_new].fillna(pd.Series(picked, new.index)))
-        by_position = by_position.set_axis(results.positions[new.index])
-        results.dataset.verdicts.append(entries_for(results.identity, by_position))
-    return len(new)
+    return int(is_new.sum())
+
+
+def read_answers(given: Given, allowlist: PathAllowlist = ALL_PATHS) -> Table:
+    """Only IDs, verdicts and notes are taken from it, and those are text."""
+    return read_given(given, allowlist, verbatim=True)
 
 
 def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
@@ -58,7 +82,9 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
             f"{table.name} has the verdict {listing(cells[odd].unique())}, in {_rows(odd)}. "
             f"Write {listing(VERDICTS)} instead."
         )
-    rows, given = table.cells[keys != ""], keys[keys != ""].map(_SPELLINGS)
+    notes = _notes_in(table.cells)
+    is_filled = (keys != "") | (notes != "")
+    rows, given = table.cells[is_filled], keys[is_filled].map(_SPELLINGS).fillna(NOTED)
     names, positions = _find_rows(results.identity, rows, table.name)
     numbers = pd.Index(results.positions).get_indexer(positions)
     if (lost := pd.Series(numbers < 0, rows.index)).any():
@@ -66,14 +92,13 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
             f"{table.name} has verdicts for {listing(names[lost], 3)}, in {_rows(lost)}, which this run's "
             "data lacks. Choose the run that made the list, or remove those rows."
         )
-    if (split := given.groupby(numbers).transform("nunique") > 1).any():
+    by_row = given.mask(given == NOTED).groupby(numbers)
+    if (split := by_row.transform("nunique") > 1).any():
         raise InputError(
             f"{table.name} has different verdicts for {listing(names[split].unique())}, in {_rows(split)}. "
             "Keep one."
         )
-    verdicts = given.to_frame("verdict")
-    for column in match_columns(["note"], rows).values():
-        verdicts["note"] = rows[column]
+    verdicts = pd.DataFrame({"verdict": by_row.transform("last").fillna(NOTED), "note": notes[is_filled]})
     labels = results.labels_now()
     is_known = pd.Series(labels.labeled[numbers], rows.index)
     if (contradicted := is_known & (given == NEGATIVE)).any():
@@ -82,7 +107,47 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
             "your data marks them as known positives. Mend the one that is wrong."
         )
     verdicts = verdicts.set_axis(numbers)[~is_known.to_numpy()]
-    return verdicts[~verdicts.index.duplicated(keep="last")]
+    verdicts = verdicts[~verdicts.index.duplicated(keep="last")]
+    is_batch = match_columns(["note"], table.cells) and not match_columns(["group"], table.cells)
+    return verdicts if is_batch else _with_controls_undecided(results, verdicts)
+
+
+def _notes_in(cells: pd.DataFrame) -> pd.Series:
+    """Without the apostrophe that keeps a spreadsheet from taking one for a formula."""
+    for column in match_columns(["note"], cells).values():
+        return cells[column].str.replace(r"^'([=+\-@])", r"\1", regex=True)
+    return pd.Series("", cells.index, "str")
+
+
+def _with_controls_undecided(results: Results, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Nobody acted on a control group, so that one of them did not convert says nothing of its class."""
+    controls = [each.positions_in(results.identity, control=True) for each in results.dataset.lists.all()]
+    is_control = np.isin(results.positions[outcomes.index], np.concatenate([np.empty(0, int), *controls]))
+    is_control &= ~outcomes.index.isin(drawn_rows(results))
+    if not is_control.any():
+        return outcomes
+    no_verdict = np.where(outcomes.index.isin(results.verdicts().index), NOTED, UNCHANGED)
+    return outcomes.assign(
+        verdict=outcomes["verdict"].mask(is_control & (outcomes["verdict"] == NEGATIVE), no_verdict),
+        picked=np.where(is_control, LISTED, ""),
+    )
+
+
+def recorded_in_words(verdicts: pd.DataFrame, n_new: int) -> str:
+    """What `record` made of a file's verdicts."""
+    words = counted(n_new, "new or changed verdict")
+    if n_noted := int((verdicts["verdict"] == NOTED).sum()):
+        words += f" or notes, since {counted(n_noted, 'row')} had only a note"
+    if n_controls := int((verdicts["verdict"] == UNCHANGED).sum()):
+        words += f"; the {n_controls:,} of a control group who did not convert stay unlabeled"
+    return words
+
+
+def is_recorded(results: Results, verdicts: pd.DataFrame) -> bool:
+    before = results.latest_entries().reindex(verdicts.index).fillna({"verdict": CLEARED, "note": ""})
+    return all(
+        ((verdicts[name] == "") | (verdicts[name] == before[name])).all() for name in ("verdict", "note")
+    )
 
 
 def has_verdicts(table: Table) -> bool:
@@ -101,18 +166,19 @@ def read_outcomes(
 ) -> pd.DataFrame:
     """From a file without a column "verdict": by another column or, without one, as a list of finds.
 
-    The rows of `of_list` that are no finds, and have no verdict yet, are then negative.
+    The rows of `of_list` that were acted on, are no finds and have no verdict yet are then negative.
     """
     cells = table.cells.assign(verdict=table.cells[column] if column else POSITIVE)
     verdicts = read_verdicts(results, replace(table, cells=cells))
     if of_list is None:
-        return verdicts
+        return _with_controls_undecided(results, verdicts)
     listed = results.on_rows(
         pd.DataFrame(index=results.identity.positions_of(pd.Series(of_list.places)))
     ).index
     labels = results.labels_now()
     rest = listed[(labels.unlabeled & ~labels.reviews.decided)[listed]].difference(verdicts.index)
-    return pd.concat([verdicts, pd.DataFrame({"verdict": NEGATIVE}, rest)]).fillna("")
+    outcomes = pd.concat([verdicts, pd.DataFrame({"verdict": NEGATIVE}, rest)]).fillna("")
+    return _with_controls_undecided(results, outcomes)
 
 
 def latest_list(results: Results) -> StoredList | None:
@@ -162,4 +228,5 @@ def log_table(results: Results) -> pd.DataFrame:
 
 def undoing(results: Results, rows: pd.Index) -> pd.DataFrame:
     """The verdicts that would put these rows back as they are now."""
-    return results.verdicts()[["verdict", "note"]].reindex(rows).fillna({"verdict": CLEARED, "note": ""})
+    before = results.latest_entries()[["verdict", "note"]].reindex(rows).fillna("")
+    return before.assign(verdict=before["verdict"].replace(NOTED, CLEARED))

@@ -13,8 +13,9 @@ from threadpoolctl import threadpool_limits
 from pu_core.devices import threads
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
+from pu_core.io.tables.normaliser import read_frame
+from pu_core.io.tables.options import ReadOptions
 from pu_core.preparing.edges import as_graph
-from pu_core.preparing.missing_codes import without_codes
 from pu_core.preparing.names import match_columns
 from pu_core.records import Json
 from pu_core.scorers.base import Scorer
@@ -65,6 +66,17 @@ class Model:
         data = self.origin.get("data")
         return list(data.get("missing", [])) if isinstance(data, dict) else []
 
+    @property
+    def reading(self) -> ReadOptions:
+        """How new rows are read: where they leave doubt, as those of its training were."""
+        data = self.origin.get("data")
+        spellings = data.get("spellings", ()) if isinstance(data, dict) else ()
+        return ReadOptions(
+            id=self.id_column,
+            missing=tuple(self.missing_codes),
+            spellings=tuple((name, spelling) for name, spelling in spellings),
+        )
+
     def download_notices(self) -> list[str]:
         """What scoring will fetch from the internet, if anything."""
         return list(filter(None, {encoder.download_notice() for encoder in self.preprocessor.encoders()}))
@@ -86,13 +98,12 @@ class Model:
         array of shape (rows, 2)
             The positive class is second.
         """
-        if self.missing_codes and isinstance(X, pd.DataFrame):
-            X = without_codes(X, self.missing_codes, self.id_column)
-        elif self.missing_codes and isinstance(X, np.ndarray) and X.ndim == 2:
-            X = without_codes(pd.DataFrame(X), self.missing_codes).to_numpy()
-        frame = self.preprocessor.typed(X)
+        cells = self.preprocessor.select(X)
+        if self.preprocessor.input_noun == "row":
+            cells = read_frame(cells, self.reading)[0]
+        frame = self.preprocessor.typed(cells)
         graph, report = self.graph(X, edges) if self.needs_edges else (None, [])
-        for message in [*self.preprocessor.unreadable(X, frame), *report[1:]]:
+        for message in [*self.preprocessor.unreadable(cells, frame), *report[1:]]:
             warnings.warn(message, stacklevel=2)
         scores = self.score_typed(frame, graph)
         return np.column_stack([1 - scores, scores])

@@ -1,17 +1,20 @@
 """From the arguments of `fit` to what `train` takes. A run gets the same from its `Dataset`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import DATE, NUMBER, kind_of, typed
+from pu_core.data.columns import DATE, NUMBER, kind_of
 from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
-from pu_core.data.label_columns import as_labels, as_marks
+from pu_core.data.frames import FrameRows, read_rows
+from pu_core.data.label_columns import as_marks
 from pu_core.data.labels import make_labels
 from pu_core.data.reviews import Reviews
 from pu_core.data.splitter import Splitter
+from pu_core.data.verdicts import POSITIVE, known_later
 from pu_core.errors import InputError, counted, listing
 from pu_core.preparing.edges import as_graph
 from pu_core.training.pipeline import TrainingData
@@ -27,11 +30,17 @@ def read_fit_arguments(
     groups: object,
     time: object,
     verdicts: object = None,
-) -> tuple[TrainingData, Splitter, list[str]]:
-    """The data, its splitter, and remarks on how the arguments were read."""
-    inputs = typed(X)
+    features: Sequence[str] = (),
+    are_true_classes: bool = False,
+) -> tuple[TrainingData, Splitter, FrameRows, list[str]]:
+    """The data, its splitter, what became of the columns of X, and remarks on how the arguments were read."""
+    rows, labeled = read_rows(X, y, sampling, features, _found(verdicts), are_true_classes)
+    inputs = rows.inputs
     marked_loyal = None if loyal is None else as_marks(loyal, len(inputs), "loyal")
-    labels, remarks = make_labels(as_labels(y, len(inputs)), sampling, marked_loyal)
+    found = pd.DataFrame({"verdict": POSITIVE}, _found(verdicts))
+    labeled = labeled & ~known_later(labeled, np.arange(len(labeled)), found)
+    labels, remarks = make_labels(labeled, sampling, marked_loyal)
+    remarks += rows.warnings
     if verdicts is not None:
         labels = labels.with_reviews(_reviews(verdicts, labels.labeled))
     graph = None
@@ -42,9 +51,13 @@ def read_fit_arguments(
     if times is not None and kind_of(times) not in (DATE, NUMBER):
         raise InputError(f"time holds {listing(times.head(3))}. Give dates or numbers.")
     duplicates = duplicate_groups(duplicate_keys(inputs), labels.labeled) if graph is None else None
-    splitter = Splitter.of(_column(groups, len(inputs), "groups"), times, duplicates)
+    splitter = Splitter.of(_column(groups, len(inputs), "groups"), times, duplicates, rows.repeating_ids)
     splitter.check(labels.labeled)
-    return TrainingData(inputs, labels, graph), splitter, remarks
+    return TrainingData(inputs, labels, graph), splitter, rows, remarks
+
+
+def _found(verdicts: Any) -> np.ndarray:
+    return np.flatnonzero(pd.Series(np.ravel([] if verdicts is None else verdicts)).isin([1]))
 
 
 def _column(values: Any, n_rows: int, name: str) -> pd.Series | None:

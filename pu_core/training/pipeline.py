@@ -4,7 +4,7 @@ First the method settles what its settings leave to the data, such as the networ
 
 1. Rows are brought into their row-wise form: on a graph, they are smoothed along the edges.
 2. A trial fit chooses the best step. It trains on 64% of the rows and chooses on 16%. The other 20%, the
-   test rows, reach neither it nor its prior.
+   test rows, reach neither it nor any prior that is left to it to estimate.
 3. The final fit repeats the method to that step, on all rows and with the prior of all rows.
 
 A method that cross-fits and keeps its last step needs no trial fit: its out-of-fold scores measure it on all
@@ -35,7 +35,8 @@ from pu_core.features.encoder import encoding_on
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice, VerdictUse
 from pu_core.preparing.pictures import holds_pictures
-from pu_core.priors.settling import Settling
+from pu_core.priors.estimate import AUTO
+from pu_core.priors.settling import PREVIEW_SEED, Settling
 from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.cache import Cache
 from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
@@ -374,11 +375,13 @@ class _Training:
     def _settled_task(self, part: str, rows: np.ndarray) -> tuple[Task, list[Notice]]:
         options = self.method.prior_options()
 
+        seed = self.seed
+        if options.estimator != AUTO:  # the user chose it for the figure that it showed, so that figure holds
+            part, rows, seed = "all", np.arange(len(self.data.labels)), PREVIEW_SEED
+
         def settle() -> tuple[Task, list[Notice]]:
             labels = self.data.labels.take(rows)
             splitter = self.splitter.take(rows)
-            return Settling(self.inputs.part(rows), labels, splitter, self.seed).task(options)
+            return Settling(self.inputs.part(rows), labels, splitter, seed).task(options)
 
-        return self.cache.get(
-            f"priors of {part} rows", (self.method.preprocessing(), options, self.seed), settle
-        )
+        return self.cache.get(f"priors of {part} rows", (self.method.preprocessing(), options, seed), settle)

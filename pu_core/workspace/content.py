@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -83,6 +84,11 @@ class ContentStore:
     def table_bytes(self, digest: str) -> bytes:
         return _checked(self.table_path(digest), digest)
 
+    def has_table(self, digest: str) -> bool:
+        with suppress(OSError):
+            return _is_whole(self.table_path(digest), self.table_path(digest).stat().st_mtime_ns)
+        return False
+
     def table_path(self, digest: str) -> Path:
         return self.root / "tables" / f"{digest}.parquet"
 
@@ -107,9 +113,17 @@ class ContentStore:
             cells,
             spec,
             edges=self.optional_table(spec.edges),
-            verdicts=self.optional_table(spec.verdicts),
-            audit=self.optional_table(spec.audit),
+            verdicts=self.verdicts_of(spec),
+            audit=self.table(spec.audit) if spec.audit and self.has_table(spec.audit) else None,
         )
+
+    def verdicts_of(self, spec: "DataSpec") -> "pd.DataFrame | None":
+        if spec.verdicts and not self.has_table(spec.verdicts):
+            raise InputError(
+                "This run's copy of the verdicts is missing or damaged. The data set has them, so train "
+                "again."
+            )
+        return self.optional_table(spec.verdicts)
 
     def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
         return self.table(digest) if digest else None
@@ -133,6 +147,12 @@ def _is_stored(path: Path, digest: str) -> bool:
             os.utime(path)
             return True
     return False
+
+
+@lru_cache(maxsize=256)
+def _is_whole(path: Path, modified: int) -> bool:
+    """Pages ask at every click. With `modified`, a changed file is read again."""
+    return _file_digest(path) == path.stem
 
 
 def table_digest(cells: "pd.DataFrame") -> str:

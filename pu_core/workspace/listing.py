@@ -6,9 +6,11 @@ from typing import Self
 
 from pu_core.errors import InputError
 from pu_core.records import Json
+from pu_core.scorers.model import Model
 from pu_core.workspace.outcome import Failure, RunOutcome
 from pu_core.workspace.run import NewerFormat, Run, State
 from pu_core.workspace.spec import RunSpec, spec_of
+from pu_core.workspace.store import Workspace
 
 DAMAGED, NEWER = UNREADABLE = ("damaged", "newer")
 
@@ -58,6 +60,12 @@ def has_results(run: Run) -> bool:
     except FileNotFoundError:
         return False
     return run.model_path.exists() and _is_finished(run, stamps)
+
+
+def run_behind(workspace: Workspace, model: Model) -> Run | None:
+    """The run that made a saved model, if this workspace has it."""
+    run = workspace.run_at(str(model.origin.get("run_id")))
+    return run if run.is_present() and has_results(run) else None
 
 
 @lru_cache(maxsize=4096)

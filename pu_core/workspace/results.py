@@ -14,14 +14,14 @@ from pu_core.data.identity import RowIdentity
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import GivenPrior, PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
-from pu_core.data.verdicts import merged_finds, reviews_of
+from pu_core.data.verdicts import LISTED, VERDICTS, merged_finds, reviews_of
 from pu_core.errors import InputError
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.evaluation.ranges import Estimates
 from pu_core.explain.reasons.explainers import Explainer, Surroundings, explainer_for
 from pu_core.export.model_file import load_model, model_bytes
 from pu_core.export.score_file import with_columns
-from pu_core.notices import FINDS_AS_KNOWN, Notice
+from pu_core.notices import FINDS_AS_KNOWN, LOST_AUDIT, Notice
 from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.cache import Cache
 from pu_core.workspace.datasets.audits import Audit, measuring_design
@@ -135,11 +135,6 @@ class Results:
     def dataset(self) -> StoredDataset:
         return self.workspace.datasets.at(self.run.dataset_id() or "")
 
-    @property
-    def loyal_ids(self) -> pd.Series | None:
-        ids = self.identity.ids
-        return None if ids is None else ids.iloc[self.positions[self.labels.marked_loyal]]
-
     @cached_property
     def cache(self) -> Cache:
         """For what follows from the verdicts or the cut-off, and so holds only until they change."""
@@ -155,8 +150,19 @@ class Results:
 
     def verdicts(self) -> pd.DataFrame:
         """The data set's verdicts as they are now, indexed like `rows`."""
+        entries = self.latest_entries()
+        return self.cache.get(
+            "verdicts", self.dataset.verdicts.size, lambda: entries[entries["verdict"].isin(VERDICTS)]
+        )
+
+    def latest_entries(self) -> pd.DataFrame:
+        """The log's last line about each row: a verdict, a note alone, or a control group's outcome."""
         log = self.dataset.verdicts
-        return self.cache.get("verdicts", log.size, lambda: self.on_rows(log.current(self.identity)))
+        return self.cache.get("entries", log.size, lambda: self.on_rows(log.latest(self.identity)))
+
+    @cached_property
+    def _verdicts_at_training(self) -> pd.DataFrame | None:
+        return self.workspace.content.verdicts_of(self.spec.data)
 
     def labels_now(self) -> Labels:
         """The run's labels, with the verdicts and the audit that the data set has now."""
@@ -165,6 +171,9 @@ class Results:
             labeled = self.labels.labeled & ~self._merged_finds
             verdicts = self.verdicts()
             by_position = verdicts.set_axis(self.positions[verdicts.index])
+            if (earlier := self._verdicts_at_training) is not None:  # the log lacks what only a file said
+                converted = earlier[earlier["picked"] == LISTED]
+                by_position = pd.concat([by_position.drop(converted.index, errors="ignore"), converted])
             digest = measuring_design(self.audits(), self.table.index[by_position.index])
             design = self.cache.get("design", digest, lambda: self.workspace.content.optional_table(digest))
             reviews = reviews_of(self.table, self.positions, labeled, by_position, design)
@@ -176,8 +185,12 @@ class Results:
     def _merged_finds(self) -> np.ndarray:
         return merged_finds(self.table)[self.positions]
 
-    @cached_property
+    @property
     def notices(self) -> list[Notice]:
+        return [LOST_AUDIT] * self.dataset.audits.is_latest_lost(self._version) + self._own_notices
+
+    @cached_property
+    def _own_notices(self) -> list[Notice]:
         with suppress(InputError):  # without its table, a run still has its figures
             if self.spec.dataset is None and (self.labels.labeled & self._merged_finds).any():
                 return [FINDS_AS_KNOWN, *self.outcome.notices]
@@ -195,7 +208,7 @@ class Results:
     @cached_property
     def decided_at_training(self) -> np.ndarray:
         """Mark the rows whose class a verdict or a file of negatives had settled when the run began."""
-        verdicts = self.workspace.content.optional_table(self.spec.data.verdicts)
+        verdicts = self._verdicts_at_training
         return reviews_of(self.table, self.positions, self.labels.labeled, verdicts, None).decided
 
     def on_rows(self, by_position: pd.DataFrame) -> pd.DataFrame:

@@ -27,7 +27,7 @@ from pu_core.workspace.events import Event, read_event
 from pu_core.workspace.folders import NamedFolder
 from pu_core.workspace.outcome import Failure, RunOutcome
 
-FORMAT = 3
+FORMAT = 4
 SILENCE_SECONDS = 12
 _CUT_OFF = "cut-off.json"
 

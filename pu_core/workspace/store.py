@@ -53,12 +53,13 @@ class Workspace:
 
     def _migrate(self, marker: Path) -> None:
         with writing(marker), FileLock(self.root / "migration.lock"):
-            if marker.exists() and json.loads(marker.read_bytes())["format"] == FORMAT:
+            version = json.loads(marker.read_bytes())["format"] if marker.exists() else 0
+            if version == FORMAT:
                 return  # another process was first
             if self.content.paths() or self.runs():
                 from pu_core.workspace.datasets.migration import migrate
 
-                migrate(self.content, self.datasets, self.runs())
+                migrate(version, self.content, self.datasets, self.runs())
             write_json(marker, {"format": FORMAT})
 
     @property

@@ -1,14 +1,15 @@
 """Controls that change something: a failure becomes a message, and a removal can be undone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import wraps
-from typing import ParamSpec
+from functools import partial, wraps
+from typing import Any, ParamSpec
 
 import streamlit as st
 
 from pages.components.common import text
-from pu_core.errors import InputError
+from pu_core.errors import InputError, OpenQuestion
 
 P = ParamSpec("P")
 
@@ -33,6 +34,34 @@ def guarded(action: Callable[P, object]) -> Callable[P, None]:
             st.session_state.is_message_new = True
 
     return run
+
+
+def offer_answers(
+    answers: Mapping[str, Any], settle: Callable[[Any], object], key: str, is_open: bool = True
+) -> None:
+    """A button for each answer. Once the question is settled, they are the quiet way to change that."""
+    with st.container(horizontal=True):
+        for label, answer in answers.items():
+            st.button(
+                text.literal(label),
+                type="secondary" if is_open else "tertiary",
+                icon=None if is_open else ":material/undo:",
+                on_click=guarded(settle),
+                args=(answer,),
+                key=f"answer-{key}-{label}",
+            )
+
+
+@contextmanager
+def asking(key: str, settle: Callable[[str, Any], object], options: Collection[str]) -> Iterator[None]:
+    """Show a question about one of `options` with its answers, and go on below the block."""
+    try:
+        yield
+    except OpenQuestion as question:
+        if question.option not in options:
+            raise
+        st.info(text.literal(text.without_flags(question)), icon=":material/help:")
+        offer_answers(question.answers, partial(settle, question.option), key)
 
 
 def tell(words: str, undo: Callable[[], None] | None = None) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -10,6 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.components.common import address, session, trash_view
 from pages.components.common.forms import bound
 from pages.components.common.text import empty_state, message
+from pu_core.comparison.leaderboard import run_to_show
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError
 from pu_core.reporting.progress import progress_of
@@ -95,14 +97,14 @@ def pick_dataset(workspace: Workspace, dataset: StoredDataset | None) -> None:
 
 
 def pick_run(workspace: Workspace, runs: list[Run]) -> Run | None:
-    """The one in the address, even if it is not among `runs`; or else the last one, or the newest."""
+    """The one in the address, even if it is not among `runs`; or else the last one, or the likeliest."""
     by_id = {run.id: run for run in runs}
     named = address.named("run")
-    run = (
-        workspace.run_at(named)
-        if named
-        else by_id.get(address.remembered("run") or "", next(iter(runs), None))
-    )
+    run = workspace.run_at(named) if named else by_id.get(address.remembered("run") or "")
+    if run is None and runs:
+        finished = list(filter(has_results, runs))
+        is_due = finished[:1] == runs[:1]
+        run = session.memo("run", finished, partial(run_to_show, workspace, finished)) if is_due else runs[0]
     if run is not None and not named:
         address.put(run=run.id)
     address.remember(run=run.id if run else None)
@@ -147,9 +149,8 @@ def title_and_results(title: str) -> Results | None:
     dataset = address.dataset(workspace)
     with title_bar(title):
         pick_dataset(workspace, dataset)
-        run = pick_run(
-            workspace, [run for run in workspace.runs_of(dataset) if has_results(run)] if dataset else []
-        )
+        runs = [run for run in workspace.runs_of(dataset) if has_results(run)] if dataset else []
+        run = pick_run(workspace, runs)
     if dataset and not dataset.is_present():
         trash_view.show_gone(dataset)
     elif run and not run.is_present():

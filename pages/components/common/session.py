@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pu_core.data.definition import Attachment, Purpose
+from pu_core.data.definition import DatasetDefinition
 from pu_core.data.label_columns import label_values
 from pu_core.io.tables.reader import Progress
 from pu_core.locations import PathAllowlist
-from pu_core.ranking.ranked import RankedRows
+from pu_core.ranking.ranked import RankedRows, bearing_on_lists
 from pu_core.review.reviewer import Reviewer
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.datasets.sources import Sources
@@ -77,21 +77,21 @@ def results(run: Run) -> Results:
 
 def ranked(results: Results) -> RankedRows:
     """With the run's cut-off and its data set's exclusions as they are now."""
-    return _ranked(results, results.dataset.definition().attached(Purpose.EXCLUSIONS), results.threshold)
+    return _ranked(results, bearing_on_lists(results.dataset.definition()), results.threshold)
 
 
-@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN | {Attachment: repr})
-def _ranked(results: Results, exclusion_files: tuple[Attachment, ...], threshold: float) -> RankedRows:
-    return RankedRows(results, exclusion_files)
+@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN | {DatasetDefinition: repr})
+def _ranked(results: Results, definition: DatasetDefinition, threshold: float) -> RankedRows:
+    return RankedRows(results, definition)
 
 
 def reviewer(results: Results) -> Reviewer:
-    return _reviewer(results, results.dataset.definition().attached(Purpose.EXCLUSIONS))
+    return _reviewer(results, bearing_on_lists(results.dataset.definition()))
 
 
-@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN | {Attachment: repr})
-def _reviewer(results: Results, exclusion_files: tuple[Attachment, ...]) -> Reviewer:
-    return Reviewer(_ranked(results, exclusion_files, results.threshold))
+@st.cache_resource(max_entries=3, show_spinner=False, hash_funcs=BY_RUN | {DatasetDefinition: repr})
+def _reviewer(results: Results, definition: DatasetDefinition) -> Reviewer:
+    return Reviewer(_ranked(results, definition, results.threshold))
 
 
 def points(results: Results) -> Points:

@@ -9,6 +9,7 @@ import streamlit as st
 from pu_core.errors import InputError, OpenQuestion
 from pu_core.notices import Notice
 
+_FLAG = re.compile(r' ?\((--[a-z-]+)(?:"[^"]*"|[^)])*\)')
 # What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
 CONTROLS = {
     "--cutoff": "",
@@ -18,18 +19,23 @@ CONTROLS = {
     "--events": "",
     "--events-id": "under “Their columns of IDs and times”",
     "--events-time": "under “Their columns of IDs and times”",
+    "--feature": "",
     "--id": "“ID” or “Match IDs in”, on the Data page",
     "--label": "“Label column”",
+    "--listed": "",
     "--loyal": "“Already loyal”, on the Data page",
     "--loyal-value": "on the Data page",
     "--method": "",
     "--missing": "under “Reading options”",
+    "--new-cases": "",
     "--no-header": "under “Reading options”",
     "--positive": "“Values that mean positive”",
     "--replace": "",
     "--sheet": "",
     "--table": "under “Database”",
     "--truth": "“True class”, on the Data page",
+    "--type": "see “How columns are read”",
+    "--unlabeled": "see “Name the unlabeled instead”",
 }
 
 
@@ -40,7 +46,12 @@ def literal(text: object) -> str:
 
 def message(text: object) -> str:
     """An error or a warning. Where it names a command's flag, as in "(--id)", a page names its control."""
-    return literal(re.sub(r" ?\((--[a-z-]+)[^)]*\)", _as_control, str(text)))
+    return literal(_FLAG.sub(_as_control, str(text)))
+
+
+def without_flags(text: object) -> str:
+    """For a question whose answers stand right below it."""
+    return _FLAG.sub("", str(text))
 
 
 def _as_control(match: re.Match[str]) -> str:

@@ -89,6 +89,7 @@ def show(stored: StoredDataset, build: Build) -> None:
             ]
             runs = launch(Workspace.open(), specs)
             address.put(comparison=spec_of(runs[0]).comparison, view="results")
+            address.remember(run=None)  # so that the other pages open on the winner
             st.rerun()
 
 

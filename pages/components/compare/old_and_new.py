@@ -63,12 +63,18 @@ def show(workspace: Workspace, dataset: StoredDataset | None) -> None:
         st.info("Choose the runs or the saved models to judge, such as last month's and this month's.")
     elif chosen:
         request, rows = chosen
-        make = partial(_judged, contenders, rows, workspace)
-        _show_judgement(once("judgement", (contenders, request), make, "Judging…"))
+        are_new = right.checkbox(
+            "The same IDs now mean other cases",
+            help="Otherwise a row is left out if a model trained on its ID, even with other values.",
+        )
+        make = partial(_judged, contenders, rows, are_new, workspace)
+        _show_judgement(once("judgement", (contenders, request, are_new), make, "Judging…"))
 
 
-def _judged(contenders: list[Contender], rows: Callable[[], JudgingRows], workspace: Workspace) -> Judgement:
-    return judge(contenders, rows(), workspace.content)
+def _judged(
+    contenders: list[Contender], rows: Callable[[], JudgingRows], are_new: bool, workspace: Workspace
+) -> Judgement:
+    return judge(contenders, replace(rows(), are_new_cases=are_new), workspace.content)
 
 
 def _read(files: list[UploadedFile]) -> list[Contender]:
@@ -147,7 +153,7 @@ def _ask_file(models: list[Model]) -> Chosen | None:
 
 
 def _show_judgement(judgement: Judgement) -> None:
-    box = st.info if judgement.paired.best is None else st.success
+    box = st.info if judgement.best is None else st.success
     box(literal(winner_in_words(judgement)), icon=":material/leaderboard:")
     st.plotly_chart(judgement_figure(judgement), config=PLAIN_CHART)
     st.dataframe(as_table(judgement), hide_index=True)

@@ -9,10 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.common import address, session, trash_view
-from pages.components.common.actions import guarded, tell
+from pages.components.common.actions import asking, guarded, tell
 from pages.components.common.forms import Form
 from pages.components.common.pictures import gallery
-from pages.components.common.text import literal, show_warnings
+from pages.components.common.text import literal, message, show_warnings
 from pages.components.data import data_form, events_form, load_form, more_files, search_view
 from pages.components.data.answers import Answers
 from pages.components.data.file_form import show_reading, show_skipped
@@ -43,7 +43,8 @@ def show(workspace: Workspace, dataset: StoredDataset) -> None:
     if data_form.ask(Answers(dataset, build)) and not any(
         each.failed for each in build.assembly.contributions
     ):
-        _summary(dataset, build)
+        with asking(dataset.id, lambda _, edit: dataset.choose(edit), ["choices"]):
+            _summary(dataset, build)
 
 
 def _manage(workspace: Workspace, dataset: StoredDataset) -> None:
@@ -118,8 +119,9 @@ def _some_pictures(rows: pd.DataFrame) -> None:
 def _findings(dataset: StoredDataset, build: Build) -> None:
     for finding in build.findings[:_MOST_FINDINGS]:
         left, right = st.columns([5, 1], vertical_alignment="center")
-        left.warning(literal(finding.notice), icon=":material/warning:")
-        key = f"remedy-{dataset.id}-{finding.remedy}-{finding.ignore}"
+        box, icon = (left.info, "info") if finding.is_note else (left.warning, "warning")
+        box(literal(finding.notice), icon=f":material/{icon}:")
+        key = f"remedy-{dataset.id}-{finding.remedy}-{finding.ignore or finding.trust}"
         if finding.method is None:
             right.button(
                 finding.remedy,
@@ -139,6 +141,8 @@ def _summary(dataset: StoredDataset, build: Build) -> None:
         _thumbnails(build.assembly.table.cells.iloc[build.dataset.rows], build.dataset.labels.labeled)
     _findings(dataset, build)
     show_warnings(build.warnings())
+    for note in build.retyping_notes():
+        st.caption(message(note))
     if data.notes:
         st.info(literal(" ".join(data.notes)), icon=":material/hub:")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

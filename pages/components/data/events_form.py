@@ -15,7 +15,7 @@ from pages.components.data.answers import Answers
 from pu_core.data.columns import DATE
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.related.cutoffs import cutoff_column
-from pu_core.data.related.recipe import PositiveEvent
+from pu_core.data.related.recipe import NO_TIME, PositiveEvent
 from pu_core.preparing.dates import as_dates
 from pu_core.preparing.names import match_columns
 
@@ -129,10 +129,11 @@ def _ask_columns(answers: Answers, attachment: Attachment, rows: pd.DataFrame) -
 
     with st.container(horizontal=True):
         for field, noun in (("id_column", "IDs"), ("time_column", "Times")):
-            chosen = match_columns([getattr(attachment, field) or ""], rows)
+            options = list(dict.fromkeys([*rows.columns, *[NO_TIME] * (field == "time_column")]))
+            chosen = match_columns([getattr(attachment, field) or ""], options)
             st.selectbox(
                 f"{noun} in {literal(attachment.source.name)}",
-                rows.columns,
+                options,
                 None,
                 placeholder="Work it out",
                 **bound(

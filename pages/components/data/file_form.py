@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from pages.components.common import session
+from pages.components.common.actions import asking
 from pages.components.common.forms import ask_date, bound
 from pages.components.common.keeping import fresh, once
 from pages.components.data import database_form
@@ -189,7 +190,7 @@ def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[Re
             width=320,
             **bound(f"{key}-sheet", reading.sheet, partial(save, "sheet")),
         )
-    with suppress(WhichSheet):
+    with suppress(WhichSheet), asking(key, save, _OPTIONS):
         return read(reading)
     return None
 

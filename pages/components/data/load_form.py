@@ -11,11 +11,12 @@ from pages.components.common.keeping import empty, reading_progress
 from pages.components.common.text import literal, plain_errors
 from pages.components.data import database_form
 from pages.components.data.file_form import UPLOAD, WAYS, Chosen, ask_file, read_chosen
-from pu_core.data.definition import Purpose, Source
+from pu_core.data.definition import Source
 from pu_core.data.samples import SAMPLES, Sample
 from pu_core.io.databases.addresses import Query
 from pu_core.io.tables.options import ReadOptions
 from pu_core.workspace.datasets import opening
+from pu_core.workspace.datasets.catalogue import Opened
 from pu_core.workspace.datasets.stored import StoredDataset
 from pu_core.workspace.store import Workspace
 
@@ -123,13 +124,9 @@ def _open(chosen: Chosen) -> None:
         )
     if (source := _load(chosen, "new", ReadOptions())) is None:
         return
-    dataset, is_old = opening.open_source(Workspace.open().datasets, source)
-    if examples:
-        dataset.change(lambda definition: definition.attaching(Purpose.POSITIVES, examples))
-    if is_old:
-        tell(
-            "You loaded this data before, so here it is with your choices. “Make a copy” lets you try others."
-        )
+    dataset, how = opening.open_source(Workspace.open().datasets, source, examples)
+    if how is not Opened.NEW:
+        tell(how.value)
     empty("new")
     address.open_dataset(dataset.id)
     st.rerun()

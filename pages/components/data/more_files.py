@@ -7,10 +7,10 @@ from functools import partial
 import streamlit as st
 
 from pages.components.common import session
-from pages.components.common.actions import guarded, tell
+from pages.components.common.actions import guarded, offer_answers, tell
 from pages.components.common.forms import bound
 from pages.components.common.keeping import empty, fresh, reading_progress
-from pages.components.common.text import message, plain_errors
+from pages.components.common.text import literal, message, plain_errors, without_flags
 from pages.components.data import database_form
 from pages.components.data.file_form import UPLOAD, WAYS, ask_list
 from pages.components.train import drafts
@@ -103,7 +103,11 @@ def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution])
         else:
             box = left.success if contribution.is_clean else left.warning
         purpose = Purpose.POSITIVES if attachment.purpose == Purpose.TICKED else attachment.purpose
-        box(f"**{_WORDS[purpose][0]}.** {message(report)}")
+        words = literal(without_flags(report)) if contribution.answers else message(report)
+        box(f"**{_WORDS[purpose][0]}.** {words}")
+        if contribution.answers:
+            key = f"{dataset.id}-{attachment.key}"
+            offer_answers(contribution.answers, partial(_replace, dataset), key, contribution.failed)
         with right:
             remove = guarded(partial(_remove, dataset, attachment))
             st.button(
@@ -112,6 +116,10 @@ def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution])
                 on_click=remove,
                 key=f"remove-{dataset.id}-{attachment.key}",
             )
+
+
+def _replace(dataset: StoredDataset, attachment: Attachment) -> None:
+    dataset.change(lambda definition: definition.with_attachment(attachment))
 
 
 def _remove(dataset: StoredDataset, attachment: Attachment) -> None:

@@ -35,8 +35,8 @@ def ask(answers: Answers) -> None:
     with st.container(horizontal=True):
         for role in _SINGLE_ROLES:
             _ask_holder(answers, spec, role, others)
-        if spec.loyal not in (None, roles.LOYAL):
-            _ask_loyal_values(answers, str(spec.loyal))
+        if (loyal := spec.loyal_column or spec.loyal) not in (None, roles.LOYAL):
+            _ask_loyal_values(answers, str(loyal))
     _ask_ignored(answers, spec, [profile.name for profile in others])
     suggested = [profile for profile in others if profile.reason]
     lines = [f"**{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
@@ -54,7 +54,12 @@ def ask(answers: Answers) -> None:
 
 
 def _ask_holder(answers: Answers, spec: DataSpec, role: str, others: list[roles.ColumnProfile]) -> None:
-    names = [profile.name for profile in others]
+    by_file = (
+        role == roles.LOYALTY
+        and spec.loyal == roles.LOYAL
+        and answers.build.definition.attached(Purpose.LOYAL)
+    )
+    names = [profile.name for profile in others if not (by_file and profile.name == roles.LOYAL)]
     holder = next((name for name in names if spec.role_of(name) == role), None)
     # Otherwise a column that is suggested for the role would step in.
     rivals = [
@@ -67,8 +72,7 @@ def _ask_holder(answers: Answers, spec: DataSpec, role: str, others: list[roles.
         names,
         None,
         help=_SINGLE_ROLES[role][1],
-        placeholder="(none)",
-        disabled=holder == roles.LOYAL and bool(answers.build.definition.attached(Purpose.LOYAL)),
+        placeholder="Only those of the file" if by_file else "(none)",
         **answers.bind(
             role,
             holder,

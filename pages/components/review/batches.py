@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.actions import guarded, tell
 from pages.components.common.downloads import offer
 from pages.components.common.keeping import empty, once
 from pages.components.common.text import literal, plain_errors
 from pages.components.data.file_form import UPLOAD, ask_file
 from pu_core.data.verdicts import CLEARED, POSITIVE, VERDICTS
-from pu_core.errors import counted
 from pu_core.export.score_file import csv_bytes, excel_bytes
 from pu_core.files import file_stem
 from pu_core.io.tables.reader import Table
@@ -25,9 +25,11 @@ from pu_core.review.verdicts import (
     has_verdicts,
     latest_list,
     outcome_columns,
+    read_answers,
     read_outcomes,
     read_verdicts,
     record,
+    recorded_in_words,
     undoing,
 )
 from pu_core.workspace.results import Results
@@ -35,7 +37,7 @@ from pu_core.workspace.results import Results
 
 def record_with_undo(results: Results, verdicts: pd.DataFrame, summary: str) -> None:
     undo = undoing(results, verdicts.index)
-    changed = counted(record(results, verdicts), "new or changed verdict")
+    changed = recorded_in_words(verdicts, record(results, verdicts))
     tell(f"{summary} That makes {changed}.", partial(_take_back, results, undo))
 
 
@@ -65,7 +67,7 @@ def ask_answers(results: Results) -> None:
             )
         ):
             return
-        table = once(key, chosen, partial(chosen.read, id=results.spec.data.id))
+        table = once(key, chosen, partial(read_answers, chosen.given, session.allowlist()))
         verdicts = (
             read_verdicts(results, table)
             if has_verdicts(table)
@@ -86,7 +88,8 @@ def _ask_meaning(results: Results, table: Table, key: str) -> pd.DataFrame | Non
     }
     finds = f"All its {len(table.cells):,} rows are positive"
     if listed := latest_list(results):
-        ways[f"{finds}, and the rest of my last list of {len(listed.places):,} is negative"] = partial(
+        but = ", apart from its control group" if listed.control else ""
+        ways[f"{finds}, and the rest of my last list of {len(listed.places):,} is negative{but}"] = partial(
             read, None, listed
         )
     ways[f"{finds}, and it says nothing of the others"] = partial(read, None)

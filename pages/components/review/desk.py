@@ -106,8 +106,13 @@ def _single(desk: Desk, row: int) -> None:
                 args=(verdict,),
                 key=f"judge-{verdict}-{key}",
             )
+        earlier = desk.reviewer.results.latest_entries()["note"].get(row, "")
         st.text_input(
-            "Note", placeholder="A note, if you like", label_visibility="collapsed", key=f"note-{key}"
+            "Note",
+            earlier,
+            placeholder="A note, if you like",
+            label_visibility="collapsed",
+            key=f"note-{key}",
         )
         _offer_undo(desk)
     row_view.show(dossier, desk.last)

@@ -117,8 +117,8 @@ def _show_estimates(form: Form, data: DataSpec, dataset: Dataset, start: str) ->
         show_warnings([notices.UNSETTLED_PRIOR])
     st.plotly_chart(estimators_figure(estimates, chosen, preview.true_prior), config=PLAIN_CHART)
     st.caption(
-        "Lines allow for chance, not for a wrong assumption: all take your known positives to be typical. "
-        "A run estimates again, with its own seed and learners, so its figure can differ a little."
+        "Each line spans the estimator's own range and the recommended one's; all take your known positives "
+        "to be typical. With the recommended one, a run estimates again, so its figure can differ a little."
     )
     labelling = labelling_in_words(preview.labelling, preview.telling_column)
     st.markdown(f"**Are your known positives typical?** {literal(labelling)}")

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from pages.components.common import address, session
-from pages.components.common.forms import Binding, Form
+from pages.components.common.forms import Binding, Form, bound
 from pages.components.common.text import literal, plain_errors
 from pages.components.train import doctor_view, drafts, method_form, prior_form, reading_form
 from pu_core.data.dataset import Dataset
@@ -39,6 +39,7 @@ def show(stored: StoredDataset, build: Build) -> None:
     st.markdown(
         f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
     )
+    _ask_about_finds(stored, build, dataset)
     if drafts.differs(draft.data, data):
         st.caption(
             "These settings come from a run on other rows or choices. This one uses the data as it is now."
@@ -101,6 +102,24 @@ def show(stored: StoredDataset, build: Build) -> None:
     # Last, because asking torch takes seconds and the form should not wait for it.
     with device_note.container(), plain_errors():
         _describe_device(device, uses_torch)
+
+
+def _ask_about_finds(stored: StoredDataset, build: Build, dataset: Dataset) -> None:
+    are_known = build.definition.choices.finds_are_known
+    if dataset.n_known_later or are_known:
+        st.toggle(
+            f"Keep the {dataset.n_known_later:,} that your lists or reviews found apart from the known "
+            "positives"
+            if dataset.n_known_later
+            else "Keep those that your lists or reviews found apart from the known positives",
+            help="The model learns from them either way. But it picked them itself, so as known positives "
+            "they would make it seem that hardly any are still hidden.",
+            **bound(
+                f"finds-{stored.id}",
+                not are_known,
+                lambda apart: stored.choose(lambda choices: replace(choices, finds_are_known=not apart)),
+            ),
+        )
 
 
 def _submit(form: Form, spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> None:

@@ -8,13 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.common import session
+from pages.components.common.actions import offer_answers
 from pages.components.common.downloads import offer
 from pages.components.common.keeping import once
 from pages.components.common.pictures import show_rows
-from pages.components.common.text import literal, plain_errors, show_warnings
+from pages.components.common.text import literal, plain_errors, show_warnings, without_flags
 from pages.components.data.file_form import Chosen, ask_events, ask_list, ask_way, pick_table, show_skipped
 from pages.components.use import cut_off_view
-from pu_core.data.definition import Purpose
+from pu_core.data.definition import Attachment, Purpose
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import counted
 from pu_core.export.model_file import read_model
@@ -29,8 +30,10 @@ from pu_core.preparing.pictures import PICTURE
 from pu_core.reporting.summary import calibration_in_words
 from pu_core.scorers.model import Model
 from pu_core.workspace.datasets.exclusions import Exclusions
+from pu_core.workspace.listing import run_behind
 from pu_core.workspace.results import Results
 from pu_core.workspace.saved_spec import spec_bytes
+from pu_core.workspace.store import Workspace
 
 _SHOWN_ROWS = 100
 _SNIPPET = """import pandas as pd, pu_core
@@ -109,31 +112,56 @@ def score_new_data(results: Results | None) -> None:
         for notice in model.download_notices():
             st.info(literal(notice), icon=":material/cloud_download:")
         request = (model, id(table), events)
-        table = once("related", request, partial(_with_events, model, table, *events), "Summarising…")[1]
-        _scores(model, table, edges, f"{saved.name} flags" if saved else "This run's model flags", results)
+        _, table, doubts = once(
+            "related", request, partial(_with_events, model, table, *events), "Summarising…"
+        )
+        show_warnings(doubts)
+        own = run_behind(Workspace.open(), model) if saved else results and results.run
+        by = f"{saved.name} flags" if saved else "This run's model flags"
+        # A model from elsewhere has no exclusions of its own, and those that are open are the safer guess.
+        _scores(model, table, edges, by, session.results(own) if own else results, is_own=own is not None)
 
 
 def _with_events(
     model: Model, table: Table, events: Chosen | None, cutoff: str | None
-) -> tuple[Table, Table]:
-    """The table as it is, whose id stays its own while it is held, and with the model's summaries."""
+) -> tuple[Table, Table, list[str]]:
+    """The table as it is, whose id stays its own while it is held; with the model's summaries; warnings."""
     related = events.as_related(reading_for(model, ReadOptions())) if events else []
-    cells, reports = with_related(model, table.cells, related, cutoff)
-    return table, replace(table, cells=cells, notes=(*table.notes, *reports))
+    cells, reports, doubts = with_related(model, table.cells, related, cutoff)
+    return table, replace(table, cells=cells, notes=(*table.notes, *reports)), doubts
 
 
-def _scores(model: Model, table: Table, edges: Chosen | None, by: str, results: Results | None) -> None:
-    files = results.dataset.definition().attached(Purpose.EXCLUSIONS) if results else ()
+def _excluded(model: Model, table: Table, results: Results) -> Exclusions | None:
+    """None while a file names nobody in this table, and the user has not said that it should not."""
+    # While the table is held, its id is its own.
+    _, answered = once("exclusion-answers", id(table), lambda: (table, dict[Attachment, Attachment]()))
+    files = tuple(
+        answered.get(each, each) for each in results.dataset.definition().attached(Purpose.EXCLUSIONS)
+    )
+    identity = RowIdentity(table.cells, model.id_column, "new")  # in which the files' places mean nothing
+    match = partial(Exclusions.of, files, identity, results.workspace.content)
+    _, exclusions = once("new-exclusions", (files, id(table)), lambda: (table, match()))
+    for each in exclusions.contributions:
+        if each.failed and each.answers:
+            st.info(literal(without_flags(each.report)), icon=":material/help:")
+            offer_answers(each.answers, partial(answered.__setitem__, each.attachment), "new-data")
+            return None
+    return exclusions
+
+
+def _scores(
+    model: Model, table: Table, edges: Chosen | None, by: str, results: Results | None, is_own: bool
+) -> None:
+    exclusions = _excluded(model, table, results) if results else None
+    if results and exclusions is None:
+        return
+    loyal_ids = session.ranked(results).loyal_ids if results and is_own else None
 
     def score() -> tuple[Table, pd.DataFrame, pd.DataFrame, list[str]]:
         links = edges.read(header_row=NO_HEADER).cells if edges else None
-        scoring = Scoring(model, loyal_ids=results and results.loyal_ids)
+        scoring = Scoring(model, loyal_ids=loyal_ids)
         scored, warnings = scoring.whole(table.cells, links), scoring.warnings()
-        if results and files:
-            # A place in the training file says nothing about this one.
-            exclusions = Exclusions.of(
-                files, RowIdentity(table.cells, model.id_column), results.workspace.content
-            )
+        if results and exclusions and exclusions.contributions:
             scored = scored[~exclusions.rows]
             left_out = counted(int(exclusions.rows.sum()), model.preprocessor.input_noun)
             reports = (each.report for each in exclusions.contributions)
@@ -152,7 +180,9 @@ def _scores(model: Model, table: Table, edges: Chosen | None, by: str, results: 
             warnings,
         )  # while the table is held, its id is its own
 
-    _, scored, best, warnings = once("scored", (model, id(table), edges, files), score, "Scoring…")
+    _, scored, best, warnings = once(
+        "scored", (model, id(table), edges, exclusions, id(loyal_ids)), score, "Scoring…"
+    )
     total = counted(len(scored), model.preprocessor.input_noun)
     rule = f"those with a score of {model.threshold:.3g} or more"
     st.success(literal(f"{by} {scored['predicted'].sum():,} of {total} as positive: {rule}."))

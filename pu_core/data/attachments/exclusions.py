@@ -1,5 +1,6 @@
 """Lists of rows that must stay off every list, such as people who asked not to be contacted."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,32 +13,38 @@ from pu_core.data.attachments.id_lists import (
     count_with_examples,
     match_ids,
     need_table,
-    rejoined,
 )
-from pu_core.data.identity import RowIdentity
+from pu_core.data.attachments.meant_rows import ALL, OPT_OUTS, RowRule
+from pu_core.data.identity import FINGERPRINT, RowIdentity
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.tables.reader import Table
 from pu_core.preparing.cells import as_numbers, holds_numbers
-from pu_core.preparing.ids import places_of
-from pu_core.preparing.names import match_columns
+from pu_core.preparing.names import find_column, match_columns
 from pu_core.preparing.pictures import holds_pictures
 
 _HEADER_ROWS = 10
 _TOP_ROWS = 5000
 
 
-def match_exclusions(identity: RowIdentity, listed: Table, same_version: bool = True) -> Matches:
+def match_exclusions(
+    identity: RowIdentity, listed: Table, same_version: bool = True, answers: tuple[str, ...] = ()
+) -> Matches:
     """The rows that a file names. Its places count only in the version of the table that it was made from."""
     need_table(listed)
     places = column_headed(listed, identity.place_heading) if identity.by_place else None
     if places is not None and same_version:
         return _by_place(identity, listed.name, places)
+    fingerprints = column_headed(listed, FINGERPRINT) if identity.content_column else None
+    if fingerprints is not None and not same_version:
+        return _by_content(identity, listed.name, fingerprints)
+    rule = RowRule(if_yes=OPT_OUTS, answers=answers)
     if identity.ids is not None:
         with suppress(NoMatch):
-            return match_ids(identity.cells, listed, identity.id_column)
+            column = find_column(str(identity.id_column), identity.cells)
+            return match_ids(identity.cells, listed, column, rule)
     if columns := _safe_to_match(identity, listed):
         with suppress(NoMatch):
-            return match_ids(identity.cells[columns], listed, None)
+            return match_ids(identity.cells[columns], listed, None, rule, identity.cells.columns)
     raise NoMatch(f"{listed.name} excludes nobody: {_why_not(identity, listed, places is not None)}")
 
 
@@ -50,6 +57,17 @@ def column_headed(listed: Table, heading: str) -> pd.Series | None:
     return None
 
 
+def check_answers(answers: Iterable[str], files: Sequence[Table]) -> None:
+    """Refuse an answer for `RowRule` that fits no file, since every row would then count."""
+    for answer in answers:
+        heading = answer.rpartition("=")[0]
+        has_column = any(column_headed(each, heading) is not None for each in files)
+        if answer != ALL and not (heading.isdigit() or (heading and has_column)):
+            raise InputError(
+                f"No second file has a column for {listing([answer])}. Give COLUMN=VALUE, or all (--listed)."
+            )
+
+
 def _by_place(identity: RowIdentity, name: str, places: pd.Series) -> Matches:
     positions = identity.positions_of(places)
     rows = np.isin(np.arange(len(identity.cells)), positions)
@@ -59,6 +77,13 @@ def _by_place(identity: RowIdentity, name: str, places: pd.Series) -> Matches:
     return Matches(rows, identity.place_heading, report, is_clean=len(lost) == 0)
 
 
+def _by_content(identity: RowIdentity, name: str, fingerprints: pd.Series) -> Matches:
+    rows = identity.fingerprints.isin(fingerprints).to_numpy()
+    if not rows.any():
+        raise NoMatch(f"{name} excludes nobody: this version of the data has none of its files.")
+    return Matches(rows, FINGERPRINT, f"{name}: {counted(int(rows.sum()), 'file')} matched.", is_clean=True)
+
+
 def _safe_to_match(identity: RowIdentity, listed: Table) -> list[str]:
     """Numbers agree by accident, as ranks do with amounts, so they count only under the same heading."""
     top = identity.cells.head(_TOP_ROWS)
@@ -66,7 +91,8 @@ def _safe_to_match(identity: RowIdentity, listed: Table) -> list[str]:
         name
         for name in top
         if not holds_pictures(top[[name]])
-        and name not in ("rank", "score", identity.id_column)
+        and name not in ("rank", "score")
+        and not match_columns([name], filter(None, [identity.id_column]))
         and (not holds_numbers(top[name], as_numbers(top[name])) or column_headed(listed, name) is not None)
     ]
 
@@ -87,22 +113,25 @@ def _why_not(identity: RowIdentity, listed: Table, has_places: bool) -> str:
 
 @dataclass
 class ExclusionFilter:
-    """One file's exclusions, for a table that comes in batches. So its column cannot be found by trial."""
+    """One file's exclusions, for a table that comes in batches."""
 
     listed: Table
+    answers: tuple[str, ...] = ()  # as in `RowRule`
     matched: int = 0
+    _why_not: NoMatch | None = None
 
-    def rows(self, names: pd.Series) -> np.ndarray:
-        """Mark the excluded among one batch's IDs or places."""
-        need_table(self.listed)
-        listed = rejoined(self.listed, [names])
-        wanted = column_headed(listed, str(names.name))
-        is_id = not pd.api.types.is_numeric_dtype(names)
-        if wanted is None and not (is_id and listed.cells.shape[1] == 1):
-            raise InputError(
-                f"{self.listed.name} has no column {listing([names.name])}. Give that heading to the column "
-                "that names the rows to exclude."
-            )
-        rows = places_of(names, listed.cells.iloc[:, 0] if wanted is None else wanted) >= 0
+    def rows(self, identity: RowIdentity) -> np.ndarray:
+        """Mark the excluded in one batch. A place names a row only where there are no IDs."""
+        try:
+            rows = match_exclusions(identity, self.listed, identity.ids is None, self.answers).rows
+        except NoMatch as error:
+            self._why_not = self._why_not or error
+            return np.zeros(len(identity.cells), dtype=bool)
         self.matched += int(rows.sum())
         return rows
+
+    def check(self) -> None:
+        """After the last batch. A list that went out with its opt-outs on it cannot be called back."""
+        if not self.matched:
+            why = self._why_not or f"{self.listed.name} excludes nobody."
+            raise InputError(f"{why} If none of them is in this data, leave that file out.")

@@ -1,21 +1,22 @@
 """A file that lists rows of a table by their IDs."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.label_columns import obvious_positive
+from pu_core.data.attachments.meant_rows import RowRule
 from pu_core.data.roles import ID, profile_columns
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.tables.reader import Table
-from pu_core.preparing.cells import as_keys, as_numbers
-from pu_core.preparing.ids import places_of
+from pu_core.preparing.cells import as_numbers
+from pu_core.preparing.ids import IdIndex, places_of
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import holds_pictures
 
 _SAMPLED_IDS = 200
+_TELLING_MATCHES = 5
 _TOP_ROWS = 5000
 _SEPARATOR = r"[,;|\t]"
 
@@ -30,10 +31,16 @@ class Matches:
     id_column: str
     report: str
     is_clean: bool
+    other_answers: dict[str, str] = field(default_factory=dict)  # as in `MeantRows`
 
 
-def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matches:
-    """Find the rows that a file lists. It was read with NO_HEADER, but may have one, and other columns."""
+def match_ids(
+    cells: pd.DataFrame, listed: Table, id_column: str | None, rule: RowRule, columns: Collection[str] = ()
+) -> Matches:
+    """Find the rows that a file lists. It was read with NO_HEADER, but may have one, and other columns.
+
+    `columns` are all that the table has, if `cells` has only those to look in.
+    """
     need_table(listed)
     listed = rejoined(listed, (cells[name] for name in ([id_column] if id_column else cells.columns[:10])))
     ours, theirs = _likeliest_columns(cells, listed, id_column)
@@ -48,26 +55,31 @@ def match_ids(cells: pd.DataFrame, listed: Table, id_column: str | None) -> Matc
     headings = _headings(wanted, places >= 0)
     header = listed.cells.loc[wanted.index[headings][-1]] if headings.any() else None
     wanted, places = wanted[~headings], places[~headings]
+    titles = [_title(listed, header, name) for name in listed.cells]
+    meant = rule.apply(listed.name, listed.cells.loc[wanted.index], titles, [*cells, *columns])
+    wanted, places = wanted[meant.rows], places[meant.rows]
     rows = cells[ours].isin(cells[ours].iloc[places[places >= 0]]).to_numpy()
     lost = wanted[places < 0].unique()
     repeated = wanted[(places >= 0) & pd.Index(places).duplicated()].unique()
     found = len(set(places) - {-1})
 
-    source = f" from its column {_title(listed, header, theirs)}" if listed.cells.shape[1] > 1 else ""
+    source = (
+        f" from its column {listing([_title(listed, header, theirs)])}" if listed.cells.shape[1] > 1 else ""
+    )
     facts = [f"{listed.name}: {counted(found, 'ID')}{source} matched in {listing([ours])}"]
     if rows.sum() > found:
         facts.append(f"they name {rows.sum():,} rows")
     facts += [count_with_examples(lost, "unmatched"), count_with_examples(repeated, "repeated")]
 
-    doubts = _unmarked_rows(listed, header, wanted.index, cells.columns)[:1]
-    if listed.cells.shape[1] > 1 and (places >= 0).sum() >= 1.5 * found and len(repeated) >= 5:
+    doubts = []
+    if listed.cells.shape[1] > 1 and found and (places >= 0).sum() >= 1.5 * found and len(repeated) >= 5:
         doubts.append(
-            f"It has {(places >= 0).sum() / found:.1f} rows for each ID, as a table of transactions or other "
-            "related rows has. Everyone in it counts; if only some are meant, list just those."
+            f"It has {(places >= 0).sum() / found:.1f} rows for each ID, as a table of transactions has, and "
+            "everyone in it counts."
         )
     which_sheet = listed.notes if len(listed.sheets) > 1 else ()
-    report = " ".join(["; ".join(facts) + ".", *which_sheet, *doubts])
-    return Matches(rows, ours, report, is_clean=not (len(lost) or len(repeated) or doubts))
+    report = " ".join(filter(None, ["; ".join(facts) + ".", meant.report, *which_sheet, *doubts]))
+    return Matches(rows, ours, report, not (len(lost) or len(repeated) or doubts), meant.others)
 
 
 def count_with_examples(ids: Collection[object], adjective: str) -> str:
@@ -133,11 +145,18 @@ def _likeliest_columns(cells: pd.DataFrame, listed: Table, id_column: str | None
     if not candidates:
         return None, listed.cells.columns[0]
     likely = [id_column] if id_column else id_columns(top[candidates])
-    found = {
-        (ours, theirs): set(places_of(column.drop_duplicates().head(_SAMPLED_IDS), cells[ours])) - {-1}
-        for ours in candidates
-        for theirs, column in listed.cells.iloc[:, :50].items()
-    }
+    indexes = {ours: IdIndex(cells[ours]) for ours in candidates}
+    for most_ids in (
+        _SAMPLED_IDS,
+        None,
+    ):  # a long list, such as all who ever opted out, may begin with others
+        found = {
+            (ours, theirs): set(indexes[ours].places_of(column.drop_duplicates()[:most_ids])) - {-1}
+            for ours in candidates
+            for theirs, column in listed.cells.iloc[:, :50].items()
+        }
+        if max(map(len, found.values())) >= _TELLING_MATCHES or len(listed.cells) <= _SAMPLED_IDS:
+            break
     named = [(ours, theirs) for ours, theirs in found if match_columns([ours], listed.cells[theirs].head(10))]
     # Each preference narrows the pairs down, unless it would leave none.
     pairs = [pair for pair in named if pair[0] in likely] or list(found)
@@ -163,21 +182,5 @@ def _likeliest_columns(cells: pd.DataFrame, listed: Table, id_column: str | None
 
 def _title(listed: Table, header: pd.Series | None, column: str) -> str:
     if header is not None and header[column]:
-        return listing([header[column]])
+        return str(header[column])
     return str(listed.cells.columns.get_loc(column) + 1)
-
-
-def _unmarked_rows(listed: Table, header: pd.Series | None, rows: pd.Index, ours: pd.Index) -> list[str]:
-    """A yes-or-no column that only the list has may say which of its rows are meant."""
-    doubts = []
-    for name, column in listed.cells.loc[rows].iloc[:, :50].items():
-        if header is None or match_columns([header[name]], [*ours, "predicted"]):
-            continue
-        if not (yes := obvious_positive(column)):
-            continue
-        if others := int((as_keys(column) != yes).sum()):
-            doubts.append(
-                f"Every listed row counts, also the {others:,} without {listing([yes])} in "
-                f"{_title(listed, header, name)}. If those are not meant, remove them from the file."
-            )
-    return doubts

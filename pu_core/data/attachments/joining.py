@@ -1,12 +1,13 @@
 """A second file that marks rows of the first: a list of IDs, or a table of rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from pu_core.data.attachments.id_lists import counts_rows, id_columns, match_ids, need_table
+from pu_core.data.attachments.meant_rows import LOYALTY, OUTCOMES, RowRule
 from pu_core.data.columns import typed
 from pu_core.data.label_columns import holding
 from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
@@ -35,9 +36,24 @@ class Joined:
     id_column: str | None
     report: str
     is_clean: bool = True
+    other_answers: dict[str, str] = field(default_factory=dict)  # as in `MeantRows`
 
 
-def join(table: Table, read: Reader, column: str, id_column: str | None, label: str | None = None) -> Joined:
+_RULES = {
+    KNOWN: RowRule(if_yes=OUTCOMES),
+    LOYAL: RowRule(if_yes=LOYALTY),
+    KNOWN_NEGATIVE: RowRule(if_yes=["negative"], if_no=OUTCOMES - {"confirmed", "known"}),
+}
+
+
+def join(
+    table: Table,
+    read: Reader,
+    column: str,
+    id_column: str | None,
+    label: str | None = None,
+    answers: tuple[str, ...] = (),
+) -> Joined:
     """Mark a second file's rows in KNOWN, LOYAL or KNOWN_NEGATIVE, adding those that the table lacks."""
     if holds_pictures(table.cells) and column == KNOWN:
         examples = read()
@@ -50,29 +66,34 @@ def join(table: Table, read: Reader, column: str, id_column: str | None, label: 
     if holds_texts(table.cells) and holds_texts(listed.cells):
         return _join_texts(table, listed, column)
     need_table(listed)
+    rule = replace(_RULES[column], answers=answers)
     shared = max(len(match_columns(own, row)) for row in listed.cells.head(10).to_numpy().tolist())
     if shared > 1 and 2 * shared > len(own):
         other = read()
-        key, inside = _shared_ids(table.cells[own], other.cells, id_column)
-        if 2 * inside <= len(other.cells):
-            joined = _join_rows(table, other, own, column, id_column, label)
-            if inside and joined.sampling == CASE_CONTROL:
-                doubt = f" {table.name} has {inside:,} of their IDs too, and those rows stay unmarked."
-                return replace(joined, report=joined.report + doubt, is_clean=False)
-            return joined
+        key, places = _shared_ids(table.cells[own], other.cells, id_column)
+        if 2 * (places >= 0).sum() <= len(other.cells):
+            meant = rule.apply(other.name, other.cells, other.cells.columns.tolist(), own)
+            other = replace(other, cells=other.cells[meant.rows])
+            joined = _join_rows(table, other, own, column, id_column, label, places[meant.rows])
+            report = f"{joined.report} {meant.report}".strip()
+            return replace(joined, report=report, other_answers=meant.others)
         id_column = key  # the same cases, whose other cells may have changed between the two exports
-    matches = match_ids(table.cells, listed, id_column)
+    matches = match_ids(table.cells, listed, id_column, rule)
     marked = replace(table, cells=with_marks(table.cells, column, matches.rows))
-    return Joined(marked, SINGLE_SAMPLE, matches.id_column, matches.report, matches.is_clean)
+    return Joined(
+        marked, SINGLE_SAMPLE, matches.id_column, matches.report, matches.is_clean, matches.other_answers
+    )
 
 
-def _shared_ids(ours: pd.DataFrame, theirs: pd.DataFrame, id_column: str | None) -> tuple[str | None, int]:
-    """An ID column that both tables have, and how many of their rows it finds among ours."""
+def _shared_ids(
+    ours: pd.DataFrame, theirs: pd.DataFrame, id_column: str | None
+) -> tuple[str | None, np.ndarray]:
+    """An ID column that both tables have, and where it finds each of their rows among ours, or -1."""
     for key, name in match_columns([id_column] if id_column else id_columns(ours), theirs.columns).items():
         # Two files that each number their rows from 1 do not mean the same cases.
         if ours[key][ours[key] != ""].is_unique and not counts_rows(theirs[name]):
-            return key, int((places_of(theirs[name], ours[key]) >= 0).sum())
-    return None, 0
+            return key, places_of(theirs[name], ours[key])
+    return None, np.full(len(theirs), -1)
 
 
 def with_marks(cells: pd.DataFrame, column: str, rows: np.ndarray, n_added: int = 0) -> pd.DataFrame:
@@ -92,9 +113,18 @@ def _stacked(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _join_rows(
-    table: Table, other: Table, own: pd.Index, column: str, id_column: str | None, label: str | None
+    table: Table,
+    other: Table,
+    own: pd.Index,
+    column: str,
+    id_column: str | None,
+    label: str | None,
+    places: np.ndarray,
 ) -> Joined:
-    """Add the rows of a table with the same columns. If most are there already, those are only marked."""
+    """Add the rows of a table with the same columns, and mark those that are there already.
+
+    `places` has where their IDs are among ours.
+    """
     names = match_columns(own, other.cells.columns)
     # With a file of positives, any earlier label is one more feature.
     needed = match_columns([label] if label and KNOWN not in (column, *table.cells) else [], own).values()
@@ -111,13 +141,16 @@ def _join_rows(
         rows &= (ours[KNOWN] != "").to_numpy()
     present = np.isin(their_hashes, our_hashes[rows])
     # A few rows that agree by chance do not make the file a part of the table.
-    if inside := present.mean() > 0.5:
-        both = both[np.append(np.ones(len(ours), dtype=bool), ~present)]
+    inside = present.mean() > 0.5
+    rows, present = rows & inside, (present & inside) | (places >= 0)
+    rows[places[places >= 0]] = True
+    both = both[np.append(np.ones(len(ours), dtype=bool), ~present)]
     n_added = len(both) - len(ours)
-    marks = np.append(rows & inside, np.ones(n_added, dtype=bool))
-
+    marks = np.append(rows, np.ones(n_added, dtype=bool))
     report = f"{other.name}: {counted(n_added, 'row')} added, with columns matched by name"
-    report += f"; {present.sum():,} were in {table.name} already, and are marked there." if inside else "."
+    report += (
+        f"; {present.sum():,} were in {table.name} already, and are marked there." if present.any() else "."
+    )
     if lacking:
         report += f" It lacks {listing(lacking)}, which therefore cannot be learned from."
     if extra := [name for name in other.cells if name not in names.values()]:

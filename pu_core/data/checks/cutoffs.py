@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pu_core.data.checks.leaks import leak_in
+from pu_core.data.checks.leaks import tells_label
 from pu_core.errors import InputError, counted, listing
 from pu_core.preparing.dates import as_dates
 
@@ -31,4 +31,4 @@ def _tells(dates: pd.Series, labeled: np.ndarray) -> bool:
     """Such as the day of buying for the buyers, and today for everyone else."""
     shares = dates[~labeled].value_counts(normalize=True)
     is_filler = len(shares) > 0 and shares.iloc[0] > 0.8 and (dates[labeled] == shares.index[0]).mean() < 0.5
-    return bool(is_filler or leak_in(dates, labeled))
+    return bool(is_filler or tells_label(dates, labeled))

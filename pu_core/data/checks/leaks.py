@@ -3,40 +3,117 @@
 Positives hide among the unlabeled rows, so nothing honest can pick out just the known ones.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from pu_core.data.columns import CATEGORY, DATE, NUMBER, kind_by_type
+from pu_core.data.sampling import CASE_CONTROL
 from pu_core.data.subsample import stratified_subsample
 
 _ROWS_OF_EACH = 20_000
 _BINS = 20
 _NEARLY_ALL = 0.93
-_ADVICE = "If it was recorded after, or because, a row became a known positive, it must be left out."
+_NEXT_TO_NONE = 0.05  # unlabeled rows for each known positive; a true predictor has the hidden ones there
+_KNOWN_IN_A_BIN = 10
 
 
-def leak_in(column: pd.Series, labeled: np.ndarray) -> str:
-    """What to say of a typed column, after its name; empty if there is nothing."""
+def leaks_in(inputs: pd.DataFrame, labeled: np.ndarray, sampling: str) -> dict[str, str]:
+    """The typed columns in which next to no unlabeled row resembles the known positives, and how so."""
+    found = {name: leak_in(column, labeled, sampling) for name, column in inputs.items()}
+    return {name: how for name, how in found.items() if how}
+
+
+def to_leave_out(
+    leaks: dict[str, str], features: Collection[str], trusted: Collection[str]
+) -> dict[str, str]:
+    """If every column sets the known positives apart, it is likelier that next to all are known."""
+    untrusted = {name: how for name, how in leaks.items() if name not in trusted}
+    return {} if len(untrusted) == len(features) else untrusted
+
+
+def leak_in(column: pd.Series, labeled: np.ndarray, sampling: str) -> str:
+    """How a column gives the label away; empty if it does not."""
     missing = _missing(column)
-    of_known, of_rest = missing[labeled].mean(), missing[~labeled].mean()
-    is_exclusive = _only_known(missing, labeled) or _only_known(~missing, labeled)
-    if abs(of_known - of_rest) > 0.8 or is_exclusive or _gives_away(missing.astype(int), labeled):
-        return (
-            f"gives the label away: it is filled for {1 - of_known:.0%} of the known positives and "
-            f"{1 - of_rest:.0%} of the other rows. {_ADVICE}"
-        )
-    if _tells_label(column, labeled):
-        return f"may give the label away: alone, it tells most known positives from the other rows. {_ADVICE}"
+    n_known = labeled.sum()
+
+    def counts(rows: np.ndarray) -> tuple[int, int]:
+        return int((rows & labeled).sum()), int((rows & ~labeled).sum())
+
+    # Leaving out a column that no other row fills costs nothing. Any other must mislead on many rows.
+    if _only_known(*counts(~missing), labeled) or _only_known(*counts(missing), labeled, n_known / 3):
+        return how_filled(column, labeled)
+    if kind_by_type(column) not in (NUMBER, DATE, CATEGORY) or n_known < _KNOWN_IN_A_BIN:
+        return ""
+    known, rest = _in_pure_bins(_bins_of_known(column, labeled), labeled)
+    # A sample of a population with rare positives may hold very few, however many were collected apart.
+    is_explained = sampling == CASE_CONTROL and (rest > 0 or known < 0.9 * n_known)
+    if _only_known(known, rest, labeled, n_known / 3) and not is_explained:
+        return f"{known / n_known:.0%} of the known positives have values in it that next to no other row has"
     return ""
+
+
+def how_filled(column: pd.Series, labeled: np.ndarray) -> str:
+    filled = ~_missing(column)
+    return (
+        f"it is filled for {filled[labeled].mean():.0%} of the known positives and "
+        f"{filled[~labeled].mean():.0%} of the other rows"
+    )
+
+
+def is_filled_by_label(column: pd.Series, labeled: np.ndarray) -> bool:
+    """A leak would be, but so would a column that only positives fill, known or hidden."""
+    missing = _missing(column)
+    return bool(abs(missing[labeled].mean() - missing[~labeled].mean()) > 0.8)
+
+
+def _only_known(known: int, rest: int, labeled: np.ndarray, fewest: float = 0) -> bool:
+    """Whether these are nearly all known positives and nobody else, or too pure a part of them for chance."""
+    n_known, n_rest = labeled.sum(), (~labeled).sum()
+    if known < fewest or rest > _NEXT_TO_NONE * known * min(1, n_rest / n_known):
+        return False
+    # Not even knowing four positives in five would explain it.
+    return bool(known >= 0.9 * n_known or (n_known <= n_rest and binom.cdf(rest, known + rest, 0.2) < 0.025))
+
+
+def _bins_of_known(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
+    """Each category, or bands with equally many known positives. A value that they repeat stands alone."""
+    if column.dtype.kind not in "fM":
+        return pd.factorize(column, use_na_sentinel=False)[0]
+    missing = _missing(column)
+    values = column.to_numpy() if column.dtype.kind == "f" else column.to_numpy().view("i8")
+    known = np.sort(values[labeled & ~missing][:: 1 + labeled.sum() // _ROWS_OF_EACH])
+    if not len(known):
+        return missing.astype(int)
+    n_bins = min(max(len(known) // _KNOWN_IN_A_BIN, 1), _BINS)
+    cuts = np.unique(np.quantile(known, np.linspace(0, 1, n_bins + 1), method="lower"))
+    is_repeated = np.searchsorted(known, cuts, "right") - np.searchsorted(known, cuts) > 2
+    ends = np.union1d(cuts[is_repeated], cuts[-1:])
+    starts = cuts if is_repeated[-1] or len(cuts) == 1 else cuts[:-1]
+    return np.where(missing, 0, 1 + np.searchsorted(starts, values, "right") + np.searchsorted(ends, values))
+
+
+def _in_pure_bins(bins: np.ndarray, labeled: np.ndarray) -> tuple[int, int]:
+    """The known and the other rows in bins of known positives alone. Each half picks the other's bins."""
+    halves = [
+        [np.bincount(bins[kind][start::2], minlength=bins.max() + 1) for kind in (labeled, ~labeled)]
+        for start in (0, 1)
+    ]
+    counts = np.zeros(2, dtype=int)
+    for (known, rest), others in zip(halves, halves[::-1], strict=True):
+        counts += np.sum(others, axis=1, where=(known > 0) & (rest <= _NEXT_TO_NONE * known))
+    return int(counts[0]), int(counts[1])
 
 
 def telling_looks(looks: pd.DataFrame, labeled: np.ndarray) -> list[str]:
     """A warning for each property of images that sets the known positives apart by itself."""
     return [
-        f"Their {name} alone tells most known positives from the unlabeled images. Unless that is what makes "
-        "them positive, the model may learn where images came from. Prepare both sets the same way."
+        f"Their {name} alone tells most known positives from the unlabeled images, so unless that is what "
+        "makes them positive, prepare both sets the same way."
         for name, column in looks.items()
-        if _tells_label(column, labeled)
+        if tells_label(column, labeled)
     ]
 
 
@@ -44,13 +121,8 @@ def _missing(column: pd.Series) -> np.ndarray:
     return (column.isna() | (column == "")).to_numpy()
 
 
-def _only_known(rows: np.ndarray, labeled: np.ndarray) -> bool:
-    """Whether so few of these rows are unlabeled that not even knowing four positives in five explains it."""
-    known, rest = int((rows & labeled).sum()), int((rows & ~labeled).sum())
-    return bool(labeled.mean() <= 0.5 and rest <= 0.05 * known and binom.cdf(rest, known + rest, 0.2) < 0.025)
-
-
-def _tells_label(column: pd.Series, labeled: np.ndarray) -> bool:
+def tells_label(column: pd.Series, labeled: np.ndarray) -> bool:
+    """For what has no honest reason to predict anything, such as a file's size or a row's cut-off."""
     ordered = column.dtype.kind in "fM"
     bins = _quantile_bins(column, labeled) if ordered else pd.factorize(column)[0]
     if _gives_away(bins, labeled):

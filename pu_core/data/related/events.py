@@ -13,7 +13,7 @@ from pu_core.data.label_columns import holding
 from pu_core.data.related.recipe import PositiveEvent
 from pu_core.errors import InputError, counted, listing
 from pu_core.preparing.cells import as_keys
-from pu_core.preparing.dates import as_dates
+from pu_core.preparing.dates import as_dates, clock_times
 from pu_core.preparing.ids import IdIndex
 
 _NEVER = np.iinfo(np.int64).min  # NaT, in seconds
@@ -45,6 +45,16 @@ class Cases:
 
     ids: pd.Series
     cutoffs: np.ndarray  # in seconds; the lowest integer where there is none
+    has_zone: bool = False  # if not, a cut-off is on each event's own clock
+
+    def times_of(self, column: pd.Series) -> np.ndarray:
+        """On the clock of the cut-offs."""
+        return (as_dates(column) if self.has_zone else clock_times(column)[0]).astype(np.int64)
+
+    def are_late(self, ids: pd.Series, dates: pd.Series) -> np.ndarray:
+        """Mark the rows of a related table that are dated at or after their case's cut-off."""
+        cutoffs = self.latest_cutoffs[self.index.places_of(ids)]
+        return (self.times_of(dates) >= cutoffs) & (cutoffs != _NEVER)
 
     @cached_property
     def index(self) -> IdIndex:
@@ -80,7 +90,7 @@ class EventFilter:
 
     def before(self, cells: pd.DataFrame) -> Events:
         keys = self.cases.index.places_of(cells[self.id])
-        times = as_dates(cells[self.time]).astype(np.int64)
+        times = self.cases.times_of(cells[self.time])
         usable = (keys >= 0) & (times != _NEVER)
         early = usable & (times < self.cases.latest_cutoffs[keys])
         self.n_before += int(early.sum())

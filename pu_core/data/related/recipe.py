@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 WINDOWS = {30: "in the last 30 days", 90: "in the last 90 days", None: "overall"}
 
 
+NO_TIME = "none"  # in place of a column of times: the table is joined whole, whatever its dates
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Without a `time`, the table has one row for each ID, and its columns are simply `joined`."""
@@ -18,6 +21,7 @@ class Recipe:
     distinct: tuple[str, ...] = ()  # whose distinct values are counted
     shares: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of those, with their commonest values
     joined: tuple[str, ...] = ()
+    dated: tuple[str, ...] = ()  # of those, the dates that must lie before any cut-off
 
     @property
     def columns(self) -> list[str]:

@@ -2,8 +2,9 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
@@ -11,9 +12,9 @@ import pandas as pd
 
 from pu_core.data.related.cutoffs import cutoffs_of
 from pu_core.data.related.events import Cases, EventFilter, RelatedTable
-from pu_core.data.related.recipe import PositiveEvent, Recipe
+from pu_core.data.related.recipe import NO_TIME, PositiveEvent, Recipe
 from pu_core.data.related.summaries import summarise
-from pu_core.errors import InputError, counted, listing
+from pu_core.errors import InputError, OpenQuestion, counted, listing
 from pu_core.io.tables.grid import check_size
 from pu_core.preparing.dates import holds_dates
 from pu_core.preparing.ids import places_of
@@ -28,6 +29,7 @@ class Related:
     report: str
     is_clean: bool
     positives: np.ndarray | None = None
+    other_answers: dict[str, str] = field(default_factory=dict)  # to which column holds its times
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +52,51 @@ class MainTable:
         if holds_pictures(table.first):
             raise InputError(f"{table.name} holds images, but a table of events is needed here.")
         recipe = Recipe(table.name, self._their_id(table, id_column))
+        is_undated = time == NO_TIME and NO_TIME not in columns
         rows = None
-        if not time:
+        if not time or is_undated:
             rows, table = _if_one_row_each(table, recipe.id)
         if rows is None:
-            recipe = replace(recipe, time=find_column(time, columns) if time else _only_time(table))
-            related = self._summarised(table, recipe, positive_event, learn=True)
+            time = find_column(time, columns) if time and not is_undated else _only_time(table)
+            related = self._summarised(table, replace(recipe, time=time), positive_event, learn=True)
         else:
-            related = self._joined(rows, replace(recipe, joined=tuple(columns.drop(recipe.id))))
+            dated = () if is_undated else _dated_columns(rows.drop(columns=recipe.id))
+            recipe = replace(recipe, joined=tuple(columns.drop(recipe.id)), dated=dated)
+            related = self._with_one_row_each(rows, table, recipe, positive_event)
         if (is_one_of_several and recipe.time) or match_columns(related.features, self.cells):
             prefix = f"{PurePath(table.name.removesuffix('.gz')).stem}: "
             features = related.features.add_prefix(prefix)
             return replace(related, recipe=replace(related.recipe, prefix=prefix), features=features)
         return related
+
+    def _with_one_row_each(
+        self, rows: pd.DataFrame, table: RelatedTable, recipe: Recipe, positive_event: PositiveEvent | None
+    ) -> Related:
+        """It describes the cases, unless a date in it reaches the cut-off. Then its rows are events."""
+        if not self._late_rows(rows, recipe).any():
+            return self._joined(rows, recipe)
+        whole = {"Join it whole: its dates were known before": NO_TIME}
+        if len(recipe.dated) > 1:
+            raise OpenQuestion(
+                f"{table.name} has dates at or after the cut-off. Say which of {listing(recipe.dated)} is "
+                f"the time of each row (--events-time, or --events-time {NO_TIME} to join it whole).",
+                "time_column",
+                {name: name for name in recipe.dated} | whole,
+            )
+        of_events = Recipe(recipe.name, recipe.id, recipe.dated[0])
+        related = self._summarised(table, of_events, positive_event, learn=True)
+        why = f"Its dates reach the cut-off, so it is not joined whole (--events-time {NO_TIME} does that)."
+        return replace(related, report=f"{related.report} {why}", other_answers=whole)
+
+    @cached_property
+    def _cases(self) -> Cases:
+        return Cases(self.cells[self.id_column], *cutoffs_of(self.cells, self.cutoff, self.date_order))
+
+    def _late_rows(self, rows: pd.DataFrame, recipe: Recipe) -> np.ndarray:
+        late = np.zeros(len(rows), dtype=bool)
+        for name in recipe.dated if self.cutoff else ():
+            late |= self._cases.are_late(rows[recipe.id], rows[name])
+        return late
 
     def follow(
         self, table: RelatedTable, recipe: Recipe, positive_event: PositiveEvent | None = None
@@ -93,14 +127,11 @@ class MainTable:
     def _summarised(
         self, table: RelatedTable, recipe: Recipe, positive_event: PositiveEvent | None, learn: bool
     ) -> Related:
-        cutoffs = cutoffs_of(self.cells, self.cutoff, self.date_order).astype(np.int64)
         if positive_event and positive_event.column:
             column = match_columns([positive_event.column], table.first).get(positive_event.column)
             positive_event = replace(positive_event, column=column) if column else None
-        events = EventFilter(
-            Cases(self.cells[self.id_column], cutoffs), recipe.id, str(recipe.time), positive_event
-        )
-        recipe, features = summarise(table, recipe, events, learn)
+        events = EventFilter(self._cases, recipe.id, str(recipe.time), positive_event)
+        recipe, features, warnings = summarise(table, recipe, events, learn)
         n_active = int(features.iloc[:, 0].count())
         if learn:
             varies = [column.min() != column.max() or column.hasnans for _, column in features.items()]
@@ -112,22 +143,25 @@ class MainTable:
         return Related(
             recipe,
             features.set_axis(self.cells.index),
-            report,
-            is_clean=2 * n_active > len(features),
+            " ".join([report, *warnings]),
+            is_clean=2 * n_active > len(features) and not warnings,
             positives=events.positives if positive_event else None,
         )
 
     def _joined(self, rows: pd.DataFrame, recipe: Recipe) -> Related:
+        late = self._late_rows(rows, recipe)
+        rows = rows[~late]
         places = places_of(self.cells[self.id_column], rows[recipe.id])
-        if not (n_found := int((places >= 0).sum())):
+        if not (n_found := int((places >= 0).sum())) and not late.any():
             raise InputError(
                 f"No ID in {listing([recipe.id])} of {recipe.name} is in the table. Check which column holds "
                 "them (--events-id)."
             )
         features = rows[list(recipe.joined)].reset_index(drop=True).reindex(places, fill_value="")
         report = (
-            f"{recipe.name} has one row for each ID, so it is simply joined, whatever the cut-off: "
-            f"{counted(features.shape[1], 'column')} for {n_found:,} of {len(places):,} rows."
+            f"{recipe.name} has one row for each ID, so it is simply joined: "
+            f"{counted(features.shape[1], 'column')} for {n_found:,} of {len(places):,} rows"
+            + (f", without the {late.sum():,} that are dated at or after the cut-off." if late.any() else ".")
         )
         features = features.set_axis(self.cells.index).add_prefix(recipe.prefix)
         return Related(recipe, features, report, is_clean=n_found == len(places))
@@ -149,15 +183,20 @@ def _if_one_row_each(table: RelatedTable, id_column: str) -> tuple[pd.DataFrame 
     return pd.concat(seen), RelatedTable(table.name, seen)
 
 
+def _dated_columns(cells: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(name for name, column in cells.items() if holds_dates(column))
+
+
 def _only_time(table: RelatedTable) -> str:
-    dated = [name for name, column in table.first.items() if holds_dates(column)]
-    if len(dated) != 1:
-        found = f"has the dates {listing(dated)}" if dated else "has no column of dates"
-        raise InputError(
-            f"{table.name} has several rows for an ID, and {found}. Say which column has each event's time "
-            "(--events-time)."
-        )
-    return dated[0]
+    dated = _dated_columns(table.first)
+    if len(dated) == 1:
+        return dated[0]
+    found = f"has the dates {listing(dated)}" if dated else "has no column of dates"
+    message = f"{table.name} has several rows for an ID, and {found}."
+    message += " Say which column has each event's time (--events-time)."
+    raise (
+        OpenQuestion(message, "time_column", {name: name for name in dated}) if dated else InputError(message)
+    )
 
 
 def paired(recipes: Sequence[Recipe], tables: Sequence[RelatedTable]) -> list[tuple[Recipe, RelatedTable]]:

@@ -1,6 +1,7 @@
 """Summarising events with DuckDB, which spills to disk what does not fit in memory."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -8,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pu_core.data.columns import CATEGORY, NUMBER, kind_of
+from pu_core.data.columns import CATEGORY, NUMBER, kind_of, unreadable_warning
 from pu_core.data.related.events import EventFilter, Events, RelatedTable
 from pu_core.data.related.recipe import WINDOWS, Recipe
 from pu_core.io.databases.connections import duckdb_connection
-from pu_core.preparing.cells import as_keys, as_numbers
+from pu_core.preparing.cells import as_keys, as_numbers, unreadable
 from pu_core.preparing.ids import is_named_id
 
 if TYPE_CHECKING:
@@ -29,8 +30,11 @@ _DECIMALS = 6  # so that the order in which threads add cannot show
 
 def summarise(
     table: RelatedTable, recipe: Recipe, events: EventFilter, learn: bool
-) -> tuple[Recipe, pd.DataFrame]:
-    """The features of each row. To `learn` is to fill in the recipe, from the events before the cut-off."""
+) -> tuple[Recipe, pd.DataFrame, list[str]]:
+    """The features of each row, and warnings about cells that held no number.
+
+    To `learn` is to fill in the recipe, from the events before the cut-off.
+    """
     import pyarrow
 
     batches: Iterator[Events] = (batch for batch in map(events.before, table.batches()) if len(batch.cells))
@@ -42,14 +46,17 @@ def summarise(
             "cases",
             pyarrow.table({"row": np.arange(len(cases.ids)), "key": cases.keys, "cutoff": cases.cutoffs}),
         )
-        _load(connection, recipe, batches)
+        unread = _load(connection, recipe, batches)
         events.check(table)
         summary = _Summary(connection, len(cases.ids))
         if learn:
             shares = {name: summary.commonest(recipe.distinct.index(name)) for name in recipe.shares}
             recipe = replace(recipe, shares={name: values for name, values in shares.items() if values})
         features = {recipe.prefix + name: values for name, values in summary.features(recipe)}
-    return recipe, pd.DataFrame(features, copy=False)
+    warnings = [
+        unreadable_warning(name, NUMBER, cells.total(), cells) for name, cells in unread.items() if cells
+    ]
+    return recipe, pd.DataFrame(features, copy=False), warnings
 
 
 def _with_columns(recipe: Recipe, batches: Iterator[Events]) -> tuple[Recipe, Iterator[Events]]:
@@ -77,8 +84,13 @@ def _with_columns(recipe: Recipe, batches: Iterator[Events]) -> tuple[Recipe, It
     return recipe, itertools.chain(seen, batches)
 
 
-def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Events]) -> None:
-    """The SQL names columns by their numbers, so that no text of the user's is part of it."""
+def _load(
+    connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Events]
+) -> dict[str, Counter[str]]:
+    """Returns the cells of each column of numbers that held none.
+
+    The SQL names columns by their numbers, so that no text of the user's is part of it.
+    """
     import pyarrow
 
     numbers = {f"n{place}": name for place, name in enumerate(recipe.numbers)}
@@ -90,8 +102,11 @@ def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Ev
         read = f"{column}::VARCHAR" if name in recipe.shares else f"hash(lower({column}))"
         reads.append(f"CASE WHEN {column} <> '' THEN {read} END")
     connection.execute(f"CREATE TABLE past ({', '.join(map(' '.join, types.items()))})")
+    unread: dict[str, Counter[str]] = {name: Counter() for name in recipe.numbers}
     for cells, keys, times in batches:
         typed = {column: as_numbers(cells[name]) for column, name in numbers.items()}
+        for column, name in numbers.items():
+            unread[name].update(unreadable(cells[name], typed[column]).value_counts().to_dict())
         for column, name in values.items():
             typed[column] = as_keys(cells[name]).array if name in recipe.shares else cells[name].array
         connection.register(
@@ -99,6 +114,7 @@ def _load(connection: "DuckDBPyConnection", recipe: Recipe, batches: Iterator[Ev
         )
         early = "batch JOIN cases USING (key) WHERE time < cutoff"
         connection.execute(f"INSERT INTO past SELECT {', '.join(reads)} FROM {early}")
+    return unread
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,15 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.grid import TOP_ROWS, Grid, batch_rows, check_size, header_of, long_cell, stripped
+from pu_core.io.tables.grid import (
+    MAX_CELL_LENGTH,
+    TOP_ROWS,
+    Grid,
+    batch_rows,
+    check_size,
+    header_of,
+    stripped,
+)
 from pu_core.io.tables.options import ENCODINGS, SEPARATORS, ReadOptions
 from pu_core.preparing.cells import as_numbers
 
@@ -135,7 +143,14 @@ def _top_rows(text: str, separator: str, name: str) -> list[list[str]]:
     try:
         return list(itertools.islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS))
     except csv.Error as error:
-        raise long_cell(name) from error
+        raise _open_quote(name) from error
+
+
+def _open_quote(name: str) -> InputError:
+    return InputError(
+        f"{name} has a quotation mark that is never closed, or a cell over the limit of "
+        f"{MAX_CELL_LENGTH:,} characters. Mend it, or save the table as CSV again."
+    )
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
@@ -166,7 +181,7 @@ def _text_batches(
             chunksize=batch_rows(width),
             **options,
         ):
-            batch = stripped(batch, name)
+            batch = stripped(batch, _open_quote(name))
             overflow = (batch.pop(width) != "") | (not isinstance(batch.index, pd.RangeIndex))
             if overflow.any():
                 raise too_many(f"The row {listing([separator.join(batch[overflow].iloc[0])])}")
@@ -175,4 +190,4 @@ def _text_batches(
         raise _not_text(name, "one encoding throughout") from error
     except pd.errors.ParserError as error:
         line = re.search(r"fields in line (\d+)", str(error))
-        raise (too_many(f"Line {line[1]}") if line else long_cell(name)) from error
+        raise (too_many(f"Line {line[1]}") if line else _open_quote(name)) from error

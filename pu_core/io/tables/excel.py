@@ -11,7 +11,7 @@ from xml.etree.ElementTree import fromstring
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.grid import TOP_ROWS, Grid, check_size, header_of, stripped
+from pu_core.io.tables.grid import TOP_ROWS, Grid, check_size, header_of, long_cell, stripped
 from pu_core.io.tables.options import ReadOptions
 from pu_core.preparing.names import find_column
 
@@ -61,7 +61,7 @@ def excel_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str
         notes.append(f"Read the sheet {listing([sheets[0].name])}, of {listing(book.sheet_names)}.")
     header, skipped = header_of(rows[:TOP_ROWS], name, reading, notes)
     cells = pd.DataFrame(rows[skipped:], columns=range(len(header)), dtype="str")
-    return Grid(header, iter([stripped(cells, name)]), sheets=tuple(book.sheet_names))
+    return Grid(header, iter([stripped(cells, long_cell(name))]), sheets=tuple(book.sheet_names))
 
 
 def _check_sheets(archive: zipfile.ZipFile, name: str, wanted: list[str]) -> None:

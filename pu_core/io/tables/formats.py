@@ -1,9 +1,12 @@
 """Telling a table's format, and opening it as a grid."""
 
 import gzip
+import io
 import json
 import re
 import zlib
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -20,6 +23,7 @@ from pu_core.io.tables.schemas import object_grid
 MAX_JSON_BYTES = 256 * 1024**2
 SQLITE, DUCKDB = "SQLite", "DuckDB"
 _START_BYTES = 4096
+_CHECKED_EVERY = 1000  # records
 _DATABASES = {SQLITE: rb"SQLite format 3\0", DUCKDB: rb"(?s).{8}DUCK..\0\0"}
 # Formats that are not read, by how they begin and how they are named.
 _OTHERS = {
@@ -70,13 +74,11 @@ def _json_grid(file: IO[bytes], name: str) -> Grid:
         content = file.read(MAX_JSON_BYTES + 1)
         if len(content) > MAX_JSON_BYTES:
             raise InputError(f"{name} is over the limit of 256 MB for JSON. Save it as CSV or Parquet.")
-        has_lines = re.search(rb"\}[ \r]*\n\s*\{", content)
-        stored = (
-            [json.loads(line) for line in content.splitlines() if line.strip()]
-            if has_lines
-            else json.loads(content)
-        )
-        table = _json_table(stored)
+        if re.search(rb"\}[ \r]*\n\s*\{", content):
+            stored = _within_limits((json.loads(line) for line in io.BytesIO(content) if line.strip()), name)
+        else:
+            stored = json.loads(content)
+        table = _json_table(stored, name)
     except InputError:
         raise
     except (ValueError, TypeError, AttributeError, RecursionError, OSError, EOFError, zlib.error) as error:
@@ -84,13 +86,31 @@ def _json_grid(file: IO[bytes], name: str) -> Grid:
             f"{name} is no table in JSON ({error}). Give a list of records, one for each case."
         ) from error
     check_size(name, rows=len(table), columns=table.shape[1])
-    return object_grid(list(map(str, table)), [table.to_numpy().tolist()], name)
+    return replace(object_grid(list(map(str, table)), [table.to_numpy().tolist()], name), declares_text=False)
 
 
-def _json_table(stored: Any) -> pd.DataFrame:
-    if isinstance(stored, dict) and isinstance(stored.get("data"), list):
-        return pd.DataFrame(stored["data"], columns=stored.get("columns"), dtype=object)
-    is_one_record = isinstance(stored, dict) and not any(
-        isinstance(each, list | dict) for each in stored.values()
-    )
-    return pd.DataFrame([stored] if is_one_record else stored, dtype=object)
+def _json_table(stored: Any, name: str) -> pd.DataFrame:
+    if isinstance(stored, list):
+        return pd.DataFrame(_within_limits(stored, name), dtype=object)
+    if isinstance(stored.get("data"), list):
+        return pd.DataFrame(_within_limits(stored["data"], name), columns=stored.get("columns"), dtype=object)
+    parts = [each for each in stored.values() if isinstance(each, list | dict)]
+    if not parts:
+        return _json_table([stored], name)
+    rows = {key for each in parts for key in (each if isinstance(each, dict) else range(len(each)))}
+    check_size(name, rows=len(rows), columns=len(stored))
+    return pd.DataFrame(stored, dtype=object)
+
+
+def _within_limits(records: Iterable[Any], name: str) -> list[Any]:
+    """A table has a cell for every key in every record, so a small file can unfold into a vast one."""
+    kept = []
+    keys: set[object] = set()
+    for record in records:
+        kept.append(record)
+        if isinstance(record, list | dict):
+            keys.update(record if isinstance(record, dict) else range(len(record)))
+        if len(kept) % _CHECKED_EVERY == 0:
+            check_size(name, rows=len(kept), columns=len(keys))
+    check_size(name, rows=len(kept), columns=len(keys))
+    return kept

@@ -33,6 +33,8 @@ class Grid:
     has_schema: bool = False  # if so, no row is a title, a footnote or a total
     number_columns: set[int] = field(default_factory=set)
     text_columns: set[int] = field(default_factory=set)
+    declares_text: bool = False  # whether its text is text by choice, and not for want of other types
+    has_date_type: bool = True
 
 
 def batch_rows(width: int) -> int:
@@ -57,16 +59,13 @@ def check_events(name: str, rows: int) -> None:
 
 
 def long_cell(name: str) -> InputError:
-    return InputError(
-        f"{name} has a quotation mark that is never closed, or a cell over the limit of "
-        f"{MAX_CELL_LENGTH:,} characters. Mend it, or save the table as CSV again."
-    )
+    return InputError(f"{name} has a cell over the limit of {MAX_CELL_LENGTH:,} characters. Shorten it.")
 
 
-def stripped(batch: pd.DataFrame, name: str) -> pd.DataFrame:
+def stripped(batch: pd.DataFrame, if_too_long: InputError) -> pd.DataFrame:
     columns = {place: column.fillna("").str.strip() for place, column in batch.items()}
     if any(column.str.len().max() > MAX_CELL_LENGTH for column in columns.values()):
-        raise long_cell(name)
+        raise if_too_long
     return pd.DataFrame(columns)
 
 

@@ -7,18 +7,29 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pu_core.errors import InputError, listing
-from pu_core.io.tables.options import ReadOptions, Spellings
+from pu_core.errors import InputError, OpenQuestion, listing
+from pu_core.io.tables.options import AS_WRITTEN, ReadOptions, Spellings
 from pu_core.preparing.cells import as_numbers, decimal_evidence, holds_numbers, unreadable
-from pu_core.preparing.dates import DAY_FIRST, MONTH_FIRST, as_dates, holds_dates, plain_dates, proven_orders
-from pu_core.preparing.ids import is_named_id
+from pu_core.preparing.dates import (
+    DAY_FIRST,
+    MONTH_FIRST,
+    clock_times,
+    holds_dates,
+    is_zoned,
+    plain_dates,
+    proven_orders,
+    spelled_plainly,
+)
+from pu_core.preparing.ids import is_disguised_id, is_named_id
 from pu_core.preparing.missing_codes import without_codes
 from pu_core.preparing.names import match_columns
 
 _TELLING_VALUES = 5
+_TOP_CELLS = 5000
 _MARKED = r"\d[.,]|[.,]\d"
 # What a cell such as 1.200 would have meant in a column. Where nothing shows that, its decimal mark is kept.
 _THOUSANDS, _THREE_DECIMALS = "thousands", "three decimals"
+_NO_ORDER = "dates"  # of those whose order of day and month was never in doubt
 
 
 @dataclass
@@ -30,14 +41,18 @@ class Normaliser:
     _marks: dict[str, str] = field(default_factory=dict)  # each column's decimal mark
     _orders: set[str] = field(default_factory=set)  # of day and month, that some column proved
     _spellings: dict[str, str] = field(default_factory=dict)
+    _settled: set[str] = field(default_factory=set)  # the columns of which it is known whether they stay text
     _examples: dict[str, dict[str, str]] = field(default_factory=dict)  # by noun, and then by column
 
-    def normalise(self, cells: pd.DataFrame, typed_numbers: Collection[str] = ()) -> pd.DataFrame:
-        """The columns in `typed_numbers` held real numbers, whose spelling is beyond doubt."""
+    def normalise(
+        self, cells: pd.DataFrame, typed_numbers: Collection[str] = (), typed_texts: Collection[str] = ()
+    ) -> pd.DataFrame:
+        """The file declares the columns in `typed_numbers` as numbers, and `typed_texts` as text."""
         cells = without_codes(cells, self.reading.missing, self.reading.id).copy(deep=False)
-        given = match_columns([self.reading.id] if self.reading.id else [], cells).values()
-        others = cells.drop(columns=[name for name in cells if name in given or is_named_id(name)])
-        others = others.drop(columns=list(typed_numbers), errors="ignore")
+        if self.reading.verbatim:
+            return cells
+        others = cells.drop(columns=list(typed_numbers), errors="ignore")
+        others = others.drop(columns=self._as_written(others, cells.columns[0], typed_texts))
         dated = [name for name in others if holds_dates(others[name])]
         changed = {"dates": self._dates(others[dated]), "numbers": self._numbers(others.drop(columns=dated))}
         for noun, columns in changed.items():
@@ -46,6 +61,34 @@ class Normaliser:
                     self._keep_example(noun, name, cells[name], plain)
                 cells[name] = plain
         return cells
+
+    def _as_written(self, cells: pd.DataFrame, first: str, typed_texts: Collection[str]) -> list[str]:
+        """The columns that name rows, or that are text although they look like numbers or dates."""
+        given = match_columns([self.reading.id] if self.reading.id else [], cells).values()
+        earlier = self._earlier(cells)
+        for name, column in cells.items():
+            if name in self._settled:
+                continue
+            self._settled.add(name)
+            if name in earlier:
+                is_text = earlier[name] == AS_WRITTEN
+            elif name in typed_texts:
+                is_text = self._is_disguised_text(column)
+            else:
+                is_text = is_disguised_id(column, name == first)
+            if is_text:
+                self._spellings[name] = AS_WRITTEN
+        kept = {*given, *(name for name, spelling in self._spellings.items() if spelling == AS_WRITTEN)}
+        return [name for name in cells if name in kept or is_named_id(name)]
+
+    def _is_disguised_text(self, column: pd.Series) -> bool:
+        """A user who says how dates or decimals are written wants them read."""
+        if holds_dates(column):
+            return not self.reading.dates
+        top = column[column != ""].head(_TOP_CELLS)
+        if not (top.str.contains(r"\d").any() and holds_numbers(top, as_numbers(top))):
+            return False
+        return not (self.reading.decimal and _any_holds(top, _MARKED))
 
     def notes(self) -> list[str]:
         return [
@@ -69,20 +112,18 @@ class Normaliser:
 
     def _dates(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
         unusual = [name for name, column in cells.items() if plain_dates(column) is None]
-        proven = {name: proven_orders(cells[name]) for name in unusual}
+        proven = {name: set() if is_zoned(cells[name]) else proven_orders(cells[name]) for name in unusual}
         self._orders.update(*proven.values())
         in_file = self.reading.dates or (next(iter(self._orders)) if len(self._orders) == 1 else None)
         earlier = self._earlier(cells)
         respelled = {}
         for name, column in cells[unusual].items():
             order = in_file or (earlier[name] if earlier.get(name) in (DAY_FIRST, MONTH_FIRST) else None)
-            dates = as_dates(column, order)
-            if order := next(iter(proven[name]), order):
-                self._spellings[name] = order
-            places, distinct = pd.factorize(dates, use_na_sentinel=False)
-            texts = pd.Series(np.datetime_as_string(distinct), dtype="str").str.replace("T", " ")
-            plain = pd.Series(texts.str.removesuffix(" 00:00:00").array.take(places), column.index)
-            respelled[name] = plain.mask(np.isnat(dates), column)
+            clocks, offsets = clock_times(column, order)
+            self._spellings[name] = next(iter(proven[name]), order) or self._spellings.get(name, _NO_ORDER)
+            respelled[name] = (
+                spelled_plainly(clocks, offsets).set_axis(column.index).mask(np.isnat(clocks), column)
+            )
         return respelled
 
     def _settle_decimal_marks(self, cells: pd.DataFrame) -> None:
@@ -129,10 +170,27 @@ class Normaliser:
         usual = self.separator == "," or (self.separator != ";" and "." in cell)
         if usual and not ("." in cell and _may_group_thousands(column)):
             return "."
-        raise InputError(
+        raise OpenQuestion(
             f"In the column {listing([column.name])}, {listing([cell])} could be a whole number or a "
-            "decimal. Say which decimal mark the file uses (--decimal)."
+            "decimal. Say which decimal mark the file uses (--decimal).",
+            "decimal",
+            {"A point, as in 1,234.5": ".", "A comma, as in 1.234,5": ","},
         )
+
+
+def read_frame(frame: pd.DataFrame, reading: ReadOptions) -> tuple[pd.DataFrame, Spellings]:
+    """A DataFrame with its columns of text read as those of a CSV file are, and how they were spelled."""
+    texts = [name for name, column in frame.items() if pd.api.types.infer_dtype(column) == "string"]
+    if not texts or frame.empty:
+        return without_codes(frame, reading.missing, reading.id), ()
+    cells = frame.assign(**{name: frame[name].astype("str").fillna("").str.strip() for name in texts})
+    normaliser = Normaliser(",", reading)
+    try:
+        return normaliser.normalise(cells, frame.columns.drop(texts)), normaliser.spellings()
+    except OpenQuestion as question:
+        raise InputError(
+            f"{str(question).partition('. Say which')[0]}. Convert that column with pandas first."
+        ) from None
 
 
 def _any_holds(column: pd.Series, pattern: str) -> bool:

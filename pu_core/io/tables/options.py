@@ -19,6 +19,7 @@ ENCODINGS = {
 }
 
 Spellings = tuple[tuple[str, str], ...]  # a column's name, and how it wrote its numbers or its dates
+AS_WRITTEN = "as written"  # the spelling of a column that is neither, whatever it looks like
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class ReadOptions:
     no_header: bool = False  # whether it is a table without names, whose columns are numbered from 1
     missing: tuple[str, ...] = ()  # codes for a missing value, such as -9999
     spellings: Spellings = ()  # those of an earlier table, for where this one leaves doubt
+
+    verbatim: bool = False  # whether no column is respelled
 
     def beside(self, sheet: str | None = None) -> "ReadOptions":
         """Those that hold for another table from the same hand."""

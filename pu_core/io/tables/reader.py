@@ -14,7 +14,7 @@ from pu_core.io.tables.formats import open_grid
 from pu_core.io.tables.grid import Grid, check_size
 from pu_core.io.tables.non_data_rows import FOOTER_ROWS, without_footer, without_subtotals, without_units
 from pu_core.io.tables.normaliser import Normaliser
-from pu_core.io.tables.options import ReadOptions, Spellings
+from pu_core.io.tables.options import AS_WRITTEN, ReadOptions, Spellings
 from pu_core.io.tables.parquet import folder_grid, partitions
 
 
@@ -32,7 +32,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     originals: pd.DataFrame | None = None  # for each image that came as a file, its format and size
     spellings: Spellings = ()
-    codes: tuple[str, ...] = ()  # the columns of digits that a schema declares as text
+    codes: tuple[str, ...] = ()  # the columns that a schema declares as text, whatever they look like
 
     def as_list(self) -> "Table":
         """As if it had been read with NO_HEADER."""
@@ -66,10 +66,15 @@ def read_batches(path: Path, notes: list[str], **reading: Any) -> Iterator[pd.Da
         yield from in_batches(grid, path.name, options, notes)
 
 
+def column_names(path: Path) -> list[str]:
+    with _opened(path, ReadOptions(header_row=1), [], whole=False) as grid:
+        return grid.header
+
+
 def in_batches(grid: Grid, name: str, reading: ReadOptions, notes: list[str]) -> Iterator[pd.DataFrame]:
     normaliser = Normaliser(grid.separator, reading)
     for cells in _data_rows(grid, name, reading, notes, whole=False):
-        yield normaliser.normalise(cells, _named(cells, grid.number_columns - grid.text_columns))
+        yield normaliser.normalise(cells, *_declared(grid, cells))
     notes += normaliser.notes()
 
 
@@ -91,10 +96,7 @@ def whole_table(
 ) -> Table:
     limited = replace(grid, batches=_within_limits(grid, name, progress))
     cells = pd.concat(_data_rows(limited, name, reading, notes, whole=True))
-    numbers = _named(cells, grid.number_columns - grid.text_columns)
-    # A file that has every column as text has no types to speak of.
-    texts = _named(cells, grid.text_columns - grid.number_columns) if numbers else []
-    codes = tuple(column for column in texts if _holds_digits(cells[column]))
+    numbers, texts = _declared(grid, cells)
     used = [
         bool(text.strip()) or (cells[column] != "").any()
         for text, column in zip(grid.header, cells, strict=True)
@@ -102,7 +104,8 @@ def whole_table(
     cells = cells.loc[:, used]
     normaliser = Normaliser(grid.separator, reading)
     if not reading.is_list:
-        cells = normaliser.normalise(cells, numbers)
+        cells = normaliser.normalise(cells, numbers, texts)
+    codes = tuple(name for name in texts if (name, AS_WRITTEN) in normaliser.spellings())
     all_notes = (*notes, *normaliser.notes())
     table = Table(name, cells, all_notes, sheets=grid.sheets, spellings=normaliser.spellings(), codes=codes)
     return table.as_list() if reading.is_list and grid.has_schema else table
@@ -121,8 +124,19 @@ def _within_limits(grid: Grid, name: str, progress: Progress | None) -> Iterator
         yield batch
 
 
-def _named(cells: pd.DataFrame, places: set[int]) -> list[str]:
-    return cells.columns[sorted(places)].tolist()
+def _declared(grid: Grid, cells: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The columns whose type says that they hold numbers, and those whose type says that they do not."""
+    numbers = cells.columns[sorted(grid.number_columns - grid.text_columns)].tolist()
+    texts = cells.columns[sorted(grid.text_columns - grid.number_columns)].tolist()
+    if not numbers:  # a file that has every column as text has no types to speak of
+        return [], []
+    if not grid.declares_text:
+        return numbers, [name for name in texts if _holds_digits(cells[name])]
+    return numbers, [name for name in texts if grid.has_date_type or not _holds_iso_dates(cells[name])]
+
+
+def _holds_iso_dates(column: pd.Series) -> bool:
+    return bool(column[column != ""].str.match(r"\d{4}-\d\d-\d\d(?:[ T]\d|$)").mean() > 0.9)
 
 
 def _holds_digits(column: pd.Series) -> bool:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.grid import Grid, check_size, stripped
+from pu_core.io.tables.grid import Grid, check_size, long_cell, stripped
+from pu_core.preparing.dates import clock_times, spelled_plainly
+from pu_core.preparing.ids import in_full
 
 if TYPE_CHECKING:
     import pyarrow
@@ -30,16 +32,19 @@ def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"
         kind = column.type.value_type if types.is_dictionary(column.type) else column.type
         if types.is_binary(kind) or types.is_large_binary(kind) or types.is_fixed_size_binary(kind):
             return _decoded(pd.Series(column.to_pylist(), dtype=object))
-        if types.is_timestamp(column.type):  # as the reader spells dates: in UTC, and in whole seconds
+        if types.is_timestamp(column.type) and column.type.tz:
+            return spelled_plainly(*clock_times(column.to_pandas()))
+        if types.is_timestamp(column.type):  # as the reader spells dates: in whole seconds
             seconds = column.cast(pyarrow.timestamp("s"), safe=False)
             days = seconds.cast(pyarrow.date32())
             column = days if days.cast(seconds.type).equals(seconds) else seconds
-        return pd.Series(column.cast(pyarrow.large_string()), dtype="str")
+        text = pd.Series(column.cast(pyarrow.large_string()), dtype="str")
+        return in_full(text) if types.is_floating(kind) or types.is_decimal(kind) else text
 
     def texts() -> Iterator[pd.DataFrame]:
         for batch in batches:
             check_size(name, unfolded_bytes(batch))
-            yield stripped(pd.DataFrame(dict(enumerate(map(as_text, batch)))), name)
+            yield stripped(pd.DataFrame(dict(enumerate(map(as_text, batch)))), long_cell(name))
 
     def places(*tests: Any) -> set[int]:
         return {place for place, kind in enumerate(kinds) if any(test(kind) for test in tests)}
@@ -50,6 +55,7 @@ def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"
         has_schema=True,
         number_columns=places(types.is_integer, types.is_floating, types.is_decimal),
         text_columns=places(types.is_string, types.is_large_string, types.is_string_view),
+        declares_text=True,
     )
 
 
@@ -76,7 +82,8 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
             raise _nested(name, [names[place]])
         if kind in _NUMBERS:
             numbers.add(place)
-        elif kind == "string":
+            return in_full(values.astype("str").str.lower())
+        if kind == "string":
             texts.add(place)
         return _decoded(values) if kind == "bytes" else values.astype("str")
 
@@ -84,10 +91,13 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
         for rows in batches:
             objects = pd.DataFrame(list(map(tuple, rows)), columns=np.arange(len(names)), dtype=object)
             yield stripped(
-                pd.DataFrame({place: as_text(place, each) for place, each in objects.items()}), name
+                pd.DataFrame({place: as_text(place, each) for place, each in objects.items()}),
+                long_cell(name),
             )
 
-    return Grid(names, converted(), has_schema=True, number_columns=numbers, text_columns=texts)
+    return Grid(
+        names, converted(), has_schema=True, number_columns=numbers, text_columns=texts, declares_text=True
+    )
 
 
 def _decoded(values: pd.Series) -> pd.Series:

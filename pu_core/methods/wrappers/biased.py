@@ -1,6 +1,6 @@
 """The two yardsticks: unlabeled rows as negatives, and the true classes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from pu_core.methods.base import estimator
@@ -46,6 +46,7 @@ class Supervised(Biased):
         groups: object = None,
         time: object = None,
         verdicts: object = None,
+        features: Sequence[str] = (),
     ) -> Self:
         """Learn from true classes.
 
@@ -53,11 +54,13 @@ class Supervised(Biased):
         ----------
         truth : array of shape (rows,), optional
             1 or 0 for every row. Without it, `y` is taken to be the true classes.
-        X, y, loyal, edges, groups, time, verdicts
+        X, y, loyal, edges, groups, time, verdicts, features
             As for any other method. `loyal` and `verdicts` have no effect.
 
         Returns
         -------
         self
         """
-        return super().fit(X, y if truth is None else truth, edges=edges, groups=groups, time=time)
+        return super().fit(
+            X, y if truth is None else truth, edges=edges, groups=groups, time=time, features=features
+        )

@@ -1,8 +1,8 @@
 """A data set's table with the files of known positives, loyal rows and negatives joined to it."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,9 @@ from pu_core.data.attachments.id_lists import NoMatch
 from pu_core.data.attachments.joining import POSITIVE_FOLDER, Joined, in_two_folders, join, with_marks
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.identity import RowIdentity
-from pu_core.data.label_columns import holding, label_values, obvious_positive
+from pu_core.data.label_columns import holding, label_values, loyal_rows, obvious_positive, with_synonyms
 from pu_core.data.related.recipe import Recipe
-from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
+from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL, LOYALTY
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError, OpenQuestion
 from pu_core.io.file_sets import FOLDER
@@ -40,16 +40,29 @@ class Contribution:
     is_clean: bool = True
     failed: bool = False
     is_open_question: bool = False  # it failed only because a choice is still to be made
+    answers: dict[str, Attachment] = field(default_factory=dict)  # by label, what could take its place
 
     @classmethod
     def failure(cls, attachment: Attachment, error: InputError) -> Self:
-        return cls(
-            attachment,
-            str(error),
-            is_clean=False,
-            failed=True,
-            is_open_question=isinstance(error, OpenQuestion),
+        failed = cls(attachment, str(error), is_clean=False, failed=True)
+        if not isinstance(error, OpenQuestion):
+            return failed
+        return replace(
+            failed, is_open_question=True, answers=answered(attachment, error.option, error.answers)
         )
+
+    def stopping_lists(self) -> InputError:
+        return InputError(f"No list is made while it is unclear who must stay off it. {self.report}")
+
+
+def answered(attachment: Attachment, option: str, answers: dict[str, Any]) -> dict[str, Attachment]:
+    """The attachment under each answer to a question. One about the reading is settled with the table's."""
+    if not hasattr(attachment, option):
+        return {}
+    values: dict[str, Any] = {
+        label: (value,) if option == "listed" else value for label, value in answers.items()
+    }
+    return {label: replace(attachment, **{option: value}) for label, value in values.items()}
 
 
 @dataclass(frozen=True)
@@ -84,7 +97,13 @@ def assembly_inputs(definition: DatasetDefinition) -> DatasetDefinition:
         own = replace(own, label=choices.label)
         if definition.attached(Purpose.TICKED, Purpose.POSITIVES):
             own = replace(own, positive=choices.positive)
+    if definition.attached(Purpose.LOYAL) and (column := own_loyal_column(choices)):
+        own = replace(own, roles={column: LOYALTY}, loyal_values=choices.loyal_values)
     return DatasetDefinition(definition.source, joined, own)
+
+
+def own_loyal_column(choices: Choices) -> str | None:
+    return next((name for name, role in choices.roles.items() if role == LOYALTY and name != LOYAL), None)
 
 
 def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> Assembly:
@@ -98,6 +117,9 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
     if definition.attached(Purpose.TICKED, Purpose.POSITIVES):
         table = replace(table, cells=with_own_positives(table.cells, choices))
         label = JoinedLabel(FOLDER, (POSITIVE_FOLDER,)) if holds_pictures(table.cells) else JoinedLabel(KNOWN)
+    for column in match_columns(filter(None, [own_loyal_column(choices)]), table.cells).values():
+        loyal = loyal_rows(table.cells[column], choices.positive, choices.loyal_values)
+        table = replace(table, cells=with_marks(table.cells, LOYAL, loyal))
     contributions = []
     samplings = []
     id_column = None
@@ -110,12 +132,15 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
             if attachment.purpose == Purpose.TICKED:
                 result = _with_ticks(table, ticked_rows(attachment, definition, table.cells, sources))
             else:
-                result = join(table, read, _COLUMNS[attachment.purpose], match_column, choices.label)
+                result = join(
+                    table, read, _COLUMNS[attachment.purpose], match_column, choices.label, attachment.listed
+                )
         except InputError as error:
             contributions.append(Contribution.failure(attachment, error))
             continue
         table = result.table
-        contributions.append(Contribution(attachment, result.report, result.is_clean))
+        answers = answered(attachment, "listed", result.other_answers)
+        contributions.append(Contribution(attachment, result.report, result.is_clean, answers=answers))
         if _COLUMNS[attachment.purpose] == KNOWN:
             samplings.append(result.sampling)
         id_column = id_column or result.id_column
@@ -162,7 +187,9 @@ def with_own_positives(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:
     if label is not None:
         is_one_folder = is_images and len(label_values(cells[label])) == 1
         obvious = None if is_one_folder else obvious_positive(cells[label])
-        labeled = holding(cells[label], choices.positive or ([obvious] if obvious else []))
+        labeled = holding(
+            cells[label], list(with_synonyms(choices.positive or ([obvious] if obvious else [])))
+        )
         if choices.unlabeled:
             labeled = ~holding(cells[label], [*choices.unlabeled, ""])
     if is_images:

@@ -11,6 +11,7 @@ from filelock import FileLock
 from pu_core.errors import InputError
 from pu_core.files import write_bytes, writing
 from pu_core.records import from_json
+from pu_core.workspace.content import ContentStore
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Audit:
 @dataclass(frozen=True)
 class Audits:
     path: Path
+    content: ContentStore
 
     def all(self) -> list[Audit]:
         """The oldest first."""
@@ -39,6 +41,13 @@ class Audits:
             ) from error
 
     def of_version(self, version: str) -> list[Audit]:
+        """One whose design is lost can measure nothing, but its verdicts stay."""
+        return [audit for audit in self._kept(version) if self.content.has_table(audit.design)]
+
+    def is_latest_lost(self, version: str) -> bool:
+        return any(not self.content.has_table(audit.design) for audit in self._kept(version)[-1:])
+
+    def _kept(self, version: str) -> list[Audit]:
         return [audit for audit in self.all() if audit.version == version and not audit.discarded]
 
     def add(self, audit: Audit, earlier: list[Audit]) -> None:

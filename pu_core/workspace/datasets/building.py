@@ -1,28 +1,42 @@
 """From a definition to its data: the one way, for the pages and the commands alike."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+import numpy as np
+import pandas as pd
+
 from pu_core.data import roles
+from pu_core.data.checks.leaks import leaks_in, to_leave_out
 from pu_core.data.columns import NODE
 from pu_core.data.dataset import Dataset, node_ids
-from pu_core.data.definition import Attachment, DatasetDefinition, Purpose
-from pu_core.data.findings import Finding, check_data, check_originals
+from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose, Source
+from pu_core.data.findings import Finding, check_data, check_originals, leak_left_out
 from pu_core.data.identity import RowIdentity
+from pu_core.data.label_columns import find_positives
 from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import LOYAL, VERDICT, ColumnProfile
 from pu_core.data.sampling import BIASED, TYPICAL
 from pu_core.data.spec import DROPPED, TOGETHER, Assignment, DataSpec, make_spec, usual_sampling
+from pu_core.data.verdicts import LISTED, POSITIVE
 from pu_core.errors import InputError, OpenQuestion, listing
 from pu_core.io.file_sets import FOLDER
+from pu_core.io.tables.options import AS_WRITTEN
 from pu_core.io.tables.reader import Table
 from pu_core.preparing.edges import graph_of, merged_edges
 from pu_core.preparing.names import match_columns
 from pu_core.training.cache import Cache
 from pu_core.workspace.content import ContentStore
-from pu_core.workspace.datasets.assembly import Assembly, Contribution, assemble, assembly_inputs
+from pu_core.workspace.datasets.assembly import (
+    Assembly,
+    Contribution,
+    assemble,
+    assembly_inputs,
+    own_loyal_column,
+)
 from pu_core.workspace.datasets.audits import measuring_design
 from pu_core.workspace.datasets.related import Relating
 from pu_core.workspace.datasets.sources import Sources
@@ -39,6 +53,12 @@ Memo = Callable[[str, Any, Callable[[], Any]], Any]
 @dataclass(frozen=True)
 class _Profiles:
     columns: dict[str, ColumnProfile]
+
+
+@dataclass(frozen=True)
+class _Checks:
+    leaks: dict[str, str]  # how each gives the label away
+    repeats_ids: bool
 
 
 @dataclass(frozen=True)
@@ -65,17 +85,39 @@ class Build:
     content: ContentStore
     memo: Memo = field(default_factory=lambda: Cache().get)
 
+    @cached_property
+    def _source(self) -> Source:
+        """A column that was chosen to name the rows is read again, if it was taken for numbers or dates."""
+        source, choices = self.definition.source, self.definition.choices
+        chosen = next(
+            (name for name, role in choices.roles.items() if role == roles.ID), choices.match_column
+        )
+        respelled = [name for name, spelling in source.spellings if spelling != AS_WRITTEN]
+        if not (source.file and chosen and match_columns([chosen], respelled)):
+            return source
+        reading = replace(source.reading, id=chosen)
+        return self.memo("reread", (source, reading), lambda: Sources(self.content).reread(source, reading))
+
     @property
     def source_table(self) -> Table:
-        source = self.definition.source
+        source = self._source
         return self.memo("source", source, lambda: Sources(self.content).table(source))
+
+    @property
+    def _assembly_inputs(self) -> DatasetDefinition:
+        return assembly_inputs(replace(self.definition, source=self._source))
+
+    @cached_property
+    def joined(self) -> Assembly:
+        """The table with the files that mark its rows, yet without events."""
+        inputs = self._assembly_inputs
+        return self.memo(
+            "assembly", inputs, lambda: assemble(inputs, Sources(self.content), self.source_table)
+        )
 
     @cached_property
     def assembly(self) -> Assembly:
-        inputs = assembly_inputs(self.definition)
-        joined = self.memo(
-            "assembly", inputs, lambda: assemble(inputs, Sources(self.content), self.source_table)
-        )
+        inputs, joined = self._assembly_inputs, self.joined
         if not self.definition.attached(Purpose.EVENTS):
             return joined
         relating = Relating.of(self.definition, joined)
@@ -169,11 +211,13 @@ class Build:
         chosen = self._on_columns(choices.roles)
         if self.assembly.id_column and roles.ID not in chosen.values():
             chosen.setdefault(self.assembly.id_column, roles.ID)
+        loyal_column = None
         if self.definition.attached(Purpose.LOYAL) and LOYAL in self.profiles:
+            loyal_column = self.column(own_loyal_column(choices))  # its marks have joined those of the files
             chosen = {name: roles.IGNORE if role == roles.LOYALTY else role for name, role in chosen.items()}
             chosen[LOYAL] = roles.LOYALTY
         chosen = {name: role for name, role in chosen.items() if name != label or role == roles.TRUTH}
-        return make_spec(
+        spec, left_out = make_spec(
             self.name,
             self.profiles,
             label,
@@ -183,10 +227,44 @@ class Build:
             group=self.column(choices.group),
             time=time,
         )
+        return Assignment(replace(spec, loyal_column=loyal_column), left_out)
 
     @cached_property
     def spec(self) -> DataSpec:
-        """It raises InputError until the data is ready to train on."""
+        """Without the columns that give the label away. It raises InputError until the data is ready."""
+        spec, leaks = self._chosen_spec, self._checks.leaks
+        return replace(
+            spec,
+            features={name: kind for name, kind in spec.features.items() if name not in self.leaks},
+            trusted=tuple(name for name in leaks if name not in self.leaks),
+            repeats_ids=self._checks.repeats_ids,
+        )
+
+    @cached_property
+    def leaks(self) -> dict[str, str]:
+        """The columns that are left out, and how each gives the label away."""
+        trusted = match_columns(self.definition.choices.trusted, self.profiles).values()
+        return to_leave_out(self._checks.leaks, self._chosen_spec.features, list(trusted))
+
+    @cached_property
+    def _checks(self) -> _Checks:
+        spec = self._chosen_spec
+
+        def check() -> _Checks:
+            repeats_ids = self.identity.repeats_ids
+            if spec.is_images or spec.hiding:  # labels that were hidden at random cannot have left a trace
+                return _Checks({}, repeats_ids)
+            data = self.dataset_of(spec)
+            return _Checks(
+                leaks_in(data.inputs[list(spec.columns)], data.labels.labeled, spec.sampling), repeats_ids
+            )
+
+        with suppress(InputError):  # it comes again from `dataset`
+            return self._cached(_Checks, replace(spec, name=""), check)
+        return _Checks({}, repeats_ids=False)
+
+    @cached_property
+    def _chosen_spec(self) -> DataSpec:
         self._check_ready()
         choices = self.definition.choices
         spec = self._assign(self.column(choices.time)).spec
@@ -198,7 +276,7 @@ class Build:
         return replace(
             spec,
             unlabeled=self.unlabeled,
-            spellings=self.definition.source.spellings,
+            spellings=self._source.spellings,
             missing=self.definition.source.reading.missing,
             related=self.assembly.recipes,
             cutoff=choices.cutoff if self.assembly.recipes else None,
@@ -210,7 +288,7 @@ class Build:
             hiding=masking,
             edges=edges,
             copies=DROPPED if choices.drop_duplicates else TOGETHER,
-            loyal_values=choices.loyal_values if spec.loyal not in (None, LOYAL) else (),
+            loyal_values=choices.loyal_values if spec.loyal_column or spec.loyal not in (None, LOYAL) else (),
         )
 
     def _labelling(self, masking: LabelMasking | None) -> tuple[str, tuple[str, ...]]:
@@ -233,7 +311,7 @@ class Build:
 
     @cached_property
     def summary(self) -> DataSummary:
-        inputs = (replace(self.spec, name=""), self.definition.source.originals)
+        inputs = (replace(self.spec, name=""), self.spec.trusted, self.definition.source.originals)
         return self._cached(DataSummary, inputs, self._summarise)
 
     def _summarise(self) -> DataSummary:
@@ -249,7 +327,23 @@ class Build:
 
     @property
     def findings(self) -> list[Finding]:
-        return self.summary.findings
+        return [*(leak_left_out(*leak) for leak in self.leaks.items()), *self.summary.findings]
+
+    def notes(self) -> list[str]:
+        """What became of the columns about which the user has said nothing."""
+        left_out = [f"{listing([name])}, as {reason}" for name, reason in self.assigned.left_out.items()]
+        notes = [f"Not learned from: {_some_of(left_out)} (--feature uses one)."] if left_out else []
+        return notes + self.retyping_notes()
+
+    def retyping_notes(self) -> list[str]:
+        chosen = self._on_columns(self.definition.choices.kinds)
+        codes = [name for name in self.spec.columns if self.profiles[name].is_retyped and name not in chosen]
+        why = "the file holds them as text, or with leading zeros"
+        return (
+            [f"Read as categories, since {why}: {listing(codes)} (--type reads them otherwise)."]
+            if codes
+            else []
+        )
 
     @property
     def identity(self) -> RowIdentity:
@@ -263,14 +357,19 @@ class Build:
 
     def warnings(self) -> list[str]:
         """Those about the data, its sources and the choices."""
-        choices = self.definition.choices
         warnings = list(self.summary.warnings)
-        used = [name for name, role in choices.roles.items() if role != roles.IGNORE]
-        used += filter(None, [choices.group, choices.time])
-        found = match_columns(used, {*self.source_table.cells, *self.profiles})
-        if lost := [name for name in dict.fromkeys(used) if name not in found]:
+        if lost := self._lost(roles.FEATURE, roles.TRUTH, roles.ID):
             warnings.append(f"This version of the data lacks {listing(lost)}, which your choices name.")
         return warnings
+
+    def _lost(self, *of_roles: str, others: tuple[str | None, ...] = ()) -> list[str]:
+        """The chosen columns that this version lacks."""
+        used = [
+            name for name, role in self.definition.choices.roles.items() if role in of_roles and name != LOYAL
+        ]
+        used += filter(None, others)
+        found = match_columns(used, {*self.source_table.cells, *self.profiles})
+        return [name for name in dict.fromkeys(used) if name not in found]
 
     def links_from(self, attachment: Attachment) -> Contribution:
         """What one edge list joins by itself."""
@@ -302,6 +401,15 @@ class Build:
         if self.positive == () and not self.unlabeled:
             raise OpenQuestion(f"Choose the value of {listing([self.label])} that marks a known positive.")
 
+        choices = self.definition.choices
+        if lost := self._lost(roles.LOYALTY, others=(choices.group, choices.time)):
+            raise OpenQuestion(
+                f"This version of the data lacks {listing(lost)}, which marked the loyal or divided the "
+                "rows. Choose another column for that, or go on without.",
+                "choices",
+                {"Go on without": partial(_without, lost)},
+            )
+
     def _on_columns(self, chosen: dict[str, str]) -> dict[str, str]:
         return {column: chosen[name] for name, column in match_columns(chosen, self.profiles).items()}
 
@@ -317,10 +425,19 @@ class Build:
         return self.memo("edges", (attached, self.assembly.digest, id_column), merge)
 
 
+def _some_of(phrases: list[str], most: int = 6) -> str:
+    return "; ".join(phrases[:most]) + (f"; and {len(phrases) - most:,} more" if len(phrases) > most else "")
+
+
+def _without(lost: list[str], choices: Choices) -> Choices:
+    group, time = (None if name in lost else name for name in (choices.group, choices.time))
+    return replace(choices.with_roles(dict.fromkeys(lost, roles.IGNORE)), group=group, time=time)
+
+
 def next_run(dataset: StoredDataset, build: Build, with_verdicts: bool = True) -> RunSpec:
     """A run of the data set as it is now, yet with the default method."""
     data = build.spec
-    if with_verdicts and not dataset.verdicts.is_empty:
+    if with_verdicts:
         data = with_verdicts_of(dataset, data, build.identity, build.content)
     return RunSpec(data, dataset=dataset.id, version=build.definition.source.version)
 
@@ -330,9 +447,31 @@ def with_verdicts_of(
 ) -> DataSpec:
     """The spec with a copy of the data set's verdicts as they are now, and its audit."""
     verdicts = dataset.verdicts.current(identity)[["verdict", "picked"]].sort_index().astype("str")
-    if not len(verdicts) and VERDICT not in identity.cells:
+    verdicts = _with_finds_of_lists(dataset, data, identity, verdicts)
+    if not len(verdicts) and (VERDICT not in identity.cells or dataset.verdicts.is_empty):
         return data.unreviewed()
     audit = measuring_design(
         dataset.audits.of_version(identity.version), identity.cells.index[verdicts.index]
     )
     return replace(data, verdicts=content.add_table(verdicts), audit=audit)
+
+
+def _with_finds_of_lists(
+    dataset: StoredDataset, data: DataSpec, identity: RowIdentity, verdicts: pd.DataFrame
+) -> pd.DataFrame:
+    """Whoever was acted on and is a known positive by now is a find, also if no outcome was recorded."""
+    lists = dataset.lists.all()
+    if data.hiding or not (lists or len(verdicts)):
+        return verdicts
+    known = find_positives(identity.cells[data.label], data.positive, data.unlabeled)
+    is_find = (verdicts["verdict"] == POSITIVE).to_numpy()
+    if dataset.definition().choices.finds_are_known:
+        return verdicts[~(is_find & known[verdicts.index])]
+    acted_on = np.concatenate(
+        [np.empty(0, int), *(each.positions_in(identity, control=False) for each in lists)]
+    )
+    converted = np.setdiff1d(acted_on[known[acted_on]], verdicts.index[is_find])
+    if not len(converted):
+        return verdicts
+    finds = pd.DataFrame({"verdict": POSITIVE, "picked": LISTED}, converted, dtype="str")
+    return pd.concat([verdicts.drop(converted, errors="ignore"), finds]).sort_index()

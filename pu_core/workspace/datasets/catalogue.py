@@ -4,19 +4,30 @@ import itertools
 import secrets
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from pu_core.errors import InputError
-from pu_core.files import writing
+from pu_core.files import write_bytes, writing
 from pu_core.workspace.datasets.stored import StoredDataset
 
 if TYPE_CHECKING:
     from pu_core.data.definition import DatasetDefinition
+
+
+class Opened(Enum):
+    """How a data set was come by, and what there is to say of that."""
+
+    NEW = ""
+    FOUND = "You loaded this data before, so here it is with your choices. “Make a copy” lets you try others."
+    RECOVERED = (
+        "The record of this data set was damaged. Its verdicts, lists and runs are back, but not its earlier "
+        "choices and second files, such as exclusions."
+    )
 
 
 @dataclass(frozen=True)
@@ -40,15 +51,23 @@ class Catalogue:
 
     def find_or_create(
         self, name: str, definition: "DatasetDefinition", is_same: "Callable[[DatasetDefinition], bool]"
-    ) -> tuple[StoredDataset, bool]:
-        """The latest data set that `is_same`, or else a new one; and whether it was there already."""
+    ) -> tuple[StoredDataset, Opened]:
+        """The latest data set that `is_same`, or else a damaged one of this source, or else a new one."""
         with FileLock(self.folder / "create.lock"):
+            damaged = []
             for dataset in self.all():
-                with suppress(InputError):
+                try:
                     if is_same(dataset.definition()):
                         dataset.touch()
-                        return dataset, True
-            return self.create(name, definition), False
+                        return dataset, Opened.FOUND
+                except InputError:
+                    damaged.append(dataset)
+            for dataset in damaged:
+                if dataset.was_of(definition.source):
+                    write_bytes(dataset.path.with_suffix(".damaged"), dataset.path.read_bytes())
+                    dataset.create(dataset.name(), definition)
+                    return dataset, Opened.RECOVERED
+            return self.create(name, definition), Opened.NEW
 
     def copy(self, original: StoredDataset) -> StoredDataset:
         """The same sources, choices and verdicts, without the runs."""

@@ -6,9 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pu_core.files import write_json, writing
 from pu_core.records import from_json
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from pu_core.data.identity import RowIdentity
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +31,18 @@ class StoredList:
     finds: tuple[float, float]  # the forecast's range
     by_audit: bool
     n_verdicts: int  # the length of the verdict log at the time
+
+    def positions_in(self, identity: "RowIdentity", control: bool) -> "np.ndarray":
+        """Where a version of the data has the control group, or else those who were acted on."""
+        import pandas as pd
+
+        rows = pd.DataFrame({"id": self.ids, "place": self.places})
+        rows = rows[rows.index.isin(self.control) == control]
+        if self.version == identity.version:
+            positions = identity.positions_of(rows["place"])
+        else:  # a file's name may mean another file by now
+            positions = identity.positions_named(rows["id"][:0] if identity.content_column else rows["id"])
+        return positions[positions >= 0]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
-"""Data sets for what workspaces of formats 1 and 2 hold: tables, and runs with verdicts of their own.
+"""Bringing a workspace up to today's format.
 
-Nothing that is there is changed or removed, and each data set appears whole under an ID that follows from
-its table. So a migration that is killed simply goes on the next time.
+Formats 1 and 2 hold tables, and runs with verdicts of their own. Each data set that is made of those appears
+whole, under an ID that follows from its table. Format 3 does not say which picture or text a verdict is on.
+Nothing is removed, so a migration that is killed simply goes on the next time.
 """
 
 import json
 import os
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 import pandas as pd
 
@@ -25,7 +27,23 @@ from pu_core.workspace.run import Run, implied_dataset_id
 from pu_core.workspace.spec import spec_of
 
 
-def migrate(content: ContentStore, datasets: Catalogue, runs: list[Run]) -> None:
+def migrate(version: int, content: ContentStore, datasets: Catalogue, runs: list[Run]) -> None:
+    if version < 3:
+        _make_datasets(content, datasets, runs)
+    for dataset in datasets.all(with_trashed=True):
+        with suppress(InputError):  # a damaged log is reported where it is used
+            dataset.verdicts.add_fingerprints(partial(_set_of_files, content))
+
+
+def _set_of_files(content: ContentStore, version: str) -> RowIdentity | None:
+    """The version of a set of files is the hash of its table."""
+    if not (version.isalnum() and content.has_table(version)):
+        return None
+    identity = RowIdentity(content.table(version), None)
+    return identity if identity.content_column else None
+
+
+def _make_datasets(content: ContentStore, datasets: Catalogue, runs: list[Run]) -> None:
     """`runs` are newest first. A damaged one stays listed, without a data set."""
     grouped: dict[str, list[tuple[Run, DataSpec]]] = {}
     for run in runs:

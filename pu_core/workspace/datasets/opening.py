@@ -5,18 +5,25 @@ from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import LOYALTY
 from pu_core.data.samples import Sample
 from pu_core.io.tables.options import ReadOptions
-from pu_core.workspace.datasets.catalogue import Catalogue
+from pu_core.workspace.datasets.catalogue import Catalogue, Opened
 from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.datasets.stored import StoredDataset
 
 
-def open_source(datasets: Catalogue, source: Source) -> tuple[StoredDataset, bool]:
-    """The data set that has this very table, with its choices, or else a new one; and whether it is old."""
+def open_source(
+    datasets: Catalogue, source: Source, examples: Source | None = None
+) -> tuple[StoredDataset, Opened]:
+    """The data set that has this very table and any `examples` as its positives, or else a new one."""
     definition = DatasetDefinition(source)
-    same = (source.table, source.query)
-    return datasets.find_or_create(
-        source.name, definition, lambda other: (other.source.table, other.source.query) == same
-    )
+    if examples:
+        definition = definition.attaching(Purpose.POSITIVES, examples)
+
+    def is_same(other: DatasetDefinition) -> bool:
+        positives = [each.source.table for each in other.attached(Purpose.POSITIVES)]
+        has_table = (other.source.table, other.source.query) == (source.table, source.query)
+        return has_table and (examples is None or positives == [examples.table])
+
+    return datasets.find_or_create(source.name, definition, is_same)
 
 
 def open_sample(datasets: Catalogue, sources: Sources, sample: Sample) -> StoredDataset:

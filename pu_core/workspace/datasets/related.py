@@ -18,7 +18,13 @@ from pu_core.io.tables.grid import check_size
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import holds_pictures
 from pu_core.workspace.content import ContentStore
-from pu_core.workspace.datasets.assembly import Assembly, Contribution, JoinedLabel, with_own_positives
+from pu_core.workspace.datasets.assembly import (
+    Assembly,
+    Contribution,
+    JoinedLabel,
+    answered,
+    with_own_positives,
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,14 @@ class Relating:
                 contributions.append(Contribution.failure(attachment, error))
                 continue
             cells = pd.concat([cells, related.features], axis=1)
-            contributions.append(Contribution(attachment, related.report, related.is_clean))
+            contributions.append(
+                Contribution(
+                    attachment,
+                    related.report,
+                    related.is_clean,
+                    answers=answered(attachment, "time_column", related.other_answers),
+                )
+            )
         if marks := [each.positives for each in added if each.positives is not None]:
             cells = cells if assembly.label else with_own_positives(cells, self.choices)
             cells = with_marks(cells, KNOWN, np.any(marks, axis=0))

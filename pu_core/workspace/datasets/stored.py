@@ -13,12 +13,13 @@ from filelock import FileLock
 from pu_core.errors import InputError
 from pu_core.files import write_json, writing
 from pu_core.records import Json, from_json
+from pu_core.workspace.content import ContentStore
 from pu_core.workspace.datasets.audits import Audits
 from pu_core.workspace.datasets.lists import StoredLists
 from pu_core.workspace.folders import NamedFolder
 
 if TYPE_CHECKING:
-    from pu_core.data.definition import Choices, DatasetDefinition
+    from pu_core.data.definition import Choices, DatasetDefinition, Source
     from pu_core.workspace.datasets.verdict_log import VerdictLog
 
 
@@ -56,8 +57,15 @@ class StoredDataset(NamedFolder):
             raise InputError("This data set was deleted.") from error
         except (OSError, ValueError) as error:
             raise InputError(
-                f"The data set {self.name()} cannot be opened: {self.path} is damaged. Load its file again."
+                f"The data set {self.name()} cannot be opened: {self.path} is damaged. Load its file again, "
+                "which brings back its verdicts and runs."
             ) from error
+
+    def was_of(self, source: "Source") -> bool:
+        """Whether what is left of a damaged data set names this source."""
+        names = {source.table.encode(), source.version.encode()}
+        records = (self.path, self.verdicts.path, self.audits.path, *self.lists.folder.glob("*.json"))
+        return any(name in path.read_bytes() for path in records if path.is_file() for name in names)
 
     def create(self, name: str, definition: "DatasetDefinition") -> None:
         """The definition comes last, since it is what makes the folder a data set."""
@@ -81,7 +89,7 @@ class StoredDataset(NamedFolder):
 
     @property
     def audits(self) -> Audits:
-        return Audits(self.folder / "audits.json")
+        return Audits(self.folder / "audits.json", ContentStore(self.folder.parents[1]))
 
     @property
     def lists(self) -> StoredLists:

@@ -1,7 +1,9 @@
 """A data set's verdicts, as a log that only grows. The latest line about a row counts."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -11,9 +13,9 @@ import pandas as pd
 from filelock import FileLock
 
 from pu_core.data.identity import RowIdentity
-from pu_core.data.verdicts import CLEARED, QUEUE, VERDICTS
+from pu_core.data.verdicts import CLEARED, NOTED, QUEUE, UNCHANGED, VERDICTS
 from pu_core.errors import InputError
-from pu_core.files import writing
+from pu_core.files import write_bytes, writing
 from pu_core.preparing.ids import places_of
 from pu_core.records import from_json
 
@@ -28,9 +30,10 @@ class Entry:
     id_column: str
     row: int  # the row's place in one version of the file
     version: str
+    fingerprint: str = ""  # of an image or a text file
 
     def __post_init__(self) -> None:
-        if self.verdict not in (*VERDICTS, CLEARED):
+        if self.verdict not in (*VERDICTS, CLEARED, NOTED, UNCHANGED):
             raise ValueError(f"{self.verdict} is no verdict")
 
 
@@ -50,8 +53,11 @@ def entries_for(identity: RowIdentity, verdicts: pd.DataFrame, time: datetime | 
             id_column=identity.id_column or "",
             row=place,
             version=identity.version,
+            fingerprint=fingerprint,
         )
-        for given, own_id, place in zip(verdicts.to_dict("records"), ids, places, strict=True)
+        for given, own_id, place, fingerprint in zip(
+            verdicts.to_dict("records"), ids, places, identity.fingerprints_at(positions), strict=True
+        )
     ]
 
 
@@ -73,16 +79,39 @@ class VerdictLog:
         return self.path.stat().st_size if self.path.exists() else 0
 
     def append(self, entries: list[Entry]) -> None:
-        with writing(self.path), FileLock(self.path.with_suffix(".lock")), self.path.open("a+b") as file:
-            file.seek(0)
-            file.truncate(file.read().rfind(b"\n") + 1)  # a line that a killed process left unfinished
-            file.write(log_bytes(entries))
+        """All of them or, if writing fails, none."""
+        with writing(self.path), FileLock(self.path.with_suffix(".lock")):
+            write_bytes(self.path, b"".join(line + b"\n" for line in self._lines()) + log_bytes(entries))
+
+    def add_fingerprints(self, identity_of: Callable[[str], RowIdentity | None]) -> None:
+        """For the lines of format 3, which know a file by its name alone. It takes each one's version."""
+        entries = [Entry(**entry) for entry in self.entries().to_dict("records")]
+        for version in {entry.version for entry in entries}:
+            if not (identity := identity_of(version)):
+                continue
+            numbers = [number for number, entry in enumerate(entries) if entry.version == version]
+            positions = identity.positions_of(pd.Series([entries[number].row for number in numbers]))
+            for number, position, fingerprint in zip(
+                numbers, positions, identity.fingerprints_at(positions), strict=True
+            ):
+                entries[number] = replace(entries[number], fingerprint=fingerprint if position >= 0 else "")
+        if any(entry.fingerprint for entry in entries):
+            write_bytes(self.path, log_bytes(entries))
+
+    def _lines(self) -> list[bytes]:
+        """An editor may leave the last without a newline, and a killed process unfinished."""
+        *lines, last = self.path.read_bytes().split(b"\n") if self.path.exists() else [b""]
+        with suppress(ValueError):
+            _entry(last)
+            lines.append(last)
+        return lines
 
     def entries(self) -> pd.DataFrame:
         """Every line, the oldest first."""
-        lines = self.path.read_bytes().split(b"\n")[:-1] if self.path.exists() else []
         entries = []
-        for number, line in enumerate(lines, start=1):
+        for number, line in enumerate(self._lines(), start=1):
+            if not line.strip():
+                continue
             try:
                 entries.append(vars(_entry(line)))
             except ValueError as error:
@@ -95,18 +124,25 @@ class VerdictLog:
         same = (entries["version"] == identity.version).to_numpy()
         positions = np.full(len(entries), -1)
         positions[same] = identity.positions_of(entries["row"][same].astype(int))
+        by_content = ~same & (entries["fingerprint"] != "").to_numpy()
         for column, named in entries[~same & (entries["id"] != "")].groupby("id_column"):
             other = identity if column == identity.id_column else RowIdentity(identity.cells, column)
-            if other.ids is not None:
-                found = places_of(named["id"], other.ids)
-                positions[named.index] = np.where(other.has_own_id[found], found, -1)
+            positions[named.index] = other.positions_named(named["id"])
+        if by_content.any():  # the name only picks among copies
+            wanted, named = entries["fingerprint"][by_content], positions[by_content]
+            is_named = (named >= 0) & (identity.fingerprints.to_numpy()[named] == wanted.to_numpy())
+            positions[by_content] = np.where(is_named, named, places_of(wanted, identity.fingerprints))
         return entries.set_axis(positions)[positions >= 0]
 
-    def current(self, identity: RowIdentity) -> pd.DataFrame:
-        """Each reviewed row's latest verdict, in the order in which they were given."""
+    def latest(self, identity: RowIdentity) -> pd.DataFrame:
+        """The last line about each row, in the order in which they were written."""
         history = self.history(identity)
-        latest = history[~history.index.duplicated(keep="last")]
-        return latest[latest["verdict"] != CLEARED]
+        return history[~history.index.duplicated(keep="last")]
+
+    def current(self, identity: RowIdentity) -> pd.DataFrame:
+        """Those of them that are verdicts."""
+        latest = self.latest(identity)
+        return latest[latest["verdict"].isin(VERDICTS)]
 
 
 @lru_cache(maxsize=200_000)
