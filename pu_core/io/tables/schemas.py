@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
+from pu_core.io.tables.binary import spelled
 from pu_core.io.tables.grid import Grid, check_size, stripped
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"
             return pd.Series(column.to_pylist(), dtype=object).astype("str")
         kind = column.type.value_type if types.is_dictionary(column.type) else column.type
         if types.is_binary(kind) or types.is_large_binary(kind) or types.is_fixed_size_binary(kind):
-            return _decoded(pd.Series(column.to_pylist(), dtype=object))
+            return spelled(pd.Series(column.to_pylist(), dtype=object))
         if types.is_timestamp(column.type):  # as the reader spells dates: in UTC, and in whole seconds
             seconds = column.cast(pyarrow.timestamp("s"), safe=False)
             days = seconds.cast(pyarrow.date32())
@@ -78,7 +79,7 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
             numbers.add(place)
         elif kind == "string":
             texts.add(place)
-        return _decoded(values) if kind == "bytes" else values.astype("str")
+        return spelled(values) if kind in ("bytes", "mixed", "mixed-integer") else values.astype("str")
 
     def converted() -> Iterator[pd.DataFrame]:
         for rows in batches:
@@ -88,11 +89,6 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
             )
 
     return Grid(names, converted(), has_schema=True, number_columns=numbers, text_columns=texts)
-
-
-def _decoded(values: pd.Series) -> pd.Series:
-    """Bytes are text that an old writer did not mark as such, or a key."""
-    return values.map(lambda value: value.decode(errors="backslashreplace"), na_action="ignore").astype("str")
 
 
 def _nested(name: str, columns: list[str]) -> InputError:
