@@ -4,16 +4,17 @@ import argparse
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 from tqdm import tqdm
 
 from pu_core.data.related.events import RelatedTable
 from pu_core.errors import InputError
-from pu_core.io.databases.addresses import Request, is_url
+from pu_core.io.databases.addresses import Query, Request, is_url, refuse_connection_string
 from pu_core.io.databases.connections import file_kind
 from pu_core.io.sources import name_of, read_given, streamed
 from pu_core.io.tables.options import NO_HEADER, ReadOptions
@@ -23,6 +24,8 @@ from pu_core.io.tables.reader import Progress, Table
 _SECOND_FILES = ("positives", "negatives", "loyal_file", "edges")
 _SEPARATORS = {"tab": "\t", "space": " "}
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -30,31 +33,71 @@ class Inputs:
 
     @property
     def data(self) -> Path | Request:
+        return self._with_password(self._data)
+
+    def second(self, text: str) -> Path | Request:
+        """A file; or DATABASE#NAME; or, beside a database, the name of a table or a query."""
+        return self._with_password(self._second(text))
+
+    @property
+    def out_table(self) -> Request | None:
+        """The table that takes the scores, if a database is named for it."""
+        return self._with_password(self._out_table)
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that is read."""
+        paths = [each if isinstance(each, Path) else Path(each.query.database) for each in self._given]
+        return [*paths, *(file for path in paths for file in partitions(path))]
+
+    @property
+    def queries(self) -> list[Query]:
+        """Everything that is read from a database."""
+        return [each.query for each in self._given if isinstance(each, Request)]
+
+    @cached_property
+    def _data(self) -> Path | Request:
         text = self.arguments.data
         table = self.arguments.table
         sql = self.arguments.query
         if table and sql:
             raise InputError("--table and --query both say what to read. Give one of them.")
+        refuse_connection_string(text)
         return Request.of(text, table, sql) if table or sql or is_database(text) else Path(text)
 
-    def second(self, text: str) -> Path | Request:
-        """A file; or DATABASE#NAME; or, beside a database, the name of a table or a query."""
+    def _second(self, text: str) -> Path | Request:
         address, _, wanted = text.rpartition("#")
         if is_database(address) and not (is_url(address) and "@" in wanted and " " not in wanted):
             return Request.of(address).asking(wanted)
         if is_database(text):
             return Request.of(text)
         is_file = os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (Path's fail on long SQL)
-        return self.data.asking(text) if isinstance(self.data, Request) and not is_file else Path(text)
+        beside = self._data.asking(text) if isinstance(self._data, Request) and not is_file else None
+        if not (beside and beside.query.sql):
+            refuse_connection_string(text)
+        return beside or Path(text)
 
-    @property
-    def paths(self) -> list[Path]:
-        """Every file that is read."""
+    @cached_property
+    def _given(self) -> list[Path | Request]:
         options = vars(self.arguments)
         seconds = [*map(options.get, _SECOND_FILES), *options.get("exclude", []), *self.arguments.events]
-        given = [self.data, *map(self.second, filter(None, seconds))]
-        paths = [each if isinstance(each, Path) else Path(each.query.database) for each in given]
-        return [*paths, *(file for path in paths for file in partitions(path))]
+        return [self._data, *map(self._second, filter(None, seconds))]
+
+    @cached_property
+    def _out_table(self) -> Request | None:
+        if not (name := getattr(self.arguments, "out_table", None)):
+            return None
+        if self.arguments.out:
+            return Request.of(self.arguments.out, name)
+        data = self._data
+        return replace(data, query=Query(data.query.database, name)) if isinstance(data, Request) else None
+
+    def _with_password(self, given: T) -> T:
+        if not isinstance(given, Request):
+            return given
+        data = self._data.query if isinstance(self._data, Request) else None
+        written = [self._out_table.query] if self._out_table else []
+        return given.with_variable(data, [*self.queries, *written])
 
     @property
     def reading(self) -> ReadOptions:

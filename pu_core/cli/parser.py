@@ -88,7 +88,7 @@ def _score(parser: argparse.ArgumentParser) -> None:
     _reading_options(add)
     add("--out", metavar="FILE.csv", help="where to save the scores")
     add("--out-table", metavar="NAME", help="instead: a new table of the database DATA, or of that in --out")
-    add("--replace", action="store_true", help="let --out-table replace a table of that name")
+    add("--replace", action="store_true", help="let --out-table replace a table of scores")
     add("--top", type=int, metavar="N", help="keep only the N best rows, best first")
     add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
     add("--device", choices=DEVICES, default="auto", help="where a pretrained encoder runs; default: auto")

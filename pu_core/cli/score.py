@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,8 @@ from pu_core.export.related import reading_for, recipes_of, with_related
 from pu_core.export.score_file import check_top
 from pu_core.export.scoring import Scoring, write_scores
 from pu_core.features.encoder import encoding_on
-from pu_core.io.databases.addresses import Query, Request
-from pu_core.io.databases.writing import existing_table, write_table
+from pu_core.io.databases.addresses import Request
+from pu_core.io.databases.writing import check_target, write_table
 from pu_core.io.images.image_sets import skipped_warning
 from pu_core.io.sources import read_file_set, streamed
 from pu_core.io.tables.parquet import partitions
@@ -75,7 +75,6 @@ def _tell_of_scoring(scoring: Scoring, reading_notes: list[str]) -> None:
 def _target(inputs: Inputs) -> Path | Request:
     """Where the scores go, once it is clear that they can."""
     arguments = inputs.arguments
-    data = inputs.data
     if not arguments.out_table:
         if not arguments.out or is_database(arguments.out):
             raise InputError(
@@ -83,16 +82,9 @@ def _target(inputs: Inputs) -> Path | Request:
             )
         check_outputs([(Path(arguments.out), SCORES)], [*inputs.paths, arguments.model])
         return Path(arguments.out)
-    if arguments.out:
-        target = Request.of(arguments.out, arguments.out_table)
-    elif isinstance(data, Request):
-        target = replace(data, query=Query(data.query.database, arguments.out_table))
-    else:
+    if not (target := inputs.out_table):
         raise InputError("DATA is no database. Name the one that takes the new table (--out).")
-    old = existing_table(target, arguments.replace)
-    is_same_database = isinstance(data, Request) and data.query.database == target.query.database
-    if old and is_same_database and old.lower() == (arguments.table or "").lower():
-        raise InputError(f"The table {old} is the one being scored, so it is not replaced. Name another.")
+    check_target(target, arguments.replace, inputs.queries)
     return target
 
 

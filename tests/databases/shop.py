@@ -1,10 +1,16 @@
 """What the tests' databases hold."""
 
 import pandas as pd
+import pytest
 
 from tests.problems import customers, orders_of
 
 PASSWORD = "s3cr@t-w0rd"
+
+
+def on(*kinds):
+    """Run a test on only these kinds of `database`."""
+    return pytest.mark.parametrize("database", kinds, indirect=True)
 
 
 def tables():

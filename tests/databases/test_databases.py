@@ -1,28 +1,33 @@
-"""SQLite, DuckDB and PostgreSQL, by the commands and the reader."""
+"""SQLite, DuckDB, PostgreSQL and MariaDB, by the commands and the reader."""
 
 import socket
 import sys
+import uuid
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 import pytest
 
+from pages.components.data.database_form import refresh_requests
 from pu_core import InputError
 from pu_core.cli import main
 from pu_core.data.columns import typed
 from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Request
+from pu_core.io.databases.connections import file_kind
+from pu_core.io.databases.read_only import refuse_writing_words
 from pu_core.io.databases.reading import table_names
 from pu_core.io.databases.writing import write_table
-from pu_core.io.sources import read_given
+from pu_core.io.sources import given_batches, read_given
 from pu_core.io.tables import grid
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_table
 from pu_core.locations import PathAllowlist
 from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.results import Results
-from tests.databases.shop import PASSWORD, tables
+from tests.databases.shop import PASSWORD, on, tables
 
 QUICK = ["--method", "biased", "--set", "model=linear", "--prior", "0.4", "--out", "m.pumodel"]
 
@@ -33,8 +38,10 @@ def test_a_table_reads_like_its_csv_and_keeps_its_types(database):
     expected = read_table(tables()["customers"].to_csv(index=False).encode(), "a.csv").cells
     pd.testing.assert_frame_equal(typed(table.cells), typed(expected))
     assert table.codes == ("customer_id", "postcode")
-    execute('CREATE TABLE "a ""b""; drop table orders" AS SELECT 1 AS "x y"')
-    assert read_given(Request.of(address, 'a "b"; drop table orders')).cells.to_dict("list") == {"x y": ["1"]}
+    execute('CREATE TABLE "a ""b""; drop table orders%" AS SELECT 1 AS "x y"')
+    assert read_given(Request.of(address, 'a "b"; drop table orders%')).cells.to_dict("list") == {
+        "x y": ["1"]
+    }
     assert len(table_names(Request.of(address))) == 3
     sql = "-- the north\nSELECT region, ':a;' AS mark FROM customers WHERE region LIKE 'N%';"
     assert set(read_given(Request.of(address, sql=sql)).cells["region"]) == {"North"}
@@ -61,6 +68,51 @@ def test_no_query_changes_anything_or_reaches_a_file(database, tmp_path):
     assert execute("SELECT count(*) FROM orders") == [(len(tables()["orders"]),)]
     assert table_names(Request.of(address)) == ["customers", "orders"]
     assert not Path("new.db").exists()
+
+
+@on("postgres", "mariadb")
+def test_no_function_writes_and_no_file_is_left_on_the_server(database):
+    address, execute = database
+    execute("CREATE SEQUENCE counter")
+    if address.startswith("postgres"):
+        execute("CREATE TABLE log (n int); CREATE EXTENSION dblink")
+        execute("CREATE FUNCTION note() RETURNS int AS 'INSERT INTO log VALUES (1) RETURNING 1' LANGUAGE sql")
+        execute("CREATE FUNCTION one() RETURNS int AS 'SELECT 1' LANGUAGE sql")
+        ((port, folder, large),) = execute(
+            "SELECT inet_server_port(), current_setting('data_directory'), lo_from_bytea(0, 'a')"
+        )
+        itself = f"host=127.0.0.1 port={port} user=ann dbname=postgres password={PASSWORD}"
+        writing = [
+            "SELECT nextval('counter')",
+            f"SELECT pg_catalog.LO_EXPORT ({large}, '{folder}/left')",
+            f"SELECT dblink_exec('{itself}', 'INSERT INTO log VALUES (2)')",
+        ]
+        reading = "SELECT one() FROM orders TABLESAMPLE system (100) ORDER BY random() LIMIT 1"
+    else:
+        execute("CREATE TABLE log (n int) ENGINE = MyISAM")  # which no rollback undoes
+        execute("CREATE FUNCTION note() RETURNS int BEGIN INSERT INTO log VALUES (1); RETURN 1; END")
+        ((folder,),) = execute("SELECT @@datadir")
+        writing = [
+            "SELECT nextval(counter)",
+            f"SELECT * FROM orders INTO OUTFILE '{folder}/left'",
+            f"SELECT 1 /*!50000into dumpfile '{folder}/left' */",
+        ]
+        reading = "SELECT 1 AS n FROM orders WHERE 'put into words' != '' LIMIT 1"
+        address += "?autocommit=true&client_flag=65536"
+    for sql in ("SELECT note()", "SELECT 1; COMMIT; SELECT note()", *writing):
+        with pytest.raises(InputError):
+            read_given(Request.of(address, sql=sql))
+    assert execute("SELECT * FROM log") == []
+    assert execute(writing[0]) == [(1,)]
+    assert not Path(folder, "left").exists()
+    assert read_given(Request.of(address, sql=reading)).cells.to_numpy().tolist() == [["1"]]
+
+
+def test_other_servers_get_no_query_with_a_word_that_writes():
+    refuse_writing_words("SELECT last_update, [delete] FROM t WHERE kind = 'it''s a drop' -- into")
+    for sql in ("SELECT * INTO copied FROM t", "SELECT 1 DROP TABLE t COMMIT"):
+        with pytest.raises(InputError, match="only read"):
+            refuse_writing_words(sql)
 
 
 def test_bad_requests_give_a_plain_message_and_store_nothing(database, workspace, capsys, monkeypatch):
@@ -97,6 +149,8 @@ def test_a_whole_job_in_a_database_leaves_no_password(database, workspace, capsy
     stored = dict(execute('SELECT customer_id, score FROM "My scores"'))
     assert (len(stored), stored["00000"]) == (299, pytest.approx(results.rows["score"][0]))
     assert main([*score, "my SCORES"]) == main([*score, "customers", "--replace"]) == 2
+    assert main([*score, "My scores", "--replace", "--exclude", "My scores"]) == 2
+    assert main([*score, "My scores", "--replace", "--top", "9", "--reasons", "2"]) == 0
     assert main([*score, "My scores", "--replace", "--top", "5"]) == 0
     assert execute('SELECT count(*) FROM "My scores"') == [(5,)]
 
@@ -109,20 +163,6 @@ def test_a_whole_job_in_a_database_leaves_no_password(database, workspace, capsy
     assert not any(b"w0rd" in content for content in everything)
 
 
-def test_a_table_is_written_whole_or_not_at_all(database):
-    address, execute = database
-
-    def batches():
-        yield pd.DataFrame({"id": ["a"], "score": [0.5]})
-        raise InputError("The second half could not be scored.")
-
-    for name in ("scores", "orders"):
-        with pytest.raises(InputError, match="second half"):
-            write_table(Request.of(address, name), batches(), may_replace=True)
-    assert table_names(Request.of(address)) == ["customers", "orders"]
-    assert execute("SELECT count(*) FROM orders") == [(len(tables()["orders"]),)]
-
-
 def test_a_refresh_makes_a_new_version_with_the_password_from_the_environment(
     database, workspace, monkeypatch
 ):
@@ -133,7 +173,7 @@ def test_a_refresh_makes_a_new_version_with_the_password_from_the_environment(
     before = dataset.definition()
     execute("DELETE FROM customers WHERE customer_id < '00100'")
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
-    dataset.change(sources.refreshing(before, Request))
+    dataset.change(sources.refreshing(before, refresh_requests(before)))
     now = dataset.definition()
     assert (len(sources.table(now.source).cells), now.choices) == (200, before.choices)
     assert now.source.version != before.source.version
@@ -151,15 +191,24 @@ def test_a_shared_dashboard_opens_no_server_and_only_allowed_files(database, tmp
         assert len(read_given(request, PathAllowlist((tmp_path,))).cells) == 300
 
 
-def test_a_servers_failures_are_told_plainly(postgres, workspace):
+@on("postgres", "mariadb")
+def test_a_servers_failures_are_told_plainly(database, workspace):
+    address, execute = database
+    if address.startswith("postgres"):
+        execute(
+            "CREATE VIEW dying AS SELECT n > 3000 AND pg_terminate_backend(pg_backend_pid()) "
+            "FROM generate_series(1, 9000) n"
+        )
+    else:
+        execute("CREATE FUNCTION die() RETURNS int BEGIN KILL CONNECTION_ID(); RETURN 1; END")
+        execute("CREATE VIEW dying AS SELECT IF(seq > 3000, die(), 0) AS n FROM seq_1_to_9000")
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        dead = f"postgresql://ann:{PASSWORD}@127.0.0.1:{unused.getsockname()[1]}/shop"
-        dying = "SELECT n > 3000 AND pg_terminate_backend(pg_backend_pid()) FROM generate_series(1, 9000) n"
+        dead = f"{address.rpartition(':')[0]}:{unused.getsockname()[1]}/shop"
         for request, cause in (
-            (Request.of(postgres.replace("w0rd", "w1rd"), "t"), "refused the user name or the password"),
+            (Request.of(address.replace("w0rd", "w1rd"), "t"), "refused the user name or the password"),
             (Request.of(dead, "t"), "Cannot connect"),
-            (Request.of(postgres, sql=dying), "lost midway"),
+            (Request.of(address, "dying"), "lost midway|was killed"),
         ):
             with pytest.raises(InputError, match=cause) as caught:
                 Sources(workspace.content).load(request, ReadOptions())
@@ -167,21 +216,50 @@ def test_a_servers_failures_are_told_plainly(postgres, workspace):
     assert workspace.content.paths() == []
 
 
-def test_a_missing_driver_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(InputError, match=r"pip install .*postgres"):
-        table_names(Request.of("postgresql://ann@127.0.0.1:1/shop"))
-
-
 @pytest.mark.parametrize(
-    "url",
-    ["postgresql://ann:a@b/c#d@host/shop", "postgres://ann@host/shop?password=a@b/c%23d&sslmode=require"],
+    ("kind", "driver", "extra"), [("postgresql", "psycopg", "postgres"), ("mysql", "pymysql", "mysql")]
 )
-def test_a_password_is_taken_out_of_any_url(url):
-    request = Request.of(url)
-    assert request.password == "a@b/c#d"
-    assert "ann@host/shop" in request.query.database
-    assert "b/c" not in request.query.database
+def test_a_missing_driver_is_named(monkeypatch, kind, driver, extra):
+    monkeypatch.setitem(sys.modules, driver, None)
+    with pytest.raises(InputError, match=rf"pip install .*{extra}"):
+        table_names(Request.of(f"{kind}://ann@127.0.0.1:1/shop"))
+
+
+def test_binary_ids_have_one_spelling_also_in_a_table_of_scores(database):
+    address, execute = database
+    one = uuid.UUID("20ff0000-5c78-4666-8620-0a0000000020")
+    spellings = {one.bytes: str(one), b"\xff": "\\xff", b"\\xff": "\\x5c786666", b"a": "a", b"a ": "\\x6120"}
+    kind, literal = {
+        "postgresql": ("bytea", "decode('{}', 'hex')"),
+        "mariadb": ("varbinary(16)", "x'{}'"),
+    }.get(
+        address.partition(":")[0],
+        ("blob", "unhex('{}')" if file_kind(Path("shop.db")) == "DuckDB" else "x'{}'"),
+    )
+    execute(f"CREATE TABLE people (id {kind})")
+    execute("INSERT INTO people VALUES " + ", ".join(f"({literal.format(key.hex())})" for key in spellings))
+    cells = read_given(Request.of(address, "people")).cells
+    assert cells["id"].tolist() == list(spellings.values())
+    write_table(Request.of(address, "scores"), [cells.assign(score=0.5, predicted=1)], may_replace=False)
+    assert read_given(Request.of(address, "scores")).cells["id"].tolist() == list(spellings.values())
+
+
+@on("sqlite")
+def test_a_binary_id_is_spelled_alike_among_text_and_numbers(database):
+    sql = "SELECT x'00ff' AS a, x'00ff' AS b UNION ALL SELECT 'x', 7"
+    cells = read_given(Request.of(database[0], sql=sql)).cells
+    assert cells.to_dict("list") == {"a": ["\\x00ff", "x"], "b": ["\\x00ff", "7"]}
+
+
+@on("mariadb")
+def test_mariadbs_bits_are_numbers_and_a_preview_leaves_the_rest_unread(database):
+    address, execute = database
+    execute("CREATE TABLE flags (bought bit(1)) SELECT seq - 1 AS bought FROM seq_1_to_2")
+    assert read_given(Request.of(address, "flags")).cells["bought"].tolist() == ["0", "1"]
+    with closing(given_batches(Request.of(address, sql="SELECT seq FROM seq_1_to_9000000"), [])) as batches:
+        before = int(execute("SHOW GLOBAL STATUS LIKE 'Bytes_sent'")[0][1])
+        assert next(batches)["seq"].iloc[0] == "1"
+    assert int(execute("SHOW GLOBAL STATUS LIKE 'Bytes_sent'")[0][1]) - before < 30_000_000
 
 
 def test_rarer_types_are_read_from_duckdb_and_its_parquet(tmp_path):

@@ -1,7 +1,9 @@
 """Choosing a table or a query of a database. A password stays in this tab's memory, and nowhere else."""
 
+import os
 import secrets
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -11,6 +13,8 @@ from pages.components.common import session
 from pages.components.common.actions import guarded
 from pages.components.common.forms import bound
 from pages.components.common.keeping import once
+from pu_core.data.definition import DatasetDefinition
+from pu_core.errors import InputError
 from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Query, Request
 from pu_core.io.databases.reading import table_names
 from pu_core.io.sources import given_batches
@@ -23,10 +27,16 @@ def request_for(query: Query) -> Request:
     return replace(_secrets().get(query.database, Request(query)), query=query)
 
 
+def refresh_requests(definition: DatasetDefinition) -> Callable[[Query], Request]:
+    """As `request_for`, with the variable's password for the server of this data set's main table."""
+    return lambda query: request_for(query).with_variable(definition.source.query, definition.queries)
+
+
 def start_at(query: Query | None) -> None:
     """Offer a data set's own database first."""
-    if query:
-        st.session_state.setdefault("database", query.database)
+    if query and "database" not in st.session_state:
+        with suppress(InputError):
+            _set_address(query.database)  # which hides any secret that is stored in it
 
 
 def ask(key: str) -> tuple[str, Request] | None:
@@ -41,9 +51,9 @@ def ask(key: str) -> tuple[str, Request] | None:
     )
     if not address:
         return None
-    with right:
-        ask_password(Query(address), key)
     request = request_for(Query(address))
+    with right:
+        ask_password(request, key)
     names = once("tables", request, lambda: table_names(request, session.allowlist()), "Connecting…")
     if not (query := _ask_query(key, address, names)):
         return None
@@ -61,21 +71,40 @@ def ask(key: str) -> tuple[str, Request] | None:
     return None
 
 
-def ask_password(query: Query, key: str) -> None:
-    def save() -> None:
-        _secrets()[query.database] = replace(request_for(query), password=st.session_state[field] or None)
-        st.session_state[field] = ""
+def ask_password(request: Request, key: str) -> None:
+    """An address is tried as soon as it is typed, so the variable's password goes there only on a click."""
+    query, field = request.query, f"{key}-password"
 
-    if query.is_server:
-        field = f"{key}-password"
-        st.text_input(
-            "Password",
-            type="password",
-            placeholder="Given" if request_for(query).secret else "",
-            help=f"It is never stored. The variable {PASSWORD_VARIABLE} can hold it instead.",
-            autocomplete="off",
-            key=field,
-            on_change=guarded(save),
+    def keep(password: str | None) -> None:
+        _secrets()[query.database] = replace(request, password=password or None)
+
+    def save() -> None:
+        typed, st.session_state[field] = st.session_state[field], ""
+        if not request.lacks_options:
+            keep(typed)
+        elif (whole := Request.of(typed.strip(" '\""))).query.database == query.database:
+            _secrets()[query.database] = whole
+        else:
+            raise InputError("That is not the URL that was read before. Give it with the same options.")
+
+    if not query.is_server:
+        return
+    st.text_input(
+        "Its whole URL" if request.lacks_options else "Password",
+        type="password",
+        placeholder="Given" if request.password and not request.lacks_options else "",
+        help="It is never stored.",
+        autocomplete="off",
+        key=field,
+        on_change=guarded(save),
+    )
+    if not request.password and (password := os.environ.get(PASSWORD_VARIABLE)):
+        st.button(
+            "Use the variable",
+            type="tertiary",
+            help=f"Send the password in {PASSWORD_VARIABLE} to this server.",
+            key=f"{key}-variable",
+            on_click=guarded(lambda: keep(password)),
         )
 
 

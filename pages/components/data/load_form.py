@@ -73,13 +73,14 @@ def offer_refreshing(dataset: StoredDataset, queries: list[Query]) -> None:
     """Its password is asked for again in a new tab, since it is not stored."""
     with st.popover("Refresh", icon=":material/refresh:"), plain_errors():
         st.markdown("Reads from the database again, as a new version. Earlier runs keep their data.")
+        request_for = database_form.refresh_requests(dataset.definition())
         for number, query in enumerate({query.database: query for query in queries}.values()):
             st.caption(literal(query.place))
-            database_form.ask_password(query, f"refresh-{number}")
+            database_form.ask_password(request_for(query), f"refresh-{number}")
         if st.button("Refresh now", type="primary", key=f"refresh-{dataset.id}"):
             earlier = dataset.definition()
             with reading_progress() as progress:
-                dataset.change(session.sources(progress).refreshing(earlier, database_form.request_for))
+                dataset.change(session.sources(progress).refreshing(earlier, request_for))
             if dataset.definition() == earlier:
                 tell("Nothing has changed in the database.")
             else:

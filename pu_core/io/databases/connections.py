@@ -1,5 +1,6 @@
 """Opening a database, and turning its failures into plain messages."""
 
+import re
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -17,12 +18,13 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine
 
 SERVER = "server"
+MYSQL = ("mysql", "mariadb")
 _CONNECT_SECONDS = 10
-_DRIVERS = {
-    "postgresql": 'In the folder of PU Studio, run: pip install ".[postgres]"',
-    "mysql": "Run: pip install pymysql, and begin the URL with mysql+pymysql://",
-    "mariadb": "Run: pip install pymysql, and begin the URL with mariadb+pymysql://",
-}
+_LOCK_SECONDS = 5
+_LOCKED = "database is locked|Could not set lock|used by another process"
+_EXTRAS = {"psycopg": "postgres", "pymysql": "mysql"}  # by the driver that each installs
+# They would let a query be several statements, or commit half of a table.
+_IGNORED_OPTIONS = ("autocommit", "client_flag")
 
 
 def file_kind(path: Path) -> str | None:
@@ -78,9 +80,14 @@ def sqlalchemy_connection(request: Request, read_only: bool) -> Iterator["Connec
     try:
         connection = engine.connect()
     except (SQLAlchemyError, TypeError, ValueError) as error:
+        if not request.query.is_server:
+            raise
         raise _not_connected(request, error) from None
     with closing(connection):
-        yield connection
+        try:
+            yield connection
+        finally:
+            _drop_unread_rows(connection)
 
 
 @contextmanager
@@ -98,36 +105,67 @@ def plain_failures(request: Request, remedy: str) -> Iterator[None]:
             raise InputError(
                 f"The connection to {place} was lost midway. Nothing was kept; try again."
             ) from None
-        raise InputError(f"{place} answered: {_cause(request, error)}. {remedy}") from None
+        cause = _cause(request, error)
+        if not request.query.is_server and re.search(_LOCKED, cause):
+            raise InputError(
+                f"{place} is locked by another program. Close that, or let it finish, and try again."
+            ) from None
+        raise InputError(f"{place} answered: {cause}. {remedy}") from None
 
 
 def _sqlite(query: Query, read_only: bool) -> "Engine":
     from sqlalchemy import NullPool, create_engine
 
-    uri = f"{Path(query.database).as_uri()}?mode={'ro' if read_only else 'rw'}"
-    # Left to itself, the driver would commit a new table before its rows.
+    def connect(mode: str) -> sqlite3.Connection:
+        uri = f"{Path(query.database).as_uri()}?mode={mode}"
+        # Left to itself, the driver would commit a new table before its rows.
+        return sqlite3.connect(uri, _LOCK_SECONDS, uri=True, isolation_level=None)
+
+    def look(mode: str) -> None:
+        with closing(connect(mode)) as connection:
+            connection.execute("PRAGMA schema_version")
+
+    try:
+        look("ro")
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_READONLY_ROLLBACK:
+            raise
+        try:
+            look("rw")  # only a writer can undo what a killed writer left half done
+        except sqlite3.Error:
+            raise InputError(
+                f"A program was stopped while it wrote to {query.place}, and undoing that needs the right to "
+                "write there. Open it once as a user who has it, and do not delete its -journal file."
+            ) from None
     return create_engine(
-        "sqlite://", creator=lambda: sqlite3.connect(uri, uri=True, isolation_level=None), poolclass=NullPool
+        "sqlite://", creator=lambda: connect("ro" if read_only else "rw"), poolclass=NullPool
     )
 
 
 def _server(request: Request) -> "Engine":
-    from sqlalchemy import NullPool, create_engine, make_url
+    from sqlalchemy import NullPool, create_engine
     from sqlalchemy.exc import ArgumentError
 
-    url = (
-        make_url(request.query.database).update_query_dict(dict(request.options)).set(password=request.secret)
-    )
+    url = request.url.difference_update_query(_IGNORED_OPTIONS)
     backend = url.get_backend_name()
     if backend in ("postgres", "postgresql"):
         backend = "postgresql"
         timeout = url.query.get("connect_timeout", str(_CONNECT_SECONDS))
         url = url.set(drivername="postgresql+psycopg").update_query_dict({"connect_timeout": timeout})
+    elif url.drivername in MYSQL:
+        url = url.set(drivername=f"{backend}+pymysql")
+    driver = url.drivername.partition("+")[2]
     try:
-        return create_engine(url, poolclass=NullPool, hide_parameters=True)
+        options = _pymysql_options() if driver == "pymysql" else {}
+        return create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=options)
     except ImportError as error:
-        remedy = _DRIVERS.get(backend, f"Install the Python package that provides {error.name or 'it'}.")
+        if driver in _EXTRAS:
+            remedy = f'In the folder of PU Studio, run: pip install ".[{_EXTRAS[driver]}]"'
+        else:
+            remedy = f"Install the Python package that provides {error.name or 'it'}."
         raise InputError(f"The driver for {backend} is not installed. {remedy}") from None
+    except (TypeError, ValueError) as error:
+        raise _not_connected(request, error) from None
     except ArgumentError:
         raise InputError(
             f"SQLAlchemy knows no database of the kind {url.drivername}. Check the URL, or install its "
@@ -135,13 +173,30 @@ def _server(request: Request) -> "Engine":
         ) from None
 
 
+def _pymysql_options() -> dict[str, Any]:
+    """A BIT is a number or a yes-or-no, which the driver would give as bytes."""
+    from pymysql.constants import FIELD_TYPE
+    from pymysql.converters import conversions
+
+    return {"conv": {**conversions, FIELD_TYPE.BIT: int.from_bytes}}
+
+
+def _drop_unread_rows(connection: "Connection") -> None:
+    """Before closing, PyMySQL would fetch the rest of a result: for a preview, the whole table."""
+    if connection.dialect.driver == "pymysql" and not connection.invalidated:
+        result: Any = getattr(connection.connection.driver_connection, "_result", None)
+        if getattr(result, "unbuffered_active", False):
+            result.unbuffered_active = False
+            connection.invalidate()
+
+
 def _not_connected(request: Request, error: Exception) -> InputError:
     cause = _cause(request, error)
     place = request.query.place
     if "password" in cause.lower() or "access denied" in cause.lower():
         return InputError(
-            f"{place} refused the user name or the password. Give the password with the address, or set "
-            f"{PASSWORD_VARIABLE}."
+            f"{place} refused the user name or the password. Give the password with the address, or, for the "
+            f"main table's server, in {PASSWORD_VARIABLE}."
         )
     return InputError(
         f"Cannot connect to {place}: {cause}. Check the address, and that the server is running."
@@ -149,5 +204,7 @@ def _not_connected(request: Request, error: Exception) -> InputError:
 
 
 def _cause(request: Request, error: Exception) -> str:
-    lines = str(getattr(error, "orig", None) or error).strip().splitlines() or [type(error).__name__]
-    return request.scrubbed(lines[0])[:300].rstrip(".!")
+    error = getattr(error, "orig", None) or error
+    is_numbered = len(error.args) == 2 and isinstance(error.args[0], int) and not isinstance(error, OSError)
+    text = request.scrubbed(str(error.args[1] if is_numbered else error))
+    return (text.strip().splitlines() or [type(error).__name__])[0][:300].rstrip(".!")

@@ -1,14 +1,19 @@
 """A database's tables, and the result of a query as a grid. Nothing here can change a database."""
 
-import re
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from pu_core.errors import InputError, listing
 from pu_core.io.databases.addresses import Query, Request
-from pu_core.io.databases.connections import duckdb_connection, kind_of, plain_failures, sqlalchemy_connection
+from pu_core.io.databases.connections import (
+    MYSQL,
+    duckdb_connection,
+    kind_of,
+    plain_failures,
+    sqlalchemy_connection,
+)
+from pu_core.io.databases.read_only import forbid_writing, not_a_query
 from pu_core.io.tables.formats import DUCKDB
 from pu_core.io.tables.grid import Grid, batch_rows
 from pu_core.io.tables.schemas import arrow_grid, object_grid
@@ -23,17 +28,12 @@ Tables = dict[str, tuple[str | None, str]]  # by the name that users see: its sc
 
 _FIRST_ROWS = 100  # a small first batch makes a preview quick
 _MOST_ROWS = 50_000
-_SQLITE_READS = (
-    sqlite3.SQLITE_SELECT,
-    sqlite3.SQLITE_READ,
-    sqlite3.SQLITE_FUNCTION,
-    sqlite3.SQLITE_RECURSIVE,
-)
+_MYSQL_OWN_SCHEMAS = {"mysql", "performance_schema", "sys"}
 _REMEDY = "Check the query; it can only read, and only this database."
 
 
 def table_names(request: Request, allowlist: PathAllowlist = ALL_PATHS) -> list[str]:
-    with plain_failures(request, "Check your permissions."):
+    with plain_failures(request, "Check the database, and your right to read it."):
         if kind_of(request.query, allowlist) == DUCKDB:
             with duckdb_connection(request.query.database, read_only=True) as duck:
                 return list(duckdb_tables(duck))
@@ -62,6 +62,8 @@ def sqlalchemy_tables(connection: "Connection") -> Tables:
     inspector = inspect(connection)
     tables: Tables = {}
     others = set(inspector.get_schema_names()) - {inspector.default_schema_name, "information_schema", "main"}
+    if connection.dialect.name in MYSQL:
+        others -= _MYSQL_OWN_SCHEMAS
     for schema in (None, *sorted(others)):
         names = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
         if connection.dialect.name == "postgresql":
@@ -80,10 +82,10 @@ def _duckdb_grid(request: Request) -> Iterator[Grid]:
 
     query = request.query
     with duckdb_connection(query.database, read_only=True) as connection:
-        sql = query.sql or f"SELECT * FROM {duckdb_name(*_chosen(query, duckdb_tables(connection)))}"
+        sql = query.sql or f"SELECT * FROM {duckdb_name(*chosen_table(query, duckdb_tables(connection)))}"
         statements = [statement.type for statement in connection.extract_statements(sql)]
         if statements != [duckdb.StatementType.SELECT]:
-            raise _not_a_query()
+            raise not_a_query()
         result = connection.sql(sql)
         batches: Any = result.to_arrow_reader(min(batch_rows(len(result.columns)), _MOST_ROWS))
         yield arrow_grid(batches.schema, batches, query.name)
@@ -95,10 +97,10 @@ def _sqlalchemy_grid(request: Request) -> Iterator[Grid]:
 
     query = request.query
     with sqlalchemy_connection(request, read_only=True) as connection:
-        chosen = None if query.sql else _chosen(query, sqlalchemy_tables(connection))
+        chosen = None if query.sql else chosen_table(query, sqlalchemy_tables(connection))
         connection.rollback()
-        _forbid_writing(connection, query.sql)
-        connection.execution_options(stream_results=True, no_parameters=True)
+        forbid_writing(connection, query.sql)
+        connection.execution_options(stream_results=True)
         result: Any
         if chosen:
             schema, name = (part and quoted_name(part, quote=True) for part in chosen)
@@ -106,7 +108,8 @@ def _sqlalchemy_grid(request: Request) -> Iterator[Grid]:
                 select(literal_column("*")).select_from(table(name or "", schema=schema))
             )
         else:
-            result = connection.exec_driver_sql(str(query.sql).strip().rstrip(";"))
+            sql = str(query.sql).strip().rstrip(";")
+            result = connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
         names = list(result.keys())
 
         def batches() -> Iterator[list[tuple[object, ...]]]:
@@ -118,25 +121,7 @@ def _sqlalchemy_grid(request: Request) -> Iterator[Grid]:
         yield object_grid(names, batches(), query.name)
 
 
-def _forbid_writing(connection: "Connection", sql: str | None) -> None:
-    """PostgreSQL's cursor takes only one query, and SQLite's driver only one statement."""
-    dialect = connection.dialect.name
-    bare = re.sub(r"(?s)--[^\n]*|/\*.*?\*/", " ", sql or "select").strip("( \t\r\n;")
-    if not re.match(r"(?i)(?:select|with|values|table)\b", bare):
-        raise _not_a_query()
-    if dialect == "sqlite":
-        driver = connection.connection.driver_connection
-        assert driver is not None
-        driver.set_authorizer(
-            lambda action, *_: sqlite3.SQLITE_OK if action in _SQLITE_READS else sqlite3.SQLITE_DENY
-        )
-    elif dialect != "postgresql" and ";" in (sql or "").strip().rstrip(";"):
-        raise _not_a_query()
-    elif dialect in ("postgresql", "mysql", "mariadb", "oracle"):
-        connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-
-
-def _chosen(query: Query, tables: Tables) -> tuple[str | None, str]:
+def chosen_table(query: Query, tables: Tables) -> tuple[str | None, str]:
     if query.table and tables:
         usual = {f"{schema}.{name}": each for name, each in tables.items() for schema in ("main", "public")}
         return usual.get(query.table) or tables[find_column(query.table, tables, "table")]
@@ -144,9 +129,3 @@ def _chosen(query: Query, tables: Tables) -> tuple[str | None, str]:
         return next(iter(tables.values()))
     held = f"the tables {listing(tables, 30)}" if tables else "no tables"
     raise InputError(f"{query.place} has {held}. Name a table or give a query (--table, or --query).")
-
-
-def _not_a_query() -> InputError:
-    return InputError(
-        "The database is only read, so the query must be one SELECT. Check how it begins and ends."
-    )
