@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
+from pu_core.io.tables.binary import spelled
 from pu_core.io.tables.grid import Grid, check_size, long_cell, stripped
 from pu_core.preparing.dates import clock_times, spelled_plainly
 from pu_core.preparing.ids import in_full
@@ -31,7 +32,7 @@ def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"
             return pd.Series(column.to_pylist(), dtype=object).astype("str")
         kind = column.type.value_type if types.is_dictionary(column.type) else column.type
         if types.is_binary(kind) or types.is_large_binary(kind) or types.is_fixed_size_binary(kind):
-            return _decoded(pd.Series(column.to_pylist(), dtype=object))
+            return spelled(pd.Series(column.to_pylist(), dtype=object))
         if types.is_timestamp(column.type) and column.type.tz:
             return spelled_plainly(*clock_times(column.to_pandas()))
         if types.is_timestamp(column.type):  # as the reader spells dates: in whole seconds
@@ -85,7 +86,7 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
             return in_full(values.astype("str").str.lower())
         if kind == "string":
             texts.add(place)
-        return _decoded(values) if kind == "bytes" else values.astype("str")
+        return spelled(values) if kind in ("bytes", "mixed", "mixed-integer") else values.astype("str")
 
     def converted() -> Iterator[pd.DataFrame]:
         for rows in batches:
@@ -98,11 +99,6 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
     return Grid(
         names, converted(), has_schema=True, number_columns=numbers, text_columns=texts, declares_text=True
     )
-
-
-def _decoded(values: pd.Series) -> pd.Series:
-    """Bytes are text that an old writer did not mark as such, or a key."""
-    return values.map(lambda value: value.decode(errors="backslashreplace"), na_action="ignore").astype("str")
 
 
 def _nested(name: str, columns: list[str]) -> InputError:
