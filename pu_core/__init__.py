@@ -7,6 +7,8 @@ use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import Any
 
+from pu_core import preparing  # noqa: F401 (it switches the libraries' telemetry off)
+
 __version__ = "0.1.0"
 
 _HOMES = {

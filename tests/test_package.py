@@ -41,3 +41,27 @@ sys.meta_path.insert(0, Absent())
 def test_an_unknown_name_is_an_attribute_error():
     with pytest.raises(AttributeError, match="nothing"):
         pu_core.nothing  # noqa: B018
+
+
+SPY = """
+import os, sys
+for name in [name for name in os.environ if "TELEMETRY" in name or "USAGE_STATS" in name]:
+    del os.environ[name]
+class Spy:
+    def find_spec(self, name, *_):
+        if name == "onnxruntime":
+            assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+sys.meta_path.insert(0, Spy())
+"""
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "import pu_core, onnxruntime, huggingface_hub.constants as hub; assert hub.HF_HUB_DISABLE_TELEMETRY",
+        f"sys.path.append({pu_core.__path__[0]!r}); import preparing.scoring",
+    ],
+    ids=["the package", "an export"],
+)
+def test_telemetry_is_off_before_a_library_loads(start):
+    assert "onnxruntime" in loaded_by(SPY + start)

@@ -4,3 +4,7 @@ An ONNX export carries this package unchanged, under the name `preparing`. So it
 needs nothing else of PU Studio: only NumPy, pandas, Pillow and ONNX Runtime, with SciPy for a graph and
 `tokenizers` for a text encoder.
 """
+
+from . import telemetry
+
+telemetry.switch_off()  # here, so that it precedes every library, in PU Studio and in an export alike

@@ -14,6 +14,8 @@ _BATCH = 16  # a larger one is slower for each item
 
 
 def open_session(path: Path, threads: int = 0) -> onnxruntime.InferenceSession:
+    # For Windows' own tracing, and for a runtime that loaded before its switch was set.
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Threads that spin while they wait would take the cores from whatever runs next.
