@@ -11,11 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.folds import CrossFit, Folds
-from pu_core.data.subsample import at_most
-from pu_core.scorers import Kernel, Linear
-from pu_core.scorers.kernel import default_gamma, rbf_features
+from pu_core.scorers import Linear
+from pu_core.scorers.kernel import Nystroem
 
-_CENTRES = 200
 _MOST_BYTES_SIDE_BY_SIDE = 50_000_000
 
 
@@ -62,15 +60,10 @@ def linear(folds: Folds, inverse_penalties: Sequence[float] = (3e-4, 3e-3, 0.03,
 
 
 def kernel(folds: Folds) -> CrossFit:
-    """Nystroem's approximation to Gaussian-kernel logistic regression. The centres are chosen blind."""
-    centres = folds.prepared[at_most(_CENTRES, len(folds.prepared), folds.seed)]
-    gamma = default_gamma(folds.prepared)
+    """Nystroem's approximation to Gaussian-kernel logistic regression."""
     with threadpool_limits(1):
-        values, vectors = np.linalg.eigh(rbf_features(centres.astype(float), centres, gamma))
-        whitening = vectors / np.sqrt(np.maximum(values, 1e-4))
-        mapped = rbf_features(folds.prepared, centres, gamma) @ whitening.astype(np.float32)
+        features = Nystroem.fit(folds.prepared, folds.seed)
+        mapped = features.transform(folds.prepared)
     fit = linear(replace(folds, prepared=mapped), (0.3, 1, 3, 10, 30, 100))
     assert isinstance(fit.scorer, Linear)
-    return replace(
-        fit, scorer=Kernel(centres, gamma, whitening @ fit.scorer.coefficients, fit.scorer.intercept)
-    )
+    return replace(fit, scorer=features.scorer(fit.scorer.coefficients, fit.scorer.intercept))

@@ -64,7 +64,7 @@ def _usually_filled(column: Any) -> bool:
 
 
 def _odd_cells(column: Any, cells: pd.Series, typed: pd.Series) -> Any:
-    """Those that are no number or date, or a category that the model is known not to have seen."""
+    """Those that are no number or date, or a category that the model surely does not know."""
     if column.kind in (NUMBER, DATE):
         return unreadable(cells, typed.to_numpy())
     if column.kind == CATEGORY and (column.complete or 0 < len(column.rates) < MAX_ENCODED_VALUES):
@@ -144,7 +144,7 @@ class DriftReport:
         if column.name in self.odd_cells:
             count, examples = self.odd_cells[column.name]
             unseen = column.kind == CATEGORY
-            held = "a value that the model never saw" if unseen else f"no {column.kind}"
+            held = "a value that the model does not know" if unseen else f"no {column.kind}"
             taken_as = "none of the known values" if unseen else "missing"
             yield (
                 f"In {listing([column.name])}, {counted(count, 'cell')} held {held} "

@@ -35,8 +35,26 @@ MAX_ENCODED_VALUES = 50_000
 MAX_TERMS = 20_000
 COMMON_TERMS = 100
 _MOST_DEVIATIONS = 5
+_SHARED_BY = 10  # rows, from which a number is nobody's own
 _TEXT_ROWS = 30_000
+_FEW_VALUES = 10  # in a table whose numbers take no more, different cases often look alike
 _PSEUDO_COUNT = 2  # of positives; it holds the rate of a rare value near the usual one
+
+
+def without_own_values(inputs: pd.DataFrame) -> pd.DataFrame:
+    """Blank out the categories that only one row has, such as a name, lest the model file keep them."""
+    categories = [name for name in inputs if kind_by_type(inputs[name]) == CATEGORY]
+    if not categories:
+        return inputs
+    others = (inputs[name] for name in inputs if name not in categories)
+    rows = inputs[categories]
+    if any(column.nunique() > _FEW_VALUES for column in others):  # then equal rows are copies of one
+        rows = rows[~pd.util.hash_pandas_object(inputs, index=False).duplicated().to_numpy()]
+    shared = inputs.copy(deep=False)
+    for name in categories:
+        counts = rows[name].value_counts()
+        shared[name] = inputs[name].cat.remove_categories(counts.index[(counts < 2) & (counts.index != "")])
+    return shared
 
 
 def fit_column(column: pd.Series) -> Any:
@@ -54,8 +72,9 @@ def _number(column: pd.Series) -> NumberColumn:
     def quantiles(shares: np.ndarray) -> np.ndarray:
         return np.unique(numbers[np.around(shares * (len(numbers) - 1)).astype(int)])
 
-    knots = quantiles(np.linspace(0, 1, MAX_KNOTS))
-    cuts = quantiles(np.arange(1, 10) / 10)
+    exact = quantiles(np.linspace(0, 1, MAX_KNOTS))
+    knots = _blurred(exact, exact, numbers)
+    cuts = _blurred(quantiles(np.arange(1, 10) / 10), exact, numbers)
     first, last = (np.searchsorted(numbers, knots, side) for side in ("left", "right"))
     ranks = (first + last) / 2
     scale = np.abs(knots).max() or 1.0  # so that no square overflows
@@ -68,7 +87,7 @@ def _number(column: pd.Series) -> NumberColumn:
         knots=knots.tolist(),
         levels=levels.tolist(),
         flags_missing=len(numbers) < len(column),
-        median=float(numbers[len(numbers) // 2]),
+        median=float(_blurred(numbers[[len(numbers) // 2]], exact, numbers)[0]),
         cuts=cuts.tolist(),
         shares=(counts / len(column)).round(5).tolist(),
         below=(first / len(numbers)).round(3).tolist(),
@@ -76,10 +95,24 @@ def _number(column: pd.Series) -> NumberColumn:
     )
 
 
+def _blurred(values: np.ndarray, knots: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Round the values that few rows have, such as one person's salary, as far as keeps the knots apart."""
+    gaps = np.diff(knots / 2) if len(knots) > 1 else np.abs(knots) / 10
+    room = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))[np.searchsorted(knots, values)]
+    counts = np.searchsorted(numbers, values, "right") - np.searchsorted(numbers, values)
+    own = (counts < _SHARED_BY) & (room > 0) & (np.abs(values) < 1e300)  # the largest float cannot round up
+    rounded = [
+        round(value, -math.floor(math.log10(step))) if is_own else value
+        for value, step, is_own in zip(values.tolist(), room, own, strict=True)
+    ]
+    return np.unique(rounded)
+
+
 def _category(column: pd.Series) -> CategoryColumn:
     counts = column.value_counts()
     counts = counts.set_axis(counts.index.astype("str"))[lambda counts: counts > 0]
     counts = counts.sort_index().sort_values(ascending=False, kind="stable")
+    counts = counts if len(counts) else pd.Series({"": 0})
     common = counts.iloc[:MAX_CATEGORIES]
     shares = np.append(common, len(column) - common.sum()) / len(column)
     return CategoryColumn(
@@ -146,20 +179,21 @@ def without_labels(fitted: Any) -> Any:
 def _target_encoded(
     fitted: CategoryColumn, column: pd.Series, labeled: np.ndarray, folds: np.ndarray
 ) -> tuple[CategoryColumn, np.ndarray]:
-    codes = column.cat.codes.to_numpy()
     keys = column.cat.categories
+    codes = column.cat.codes.to_numpy()
+    has_value = codes >= 0  # a row's own value has been taken out, and says nothing
 
     def log_ratios(rows: np.ndarray) -> np.ndarray:
-        known = np.bincount(codes[rows & labeled], minlength=len(keys))
-        counts = np.bincount(codes[rows], minlength=len(keys))
+        known = np.bincount(codes[rows & has_value & labeled], minlength=len(keys))
+        counts = np.bincount(codes[rows & has_value], minlength=len(keys))
         return np.log((known + _PSEUDO_COUNT) / (counts * labeled.mean() + _PSEUDO_COUNT))
 
     out_of_fold = np.array([log_ratios(folds != fold) for fold in range(folds.max() + 1)])[folds, codes]
-    counts = np.bincount(codes, minlength=len(keys))
+    counts = np.bincount(codes[has_value], minlength=len(keys))
     rates = log_ratios(np.ones_like(labeled)).round(4)
     kept = np.argsort(-counts, kind="stable")[: min(MAX_ENCODED_VALUES, np.count_nonzero(counts))]
     encoding = dict(zip(keys[kept].tolist(), rates[kept].tolist(), strict=True))
-    return replace(fitted, rates=encoding), out_of_fold
+    return replace(fitted, rates=encoding), np.where(has_value, out_of_fold, 0)
 
 
 def _term_weights(

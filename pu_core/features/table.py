@@ -13,7 +13,7 @@ from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
 from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import Encoder
-from pu_core.features.fitting import fit_column, with_labels, within_width, without_labels
+from pu_core.features.fitting import fit_column, with_labels, within_width, without_labels, without_own_values
 from pu_core.features.meaning import MeaningColumn
 from pu_core.files import write_bytes
 from pu_core.preparing.columns import (
@@ -49,7 +49,8 @@ class TablePreprocessor(Preprocessor):
     @classmethod
     def fit(cls, inputs: pd.DataFrame, fit_one: Callable[[pd.Series], Any] = fit_column) -> Self:
         """Learn from typed columns. They are sorted, so that their order cannot change the model."""
-        columns = within_width(tuple(fit_one(inputs[name]) for name in sorted(inputs, key=name_key)))
+        shared = without_own_values(inputs)
+        columns = within_width(tuple(fit_one(shared[name]) for name in sorted(inputs, key=name_key)))
         preprocessor = cls(columns, tuple(inputs))
         if len(inputs) * preprocessor.width > MAX_PREPARED_CELLS:
             raise InputError(
@@ -61,7 +62,8 @@ class TablePreprocessor(Preprocessor):
     def for_training(
         self, inputs: pd.DataFrame, labeled: np.ndarray, splitter: Splitter, seed: int
     ) -> tuple[Preprocessor, np.ndarray]:
-        learned = [with_labels(each, inputs[each.name], labeled, splitter, seed) for each in self.columns]
+        shared = without_own_values(inputs)
+        learned = [with_labels(each, shared[each.name], labeled, splitter, seed) for each in self.columns]
         preprocessor = replace(self, columns=tuple(column for column, _ in learned))
         prepared = preprocessor.transform(inputs)
         for (_, block), (_, out_of_fold) in zip(blocks(preprocessor.columns, prepared), learned, strict=True):

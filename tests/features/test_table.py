@@ -17,7 +17,7 @@ from pu_core.preparing.columns import EncodedTextColumn, prepare
 from tests.problems import messages, quick
 
 TABLE = pd.DataFrame({"Net income": [10.0, 20.0, None, 1e9], "region": ["a", "b", "a", None]})
-FEATURES = TablePreprocessor.fit(typed(TABLE))
+FEATURES = TablePreprocessor.fit(typed(pd.concat([TABLE, TABLE])))
 number = st.floats(-1e12, 1e12)
 
 

@@ -111,7 +111,8 @@ class _Summary:
     def commonest(self, place: int) -> tuple[str, ...]:
         counts = self.connection.execute(
             f"SELECT v{place}, count(*) / (SELECT count(*) FROM past) AS share FROM past "
-            f"WHERE v{place} IS NOT NULL GROUP BY 1 ORDER BY share DESC, 1 LIMIT {_MOST_VALUES}"
+            f"WHERE v{place} IS NOT NULL GROUP BY 1 HAVING min(row) < max(row) "  # no one row's own value
+            f"ORDER BY share DESC, 1 LIMIT {_MOST_VALUES}"
         ).fetchall()
         return tuple(value for value, share in counts if share >= _LEAST_SHARE)
 

@@ -23,7 +23,7 @@ from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse
 from pu_core.preparing.edges import undirected
 from pu_core.scorers import Kernel, Linear, Scorer
-from pu_core.scorers.kernel import default_gamma
+from pu_core.scorers.kernel import Nystroem
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Selection, Step, Territories
 
@@ -177,9 +177,12 @@ def balanced_logistic(problem: Problem) -> Linear:
 
 def _svm(problem: Problem) -> Kernel:
     sample = problem.take(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
-    gamma = default_gamma(sample.prepared)
-    machine = SVC(gamma=gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
-    return Kernel(machine.support_vectors_, gamma, machine.dual_coef_[0], float(machine.intercept_[0]))
+    # Support vectors are training rows, so the machine learns from features instead.
+    with threadpool_limits(1):
+        features = Nystroem.fit(sample.prepared, problem.seed)
+        mapped = features.transform(sample.prepared)
+        machine = SVC(kernel="linear", class_weight="balanced").fit(mapped, sample.labeled)
+    return features.scorer(machine.coef_[0], float(machine.intercept_[0]))
 
 
 def _propagated(problem: Problem, negatives: np.ndarray) -> Scorer:
