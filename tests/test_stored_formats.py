@@ -83,6 +83,14 @@ def test_a_model_of_format_3_gives_the_same_scores_and_places_its_values():
     assert describe(model.preprocessor.columns[1], rows["spend"])[0] == "spend is 16, higher than 94% of rows"
 
 
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_stored_model_of_16_bit_images_gives_the_same_scores(version):
+    model = pu_core.load_model(FIXTURES / f"deep-images-{version}.pumodel")
+    images = (np.arange(3 * 8 * 8).reshape(3, 8, 8) * 37 % 251 * [[[1]], [[9]], [[99]]]).astype(np.uint16)
+    for form, given in {"stack": images, "list": list(images)}.items():
+        assert model.predict_proba(given)[:, 1] == pytest.approx(model.origin["expected"][form], abs=1e-6)
+
+
 def contents(workspace):
     """Each data set's name, definition, verdicts and runs."""
     return {

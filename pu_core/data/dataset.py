@@ -40,7 +40,7 @@ from pu_core.io.file_sets import FILE
 from pu_core.io.images.image_sets import innermost_folders
 from pu_core.preparing.cells import as_key, as_keys, as_numbers
 from pu_core.preparing.edges import graph_of
-from pu_core.preparing.pictures import PICTURE
+from pu_core.preparing.pictures import PICTURE, content
 
 
 @dataclass(frozen=True)
@@ -230,8 +230,8 @@ def _find_copies(
 
 def _without_copies(cells: pd.DataFrame, labeled: np.ndarray, sampling: str) -> tuple[np.ndarray, list[str]]:
     """Mark the images to keep. An unlabeled copy of a known positive would be a leak and a false find."""
-    known = set(cells[PICTURE][labeled])
-    copies = ~labeled & np.array([picture in known for picture in cells[PICTURE]])
+    known = set(map(content, cells[PICTURE][labeled]))
+    copies = ~labeled & np.array([content(picture) in known for picture in cells[PICTURE]])
     if not copies.any():
         return ~copies, []
     warning = (

@@ -14,7 +14,7 @@ from pu_core.files import zipped
 from pu_core.scorers import Scorer, Weights
 from pu_core.scorers.model import Model
 
-FORMAT = 3
+FORMAT = 4
 MAX_UNPACKED_BYTES = 1024**3
 _MANIFEST = "manifest.json"
 _WEIGHTS = "weights.safetensors"

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError
+from pu_core.export.related import data_of
 from pu_core.features.encoder import TextEncoder
 from pu_core.files import write_bytes, write_folder
 from pu_core.locations import PACKAGE
@@ -59,6 +60,9 @@ scores = score({rows})
 
 The package preparing/ turns raw rows into the input of model.onnx ("prepared", float32), by the numbers in
 preprocessing.json{encoder}. The graph's output is "score". Scores are in the order of the rows.
+
+score.py switches ONNX Runtime's telemetry off. A program that loads ONNX Runtime before it, or without it,
+must set ORT_DISABLE_TELEMETRY=1 itself.
 """
 
 
@@ -84,7 +88,12 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
     from pu_core.preparing.scoring import PREPROCESSING, SCORER
 
     encoder = _encoder_files(model)
-    stored = {"threshold": model.threshold, "id_column": model.id_column, "missing": model.missing_codes}
+    stored = {
+        "threshold": model.threshold,
+        "id_column": model.id_column,
+        "missing": model.missing_codes,
+        "spellings": dict(data.spellings) if (data := data_of(model)) else {},
+    }
     texts = {
         PREPROCESSING: json.dumps(stored | model.preprocessor.store(np.ndarray.tolist)),
         "score.py": _SCRIPT,
@@ -147,4 +156,7 @@ def _largest_gap(files: dict[str, bytes], model: Model, rows: pd.DataFrame | Non
         if child.returncode:
             cause = child.stderr.strip().rpartition("\n")[2]
             raise InputError(f"The ONNX form could not be checked ({cause}). Use the .pumodel file.")
-        return float(np.abs(pd.read_csv(folder / "out.csv")["score"].to_numpy() - expected).max())
+        scored = pd.read_csv(folder / "out.csv")
+        if "row" in scored:  # a trial row may look like a total, and be skipped
+            expected = expected[scored["row"] - 1]
+        return float(np.abs(scored["score"].to_numpy() - expected).max())

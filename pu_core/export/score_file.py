@@ -7,6 +7,7 @@ import pandas as pd
 
 from pu_core.data.identity import place_heading_beside
 from pu_core.errors import InputError
+from pu_core.preparing.formulas import as_plain_text
 
 LOYAL_HEADING = "loyal"
 EXCEL_ROWS = 1_048_575
@@ -87,13 +88,6 @@ def _plain_numbers(column: pd.Series) -> pd.Series:
 
 def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:
     """CSV in which no text can be taken for a formula."""
-    safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else _as_text(column))
-    safe.columns = _as_text(pd.Series(table.columns))
+    safe = table.apply(lambda each: each if pd.api.types.is_numeric_dtype(each) else as_plain_text(each))
+    safe.columns = as_plain_text(pd.Series(table.columns))
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    text = column.astype("str")
-    formula = text.str.match(r"[=+\-@\t\r]") & ~text.str.fullmatch(r"-\d+(?:\.\d+)?")
-    # A lone carriage return would not be quoted, and so would begin a row.
-    return text.mask(formula, "'" + text).str.replace(r"\r\n?", "\n", regex=True)

@@ -18,7 +18,7 @@ from pu_core.features.graph import GraphPreprocessor
 from pu_core.features.images import EncodedImagePreprocessor, PixelPreprocessor
 from pu_core.features.meaning import MeaningColumn
 from pu_core.features.table import TablePreprocessor
-from pu_core.preparing.pictures import holds_pictures
+from pu_core.preparing.pictures import holds_pictures, with_one_scale
 from pu_core.records import Json
 
 
@@ -58,6 +58,8 @@ class PreprocessingOptions:
 
     def row_inputs(self, inputs: pd.DataFrame, graph: sparse.csr_array | None = None) -> RowInputs:
         """From typed columns or pictures."""
+        if holds_pictures(inputs):
+            inputs = with_one_scale(inputs)
         if graph is None:
             return RowInputs(inputs, self._fit)
         if holds_pictures(inputs) and self.image_encoder is None:

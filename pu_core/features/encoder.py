@@ -24,7 +24,7 @@ from pu_core.features.vector_cache import cached_vectors
 from pu_core.files import write_folder
 from pu_core.locations import home
 from pu_core.preparing.columns import distinct_texts
-from pu_core.preparing.pictures import PICTURE, as_picture
+from pu_core.preparing.pictures import PICTURE, as_picture, shown
 
 if TYPE_CHECKING:
     from pu_core.features.pretrained import Pooled
@@ -37,7 +37,7 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 DOWNLOAD_MEGABYTES = {DEFAULT_ENCODER: 90, ENGLISH_ENCODER: 90, MULTILINGUAL_ENCODER: 480}
 ENCODER_SIDE = 112
 _IDLE_SECONDS = 30
-_HUB_SWITCHES = ("HF_HUB_DISABLE_TELEMETRY", "HF_HUB_DISABLE_PROGRESS_BARS", "DISABLE_SAFETENSORS_CONVERSION")
+_HUB_SWITCHES = ("HF_HUB_DISABLE_PROGRESS_BARS", "DISABLE_SAFETENSORS_CONVERSION")
 _FINGERPRINT_VALUES = 16
 _OUTCOME = "outcome.txt"  # written last, so that it marks a finished attempt to convert
 _CONVERTED = b"converted"
@@ -151,7 +151,7 @@ class ImageEncoder(Encoder):
     side: int = ENCODER_SIDE
 
     def items(self, inputs: pd.DataFrame) -> list[bytes]:
-        return inputs[PICTURE].tolist()
+        return list(map(shown, inputs[PICTURE]))
 
     def _reference_item(self) -> bytes:
         return as_picture((np.arange(32 * 32 * 3).reshape(32, 32, 3) * 7 % 256).astype(np.uint8))

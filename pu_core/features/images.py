@@ -1,6 +1,6 @@
 """Preparing pictures for a model: as pixels, or as a pretrained encoder's vectors."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +14,15 @@ from pu_core.features.encoder import Encoder, ImageEncoder
 from pu_core.features.table import MAX_PREPARED_CELLS
 from pu_core.files import write_bytes
 from pu_core.io.sources import as_pictures
-from pu_core.preparing.pictures import MAX_SIDE, PICTURE, opened, pixels, standard_pixels
+from pu_core.preparing.pictures import (
+    MAX_SIDE,
+    PICTURE,
+    as_trained,
+    opened,
+    pixels,
+    scale_of,
+    standard_pixels,
+)
 from pu_core.records import Json
 
 PIXEL_SIDE = 32
@@ -22,13 +30,24 @@ _SMALLEST_SIDE = 8
 _TRIAL_IMAGES = 50
 
 
+def _as_table(pictures: list[bytes]) -> pd.DataFrame:
+    return pd.DataFrame({PICTURE: pd.Series(pictures, dtype=object)})
+
+
+def _scale(inputs: pd.DataFrame) -> list[float]:
+    return list(scale_of(inputs[PICTURE]) or ())
+
+
 @dataclass(frozen=True)
 class ImagePreprocessor(Preprocessor):
     side: int
+    scale: list[float] | None = field(default=None, kw_only=True)  # of deep images, as `as_trained` takes it
 
     def __post_init__(self) -> None:
         if not 0 < self.side <= MAX_SIDE:
             raise ValueError("the image size is out of range")
+        if self.scale and not (len(self.scale) == 2 and np.isfinite(self.scale).all()):
+            raise ValueError("the scale is not two numbers")
 
     @property
     def names(self) -> list[str]:
@@ -42,7 +61,7 @@ class ImagePreprocessor(Preprocessor):
         frame = as_pictures(rows)
         if frame is None:
             raise InputError("This model was trained on images, but the data is a table. Give it images.")
-        return frame
+        return _as_table(as_trained(frame[PICTURE].tolist(), self.scale))
 
     def save_onnx_trial(
         self, rows: pd.DataFrame | None, path: Path, id_column: str | None
@@ -86,7 +105,8 @@ class PixelPreprocessor(ImagePreprocessor):
                 f"{MAX_PREPARED_CELLS:,} values. Lower the image size."
             )
         values = pixels(inputs[PICTURE].iloc[at_most(500, len(inputs), 0)].tolist(), side, channels)
-        return cls(side, values.mean(axis=(0, 1, 2)).tolist(), float(values.std()) or 1.0)
+        means, spread = values.mean(axis=(0, 1, 2)).tolist(), float(values.std()) or 1.0
+        return cls(side, means, spread, scale=_scale(inputs))
 
     @property
     def image_shape(self) -> Shape:
@@ -115,10 +135,11 @@ class EncodedImagePreprocessor(ImagePreprocessor):
 
     @classmethod
     def fit(cls, inputs: pd.DataFrame, encoder: ImageEncoder) -> Self:
-        vectors = encoder.vectors(inputs[PICTURE].tolist())
+        vectors = encoder.vectors(encoder.items(inputs))
         means, spreads = vectors.mean(axis=0), np.maximum(vectors.std(axis=0), 1e-4)
         return cls(
             side=encoder.side,
+            scale=_scale(inputs),
             encoder=encoder.name,
             fingerprint=encoder.fingerprint(),
             means=means.tolist(),

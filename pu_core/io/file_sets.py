@@ -17,6 +17,7 @@ import pandas as pd
 
 from pu_core.errors import InputError
 from pu_core.locations import PathAllowlist
+from pu_core.preparing.folders import files_below, is_hidden
 
 FILE = "file"
 FOLDER = "folder"
@@ -25,25 +26,14 @@ MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 32 * 1024**3
 MAX_FILE_BYTES = 1024**3
 _UTF8_FLAG = 0x800
-_SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
 
 Files = dict[str, Callable[[], IO[bytes]]]  # a way to open each file, by its path with forward slashes
 
 
 def folder_files(root: Path, allowlist: PathAllowlist) -> Files:
     files: Files = {}
-    visited = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        visited.add(Path(folder).resolve())
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if not _hidden(name)
-            and Path(folder, name).resolve() not in visited
-            and allowlist.holds(Path(folder, name))
-        ]
-        for path in (Path(folder, name) for name in names):
-            files[path.relative_to(root).as_posix()] = partial(open_file, path, allowlist)
+    for path in files_below(root, allowlist.holds):
+        files[path.relative_to(root).as_posix()] = partial(open_file, path, allowlist)
         check_count(len(files), root.name)
     return visible(files)
 
@@ -76,7 +66,7 @@ def _path_of(member: zipfile.ZipInfo) -> str:
 
 def visible(files: Files) -> Files:
     """In order, and without hidden files and those that an operating system leaves."""
-    return {path: files[path] for path in sorted(files) if not any(map(_hidden, path.split("/")))}
+    return {path: files[path] for path in sorted(files) if not any(map(is_hidden, path.split("/")))}
 
 
 def with_folders(paths: list[str]) -> pd.DataFrame:
@@ -102,10 +92,6 @@ def open_file(path: Path, allowlist: PathAllowlist) -> IO[bytes]:
     if not (allowlist.holds(path) and path.is_file()):  # opening a pipe would wait for ever
         raise InputError("not found")
     return path.open("rb")
-
-
-def _hidden(name: str) -> bool:
-    return (name.startswith(".") and name not in (".", "..")) or name.lower() in _SYSTEM_FILES
 
 
 def check_count(count: int, name: str) -> None:

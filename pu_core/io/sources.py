@@ -32,7 +32,7 @@ from pu_core.io.tables.reader import (
     whole_table,
 )
 from pu_core.locations import ALL_PATHS, PathAllowlist
-from pu_core.preparing.pictures import PICTURE, as_picture, eight_bit, holds_pictures, is_image_name
+from pu_core.preparing.pictures import PICTURE, holds_pictures, is_image_name, pictures_of
 
 Uploads = list[tuple[str, bytes]]  # each file's name and content
 Given = Path | Uploads | Request
@@ -197,11 +197,11 @@ def as_pictures(rows: Any) -> pd.DataFrame | None:
     if isinstance(rows, str | os.PathLike):
         return read_images(rows)[[PICTURE]]
     if getattr(rows, "ndim", 0) > 2:
-        rows = eight_bit(np.asarray(rows))
+        rows = np.asarray(rows)
     elif isinstance(rows, list | tuple | pd.Series) and len(rows):
         first = next(iter(rows))
         if not (isinstance(first, Image.Image) or is_image_name(first) or np.ndim(first) > 1):
             return None
     else:
         return None
-    return pd.DataFrame({PICTURE: pd.Series([as_picture(image) for image in rows], dtype=object)})
+    return pd.DataFrame({PICTURE: pd.Series(pictures_of(rows), dtype=object)})

@@ -12,12 +12,15 @@ import pandas as pd
 
 from .cells import as_numbers, decimal_evidence, unreadable
 from .columns import EncodedTextColumn, prepare, restore_column
-from .dates import as_dates
+from .dates import DAY_FIRST, MONTH_FIRST, as_dates
 from .encoders import NETWORK, OnnxEncoder, open_session
-from .errors import InputError, listing
+from .errors import InputError, counted, listing
+from .folders import files_below, is_hidden
+from .formulas import as_plain_text
 from .missing_codes import without_codes
 from .names import find_column, match_columns
-from .pictures import as_picture, is_image_name, standard_pixels
+from .non_data_rows import without_footer, without_subtotals, without_units
+from .pictures import as_trained, is_image_name, pictures_of, read_picture, standard_pixels
 
 SCORER = "model.onnx"
 PREPROCESSING = "preprocessing.json"
@@ -27,6 +30,7 @@ DATA is a CSV file in UTF-8 with its header in the first row or, for a model of 
 A model of a graph needs the edges too: two columns of IDs."""
 _READERS: dict[str, Callable[[pd.Series], np.ndarray]] = {"number": as_numbers, "date": as_dates}
 _BATCH_ROWS = 500
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet")
 
 Rows: TypeAlias = pd.DataFrame | Sequence[Any]  # a table, or images
 
@@ -36,7 +40,8 @@ class ExportedModel:
         stored = json.loads((folder / PREPROCESSING).read_bytes())
         self.threshold = stored["threshold"]
         self.id_column = stored["id_column"]
-        self._missing_codes = stored["missing"]
+        self.missing_codes = stored["missing"]
+        self.spellings = stored["spellings"]  # how each column wrote its numbers or dates in training
         self._smoothing = stored.get("smoothing")
         self._features = (self._smoothing or stored)["features"]
         self._scorer = open_session(folder / SCORER)
@@ -46,9 +51,8 @@ class ExportedModel:
     def takes_images(self) -> bool:
         return self._features["kind"] != "table"
 
-    @property
-    def number_columns(self) -> list[str]:
-        return [column["name"] for column in self._features["columns"] if column["kind"] == "number"]
+    def columns_of(self, kind: str) -> list[str]:
+        return [column["name"] for column in self._features["columns"] if column["kind"] == kind]
 
     def score(self, rows: Rows, edges: Any = None) -> np.ndarray:
         """A score from 0 to 1 for each raw row of a table, or each image file.
@@ -59,7 +63,14 @@ class ExportedModel:
             raise InputError(f"This model takes {'images' if self.takes_images else 'a table'}.")
         if len(rows) == 0:
             raise InputError("There is nothing to score.")
-        prepared = self._of_table(rows) if isinstance(rows, pd.DataFrame) else self._of_images(rows)
+        if isinstance(rows, pd.DataFrame):
+            return self._scores(self._of_table(rows), rows, edges)
+        return self.score_pictures(pictures_of(rows), rows, edges)
+
+    def score_pictures(self, pictures: list[bytes], files: Sequence[Any], edges: Any) -> np.ndarray:
+        return self._scores(self._of_pictures(pictures), files, edges)
+
+    def _scores(self, prepared: np.ndarray, rows: Rows, edges: Any) -> np.ndarray:
         if self._smoothing:
             prepared = self._smoothed(prepared, rows, edges)
         batches = np.array_split(prepared.astype(np.float32), 1 + len(rows) // _BATCH_ROWS)
@@ -67,7 +78,7 @@ class ExportedModel:
 
     def _of_table(self, rows: pd.DataFrame) -> np.ndarray:
         encoder = self._encoder
-        rows = without_codes(rows, self._missing_codes, self.id_column)
+        rows = without_codes(rows, self.missing_codes, self.id_column)
 
         class ExportedText(EncodedTextColumn):
             def vectors(self, texts: list[str]) -> np.ndarray:
@@ -82,9 +93,9 @@ class ExportedModel:
                 warnings.warn(f"{lost} is no {column.kind}, and counts as missing.", stacklevel=3)
         return prepare(columns, pd.DataFrame(named))
 
-    def _of_images(self, images: Sequence[Any]) -> np.ndarray:
+    def _of_pictures(self, pictures: list[bytes]) -> np.ndarray:
         features = self._features
-        pictures = list(map(as_picture, images))
+        pictures = as_trained(pictures, features["scale"])
         if features["kind"] == "pixels":
             return standard_pixels(pictures, features["side"], features["means"], features["spread"])
         return (self._encoder.vectors(pictures) - features["means"]) / features["spreads"]
@@ -102,7 +113,7 @@ class ExportedModel:
         else:
             graph, report = as_graph(edges, pd.DataFrame({"file": _as_edges_name(rows, edges)}), "file")
         for message in report[1:]:
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
         directions, centre = (np.array(self._smoothing[key], np.float32) for key in ("directions", "centre"))
         return centred(spread(projected([prepared], directions), graph), centre, directions)
 
@@ -122,7 +133,8 @@ def _separator(path: Path) -> str:
     return max(",;\t|", key=pd.read_csv(path, sep="\x1f", nrows=0).columns[0].count)
 
 
-def read_rows(data: Path, numbers: list[str]) -> pd.DataFrame:
+def read_rows(data: Path, model: ExportedModel) -> pd.DataFrame:
+    """Cells as text. Where a column's own leave doubt, it is read as it was written in training."""
     separator = _separator(data)
     # Without index_col, rows that end in a separator would shift their columns.
     options: dict[str, Any] = {
@@ -133,42 +145,115 @@ def read_rows(data: Path, numbers: list[str]) -> pd.DataFrame:
     }
     rows = pd.read_csv(data, sep=separator, **options).fillna("")
     rows = rows[(rows != "").any(axis=1)]  # empty rows keep their numbers, and get no score
-    for name in match_columns(numbers, rows).values() if separator == ";" else ():
-        proven, doubtful = decimal_evidence(rows[name])
+    rows = without_codes(_cases(rows), model.missing_codes, model.id_column)
+    for name, found in match_columns(model.columns_of("number"), rows).items():
+        proven, doubtful = decimal_evidence(rows[found])
         if doubtful and not proven:
-            raise InputError(
-                f"In {name}, {doubtful} could be a whole number or a decimal. Save the file with "
-                "commas between cells, and without thousands marks."
-            )
+            numbers = as_numbers(rows[found], _decimal_mark(name, doubtful, model, separator))
+            rows[found] = rows[found].mask(~np.isnan(numbers), numbers.astype(str))
+    for name, found in match_columns(model.columns_of("date"), rows).items():
+        if (order := model.spellings.get(name)) in (DAY_FIRST, MONTH_FIRST):
+            dates = as_dates(rows[found], order)
+            rows[found] = rows[found].mask(~np.isnat(dates), dates.astype(str))
     return rows
 
 
+def _cases(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without repeats of the header, units, totals and footnotes."""
+    is_header = (rows == rows.columns).all(axis=1) & (rows.shape[1] > 1)
+    notes = [f"Skipped {counted(is_header.sum(), 'repeat')} of the header."] if is_header.any() else []
+    totals: list[str] = []
+    if len(rows := rows[~is_header]):
+        rows = without_subtotals(without_footer(without_units(rows, notes), notes), totals)
+    if totals:
+        notes.append(f"Skipped {counted(len(totals), 'row')} of totals: {listing(dict.fromkeys(totals), 3)}.")
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return rows
+
+
+def _decimal_mark(name: str, cell: str, model: ExportedModel, separator: str) -> str:
+    """For a cell such as 1.200 or 1,200."""
+    spelling = model.spellings.get(name)
+    if spelling in ("thousands", "three decimals"):
+        return "." if ("." in cell) == (spelling == "three decimals") else ","
+    if spelling in (".", ","):
+        return str(spelling)
+    if separator != ";":
+        return "."
+    raise InputError(
+        f"In {name}, {cell} could be a whole number or a decimal. Save the file with commas between cells, "
+        "and without thousands marks."
+    )
+
+
+def read_folder(data: Path) -> dict[Path, bytes]:
+    """The picture of each readable image."""
+    pictures, skipped = {}, []
+    for path in sorted(filter(is_image_name, files_below(data))):
+        try:
+            if is_hidden(path.name) or not path.is_file():
+                raise InputError("hidden" if is_hidden(path.name) else "not found")
+            with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # Pillow's, of metadata
+                pictures[path] = read_picture(file)
+        except (InputError, OSError) as error:
+            skipped.append(f"{path.relative_to(data).as_posix()}: {getattr(error, 'strerror', error)}")
+    if skipped:
+        warnings.warn(f"Skipped {counted(len(skipped), 'file')}. {'; '.join(skipped[:50])}.", stacklevel=2)
+    if not pictures:
+        raise InputError(f"This model takes images, and {data} is no folder with any that can be read.")
+    return pictures
+
+
+def check_output(out: Path, inputs: list[Path]) -> None:
+    """Only an earlier file of scores is ever replaced, or an empty file."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}. Name a file in a folder that exists.")
+    if out.exists() and any(out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is named twice, and would be overwritten. Save under another name.")
+    if out.exists() and out.stat().st_size and not _holds_scores(out):
+        raise InputError(
+            f"{out} exists and is no file of scores, so it is not overwritten. Save under another name."
+        )
+    if out.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"This script writes CSV, which {out} would not be. End the name in .csv.")
+
+
+def _holds_scores(path: Path) -> bool:
+    """Whether it has the rows' names, their scores, and nothing else."""
+    try:
+        *names, score, predicted = pd.read_csv(path, nrows=0)
+    except Exception:  # each format that is no CSV has its own way to fail
+        return False
+    return (score, predicted) == ("score", "predicted") and (len(names) == 1 or names == ["row", "id"])
+
+
 def score_file(model: ExportedModel, data: Path, out: Path, edge_list: Path | None = None) -> None:
+    check_output(out, [data, edge_list] if edge_list else [data])
     edges = None
     if edge_list:
         edges = pd.read_csv(edge_list, sep=_separator(edge_list), header=None, dtype=str, na_filter=False)
     if model.takes_images:
-        files = sorted(filter(is_image_name, data.rglob("*")))
-        if not files:
-            raise InputError(f"This model takes images, and {data} is no folder with any.")
-        scores = model.score(files, edges)
-        table = pd.DataFrame({"file": [path.resolve() for path in files]})
+        pictures = read_folder(data)
+        scores = model.score_pictures(list(pictures.values()), list(pictures), edges)
+        table = pd.DataFrame({"file": [path.resolve() for path in pictures]})
     else:
-        rows = read_rows(data, model.number_columns)
+        rows = read_rows(data, model)
         scores = model.score(rows, edges)
         table = pd.DataFrame({"row": rows.index + 1}, rows.index)
         for name in match_columns(filter(None, [model.id_column]), rows).values():
-            ids = rows[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)  # no formulas
-            table["id"] = ids.str.replace(r"\r\n?", "\n", regex=True)  # only this line break is quoted
+            table["id"] = as_plain_text(rows[name])
     table.assign(score=scores, predicted=(scores >= model.threshold).astype(int)).to_csv(out, index=False)
 
 
 def main(folder: Path, arguments: list[str]) -> None:
     if len(arguments) not in (2, 3):
         sys.exit(USAGE)
-    try:
-        score_file(ExportedModel(folder), *map(Path, arguments))
-    except UnicodeError:
-        sys.exit('The file is not in UTF-8. Save it as "CSV UTF-8".')
-    except (InputError, OSError, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        sys.exit(str(error))
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        try:
+            score_file(ExportedModel(folder), *map(Path, arguments))
+        except UnicodeError:
+            sys.exit('The file is not in UTF-8. Save it as "CSV UTF-8".')
+        except (InputError, OSError, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+            sys.exit(str(error).replace("Say which (--dates), or spell", "Spell"))  # it has no options

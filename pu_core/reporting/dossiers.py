@@ -7,6 +7,7 @@ from html import escape
 import pandas as pd
 
 from pu_core.explain.reasons.words import split_at
+from pu_core.preparing.pictures import shown
 from pu_core.reporting.plots.paths import paths_svg
 from pu_core.review.dossier import Dossier
 
@@ -37,7 +38,7 @@ STYLE = """<style>
 
 def data_address(picture: bytes) -> str:
     kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+    return f"data:image/{kind};base64,{base64.b64encode(shown(picture)).decode()}"
 
 
 def dossier_html(dossier: Dossier, remark: str = "") -> str:

@@ -65,3 +65,4 @@ def test_a_pickle_is_never_run(tmp_path):
 def test_text_that_begins_like_a_formula_stays_text():
     table = pd.DataFrame({"=id": ["=1+1", "@x", "-12", "007"], "score": [-0.5, 0, 0, 1]})
     assert csv_bytes(table).decode().split() == ["'=id,score", "'=1+1,-0.5", "'@x,0.0", "-12,0.0", "007,1.0"]
+    assert csv_bytes(pd.DataFrame({"id": ["+447000000000", "-1+1"]})) == b"id\n+447000000000\n'-1+1\n"

@@ -1,7 +1,8 @@
+import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 from importlib import metadata
 
 import numpy as np
@@ -17,9 +18,10 @@ from pu_core.export.model_file import model_bytes, read_model
 from pu_core.export.onnx_folder import export_onnx
 from pu_core.export.onnx_graph import onnx_bytes
 from pu_core.features.encoder import ENGLISH_ENCODER
+from pu_core.preparing import scoring as script
 from tests.features.test_table import mixed
-from tests.problems import blobs, circles, messages, quick
-from tests.shapes import bars, skip_without_encoder, sorted_files, tiny_encoder, written
+from tests.problems import blobs, circles, messages, quick, spec_for
+from tests.shapes import bars, saved, skip_without_encoder, sorted_files, tiny_encoder, written
 
 # With -S, Python knows no installed package. This gives it back the listed ones.
 ONLY_THESE = """import runpy, sys
@@ -82,6 +84,85 @@ def test_the_script_keeps_ids_and_says_what_it_cannot_read(tmp_path):
     assert run("a\n1\n") == (1, 'There is no column "b". Choose one of "a".\n')
 
 
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """A model of two numbers and a date, and its export's folder."""
+    X, s, _ = blobs()
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(len(X)) % 50 + 100 * s, "D")
+    table = pd.DataFrame({"a": 1000 + 200 * X[:, 0], "b": X[:, 1], "day": days})
+    model = replace(quick("biased", model="linear").fit(table, s).model_, id_column="key")
+    return model, written(tmp_path_factory.mktemp("export"), export_onnx(model)[0])
+
+
+def scored_by(folder, data, out):
+    script.main(folder, [str(data), str(out)])
+    return pd.read_csv(out, dtype={"id": str})
+
+
+NEW = b"key,a,b,day\n+447000000000,1,2,\n-5,2,3,\n+1 (555) 010-0000,3,4,\n+1+cmd,4,5,\n"
+
+
+@pytest.mark.parametrize(
+    ("out", "refusal"),
+    [
+        ("new.csv", "named twice"),
+        ("sub/../new.csv", "named twice"),
+        ("other.csv", "no file of scores"),
+        ("notes.csv", "no file of scores"),
+        ("photo.png", "no file of scores"),
+        ("scores.xlsx", "writes CSV"),
+    ],
+)
+def test_the_script_replaces_no_file_but_one_of_scores(exported, tmp_path, out, refusal):
+    files = {
+        "new.csv": NEW,
+        "other.csv": NEW,
+        "sub/a": b"",
+        "notes.csv": b"id,score,predicted,my note\n1,0.5,1,call\n",
+        "photo.png": saved(bars(1)[0][0]),
+    }
+    written(tmp_path, files)
+    with pytest.raises(SystemExit, match=refusal):
+        scored_by(exported[1], tmp_path / "new.csv", tmp_path / out)
+    assert {name: (tmp_path / name).read_bytes() for name in files} == files
+
+
+def test_the_script_replaces_its_own_scores_and_leaves_signed_ids_alone(exported, tmp_path):
+    written(tmp_path, {"new.csv": NEW})
+    for _ in range(2):
+        ids = scored_by(exported[1], tmp_path / "new.csv", tmp_path / "out.csv")["id"]
+    assert ids.tolist() == ["+447000000000", "-5", "+1 (555) 010-0000", "'+1+cmd"]
+
+
+@pytest.mark.filterwarnings("always")
+def test_the_script_reads_as_the_model_was_trained_and_skips_totals(exported, workspace, tmp_path, capsys):
+    data = replace(spec_for(workspace).data, spellings=(("a", "thousands"), ("day", "day-first")))
+    model = replace(exported[0], origin={"data": json.loads(json.dumps(asdict(data)))})
+    new = b"key,a,b,day\nx,1.200,2,01/04/2026\ny,900,3,02/03/2026\nTotal,2.100,5,\n"
+    written(tmp_path, {**export_onnx(model)[0], "new.csv": new})
+    meant = pd.DataFrame({"a": [1200, 900], "b": [2, 3], "day": ["2026-04-01", "2026-03-02"]})
+    scores = scored_by(tmp_path, tmp_path / "new.csv", tmp_path / "out.csv")["score"]
+    np.testing.assert_allclose(scores, model.predict_proba(meant)[:, 1], rtol=1e-4)
+    assert 'Skipped below the table: "Total"' in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("always")
+def test_the_script_skips_what_is_no_image_and_keeps_the_models_scale(tmp_path, capsys):
+    images, s, _ = bars(40, side=8)
+    deep = images.astype(np.uint16) * 257
+    model = quick("nnpu", prior=0.4, network="cnn", epochs=1).fit(deep, s).model_
+    written(tmp_path, export_onnx(model)[0])
+    dim = deep[0] // 20
+    clutter = {"broken.png": b"x", "._dim.png": b"x", "__MACOSX/._dim.png": b"x", ".cache/a.png": saved(dim)}
+    written(tmp_path / "new", {"dim.png": saved(dim), **clutter})
+    scores = scored_by(tmp_path, tmp_path / "new", tmp_path / "out.csv")["score"]
+    np.testing.assert_allclose(
+        scores, model.predict_proba([np.round(dim / 257).astype(np.uint8)])[:, 1], 1e-5
+    )
+    told = "Warning: Skipped 2 files. ._dim.png: hidden; broken.png: damaged, or not an image.\n"
+    assert capsys.readouterr().err == told
+
+
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
@@ -125,10 +206,12 @@ def test_a_graph_model_scores_with_a_file_of_edges(tmp_path):
 
 def test_an_image_encoder_goes_into_the_export(tmp_path):
     images, s, _ = bars(60)
-    model = quick("auto", encoder=tiny_encoder(tmp_path / "encoder"), image_size=16).fit(images, s).model_
-    expected = model.predict_proba(images)[:, 1]
+    deep = images.astype(np.uint16) * 257
+    model = quick("auto", encoder=tiny_encoder(tmp_path / "encoder"), image_size=16).fit(deep, s).model_
+    dim = images // 20
+    expected = model.predict_proba(dim)[:, 1]
     written(tmp_path, export_onnx(model)[0])
-    written(tmp_path / "new", sorted_files(images, np.zeros(60)))
+    written(tmp_path / "new", sorted_files(dim.astype(np.uint16) * 257, np.zeros(60)))
     shutil.rmtree(tmp_path / "encoder")
     np.testing.assert_allclose(with_only_its_requirements(tmp_path, "new", "out.csv"), expected, atol=1e-3)
 

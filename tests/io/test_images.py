@@ -16,7 +16,7 @@ from pu_core.data.spec import make_spec
 from pu_core.io import file_sets
 from pu_core.io.sources import read_path, read_uploads
 from pu_core.preparing import pictures
-from pu_core.preparing.pictures import opened, read_picture
+from pu_core.preparing.pictures import opened, read_picture, shown
 from tests.shapes import bars, saved, sorted_files, written, zipped
 
 GREY = np.linspace(0, 255, 12 * 20).astype(np.uint8).reshape(12, 20)
@@ -58,7 +58,7 @@ def test_arrays_paths_and_pil_images_agree(tmp_path):
         IMAGES[..., None],
         list(IMAGES),
     ):
-        assert typed(other).equals(typed(IMAGES))
+        assert typed(other)["picture"].map(shown).equals(typed(IMAGES)["picture"].map(shown))
 
 
 def test_a_folder_a_zip_and_a_wrapped_zip_agree_and_clutter_is_passed_over(tmp_path):

@@ -28,7 +28,7 @@ from pu_core.features.encoder import (
 )
 from pu_core.io.file_sets import FILE
 from pu_core.preparing.cells import tidy
-from pu_core.preparing.pictures import PICTURE, read_picture
+from pu_core.preparing.pictures import PICTURE, as_trained, read_picture, scale_of
 from pu_core.reporting.dossiers import found_row_html
 from pu_core.review.search import MOST_FOUND, by_example, by_words, searchable
 from pu_core.workspace.datasets import picking
@@ -108,6 +108,7 @@ def _search(build: Build, form: Form, way: str) -> tuple[np.ndarray | None, list
             example = read_picture(io.BytesIO(upload.getvalue()))
         except InputError as error:
             raise InputError(f"{upload.name} is {error}. Give another picture.") from error
+        (example,) = as_trained([example], scale_of(cells[PICTURE]) or ())
         return _by_example(table, encoder, cells[PICTURE].tolist, example), []
     if way == _WORDS:
         label = "Words in a file's name or folder" if build.is_images else "Words that such a row would hold"

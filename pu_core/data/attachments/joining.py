@@ -21,7 +21,7 @@ from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import YES
 from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import match_columns
-from pu_core.preparing.pictures import PICTURE, holds_pictures
+from pu_core.preparing.pictures import PICTURE, content, holds_pictures, with_one_scale
 
 POSITIVE_FOLDER = "positive"
 
@@ -88,7 +88,8 @@ def with_marks(cells: pd.DataFrame, column: str, rows: np.ndarray, n_added: int 
 
 def _stacked(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """Our rows keep their places, and theirs are numbered on."""
-    return pd.concat([ours, theirs.set_axis(pd.RangeIndex(len(theirs)) + ours.index[-1] + 1)])
+    both = pd.concat([ours, theirs.set_axis(pd.RangeIndex(len(theirs)) + ours.index[-1] + 1)])
+    return with_one_scale(both) if holds_pictures(both) else both
 
 
 def _join_rows(
@@ -151,12 +152,16 @@ def with_positive_images(unlabeled: Table, positives: Table) -> Table:
     )
 
 
-def _with_files(table: Table, other: Table, content: str, column: str) -> tuple[Table, int]:
-    """Mark the files whose `content` the set has already, add the others, and say how many those are."""
+def _with_files(table: Table, other: Table, by: str, column: str) -> tuple[Table, int]:
+    """Mark the files whose cell in `by` the set has already, add the others, and say how many those are."""
+
+    def keys(cells: pd.DataFrame) -> pd.Series:
+        return cells[by].map(content) if by == PICTURE else cells[by]
+
     ours, theirs = table.cells, other.cells
-    new = theirs[~theirs[content].isin(ours[content])]
+    new = theirs[~keys(theirs).isin(keys(ours))]
     both = _stacked(ours, new.assign(**{FILE: f"{other.name}/" + new[FILE]})).fillna("")
-    cells = with_marks(both, column, both[content].isin(theirs[content]).to_numpy(), len(new))
+    cells = with_marks(both, column, keys(both).isin(keys(theirs)).to_numpy(), len(new))
     return replace(table, cells=cells, skipped=table.skipped + other.skipped), len(new)
 
 

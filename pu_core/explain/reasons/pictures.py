@@ -34,6 +34,7 @@ def covered(picture: bytes, cells: np.ndarray) -> bytes:
 
 def heat(model: Model, picture: bytes) -> np.ndarray:
     """For each cell of a grid, how far the logit falls on average when a patch over it is covered."""
+    (picture,) = model.preprocessor.select(_as_rows([picture]))[PICTURE]  # on the model's scale
     windows = np.zeros((len(_WINDOWS), CELLS, CELLS), dtype=bool)
     for window, (row, column) in zip(windows, _WINDOWS, strict=True):
         window[row : row + _WINDOW, column : column + _WINDOW] = True

@@ -22,11 +22,11 @@ from pu_core.locations import PathAllowlist
 from pu_core.preparing.pictures import (
     PICTURE,
     SUFFIXES,
-    as_picture,
-    eight_bit,
     format_and_size,
     is_image_name,
+    pictures_of,
     read_picture,
+    with_one_scale,
 )
 
 MAX_ARRAY_BYTES = 4 * 1024**3
@@ -119,7 +119,7 @@ def _with_pictures(cells: pd.DataFrame, openers: list[Callable[[], IO[bytes]]], 
     readable = [not isinstance(outcome, str) for outcome in outcomes]
     found = pd.DataFrame(list(compress(outcomes, readable)), columns=[PICTURE, "file format", "size"])
     cells = cells[readable].reset_index(drop=True).assign(**{PICTURE: found.pop(PICTURE)})
-    return Table(name, cells, skipped=tuple(skipped), originals=found)
+    return Table(name, with_one_scale(cells), skipped=tuple(skipped), originals=found)
 
 
 def from_npz(file: IO[bytes], name: str) -> Table:
@@ -144,9 +144,9 @@ def from_npz(file: IO[bytes], name: str) -> Table:
             if array.shape in ((len(stack),), (len(stack), 1)) and other.endswith(suffix)
         }
         files = [f"{key}/{number}" for number in range(len(stack))]
-        pictures = pd.Series([as_picture(image) for image in eight_bit(stack)], dtype=object)
+        pictures = pd.Series(pictures_of(stack), dtype=object)
         parts.append(pd.DataFrame({FILE: files, **(labels or {FOLDER: key}), PICTURE: pictures}))
-    return Table(name, pd.concat(parts, ignore_index=True).fillna(""))
+    return Table(name, with_one_scale(pd.concat(parts, ignore_index=True).fillna("")))
 
 
 def innermost_folders(files: pd.Series) -> pd.Series:

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from pu_core.errors import listing
-from pu_core.preparing.cells import NO, YES, as_key, as_keys, as_numbers
+from .cells import NO, YES, as_key, as_keys, as_numbers
+from .errors import listing
 
 FOOTER_ROWS = 20
 _TOTALS = r"(?:grand |overall |sub-?)?totals?|(?:zwischen|gesamt)?summe|gesamt(?:ergebnis)?|totale|totaal"
