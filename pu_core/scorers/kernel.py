@@ -41,7 +41,7 @@ def neighbourhoods(rows: np.ndarray, seed: int) -> list[np.ndarray]:
     taken = np.zeros(len(distinct), dtype=bool)
     groups = []
     for distances in _squared_distances(rows[starts], rows[distinct]):
-        nearest = np.argsort(np.where(taken, np.inf, distances), kind="stable")[:ROWS_IN_A_CENTRE]
+        nearest = np.argpartition(np.where(taken, np.inf, distances), ROWS_IN_A_CENTRE - 1)[:ROWS_IN_A_CENTRE]
         taken[nearest] = True
         groups.append(distinct[nearest])
     return groups

@@ -35,7 +35,7 @@ def explainer_of(model, cells):
 
 def test_reasons_name_the_column_that_raised_the_score():
     rows = pd.DataFrame({"visits": [3, 3, 12, 3, 1], "plan": ["Free", "Free", "Free", "Gold", "Free"]})
-    model = Model(TablePreprocessor.fit(typed(rows)), Linear(np.array([0.0, 2.0, 1.0]), 0.0))
+    model = Model(TablePreprocessor.fit(typed(pd.concat([rows, rows]))), Linear(np.array([0.0, 2, 1]), 0.0))
     assert explainer_of(model, rows).sentences(rows.index, 2) == [
         [],
         [],

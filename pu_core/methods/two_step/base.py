@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 from scipy.special import bdtr, expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
@@ -177,12 +177,13 @@ def balanced_logistic(problem: Problem) -> Linear:
 
 def _svm(problem: Problem) -> Kernel:
     sample = problem.take(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
-    # Support vectors are training rows, so the machine learns from features instead.
     with threadpool_limits(1):
         features = Nystroem.fit(sample.prepared, problem.seed)
-        mapped = features.transform(sample.prepared)
-        machine = SVC(kernel="linear", class_weight="balanced").fit(mapped, sample.labeled)
-    return features.scorer(machine.coef_[0], float(machine.intercept_[0]))
+        machine = SVC(gamma=features.gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
+        # Support vectors are training rows, so what is kept is a fit to the machine's decisions.
+        decisions = machine.decision_function(sample.prepared)
+        copy = Ridge(1e-3).fit(features.transform(sample.prepared).astype(float), decisions)
+    return features.scorer(copy.coef_, float(copy.intercept_))
 
 
 def _propagated(problem: Problem, negatives: np.ndarray) -> Scorer:
