@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 from scipy.special import bdtr, expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
@@ -23,7 +23,7 @@ from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse
 from pu_core.preparing.edges import undirected
 from pu_core.scorers import Kernel, Linear, Scorer
-from pu_core.scorers.kernel import default_gamma
+from pu_core.scorers.kernel import Nystroem
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.steps import Problem, Selection, Step, Territories
 
@@ -177,9 +177,13 @@ def balanced_logistic(problem: Problem) -> Linear:
 
 def _svm(problem: Problem) -> Kernel:
     sample = problem.take(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
-    gamma = default_gamma(sample.prepared)
-    machine = SVC(gamma=gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
-    return Kernel(machine.support_vectors_, gamma, machine.dual_coef_[0], float(machine.intercept_[0]))
+    with threadpool_limits(1):
+        features = Nystroem.fit(sample.prepared, problem.seed)
+        machine = SVC(gamma=features.gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
+        # Support vectors are training rows, so what is kept is a fit to the machine's decisions.
+        decisions = machine.decision_function(sample.prepared)
+        copy = Ridge(1e-3).fit(features.transform(sample.prepared).astype(float), decisions)
+    return features.scorer(copy.coef_, float(copy.intercept_))
 
 
 def _propagated(problem: Problem, negatives: np.ndarray) -> Scorer:
