@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import sys
 
 import pytest
 import streamlit as st
@@ -47,6 +48,8 @@ def workspace():
 def visit(monkeypatch, tmp_path):
     """Open a page in a new session. Runs stay queued, since no worker starts."""
     monkeypatch.setattr(queue, "wake", lambda _: None)
+    # Streamlit makes the page the main module, which any process that a later test spawns would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     # As under st.App; otherwise AppTest would run a page without the shell.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     st.cache_resource.clear()

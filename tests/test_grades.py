@@ -64,7 +64,7 @@ def test_the_command_grades_its_figures_and_follows_the_labelling(workspace, tmp
     assert result["labelling"] == "biased"
     assert (result["grades"]["recall"], result["grades"]["auc"]) == ("known-positives", "prior")
     assert result["hidden"]["low"] <= result["hidden"]["value"]
-    assert any("favour the obvious cases" in warning for warning in result["warnings"])
+    assert any("the list favours those that resemble them" in warning for warning in result["warnings"])
     assert len(workspace.datasets.all()) == 1  # so that the answer loses no verdict
 
 
@@ -76,7 +76,7 @@ def test_named_columns_reach_the_report_and_the_saved_settings(workspace):
     results = trained(workspace, dataset)
     report = report_bytes(Shortlist.usual(RankedRows(results))).decode().partition("<body>")[2]
     assert "Recall by spend" in report
-    assert "favour the obvious cases" in report
+    assert "the list favours those that resemble them" in report
     assert "Measured" not in report
     assert on_new_data(spec_bytes(results.spec), "s.json", table, "t").data.labelling_columns == ("spend",)
 

@@ -56,7 +56,7 @@ def test_a_code_for_missing_draws_a_warning_and_can_be_declared(run):
     coded = TABLE.assign(visits=TABLE["visits"].mask(TABLE.index < 9, -9999))
     coded.to_csv("coded.csv", index=False)
     coded.replace(-9999, np.nan).to_csv("blank.csv", index=False)
-    assert '"-9999" lies far from all other values' in run("train coded.csv --label bought")
+    assert '"-9999" repeats far from all other values' in run("train coded.csv --label bought")
     run("train blank.csv --label bought")
     assert "far outside the training range" in run("score m.pumodel coded.csv --out s.csv")
     run("score m.pumodel blank.csv --out expected.csv")

@@ -161,3 +161,13 @@ def test_a_stored_data_set_keeps_its_choices_exclusions_verdicts_audit_and_trash
     assert results.verdicts()["note"].iloc[0] == "a note"
     assert RunFigures.of(results).audited.size == 30
     assert len(Trash(workspace).items()) == 1
+
+
+def test_a_stored_data_set_keeps_its_answers_notes_and_the_outcomes_of_its_control_group(tmp_path):
+    workspace, _ = unpacked(4, tmp_path)
+    latest, _, first = (Results(workspace, run) for run in workspace.runs())
+    assert (first.spec.data.trusted, latest.spec.data.repeats_ids) == (("delivered",), True)
+    assert RankedRows(latest).excluded.sum() == 5
+    said = latest.latest_entries().set_index("verdict")
+    assert said.index.value_counts().to_dict() == {"positive": 10, "negative": 9, "did not convert": 1, "": 1}
+    assert said["note"][""] == "ask sales"

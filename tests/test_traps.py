@@ -24,7 +24,7 @@ from pu_core.reporting.report import report_bytes
 from pu_core.reporting.summary import ranking_in_words
 from pu_core.workspace.datasets.building import Build
 from pu_core.workspace.results import Results
-from tests.problems import customers, finished_run, spec_for, stored_source, texts
+from tests.problems import built, customers, finished_run, spec_for, stored_dataset, stored_source, texts
 
 SHOP = customers(2000).assign(visits=lambda table: table["visits"] + table.index / 1e7)  # no two alike
 KNOWN_ROWS, NOISE = SHOP["bought"] == 1, np.random.default_rng(1).random(2000)
@@ -42,21 +42,30 @@ def findings_of(workspace, table, **data):
     [
         np.where(KNOWN_ROWS, "2026-03-14", ""),
         np.where(KNOWN_ROWS, np.nan, NOISE),
-        np.where(KNOWN_ROWS | (NOISE < 0.1), NOISE, np.nan),
+        np.where(KNOWN_ROWS & (NOISE < 0.2), NOISE, np.nan),
         np.where(KNOWN_ROWS, 1 + NOISE, 0),
         np.where(KNOWN_ROWS & (NOISE < 0.6), "charged back", "open"),
         KNOWN_ROWS + 0.25 * np.random.default_rng(2).normal(size=2000),
     ],
 )
-def test_a_leak_is_named_and_its_remedy_leaves_it_out(workspace, leak):
-    (finding,) = findings_of(workspace, SHOP.assign(leak=leak))
-    assert '"leak"' in finding.notice.text
-    assert "the label away" in finding.notice.text
-    assert finding.mend(Choices()).roles == {"leak": roles.IGNORE}
+def test_a_leak_is_left_out_and_named(workspace, leak):
+    build = built(workspace, stored_dataset(workspace, SHOP.assign(leak=leak), label="bought"))
+    assert list(build.spec.features) == ["region", "spend", "visits"]
+    assert '"leak" is left out' in texts(build.findings)
 
 
-def test_a_column_that_only_tells_the_classes_apart_is_no_leak(workspace):
-    assert findings_of(workspace, SHOP.assign(honest=SHOP["truth"] + 0.1 * NOISE)) == []
+@pytest.mark.parametrize(
+    "honest", [SHOP["truth"] + 0.1 * NOISE, NOISE * SHOP["truth"].where(NOISE < 0.2).replace(0, np.nan)]
+)
+def test_a_column_that_only_tells_the_classes_apart_is_no_leak(workspace, honest):
+    build = built(workspace, stored_dataset(workspace, SHOP.assign(honest=honest), label="bought"))
+    assert ("honest" in build.spec.features, build.findings) == (True, [])
+
+
+def test_a_column_that_some_unlabeled_rows_fill_too_stays_and_can_be_left_out(workspace):
+    (finding,) = findings_of(workspace, SHOP.assign(case=np.where(KNOWN_ROWS | (NOISE < 0.1), NOISE, np.nan)))
+    assert '"case" may give the label away' in finding.notice.text
+    assert finding.mend(Choices()).roles == {"case": roles.IGNORE}
 
 
 def test_ids_and_row_order_are_left_out_but_unique_measurements_are_not(workspace):
@@ -153,14 +162,6 @@ def test_every_figure_says_its_basis_and_the_report_its_calibration(workspace):
         "Rests on the prior",
     ]
     assert b"not calibrated probabilities" in report_bytes(Shortlist(RankedRows(results), 50))
-
-
-def test_a_column_that_only_a_third_of_the_known_positives_have_is_a_leak(workspace):
-    (finding,) = findings_of(workspace, SHOP.assign(case=np.where(KNOWN_ROWS & (NOISE < 0.2), NOISE, np.nan)))
-    assert '"case" gives the label away' in finding.notice.text
-    assert not findings_of(
-        workspace, SHOP.assign(case=np.where(SHOP["truth"] & (NOISE < 0.2), NOISE, np.nan))
-    )
 
 
 def test_the_wrong_positive_value_draws_a_warning(workspace):

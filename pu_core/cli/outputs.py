@@ -11,9 +11,10 @@ from typing import Self
 
 from pu_core.cli.shared import tell
 from pu_core.errors import InputError
-from pu_core.export.score_file import check_format, is_score_file, write_tables
+from pu_core.export.score_file import check_format, write_tables
 from pu_core.files import open_elsewhere, write_bytes, write_json
 from pu_core.io.tables.reader import column_names
+from pu_core.preparing.score_columns import is_score_file
 from pu_core.ranking.ranked import RankedRows
 from pu_core.records import from_json
 from pu_core.reporting.lists import exclusions_in_words

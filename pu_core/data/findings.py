@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from pu_core import notices
-from pu_core.data.checks.leaks import how_filled, is_filled_by_label, leak_in, telling_looks
+from pu_core.data.checks.leaks import how_filled, is_filled_by_label, leaks_in, telling_looks
 from pu_core.data.dataset import Dataset
 from pu_core.data.definition import Choices
 from pu_core.data.label_columns import FEW_POSITIVES
@@ -67,17 +67,17 @@ def _faulty_columns(
 ) -> list[Finding]:
     findings = []
     labeled = dataset.labels.labeled
+    trusted = [name for name in spec.trusted if name in spec.columns]
+    leaks = leaks_in(dataset.inputs[trusted], labeled, spec.sampling) if trusted else {}
     for name, kind in spec.columns.items():
         column = dataset.inputs[name]
         fault = ""
         if profiles and profiles[name].role != FEATURE and profiles[name].kind == kind:
             fault = f"is a poor feature: {profiles[name].reason}."
-        elif name in spec.trusted and (how := leak_in(column, labeled, spec.sampling)):
+        elif how := leaks.get(name):
             fault = f"is used, although it seems to give the label away: {how}."
         elif is_filled_by_label(column, labeled):
-            fault = (
-                f"must have been recorded before its row became known, since {how_filled(column, labeled)}."
-            )
+            fault = f"may give the label away: {how_filled(column, labeled)}."
         if fault:
             notice = notices.about_data(f"The column {listing([name])} {fault}")
             findings.append(Finding(notice, "Leave it out", ignore=name, flag="--ignore leaves it out"))

@@ -11,6 +11,7 @@ from pu_core.data.columns import as_frame, unreadable_warnings, with_kinds
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import as_labels
 from pu_core.data.roles import FEATURE, ID, profile_columns
+from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, listing
 from pu_core.io.sources import as_pictures
 from pu_core.io.tables.normaliser import read_frame
@@ -36,6 +37,7 @@ def read_rows(
     features: Sequence[str] = (),
     found: np.ndarray | None = None,
     are_true_classes: bool = False,
+    groups: pd.Series | None = None,
 ) -> tuple[FrameRows, np.ndarray]:
     """The rows, and the marks of the known positives. `found` numbers the rows that a review found."""
     if (pictures := as_pictures(X)) is not None:
@@ -55,11 +57,15 @@ def read_rows(
     inputs = with_kinds(cells, kinds)
     # What is recorded of a positive is recorded of a find too, which must not pass for a hidden one.
     is_positive = labeled | np.isin(np.arange(len(cells)), [] if found is None else found)
-    leaks = {} if are_true_classes else to_leave_out(leaks_in(inputs, is_positive, sampling), kinds, wanted)
-    left_out = {name: each.reason for name, each in unfit.items()}
-    left_out |= {name: f"it gives the label away: {how}" for name, how in leaks.items()}
     id_column = next((name for name, each in unfit.items() if each.role == ID), None)
     identity = RowIdentity(cells, id_column)
+    repeating_ids = identity.ids if identity.repeats_ids else None
+    suspects = [name for name in kinds if isinstance(X, pd.DataFrame) or _has_a_filler(inputs[name])]
+    cases = Splitter.of(groups, None, None, repeating_ids).groups
+    leaks = leaks_in(inputs[[] if are_true_classes else suspects], is_positive, sampling, cases)
+    leaks = to_leave_out(leaks, kinds, wanted)
+    left_out = {name: each.reason for name, each in unfit.items()}
+    left_out |= {name: f"it gives the label away: {how}" for name, how in leaks.items()}
     warnings = [
         f"The column {listing([name])} is left out, since {why} (features= uses it anyway)."
         for name, why in left_out.items()
@@ -70,8 +76,13 @@ def read_rows(
         columns=list(cells),
         left_out=left_out,
         id_column=id_column,
-        repeating_ids=identity.ids if identity.repeats_ids else None,
+        repeating_ids=repeating_ids,
         spellings=spellings,
         warnings=warnings + unreadable_warnings(cells, inputs, kinds),
     )
     return rows, labeled
+
+
+def _has_a_filler(column: pd.Series) -> bool:
+    """An array holds measurements. Only blanks or a stand-in such as 0 suggest a later record."""
+    return bool(column.hasnans or 2 * column.value_counts().max() > len(column))

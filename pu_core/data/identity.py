@@ -12,7 +12,7 @@ from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import as_numbers
 from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import match_columns
-from pu_core.preparing.pictures import PICTURE, holds_pictures
+from pu_core.preparing.pictures import PICTURE, content, holds_pictures
 
 ROW_NUMBER = "row"
 FINGERPRINT = "fingerprint"
@@ -86,7 +86,7 @@ class RowIdentity:
             return [""] * len(positions)
         contents = self.cells[self.content_column].iloc[positions]
         return [
-            hashlib.sha256(each if isinstance(each, bytes) else each.encode()).hexdigest()[:20]
+            hashlib.sha256(content(each) if isinstance(each, bytes) else each.encode()).hexdigest()[:20]
             for each in contents
         ]
 

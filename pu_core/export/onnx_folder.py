@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError
-from pu_core.export.related import data_of
 from pu_core.features.encoder import TextEncoder
 from pu_core.files import write_bytes, write_folder
 from pu_core.locations import PACKAGE
@@ -92,7 +91,7 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
         "threshold": model.threshold,
         "id_column": model.id_column,
         "missing": model.missing_codes,
-        "spellings": dict(data.spellings) if (data := data_of(model)) else {},
+        "spellings": dict(model.reading.spellings),
     }
     texts = {
         PREPROCESSING: json.dumps(stored | model.preprocessor.store(np.ndarray.tolist)),

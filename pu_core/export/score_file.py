@@ -2,8 +2,7 @@
 
 import io
 import itertools
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +16,6 @@ from pu_core.preparing.formulas import as_plain_text
 
 LOYAL_HEADING = "loyal"
 EXCEL_ROWS = 1_048_575
-_FURTHER_COLUMN = re.compile(r"(?:loyal|reason \d+|row|row in file)(?: \(2\))?")
 _NOT_WRITTEN = (
     *(".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip"),
     *(".feather", ".arrow", ".db", ".sqlite", ".duckdb", ".pkl", ".dta", ".sav", ".html", ".pdf"),
@@ -27,11 +25,6 @@ _NOT_WRITTEN = (
 def score_table(names: pd.Series, scores: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
     heading = f"{names.name} (ID)" if names.name in ("score", "predicted") else names.name
     return pd.DataFrame({heading: names.array, "score": scores, "predicted": predicted.astype(int)})
-
-
-def is_score_file(columns: Sequence[str]) -> bool:
-    """Whether these are the columns of a file or table that holds nothing but scores of ours."""
-    return list(columns[1:3]) == ["score", "predicted"] and all(map(_FURTHER_COLUMN.fullmatch, columns[3:]))
 
 
 def with_places(table: pd.DataFrame, places: np.ndarray, id_column: str) -> pd.DataFrame:

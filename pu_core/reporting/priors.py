@@ -46,10 +46,7 @@ def in_rows(
             if has_floor
             else f"Up to {rounded(hidden.high)} of your {rows} are positive"
         )
-        return (
-            f"{count}{if_typical}. The data does not settle it: give the prior, or audit 200 {noun}s. Until "
-            f"then it is taken as {estimate.value:.1%}."
-        )
+        return f"{count}{if_typical}. The data does not settle it: give the prior, or audit 200 {noun}s."
     shares = (
         f"{hidden.value / labels.n_unlabeled:.1%} of them, and makes the prior {estimate.value:.1%} of the "
         "whole population."

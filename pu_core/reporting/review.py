@@ -30,7 +30,9 @@ def progress_cards(progress: ReviewProgress, noun: str, may_be_biased: bool) -> 
     unsure = f", {progress.unsure:,} of them unsure" if progress.unsure else ""
     guess = f"About {rounded(progress.remaining.value)}"
     hidden, basis = in_range(progress.remaining), f"{guess}, {Basis.AUDIT.words}"
-    if progress.basis != BY_AUDIT:
+    if progress.is_by_given_prior:
+        basis = f"{guess}, by the prior that you gave"
+    elif progress.basis != BY_AUDIT:
         basis = f"{Basis.KNOWN_POSITIVES.words.capitalize()}. {guess} if they are typical"
         if may_be_biased and progress.unreviewed:
             basis = f"{basis} ({hidden})"
@@ -67,6 +69,8 @@ def basis_in_words(progress: ReviewProgress, noun: str) -> str:
             if size
             else "An audit measures it."
         )
+        if progress.is_by_given_prior:
+            return f"What is still hidden follows from your prior, until your verdicts say more. {mend}"
         return (
             "What is still hidden is an estimate, which assumes that your known positives are typical of all "
             f"positives. If the obvious ones became known first, more remain. {mend}"

@@ -44,6 +44,7 @@ class ReviewProgress:
     next_batch: Count
     audit_size: int  # of the audit behind `remaining`
     audit_answered: int
+    is_by_given_prior: bool = False  # whether `remaining` is no more than what the user's own prior implies
 
     @classmethod
     def of(cls, ranked: RankedRows, queue: Queue) -> Self:
@@ -67,6 +68,9 @@ class ReviewProgress:
             next_batch=_next_batch(ranked, queue).within(min(BATCH_SIZE, unreviewed, int(remaining.high))),
             audit_size=size,
             audit_answered=answered,
+            is_by_given_prior=not is_audited
+            and ranked.results.task.prior.ends is None
+            and reviews.checked.sum() < FEWEST_CHECKED,
         )
 
     @property

@@ -34,7 +34,8 @@ def read_fit_arguments(
     are_true_classes: bool = False,
 ) -> tuple[TrainingData, Splitter, FrameRows, list[str]]:
     """The data, its splitter, what became of the columns of X, and remarks on how the arguments were read."""
-    rows, labeled = read_rows(X, y, sampling, features, _found(verdicts), are_true_classes)
+    cases = None if groups is None or y is None else _column(groups, len(np.asarray(y)), "groups")
+    rows, labeled = read_rows(X, y, sampling, features, _found(verdicts), are_true_classes, cases)
     inputs = rows.inputs
     marked_loyal = None if loyal is None else as_marks(loyal, len(inputs), "loyal")
     found = pd.DataFrame({"verdict": POSITIVE}, _found(verdicts))
@@ -51,7 +52,7 @@ def read_fit_arguments(
     if times is not None and kind_of(times) not in (DATE, NUMBER):
         raise InputError(f"time holds {listing(times.head(3))}. Give dates or numbers.")
     duplicates = duplicate_groups(duplicate_keys(inputs), labels.labeled) if graph is None else None
-    splitter = Splitter.of(_column(groups, len(inputs), "groups"), times, duplicates, rows.repeating_ids)
+    splitter = Splitter.of(cases, times, duplicates, rows.repeating_ids)
     splitter.check(labels.labeled)
     return TrainingData(inputs, labels, graph), splitter, rows, remarks
 

@@ -69,7 +69,7 @@ def test_training_rows_are_refused_however_they_are_saved(evaluate):
     )
     assert mixed["rows"] == 600
     assert mixed["left_out"] == 120
-    assert "IDs of 500" in evaluate(customers(seed=9), "new.pumodel --truth truth")["warnings"][0]
+    assert "if only by their IDs" in evaluate(customers(seed=9), "new.pumodel --truth truth")
 
 
 def test_a_model_from_elsewhere_says_what_cannot_be_known(evaluate, tmp_path, monkeypatch):

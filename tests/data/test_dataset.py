@@ -28,15 +28,10 @@ def dataset_of(table, label="bought", positive=None, chosen=(), **changes):
 def test_roles_are_suggested_and_each_suggestion_is_announced():
     table = customers().assign(shop="A", joined="2024-01-31", note=[f"call no {n}" for n in range(500)])
     table.loc[0, "joined"] = "2024-02-01"
-    _, spec, warnings = dataset_of(table)
+    _, spec, left_out = dataset_of(table)
     assert (spec.id, spec.truth) == ("customer_id", "truth")
     assert spec.features == {"joined": "date", "region": "category", "spend": "number", "visits": "number"}
-    assert [warning.split('"')[1] for warning in warnings] == [
-        "customer_id",
-        "truth",
-        "shop",
-        "note",
-    ]
+    assert list(left_out) == ["customer_id", "truth", "shop", "note"]
     assert roles.suggest_label(roles.profile_columns(table)) == "bought"
 
 
@@ -114,11 +109,14 @@ def test_biased_hiding_favours_a_column_and_keeps_the_frequency():
 def test_a_split_by_time_says_how_late_its_rows_really_are():
     days = pd.date_range("2026-01-01", periods=500).strftime("%Y-%m-%d")
     table = customers().assign(day=days, account=np.arange(500) % 50, stamp=np.arange(500))
-    assert 'held out, from "2027-02-05" on' in dataset_of(table, time="day")[0].warnings[-1]
+    assert 'from "2027-02-05" on by "day" are held out' in dataset_of(table, time="day")[0].warnings[-1]
     assert "say little about the future" in dataset_of(table, time="day", group="account")[0].warnings[-1]
-    assert "holds no dates" in dataset_of(table, time="stamp")[0].warnings[-1]
+    assert not dataset_of(table, time="stamp")[0].warnings
 
 
-def test_codes_that_are_read_as_numbers_draw_a_warning():
-    (warning,) = dataset_of(customers().assign(trade=["0742", "5411"] * 250))[0].warnings
-    assert '"trade" has leading zeros' in warning
+def test_codes_with_leading_zeros_are_a_category_but_padded_amounts_are_not():
+    table = customers().assign(
+        trade=["0742", "5411"] * 250, cents=[f"{7 * (n % 450):05d}" for n in range(500)]
+    )
+    features = dataset_of(table)[1].features
+    assert (features["trade"], features["cents"]) == ("category", "number")

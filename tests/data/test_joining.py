@@ -67,7 +67,9 @@ def test_a_list_that_matches_nothing_is_refused():
 
 
 def test_a_table_of_positives_is_matched_by_name_and_a_column_it_lacks_cannot_leak():
-    others = customers(20, seed=1)[["visits", "customer_id", "spend", "bought"]].rename(columns=str.upper)
+    others = (
+        customers(20, seed=1)[["visits", "customer_id", "spend"]].assign(shop="A").rename(columns=str.upper)
+    )
     result = joined(others.to_csv(index=False))
     assert (marked(result), result.sampling) == (list(range(500, 520)), "case-control")
     assert list(result.table.cells) == ["customer_id", "spend", "visits", KNOWN]
@@ -102,10 +104,9 @@ def test_two_columns_that_could_both_be_the_ids_raise_a_question():
         joined(pd.DataFrame({"buyer": BUYERS, "seller": BUYERS + 1}).to_csv(index=False), NUMBERED)
 
 
-def test_a_list_with_its_own_yes_and_no_draws_a_warning():
+def test_a_list_with_its_own_yes_and_no_marks_only_the_yes():
     result = joined("customer_id,bought\n00003,yes\n00004,no\n00005,no\n")
-    assert not result.is_clean
-    assert 'also the 2 without "yes" in "bought"' in result.report
+    assert marked(result) == [3]
 
 
 def test_a_later_export_of_the_same_rows_is_matched_by_id():

@@ -269,4 +269,9 @@ def test_rarer_types_are_read_from_duckdb_and_its_parquet(tmp_path):
         connection.sql(f"SELECT {columns}").to_table("t")
         connection.table("t").to_parquet(str(tmp_path / "a.parquet"))
     for given in (Request.of(str(tmp_path / "a.duckdb")), tmp_path / "a.parquet"):
-        assert read_given(given).cells.iloc[0].tolist() == ["1.200", "a", "\\xff", "2026-01-01 08:00:00"]
+        assert read_given(given).cells.iloc[0].tolist() == [
+            "1.200",
+            "a",
+            "\\xff",
+            "2026-01-01 08:00:00+00:00",
+        ]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pu_core
-from pu_core.data.checks.leaks import leak_in
+from pu_core.data.checks.leaks import leaks_in
 from pu_core.data.definition import DatasetDefinition
 from pu_core.errors import InputError
 from pu_core.io.tables.options import ReadOptions
@@ -66,7 +66,7 @@ def test_every_shape_of_leak_is_found(n_known, kind):
         "noisy": known + 0.1 * rng.normal(size=3000),
         "nearly": np.where(known | (np.cumsum(~known) <= n_known // 40), noise, np.nan),
     }
-    assert leak_in(pd.Series(leaks[kind]), known, "single-sample")
+    assert leaks_in(pd.DataFrame({kind: leaks[kind]}), known, "single-sample")
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,17 @@ def test_a_perfect_predictor_stays_also_if_positives_are_rare(n_positives, n_kno
             "flag": truth * 1.0,
             "category": pd.Categorical(rng.integers(12, size=10_000) + 12 * truth),
         }
-        assert not leak_in(pd.Series(columns[kind]), order < n_known, sampling)
+        assert not leaks_in(pd.DataFrame({kind: columns[kind]}), order < n_known, sampling)
+
+
+def test_what_the_rows_of_one_patient_share_is_no_leak():
+    rng, patients = np.random.default_rng(0), np.repeat(np.arange(300), 20)
+    inputs = pd.DataFrame({"bmi": rng.normal(size=300)[patients], "town": pd.Categorical(patients)})
+    assert list(leaks_in(inputs, patients < 15, "single-sample")) == ["town"]
+    assert not leaks_in(inputs, patients < 15, "single-sample", groups=patients)
+    assert leaks_in(
+        inputs.assign(treated=(patients < 15) * 1.0), patients < 15, "single-sample", patients
+    ).keys() == {"treated"}
 
 
 def test_fit_gives_the_model_of_a_run_on_the_same_messy_table(cli):

@@ -14,7 +14,9 @@ from pyarrow import parquet
 from pu_core import InputError
 from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.data.attachments.id_lists import match_ids
+from pu_core.data.attachments.meant_rows import RowRule
 from pu_core.data.columns import kind_of, typed
+from pu_core.data.identity import RowIdentity
 from pu_core.data.roles import profile_columns
 from pu_core.features.table import TablePreprocessor
 from pu_core.io.sources import read_path, read_uploads
@@ -87,8 +89,8 @@ def test_ids_that_hold_a_separator_are_found():
         ids.to_frame().assign(a=1.5, b=2).to_csv(sep="\t", index=False).encode(), "s.txt"
     ).cells
     listed = read_table("\n".join(ids[:25]).encode(), "known.txt", header_row=NO_HEADER)
-    assert match_ids(sites, listed, None).rows.tolist() == [True] * 25 + [False] * 35
-    assert ExclusionFilter(listed).rows(sites["site"]).sum() == 25
+    assert match_ids(sites, listed, None, RowRule()).rows.tolist() == [True] * 25 + [False] * 35
+    assert ExclusionFilter(listed).rows(RowIdentity(sites, "site")).sum() == 25
 
 
 @pytest.mark.parametrize("form", ["{} kr", "{} zł", "{} Kč", "kr. {}", "{} ₽", "<{}"])

@@ -252,7 +252,7 @@ def test_two_folders_make_a_case_control_image_set(visit, tmp_path):
     assert app.radio[0].value == "case-control"
 
 
-def test_a_list_of_ids_marks_the_positives_and_one_click_removes_a_leak(visit, workspace, tmp_path):
+def test_a_list_of_ids_marks_the_positives_and_a_leak_is_left_out(visit, workspace, tmp_path):
     table = customers(1000)
     table.assign(last_order=np.where(table["bought"], "2026-03-14", "")).drop(
         columns=["bought", "truth"]
@@ -261,8 +261,7 @@ def test_a_list_of_ids_marks_the_positives_and_one_click_removes_a_leak(visit, w
     app = load(visit("data"), tmp_path / "all.csv")
     labelled(app.text_input, "known positives").set_value(str(tmp_path / "buyers.csv")).run()
     assert f"{table['bought'].sum()} IDs matched" in text_of(app.success)
-    assert '"last_order" gives the label away' in text_of(app.warning)
-    labelled(app.button, "Leave it out").click().run()
+    assert '"last_order" is left out' in text_of(app.info)
     assert not app.warning
     assert list(built(workspace, workspace.datasets.all()[0]).spec.features) == ["region", "spend", "visits"]
 

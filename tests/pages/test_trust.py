@@ -15,7 +15,7 @@ def test_the_answer_on_labelling_is_stored_and_shows_recall_by_the_columns(works
     results.run.rename("March")
     app = visit("train", run=results.run.id)
     assert "Recall by spend" in text_of(app.markdown)
-    assert "favour the obvious cases" in text_of(app.warning)
+    assert "the list favours those that resemble them" in text_of(app.warning)
     assert "Elkan-Noto, rounds 40" in text_of(app.caption)
     assert "on shop.csv (500 rows), with the prior estimator “Recommended” and seed 4" in text_of(app.caption)
 
@@ -47,6 +47,8 @@ def test_old_against_new_on_unseen_rows_and_on_a_later_file(workspace, visit, tm
     labelled(app.text_input, "full path").set_value(str(tmp_path / "may.csv")).run()
     labelled(app.selectbox, "Column of outcomes").set_value("truth").run()
     labelled(app.radio, "That column holds").set_value(True).run()
+    assert "too few are left" in text_of(app.error)
+    labelled(app.checkbox, "mean other cases").check().run()
     assert "is the winner" in text_of(app.success)
     assert "Measured by true classes: 300 rows" in text_of(app.caption)
 

@@ -91,8 +91,9 @@ def test_without_ids_a_part_of_a_list_excludes_its_rows_and_ranks_match_no_amoun
     part = Shortlist(RankedRows(results), 100).rows[10:60]
     attach(workspace, results.dataset, "exclusions", part.drop(columns="row"), "without places.csv")
     ranked = RankedRows(results)
-    assert not ranked.excluded.any()
-    assert "excludes nobody" in ranked.exclusions.contributions[0].report
+    (question,) = ranked.exclusions.contributions
+    assert "excludes nobody" in question.report
+    results.dataset.change(lambda definition: definition.without(question.attachment))
     attach(workspace, results.dataset, "exclusions", part)
     assert np.flatnonzero(RankedRows(results).excluded).tolist() == sorted(part.index)
 

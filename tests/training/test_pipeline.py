@@ -118,7 +118,7 @@ def test_every_fold_and_held_out_part_follows_groups_and_time(name, argument, mo
     monkeypatch.setattr(Splitter, "holdout", checked_holdout)
     # Every method estimates its prior by the same code, so three of them stand for all.
     prior = {"auto": {}, "nnpu": {}, "upu": {"prior_estimator": "tice"}}.get(name, {"prior": 0.6})
-    quick(name, **prior).fit(X, s, **{argument: groups})
+    quick(name, **prior).fit(X, s, features=["account"], **{argument: groups})
     assert len(divided) >= 2  # the category's encoding and the text's, at least
 
 

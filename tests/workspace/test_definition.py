@@ -14,11 +14,13 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from pu_core import InputError
 from pu_core.data import roles
 from pu_core.data.definition import Choices, DatasetDefinition, Purpose
+from pu_core.errors import OpenQuestion
 from pu_core.evaluation.metrics import auc
 from pu_core.io.tables.options import ReadOptions
 from pu_core.ranking.ranked import RankedRows
 from pu_core.training.cache import Cache
 from pu_core.workspace.datasets.building import Build
+from pu_core.workspace.datasets.catalogue import Opened
 from pu_core.workspace.datasets.exclusions import Exclusions
 from pu_core.workspace.datasets.opening import open_source
 from pu_core.workspace.datasets.sources import Sources
@@ -146,7 +148,7 @@ def test_a_file_attached_three_times_is_one_entry_and_several_files_add_up(works
     assert (build.dataset.labels.n_labeled, list(build.spec.features)) == (14, ["spend", "visits"])
     assert open_source(workspace.datasets, stored_source(workspace, SHOP.drop(columns="bought"))) == (
         dataset,
-        True,
+        Opened.FOUND,
     )
 
 
@@ -197,7 +199,9 @@ def test_a_new_version_keeps_choices_and_exclusions_and_names_what_it_lacks(work
     attach(workspace, dataset, *FILES["no mail"])
     june = stored_source(workspace, customers(seed=1)[::-1].drop(columns="region").rename(columns=str.upper))
     dataset.change(lambda now: replace(now, source=june))
-    assert '"region"' in built(workspace, dataset).warnings()[0]
+    with pytest.raises(OpenQuestion, match='lacks "region"') as asked:
+        built(workspace, dataset).warnings()
+    dataset.choose(asked.value.answers["Go on without"])
     results = trained(workspace, dataset)
     assert list(results.spec.data.features) == ["VISITS"]
     assert not RankedRows(results).ranking["CUSTOMER_ID"].isin(IDS[30:40]).any()

@@ -9,7 +9,7 @@ import streamlit as st
 from pu_core.errors import InputError, OpenQuestion
 from pu_core.notices import Notice
 
-_FLAG = re.compile(r' ?\((--[a-z-]+)(?:"[^"]*"|[^)])*\)')
+_FLAG = re.compile(r" ?\((--[a-z-]+)[^)]*\)")
 # What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
 CONTROLS = {
     "--cutoff": "",

@@ -1,8 +1,6 @@
 """One data set: what was read, the questions about it, and what is wrong with it."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +13,7 @@ from pages.components.common.pictures import gallery
 from pages.components.common.text import literal, message, show_warnings
 from pages.components.data import data_form, events_form, load_form, more_files, search_view
 from pages.components.data.answers import Answers
-from pages.components.data.file_form import show_reading, show_skipped
-from pu_core.data.definition import DatasetDefinition
+from pages.components.data.file_form import reread, show_reading, show_skipped
 from pu_core.data.subsample import at_most
 from pu_core.errors import counted
 from pu_core.io.file_sets import FILE
@@ -92,15 +89,7 @@ def _preview(dataset: StoredDataset, build: Build) -> None:
         )
     if source.file:
         with st.expander("Reading options", type="compact"):
-            show_reading(f"reading-{dataset.id}", source.reading, partial(_reread, dataset), source.sheets)
-
-
-def _reread(dataset: StoredDataset, option: str, value: Any) -> None:
-    def edit(definition: DatasetDefinition) -> DatasetDefinition:
-        reading = replace(definition.source.reading, **{option: value})
-        return replace(definition, source=session.sources().reread(definition.source, reading))
-
-    dataset.change(edit)
+            show_reading(f"reading-{dataset.id}", source.reading, partial(reread, dataset), source.sheets)
 
 
 def _thumbnails(cells: pd.DataFrame, labeled: np.ndarray) -> None:

@@ -14,6 +14,7 @@ from pages.components.common.actions import asking
 from pages.components.common.forms import ask_date, bound
 from pages.components.common.keeping import fresh, once
 from pages.components.data import database_form
+from pu_core.data.definition import DatasetDefinition
 from pu_core.data.related.events import RelatedTable
 from pu_core.errors import InputError, counted
 from pu_core.export.related import reading_for
@@ -24,6 +25,7 @@ from pu_core.io.tables.options import ENCODINGS, NO_HEADER, SEPARATORS, ReadOpti
 from pu_core.io.tables.reader import Table
 from pu_core.preparing.dates import DAY_FIRST, MONTH_FIRST
 from pu_core.scorers.model import Model
+from pu_core.workspace.datasets.stored import StoredDataset
 
 T = TypeVar("T")
 UPLOAD, PATH, DATABASE = WAYS = ("Upload", "Path on this computer", "Database")
@@ -33,6 +35,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, str]]] = {
     "separator": ("Separator", {mark: name.capitalize() for mark, name in SEPARATORS.items()}),
     "encoding": ("Encoding", {"utf-8": "UTF-8", **ENCODINGS, "mac_roman": "Western Macintosh"}),
 }
+READING_QUESTIONS = ("decimal", "dates")
 _UNSET = "Work it out"
 _HELP = (
     "A table is a CSV, Excel, Parquet or JSON file with a row for each case. Images come as a "
@@ -167,6 +170,16 @@ def show_reading(
             )
 
 
+def reread(dataset: StoredDataset, option: str, value: Any) -> None:
+    """Change a reading option of the table, which its second files follow."""
+
+    def edit(definition: DatasetDefinition) -> DatasetDefinition:
+        reading = replace(definition.source.reading, **{option: value})
+        return replace(definition, source=session.sources().reread(definition.source, reading))
+
+    dataset.change(edit)
+
+
 def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[ReadOptions], T]) -> T | None:
     """Offer the reading options for a new file, and read it. None while it needs a sheet."""
     key = f"{key}-{chosen.identity}"
@@ -190,7 +203,7 @@ def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[Re
             width=320,
             **bound(f"{key}-sheet", reading.sheet, partial(save, "sheet")),
         )
-    with suppress(WhichSheet), asking(key, save, _OPTIONS):
+    with suppress(WhichSheet), asking(key, save, READING_QUESTIONS):
         return read(reading)
     return None
 

@@ -7,12 +7,12 @@ from functools import partial
 import streamlit as st
 
 from pages.components.common import session
-from pages.components.common.actions import guarded, offer_answers, tell
+from pages.components.common.actions import asking, guarded, offer_answers, tell
 from pages.components.common.forms import bound
 from pages.components.common.keeping import empty, fresh, reading_progress
 from pages.components.common.text import literal, message, plain_errors, without_flags
 from pages.components.data import database_form
-from pages.components.data.file_form import UPLOAD, WAYS, ask_list
+from pages.components.data.file_form import READING_QUESTIONS, UPLOAD, WAYS, ask_list, reread
 from pages.components.train import drafts
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.preparing.pictures import PICTURE
@@ -82,7 +82,7 @@ def show(dataset: StoredDataset, build: Build) -> None:
 
 def ask(dataset: StoredDataset, purpose: Purpose, way: str = UPLOAD) -> None:
     key, (_, label, help) = f"{purpose}-{dataset.id}", _WORDS[purpose]
-    with plain_errors():
+    with plain_errors(), asking(key, partial(reread, dataset), READING_QUESTIONS):
         if not (chosen := ask_list(way, label, key, help)):
             return
         with reading_progress() as progress:
@@ -99,15 +99,16 @@ def show_attached(dataset: StoredDataset, contributions: Iterable[Contribution])
         report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
         left, right = st.columns([8, 1], vertical_alignment="center")
         if contribution.failed:
-            box = left.info if contribution.is_open_question else left.error
+            box = left.info if contribution.question else left.error
         else:
             box = left.success if contribution.is_clean else left.warning
         purpose = Purpose.POSITIVES if attachment.purpose == Purpose.TICKED else attachment.purpose
-        words = literal(without_flags(report)) if contribution.answers else message(report)
-        box(f"**{_WORDS[purpose][0]}.** {words}")
-        if contribution.answers:
-            key = f"{dataset.id}-{attachment.key}"
-            offer_answers(contribution.answers, partial(_replace, dataset), key, contribution.failed)
+        answers, settle = contribution.answers, partial(_replace, dataset)
+        if (question := contribution.question) and question.option in READING_QUESTIONS:
+            answers, settle = question.answers, partial(reread, dataset, question.option)
+        box(f"**{_WORDS[purpose][0]}.** {literal(without_flags(report)) if answers else message(report)}")
+        if answers:
+            offer_answers(answers, settle, f"{dataset.id}-{attachment.key}", contribution.failed)
         with right:
             remove = guarded(partial(_remove, dataset, attachment))
             st.button(

@@ -108,7 +108,7 @@ class RowRule:
             return next(iter(plain), ALL)
         raise OpenQuestion(
             f"{name} has yes and no in {listing(doubtful, 3)}. Say which of its rows count "
-            f"(--listed {listing([f'{doubtful[0]}=yes'])}, or --listed all).",
+            "(--listed COLUMN=yes, --listed COLUMN=no or --listed all).",
             "listed",
             answers,
         )

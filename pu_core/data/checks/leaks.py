@@ -17,12 +17,19 @@ _ROWS_OF_EACH = 20_000
 _BINS = 20
 _NEARLY_ALL = 0.93
 _NEXT_TO_NONE = 0.05  # unlabeled rows for each known positive; a true predictor has the hidden ones there
+_FEWEST_KNOWN = 6  # fewer may well lie side by side, with no hidden positive between them
 _KNOWN_IN_A_BIN = 10
 
 
-def leaks_in(inputs: pd.DataFrame, labeled: np.ndarray, sampling: str) -> dict[str, str]:
-    """The typed columns in which next to no unlabeled row resembles the known positives, and how so."""
-    found = {name: leak_in(column, labeled, sampling) for name, column in inputs.items()}
+def leaks_in(
+    inputs: pd.DataFrame, labeled: np.ndarray, sampling: str, groups: np.ndarray | None = None
+) -> dict[str, str]:
+    """The typed columns in which next to no unlabeled row resembles the known positives, and how so.
+
+    The rows of one of `groups`, such as a patient's, resemble each other for another reason.
+    """
+    halves = _halves(labeled, groups)
+    found = {name: _leak_in(column, labeled, sampling, halves) for name, column in inputs.items()}
     return {name: how for name, how in found.items() if how}
 
 
@@ -34,7 +41,14 @@ def to_leave_out(
     return {} if len(untrusted) == len(features) else untrusted
 
 
-def leak_in(column: pd.Series, labeled: np.ndarray, sampling: str) -> str:
+def _halves(labeled: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """Mark every other row or group, of those with known positives and of the rest."""
+    numbers = np.arange(len(labeled)) if groups is None else pd.factorize(groups)[0]
+    has_known = np.bincount(numbers, labeled) > 0
+    return (np.where(has_known, has_known.cumsum(), (~has_known).cumsum()) % 2 == 1)[numbers]
+
+
+def _leak_in(column: pd.Series, labeled: np.ndarray, sampling: str, halves: np.ndarray) -> str:
     """How a column gives the label away; empty if it does not."""
     missing = _missing(column)
     n_known = labeled.sum()
@@ -45,9 +59,9 @@ def leak_in(column: pd.Series, labeled: np.ndarray, sampling: str) -> str:
     # Leaving out a column that no other row fills costs nothing. Any other must mislead on many rows.
     if _only_known(*counts(~missing), labeled) or _only_known(*counts(missing), labeled, n_known / 3):
         return how_filled(column, labeled)
-    if kind_by_type(column) not in (NUMBER, DATE, CATEGORY) or n_known < _KNOWN_IN_A_BIN:
+    if kind_by_type(column) not in (NUMBER, DATE, CATEGORY) or n_known < _FEWEST_KNOWN:
         return ""
-    known, rest = _in_pure_bins(_bins_of_known(column, labeled), labeled)
+    known, rest = _in_pure_bins(_bins_of_known(column, labeled), labeled, halves)
     # A sample of a population with rare positives may hold very few, however many were collected apart.
     is_explained = sampling == CASE_CONTROL and (rest > 0 or known < 0.9 * n_known)
     if _only_known(known, rest, labeled, n_known / 3) and not is_explained:
@@ -79,7 +93,7 @@ def _only_known(known: int, rest: int, labeled: np.ndarray, fewest: float = 0) -
 
 
 def _bins_of_known(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
-    """Each category, or bands with equally many known positives. A value that they repeat stands alone."""
+    """Each category, or bands with equally many known positives. A value that many share stands alone."""
     if column.dtype.kind not in "fM":
         return pd.factorize(column, use_na_sentinel=False)[0]
     missing = _missing(column)
@@ -89,17 +103,19 @@ def _bins_of_known(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
         return missing.astype(int)
     n_bins = min(max(len(known) // _KNOWN_IN_A_BIN, 1), _BINS)
     cuts = np.unique(np.quantile(known, np.linspace(0, 1, n_bins + 1), method="lower"))
-    is_repeated = np.searchsorted(known, cuts, "right") - np.searchsorted(known, cuts) > 2
+    is_repeated = np.searchsorted(known, cuts, "right") - np.searchsorted(known, cuts) > max(
+        2, len(known) / 4
+    )
     ends = np.union1d(cuts[is_repeated], cuts[-1:])
     starts = cuts if is_repeated[-1] or len(cuts) == 1 else cuts[:-1]
     return np.where(missing, 0, 1 + np.searchsorted(starts, values, "right") + np.searchsorted(ends, values))
 
 
-def _in_pure_bins(bins: np.ndarray, labeled: np.ndarray) -> tuple[int, int]:
+def _in_pure_bins(bins: np.ndarray, labeled: np.ndarray, first_half: np.ndarray) -> tuple[int, int]:
     """The known and the other rows in bins of known positives alone. Each half picks the other's bins."""
     halves = [
-        [np.bincount(bins[kind][start::2], minlength=bins.max() + 1) for kind in (labeled, ~labeled)]
-        for start in (0, 1)
+        [np.bincount(bins[kind & half], minlength=bins.max() + 1) for kind in (labeled, ~labeled)]
+        for half in (first_half, ~first_half)
     ]
     counts = np.zeros(2, dtype=int)
     for (known, rest), others in zip(halves, halves[::-1], strict=True):

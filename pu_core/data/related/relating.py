@@ -63,7 +63,7 @@ class MainTable:
             dated = () if is_undated else _dated_columns(rows.drop(columns=recipe.id))
             recipe = replace(recipe, joined=tuple(columns.drop(recipe.id)), dated=dated)
             related = self._with_one_row_each(rows, table, recipe, positive_event)
-        if (is_one_of_several and recipe.time) or match_columns(related.features, self.cells):
+        if (is_one_of_several and related.recipe.time) or match_columns(related.features, self.cells):
             prefix = f"{PurePath(table.name.removesuffix('.gz')).stem}: "
             features = related.features.add_prefix(prefix)
             return replace(related, recipe=replace(related.recipe, prefix=prefix), features=features)
@@ -79,13 +79,13 @@ class MainTable:
         if len(recipe.dated) > 1:
             raise OpenQuestion(
                 f"{table.name} has dates at or after the cut-off. Say which of {listing(recipe.dated)} is "
-                f"the time of each row (--events-time, or --events-time {NO_TIME} to join it whole).",
+                f"the time of each row (--events-time, or --events-time none to join it whole).",
                 "time_column",
                 {name: name for name in recipe.dated} | whole,
             )
         of_events = Recipe(recipe.name, recipe.id, recipe.dated[0])
         related = self._summarised(table, of_events, positive_event, learn=True)
-        why = f"Its dates reach the cut-off, so it is not joined whole (--events-time {NO_TIME} does that)."
+        why = "Its dates reach the cut-off, so it is not joined whole (--events-time none does that)."
         return replace(related, report=f"{related.report} {why}", other_answers=whole)
 
     @cached_property

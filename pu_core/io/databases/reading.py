@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pu_core.errors import InputError, listing
@@ -118,7 +119,8 @@ def _sqlalchemy_grid(request: Request) -> Iterator[Grid]:
                 yield list(map(tuple, rows))
                 size = min(4 * size, batch_rows(len(names)), _MOST_ROWS)
 
-        yield object_grid(names, batches(), query.name)
+        grid = object_grid(names, batches(), query.name)
+        yield replace(grid, has_date_type=connection.dialect.name != "sqlite")
 
 
 def chosen_table(query: Query, tables: Tables) -> tuple[str | None, str]:

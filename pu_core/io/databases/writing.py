@@ -22,12 +22,12 @@ from pu_core.io.databases.connections import (
 from pu_core.io.databases.reading import Tables, chosen_table, duckdb_name, duckdb_tables, sqlalchemy_tables
 from pu_core.io.tables.formats import DUCKDB
 from pu_core.locations import ALL_PATHS
+from pu_core.preparing.score_columns import is_score_file
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, Table
 
 _ROLLS_BACK_TABLES = ("sqlite", "postgresql", "mssql")  # elsewhere, CREATE and DROP commit
-_FURTHER_COLUMN = r"(?:loyal|reason \d+|row|row in file)(?: \(2\))?"
 _REMEDY = "Nothing was written."
 
 
@@ -63,7 +63,7 @@ def _destination(target: Request, may_replace: bool, sources: Iterable[Query] = 
     subject = f"{listing([destination.name])} in {query.place}"
     if columns is None:
         raise InputError(f"{subject} is a view, so it is not replaced. Choose another name.")
-    if not _are_scores(columns):
+    if not is_score_file(columns):
         raise InputError(
             f"{subject} is no table of scores, so it is not replaced: it has the columns {listing(columns)}. "
             "Choose another name."
@@ -73,12 +73,6 @@ def _destination(target: Request, may_replace: bool, sources: Iterable[Query] = 
     if not may_replace:
         raise InputError(f"{subject} exists already. Choose another name, or replace it (--replace).")
     return destination
-
-
-def _are_scores(columns: list[str]) -> bool:
-    """The first column names the rows."""
-    is_known = [re.fullmatch(_FURTHER_COLUMN, name) for name in columns[3:]]
-    return columns[1:3] == ["score", "predicted"] and all(is_known)
 
 
 def _reads(source: Query, table: _Destination, tables: Tables) -> bool:

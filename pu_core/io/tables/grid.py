@@ -34,7 +34,7 @@ class Grid:
     number_columns: set[int] = field(default_factory=set)
     text_columns: set[int] = field(default_factory=set)
     declares_text: bool = False  # whether its text is text by choice, and not for want of other types
-    has_date_type: bool = True
+    has_date_type: bool = True  # if not, dates can only be stored as text
 
 
 def batch_rows(width: int) -> int:

@@ -191,6 +191,7 @@ def _named_batches(grid: Grid, name: str, reading: ReadOptions, skipped: _Skippe
         start += len(batch)
         empty = _matching(batch, [""] * len(header))
         headers = _matching(batch, header.tolist()).difference(empty)
+        headers = headers[:0] if grid.has_schema else headers
         skipped.n_empty += len(empty)
         skipped.n_headers += len(headers)
         if len(empty) or len(headers):

@@ -39,7 +39,7 @@ class Contribution:
     report: str
     is_clean: bool = True
     failed: bool = False
-    is_open_question: bool = False  # it failed only because a choice is still to be made
+    question: OpenQuestion | None = None  # if it failed only because a choice is still to be made
     answers: dict[str, Attachment] = field(default_factory=dict)  # by label, what could take its place
 
     @classmethod
@@ -47,9 +47,7 @@ class Contribution:
         failed = cls(attachment, str(error), is_clean=False, failed=True)
         if not isinstance(error, OpenQuestion):
             return failed
-        return replace(
-            failed, is_open_question=True, answers=answered(attachment, error.option, error.answers)
-        )
+        return replace(failed, question=error, answers=answered(attachment, error.option, error.answers))
 
     def stopping_lists(self) -> InputError:
         return InputError(f"No list is made while it is unclear who must stay off it. {self.report}")

@@ -254,10 +254,10 @@ class Build:
             repeats_ids = self.identity.repeats_ids
             if spec.is_images or spec.hiding:  # labels that were hidden at random cannot have left a trace
                 return _Checks({}, repeats_ids)
-            data = self.dataset_of(spec)
-            return _Checks(
-                leaks_in(data.inputs[list(spec.columns)], data.labels.labeled, spec.sampling), repeats_ids
-            )
+            data = self.dataset_of(replace(spec, repeats_ids=repeats_ids))
+            groups = data.splitter.groups if spec.group or repeats_ids else None
+            leaks = leaks_in(data.inputs[list(spec.columns)], data.labels.labeled, spec.sampling, groups)
+            return _Checks(leaks, repeats_ids)
 
         with suppress(InputError):  # it comes again from `dataset`
             return self._cached(_Checks, replace(spec, name=""), check)

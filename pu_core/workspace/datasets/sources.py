@@ -110,6 +110,8 @@ class Sources:
         )
 
     def reread(self, source: Source, reading: ReadOptions) -> Source:
+        if not source.file:  # a query's result; the options then count for its second files
+            return replace(source, reading=reading)
         table = self.read(source, **asdict(reading))
         return replace(self.store(table), file=source.file, reading=reading)
 
