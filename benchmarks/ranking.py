@@ -1,17 +1,22 @@
 """What it costs to rank the unlabeled rows by a model that trained on them.
 
-python -m benchmarks.ranking --data DIR [--method NAME[:KEY=VALUE,...]]... [--rows N]
+python -m benchmarks.ranking --data DIR [--method NAME[:KEY=VALUE,...]]... [--rows N] [--images SET]
 """
 
 import argparse
 import sys
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import images
 from benchmarks.protocol import add_arguments, classifier_for, print_means, trials
 from benchmarks.trial import Trial
+from pu_core.data.frames import read_rows
 from pu_core.data.labels import Labels
+from pu_core.data.masking import LabelMasking
+from pu_core.data.sampling import CASE_CONTROL
 from pu_core.data.splitter import Splitter
 from pu_core.evaluation.metrics import auc
 from pu_core.methods.registry import METHODS
@@ -34,15 +39,26 @@ def measure(entry: str, trial: Trial, n_rows: int) -> Json:
     return {"out of fold": out_of_fold, "cost": out_of_fold - trained_on}
 
 
+def image_trials(arguments: argparse.Namespace) -> Iterator[Trial]:
+    """By the policyPU paper's protocol."""
+    pictures, truth, _, _ = images.load(arguments.data, arguments.images)
+    for seed in arguments.seeds:
+        rows, labeled = LabelMasking(None, 300, 900, 0.3, seed).apply(truth)
+        inputs = read_rows(pictures[rows], labeled, CASE_CONTROL)[0].inputs
+        key = {"table": arguments.images, "scenario": CASE_CONTROL, "seed": seed}
+        yield Trial(key, inputs, labeled, truth[rows], inputs[:0], truth[:0])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
     parser.add_argument("--method", action="append", help="default: every method for plain PU")
     parser.add_argument("--rows", type=int, default=3000, help="of the training part; small tables cost most")
+    parser.add_argument("--images", choices=images.POSITIVE_CLASSES, help="in place of the tables")
     arguments = parser.parse_args()
     plain = [name for name, method in METHODS.items() if not (method.needs_loyalty or method.needs_truth)]
     rows = []
-    for trial in trials(arguments):
+    for trial in (image_trials if arguments.images else trials)(arguments):
         for entry in arguments.method or plain:
             rows.append({"name": entry, **trial.key, **measure(entry, trial, arguments.rows)})
             print(rows[-1], file=sys.stderr)

@@ -111,7 +111,7 @@ def test_a_split_by_time_says_how_late_its_rows_really_are():
     table = customers().assign(day=days, account=np.arange(500) % 50, stamp=np.arange(500))
     assert 'from "2027-02-05" on by "day" are held out' in dataset_of(table, time="day")[0].warnings[-1]
     assert "say little about the future" in dataset_of(table, time="day", group="account")[0].warnings[-1]
-    assert not dataset_of(table, time="stamp")[0].warnings
+    assert 'from "400" on by "stamp" are held out' in dataset_of(table, time="stamp")[0].warnings[-1]
 
 
 def test_codes_with_leading_zeros_are_a_category_but_padded_amounts_are_not():

@@ -8,10 +8,13 @@ import pandas as pd
 import pytest
 
 from pu_core.data.attachments.exclusions import ExclusionFilter
+from pu_core.data.definition import Purpose
 from pu_core.data.identity import RowIdentity
 from pu_core.errors import InputError, OpenQuestion
+from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_table
 from pu_core.ranking.ranked import RankedRows
+from pu_core.workspace.datasets.sources import Sources
 from pu_core.workspace.store import Workspace
 from tests.defaults.inputs import QUICK, listed, people
 from tests.problems import attach, built, readers, stored_dataset, stored_source, trained
@@ -208,3 +211,14 @@ def test_a_version_without_the_column_of_the_loyal_is_a_question(workspace):
         built(workspace, dataset).dataset  # noqa: B018
     dataset.choose(asked.value.answers["Go on without"])
     assert built(workspace, dataset).spec.loyal is None
+
+
+def test_a_second_table_of_events_under_one_name_leaves_the_data_set_open(workspace):
+    dataset = stored_dataset(workspace, PEOPLE, label="known", cutoff="2026-01-01")
+    for late in ("2025-07-01T07:30+10:00", "2025-08-01T07:30+10:00"):
+        upload = [("e.csv", events_with(late).to_csv(index=False).encode())]
+        source = Sources(workspace.content).load_events(upload, ReadOptions())
+        dataset.change(lambda now, source=source: now.attaching(Purpose.EVENTS, source))
+    first, second = built(workspace, dataset).assembly.contributions
+    assert not first.failed
+    assert "Remove the one that is outdated" in second.report

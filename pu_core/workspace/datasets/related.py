@@ -59,6 +59,8 @@ class Relating:
         for attachment in self.attachments:
             try:
                 related = self._relate(attachment, cells, id_column, content)
+                if cells.columns.isin(related.features.columns).any():
+                    raise InputError("Another related table has this name. Remove the one that is outdated.")
                 added.append(related)
                 width = cells.shape[1] + related.features.shape[1]
                 check_size(assembly.table.name, rows=len(cells), columns=width)
