@@ -5,12 +5,11 @@ from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 
-from pages.components.common import actions, address, startup
+from pages.components.common import actions, address, session, uploads
 from pages.components.common.text import plain_errors
 from pu_core.errors import InputError
-from pu_core.execution import queue
 from pu_core.locations import dashboard_folder
-from pu_core.workspace.store import Workspace
+from pu_core.studio.workspace import Workspace
 
 
 def main() -> None:
@@ -31,23 +30,25 @@ def main() -> None:
     ]
     page = st.navigation([home, *steps], position="top")
     address.enter(page.title)
-    actions.enter(page.title)
-    with plain_errors():
+    if address.is_page_new():
+        uploads.clear_all()
+    with actions.message_bar(), plain_errors():
         if page is home:
             page.run()
-            startup.warm_up()
+            session.warm_up()
         else:
-            startup.warm_up()
+            session.warm_up()
             page.run()
     address.leave()
 
 
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
-    startup.compile_maps()
+    with suppress(InputError):  # the map says so when it is asked for
+        Workspace().compile_maps()
     yield
     with suppress(InputError):
-        queue.rest(Workspace.open())
+        Workspace().rest()
 
 
 # As a plain script, a link to a page would run that page without this shell.

@@ -15,27 +15,27 @@ from benchmarks.protocol import add_arguments, print_means, trials
 from benchmarks.reviewing import answer, finished, first_run, holds
 from benchmarks.trial import Trial
 from pu_core.data.labels import Labels
-from pu_core.evaluation.audit import Count, draw
+from pu_core.evaluation.audit import Count
 from pu_core.evaluation.metrics import auc
-from pu_core.ranking.measured import measured_forecast
-from pu_core.ranking.ranked import RankedRows
-from pu_core.review.auditing import USUAL_SIZE, AuditPlan, pending_rows
-from pu_core.review.retraining import with_all_verdicts
-from pu_core.workspace.audited import Audited
-from pu_core.workspace.results import Results
+from pu_core.lists.shortlist import measured_forecast
+from pu_core.review.audit import USUAL_SIZE, Audited, AuditPlan, draw
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.studio.workspace import Workspace
 
 _LIST_SIZE = 500
 
 
 def answered_audit(plan: AuditPlan, truth: np.ndarray, rng: np.random.Generator) -> Labels:
-    labels = plan.ranked.results.labels
+    labels = plan.labels
     strata, drawn = labels.reviews.strata.copy(), np.zeros(len(truth), dtype=bool)
     strata[plan.rows], drawn[plan.rows[draw(plan.strata, USUAL_SIZE, rng)]] = plan.strata, True
     verdicts = {"positive": drawn & truth, "negative": drawn & ~truth}
     return labels.with_reviews(replace(labels.reviews, **verdicts, strata=strata, audited=drawn))
 
 
-def judge_audit(ranked: RankedRows, labels: Labels, trial: Trial) -> dict[str, float]:
+def judge_audit(ranked: Ranking, labels: Labels, trial: Trial) -> dict[str, float]:
     audited, truth = Audited(ranked.results, labels), trial.train_truth
     scores = ranked.results.rows["unseen_score"].to_numpy()
     flagged = scores >= ranked.results.model.threshold
@@ -44,7 +44,7 @@ def judge_audit(ranked: RankedRows, labels: Labels, trial: Trial) -> dict[str, f
         true_metrics["precision"] = truth[flagged].mean()
     facts = trial.judge(audited.task.prior)
     for key, true_value in true_metrics.items():
-        low, high = audited.metrics.intervals[key]
+        low, high = audited.metrics(ranked.threshold).intervals[key]
         facts[f"range holds the {key}"] = float(low <= true_value <= high)
     finds = Count(*measured_forecast(ranked, audited, _LIST_SIZE).finds)
     return facts | {
@@ -62,16 +62,17 @@ def judge_model(results: Results, trial: Trial, when: str) -> dict[str, float]:
 
 def measure(trial: Trial, n_draws: int) -> dict[str, float]:
     with first_run(trial) as results:
-        ranked, rng = RankedRows(results), np.random.default_rng([trial.seed, 1])
-        plan = AuditPlan.of(ranked)
+        ranked, rng = Ranking(results), np.random.default_rng([trial.seed, 1])
+        plan = AuditPlan.of(ranked, results.labels)
         draws = [
             judge_audit(ranked, answered_audit(plan, trial.train_truth, rng), trial) for _ in range(n_draws)
         ]
         facts = {f"{key} before": value for key, value in trial.judge(results.task.prior).items()}
         facts |= pd.DataFrame(draws).mean().to_dict() | judge_model(results, trial, "before")
-        plan.start(USUAL_SIZE)
-        answer(results, trial, pending_rows(results))
-        return facts | judge_model(finished(results.workspace, with_all_verdicts(results)), trial, "after")
+        plan.start(USUAL_SIZE, [])
+        answer(results, trial, Verdicts.now(results).pending_rows)
+        spec = Workspace(results.storage.root).run(results.run.id).next_run()
+        return facts | judge_model(finished(results.storage, spec), trial, "after")
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ import sys
 import tempfile
 import time
 
+from pu_core.gpu_features import BATCHING_VARIABLE
 from pu_core.locations import dashboard_folder
-from pu_core.proofs import BATCHING_VARIABLE
 
 METHODS = ["nnpu", "upu", "vpu", "dist-pu", "policy-weighter"]
 

@@ -13,9 +13,10 @@ import pandas as pd
 
 from benchmarks.dashboard import Tab, chromium, serving
 from pu_core.execution import queue
-from pu_core.workspace.run import State
-from pu_core.workspace.spec import RunSpec, spec_of
-from pu_core.workspace.store import Workspace
+from pu_core.runs.folder import State
+from pu_core.runs.spec import RunSpec, spec_of
+from pu_core.runs.storage import Storage
+from pu_core.studio.workspace import Workspace
 
 _ANSWERED = """() => new Promise(done => {
     const app = document.querySelector('[data-testid=stApp]');
@@ -43,14 +44,14 @@ _CLICKS = [
 ]
 
 
-def fill(workspace: Workspace) -> RunSpec:
+def fill(storage: Storage) -> RunSpec:
     """Copy the small run until there are 200, all older than the large one, whose spec is returned."""
-    finished = [run for run in workspace.runs() if run.state() == State.FINISHED]
+    finished = [run for run in storage.runs() if run.state() == State.FINISHED]
     small, *_, large = sorted(finished, key=lambda run: run.rows_path.stat().st_size)
-    for run in workspace.runs():
+    for run in storage.runs():
         if run.id > large.id:
             run.delete()
-    for number in range(200 - len(workspace.runs())):
+    for number in range(200 - len(storage.runs())):
         shutil.copytree(
             small.folder,
             small.folder.with_name(f"20250101-000000-{number:06d}-0000"),
@@ -73,15 +74,15 @@ def seconds_for(tab: Tab, name: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, required=True)
-    workspace = Workspace.open(parser.parse_args().folder / "workspace")
-    spec, times = fill(workspace), {}
-    with chromium() as browser, serving(workspace.root) as url:
+    storage = Workspace(parser.parse_args().folder / "workspace").storage
+    spec, times = fill(storage), {}
+    with chromium() as browser, serving(storage.root) as url:
         tab = Tab.open(browser, url)
         tab.see("Or try a sample")
         for turn in ("first visit", "idle", "while training"):
             if turn == "while training":
-                queued = [workspace.create_run(spec) for _ in range(3)]  # to outlast the clicks
-                queue.wake(workspace)
+                queued = [storage.create_run(spec) for _ in range(3)]  # to outlast the clicks
+                queue.wake(storage)
                 time.sleep(10)
             rounds = range(1 if turn == "first visit" else 3)
             waits = [{name: seconds_for(tab, name) for name in _CLICKS} for _ in rounds]

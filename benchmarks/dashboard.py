@@ -17,9 +17,9 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
-from pu_core.execution.compile_job import CompileJob
+from pu_core.execution.background import CompileJob
 from pu_core.files import write_folder
-from pu_core.workspace.store import Workspace
+from pu_core.runs.storage import Storage
 
 PATIENCE_SECONDS = 600  # it only ends a hang; on a busy machine, converting the image encoder takes minutes
 
@@ -48,7 +48,7 @@ def serving(
     command = [*(command or [sys.executable, "-m", "pu_core.cli", "--port"]), str(port)]
     environment = {**os.environ, "PU_STUDIO_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
     if not compiles:
-        mark = CompileJob(Workspace(home)).path(CompileJob.result_suffix)
+        mark = CompileJob(Storage(home)).path(CompileJob.result_suffix)
         write_folder(mark.parent, {mark.name: b""})
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, cwd=home.parent, env=environment, stdout=subprocess.DEVNULL) as server:

@@ -14,8 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 from benchmarks.images import load
-from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, ImageEncoder
-from pu_core.features.vector_cache import cached_vectors
+from pu_core.features.encoder import DEFAULT_ENCODER, ENCODER_SIDE, ImageEncoder, cached_vectors
 from pu_core.preparing.pictures import as_picture
 
 

@@ -13,11 +13,11 @@ from benchmarks.reviewing import first_run
 from benchmarks.trial import Trial
 from pu_core.evaluation.catalogue import METRICS
 from pu_core.evaluation.metrics import true_metrics
+from pu_core.lists.shortlist import Shortlist
 from pu_core.methods.registry import DEFAULT_METHOD
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.priors import hidden_count
-from pu_core.workspace.results import Results
+from pu_core.priors.words import hidden_count
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 
 _LIST_SIZE = 500
 
@@ -25,7 +25,7 @@ _LIST_SIZE = 500
 def judge_metrics(results: Results, trial: Trial) -> dict[str, float]:
     """The truth is what the exported model achieves on the protocol's test rows."""
     scores, estimates = results.model.predict_proba(trial.test)[:, 1], results.estimates()
-    truth = true_metrics(scores, trial.test_truth, results.threshold)
+    truth = true_metrics(scores, trial.test_truth, results.model.threshold)
     facts = {"AUC": truth["true_auc"] or 0.0, "accuracy": truth["true_accuracy"] or 0.0}
     for metric in METRICS:
         value, ends = truth[metric.true_key], estimates.ranges.get(metric.key)
@@ -37,7 +37,7 @@ def judge_metrics(results: Results, trial: Trial) -> dict[str, float]:
 
 
 def judge_counts(results: Results, trial: Trial) -> dict[str, float]:
-    hidden, shortlist = trial.train_truth & ~trial.labeled, Shortlist(RankedRows(results), _LIST_SIZE)
+    hidden, shortlist = trial.train_truth & ~trial.labeled, Shortlist(Ranking(results), _LIST_SIZE)
     finds, forecast = hidden[shortlist.rows.index].sum(), shortlist.forecast
     (low, high), count = forecast.recall_range, hidden_count(results.task.prior, results.labels)
     return {

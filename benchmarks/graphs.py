@@ -16,13 +16,13 @@ from scipy.sparse.csgraph import connected_components
 
 from benchmarks.protocol import classifier_for, print_means
 from pu_core import notices
+from pu_core.cache import Cache
 from pu_core.data.columns import typed
 from pu_core.data.labels import Labels
 from pu_core.data.masking import LabelMasking
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.data.splitter import Splitter
 from pu_core.preparing.edges import undirected
-from pu_core.training.cache import Cache
 from pu_core.training.pipeline import TrainingData, train
 
 GRAPHS = {"cora": 3, "citeseer": 2, "dblp": 1}  # the positive class

@@ -17,7 +17,7 @@ import pandas as pd
 from benchmarks.protocol import classifier_for
 from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
-from pu_core.records import Json
+from pu_core.files import Json
 
 POSITIVE_CLASSES = {"mnist": [0, 2, 4, 6, 8], "cifar10": [0, 1, 8, 9], "fashion_mnist": [0, 2, 3, 4, 6]}
 

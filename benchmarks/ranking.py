@@ -19,8 +19,8 @@ from pu_core.data.masking import LabelMasking
 from pu_core.data.sampling import CASE_CONTROL
 from pu_core.data.splitter import Splitter
 from pu_core.evaluation.metrics import auc
+from pu_core.files import Json
 from pu_core.methods.registry import METHODS
-from pu_core.records import Json
 from pu_core.training.pipeline import TrainingData, train
 
 

@@ -20,10 +20,10 @@ from benchmarks.trial import Trial
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.data.splitter import Splitter
-from pu_core.ranking.ranked import RankedRows
-from pu_core.records import Json
+from pu_core.files import Json
+from pu_core.review.live_queue import LiveQueue
 from pu_core.review.progress import BATCH_SIZE
-from pu_core.review.reviewer import Reviewer
+from pu_core.runs.ranking import Ranking
 from pu_core.training.pipeline import TrainingData, train
 
 _JUDGED_ROUNDS = (1, 3, 8)
@@ -35,7 +35,7 @@ Ranker = Callable[[np.ndarray, np.ndarray], np.ndarray]
 def review(trial: Trial, n_rounds: int) -> Json:
     n_hidden, facts, seconds = int((trial.train_truth & ~trial.labeled).sum()), {}, []
     with first_run(trial) as results:
-        reviewer = Reviewer(RankedRows(results))
+        reviewer = LiveQueue(Ranking(results))
         update = reviewer.current()
         for number in range(1, n_rounds + 1):
             expected, found = update.progress.next_batch, update.progress.found

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from benchmarks.dashboard import Tab, chromium, serving
 from benchmarks.scale import measured, table
-from pu_core.ranking.ranked import RankedRows
-from pu_core.review.batches import true_verdicts
+from pu_core.review.answers import true_verdicts
+from pu_core.review.live_queue import LiveQueue
 from pu_core.review.progress import BATCH_SIZE
-from pu_core.review.reviewer import Reviewer
-from pu_core.review.verdicts import record
-from pu_core.workspace.results import Results
-from pu_core.workspace.store import Workspace
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.studio.workspace import Workspace
 
 _UNTIL_NEXT_ROW = """() => {
-    const name = () => document.querySelector('.dossier h3')?.textContent, shown = name();
+    const name = () => document.querySelector('.row-card h3')?.textContent, shown = name();
     let pressed;
     window.waited = 0;
     document.addEventListener('keydown', () => pressed = performance.now(), {once: true, capture: true});
@@ -34,19 +34,19 @@ _UNTIL_NEXT_ROW = """() => {
 
 def queue_seconds(results: Results) -> list[float]:
     """For the first queue, and then for that after each of five batches."""
-    reviewer, seconds = Reviewer(RankedRows(results)), []
+    reviewer, seconds = LiveQueue(Ranking(results)), []
     for _ in range(6):
         started = time.perf_counter()
         rows = reviewer.current().queue.next_rows(results, BATCH_SIZE)
         seconds.append(time.perf_counter() - started)
-        record(results, true_verdicts(results, rows))
+        Verdicts.now(results).record(true_verdicts(results, rows))
     return seconds
 
 
 def key_seconds(results: Results) -> list[float]:
     """A verdict every second, so that the queue never stops learning."""
     seconds = []
-    with chromium() as browser, serving(results.workspace.root) as url:
+    with chromium() as browser, serving(results.storage.root) as url:
         tab = Tab.open(browser, f"{url}/review?run={results.run.id}")
         tab.see("The nearest known positives")
         for key in "pn" * 20:
@@ -65,11 +65,11 @@ def main() -> None:
     folder = arguments.folder.absolute()
     for n_rows in arguments.rows:
         line = f"train {table(folder, n_rows)} --label bought --out review.pumodel --json"
-        run_id, workspace = (
+        run_id, storage = (
             json.loads(measured(folder, line)[2])["run_id"],
-            Workspace.open(folder / "workspace"),
+            Workspace(folder / "workspace").storage,
         )
-        results = Results(workspace, workspace.run(run_id))
+        results = Results(storage, storage.run(run_id))
         (first, *later), keys = queue_seconds(results), key_seconds(results)
         command = measured(folder, f"review {run_id} --out batch-{run_id}.csv")[0]
         print(

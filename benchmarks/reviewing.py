@@ -13,39 +13,39 @@ from benchmarks.trial import Trial
 from pu_core.data.definition import Choices, DatasetDefinition
 from pu_core.data.roles import FEATURE
 from pu_core.data.verdicts import NEGATIVE, POSITIVE
+from pu_core.datasets.sources import Sources
 from pu_core.evaluation.audit import Count
 from pu_core.execution.execute import execute
 from pu_core.io.tables.options import ReadOptions
 from pu_core.methods.registry import DEFAULT_METHOD
-from pu_core.review.verdicts import record
-from pu_core.workspace.datasets.building import Build, next_run
-from pu_core.workspace.datasets.sources import Sources
-from pu_core.workspace.results import Results
-from pu_core.workspace.spec import RunSpec
-from pu_core.workspace.store import Workspace
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.results import Results
+from pu_core.runs.spec import RunSpec
+from pu_core.runs.storage import Storage
+from pu_core.studio.workspace import Workspace
 
 
 @contextmanager
 def first_run(trial: Trial, method: str = DEFAULT_METHOD) -> Iterator[Results]:
     """A run on the trial's rows. The workspace never sees the true classes."""
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace.open(Path(folder))
+        storage = Workspace(Path(folder)).storage
         table = trial.train.assign(known=trial.labeled.astype(int)).to_csv(index=False).encode()
-        source = Sources(workspace.content).load([("trial.csv", table)], ReadOptions())
+        source = Sources(storage.content).load([("trial.csv", table)], ReadOptions())
         choices = Choices(label="known", roles=dict.fromkeys(trial.train, FEATURE))
-        dataset = workspace.datasets.create("trial", DatasetDefinition(source, choices=choices))
-        spec = next_run(dataset, Build("trial", dataset.definition(), workspace.content))
-        yield finished(workspace, replace(spec, method=method, seed=trial.seed, device="cpu"))
+        dataset = storage.datasets.create("trial", DatasetDefinition(source, choices=choices))
+        spec = Workspace(folder).dataset(dataset.id).next_run()
+        yield finished(storage, replace(spec, method=method, seed=trial.seed, device="cpu"))
 
 
-def finished(workspace: Workspace, spec: RunSpec) -> Results:
-    execute(workspace, run := workspace.create_run(spec, claimed=True))
-    return Results(workspace, run)
+def finished(storage: Storage, spec: RunSpec) -> Results:
+    execute(storage, run := storage.create_run(spec, claimed=True))
+    return Results(storage, run)
 
 
 def answer(results: Results, trial: Trial, rows: np.ndarray) -> None:
     verdicts = np.where(trial.train_truth[results.positions[rows]], POSITIVE, NEGATIVE)
-    record(results, pd.DataFrame({"verdict": verdicts}, rows))
+    Verdicts.now(results).record(pd.DataFrame({"verdict": verdicts}, rows))
 
 
 def holds(count: Count, truth: float) -> float:

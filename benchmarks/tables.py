@@ -15,8 +15,8 @@ from benchmarks.protocol import add_arguments, classifier_for, print_means, tria
 from benchmarks.trial import Trial
 from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.metrics import auc
+from pu_core.files import Json
 from pu_core.methods.registry import CEILING, METHODS
-from pu_core.records import Json
 
 
 def measure(entry: str, trial: Trial) -> Json:

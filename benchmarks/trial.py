@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, PriorEstimate, population_rows
-from pu_core.records import Json
+from pu_core.files import Json
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from pages.components.common import address, trash_view
+from pages.components.common import address, session, trash_view
 from pages.components.common.pickers import pick_dataset, title_bar, view_area
 from pages.components.common.text import plain_errors
 from pages.components.data import dataset_view, load_form, search_view
-from pu_core.workspace.store import Workspace
 
-workspace = Workspace.open()
+workspace = session.workspace()
 dataset = None if address.named("dataset") == address.NEW else address.dataset(workspace)
 with title_bar("Data"):
     pick_dataset(workspace, dataset)
@@ -25,12 +24,12 @@ with view_area(view if view in views else views[-1], views), plain_errors():
     if dataset is None:
         address.put(dataset=address.NEW)
         load_form.new_dataset()
-    elif not dataset.is_present():
+    elif not dataset.is_present:
         trash_view.show_gone(dataset)
     elif view == dataset_view.NEW_VERSION:
         load_form.new_version(dataset)
     elif view == search_view.SEARCH:
         search_view.show(dataset)
     else:
-        dataset_view.show(workspace, dataset)
-trash_view.show_trash()
+        dataset_view.show(dataset)
+trash_view.show_trash(workspace)

@@ -1,14 +1,11 @@
 """What is this, where was I, and can I see it work in one click?"""
 
-from collections import Counter
-
 import streamlit as st
 
-from pages.components.common import address, startup
+from pages.components.common import address, session
 from pages.components.common.text import literal
 from pu_core.data.samples import SAMPLES
 from pu_core.errors import counted
-from pu_core.workspace.store import Workspace
 
 RECENT = 4
 STEPS = {
@@ -32,18 +29,17 @@ st.markdown(
 if st.button("Load my own data", type="primary", icon=":material/upload:"):
     st.switch_page("pages/data.py", query_params={"dataset": address.NEW})
 
-workspace = Workspace.open()
-if recent := workspace.datasets.all()[:RECENT]:
+workspace = session.workspace()
+if recent := workspace.recent()[:RECENT]:
     st.header("Where you left off", anchor=False)
-    run_counts = Counter(run.dataset_id() for run in workspace.runs())
     for column, dataset in zip(st.columns(RECENT), recent, strict=False):
         # The shell's style sheet makes the whole card a button.
         with column.container(border=True, height="stretch", gap="xxsmall", key=f"card-{dataset.id}"):
-            chosen = st.button(f"**{literal(dataset.name())}**", type="tertiary", key=f"open-{dataset.id}")
-            st.caption(f"{counted(run_counts[dataset.id], 'run')}  ·  {dataset.used:%d %b, %H:%M}")
+            chosen = st.button(f"**{literal(dataset.name)}**", type="tertiary", key=f"open-{dataset.id}")
+            st.caption(f"{counted(dataset.n_runs, 'run')}  ·  {dataset.used:%d %b, %H:%M}")
         if chosen:
             address.open_dataset(dataset.id)
-            address.switch(*(("train", address.WATCH) if run_counts[dataset.id] else ("data", None)))
+            address.switch(*(("train", address.WATCH) if dataset.n_runs else ("data", None)))
 
 st.header("Or try a sample", anchor=False)
 columns = [column for _ in range(0, len(SAMPLES), 4) for column in st.columns(4)]
@@ -57,11 +53,8 @@ for column, sample in zip(columns, SAMPLES.values(), strict=False):
         )
     if chosen:
         with st.spinner("Opening the sample…"):
-            startup.warm_up()
-            # It needs the libraries, which Home does not wait for.
-            from pages.components.data import load_form
-
-            load_form.open_sample(sample)
+            session.warm_up()
+            address.open_dataset(workspace.sample(sample.key).id)
         address.switch("train", address.SET_UP)
 
 st.header("The steps", anchor=False)

@@ -2,21 +2,13 @@
 
 import streamlit as st
 
-from pages.components.common import address, trash_view
+from pages.components.common import address, session, trash_view
 from pages.components.common.address import ALL_RUNS, SET_UP, WATCH
-from pages.components.common.pickers import (
-    pick_dataset,
-    pick_run,
-    pick_view,
-    ready_build,
-    title_bar,
-    view_area,
-)
+from pages.components.common.pickers import is_ready, pick_dataset, pick_run, pick_view, title_bar, view_area
 from pages.components.common.text import literal
 from pages.components.train import run_form, run_view
-from pu_core.reporting.summary import run_table
-from pu_core.workspace.run import Run
-from pu_core.workspace.store import Workspace
+from pu_core.studio.run import Run
+from pu_core.studio.workspace import Workspace
 
 VIEWS = {SET_UP: "New run", WATCH: "Watch", ALL_RUNS: "All runs"}
 
@@ -28,16 +20,16 @@ def list_runs(workspace: Workspace, first: str | None) -> None:
     )
     grouped: dict[str | None, list[Run]] = {first: []}
     for run in workspace.runs():
-        grouped.setdefault(run.dataset_id(), []).append(run)
+        grouped.setdefault(run.dataset_id, []).append(run)
     for dataset_id, runs in grouped.items():
         if runs:
-            name = workspace.datasets.at(dataset_id).name() if dataset_id else "Runs that cannot be opened"
+            name = workspace.dataset(dataset_id).name if dataset_id else "Runs that cannot be opened"
             st.subheader(literal(name), anchor=False)
-            run_list(runs)
-    trash_view.show_trash()
+            run_list(workspace, runs)
+    trash_view.show_trash(workspace)
 
 
-def run_list(runs: list[Run]) -> None:
+def run_list(workspace: Workspace, runs: list[Run]) -> None:
     key = f"runs-{hash(tuple(runs))}"  # a tick is a place in the list that was shown
 
     def open_ticked() -> None:
@@ -45,7 +37,7 @@ def run_list(runs: list[Run]) -> None:
             address.watch(runs[row])
 
     st.dataframe(
-        run_table(runs),
+        workspace.run_table(runs),
         hide_index=True,
         on_select=open_ticked,
         selection_mode="single-row",
@@ -54,27 +46,27 @@ def run_list(runs: list[Run]) -> None:
     )
 
 
-workspace = Workspace.open()
+workspace = session.workspace()
 dataset = address.dataset(workspace)
-runs = workspace.runs_of(dataset) if dataset else []
+runs = dataset.runs() if dataset else []
 offered = {SET_UP: True, WATCH: runs or address.named("run"), ALL_RUNS: workspace.runs(with_trashed=True)}
 # A link to a run, or a run in progress, is what someone who opens a new tab has come for.
 if address.named("run") and not address.named("view"):
     address.put(view=WATCH)
-usual = WATCH if any(run.is_active() for run in runs[:1]) else SET_UP
+usual = WATCH if any(run.is_active for run in runs[:1]) else SET_UP
 with title_bar("Train"):
     pick_dataset(workspace, dataset)
     view = pick_view("train", {name: title for name, title in VIEWS.items() if offered[name]}, usual)
 
 with view_area(view, VIEWS):
     if view == SET_UP:
-        if (build := ready_build(dataset)) and dataset:
-            run_form.show(dataset, build)
+        if is_ready(dataset) and dataset:
+            run_form.show(dataset)
     elif view == WATCH:
         bar = st.container(horizontal=True, horizontal_alignment="distribute")
         with bar:
             run = pick_run(workspace, runs)
-        if run and run.is_present():
+        if run and run.is_present:
             with bar:
                 run_view.manage(run)
             run_view.show(run)

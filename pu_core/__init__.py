@@ -13,9 +13,10 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "pu_core.errors",
+    "Workspace": "pu_core.studio.workspace",
     "estimate_prior": "pu_core.priors.estimate",
     "list_methods": "pu_core.methods.registry",
-    "load_model": "pu_core.export.model_file",
+    "load_model": "pu_core.studio.model",
     "make_classifier": "pu_core.methods.registry",
     "pu_scorer": "pu_core.evaluation.metrics",
     "read_images": "pu_core.io.sources",
@@ -23,6 +24,7 @@ _HOMES = {
 }
 __all__ = [
     "InputError",
+    "Workspace",
     "estimate_prior",
     "list_methods",
     "load_model",

@@ -13,6 +13,8 @@ from typing import IO, Any
 
 from pu_core.errors import InputError
 
+Json = dict[str, Any]  # an object on its way to or from a file
+
 _PAUSES = (0.02, 0.1, 0.3, 0.6, 1.0)  # seconds
 
 

@@ -1,70 +1,43 @@
-"""Stored JSON as frozen dataclasses, checked against their annotations."""
+"""The base of every stored record and printed result."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import is_dataclass
-from enum import Enum
-from functools import cache
-from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+import json
+from pathlib import Path
+from typing import Self
 
-Json = dict[str, Any]  # an object on its way to or from a file
+from pydantic import BaseModel, ConfigDict
 
-T = TypeVar("T")
+from pu_core.files import Json, write_json
 
 
-def from_json(kind: type[T], value: object) -> T:
-    """Build a dataclass from what `json.loads` gave. Anything that does not fit raises ValueError.
+class Record(BaseModel):
+    """A frozen JSON object. Its fields are its keys, so changing a stored one needs a new format.
 
-    >>> from dataclasses import dataclass
-    >>> @dataclass
-    ... class Span:
+    >>> class Span(Record):
     ...     ends: tuple[float, float] | None
-    >>> from_json(Span, {"ends": [0.1, 2]})
-    Span(ends=(0.1, 2))
+    >>> Span.read('{"ends": [0.1, 2]}')
+    Span(ends=(0.1, 2.0))
     """
-    return _converted(kind, value)
 
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
-def _converted(kind: Any, value: Any) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
-        return _first_that_fits(arguments, value)
-    if is_dataclass(kind) and isinstance(value, dict):
-        return _record(kind, value)
-    if origin is dict and isinstance(value, dict):
-        return {key: _converted(arguments[1], item) for key, item in value.items()}
-    if origin in (list, Sequence) and isinstance(value, list):
-        return [_converted(arguments[0], item) for item in value]
-    if origin is tuple and isinstance(value, list):
-        kinds = [arguments[0]] * len(value) if arguments[-1] is Ellipsis else arguments
-        return tuple(_converted(*pair) for pair in zip(kinds, value, strict=True))
-    if isinstance(kind, type) and issubclass(kind, Enum):
-        return kind(value)
-    if kind is float and type(value) in (int, float) and math.isfinite(value):
-        return value
-    if kind in (bool, int, str, NoneType) and type(value) is kind:
-        return value
-    raise ValueError(f"{value!r} is no {kind}")
-
-
-def _first_that_fits(kinds: tuple[Any, ...], value: Any) -> Any:
-    for kind in kinds[:-1]:
+    @classmethod
+    def read(cls, stored: bytes | str | Json) -> Self:
+        """Anything that does not fit raises ValueError."""
         try:
-            return _converted(kind, value)
-        except ValueError:
-            continue
-    return _converted(kinds[-1], value)
+            fields = cls.upgraded(dict(stored if isinstance(stored, dict) else json.loads(stored)))
+        except (LookupError, TypeError, AttributeError) as error:
+            raise ValueError(f"it is no {cls.__name__}") from error
+        # A file's name may hold bytes that are no text, which pydantic refuses.
+        content = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+        return cls.model_validate_json(content, strict=True)
 
+    @classmethod
+    def upgraded(cls, stored: Json) -> Json:
+        """What an earlier format stored, as today's has it."""
+        return stored
 
-def _record(kind: Any, stored: Json) -> Any:
-    annotations = _annotations(kind)
-    try:
-        return kind(**{name: _converted(annotations[name], value) for name, value in stored.items()})
-    except (KeyError, TypeError) as error:
-        raise ValueError(f"the fields do not make a {kind.__name__}: {error}") from error
+    def to_json(self) -> Json:
+        return self.model_dump(warnings=False)
 
-
-@cache
-def _annotations(kind: type) -> dict[str, object]:
-    return get_type_hints(kind)
+    def save(self, path: Path) -> None:
+        write_json(path, self.to_json())

@@ -11,7 +11,8 @@ from streamlit.testing.v1 import AppTest
 
 from pu_core.execution import queue
 from pu_core.locations import dashboard_folder
-from pu_core.workspace.store import Workspace
+from pu_core.runs.storage import Storage
+from pu_core.studio.workspace import Workspace
 from tests.waiting import PATIENCE_SECONDS
 
 # Tests run side by side, on small data, where more threads only wait for each other.
@@ -30,18 +31,23 @@ def _own_workspace(tmp_path, monkeypatch):
     """No test may reach the user's workspace, or leave a worker standing by."""
     monkeypatch.setenv("PU_STUDIO_HOME", str(tmp_path / "workspace"))
     yield
-    queue.rest(Workspace(tmp_path / "workspace"))
+    queue.rest(Storage(tmp_path / "workspace"))
 
 
 @pytest.fixture(autouse=True)
 def _no_run_goes_silent(monkeypatch):
     """On a busy machine a heartbeat can be late. A test that needs a silent one sets its time back."""
-    monkeypatch.setattr("pu_core.workspace.run.SILENCE_SECONDS", 10**6)
+    monkeypatch.setattr("pu_core.runs.folder.SILENCE_SECONDS", 10**6)
 
 
 @pytest.fixture
-def workspace():
-    return Workspace.open()
+def studio():
+    return Workspace()
+
+
+@pytest.fixture
+def storage(studio):
+    return studio.storage
 
 
 @pytest.fixture

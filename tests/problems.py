@@ -15,17 +15,20 @@ from pu_core.data.roles import profile_columns
 from pu_core.data.sampling import GivenPrior
 from pu_core.data.spec import make_spec
 from pu_core.data.tasks import Task
+from pu_core.datasets.building import Build
+from pu_core.datasets.sources import Sources
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.execution.execute import execute
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_table
 from pu_core.methods.registry import find_method
-from pu_core.review.verdicts import record
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.folder import RunFolder
+from pu_core.runs.results import Results
+from pu_core.runs.spec import RunSpec
+from pu_core.studio.migration import adopt
+from pu_core.studio.workspace import Workspace
 from pu_core.training.fitting import Fitter
-from pu_core.workspace.datasets.building import Build, next_run
-from pu_core.workspace.datasets.sources import Sources
-from pu_core.workspace.results import Results
-from pu_core.workspace.spec import RunSpec
 
 _QUICK = {
     "epochs": 8,
@@ -134,7 +137,7 @@ def steps_of(classifier, X, s):
     return list(classifier.steps(problem)), problem
 
 
-def spec_for(workspace, table=None, method="biased", settings=None, data=None, edges=None, **options):
+def spec_for(storage, table=None, method="biased", settings=None, data=None, edges=None, **options):
     if table is None:
         table = readers() if find_method(method).needs_loyalty else customers()
     cells = read_table(table.to_csv(index=False).encode(), "shop.csv").cells
@@ -142,8 +145,9 @@ def spec_for(workspace, table=None, method="biased", settings=None, data=None, e
         "shop.csv", profile_columns(cells), "bought", None, [("card", "loyal")] * ("card" in cells)
     )
     if edges is not None:
-        described = replace(described, edges=workspace.content.add_table(edges))
-    described = replace(described, table=workspace.content.add_table(cells), **data or {})
+        described = replace(described, edges=storage.content.add_table(edges))
+    described = replace(described, table=storage.content.add_table(cells), **data or {})
+    options.setdefault("dataset", adopt(storage.content, storage.datasets, described, []).id)
     return RunSpec(described, method, quick_settings(method, **settings or {}), **options)
 
 
@@ -152,44 +156,51 @@ def as_upload(table, name="shop.csv"):
     return [(name, (table if isinstance(table, str) else table.to_csv(index=False)).encode())]
 
 
-def stored_source(workspace, table, name="shop.csv"):
-    return Sources(workspace.content).load(as_upload(table, name), ReadOptions())
+def stored_source(storage, table, name="shop.csv"):
+    return Sources(storage.content).load(as_upload(table, name), ReadOptions())
 
 
-def stored_dataset(workspace, table=None, **choices):
-    source = stored_source(workspace, customers() if table is None else table)
-    return workspace.datasets.create("shop.csv", DatasetDefinition(source, choices=Choices(**choices)))
+def stored_dataset(storage, table=None, **choices):
+    source = stored_source(storage, customers() if table is None else table)
+    return storage.datasets.create("shop.csv", DatasetDefinition(source, choices=Choices(**choices)))
 
 
-def attach(workspace, dataset, purpose, table, name="list.csv"):
-    source = Sources(workspace.content).load_second(as_upload(table, name))
+def attach(storage, dataset, purpose, table, name="list.csv"):
+    source = Sources(storage.content).load_second(as_upload(table, name))
     dataset.change(lambda definition: definition.attaching(Purpose(purpose), source))
 
 
-def built(workspace, dataset):
-    return Build(dataset.name(), dataset.definition(), workspace.content)
+def built(storage, dataset):
+    return Build(dataset.name(), dataset.definition(), storage.content)
 
 
-def trained(workspace, dataset, method="elkan-noto", **options):
+def job(item):
+    """The job object for a data set's folder, a run's, or a run's results."""
+    folder = item.run if isinstance(item, Results) else item
+    studio = Workspace(folder.folder.parents[1])
+    return studio.run_at(folder.id) if isinstance(folder, RunFolder) else studio.dataset(folder.id)
+
+
+def trained(storage, dataset, method="elkan-noto", **options):
     """The results of a quick run on the data set as it is now."""
     spec = replace(
-        next_run(dataset, built(workspace, dataset)),
+        job(dataset).next_run(),
         method=method,
         settings=quick_settings(method),
         **options,
     )
-    execute(workspace, run := workspace.create_run(spec, claimed=True))
+    execute(storage, run := storage.create_run(spec, claimed=True))
     assert run.failure() is None
-    return Results(workspace, run)
+    return Results(storage, run)
 
 
 def give(results, rows, verdicts):
-    return record(results, pd.DataFrame({"verdict": verdicts}, rows))
+    return Verdicts.now(results).record(pd.DataFrame({"verdict": verdicts}, rows))
 
 
-def finished_run(workspace, *arguments, listener=None, **options):
-    run = workspace.create_run(spec_for(workspace, *arguments, **options), claimed=True)
-    execute(workspace, run, listener and (lambda event: listener(run, event)))
+def finished_run(storage, *arguments, listener=None, **options):
+    run = storage.create_run(spec_for(storage, *arguments, **options), claimed=True)
+    execute(storage, run, listener and (lambda event: listener(run, event)))
     return run
 
 

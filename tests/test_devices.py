@@ -12,8 +12,8 @@ from pu_core.data.spec import DataSpec
 from pu_core.execution import doctor, execute, queue
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.features import encoder
-from pu_core.proofs import batches_seeds
-from pu_core.workspace.spec import RunSpec
+from pu_core.gpu_features import batches_seeds
+from pu_core.runs.spec import RunSpec
 from tests.problems import quick
 from tests.shapes import bars
 

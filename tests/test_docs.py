@@ -39,7 +39,7 @@ def test_links_lead_to_files_and_headings(page):
         )
 
 
-def test_a_new_method_takes_one_module_and_one_entry(visit, workspace, monkeypatch, tmp_path):
+def test_a_new_method_takes_one_module_and_one_entry(visit, storage, monkeypatch, tmp_path):
     (module, entry), names = snippets("architecture.md"), dict(vars(registry))
     exec(module, names)
     monkeypatch.setitem(METHODS, "farthest", eval(entry, names))
@@ -51,7 +51,7 @@ def test_a_new_method_takes_one_module_and_one_entry(visit, workspace, monkeypat
         "export m --onnx onnx",
     ):
         assert main(line.split()) == 0
-    assert workspace.runs()[0].outcome().metrics["true_auc"] > 0.95
+    assert storage.runs()[0].outcome().metrics["true_auc"] > 0.95
     assert "farthest" in pu_core.list_methods()
     app = choose_method(visit("train"), "farthest")
     assert "Share taken" in [box.label for box in app.number_input]

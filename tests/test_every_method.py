@@ -7,25 +7,25 @@ import onnxruntime
 import pytest
 
 import pu_core
+from pu_core.comparison import plots as comparison
 from pu_core.comparison.groups import comparison_groups
 from pu_core.comparison.leaderboard import leaderboard
 from pu_core.data import roles
 from pu_core.data.spec import make_spec
 from pu_core.execution.execute import execute
-from pu_core.explain.approximation import over_map
+from pu_core.explain.boundary import over_map
 from pu_core.explain.embedding import INPUTS, Plane, vectors
 from pu_core.export.onnx_graph import onnx_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.io.sources import read_uploads
+from pu_core.lists.shortlist import Shortlist
 from pu_core.methods.registry import METHODS
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.plots import comparison
-from pu_core.reporting.plots.curves import run_charts
-from pu_core.workspace.points import Points
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import State
-from pu_core.workspace.spec import RunSpec
+from pu_core.runs.folder import State
+from pu_core.runs.plots import run_charts
+from pu_core.runs.points import Points
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.runs.spec import RunSpec
 from tests.problems import circles, customers, quick_settings, readers, spec_for
 from tests.shapes import bars, sorted_files, tiny_encoder, zipped
 
@@ -37,14 +37,14 @@ def encoder(tmp_path_factory):
     return tiny_encoder(tmp_path_factory.mktemp("encoder"))
 
 
-def image_spec(workspace, name, encoder):
+def image_spec(storage, name, encoder):
     images, s, _ = bars(200)
     cells = read_uploads([("a.zip", zipped(sorted_files(images, s)))]).cells
     cells = cells.assign(truth=np.where(bars(200)[2][cells["file"].str[-7:-4].astype(int)], "1", "0"))
     data, _ = make_spec("a.zip", roles.profile_columns(cells), "folder", None)
     settings = quick_settings(name, encoder=encoder, image_size=16)
     return RunSpec(
-        replace(data, table=workspace.content.add_table(cells), sampling="single-sample"), name, settings, 0.4
+        replace(data, table=storage.content.add_table(cells), sampling="single-sample"), name, settings, 0.4
     )
 
 
@@ -52,7 +52,7 @@ def image_spec(workspace, name, encoder):
     ("name", "kind"),
     [(n, k) for n in METHODS for k in KINDS if k == "double" or not METHODS[n].needs_loyalty],
 )
-def test_train_compare_explore_export_and_score(workspace, encoder, name, kind):
+def test_train_compare_explore_export_and_score(storage, encoder, name, kind):
     table, edges = circles() if kind == "graph" else (readers(600) if kind == "double" else customers(), None)
     priors = (
         {"prior": 0.5, "loyal_prior": 0.2}
@@ -60,24 +60,24 @@ def test_train_compare_explore_export_and_score(workspace, encoder, name, kind):
         else {"prior": 0.25 if kind == "graph" else 0.4}
     )
     spec = (
-        image_spec(workspace, name, encoder)
+        image_spec(storage, name, encoder)
         if kind == "images"
-        else spec_for(workspace, table, name, edges=edges, **priors)
+        else spec_for(storage, table, name, edges=edges, **priors)
     )
-    run = workspace.create_run(spec, claimed=True)
-    execute(workspace, run)
+    run = storage.create_run(spec, claimed=True)
+    execute(storage, run)
     assert run.state() == State.FINISHED, run.failure()
-    results = Results(workspace, run)
+    results = Results(storage, run)
     assert results.outcome.metrics["true_auc"] > (0.7 if kind == "double" else 0.85)
     assert len(run_charts(run.events())) >= 3
 
-    (group,) = comparison_groups(workspace, [run])
+    (group,) = comparison_groups(storage, [run])
     assert 0.5 < leaderboard(group, group.usual_prior)[0].metrics["auc"] <= 1
     assert comparison.precision_figure(group, group.usual_prior).data
 
     points = vectors(results.model, Points(results).inputs, INPUTS)
     assert over_map(Points(results).replay_scores, Plane.fit(points).project(points), 0.5).agreement > 0.6
-    assert len(Shortlist(RankedRows(results), 20).table(2, []).columns) == 6
+    assert len(Shortlist(Ranking(results), 20).table(2, []).columns) == 6
 
     model = pu_core.load_model(run.model_path)
     np.testing.assert_allclose(

@@ -13,13 +13,13 @@ from pages.components.common.text import message
 from pu_core.cli import main
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import PriorEstimate
+from pu_core.lists.shortlist import Shortlist
 from pu_core.priors.labelling import LabellingCheck
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.figures import RunFigures
-from pu_core.reporting.priors import in_rows, labelling_in_words
-from pu_core.reporting.report import report_bytes
-from pu_core.workspace.saved_spec import on_new_data, spec_bytes
+from pu_core.priors.words import in_rows, labelling_in_words
+from pu_core.report.figures import RunFigures
+from pu_core.report.page import report_bytes
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.spec import on_new_data, spec_bytes
 from tests.problems import customers, stored_dataset, trained
 
 LABELS = Labels.plain(np.arange(20_000) < 1000, "single-sample")
@@ -41,7 +41,7 @@ def test_the_bias_check_never_reads_as_an_all_clear(conclusive):
     assert labelling_in_words(LabellingCheck(0.9, conclusive, 0), None).startswith("This check cannot tell")
 
 
-def test_the_command_grades_its_figures_and_follows_the_labelling(workspace, tmp_path, capsys, monkeypatch):
+def test_the_command_grades_its_figures_and_follows_the_labelling(storage, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     customers(1500).drop(columns="truth").to_csv("shop.csv", index=False)
 
@@ -65,25 +65,25 @@ def test_the_command_grades_its_figures_and_follows_the_labelling(workspace, tmp
     assert (result["grades"]["recall"], result["grades"]["auc"]) == ("known-positives", "prior")
     assert result["hidden"]["low"] <= result["hidden"]["value"]
     assert any("the list favours those that resemble them" in warning for warning in result["warnings"])
-    assert len(workspace.datasets.all()) == 1  # so that the answer loses no verdict
+    assert len(storage.datasets.all()) == 1  # so that the answer loses no verdict
 
 
-def test_named_columns_reach_the_report_and_the_saved_settings(workspace):
+def test_named_columns_reach_the_report_and_the_saved_settings(storage):
     table = customers().drop(columns="truth")
     dataset = stored_dataset(
-        workspace, table, label="bought", labelling="biased", labelling_columns=("SPEND", "gone")
+        storage, table, label="bought", labelling="biased", labelling_columns=("SPEND", "gone")
     )
-    results = trained(workspace, dataset)
-    report = report_bytes(Shortlist.usual(RankedRows(results))).decode().partition("<body>")[2]
+    results = trained(storage, dataset)
+    report = report_bytes(Shortlist(Ranking(results), 100)).decode().partition("<body>")[2]
     assert "Recall by spend" in report
     assert "the list favours those that resemble them" in report
     assert "Measured" not in report
     assert on_new_data(spec_bytes(results.spec), "s.json", table, "t").data.labelling_columns == ("spend",)
 
 
-def test_a_handful_of_held_out_positives_gives_no_best_guess(workspace):
+def test_a_handful_of_held_out_positives_gives_no_best_guess(storage):
     table = customers(3000).assign(bought=lambda rows: rows["truth"] * (rows["truth"].cumsum() <= 15))
-    figures = RunFigures.of(trained(workspace, stored_dataset(workspace, table, label="bought"))).figures()
+    figures = RunFigures.of(trained(storage, stored_dataset(storage, table, label="bought"))).figures()
     assert figures[0].headline == "Too few to say"
     # This one needs the prior too, and which doubt comes first varies with the platform's trees.
     assert figures[2].headline in ("Too few to say", "Not settled")

@@ -80,19 +80,19 @@ def test_a_file_that_is_open_elsewhere_is_waited_for_and_then_named(tmp_path, mo
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [content]
 
 
-def test_a_stored_table_is_replaced_only_if_it_is_damaged(workspace):
+def test_a_stored_table_is_replaced_only_if_it_is_damaged(storage):
     table = customers().astype("str")
-    path = workspace.content.table_path(digest := workspace.content.add_table(table))
+    path = storage.content.table_path(digest := storage.content.add_table(table))
     before = path.stat().st_ino
-    workspace.content.add_table(table)
+    storage.content.add_table(table)
     assert path.stat().st_ino == before
     path.write_bytes(b"damaged")
-    workspace.content.add_table(table)
-    assert len(workspace.content.table(digest)) == len(table)
+    storage.content.add_table(table)
+    assert len(storage.content.table(digest)) == len(table)
 
 
-def test_output_that_cannot_hold_a_letter_does_not_crash(workspace, monkeypatch):
-    finished_run(workspace).rename("Łódź")
+def test_output_that_cannot_hold_a_letter_does_not_crash(storage, monkeypatch):
+    finished_run(storage).rename("Łódź")
     monkeypatch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert main(["runs"]) == 0
     output.seek(0)

@@ -10,7 +10,7 @@ from PIL import Image
 
 import pu_core
 from pu_core.cli import main
-from pu_core.workspace.results import Results
+from pu_core.runs.results import Results
 from tests.problems import customers
 
 TABLE = customers(300).drop(columns="truth")
@@ -29,13 +29,13 @@ def run(tmp_path, monkeypatch, capsys):
     return command
 
 
-def test_every_other_value_can_mark_a_positive_also_without_a_header(run, workspace):
+def test_every_other_value_can_mark_a_positive_also_without_a_header(run, storage):
     sources = [f"source {number}" if known else "-9999" for number, known in enumerate(TABLE["bought"])]
     TABLE.assign(bought=sources).to_csv("a.csv", index=False, header=False)
     run("train a.csv --no-header --label 5 --unlabeled -9999 --save-spec s.json")
     TABLE.assign(bought=sources)[:200].to_csv("b.csv", index=False, header=False)
     run("train b.csv --no-header --spec s.json")
-    counts = [Results(workspace, each).labels.n_labeled for each in workspace.runs()]
+    counts = [Results(storage, each).labels.n_labeled for each in storage.runs()]
     assert counts == [TABLE["bought"][:200].sum(), TABLE["bought"].sum()]
 
 
@@ -73,15 +73,15 @@ def test_a_code_for_missing_draws_a_warning_and_can_be_declared(run):
     np.testing.assert_allclose(pd.read_csv("onnx.csv")["score"], expected, atol=1e-4)
 
 
-def test_values_below_a_detection_limit_are_numbers_with_a_note(run, workspace):
+def test_values_below_a_detection_limit_are_numbers_with_a_note(run, storage):
     TABLE.assign(visits=[f"<{abs(each)}" if each < 0.7 else each for each in TABLE["visits"]]).to_csv(
         "a.csv", index=False
     )
     assert "gave only a limit" in run("train a.csv --label bought")
-    assert Results(workspace, workspace.runs()[0]).spec.data.features["visits"] == "number"
+    assert Results(storage, storage.runs()[0]).spec.data.features["visits"] == "number"
 
 
-def test_a_folders_name_serves_as_the_label(run, workspace, tmp_path):
+def test_a_folders_name_serves_as_the_label(run, storage, tmp_path):
     rng = np.random.default_rng(0)
     for number in range(40):
         (folder := tmp_path / "set" / ("cats" if number < 10 else "others")).mkdir(
@@ -90,7 +90,7 @@ def test_a_folders_name_serves_as_the_label(run, workspace, tmp_path):
         Image.fromarray(rng.integers(255, size=(8, 8), dtype=np.uint8)).save(folder / f"{number}.png")
     line = "train set --label cats --method nnpu --set network=cnn --set epochs=1 --set batches_per_epoch=1"
     assert main([*line.split(), "--prior", "0.3", "--out", "m.pumodel"]) == 0
-    assert Results(workspace, workspace.runs()[0]).labels.n_labeled == 10
+    assert Results(storage, storage.runs()[0]).labels.n_labeled == 10
 
 
 def test_the_onnx_script_reads_rows_that_end_in_a_comma_and_guards_every_id(run, tmp_path):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pu_core import InputError
-from pu_core.workspace.listing import RunSummary
+from pu_core.runs.listing import RunSummary
 from tests.problems import customers, finished_run
 
 
@@ -29,8 +29,8 @@ def rewritten(path, change):
         ("spec.json", lambda stored: stored["spec"]["data"].update(features=["spend"])),
     ],
 )
-def test_a_field_that_is_missing_or_of_the_wrong_type_marks_the_run_as_damaged(workspace, file, change):
-    run = finished_run(workspace, settings={"model": "linear"}, prior=0.4)
+def test_a_field_that_is_missing_or_of_the_wrong_type_marks_the_run_as_damaged(storage, file, change):
+    run = finished_run(storage, settings={"model": "linear"}, prior=0.4)
     assert RunSummary.of(run).state == "finished"
     rewritten(run.folder / file, change)
     listed = RunSummary.of(run).to_json()
@@ -38,10 +38,10 @@ def test_a_field_that_is_missing_or_of_the_wrong_type_marks_the_run_as_damaged(w
     assert file in listed["message"]
 
 
-def test_events_and_notices_come_back_typed(workspace):
+def test_events_and_notices_come_back_typed(storage):
     heard = []
     run = finished_run(
-        workspace, customers(200), "policy-weighter", listener=lambda _, event: heard.append(event)
+        storage, customers(200), "policy-weighter", listener=lambda _, event: heard.append(event)
     )
     assert run.events() == heard
     assert "few-positives" in [notice.code for notice in run.outcome().notices]

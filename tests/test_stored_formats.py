@@ -13,18 +13,19 @@ import pytest
 
 import pu_core
 from pu_core.data.roles import VERDICT
-from pu_core.explain.reasons.values import describe
-from pu_core.ranking.ranked import RankedRows
-from pu_core.reporting.figures import RunFigures
-from pu_core.reporting.plots.curves import run_charts
-from pu_core.workspace.listing import RunSummary
-from pu_core.workspace.points import Points
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import FORMAT
-from pu_core.workspace.saved_spec import on_new_data
-from pu_core.workspace.spec import spec_of
-from pu_core.workspace.store import Workspace
-from pu_core.workspace.trash import Trash
+from pu_core.explain.reasons.columns import describe
+from pu_core.report.figures import RunFigures
+from pu_core.review.log import VerdictLog
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.folder import FORMAT
+from pu_core.runs.listing import RunSummary
+from pu_core.runs.plots import run_charts
+from pu_core.runs.points import Points
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.runs.spec import on_new_data, spec_of
+from pu_core.runs.trash import Trash
+from pu_core.studio.workspace import Workspace
 from tests.problems import built
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -32,35 +33,35 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 def unpacked(version, folder):
     zipfile.ZipFile(FIXTURES / f"workspace-{version}.zip").extractall(folder)
-    return Workspace.open(folder), pd.read_csv(folder / "shop.csv")
+    return Workspace(folder).storage, pd.read_csv(folder / "shop.csv")
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tmp_path):
-    workspace, rows = unpacked(version, tmp_path)
-    assert len(workspace.runs()) >= 3
-    for run in workspace.runs():
-        results, facts = Results(workspace, run), RunSummary.of(run).to_json()
+    storage, rows = unpacked(version, tmp_path)
+    assert len(storage.runs()) >= 3
+    for run in storage.runs():
+        results, facts = Results(storage, run), RunSummary.of(run).to_json()
         assert facts["state"] == "finished"
         assert all(
             [
                 RunFigures.of(results).summary(),
                 RunFigures.of(results).priors_in_words(),
                 run_charts(run.events()),
-                len(RankedRows(results).ranking),
+                len(Ranking(results).ranking),
             ]
         )
         assert results.spec.classifier().random_state == facts["seed"]
         assert len(Points(results).replay) > 1
         edges = pd.read_csv(tmp_path / "links.csv") if results.model.needs_edges else None
         scores = pu_core.load_model(run.model_path).predict_proba(rows, edges)[:, 1]
-        np.testing.assert_allclose(scores, RankedRows(results).scores["score"], atol=1e-6)
+        np.testing.assert_allclose(scores, Ranking(results).scores["score"], atol=1e-6)
 
 
 def test_stored_verdicts_and_settings_still_open(tmp_path):
-    workspace, rows = unpacked(2, tmp_path)
-    results = Results(workspace, workspace.runs()[-1])
-    assert results.verdicts()["verdict"][RankedRows(results).ranking.index[:3]].tolist() == [
+    storage, rows = unpacked(2, tmp_path)
+    results = Results(storage, storage.runs()[-1])
+    assert Verdicts.now(results).current["verdict"][Ranking(results).ranking.index[:3]].tolist() == [
         "positive",
         "negative",
         "unsure",
@@ -91,43 +92,39 @@ def test_a_stored_model_of_16_bit_images_gives_the_same_scores(version):
         assert model.predict_proba(given)[:, 1] == pytest.approx(model.origin["expected"][form], abs=1e-6)
 
 
-def contents(workspace):
+def contents(storage):
     """Each data set's name, definition, verdicts and runs."""
     return {
         dataset.name(): (
             dataset.definition(),
-            dataset.verdicts.entries().drop(columns="time").to_dict(),
-            [run.id for run in workspace.runs_of(dataset)],
+            VerdictLog.of(dataset).entries().drop(columns="time").to_dict(),
+            [run.id for run in storage.runs_of(dataset)],
         )
-        for dataset in workspace.datasets.all()
+        for dataset in storage.datasets.all()
     }
 
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_each_stored_run_gets_a_data_set_that_builds_its_data_again(version, tmp_path):
-    workspace, _ = unpacked(version, tmp_path)
-    assert sum(len(runs) for *_, runs in contents(workspace).values()) == len(workspace.runs())
-    for dataset in workspace.datasets.all():
-        old, new = spec_of(workspace.runs_of(dataset)[0]).data, built(workspace, dataset).spec
+    storage, _ = unpacked(version, tmp_path)
+    assert sum(len(runs) for *_, runs in contents(storage).values()) == len(storage.runs())
+    for dataset in storage.datasets.all():
+        old, new = spec_of(storage.runs_of(dataset)[0]).data, built(storage, dataset).spec
         same = {"name": "", "positive": None, "copies": ""}
         assert replace(new, **same) == replace(old, **same)
 
 
 def test_a_table_without_runs_and_verdicts_merged_into_a_table_are_carried_over(tmp_path):
-    workspace, rows = unpacked(2, tmp_path / "old")
+    storage, rows = unpacked(2, tmp_path / "old")
     merged = rows.astype("str").assign(**{VERDICT: ["negative", "unsure", *[""] * (len(rows) - 2)]})
-    spec = spec_of(workspace.runs()[-1])
-    run = workspace.create_run(
-        replace(spec, data=replace(spec.data, table=workspace.content.add_table(merged)))
-    )
-    workspace.content.table_path(workspace.content.add_table(rows[:9])).with_suffix(".txt").write_text(
-        "lone.csv"
-    )
-    shutil.rmtree(workspace.root / "datasets")
-    (workspace.root / "workspace.json").write_text('{"format": 2}')
-    workspace = Workspace.open(workspace.root)
-    assert "lone.csv" in contents(workspace)
-    assert workspace.dataset_of(run).verdicts.entries()["verdict"].tolist() == ["negative", "unsure"]
+    spec = spec_of(storage.runs()[-1])
+    run = storage.create_run(replace(spec, data=replace(spec.data, table=storage.content.add_table(merged))))
+    storage.content.table_path(storage.content.add_table(rows[:9])).with_suffix(".txt").write_text("lone.csv")
+    shutil.rmtree(storage.root / "datasets")
+    (storage.root / "workspace.json").write_text('{"format": 2}')
+    storage = Workspace(storage.root).storage
+    assert "lone.csv" in contents(storage)
+    assert storage.dataset_of(run).verdicts.entries()["verdict"].tolist() == ["negative", "unsure"]
 
 
 def test_a_migration_that_is_killed_at_any_write_loses_nothing(tmp_path, monkeypatch):
@@ -147,27 +144,27 @@ def test_a_migration_that_is_killed_at_any_write_loses_nothing(tmp_path, monkeyp
         with zipfile.ZipFile(FIXTURES / "workspace-2.zip") as archive:
             stored = [name for name in archive.namelist() if not name.endswith("/")]
             assert all((folder / name).read_bytes() == archive.read(name) for name in stored)
-        assert contents(Workspace.open(folder)) == expected
+        assert contents(Workspace(folder).storage) == expected
     assert allowed > 4
 
 
 def test_a_stored_data_set_keeps_its_choices_exclusions_verdicts_audit_and_trash(tmp_path):
-    workspace, _ = unpacked(3, tmp_path)
-    results = Results(workspace, workspace.runs()[-1])
+    storage, _ = unpacked(3, tmp_path)
+    results = Results(storage, storage.runs()[-1])
     definition = results.dataset.definition()
     assert (definition.choices.label, len(definition.attachments)) == ("bought", 1)
-    assert RankedRows(results).excluded.sum() == 5
-    assert results.verdicts()["picked"].value_counts().to_dict() == {"audit": 30, "queue": 3}
-    assert results.verdicts()["note"].iloc[0] == "a note"
+    assert Ranking(results).excluded.sum() == 5
+    assert Verdicts.now(results).current["picked"].value_counts().to_dict() == {"audit": 30, "queue": 3}
+    assert Verdicts.now(results).current["note"].iloc[0] == "a note"
     assert RunFigures.of(results).audited.size == 30
-    assert len(Trash(workspace).items()) == 1
+    assert len(Trash(storage).items()) == 1
 
 
 def test_a_stored_data_set_keeps_its_answers_notes_and_the_outcomes_of_its_control_group(tmp_path):
-    workspace, _ = unpacked(4, tmp_path)
-    latest, _, first = (Results(workspace, run) for run in workspace.runs())
+    storage, _ = unpacked(4, tmp_path)
+    latest, _, first = (Results(storage, run) for run in storage.runs())
     assert (first.spec.data.trusted, latest.spec.data.repeats_ids) == (("delivered",), True)
-    assert RankedRows(latest).excluded.sum() == 5
-    said = latest.latest_entries().set_index("verdict")
+    assert Ranking(latest).excluded.sum() == 5
+    said = Verdicts.now(latest).latest.set_index("verdict")
     assert said.index.value_counts().to_dict() == {"positive": 10, "negative": 9, "did not convert": 1, "": 1}
     assert said["note"][""] == "ask sales"

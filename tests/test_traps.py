@@ -14,26 +14,24 @@ from pu_core.data.columns import typed
 from pu_core.data.definition import Choices, DatasetDefinition
 from pu_core.data.findings import check_data
 from pu_core.data.splitter import Splitter
+from pu_core.datasets.building import Build
 from pu_core.evaluation.catalogue import metrics_for
 from pu_core.evaluation.metrics import auc
 from pu_core.features.table import TablePreprocessor
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.lists import forecast_figures
-from pu_core.reporting.report import report_bytes
-from pu_core.reporting.summary import ranking_in_words
-from pu_core.workspace.datasets.building import Build
-from pu_core.workspace.results import Results
+from pu_core.lists.shortlist import Shortlist, forecast_figures
+from pu_core.report.page import report_bytes
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 from tests.problems import built, customers, finished_run, spec_for, stored_dataset, stored_source, texts
 
 SHOP = customers(2000).assign(visits=lambda table: table["visits"] + table.index / 1e7)  # no two alike
 KNOWN_ROWS, NOISE = SHOP["bought"] == 1, np.random.default_rng(1).random(2000)
 
 
-def findings_of(workspace, table, **data):
-    spec = spec_for(workspace, table, data=data).data
+def findings_of(storage, table, **data):
+    spec = spec_for(storage, table, data=data).data
     return check_data(
-        workspace.content.dataset(spec), spec, roles.profile_columns(workspace.content.table(spec.table))
+        storage.content.dataset(spec), spec, roles.profile_columns(storage.content.table(spec.table))
     )
 
 
@@ -48,8 +46,8 @@ def findings_of(workspace, table, **data):
         KNOWN_ROWS + 0.25 * np.random.default_rng(2).normal(size=2000),
     ],
 )
-def test_a_leak_is_left_out_and_named(workspace, leak):
-    build = built(workspace, stored_dataset(workspace, SHOP.assign(leak=leak), label="bought"))
+def test_a_leak_is_left_out_and_named(storage, leak):
+    build = built(storage, stored_dataset(storage, SHOP.assign(leak=leak), label="bought"))
     assert list(build.spec.features) == ["region", "spend", "visits"]
     assert '"leak" is left out' in texts(build.findings)
 
@@ -57,49 +55,49 @@ def test_a_leak_is_left_out_and_named(workspace, leak):
 @pytest.mark.parametrize(
     "honest", [SHOP["truth"] + 0.1 * NOISE, NOISE * SHOP["truth"].where(NOISE < 0.2).replace(0, np.nan)]
 )
-def test_a_column_that_only_tells_the_classes_apart_is_no_leak(workspace, honest):
-    build = built(workspace, stored_dataset(workspace, SHOP.assign(honest=honest), label="bought"))
+def test_a_column_that_only_tells_the_classes_apart_is_no_leak(storage, honest):
+    build = built(storage, stored_dataset(storage, SHOP.assign(honest=honest), label="bought"))
     assert ("honest" in build.spec.features, build.findings) == (True, [])
 
 
-def test_a_column_that_some_unlabeled_rows_fill_too_stays_and_can_be_left_out(workspace):
-    (finding,) = findings_of(workspace, SHOP.assign(case=np.where(KNOWN_ROWS | (NOISE < 0.1), NOISE, np.nan)))
+def test_a_column_that_some_unlabeled_rows_fill_too_stays_and_can_be_left_out(storage):
+    (finding,) = findings_of(storage, SHOP.assign(case=np.where(KNOWN_ROWS | (NOISE < 0.1), NOISE, np.nan)))
     assert '"case" may give the label away' in finding.notice.text
     assert finding.mend(Choices()).roles == {"case": roles.IGNORE}
 
 
-def test_ids_and_row_order_are_left_out_but_unique_measurements_are_not(workspace):
+def test_ids_and_row_order_are_left_out_but_unique_measurements_are_not(storage):
     table = SHOP.sort_values("bought").assign(line=np.arange(2000), weight=NOISE, shop="A")
-    features = spec_for(workspace, table).data.features
+    features = spec_for(storage, table).data.features
     assert list(features) == ["region", "spend", "visits", "weight"]
-    forced = findings_of(workspace, table, features=features | {"line": "number", "shop": "category"})
+    forced = findings_of(storage, table, features=features | {"line": "number", "shop": "category"})
     assert [(finding.notice.text.split('"')[1], finding.remedy) for finding in forced] == [
         ("line", "Leave it out"),
         ("shop", "Leave it out"),
     ]
 
 
-def test_duplicates_stay_on_one_side_or_can_be_dropped(workspace):
+def test_duplicates_stay_on_one_side_or_can_be_dropped(storage):
     table = pd.concat([SHOP, SHOP.head(600).assign(bought=0)], ignore_index=True)
-    parts = Results(workspace, finished_run(workspace, table)).rows["part"].to_numpy()
+    parts = Results(storage, finished_run(storage, table)).rows["part"].to_numpy()
     assert (parts[:600] == parts[2000:]).all()
     assert (parts == "test").mean() == pytest.approx(0.2, abs=0.01)
-    (finding,) = findings_of(workspace, table[::-1])
+    (finding,) = findings_of(storage, table[::-1])
     definition = DatasetDefinition(
-        stored_source(workspace, table[::-1]), choices=finding.mend(Choices("bought"))
+        stored_source(storage, table[::-1]), choices=finding.mend(Choices("bought"))
     )
-    kept = Build("shop", definition, workspace.content).dataset.labels
+    kept = Build("shop", definition, storage.content).dataset.labels
     assert (len(kept), kept.n_labeled) == (2000, KNOWN_ROWS.sum())
 
 
-def test_a_split_follows_a_group_or_time_or_says_why_it_cannot(workspace):
+def test_a_split_follows_a_group_or_time_or_says_why_it_cannot(storage):
     table = SHOP.assign(
         account=np.arange(2000) % 150, day=pd.Timestamp("2026") + pd.to_timedelta(NOISE * 99, "D")
     )
-    by_group = Results(workspace, finished_run(workspace, table, data={"group": "account"})).rows["part"]
+    by_group = Results(storage, finished_run(storage, table, data={"group": "account"})).rows["part"]
     assert by_group.groupby(table["account"]).nunique().max() == 1
     by_time = table["day"].groupby(
-        Results(workspace, finished_run(workspace, table, data={"time": "day"})).rows["part"]
+        Results(storage, finished_run(storage, table, data={"time": "day"})).rows["part"]
     )
     assert (
         by_time.max()["training"]
@@ -109,36 +107,34 @@ def test_a_split_follows_a_group_or_time_or_says_why_it_cannot(workspace):
     )
     assert (
         'Splitting by "shop"'
-        in finished_run(workspace, table.assign(shop="A"), data={"group": "shop"}).failure().message
+        in finished_run(storage, table.assign(shop="A"), data={"group": "shop"}).failure().message
     )
 
 
 @pytest.mark.parametrize(
     ("method", "options"), [("auto", {}), ("biased", {"cross_fit": True, "settings": {"depth": 8}})]
 )
-def test_a_row_is_ranked_without_its_own_label(workspace, method, options):
+def test_a_row_is_ranked_without_its_own_label(storage, method, options):
     """Where labels are noise, a model that saw a row's label scores it by that label, and no other can."""
     table = (
         pd.DataFrame(np.random.default_rng(0).normal(size=(1200, 6)))
         .add_prefix("x")
         .assign(bought=(NOISE[:1200] < 0.3) * 1)
     )
-    results = Results(workspace, finished_run(workspace, table, method, **options))
+    results = Results(storage, finished_run(storage, table, method, **options))
     labeled = results.rows["labeled"].to_numpy()
     assert auc(results.rows["unseen_score"], labeled) < 0.55 < auc(results.rows["score"], labeled)
-    assert "did not train on it" in ranking_in_words(RankedRows(results))
+    assert "did not train on it" in Ranking(results).order_in_words()
 
 
-def test_an_in_sample_ranking_says_so(workspace):
-    assert "trained on these rows" in ranking_in_words(
-        RankedRows(Results(workspace, finished_run(workspace)))
-    )
+def test_an_in_sample_ranking_says_so(storage):
+    assert "trained on these rows" in Ranking(Results(storage, finished_run(storage))).order_in_words()
 
 
-def test_preprocessing_is_fitted_on_training_rows_only(workspace):
-    rows = Results(workspace, finished_run(workspace, SHOP)).rows
+def test_preprocessing_is_fitted_on_training_rows_only(storage):
+    rows = Results(storage, finished_run(storage, SHOP)).rows
     run = finished_run(
-        workspace, SHOP.assign(visits=SHOP["visits"].where(rows["part"] == "training", 1e6 + NOISE))
+        storage, SHOP.assign(visits=SHOP["visits"].where(rows["part"] == "training", 1e6 + NOISE))
     )
     measured = pu_core.load_model(run.frame_path(run.outcome().best_step))
     assert max(measured.preprocessor.columns[-1].knots) < 100
@@ -150,25 +146,25 @@ def test_a_rate_learned_from_labels_does_not_hold_the_rows_own_label():
     assert auc(prepared[:, -1], labeled) < 0.55 < auc(features.transform(inputs)[:, -1], labeled)
 
 
-def test_every_figure_says_its_basis_and_the_report_its_calibration(workspace):
-    results = Results(workspace, finished_run(workspace, SHOP, "nnpu"))
+def test_every_figure_says_its_basis_and_the_report_its_calibration(storage):
+    results = Results(storage, finished_run(storage, SHOP, "nnpu"))
     assert [metric.label for metric in metrics_for(results.task) if not metric.needs_prior] == [
         "Recall",
         "Lift",
     ]
-    assert [figure.notes[0] for figure in forecast_figures(Shortlist(RankedRows(results), 50).forecast)] == [
+    assert [figure.notes[0] for figure in forecast_figures(Shortlist(Ranking(results), 50).forecast)] == [
         "Seen on known positives",
         "Seen on known positives",
         "Rests on the prior",
     ]
-    assert b"not calibrated probabilities" in report_bytes(Shortlist(RankedRows(results), 50))
+    assert b"not calibrated probabilities" in report_bytes(Shortlist(Ranking(results), 50))
 
 
-def test_the_wrong_positive_value_draws_a_warning(workspace):
-    data = spec_for(workspace, SHOP, data={"positive": "0", "truth": None}).data
-    assert "Most rows are known positives" in texts(workspace.content.dataset(data).warnings)
+def test_the_wrong_positive_value_draws_a_warning(storage):
+    data = spec_for(storage, SHOP, data={"positive": "0", "truth": None}).data
+    assert "Most rows are known positives" in texts(storage.content.dataset(data).warnings)
 
 
-def test_a_german_customer_number_is_an_id(workspace):
+def test_a_german_customer_number_is_an_id(storage):
     numbers = 100_000 + np.random.default_rng(0).permutation(800_000)[:2000]
-    assert spec_for(workspace, SHOP.iloc[:, 1:].assign(Kundennummer=numbers)).data.id == "Kundennummer"
+    assert spec_for(storage, SHOP.iloc[:, 1:].assign(Kundennummer=numbers)).data.id == "Kundennummer"

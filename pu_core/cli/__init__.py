@@ -1,11 +1,12 @@
-"""The pu-studio command. Each subcommand is a module with a `main`, and loads only what it needs."""
+"""The pu-studio command. Each subcommand gathers its options, calls a job and prints the result."""
 
 import argparse
 import io
+import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from pu_core.cli.parser import make_parser
@@ -23,16 +24,36 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         arguments = make_parser().parse_args(words)
-        command = (
-            _app if arguments.command == "app" else import_module(f"pu_core.cli.{arguments.command}").main
-        )
-        return int(command(arguments) or 0)
+        return int(_command(arguments.command)(arguments) or 0)
     except InputError as error:
-        print(f"pu-studio: {without_passwords(str(error))}", file=sys.stderr)
+        print(f"pu-studio: {without_passwords(error.message)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as interruption:
         print(" ".join(["pu-studio: Interrupted.", *map(str, interruption.args)]), file=sys.stderr)
         return 130
+
+
+def _command(name: str) -> Callable[[argparse.Namespace], int | None]:
+    """Each loads only what it needs."""
+    if name in ("app", "doctor"):
+        return _app if name == "app" else _doctor
+    module = "models" if name in ("score", "evaluate", "export") else "runs"
+    return getattr(import_module(f"pu_core.cli.{module}"), name)
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    from pu_core.execution.doctor import Diagnosis
+
+    diagnosis, marks = Diagnosis.make(), {True: "works", False: "FAILED", None: "skipped"}
+    if arguments.json:
+        print(json.dumps(diagnosis.to_json()))
+    else:
+        for report in diagnosis.devices:
+            print(f"{report.name} ({report.device}): {'usable' if report.usable else 'not usable'}")
+            for check in report.checks:
+                print(f"  {check.name:<29}{marks[check.passed]:<9}{check.remark}")
+        print("", *diagnosis.advice, sep="\n")
+    return 0 if any(report.usable for report in diagnosis.devices) else 1
 
 
 def _app(arguments: argparse.Namespace) -> int:

@@ -11,18 +11,19 @@ import pandas as pd
 
 from pu_core.data.spec import DataSpec
 from pu_core.data.tasks import Task
+from pu_core.datasets.folders import tidy_name
 from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import ALL_METRICS, Metric, audited_metrics, metrics_for
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.methods.registry import find_method
+from pu_core.review.audit import Audited
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.folder import RunFolder, State
+from pu_core.runs.listing import UNREADABLE, RunSummary
+from pu_core.runs.results import Results
+from pu_core.runs.spec import RunSpec, spec_of
+from pu_core.runs.storage import Storage
 from pu_core.training.reports import Ending
-from pu_core.workspace.audited import Audited
-from pu_core.workspace.folders import tidy_name
-from pu_core.workspace.listing import UNREADABLE, RunSummary
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import Run, State
-from pu_core.workspace.spec import RunSpec, spec_of
-from pu_core.workspace.store import Workspace
 
 
 @dataclass(eq=False)
@@ -69,6 +70,14 @@ class ComparisonGroup:
         return ", ".join(facts)
 
     @property
+    def failures(self) -> list[str]:
+        return [
+            f"{each.name} failed: {why}"
+            for each in self.configurations
+            for why in dict.fromkeys(each.failures)
+        ]
+
+    @property
     def ready(self) -> list[Configuration]:
         return [configuration for configuration in self.configurations if configuration.finished]
 
@@ -99,7 +108,9 @@ class ComparisonGroup:
     def audits(self) -> dict[str, Audited]:
         """By run ID. It is empty unless one finished audit measures every run."""
         runs = self._finished
-        audits = {results.run.id: audited for results in runs if (audited := Audited.of_model(results))}
+        audits = {
+            results.run.id: audited for results in runs if (audited := Verdicts.now(results).audited_model)
+        }
         is_shared = len(audits) == len(runs) and len({results.dataset.id for results in runs}) == 1
         return audits if is_shared else {}
 
@@ -143,9 +154,9 @@ class ComparisonGroup:
         return table[table.nunique(axis=1, dropna=False) > 1].fillna("")
 
 
-def comparisons(runs: list[Run]) -> dict[str, list[Run]]:
+def comparisons(runs: list[RunFolder]) -> dict[str, list[RunFolder]]:
     """The runs of each comparison, the newest comparison first."""
-    found: dict[str, list[Run]] = {}
+    found: dict[str, list[RunFolder]] = {}
     for run in runs:
         with suppress(InputError):
             if comparison := spec_of(run).comparison:
@@ -153,7 +164,7 @@ def comparisons(runs: list[Run]) -> dict[str, list[Run]]:
     return found
 
 
-def comparison_groups(workspace: Workspace, runs: list[Run]) -> list[ComparisonGroup]:
+def comparison_groups(storage: Storage, runs: list[RunFolder]) -> list[ComparisonGroup]:
     grouped: dict[str, dict[str, Configuration]] = {}
     for run in sorted(runs, key=lambda run: run.id):
         summary = RunSummary.of(run)
@@ -165,7 +176,7 @@ def comparison_groups(workspace: Workspace, runs: list[Run]) -> list[ComparisonG
             _key([spec.method, spec.settings, spec.prior, spec.loyal_prior]), Configuration(spec)
         )
         if summary.state == State.FINISHED:
-            configuration.add(Results(workspace, run, as_compared=True))
+            configuration.add(Results(storage, run, as_compared=True))
         elif not State(summary.state).is_active:
             configuration.failures.append(
                 summary.failure.message if summary.failure else f"It was {summary.state}."

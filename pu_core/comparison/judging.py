@@ -1,26 +1,30 @@
 """Judging finished models on the same rows, whatever version of the data each trained on."""
 
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pu_core.comparison.trained_rows import TrainedRows
-from pu_core.data.label_columns import Positive, find_positives, true_classes
+from pu_core.charts import ESTIMATE, interval_figure
+from pu_core.comparison.paired import PairedAucs
+from pu_core.data.identity import RowIdentity
+from pu_core.data.label_columns import Positive, find_positives, label_values, true_classes
 from pu_core.data.labels import Labels
 from pu_core.data.related.events import RelatedTable
+from pu_core.datasets.content import ContentStore, table_digest
 from pu_core.errors import InputError, counted, listing
-from pu_core.evaluation.catalogue import Basis
-from pu_core.evaluation.paired import PairedAucs
-from pu_core.export.related import recipes_of, with_related
+from pu_core.evaluation.catalogue import AUC, Basis
+from pu_core.export.related import data_of, recipes_of, with_related
 from pu_core.export.scoring import score_rows
+from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import find_column
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.results import Results
 from pu_core.scorers.model import Model
-from pu_core.workspace.audited import Audited
-from pu_core.workspace.content import ContentStore
-from pu_core.workspace.results import Results
 
 _FEWEST_OF_EACH = 2
 _FEWEST_LEFT = 20  # of each kind, for a winner to be named on what the models' own rows have left
@@ -46,6 +50,7 @@ class JudgingRows:
     audit: Labels | None = None
     events: Callable[[], list[RelatedTable]] = list  # for the models that need them, read anew for each
     cutoff: str | None = None
+    notes: Sequence[str] = ()  # on how they were read
     are_new_cases: bool = False  # whether the IDs that a model trained on mean other cases here
 
     @classmethod
@@ -59,7 +64,7 @@ class JudgingRows:
         unlabeled: Sequence[str] = (),
     ) -> Self:
         marks = cells[find_column(column, cells)]
-        if is_truth:
+        if is_truth and len(label_values(marks)) > 1:  # a column of yes and blank names no negatives
             return cls(cells, true_classes(marks, positive), Basis.TRUE_CLASSES, edges)
         return cls(cells, find_positives(marks, positive, unlabeled), Basis.KNOWN_POSITIVES, edges)
 
@@ -67,10 +72,11 @@ class JudgingRows:
     def of_run(cls, results: Results, by_audit: bool) -> Self:
         """A run's own rows, by its data set's audit or else by its labels."""
         cells = results.cells(results.rows.index).set_axis(results.table.index[results.positions])
-        edges = results.workspace.content.optional_table(results.spec.data.edges)
+        edges = results.storage.content.optional_table(results.spec.data.edges)
         if by_audit:
-            audited = Audited.of_model(results)
-            assert audited is not None
+            audited = Verdicts.now(results).audited_model
+            if audited is None:
+                raise InputError("This data set has no finished audit. Do one, or judge on other rows.")
             return cls(cells, audited.labels.labeled, Basis.AUDIT, edges, audited.labels)
         if "truth" in results.rows:
             return cls(cells, results.rows["truth"].to_numpy(), Basis.TRUE_CLASSES, edges)
@@ -78,7 +84,7 @@ class JudgingRows:
         return cls(cells, sought, Basis.KNOWN_POSITIVES, edges)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Judgement:
     names: list[str]
     paired: PairedAucs
@@ -87,6 +93,16 @@ class Judgement:
     n_positives: int
     n_left_out: int
     warnings: list[str]
+    notes: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table().to_string(index=False), self.winner_in_words(), *self.warnings])
+
+    def plot(self) -> Any:
+        rows = zip(self.names, self.paired.aucs, self.paired.intervals, strict=True)
+        return interval_figure(
+            f"AUC ({self.basis.words})", [(name, ESTIMATE, auc, ends) for name, auc, ends in rows]
+        )
 
     @property
     def has_too_few(self) -> bool:
@@ -96,6 +112,46 @@ class Judgement:
     def best(self) -> int | None:
         """The winner's place; None for a tie, or if too few rows are left to tell."""
         return None if self.has_too_few else self.paired.best
+
+    def winner_in_words(self) -> str:
+        paired, names = self.paired, self.names
+        leader, others = paired.leader, [place for place in range(len(names)) if place != paired.leader]
+        if not others:
+            return f"{names[leader]} has an AUC of {AUC.show(paired.aucs[leader])}."
+        if self.has_too_few:
+            return "There is no winner, since too few rows are left that no model trained on."
+        closest = min(others, key=lambda place: paired.gaps[place][0])
+        low, high = paired.gaps[closest]
+        gap = f"{paired.aucs[leader] - paired.aucs[closest]:.3f} AUC (95% interval {low:+.3f} to {high:+.3f})"
+        if paired.best is None:
+            return f"It is a tie: {names[leader]} leads {names[closest]} by {gap}, which may be chance."
+        return f"{names[leader]} is the winner: it beats {names[closest]} by {gap}."
+
+    def rows_in_words(self) -> str:
+        rows = counted(self.n_rows, "row")
+        unseen = "No row was scored by a model that is known to have trained on it."
+        if self.basis is Basis.KNOWN_POSITIVES:
+            return (
+                f"Seen on known positives: {self.n_positives:,} of them against the rest of {rows}. Hidden "
+                "positives count as misses, so each AUC lies below the true one; the order holds if the "
+                "known "
+                f"positives are typical. {unseen}"
+            )
+        grade = self.basis.words.capitalize()
+        return f"{grade}: {rows}, of which {self.n_positives:,} are positive. {unseen}"
+
+    def table(self) -> pd.DataFrame:
+        paired = self.paired
+        behind = [f"{low:+.3f} to {high:+.3f}" for low, high in paired.gaps]
+        behind[paired.leader] = "leads"
+        return pd.DataFrame(
+            {
+                "Model": self.names,
+                "AUC": map(AUC.show, paired.aucs),
+                "95% interval": [" to ".join(map(AUC.show, ends)) for ends in paired.intervals],
+                "Behind the leader by": behind,
+            }
+        )
 
 
 def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentStore) -> Judgement:
@@ -138,6 +194,7 @@ def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentSt
         n_positives=n_positives,
         n_left_out=n_left_out,
         warnings=warnings,
+        notes=rows.notes,
     )
 
 
@@ -184,3 +241,57 @@ def _out_of_sample_scores(
     changed = trained.changed & (not rows.are_new_cases)
     scores[changed] = np.nan
     return scores, changed, warnings
+
+
+_MOST_COPIES = 5  # more rows that agree are a common kind of case, which a new row may be too
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedRows:
+    """How the rows of a table relate to those that a model trained on."""
+
+    matches: np.ndarray  # for each, its number among the training rows, or -1
+    changed: np.ndarray  # marks the others that have the ID of a training row
+
+    @classmethod
+    def among(cls, cells: pd.DataFrame, model: Model, training: pd.DataFrame) -> Self:
+        """A row is a training row if it agrees with one in every feature, and that is no coincidence."""
+        new, old = (_fingerprints(model, each) for each in (cells, training))
+        new_ids, old_ids = (RowIdentity(each, model.id_column).ids for each in (cells, training))
+        by_name = np.full(len(cells), -1)
+        if new_ids is not None and old_ids is not None:
+            by_name = places_of(new_ids, old_ids)
+        by_place = training.index.get_indexer(cells.index)
+
+        distinct, first, copies = np.unique(old, return_index=True, return_counts=True)
+        kind = np.searchsorted(distinct, new).clip(max=len(distinct) - 1)
+        is_copy = distinct[kind] == new
+        if 2 * len(distinct) < len(old):  # with a few coarse columns, most rows agree with some by chance
+            is_copy &= np.array_equal(np.sort(new), np.sort(old))
+        else:
+            is_copy &= copies[kind] <= _MOST_COPIES
+        matches = np.where(is_copy, first[kind], -1)
+        same_row = by_place if new_ids is None or old_ids is None else by_name
+        matches = np.where((same_row >= 0) & (old[same_row] == new), same_row, matches)
+        return cls(matches, (by_name >= 0) & (matches < 0))
+
+    @classmethod
+    def of_saved(cls, cells: pd.DataFrame, model: Model, content: ContentStore) -> Self | None:
+        """By the table that the model's file names. None if that cannot be known."""
+        if not (data := data_of(model)):
+            return None
+        if re.fullmatch("[0-9a-f]{64}", data.table):  # a file must not name a path
+            with suppress(InputError):
+                training = content.table(data.table)
+                rows = content.dataset(data.unreviewed(), training).rows if data.hiding else slice(None)
+                return cls.among(cells, model, training.iloc[rows])
+        return (
+            cls(np.arange(len(cells)), np.zeros(len(cells), dtype=bool))
+            if table_digest(cells) == data.table
+            else None
+        )
+
+
+def _fingerprints(model: Model, cells: pd.DataFrame) -> np.ndarray:
+    """Of the features as the model reads them, so that another spelling of a file changes nothing."""
+    return pd.util.hash_pandas_object(model.preprocessor.typed(cells), index=False).to_numpy()

@@ -1,7 +1,6 @@
 """Ranking a group's configurations on shared held-out rows, by one prior, with intervals and ties."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
@@ -9,15 +8,15 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from pu_core.comparison.groups import ComparisonGroup, Configuration, comparison_groups, comparisons
-from pu_core.errors import InputError
+from pu_core.comparison.groups import ComparisonGroup, Configuration
+from pu_core.errors import counted
 from pu_core.evaluation.catalogue import ALL_METRICS
 from pu_core.evaluation.curves import SortedScores, sweep_metrics
 from pu_core.evaluation.metrics import EvaluationSet, true_metrics
+from pu_core.files import Json
+from pu_core.methods.registry import DEFAULT_METHOD
+from pu_core.runs.results import Results
 from pu_core.scorers.model import THRESHOLD
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import Run
-from pu_core.workspace.store import Workspace
 
 BEST, TIED, WORSE, CEILING, CONSTANT = "best", "tied with the best", "worse", "ceiling", "learned nothing"
 _RESAMPLES = 200
@@ -32,6 +31,15 @@ class LeaderboardRow:
     metrics: dict[str, float]  # means over the seeds; NaN if undefined
     intervals: dict[str, tuple[float, float]]
     seconds: float
+
+    def as_record(self) -> Json:
+        record: Json = {"name": self.configuration.name, "method": self.configuration.spec.method}
+        record["verdict"] = self.verdict
+        for key in sorted(self.metrics, key=lambda key: key != "auc"):
+            record[key] = self.metrics[key]
+            if key in self.intervals:
+                record[f"{key}_low"], record[f"{key}_high"] = self.intervals[key]
+        return record | {"seconds": self.seconds}
 
 
 def sorted_scores(results: Results, evaluation_set: EvaluationSet) -> SortedScores:
@@ -55,7 +63,7 @@ def _resamples(rows: np.ndarray) -> Iterator[np.ndarray]:
 def _measure(group: ComparisonGroup, results: Results, prior: float) -> tuple[np.ndarray, np.ndarray]:
     """Shown and unclipped metrics, each of shape (1 + resamples, metrics)."""
     if audited := group.audits.get(results.run.id):
-        measured = audited.metrics_on(group.is_out_of_fold)
+        measured = audited.metrics(THRESHOLD, group.is_out_of_fold)
         shown = np.vstack([[measured.values[key] for key in _KEYS], measured.draws[_KEYS]])
         return shown, np.nan_to_num(shown)
     evaluation_set = group.evaluation_set(results, prior)
@@ -122,11 +130,73 @@ def leaderboard(group: ComparisonGroup, prior: float, by: str = "auc") -> list[L
     return [replace(each.row, verdict=_verdict(each, measured[0])) for each in measured]
 
 
-def run_to_show(workspace: Workspace, runs: list[Run]) -> Run:
-    """Of finished runs, newest first: the newest or, if that was part of a comparison, the winner of it."""
-    compared = next((members for members in comparisons(runs).values() if runs[0] in members), [])
-    with suppress(InputError):
-        for group in comparison_groups(workspace, compared):
-            for winner in leaderboard(group, group.usual_prior)[:1] if group.ranked else ():
-                return winner.configuration.finished[group.seeds[0]].run
-    return runs[0]
+def advice(board: list[LeaderboardRow]) -> str:
+    """Which configuration to take, in words."""
+    leaders = [ranked.configuration for ranked in board if ranked.verdict in (BEST, TIED)]
+    if not leaders:
+        return "No method can be ranked yet."
+    if len(leaders) == 1:
+        rivals = sum(ranked.verdict == WORSE for ranked in board)
+        return f"{leaders[0].name} is clearly ahead." if rivals else f"Only {leaders[0].name} can be ranked."
+    usual = next(
+        (configuration for configuration in leaders if configuration.spec.method == DEFAULT_METHOD), None
+    )
+    choice = "so choose among them by other figures"
+    if usual and usual is not leaders[0]:
+        choice = f"so {usual.name} is as good a choice as any"
+    tied = counted(len(leaders) - 1, "other")
+    return f"{leaders[0].name} leads, but these rows cannot tell it from {tied}, {choice}."
+
+
+def as_table(group: ComparisonGroup, board: list[LeaderboardRow], intervals: bool = True) -> pd.DataFrame:
+    """The leaderboard as text to read. A star marks a metric that rests on the prior."""
+    rows = []
+    for ranked in board:
+        row = {"Method": ranked.configuration.name, "Verdict": ranked.verdict}
+        for metric in group.metrics:
+            low, high = map(metric.show, ranked.intervals[metric.key])
+            value = metric.show(ranked.metrics[metric.key])
+            row[metric.label + " *" * metric.needs_prior] = (
+                f"{value} ({low} to {high})" if intervals and value != "n/a" else value
+            )
+            if metric.true_key in ranked.metrics:
+                row[f"True {metric.label}"] = metric.show(ranked.metrics[metric.true_key])
+        rows.append(row | {"Seconds": f"{ranked.seconds:.0f}"})
+    return pd.DataFrame(rows)
+
+
+def grid_table(comparison_groups: list[ComparisonGroup]) -> pd.DataFrame:
+    """True accuracy for each configuration and each drawn problem, as the policyPU paper lays it out."""
+    columns = {}
+    for group in comparison_groups:
+        assert group.data.hiding is not None
+        cells = {}
+        for configuration in group.configurations:
+            values = [
+                results.outcome.metrics["true_accuracy"] or 0.0 for results in configuration.finished.values()
+            ]
+            spread = f" ± {np.std(values, ddof=1):.3f}" if len(values) > 1 else ""
+            cells[configuration.name] = f"{np.mean(values):.3f}{spread}" if values else ""
+        columns[f"n {group.data.hiding.n_labeled:,}, share {group.data.hiding.unlabeled_prior:g}"] = cells
+    return pd.DataFrame(columns)
+
+
+def basis_of(group: ComparisonGroup) -> str:
+    """What the leaderboard's figures rest on."""
+    seeds = counted(len(group.seeds), "seed")
+    if group.audited is None:
+        return (
+            f"Means of {seeds} on held-out rows. They are seen on known positives, and so true of the hidden "
+            f"ones only if they are alike; * rests on the prior as well.{_head_start(group)}"
+        )
+    rows = "All of them judge each method."
+    if not group.is_out_of_fold:
+        rows = "These runs came before it, so only their held-out rows judge them; compare again to use all."
+    return f"Means of {seeds}, measured by an audit of {counted(group.audited.size, 'random row')}. {rows}"
+
+
+def _head_start(group: ComparisonGroup) -> str:
+    kinds = {results.outcome.out_of_fold for each in group.ranked for results in each.finished.values()}
+    if len(kinds) < 2:
+        return ""
+    return " Single runs of Auto and Bagging saw a quarter more rows; a new comparison is even."

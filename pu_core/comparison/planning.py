@@ -8,10 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from pu_core.comparison.groups import compared_run_name
-from pu_core.data.dataset import Dataset
+from pu_core.data.dataset import TypedData
 from pu_core.data.masking import LabelMasking
 from pu_core.data.sampling import CASE_CONTROL
-from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, listing
 from pu_core.execution import queue
 from pu_core.execution.cluster import connect
@@ -19,9 +18,9 @@ from pu_core.methods.auto import ON_INTEREST
 from pu_core.methods.networks import PRETRAINED
 from pu_core.methods.registry import BASELINE, CEILING, DEFAULT_METHOD, find_method
 from pu_core.methods.settings import Settings
-from pu_core.workspace.run import Run
-from pu_core.workspace.spec import RunSpec
-from pu_core.workspace.store import Workspace
+from pu_core.runs.folder import RunFolder
+from pu_core.runs.spec import RunSpec
+from pu_core.runs.storage import Storage
 
 MAX_RUNS = 1000
 PAPER_SIZES = (300, 500, 1000)
@@ -44,7 +43,7 @@ _PAPER_METHODS: list[tuple[str, Settings]] = [
 
 def plan(
     base: RunSpec,
-    dataset: Dataset,
+    dataset: TypedData,
     methods: Sequence[str],
     n_seeds: int,
     priors: Sequence[float | None] = (None,),
@@ -76,9 +75,10 @@ def _takes(name: str, key: str, value: object) -> bool:
     return setting is not None and (key != "network" or value in setting.choices)
 
 
-def paper_plan(data: DataSpec, truth: np.ndarray, network: Settings, n_seeds: int) -> list[RunSpec]:
+def paper_plan(base: RunSpec, truth: np.ndarray, network: Settings, n_seeds: int) -> list[RunSpec]:
     """The policyPU paper's grid, on one network, less the cells for which the data has too few rows."""
     _check_size(n_seeds, len(PAPER_SIZES) * len(PAPER_SHARES) * len(_PAPER_METHODS))
+    data = base.data
     encoder: Settings = {"network": PRETRAINED} if data.is_images else {}
     network = encoder | network
     from_scratch = network.get("network", PRETRAINED) != PRETRAINED
@@ -93,7 +93,9 @@ def paper_plan(data: DataSpec, truth: np.ndarray, network: Settings, n_seeds: in
             model: Settings = (
                 {"model": "mlp"} if "model" in find_method(name).settings and not from_scratch else {}
             )
-            specs.append(RunSpec(drawn, name, settings | network | model, seed=seed))
+            specs.append(
+                replace(base, data=drawn, method=name, settings=settings | network | model, seed=seed)
+            )
     if not specs:
         raise InputError(
             "The paper's smallest case needs 570 positives and 630 negatives, and this data has "
@@ -124,10 +126,10 @@ def _check_size(n_seeds: int, per_seed: int) -> None:
         )
 
 
-def launch(workspace: Workspace, specs: list[RunSpec]) -> list[Run]:
+def launch(storage: Storage, specs: list[RunSpec]) -> list[RunFolder]:
     if specs[0].scheduler:
         connect(specs[0].scheduler).close()  # to refuse once, and not for each run
     comparison = secrets.token_hex(4)
-    runs = [workspace.create_run(replace(s, comparison=comparison), compared_run_name(s)) for s in specs]
-    queue.wake(workspace)
+    runs = [storage.create_run(replace(s, comparison=comparison), compared_run_name(s)) for s in specs]
+    queue.wake(storage)
     return runs

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pu_core.crossfit.folds import CrossFit, Folds
-from pu_core.records import Json
+from pu_core.files import Json
 from pu_core.scorers import Forest, Stack, Trees
 from pu_core.scorers.combined import safe_logit
 from pu_core.scorers.trees import load_xgboost

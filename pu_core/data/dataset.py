@@ -7,16 +7,15 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core.data.checks.columns import (
+    check_cutoffs,
     label_warnings,
     majority_warnings,
     number_warnings,
     time_warnings,
 )
-from pu_core.data.checks.cutoffs import check_cutoffs
 from pu_core.data.checks.leaks import telling_looks
 from pu_core.data.columns import unreadable_warnings, with_kinds
-from pu_core.data.duplicates.images import sketches_of
-from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
+from pu_core.data.duplicates import duplicate_groups, duplicate_keys, sketches_of
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import (
     Positive,
@@ -43,7 +42,7 @@ from pu_core.preparing.pictures import PICTURE, content
 
 
 @dataclass(frozen=True)
-class Dataset:
+class TypedData:
     """The rows that take part, typed, with their labels."""
 
     inputs: pd.DataFrame
@@ -85,7 +84,7 @@ def build_dataset(
     edges: pd.DataFrame | None = None,
     verdicts: pd.DataFrame | None = None,
     audit: pd.DataFrame | None = None,
-) -> Dataset:
+) -> TypedData:
     """`verdicts` and `audit` are as `reviews_of` takes them."""
     check_sampling(spec.sampling)
     if not spec.features:
@@ -118,7 +117,7 @@ def build_dataset(
         )
     warnings += _column_warnings(cells, inputs, spec, labels, marks.truth, positive)
     warnings += time_warnings(cells, spec, splitter, labels.labeled)
-    return Dataset(
+    return TypedData(
         inputs=inputs,
         labels=labels,
         splitter=splitter,

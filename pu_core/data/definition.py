@@ -14,6 +14,7 @@ from pu_core.data.sampling import UNSURE
 from pu_core.data.spec import DROPPED, DataSpec
 from pu_core.io.databases.addresses import Query
 from pu_core.io.tables.options import ReadOptions, Spellings
+from pu_core.records import Record
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,13 @@ class Source:
     query: Query | None = None  # by which it can be read again from a database
     spellings: Spellings = ()
     codes: tuple[str, ...] = ()
+    same_as: str | None = None  # the version of a stored source with these very rows, from another file
 
     @property
     def version(self) -> str:
         """Equal for sources in which each row has the same place."""
-        if self.file is None:
-            return self.table
+        if self.same_as or self.file is None:
+            return self.same_as or self.table
         header = "none" if self.reading.no_header else self.reading.header_row
         return hashlib.sha256(f"{self.file} {self.reading.sheet} {header}".encode()).hexdigest()
 
@@ -130,11 +132,22 @@ class Choices:
         return self.with_roles(dict.fromkeys(former, IGNORE) | ({column: role} if column else {}))
 
 
+class StoredDefinition(Record):
+    """dataset.json"""
+
+    source: Source
+    attachments: tuple[Attachment, ...] = ()
+    choices: Choices = Choices()
+
+
 @dataclass(frozen=True)
 class DatasetDefinition:
     source: Source
     attachments: tuple[Attachment, ...] = ()  # sorted, so that the order of attaching cannot matter
     choices: Choices = field(default_factory=Choices)
+
+    def record(self) -> StoredDefinition:
+        return StoredDefinition.model_construct(**vars(self))
 
     def attached(self, *purposes: Purpose) -> tuple[Attachment, ...]:
         return tuple(each for purpose in purposes for each in self.attachments if each.purpose == purpose)

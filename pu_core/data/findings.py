@@ -6,7 +6,7 @@ import pandas as pd
 
 from pu_core import notices
 from pu_core.data.checks.leaks import how_filled, is_filled_by_label, leaks_in, telling_looks
-from pu_core.data.dataset import Dataset
+from pu_core.data.dataset import TypedData
 from pu_core.data.definition import Choices
 from pu_core.data.label_columns import FEW_POSITIVES
 from pu_core.data.roles import FEATURE, IGNORE, ColumnProfile
@@ -44,13 +44,13 @@ def leak_left_out(column: str, how: str) -> Finding:
     return Finding(notice, "Use it anyway", trust=column, flag="--feature uses it anyway", is_note=True)
 
 
-def check_originals(dataset: Dataset, originals: pd.DataFrame | None) -> list[str]:
+def check_originals(dataset: TypedData, originals: pd.DataFrame | None) -> list[str]:
     """Warnings about the files that images came from, which the workspace does not keep."""
     return [] if originals is None else telling_looks(originals.iloc[dataset.rows], dataset.labels.labeled)
 
 
 def check_data(
-    dataset: Dataset, spec: DataSpec, profiles: dict[str, ColumnProfile] | None = None
+    dataset: TypedData, spec: DataSpec, profiles: dict[str, ColumnProfile] | None = None
 ) -> list[Finding]:
     """With `profiles`, it also names IDs and constants that were made features."""
     findings = [] if spec.is_images else _faulty_columns(dataset, spec, profiles)
@@ -63,7 +63,7 @@ def check_data(
 
 
 def _faulty_columns(
-    dataset: Dataset, spec: DataSpec, profiles: dict[str, ColumnProfile] | None
+    dataset: TypedData, spec: DataSpec, profiles: dict[str, ColumnProfile] | None
 ) -> list[Finding]:
     findings = []
     labeled = dataset.labels.labeled
@@ -84,7 +84,7 @@ def _faulty_columns(
     return findings
 
 
-def _duplicates(dataset: Dataset, spec: DataSpec) -> Finding:
+def _duplicates(dataset: TypedData, spec: DataSpec) -> Finding:
     how = "the same as another, or nearly" if spec.is_images else "the same as another in every feature"
     notice = notices.about_data(
         f"There are duplicates, which stay on one side of each split: "

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from pu_core.data.reviews import Reviews
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, population_rows
+from pu_core.data.verdicts import Reviews
 from pu_core.errors import InputError, counted
 
 
@@ -44,6 +44,10 @@ class Labels:
     @property
     def n_unlabeled(self) -> int:
         return int(self.unlabeled.sum())
+
+    @property
+    def lowest_prior(self) -> float:
+        return self.labeled_share if self.sampling == SINGLE_SAMPLE else 0.0
 
     @property
     def labeled_share(self) -> float:

@@ -82,7 +82,7 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
         if profile.role == FEATURE
         and not profile.is_summary
         and profile.kind in (NUMBER, CATEGORY)
-        and not {"loyal", "loyalty"} & set(words_of(profile.name))
+        and not is_named_loyal(profile.name)
         and (profile.distinct == 2 or profile.obvious_positive)
     ]
     named = [profile for profile in binary if is_named_label(profile.name)]
@@ -93,6 +93,10 @@ def suggest_label(profiles: dict[str, ColumnProfile]) -> str | None:
 
 def is_named_label(name: str) -> bool:
     return bool(_LABEL_WORDS & set(words_of(name)))
+
+
+def is_named_loyal(name: str) -> bool:
+    return bool({"loyal", "loyalty"} & set(words_of(name)))
 
 
 def obvious_label(profiles: dict[str, ColumnProfile]) -> str:

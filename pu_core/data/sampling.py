@@ -39,9 +39,10 @@ def check_prior(prior: float, labeled: np.ndarray, sampling: str) -> None:
     if sampling == SINGLE_SAMPLE and prior < labeled.mean():
         lowest = np.ceil(labeled.mean() * 1e6) / 1e6
         raise InputError(
-            f"A prior of {prior:g} is impossible: {labeled.sum():,} of {len(labeled):,} rows are already "
-            f"known positives, so the lowest possible value is {lowest:g} ({100 * lowest:g}%). Raise it, or "
-            "choose case-control if the positives were collected separately."
+            f"A prior of {100 * prior:g}% is impossible: {labeled.sum():,} of {len(labeled):,} rows are "
+            f"already known positives, so the lowest possible value is {100 * lowest:g}% (--prior "
+            f"{lowest:g}). "
+            "Raise it, or choose case-control if the positives were collected separately."
         )
 
 

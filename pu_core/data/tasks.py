@@ -119,7 +119,8 @@ def check_loyal_prior(loyal_prior: float, prior: float | None, known: float = 0.
         )
     if loyal_prior < known:
         raise InputError(
-            f"A loyal prior of {loyal_prior:g} is impossible: {known:.2%} of the rows are already known to "
+            f"A loyal prior of {100 * loyal_prior:g}% is impossible: {known:.2%} of the rows are already "
+            "known to "
             "be interested and loyal. Raise it to that or more."
         )
 

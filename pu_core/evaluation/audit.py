@@ -1,4 +1,4 @@
-"""An audit: a stratified random sample of the unlabeled rows, and the count of positives that it gives.
+"""The count of positives that an audit gives: a stratified random sample of the unlabeled rows.
 
 It assumes nothing about how the known positives became known.
 """
@@ -9,10 +9,9 @@ import numpy as np
 from scipy.stats import beta
 
 from pu_core.data.labels import Labels
-from pu_core.data.reviews import UNSAMPLED, Reviews
+from pu_core.data.verdicts import UNSAMPLED, Reviews
 
 STRATA = 5
-_EVEN_SHARE = 0.3  # of the weight, so that no row's chance of being drawn rests on the model alone
 _TAIL = 0.025
 
 
@@ -35,31 +34,6 @@ class Count:
         low = np.clip(np.floor(self.low + 1e-9), 0, n_rows)
         high = min(max(np.ceil(self.high - 1e-9), low, 1), n_rows)
         return Count(int(np.clip(round(self.value), low, high)), int(low), int(high))
-
-
-def stratify(scores: np.ndarray) -> np.ndarray:
-    """Each row's stratum. They follow the scores upwards, and are smaller where positives are likelier."""
-    roots = np.sqrt(scores) + 1e-12
-    weights = (1 - _EVEN_SHARE) * roots / roots.sum() + _EVEN_SHARE / len(scores)
-    order = np.argsort(scores, kind="stable")
-    strata = np.empty(len(scores), np.int8)
-    strata[order] = STRATA * (weights[order].cumsum() - weights[order] / 2)
-    return strata
-
-
-def allocate(sizes: np.ndarray, n_drawn: int) -> np.ndarray:
-    """Draw equally from each stratum. What a small one cannot give falls to the others."""
-    counts = np.zeros(len(sizes), dtype=int)
-    for done, stratum in enumerate(np.argsort(sizes, kind="stable")):
-        counts[stratum] = min(sizes[stratum], (n_drawn - counts.sum()) // (len(sizes) - done))
-    return counts
-
-
-def draw(strata: np.ndarray, n_drawn: int, rng: np.random.Generator) -> np.ndarray:
-    """The numbers of the rows to check, shuffled so that their order tells nothing of their scores."""
-    counts = allocate(np.bincount(strata), n_drawn)
-    drawn = [rng.permutation(np.flatnonzero(strata == each))[:count] for each, count in enumerate(counts)]
-    return rng.permutation(np.concatenate(drawn))
 
 
 def stratified_count(
@@ -128,11 +102,3 @@ def covered_rows(labels: Labels) -> np.ndarray:
 def hidden_positives(reviews: Reviews, among: np.ndarray) -> Count:
     """All the positives among some unlabeled rows, found or not."""
     return undecided_positives(reviews, among).shifted(int(reviews.positive[among].sum()))
-
-
-def expected_count(strata: np.ndarray, chances: np.ndarray, n_drawn: int) -> Count:
-    """What an audit of this size would say, if rows were positive with these chances."""
-    strata = np.unique(strata, return_inverse=True)[1]
-    sizes = np.bincount(strata)
-    drawn = allocate(sizes, n_drawn)
-    return stratified_count(sizes, drawn, drawn * np.bincount(strata, chances) / sizes)

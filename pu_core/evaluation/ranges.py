@@ -9,8 +9,10 @@ from typing import Self
 
 import numpy as np
 
+from pu_core import notices
 from pu_core.data.sampling import ClassPriors
 from pu_core.evaluation.metrics import EvaluationSet, Observed, evaluate, placements, wilson
+from pu_core.notices import Notice
 
 Ranges = dict[str, tuple[float, float]]  # an undefined metric has none
 
@@ -74,3 +76,23 @@ def _proxy_auc_interval(scores: np.ndarray, evaluation_set: EvaluationSet, auc: 
         + _IMAGINED_VARIANCE * inverse_count**2
     )
     return wilson(auc, max(auc * (1 - auc) / variance, 1 / inverse_count))
+
+
+def cautions(scores: np.ndarray, evaluation_set: EvaluationSet, threshold: float) -> list[Notice]:
+    observed = evaluation_set.observe(scores, threshold)
+    priors = evaluation_set.sought
+    weights = evaluation_set.weights
+    # The standard error of an AUC when the scores tell nothing.
+    noise = np.sqrt((weights @ weights + 1 / evaluation_set.contrast_rows.sum()) / 12)
+    found = []
+    if observed.flagged in (0, 1):
+        found.append(notices.constant_decisions(flags_all=observed.flagged == 1))
+    elif (allowed := evaluation_set.allowed_priors(observed)) != priors:
+        found.append(notices.prior_ruled_out(priors.prior, allowed.prior))
+    elif not priors.prior / 3 <= observed.flagged <= priors.prior * 2:
+        found.append(notices.decisions_against_prior(observed.flagged, priors.prior))
+    if observed.proxy_auc < 0.5 + 2 * noise:
+        found.append(notices.NO_BETTER_THAN_CHANCE)
+    if observed.proxy_auc > 1 - priors.unlabeled_prior / 2 + noise:
+        found.append(notices.TOO_GOOD)
+    return found

@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, Any
 from pu_core.errors import InputError, listing
 from pu_core.execution.remote import execute_there
 from pu_core.files import write_bytes
-from pu_core.workspace.events import Preparing, read_event
-from pu_core.workspace.outcome import Failure
-from pu_core.workspace.run import Run, State, beating
-from pu_core.workspace.store import Workspace
+from pu_core.runs.events import Preparing, read_event
+from pu_core.runs.folder import RunFolder, State, beating
+from pu_core.runs.outcome import Failure
+from pu_core.runs.storage import Storage
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -47,16 +47,16 @@ def connect(address: str) -> "Client":
 
 @dataclass
 class Relay:
-    workspace: Workspace
+    storage: Storage
     client: "Client"
     _tables: dict[str, "Future"] = field(default_factory=dict)
-    _on_gpus: set[Run] = field(default_factory=set)
+    _on_gpus: set[RunFolder] = field(default_factory=set)
     _writing: threading.Lock = field(default_factory=threading.Lock)
 
-    def follow(self, runs: list[Run]) -> None:
+    def follow(self, runs: list[RunFolder]) -> None:
         """Submit the runs, and any that is stranded again, until all are done."""
         unsent = runs
-        futures: dict[Run, Any] = {}
+        futures: dict[RunFolder, Any] = {}
         while unsent or futures:
             for run in unsent:
                 if earlier := futures.pop(run, None):
@@ -64,23 +64,23 @@ class Relay:
                 try:
                     futures[run] = self.submit(run)
                 except InputError as error:
-                    run.end(State.INTERRUPTED if earlier else State.FAILED, Failure(str(error)))
+                    run.end(State.INTERRUPTED if earlier else State.FAILED, Failure(message=str(error)))
             time.sleep(0.2)
             futures = {run: future for run, future in futures.items() if not self.is_done(run, future)}
             unsent = self.stranded(futures)
 
-    def submit(self, run: Run) -> Any:
+    def submit(self, run: RunFolder) -> Any:
         record = run.record()
-        spec = record["spec"]
-        data = record["spec"]["data"]
+        spec = record.spec
+        data = spec["data"]
         digests = [data[key] for key in ("table", "edges", "verdicts", "audit") if data.get(key)]
         for digest in set(digests) - set(self._tables):
             # As a task's result, it is made again if the worker that holds it dies.
             self._tables[digest] = self.client.submit(
-                bytes, self.workspace.content.table_bytes(digest), key=f"table-{digest}"
+                bytes, self.storage.content.table_bytes(digest), key=f"table-{digest}"
             )
         has_gpu = self._has_gpu()
-        wants_gpu = record["uses_torch"] and spec["device"] in ("auto", "cuda")
+        wants_gpu = record.uses_torch and spec["device"] in ("auto", "cuda")
         if wants_gpu and spec["device"] == "cuda" and not has_gpu:
             raise InputError(f"No worker of the cluster declares a GPU. Start one with --resources {GPU}=1.")
         self.client.subscribe_topic(run.id, partial(self._record, run))
@@ -91,7 +91,7 @@ class Relay:
         return self.client.submit(
             execute_there,
             run.id,
-            json.dumps(record).encode(),
+            json.dumps(record.to_json()).encode(),
             digests,
             tables,
             pure=False,
@@ -102,7 +102,7 @@ class Relay:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
         return any(worker["resources"].get(GPU) for worker in workers)
 
-    def stranded(self, runs: Iterable[Run]) -> list[Run]:
+    def stranded(self, runs: Iterable[RunFolder]) -> list[RunFolder]:
         """Those that would wait for ever, because the last worker with a GPU has gone."""
         waiting = [run for run in runs if run in self._on_gpus]
         if not waiting or self._has_gpu():
@@ -110,7 +110,7 @@ class Relay:
         self._on_gpus.clear()
         return waiting
 
-    def _record(self, run: Run, message: tuple[float, Any]) -> None:
+    def _record(self, run: RunFolder, message: tuple[float, Any]) -> None:
         event = read_event(message[1])
         with self._writing, suppress(InputError):
             if run.is_active():
@@ -118,7 +118,7 @@ class Relay:
                     run.events_path.unlink(missing_ok=True)
                 run.append_event(event)
 
-    def is_done(self, run: Run, future: Any) -> bool:
+    def is_done(self, run: RunFolder, future: Any) -> bool:
         from distributed import Event
 
         for request, wanted in (("cancel", run.cancel_requested()), ("stop", run.stop_requested())):
@@ -132,7 +132,9 @@ class Relay:
         try:
             files = future.result()
         except Exception as error:  # whatever befell the worker, or the connection
-            run.end(State.INTERRUPTED, Failure(f"The cluster lost it ({type(error).__name__}: {error})."))
+            run.end(
+                State.INTERRUPTED, Failure(message=f"The cluster lost it ({type(error).__name__}: {error}).")
+            )
             return True
         with self._writing:
             # The outcome comes last, since it tells readers that the rest is there.
@@ -141,18 +143,18 @@ class Relay:
         return True
 
 
-def relay(workspace: Workspace, address: str, runs: list[Run]) -> None:
+def relay(storage: Storage, address: str, runs: list[RunFolder]) -> None:
     """Take runs that the caller has claimed to their outcomes."""
     with beating(*(run.heartbeat for run in runs)):
         try:
             with connect(address) as client:
-                Relay(workspace, client).follow(runs)
+                Relay(storage, client).follow(runs)
         except InputError as error:
-            for run in filter(Run.is_active, runs):
-                run.end(State.FAILED, Failure(str(error)))
+            for run in filter(RunFolder.is_active, runs):
+                run.end(State.FAILED, Failure(message=str(error)))
 
 
 if __name__ == "__main__":
-    opened = Workspace(Path(sys.argv[1]))
+    opened = Storage(Path(sys.argv[1]))
     job = json.loads(sys.stdin.readline())
-    relay(opened, job["scheduler"], [Run(opened.runs_folder / run_id) for run_id in job["runs"]])
+    relay(opened, job["scheduler"], [RunFolder(opened.runs_folder / run_id) for run_id in job["runs"]])

@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 
 from pu_core.devices import cpu_name, find_hardware, nvidia_gpu
-from pu_core.neural.cohort import Cohort
-from pu_core.proofs import BATCHED_SEEDS, GRAPH_CAPTURE, record_proofs
+from pu_core.gpu_features import BATCHED_SEEDS, GRAPH_CAPTURE, record_verified
+from pu_core.neural.seed_batch import SeedBatch
+from pu_core.records import Record
 
 ORDINARY = "Training"
 BFLOAT16 = "Training in bfloat16"
@@ -45,14 +46,13 @@ class DeviceReport:
             (each.per_second or 0 for each in self.checks if each.passed and each.name in ways), default=0
         )
 
-    def proofs(self) -> list[str]:
+    def verified(self) -> list[str]:
         speeds = {each.name: each.per_second or 0 for each in self.checks if each.passed}
         holds = {GRAPH_CAPTURE: CAPTURE in speeds, BATCHED_SEEDS: speeds.get(BATCHED, 0) > self.speed()}
         return [feature for feature in holds if holds[feature]]
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Record):
     devices: list[DeviceReport]  # the CPU first
     advice: list[str]
 
@@ -65,14 +65,14 @@ class Diagnosis:
             advice = (
                 f"torch did not start ({error}). Networks and encoders need it; delete .venv and start again."
             )
-            return cls([DeviceReport("cpu", cpu_name(), usable=False)], [advice])
+            return cls(devices=[DeviceReport("cpu", cpu_name(), usable=False)], advice=[advice])
         examination = _Examination()
         reports = [examination.report(device, name) for device, name in reversed(hardware.names.items())]
         if "cuda" in hardware.names:
-            record_proofs(next(report for report in reports if report.device == "cuda").proofs())
+            record_verified(next(report for report in reports if report.device == "cuda").verified())
         elif gpu := nvidia_gpu():
             reports.append(DeviceReport("cuda", gpu, usable=False))
-        return cls(reports, [*filter(None, [hardware.advice]), *_advice(*reports)])
+        return cls(devices=reports, advice=[*filter(None, [hardware.advice]), *_advice(*reports)])
 
 
 def _advice(cpu: DeviceReport, *gpus: DeviceReport) -> list[str]:
@@ -92,8 +92,8 @@ def _advice(cpu: DeviceReport, *gpus: DeviceReport) -> list[str]:
             advice.append(f"The {gpu.name} works, but the CPU is as fast on a network this small.")
         if gpu.usable and passed.get(BFLOAT16) is False:
             advice.append("Turn mixed precision off in the advanced settings (mixed_precision=false).")
-        if proofs := gpu.proofs():
-            advice.append(f"Now on by default, since it works here: {' and '.join(proofs)}.")
+        if verified := gpu.verified():
+            advice.append(f"Now on by default, since it works here: {' and '.join(verified)}.")
         if gpu.usable and passed[ENCODER] is False:
             advice.append("For images with the pretrained encoder, choose the CPU as the device.")
     return advice
@@ -182,7 +182,7 @@ class _Examination:
 
 
 def _batched(train: Callable[..., Check], name: str) -> Check:
-    checks = Cohort().run(partial(train, name, seed=seed) for seed in range(_SEEDS))
+    checks = SeedBatch().run(partial(train, name, seed=seed) for seed in range(_SEEDS))
     speed = _SEEDS * min(check.per_second or 0 for check in checks)
     failed = (check for check in checks if not check.passed)
     return next(failed, Check(name, True, f"{speed:,.0f} steps a second, of {_SEEDS} seeds together", speed))

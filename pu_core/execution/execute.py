@@ -5,39 +5,39 @@ from contextlib import nullcontext
 from dataclasses import asdict, replace
 
 from pu_core import notices
-from pu_core.data.dataset import Dataset
+from pu_core.cache import Cache
+from pu_core.data.dataset import TypedData
 from pu_core.data.findings import check_data
 from pu_core.data.sampling import BIASED
 from pu_core.data.tasks import DoubleTask
 from pu_core.devices import cpu_name, find_hardware, may_have_gpu, probe_hardware
 from pu_core.errors import EncoderUnavailable, InputError
-from pu_core.evaluation.cautions import cautions
 from pu_core.evaluation.metrics import EvaluationSet, evaluate
+from pu_core.evaluation.ranges import cautions
 from pu_core.execution.monitor import EventLog, Listener, Monitor
 from pu_core.export.model_file import model_bytes
 from pu_core.export.saving import origin_of
 from pu_core.files import write_bytes
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice
-from pu_core.training.cache import Cache
+from pu_core.runs.events import Preparing
+from pu_core.runs.folder import RunFolder, State, beating
+from pu_core.runs.outcome import Failure, RowCounts, RunOutcome
+from pu_core.runs.rows import drawing_bytes, row_results
+from pu_core.runs.spec import RunSpec, spec_of
+from pu_core.runs.storage import Storage
 from pu_core.training.pipeline import TrainingData, TrainResult, train
-from pu_core.workspace.events import Preparing
-from pu_core.workspace.outcome import Failure, RowCounts, RunOutcome
-from pu_core.workspace.row_results import drawing_bytes, row_results
-from pu_core.workspace.run import Run, State, beating
-from pu_core.workspace.spec import RunSpec, spec_of
-from pu_core.workspace.store import Workspace
 
 
 def execute(
-    workspace: Workspace, run: Run, listener: Listener | None = None, cache: Cache | None = None
+    storage: Storage, run: RunFolder, listener: Listener | None = None, cache: Cache | None = None
 ) -> None:
     """Take a run that the caller has claimed to its outcome, whatever that is."""
     with run.owner_lock() if run.exists() else nullcontext(), beating(run.heartbeat):
         try:
-            run.end(State.FINISHED, _train(workspace, EventLog(run, listener), cache or Cache()))
+            run.end(State.FINISHED, _train(storage, EventLog(run, listener), cache or Cache()))
         except KeyboardInterrupt:
-            run.end(State.INTERRUPTED, Failure("It was stopped from the keyboard."))
+            run.end(State.INTERRUPTED, Failure(message="It was stopped from the keyboard."))
             raise
         except Exception as error:
             if run.cancel_requested():
@@ -46,21 +46,21 @@ def execute(
                 run.end(State.FAILED, _failure(run, error))
 
 
-def _failure(run: Run, error: Exception) -> Failure:
+def _failure(run: RunFolder, error: Exception) -> Failure:
     if isinstance(error, InputError):
-        return Failure(str(error), no_encoder=isinstance(error, EncoderUnavailable))
+        return Failure(message=str(error), no_encoder=isinstance(error, EncoderUnavailable))
     if isinstance(error, MemoryError):
-        return Failure("It ran out of memory. Close other programs, or use fewer rows.")
+        return Failure(message="It ran out of memory. Close other programs, or use fewer rows.")
     write_bytes(run.log, "".join(traceback.format_exception(error)).encode(errors="replace"))
     message = f"An unexpected {type(error).__name__} ended the run. The details are in {run.log}."
-    return Failure(message, unexpected=True)
+    return Failure(message=message, unexpected=True)
 
 
-def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
+def _train(storage: Storage, log: EventLog, cache: Cache) -> RunOutcome:
     log.write(Preparing())
     run = log.run
     spec = spec_of(run)
-    dataset = cache.get("data", spec.data, lambda: workspace.content.dataset(spec.data))
+    dataset = cache.get("data", spec.data, lambda: storage.content.dataset(spec.data))
     spec.check(dataset)
     classifier = spec.classifier()
     device = _device_name(spec)
@@ -90,7 +90,7 @@ def _train(workspace: Workspace, log: EventLog, cache: Cache) -> RunOutcome:
     return _outcome(dataset, result, about_inputs, device, classifier.step_name(), log.seconds)
 
 
-def _store(run: Run, spec: RunSpec, dataset: Dataset, result: TrainResult) -> None:
+def _store(run: RunFolder, spec: RunSpec, dataset: TypedData, result: TrainResult) -> None:
     assert result.task is not None
     origin = origin_of(spec.classifier(), result.task.prior.value, spec.seed)
     origin |= {"run_id": run.id, "data": asdict(spec.data)}
@@ -101,7 +101,7 @@ def _store(run: Run, spec: RunSpec, dataset: Dataset, result: TrainResult) -> No
 
 
 def _outcome(
-    dataset: Dataset,
+    dataset: TypedData,
     result: TrainResult,
     about_inputs: list[Notice],
     device: str,

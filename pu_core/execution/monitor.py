@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.dataset import Dataset
+from pu_core.data.dataset import TypedData
 from pu_core.data.subsample import stratified_subsample
 from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import EvaluationSet, true_metrics
@@ -15,11 +15,7 @@ from pu_core.explain.embedding import Plane
 from pu_core.export.model_file import model_bytes
 from pu_core.features.encoder import Encoder
 from pu_core.files import write_bytes
-from pu_core.scorers.model import THRESHOLD, Model
-from pu_core.training.observer import Observer
-from pu_core.training.reports import LearnerReport
-from pu_core.training.steps import Problem, Step, with_found_prior
-from pu_core.workspace.events import (
+from pu_core.runs.events import (
     CrossFitting,
     Encoding,
     Estimating,
@@ -29,7 +25,11 @@ from pu_core.workspace.events import (
     Stepped,
     TryingNetworks,
 )
-from pu_core.workspace.run import Run
+from pu_core.runs.folder import RunFolder
+from pu_core.scorers.model import THRESHOLD, Model
+from pu_core.training.observer import Observer
+from pu_core.training.reports import LearnerReport
+from pu_core.training.steps import Problem, Step, with_found_prior
 
 HISTOGRAM_BINS = 20
 _SNAPSHOT_ROWS = 300
@@ -48,7 +48,7 @@ class Cancelled(Exception):
 class EventLog:
     """Writes a run's events, and notices when the run has been cancelled."""
 
-    run: Run
+    run: RunFolder
     listener: Listener | None = None
     started: float = field(default_factory=time.monotonic)
 
@@ -59,7 +59,7 @@ class EventLog:
     def write(self, event: Event) -> bool:
         """Returns whether training is still wanted."""
         self.is_wanted()  # a cancelled run writes no more
-        event = replace(event, seconds=self.seconds)
+        event = event.model_copy(update={"seconds": self.seconds})
         self.run.append_event(event)
         if self.listener:
             self.listener(event)
@@ -75,7 +75,7 @@ class EventLog:
 class Monitor(Observer):
     """Measures each step: on the validation rows, or by its out-of-fold scores."""
 
-    def __init__(self, log: EventLog, dataset: Dataset, device: str) -> None:
+    def __init__(self, log: EventLog, dataset: TypedData, device: str) -> None:
         self._log = log
         self._dataset = dataset
         self._device = device
@@ -88,15 +88,17 @@ class Monitor(Observer):
         download = encoder.download_notice() is not None
 
         def report(done: int, total: int) -> None:
-            self._log.write(Encoding(done, total, download))
+            self._log.write(Encoding(done=done, total=total, download=download))
 
         encoder.vectors(encoder.items(inputs), report)
 
     def trying_networks(self, fraction: float) -> None:
-        self._log.write(TryingNetworks(fraction))
+        self._log.write(TryingNetworks(fraction=fraction))
 
     def adapted(self, step_name: str, keeps_last: bool, networks: list[LearnerReport]) -> None:
-        self._started = Started(self._device, step_name, keeps_last=keeps_last, networks=networks)
+        self._started = Started(
+            device=self._device, step_name=step_name, keeps_last=keeps_last, networks=networks
+        )
 
     def estimating(self) -> None:
         self._log.write(Estimating())
@@ -106,10 +108,12 @@ class Monitor(Observer):
         self._task = task
         self._labels = self._dataset.labels.take(validation.rows)  # a supervised problem carries others
         self._truth = self._dataset.truth_of(validation.rows)
-        event = self._started = replace(self._started, out_of_fold=out_of_fold)
+        event = self._started = self._started.model_copy(update={"out_of_fold": out_of_fold})
         if task:
             priors = EvaluationSet.of(self._dataset.labels, task).positives
-            event = replace(event, prior=priors.prior, unlabeled_prior=priors.unlabeled_prior)
+            event = event.model_copy(
+                update={"prior": priors.prior, "unlabeled_prior": priors.unlabeled_prior}
+            )
         self._log.write(event)
 
     def stepped(self, step: Step, best: Step) -> bool:
@@ -145,10 +149,10 @@ class Monitor(Observer):
         self._save_frame(step)
 
     def refitting(self, step_number: int) -> bool:
-        return self._log.write(Refitting(step_number))
+        return self._log.write(Refitting(step=step_number))
 
     def cross_fitting(self, fold: int, n_folds: int) -> bool:
-        return self._log.write(CrossFitting(fold, n_folds))
+        return self._log.write(CrossFitting(fold=fold, folds=n_folds))
 
     def is_wanted(self) -> bool:
         return self._log.is_wanted()

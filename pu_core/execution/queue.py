@@ -22,17 +22,17 @@ from filelock import FileLock, Timeout
 
 from pu_core.devices import cores, processes_that_fit_gpus
 from pu_core.errors import InputError
+from pu_core.files import Json
+from pu_core.gpu_features import batches_seeds
 from pu_core.locations import PACKAGE, home
-from pu_core.proofs import batches_seeds
-from pu_core.records import Json
-from pu_core.workspace.outcome import Failure
-from pu_core.workspace.run import Run, State
-from pu_core.workspace.store import Workspace
+from pu_core.runs.folder import RunFolder, State
+from pu_core.runs.outcome import Failure
+from pu_core.runs.storage import Storage
 
 STANDBY_SECONDS = 300
 _POLL_SECONDS = 0.1
 _MOST_SIDE_BY_SIDE = 16
-_MOST_IN_COHORT = 8
+_MOST_BATCHED = 8
 _ALONE_FROM_BYTES = 100 * 1024**2  # of a stored table; each worker holds its own copy
 
 
@@ -53,26 +53,26 @@ def start_process(module: str, arguments: list[object], log: Path, **options: An
         return subprocess.Popen(command, cwd=PACKAGE.parent, stdout=output, stderr=output, **options)
 
 
-def wake(workspace: Workspace) -> None:
+def wake(storage: Storage) -> None:
     """Make sure that the queue is being served, and that a worker stands by for a while."""
-    _standby(workspace).touch()
+    _standby(storage).touch()
     with suppress(Timeout):
-        with _lock(workspace).acquire(timeout=0):
+        with _lock(storage).acquire(timeout=0):
             pass
-        start_process("pu_core.execution.queue", [workspace.root], workspace.root / "queue.log")
+        start_process("pu_core.execution.queue", [storage.root], storage.root / "queue.log")
 
 
-def rest(workspace: Workspace) -> None:
+def rest(storage: Storage) -> None:
     """Let the queue's processes end as soon as no run is waiting."""
-    _standby(workspace).unlink(missing_ok=True)
+    _standby(storage).unlink(missing_ok=True)
 
 
-def serve(workspace: Workspace) -> None:
+def serve(storage: Storage) -> None:
     # The second look catches a run that arrived while the lock was being given up.
-    while _is_wanted(workspace):
+    while _is_wanted(storage):
         try:
-            with _lock(workspace).acquire(timeout=1):
-                _Dispatcher(workspace).serve()
+            with _lock(storage).acquire(timeout=1):
+                _Dispatcher(storage).serve()
         except Timeout:
             return
 
@@ -87,15 +87,15 @@ class _Needs:
     is_large: bool = False
     may_use_gpu: bool = False
     # Equal for runs that differ only in their seeds, and are to train as one batched model.
-    cohort: str | None = field(default=None, compare=False)
+    seed_batch: str | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, workspace: Workspace, run: Run) -> "_Needs":
+    def of(cls, storage: Storage, run: RunFolder) -> "_Needs":
         try:
             record = run.record()
-            spec = record["spec"]
-            is_large = workspace.content.table_path(spec["data"]["table"]).stat().st_size > _ALONE_FROM_BYTES
-            uses_torch = record.get("uses_torch", run.id)  # format 1 does not say, so its runs share nothing
+            spec = record.spec
+            is_large = storage.content.table_path(spec["data"]["table"]).stat().st_size > _ALONE_FROM_BYTES
+            uses_torch = run.id if record.uses_torch is None else record.uses_torch  # then it shares nothing
             needs = cls(
                 comparison=spec.get("comparison"),
                 uses_torch=uses_torch,
@@ -104,7 +104,9 @@ class _Needs:
                 may_use_gpu=spec["device"] != "cpu",
             )
             if needs.comparison and uses_torch is True and not is_large and batches_seeds(spec["device"]):
-                return replace(needs, cohort=json.dumps([spec["method"], spec["settings"], spec["prior"]]))
+                return replace(
+                    needs, seed_batch=json.dumps([spec["method"], spec["settings"], spec["prior"]])
+                )
             return needs
         except (InputError, LookupError, TypeError, OSError):
             return cls()  # its worker will say what is wrong
@@ -121,7 +123,7 @@ class _Needs:
 class _Worker:
     process: subprocess.Popen[bytes]
     needs: _Needs | None = None  # None while it stands by
-    runs: list[Run] = field(default_factory=list)
+    runs: list[RunFolder] = field(default_factory=list)
 
     def send(self, job: Json) -> None:
         assert self.process.stdin is not None
@@ -142,7 +144,7 @@ class _Worker:
                 os.utime(run.heartbeat)  # the worker may still be loading
         return alive
 
-    def _end_orphan(self, run: Run) -> None:
+    def _end_orphan(self, run: RunFolder) -> None:
         if not run.exists():
             run.delete()  # whatever the worker wrote while the run was being deleted
         elif not run.has_ended():
@@ -153,7 +155,7 @@ class _Worker:
                 if run.cancel_requested():
                     run.end(State.CANCELLED)
                 else:
-                    run.end(State.INTERRUPTED, Failure(message))
+                    run.end(State.INTERRUPTED, Failure(message=message))
 
     def close(self) -> None:
         self.process.kill()
@@ -162,17 +164,17 @@ class _Worker:
 
 @dataclass
 class _Dispatcher:
-    workspace: Workspace
+    storage: Storage
     workers: list[_Worker] = field(default_factory=list)
-    _needs: dict[Run, _Needs] = field(default_factory=dict)
+    _needs: dict[RunFolder, _Needs] = field(default_factory=dict)
     _turns: Iterator[int] = field(default_factory=itertools.count)
 
     def serve(self) -> None:
         try:
-            while _is_wanted(self.workspace) or any(worker.runs for worker in self.workers):
+            while _is_wanted(self.storage) or any(worker.runs for worker in self.workers):
                 self.workers = [worker for worker in self.workers if worker.is_alive()]
-                waiting = self.workspace.waiting()
-                self._needs = {run: self._needs.get(run) or _Needs.of(self.workspace, run) for run in waiting}
+                waiting = self.storage.waiting()
+                self._needs = {run: self._needs.get(run) or _Needs.of(self.storage, run) for run in waiting}
                 self._retire()
                 if not (waiting and self._start(waiting[0])):
                     if not self.workers:
@@ -196,10 +198,10 @@ class _Dispatcher:
         return self.workers[-1]
 
     def _process(self, module: str) -> subprocess.Popen[bytes]:
-        root = self.workspace.root
+        root = self.storage.root
         return start_process(module, [root], root / "queue.log", stdin=subprocess.PIPE)
 
-    def _start(self, run: Run) -> bool:
+    def _start(self, run: RunFolder) -> bool:
         """Whether the run has left the queue."""
         needs = self._needs[run]
         if needs.scheduler:
@@ -208,7 +210,7 @@ class _Dispatcher:
         busy = [worker.needs.slots for worker in self.workers if worker.runs and worker.needs]
         if len(busy) >= min([needs.slots, *busy]):
             return False
-        if runs := [each for each in self._cohort_of(run) if each.claim()]:
+        if runs := [each for each in self._batch_of(run) if each.claim()]:
             self._hand_over(runs, needs)
         return True
 
@@ -220,15 +222,17 @@ class _Dispatcher:
         relay = self._process("pu_core.execution.cluster")
         _Worker(relay).send({"scheduler": scheduler, "runs": claimed})
 
-    def _cohort_of(self, run: Run) -> list[Run]:
+    def _batch_of(self, run: RunFolder) -> list[RunFolder]:
         """The waiting runs that train as one batched model with this one, or else it alone."""
         needs = self._needs[run]
-        if not needs.cohort:
+        if not needs.seed_batch:
             return [run]
-        alike = [each for each, own in self._needs.items() if own == needs and own.cohort == needs.cohort]
-        return alike[:_MOST_IN_COHORT]
+        alike = [
+            each for each, own in self._needs.items() if own == needs and own.seed_batch == needs.seed_batch
+        ]
+        return alike[:_MOST_BATCHED]
 
-    def _hand_over(self, runs: list[Run], needs: _Needs) -> None:
+    def _hand_over(self, runs: list[RunFolder], needs: _Needs) -> None:
         idle = [worker for worker in self.workers if not worker.runs and worker.process.poll() is None]
         fitting = [worker for worker in idle if worker.needs == needs]
         standing_by = [worker for worker in idle if worker.needs is None]
@@ -245,21 +249,19 @@ class _Dispatcher:
         worker.runs = runs
 
 
-def _is_wanted(workspace: Workspace) -> bool:
+def _is_wanted(storage: Storage) -> bool:
     with suppress(FileNotFoundError):
-        return (
-            bool(workspace.waiting()) or time.time() - _standby(workspace).stat().st_mtime < STANDBY_SECONDS
-        )
+        return bool(storage.waiting()) or time.time() - _standby(storage).stat().st_mtime < STANDBY_SECONDS
     return False
 
 
-def _standby(workspace: Workspace) -> Path:
-    return workspace.root / "standby"
+def _standby(storage: Storage) -> Path:
+    return storage.root / "standby"
 
 
-def _lock(workspace: Workspace) -> FileLock:
-    return FileLock(workspace.root / "queue.lock")
+def _lock(storage: Storage) -> FileLock:
+    return FileLock(storage.root / "queue.lock")
 
 
 if __name__ == "__main__":
-    serve(Workspace(Path(sys.argv[1])))
+    serve(Storage(Path(sys.argv[1])))

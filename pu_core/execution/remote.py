@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from pu_core.cache import Cache
 from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes, read_model
@@ -20,10 +21,9 @@ from pu_core.files import write_bytes
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import Partitions, first_rows
 from pu_core.io.tables.reader import read_table
-from pu_core.training.cache import Cache
-from pu_core.workspace.events import Event
-from pu_core.workspace.run import Run
-from pu_core.workspace.store import Workspace
+from pu_core.runs.events import Event
+from pu_core.runs.folder import RunFolder
+from pu_core.runs.storage import Storage
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -38,10 +38,10 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
 
     worker = distributed.get_worker()
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace.open(Path(folder))
+        storage = Storage(Path(folder)).make_folders()
         for digest, content in zip(digests, tables, strict=True):
-            write_bytes(workspace.content.table_path(digest), content)
-        run = Run(workspace.runs_folder / run_id)
+            write_bytes(storage.content.table_path(digest), content)
+        run = RunFolder(storage.runs_folder / run_id)
         run.folder.mkdir()
         write_bytes(run.folder / "spec.json", record)
 
@@ -51,7 +51,7 @@ def execute_there(run_id: str, record: bytes, digests: list[str], tables: list[b
                 if distributed.Event(f"{request}-{run_id}").is_set():
                     follow()
 
-        execute(workspace, run, report, _CACHE)
+        execute(storage, run, report, _CACHE)
         return {path.name: path.read_bytes() for path in run.folder.iterdir() if path.is_file()}
 
 

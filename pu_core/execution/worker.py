@@ -8,15 +8,15 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from pu_core.cache import Cache
 from pu_core.devices import gpu_numbers
 from pu_core.execution.execute import execute
-from pu_core.neural.cohort import Cohort
-from pu_core.training.cache import Cache
-from pu_core.workspace.run import Run
-from pu_core.workspace.store import Workspace
+from pu_core.neural.seed_batch import SeedBatch
+from pu_core.runs.folder import RunFolder
+from pu_core.runs.storage import Storage
 
 
-def work(workspace: Workspace) -> None:
+def work(storage: Storage) -> None:
     cache = Cache()
     for job in map(json.loads, sys.stdin):
         if job["shared"]:
@@ -25,13 +25,12 @@ def work(workspace: Workspace) -> None:
         if "turn" in job and (gpus := gpu_numbers()):
             os.environ["CUDA_VISIBLE_DEVICES"] = gpus[job["turn"] % len(gpus)]
         cache.shared = job["shared"]
-        # A queue that was started before an update names a single run.
-        names = job.get("runs") or [job["run"]]
         works = [
-            partial(execute, workspace, Run(workspace.runs_folder / name), cache=cache) for name in names
+            partial(execute, storage, RunFolder(storage.runs_folder / name), cache=cache)
+            for name in job["runs"]
         ]
         if len(works) > 1:
-            Cohort().run(works)
+            SeedBatch().run(works)
         else:
             works[0]()
 
@@ -39,4 +38,4 @@ def work(workspace: Workspace) -> None:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(10)  # the dashboard comes first
-    work(Workspace(Path(sys.argv[1])))
+    work(Storage(Path(sys.argv[1])))

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import zipfile
 from pathlib import Path
 
@@ -39,24 +38,7 @@ def model_bytes(model: Model) -> bytes:
     )
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a .pumodel file. Nothing in it is ever executed.
-
-    Parameters
-    ----------
-    path : str or path
-
-    Returns
-    -------
-    Model
-        Its `predict_proba` and `predict` take raw rows.
-
-    Raises
-    ------
-    InputError
-        If the file is missing, damaged, or from a newer PU Studio.
-    """
-    path = Path(path).expanduser()
+def open_model(path: Path) -> Model:
     try:
         content = path.read_bytes()
     except OSError as error:

@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError, listing
-from pu_core.records import Json
+from pu_core.files import Json
 from pu_core.scorers import (
     Blend,
     Forest,

@@ -13,14 +13,18 @@ from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.options import ReadOptions
 from pu_core.preparing.names import find_column, match_columns
-from pu_core.records import from_json
+from pu_core.records import Record
 from pu_core.scorers.model import Model
+
+
+class _Origin(Record):
+    data: DataSpec
 
 
 def data_of(model: Model) -> DataSpec | None:
     """What a run recorded of its data. A model that was fitted in Python has no such record."""
     try:
-        return from_json(DataSpec, model.origin.get("data"))
+        return _Origin.read({"data": model.origin.get("data")}).data
     except ValueError:
         return None
 

@@ -13,11 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from pu_core import __version__
 from pu_core.errors import InputError
 from pu_core.export.model_file import model_bytes
-from pu_core.files import write_bytes
+from pu_core.files import Json, write_bytes
 from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import name_of
 from pu_core.methods.settings import settings_of
-from pu_core.records import Json
 from pu_core.scorers.model import Model
 
 

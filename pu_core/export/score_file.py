@@ -1,8 +1,9 @@
 """Tables of scores, and their CSV and Excel forms."""
 
+import codecs
 import io
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -88,6 +89,22 @@ def _write_parquet(tables: Iterator[pd.DataFrame], file: IO[bytes]) -> None:
     with parquet.ParquetWriter(file, first.schema) as writer:
         for part in itertools.chain([first], parts):
             writer.write_table(part)
+
+
+def file_bytes(table: pd.DataFrame, name: str) -> bytes:
+    """A download. Without the mark before a CSV file, Excel on Windows reads Müller as MÃ¼ller."""
+    return excel_bytes(table) if name.endswith(".xlsx") else codecs.BOM_UTF8 + csv_bytes(table)
+
+
+def with_numbers(table: pd.DataFrame, texts: Collection[str] = ()) -> pd.DataFrame:
+    """For pandas: whole IDs and plain numbers as numbers, unless their column came as `texts`."""
+    typed = table.copy(deep=False)
+    for place, (name, column) in enumerate(table.items()):
+        if name in texts or not pd.api.types.is_string_dtype(column) or not (column != "").any():
+            continue
+        if place or column.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
+            typed[name] = _plain_numbers(column) if place else column.astype("int64")
+    return typed
 
 
 def excel_bytes(table: pd.DataFrame) -> bytes:

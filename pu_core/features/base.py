@@ -11,7 +11,7 @@ from scipy import sparse
 
 from pu_core.data.splitter import Splitter
 from pu_core.features.encoder import Encoder
-from pu_core.records import Json
+from pu_core.files import Json
 
 _KINDS: dict[str, type["Preprocessor"]] = {}
 
@@ -53,6 +53,11 @@ class Preprocessor(ABC):
     def input_noun(self) -> str:
         """What one input is called: a row or an image."""
         return "row"
+
+    @property
+    def picture_columns(self) -> list[str]:
+        """The input columns that hold pictures. They are shown as such, and go into no table's file."""
+        return self.names if self.input_noun == "image" else []
 
     @property
     def suits_trees(self) -> bool:

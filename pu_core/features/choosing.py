@@ -18,8 +18,8 @@ from pu_core.features.graph import GraphPreprocessor
 from pu_core.features.images import EncodedImagePreprocessor, PixelPreprocessor
 from pu_core.features.meaning import MeaningColumn
 from pu_core.features.table import TablePreprocessor
+from pu_core.files import Json
 from pu_core.preparing.pictures import holds_pictures, with_one_scale
-from pu_core.records import Json
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from pu_core.data.checks.columns import units_warning
 from pu_core.data.columns import CATEGORY, DATE, NUMBER
 from pu_core.errors import counted, listing
 from pu_core.features.fitting import MAX_ENCODED_VALUES
+from pu_core.files import Json
 from pu_core.preparing.cells import as_categories, as_key, stray_units, unreadable
-from pu_core.records import Json
 
 _DRIFT = 0.25  # the usual bound for a large population stability index
 _FEWEST_ROWS = 100

@@ -13,8 +13,8 @@ from sklearn.utils.extmath import randomized_svd
 from pu_core.data.subsample import at_most
 from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import Encoder
+from pu_core.files import Json
 from pu_core.preparing.smoothing import COMPONENTS, centred, projected, scaled, spread
-from pu_core.records import Json
 
 _FITTED_ROWS = 20_000
 

@@ -12,7 +12,7 @@ from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor, Shape
 from pu_core.features.encoder import Encoder, ImageEncoder
 from pu_core.features.table import MAX_PREPARED_CELLS
-from pu_core.files import write_bytes
+from pu_core.files import Json, write_bytes
 from pu_core.io.sources import as_pictures
 from pu_core.preparing.pictures import (
     MAX_SIDE,
@@ -23,7 +23,6 @@ from pu_core.preparing.pictures import (
     scale_of,
     standard_pixels,
 )
-from pu_core.records import Json
 
 PIXEL_SIDE = 32
 _SMALLEST_SIDE = 8

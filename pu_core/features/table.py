@@ -15,7 +15,7 @@ from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import Encoder
 from pu_core.features.fitting import fit_column, with_labels, within_width, without_labels, without_own_values
 from pu_core.features.meaning import MeaningColumn
-from pu_core.files import write_bytes
+from pu_core.files import Json, write_bytes
 from pu_core.preparing.columns import (
     CategoryColumn,
     NumberColumn,
@@ -27,7 +27,6 @@ from pu_core.preparing.columns import (
 )
 from pu_core.preparing.names import match_columns, name_key
 from pu_core.preparing.pictures import holds_pictures
-from pu_core.records import Json
 
 MAX_PREPARED_CELLS = 1_500_000_000
 _BATCH_ROWS = 100_000

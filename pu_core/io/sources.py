@@ -4,6 +4,8 @@ import io
 import os
 import warnings
 from collections.abc import Generator, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -12,7 +14,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pu_core.errors import InputError
+from pu_core.errors import InputError, told_apart
 from pu_core.io import text_sets
 from pu_core.io.databases.addresses import Request
 from pu_core.io.databases.reading import query_grid
@@ -31,11 +33,19 @@ from pu_core.io.tables.reader import (
     read_table,
     whole_table,
 )
+from pu_core.io.tables.schemas import frame_grid
 from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.preparing.pictures import PICTURE, holds_pictures, is_image_name, pictures_of
 
+
+@dataclass(frozen=True, eq=False)
+class NamedFrame:
+    name: str
+    frame: pd.DataFrame
+
+
 Uploads = list[tuple[str, bytes]]  # each file's name and content
-Given = Path | Uploads | Request
+Given = Path | Uploads | Request | NamedFrame
 _TEXTS_FOR_AN_IMAGE = 10
 
 
@@ -53,6 +63,18 @@ def _from_zip(file: IO[bytes], name: str) -> Table:
         return _from_files(files, name)
 
 
+def _from_zips(uploads: Uploads) -> Table:
+    """Each is a folder of one set."""
+    if not all(name.lower().endswith(".zip") for name, _ in uploads):
+        raise InputError("Several files were uploaded, and none is an image or a text. Upload one at a time.")
+    files: Files = {}
+    with ExitStack() as stack:
+        for name, (_, content) in zip(told_apart(name for name, _ in uploads), uploads, strict=True):
+            members = stack.enter_context(zip_files(io.BytesIO(content), name))
+            files |= {f"{name}/{path}": opener for path, opener in members.items()}
+        return _from_files(files, "Uploaded files")
+
+
 _ARCHIVES = {".zip": _from_zip, ".npz": image_sets.from_npz}
 
 
@@ -60,6 +82,11 @@ def read_given(
     given: Given, allowlist: PathAllowlist = ALL_PATHS, progress: Progress | None = None, **reading: Any
 ) -> Table:
     """`reading` holds fields of `ReadOptions`. Nothing outside the allowlist is opened."""
+    if isinstance(given, NamedFrame):
+        if holds_pictures(given.frame):
+            return Table(given.name, given.frame.reset_index(drop=True))
+        grid = frame_grid(given.frame, given.name)
+        return whole_table(grid, given.name, ReadOptions(**reading), [], progress)
     if isinstance(given, Request):
         with query_grid(given, allowlist) as grid:
             return whole_table(grid, given.query.name, ReadOptions(**reading), [], progress)
@@ -73,7 +100,9 @@ def given_batches(
 ) -> Generator[pd.DataFrame, None, None]:
     """A table of any length, as `read_batches` gives it."""
     options = ReadOptions(**reading)
-    if isinstance(given, Request):
+    if isinstance(given, NamedFrame):
+        yield from in_batches(frame_grid(given.frame, given.name), given.name, options, notes)
+    elif isinstance(given, Request):
         with query_grid(given, allowlist) as grid:
             yield from in_batches(grid, given.query.name, options, notes)
     elif isinstance(given, Path):
@@ -95,7 +124,7 @@ def streamed(given: Given, notes: list[str], **reading: Any) -> Iterable[pd.Data
 def name_of(given: Given) -> str:
     if isinstance(given, Request):
         return given.query.name
-    if isinstance(given, Path):
+    if isinstance(given, Path | NamedFrame):
         return given.name
     return given[0][0]
 
@@ -151,7 +180,7 @@ def read_uploads(files: Uploads, progress: Progress | None = None, **reading: An
             visible({name: partial(io.BytesIO, data) for name, data in files}), "Uploaded files"
         )
     if len(files) > 1:
-        raise InputError("Several files were uploaded, and none is an image or a text. Remove all but one.")
+        return _from_zips(files)
     name, content = files[0]
     if read_archive := _ARCHIVES.get(Path(name).suffix.lower()):
         return read_archive(io.BytesIO(content), name)

@@ -30,7 +30,7 @@ from pu_core.notices import VerdictUse
 from pu_core.priors.calibration import Calibration, WeightedRows
 from pu_core.priors.reviewed import covers_ranking
 from pu_core.scorers import Product, Scorer, Stack
-from pu_core.training.method import Adapted, Survey
+from pu_core.training.method import Adapted, Context
 from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
 
@@ -117,8 +117,8 @@ class Auto(ImageNetworkUser):
 
     calibrated = True
 
-    def adapted(self, survey: Survey) -> Adapted:
-        return with_network(self, survey)
+    def adapted(self, context: Context) -> Adapted:
+        return with_network(self, context)
 
     def preprocessing(self) -> PreprocessingOptions:
         return replace(super().preprocessing(), words_too=self.words_too and self.text_encoder != TF_IDF)

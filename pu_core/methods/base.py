@@ -33,9 +33,9 @@ from pu_core.features.images import PIXEL_SIDE
 from pu_core.methods.settings import Settings, setting, settings_of, with_parameters
 from pu_core.preparing.pictures import MAX_SIDE
 from pu_core.priors.estimate import AUTO, ESTIMATORS
-from pu_core.priors.settling import PriorOptions
+from pu_core.priors.task import PriorOptions
 from pu_core.training.arguments import read_fit_arguments
-from pu_core.training.method import Adapted, Method, Survey
+from pu_core.training.method import Adapted, Context, Method
 from pu_core.training.pipeline import train
 
 MAX_SEED = 2**31 - 1
@@ -181,8 +181,8 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
 
     # What the pipeline asks
 
-    def adapted(self, survey: Survey) -> Adapted:
-        return Adapted(self.for_traits(survey.traits))
+    def adapted(self, context: Context) -> Adapted:
+        return Adapted(self.for_traits(context.traits))
 
     def preprocessing(self) -> PreprocessingOptions:
         text_encoder = None

@@ -24,7 +24,7 @@ from pu_core.priors.scaled_sigmoid import ScaledSigmoid
 from pu_core.scorers import Scorer, Stack
 from pu_core.scorers.combined import safe_logit
 from pu_core.training.fitting import Fitter
-from pu_core.training.method import Adapted, Method, Survey
+from pu_core.training.method import Adapted, Context, Method
 from pu_core.training.reports import TAKEN, LearnerReport
 from pu_core.training.steps import Problem
 
@@ -86,40 +86,44 @@ class CompactCNN:
         return CrossFit(logits, Stack.mean_of(scorers), f"{self.epochs} epochs")
 
 
-def with_network(method: PUClassifier, survey: Survey) -> Adapted:
+def with_network(method: PUClassifier, context: Context) -> Adapted:
     """The method with the network that suits these images."""
-    if not leaves_network_open(method, survey.traits):
-        return Adapted(method.for_traits(survey.traits))
+    if not leaves_network_open(method, context.traits):
+        return Adapted(method.for_traits(context.traits))
     encoded = method.preprocessing()
-    network, tried = survey.cache.get(
-        "network", (encoded, survey.seed), lambda: _compare(encoded, method.device, survey)
+    network, tried = context.cache.get(
+        "network", (encoded, context.seed), lambda: _compare(encoded, method.device, context)
     )
-    return Adapted(method.for_traits(survey.traits, network=network), tried)
+    return Adapted(method.for_traits(context.traits, network=network), tried)
 
 
-def _compare(encoded: PreprocessingOptions, device: str, survey: Survey) -> tuple[str, list[LearnerReport]]:
-    rows = _trial_rows(survey)
-    if survey.labels.labeled[rows].sum() < _FEWEST_KNOWN:
+def _compare(encoded: PreprocessingOptions, device: str, context: Context) -> tuple[str, list[LearnerReport]]:
+    rows = _trial_rows(context)
+    if context.labels.labeled[rows].sum() < _FEWEST_KNOWN:
         return PRETRAINED, [LearnerReport(_TITLES[PRETRAINED], TAKEN)]
 
     def problem_for(options: PreprocessingOptions) -> Problem:
-        inputs = options.row_inputs(survey.inputs)
+        inputs = options.row_inputs(context.inputs)
         fitter = Fitter(
-            method=Method(), inputs=inputs, labels=survey.labels, splitter=survey.splitter, seed=survey.seed
+            method=Method(),
+            inputs=inputs,
+            labels=context.labels,
+            splitter=context.splitter,
+            seed=context.seed,
         )
         return fitter.problem(rows, None)
 
     assert encoded.image_encoder is not None
-    survey.observer.encoding(encoded.image_encoder, survey.inputs.iloc[rows])
+    context.observer.encoding(encoded.image_encoder, context.inputs.iloc[rows])
     vectors, pixels = problem_for(encoded), problem_for(replace(encoded, image_encoder=None))
     labeled = vectors.labeled
-    components = main_components(vectors.prepared, survey.seed)
+    components = main_components(vectors.prepared, context.seed)
     cnn = CompactCNN(device, _TRIAL_EPOCHS)
     logits = {
         PRETRAINED: sklearn_blend(
-            components, labeled, vectors.splitter, survey.seed, has_columns=False
+            components, labeled, vectors.splitter, context.seed, has_columns=False
         ).blended,
-        CNN: cnn.cross_fit(pixels, pixels.folds(_TRIAL_FOLDS), survey.observer.trying_networks).logits,
+        CNN: cnn.cross_fit(pixels, pixels.folds(_TRIAL_FOLDS), context.observer.trying_networks).logits,
     }
     best = CNN if is_ahead(logits[CNN], logits[PRETRAINED], labeled) else PRETRAINED
     return best, [
@@ -128,13 +132,13 @@ def _compare(encoded: PreprocessingOptions, device: str, survey: Survey) -> tupl
     ]
 
 
-def _trial_rows(survey: Survey) -> np.ndarray:
-    rows = survey.rows()
-    labels = survey.labels
+def _trial_rows(context: Context) -> np.ndarray:
+    rows = context.rows()
+    labels = context.labels
     known = rows[labels.labeled[rows]]
     unlabeled = rows[labels.unlabeled[rows]]
-    known = known[at_most(_KNOWN_ROWS, len(known), survey.seed)]
-    unlabeled = unlabeled[at_most(_UNLABELED_ROWS, len(unlabeled), survey.seed)]
+    known = known[at_most(_KNOWN_ROWS, len(known), context.seed)]
+    unlabeled = unlabeled[at_most(_UNLABELED_ROWS, len(unlabeled), context.seed)]
     return np.sort(np.concatenate([known, unlabeled]))
 
 

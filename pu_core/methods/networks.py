@@ -13,11 +13,11 @@ from pu_core.data.spec import EDGES
 from pu_core.devices import find_hardware
 from pu_core.errors import InputError
 from pu_core.features.choosing import PreprocessingOptions
+from pu_core.gpu_features import GRAPH_CAPTURE, is_verified
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import Settings, Widths, setting
 from pu_core.neural.objective import Objective, Update, balanced_objective
 from pu_core.preparing.pictures import holds_pictures
-from pu_core.proofs import GRAPH_CAPTURE, is_proven
 from pu_core.scorers.base import Scorer
 from pu_core.scorers.layered import from_layers
 from pu_core.training.steps import Problem, Step
@@ -183,7 +183,7 @@ class NetworkSettings(ImageNetworkUser):
         # Text and graphs come as main components, of which the first few carry the class.
         is_encoded = IMAGE in traits and EDGES not in traits and on_rows(self)
         preset: Settings = {"corruption": _CORRUPTION_OF_VECTORS} if is_encoded else {}
-        return preset | {"cuda_graph": self.device in ("auto", "cuda") and is_proven(GRAPH_CAPTURE)}
+        return preset | {"cuda_graph": self.device in ("auto", "cuda") and is_verified(GRAPH_CAPTURE)}
 
     def keeps_last(self) -> bool:
         return self.uses_torch() and self.keep == "last"

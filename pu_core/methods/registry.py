@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from pu_core.data.dataset import Dataset
+from pu_core.data.dataset import TypedData
 from pu_core.data.label_columns import FEW_POSITIVES
 from pu_core.data.roles import LOYALTY
 from pu_core.data.spec import EDGES
@@ -70,7 +70,7 @@ class MethodInfo:
     def needs_loyalty(self) -> bool:
         return self.estimator.needs_loyalty
 
-    def takes(self, dataset: Dataset) -> bool:
+    def takes(self, dataset: TypedData) -> bool:
         """Whether the data has all that the method cannot do without."""
         if self.needs_truth and dataset.truth is None:
             return False
@@ -299,7 +299,7 @@ def first_choices(traits: Collection[str]) -> list[MethodInfo]:
     return [usual[0], *made_for_data, *usual[1:]][:3]
 
 
-def by_situation(dataset: Dataset) -> dict[str, list[MethodInfo]]:
+def by_situation(dataset: TypedData) -> dict[str, list[MethodInfo]]:
     """The other methods that suit this data, under the situations that they are for."""
     suited: dict[str, list[MethodInfo]] = {}
     for method in METHODS.values():
@@ -308,7 +308,7 @@ def by_situation(dataset: Dataset) -> dict[str, list[MethodInfo]]:
     return suited
 
 
-def _is_worth_offering(method: MethodInfo, dataset: Dataset) -> bool:
+def _is_worth_offering(method: MethodInfo, dataset: TypedData) -> bool:
     if method.group == _GRAPH and dataset.graph is None:
         return False
     if method.group == _FEW and dataset.labels.n_labeled >= FEW_POSITIVES:

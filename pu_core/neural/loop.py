@@ -15,11 +15,11 @@ from pu_core.devices import memory_errors
 from pu_core.errors import Diverged
 from pu_core.neural.augment import Warp, corrupt
 from pu_core.neural.checkpoints import Checkpoints
-from pu_core.neural.cohort import Cohort
 from pu_core.neural.epochs import Epoch, TrainingStep, together
-from pu_core.neural.folding import fold
+from pu_core.neural.networks import fold
 from pu_core.neural.objective import Batch, Update
 from pu_core.neural.sampler import StratifiedSampler
+from pu_core.neural.seed_batch import SeedBatch
 from pu_core.neural.trainable import TrainableNetwork
 from pu_core.notices import RESUMED_ELSEWHERE, Notice
 from pu_core.scorers.layered import Layer
@@ -128,8 +128,8 @@ class Trainer:
         step = self._steps[updates]
         on_device = self.tensor(batches)
         epoch = Epoch(step, len(batches), lambda number: self._load(batches[number], on_device[number]))
-        cohort = Cohort.current()
-        total = cohort.together(epoch, together) if cohort else epoch.alone()
+        seed_batch = SeedBatch.current()
+        total = seed_batch.together(epoch, together) if seed_batch else epoch.alone()
         # The epoch's one read-back from the device.
         means = dict(zip(step.names, (total / len(batches)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):

@@ -10,6 +10,10 @@ class InputError(ValueError):
     The message says what was found, where, and what to do next. It is a ValueError.
     """
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message  # it names an option by its flag, which each front end words in its own way
+
 
 class OpenQuestion(InputError):
     """Nothing is wrong, but a choice is still to be made. A page shows it as the next step.

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from pu_core.crossfit.blend import BlendLogits, main_components, sklearn_blend
-from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
+from pu_core.data.duplicates import duplicate_groups, duplicate_keys
 from pu_core.data.frames import read_rows
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE, PriorEstimate, check_sampling

@@ -1,15 +1,23 @@
 """Every estimator's prior for all the data, to look at before a run."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from pu_core.data.dataset import Dataset
+import numpy as np
+
+from pu_core.charts import ESTIMATE, NEUTRAL, TRUTH, new_figure
+from pu_core.data.dataset import TypedData
 from pu_core.data.sampling import PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
 from pu_core.features.choosing import PreprocessingOptions
-from pu_core.notices import Notice
+from pu_core.notices import UNSETTLED_PRIOR, Notice
 from pu_core.priors.estimate import AUTO, ESTIMATORS
 from pu_core.priors.labelling import LabellingCheck
-from pu_core.priors.settling import PREVIEW_SEED, PriorOptions, Settling
+from pu_core.priors.task import PREVIEW_SEED, PriorEstimator, PriorOptions
+from pu_core.priors.words import labelling_in_words
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True)
@@ -26,17 +34,26 @@ class Preview:
         prior = self.estimates[estimator]
         return DoubleTask(prior, self.loyal_estimates[estimator]) if self.loyal_estimates else Task(prior)
 
+    def warnings(self) -> list[Notice]:
+        return self.notices + [UNSETTLED_PRIOR] * self.estimates[AUTO].is_unsettled
 
-def preview_priors(dataset: Dataset) -> Preview:
+    def plot(self, chosen: str) -> "Figure":
+        return estimators_figure(self.estimates, chosen, self.true_prior)
+
+    def labelling_in_words(self) -> str:
+        return labelling_in_words(self.labelling, self.telling_column)
+
+
+def preview_priors(dataset: TypedData) -> Preview:
     labels = dataset.labels
     splitter = dataset.splitter
     inputs = PreprocessingOptions().row_inputs(dataset.inputs, dataset.graph)
-    settling = Settling(inputs, labels, splitter, PREVIEW_SEED)
+    estimator = PriorEstimator(inputs, labels, splitter, PREVIEW_SEED)
     tasks = {}
     notices = {}
     for name in ESTIMATORS:
-        tasks[name], notices[name] = settling.task(PriorOptions(estimator=name))
-    evidence = settling.of_positives
+        tasks[name], notices[name] = estimator.task(PriorOptions(estimator=name))
+    evidence = estimator.of_positives
     check = evidence.check_labelling()
     preprocessor = evidence.preprocessor
     truth = None if labels.has_loyal else dataset.truth_of(labels.population)
@@ -52,3 +69,27 @@ def preview_priors(dataset: Dataset) -> Preview:
         },
         notices=notices[AUTO],
     )
+
+
+def estimators_figure(estimates: dict[str, PriorEstimate], chosen: str, true_prior: float | None) -> "Figure":
+    figure = new_figure("Share of positives in the population", height=80 + 28 * len(estimates))
+    for name, estimate in reversed(estimates.items()):
+        title, colour = ESTIMATORS[name].title, ESTIMATE if name == chosen else NEUTRAL
+        figure.add_scatter(
+            x=[estimate.low, estimate.high], y=[title] * 2, mode="lines", line_color=colour, hoverinfo="x"
+        )
+        figure.add_scatter(x=[estimate.value], y=[title], marker={"color": colour, "size": 11}, hoverinfo="x")
+    if true_prior is not None:
+        figure.add_vline(
+            true_prior,
+            line={"color": TRUTH, "dash": "dot"},
+            annotation_text="True",
+            annotation_position="top",
+        )
+    highest = np.max([estimate.high for estimate in estimates.values()])
+    axis = {
+        "tickformat": ".1~%",
+        "hoverformat": ".1%",
+        "range": [0, min(1, 1.1 * max(highest, true_prior or 0))],
+    }
+    return figure.update_layout(showlegend=False, xaxis=axis)

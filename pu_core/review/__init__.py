@@ -1,1 +1,1 @@
-"""What reviewers found out about rows."""
+"""Checking rows: verdicts, the queue, audits, and what remains."""

@@ -11,10 +11,10 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from pu_core.data.columns import TEXT, with_kinds
-from pu_core.data.dataset import Dataset
+from pu_core.data.dataset import TypedData
 from pu_core.data.labels import Labels
 from pu_core.data.subsample import at_most
-from pu_core.workspace.results import Results
+from pu_core.runs.results import Results
 
 _LIKELIEST = 25_000
 _OF_THE_REST = 8_000
@@ -53,7 +53,7 @@ class Pool:
         rows = np.sort(np.concatenate(parts))
         dataset = None
         if results.model.needs_edges:
-            dataset = results.workspace.content.dataset(results.spec.data.unreviewed(), results.table)
+            dataset = results.storage.content.dataset(results.spec.data.unreviewed(), results.table)
         prepare = _preparation(results, rows, dataset)
         terms, terms_of = _terms(results, rows)
         is_likely = np.bincount(likely, minlength=len(labeled)) > 0
@@ -95,7 +95,7 @@ class Pool:
         return self.rows[places[np.argsort(distances, kind="stable")[:count]]]
 
 
-def _preparation(results: Results, sample: np.ndarray, linked: Dataset | None) -> RowsTo[np.ndarray]:
+def _preparation(results: Results, sample: np.ndarray, linked: TypedData | None) -> RowsTo[np.ndarray]:
     preprocessor, features = results.model.preprocessor.without_labels(), results.spec.data.features
     smoothed = preprocessor.row_inputs(linked.inputs, linked.graph) if linked else None
 

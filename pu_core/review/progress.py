@@ -1,22 +1,27 @@
-"""How far a review has come: what it found, what remains, and what that rests on."""
+"""How far a review has come: what it found, what remains and what that rests on; in figures and words."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.stats import betabinom
 
-from pu_core.data.verdicts import NEGATIVE, POSITIVE, QUEUE
+from pu_core import charts
+from pu_core.data.verdicts import AUDIT, NEGATIVE, POSITIVE, QUEUE, Reviews
+from pu_core.errors import counted
 from pu_core.evaluation.audit import Count, undecided_positives
+from pu_core.evaluation.catalogue import Basis
 from pu_core.priors.reviewed import FEWEST_CHECKED
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.records import Json
+from pu_core.priors.words import rounded
 from pu_core.review.queue import Queue, listable_rows
-from pu_core.workspace.results import Results
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.ranking import Ranking
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 BY_AUDIT, BY_TYPICAL_POSITIVES = "audit", "typical-positives"
 GOAL = 0.9
@@ -44,10 +49,12 @@ class ReviewProgress:
     next_batch: Count
     audit_size: int  # of the audit behind `remaining`
     audit_answered: int
+    noun: str
+    may_be_biased: bool
     is_by_given_prior: bool = False  # whether `remaining` is no more than what the user's own prior implies
 
     @classmethod
-    def of(cls, ranked: RankedRows, queue: Queue) -> Self:
+    def of(cls, ranked: Ranking, queue: Queue) -> Self:
         labels, reviews = queue.labels, queue.labels.reviews
         sought = listable_rows(ranked, labels)
         n_undecided, unreviewed = (
@@ -58,9 +65,7 @@ class ReviewProgress:
         is_audited = size > 0 and 2 * answered >= size
         remaining = undecided_positives(reviews, sought) if is_audited else if_typical
         return cls(
-            reviewed=int((reviews.answered & ~reviews.given).sum()),
-            found=int(reviews.positive.sum()),
-            unsure=int(reviews.unsure.sum()),
+            **counts_of(reviews),
             unreviewed=unreviewed,
             remaining=remaining,
             basis=BY_AUDIT if is_audited else BY_TYPICAL_POSITIVES,
@@ -68,10 +73,16 @@ class ReviewProgress:
             next_batch=_next_batch(ranked, queue).within(min(BATCH_SIZE, unreviewed, int(remaining.high))),
             audit_size=size,
             audit_answered=answered,
+            noun=ranked.results.spec.data.noun,
+            may_be_biased=ranked.results.spec.data.may_be_biased,
             is_by_given_prior=not is_audited
             and ranked.results.task.prior.ends is None
             and reviews.checked.sum() < FEWEST_CHECKED,
         )
+
+    @property
+    def next_size(self) -> int:
+        return min(BATCH_SIZE, self.unreviewed)
 
     @property
     def found_share(self) -> tuple[float, float]:
@@ -95,28 +106,114 @@ class ReviewProgress:
             audit.low > typical.high or audit.high < typical.low
         )
 
-    def to_json(self) -> Json:
-        return {
-            "reviewed": self.reviewed,
-            "found": self.found,
-            "unsure": self.unsure,
-            "unreviewed": self.unreviewed,
-            "remaining": asdict(self.remaining) | {"basis": self.basis},
-            "remaining_if_typical": asdict(self.if_typical),
-            "next_batch": asdict(self.next_batch) | {"size": min(BATCH_SIZE, self.unreviewed)},
-            "found_90_percent": self.has_reached_goal.value,
-            "audit": {"size": self.audit_size, "answered": self.audit_answered} if self.audit_size else None,
-        }
+    def cards(self) -> list[tuple[str, str, str]]:
+        """Each headline figure's name, its value and what it rests on."""
+        unsure = f", {self.unsure:,} of them unsure" if self.unsure else ""
+        guess = f"About {rounded(self.remaining.value)}"
+        hidden, basis = in_range(self.remaining), f"{guess}, {Basis.AUDIT.words}"
+        if self.is_by_given_prior:
+            basis = f"{guess}, by the prior that you gave"
+        elif self.basis != BY_AUDIT:
+            basis = f"{Basis.KNOWN_POSITIVES.words.capitalize()}. {guess} if they are typical"
+            if self.may_be_biased and self.unreviewed:
+                basis = f"{basis} ({hidden})"
+                hidden = f"At least {self.remaining.low:,.0f}" if self.remaining.low >= 1 else "Not yet known"
+        least, most = self.found_share
+        share = f"{math.floor(100 * least)}% to {math.ceil(100 * most)}%" if most > least else f"{most:.0%}"
+        size = min(BATCH_SIZE, self.unreviewed)
+        expected = f"Expected finds; best guess {self.next_batch.value:.0f}"
+        if self.may_be_biased and self.reviewed < FEWEST_CHECKED:
+            expected += ". More if the obvious ones became known first"
+        return [
+            ("Found", f"{self.found:,}", f"In {counted(self.reviewed, f'reviewed {self.noun}')}{unsure}"),
+            ("Still hidden", hidden, basis),
+            (
+                f"In the next {size}" if size else "In the queue",
+                in_range(self.next_batch),
+                expected if size else "Nothing is left to check",
+            ),
+            (f"Found {GOAL:.0%}?", _ANSWERS[self.has_reached_goal], f"{share} of those that were hidden"),
+        ]
+
+    def basis_in_words(self) -> str:
+        """What the range for the positives that remain rests on."""
+        size, answered = self.audit_size, self.audit_answered
+        if not self.unreviewed:
+            unsure = f" Only the {self.unsure:,} unsure may still be positive." if self.unsure else ""
+            return f"Every {self.noun} has been reviewed.{unsure}"
+        if self.basis != BY_AUDIT:
+            mend = (
+                f"The audit will measure it; {answered:,} of its {size:,} are answered."
+                if size
+                else "An audit measures it."
+            )
+            if self.is_by_given_prior:
+                return f"What is still hidden follows from your prior, until your verdicts say more. {mend}"
+            return (
+                "What is still hidden is an estimate, which assumes that your known positives are typical "
+                "of all "
+                f"positives. If the obvious ones became known first, more remain. {mend}"
+            )
+        if answered < size:
+            return (
+                f"The audit is unfinished: {size - answered:,} of its {size:,} {self.noun}s have no verdict. "
+                "Any of "
+                "those may be positive, so the range is wide until you finish."
+            )
+        return (
+            f"What is still hidden is measured by an audit of {counted(size, f'random {self.noun}')}, with a "
+            "95% "
+            "range. It assumes only that the verdicts are right. If known positives were typical, it would "
+            "be "
+            f"{in_range(self.if_typical)}."
+        )
+
+    def stopping_in_words(self) -> str:
+        """Whether to go on. Nothing before a first batch, which alone shows what the queue yields."""
+        if self.reviewed < BATCH_SIZE or not self.unreviewed:
+            return ""
+        if self.has_reached_goal == Answer.YES:
+            basis = "the audit shows that" if self.basis == BY_AUDIT else "if the known ones are typical,"
+            return f"You may stop: {basis} you have found {GOAL:.0%}."
+        size, expected = min(BATCH_SIZE, self.unreviewed), self.next_batch.value
+        if expected < 1:
+            pace = f"The next {counted(size, self.noun)} may well hold no find"
+        elif (effort := round(size / expected)) == 1:
+            pace = f"Most of the next {self.noun}s should be finds"
+        else:
+            pace = f"A find now takes about {counted(effort, self.noun)}"
+        if self.has_reached_goal == Answer.NO:
+            return f"Not if you need {GOAL:.0%}: more than a tenth are still hidden. {pace}."
+        return f"{pace}. Stop once a find is not worth that work; {GOAL:.0%} is not proved."
+
+    def warnings(self) -> list[str]:
+        if self.basis != BY_AUDIT or not self.disagrees:
+            return []
+        return [
+            f"The audit ({in_range(self.remaining)}) rules out what your known positives imply "
+            f"({in_range(self.if_typical)}). That is evidence that they are not typical. Trust the audit, "
+            "and train again so that the model learns from it."
+        ]
 
 
-def _next_batch(ranked: RankedRows, queue: Queue) -> Count:
+def counts_of(reviews: Reviews) -> dict[str, Any]:
+    """The fields of `ReviewProgress` that need no model."""
+    marks = {
+        "reviewed": reviews.answered & ~reviews.given,
+        "found": reviews.positive,
+        "unsure": reviews.unsure,
+    }
+    return {name: int(rows.sum()) for name, rows in marks.items()}
+
+
+def _next_batch(ranked: Ranking, queue: Queue) -> Count:
     results = ranked.results
     if results.task.has_known_examples or not len(ranked.ranking):
         return queue.expected_in(BATCH_SIZE)
     if queue.labels.reviews.checked.sum() < FEWEST_CHECKED:
-        return Count(*Shortlist(ranked, BATCH_SIZE).forecast.finds)
+        return Count(*ranked.forecast(BATCH_SIZE).finds)
     # No row is known to be a target, so the curve is slow to see the finds run out.
-    verdicts = results.verdicts()
+    verdicts = Verdicts.now(results).current
     said = verdicts["verdict"][verdicts["verdict"].isin([POSITIVE, NEGATIVE]) & (verdicts["picked"] == QUEUE)]
     expected, hits = queue.expected_in(BATCH_SIZE), (said == POSITIVE).to_numpy()
     if not len(hits):
@@ -130,7 +227,7 @@ def _next_batch(ranked: RankedRows, queue: Queue) -> Count:
     return Count(expected.value, min(expected.low, low), max(expected.high, high))
 
 
-def _if_typical(ranked: RankedRows, queue: Queue) -> Count:
+def _if_typical(ranked: Ranking, queue: Queue) -> Count:
     results, labels = ranked.results, queue.labels
     task = results.task
     if task.has_known_examples and labels.reviews.checked.sum() >= FEWEST_CHECKED:
@@ -147,11 +244,40 @@ def _if_typical(ranked: RankedRows, queue: Queue) -> Count:
     return hidden.shifted(-int(labels.reviews.positive.sum()))
 
 
-def finds_by_turn(results: Results) -> pd.DataFrame:
-    """For each reviewed row, in the order of its first verdict: the finds so far, and how it was picked."""
-    verdicts = results.verdicts()
-    turns = results.on_rows(results.dataset.verdicts.history(results.identity)).index.unique()
-    verdicts = verdicts.loc[turns[turns.isin(verdicts.index)]]
-    verdicts = verdicts[~results.labels_now().labeled[verdicts.index]]
-    table = pd.DataFrame({"found": (verdicts["verdict"] == POSITIVE).cumsum(), "picked": verdicts["picked"]})
-    return table.set_axis(np.arange(1, len(table) + 1))
+_ANSWERS = {
+    Answer.YES: "Yes",
+    Answer.NO: "No",
+    Answer.UNKNOWN: "Not yet known",
+}
+
+
+def in_range(count: Count) -> str:
+    """
+    >>> in_range(Count(7, 2, 1400)), in_range(Count(0, 0, 0))
+    ('2 to 1,400', '0')
+    """
+    return f"{count.low:,.0f} to {count.high:,.0f}" if count.high > count.low else f"{count.high:,.0f}"
+
+
+def finds_figure(finds: pd.DataFrame, progress: ReviewProgress) -> "Figure":
+    """`finds` is as `finds_by_turn` gives it."""
+    figure = charts.new_figure(f"{progress.noun.capitalize()}s reviewed", "Positives found", height=280)
+    turns, found = np.append(0, finds.index), np.append(0, finds["found"])
+    hidden = progress.found + progress.remaining.value
+    by_chance = hidden * turns[-1] / max(progress.reviewed + progress.unreviewed, 1)
+    figure.add_scatter(
+        x=turns, y=found, name="Queue", mode="lines", line={"color": charts.POSITIVE, "width": 3}
+    )
+    if (is_audit := np.append(False, finds["picked"] == AUDIT)).any():
+        during = np.where(is_audit | np.append(is_audit[1:], False), found, np.nan)
+        figure.add_scatter(
+            x=turns, y=during, name="Audit", mode="lines", line={"color": charts.ESTIMATE, "width": 3}
+        )
+    figure.add_scatter(
+        x=[0, turns[-1]],
+        y=[0, by_chance],
+        name="At random",
+        mode="lines",
+        line={"color": charts.NEUTRAL, "dash": "dot"},
+    )
+    return figure.update_yaxes(range=[0, 1.15 * max(found[-1], by_chance, 1)])  # room for the legend

@@ -9,14 +9,14 @@ from scipy.special import ndtr
 
 from pu_core.crossfit.quick import QuickBlend, QuickLogits
 from pu_core.data.dataset import splitter_for
-from pu_core.data.duplicates.rows import duplicate_keys
+from pu_core.data.duplicates import duplicate_keys
 from pu_core.data.labels import Labels
 from pu_core.evaluation.audit import Count
 from pu_core.priors.verdict_curve import FREE_TILT, TYPICAL_TILT, VerdictCurve, normal_scores
-from pu_core.ranking.ranked import RankedRows
-from pu_core.review.auditing import pending_rows
 from pu_core.review.pool import Pool
-from pu_core.workspace.results import Results
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 
 # The share of the run's own ranking beside the quick blend. The run knows none of the newer verdicts.
 _RUN_SHARE, _RUN_SHARE_FOR_CURVE = 0.2, 0.5
@@ -30,10 +30,10 @@ class Queue:
     curve: VerdictCurve  # on the pool's rows
 
     @classmethod
-    def learn(cls, ranked: RankedRows, pool: Pool) -> Self:
+    def learn(cls, ranked: Ranking, pool: Pool) -> Self:
         """Train the quick blend on the data set's verdicts as they are now."""
         results = ranked.results
-        labels = results.labels_now()
+        labels = Verdicts.now(results).labels
         pool = pool.including(np.flatnonzero(labels.reviews.decided))
         own, counts = labels.take(pool.rows), pool.counts(labels)
         by_run = normal_scores(results.ranking_scores)
@@ -67,12 +67,12 @@ class Queue:
 
     def next_rows(self, results: Results, size: int) -> np.ndarray:
         """It passes over rows that were reviewed since, and those that an audit must show without a score."""
-        is_due = ~results.labels_now().reviews.answered
-        is_due[pending_rows(results)] = False
+        is_due = ~Verdicts.now(results).labels.reviews.answered
+        is_due[Verdicts.now(results).pending_rows] = False
         return self.order[is_due[self.order]][:size]
 
 
-def listable_rows(ranked: RankedRows, labels: Labels) -> np.ndarray:
+def listable_rows(ranked: Ranking, labels: Labels) -> np.ndarray:
     return ranked.results.task.listable(labels) & ~ranked.excluded
 
 

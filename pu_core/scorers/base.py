@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from pu_core.records import Json
+from pu_core.files import Json
 
 _KINDS: dict[str, type["Scorer"]] = {}
 

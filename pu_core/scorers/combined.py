@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from pu_core.data.sampling import SINGLE_SAMPLE
-from pu_core.records import Json
+from pu_core.files import Json
 from pu_core.scorers.base import Scorer, Weights
 
 # Cutting scores off at 1 would tie the very rows that head the list. This much of the uncut score

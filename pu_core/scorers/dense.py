@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from pu_core.records import Json
+from pu_core.files import Json
 from pu_core.scorers.base import Scorer, Weights
 
 DenseLayer = tuple[np.ndarray, np.ndarray]  # weights of shape (inputs, outputs), and biases

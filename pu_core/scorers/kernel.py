@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from pu_core.data.subsample import at_most
-from pu_core.records import Json
+from pu_core.files import Json
 from pu_core.scorers.base import Scorer, Weights
 
 _CENTRES = 200

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
 from pu_core.devices import is_out_of_memory, memory_errors
-from pu_core.records import Json
+from pu_core.files import Json
 from pu_core.scorers.base import Scorer, Weights
 from pu_core.scorers.dense import Linear, Network
 

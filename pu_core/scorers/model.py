@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_limits
 from pu_core.devices import threads
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
+from pu_core.files import Json
 from pu_core.io.tables.normaliser import read_frame
 from pu_core.io.tables.options import ReadOptions
 from pu_core.preparing.edges import as_graph
 from pu_core.preparing.names import match_columns
-from pu_core.records import Json
 from pu_core.scorers.base import Scorer
 
 THRESHOLD = 0.5
@@ -153,3 +153,8 @@ class Model:
             1 for each row whose score reaches `threshold`, else 0.
         """
         return (self.predict_proba(X, edges)[:, 1] >= self.threshold).astype(int)
+
+    def calibration_in_words(self) -> str:
+        if self.calibrated:
+            return "Scores are estimated probabilities, and only as right as the prior behind them."
+        return "Scores order the rows, but are not calibrated probabilities."

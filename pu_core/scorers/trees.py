@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from pu_core.errors import InputError
-from pu_core.records import Json
+from pu_core.files import Json
 from pu_core.scorers.base import Scorer, Weights
 
 

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.columns import DATE, NUMBER, kind_of
-from pu_core.data.duplicates.rows import duplicate_groups, duplicate_keys
+from pu_core.data.duplicates import duplicate_groups, duplicate_keys
 from pu_core.data.frames import FrameRows, read_rows
 from pu_core.data.label_columns import as_marks
 from pu_core.data.labels import make_labels
-from pu_core.data.reviews import Reviews
 from pu_core.data.splitter import Splitter
-from pu_core.data.verdicts import POSITIVE, known_later
+from pu_core.data.verdicts import POSITIVE, Reviews, known_later
 from pu_core.errors import InputError, counted, listing
 from pu_core.preparing.edges import as_graph
 from pu_core.training.pipeline import TrainingData

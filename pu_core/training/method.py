@@ -8,20 +8,20 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from pu_core.cache import Cache
 from pu_core.data.labels import Labels
 from pu_core.data.splitter import Splitter
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.notices import VerdictUse
-from pu_core.priors.settling import PriorOptions
+from pu_core.priors.task import PriorOptions
 from pu_core.scorers.model import THRESHOLD
-from pu_core.training.cache import Cache
 from pu_core.training.observer import Observer
 from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
 
 
 @dataclass(frozen=True, kw_only=True)
-class Survey:
+class Context:
     """What a method may look at before it trains. The test rows are no part of it."""
 
     traits: frozenset[str]  # the kinds of its columns, and whether it has edges
@@ -54,7 +54,7 @@ class Method:
         """Train, yielding a usable model at each step."""
         raise NotImplementedError
 
-    def adapted(self, survey: Survey) -> Adapted:
+    def adapted(self, context: Context) -> Adapted:
         """This method with whatever its settings leave to the data."""
         return Adapted(self)
 

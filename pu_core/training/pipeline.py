@@ -23,6 +23,7 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core import notices
+from pu_core.cache import Cache
 from pu_core.data.columns import IMAGE, kind_by_type
 from pu_core.data.label_columns import FEW_POSITIVES, check_counts
 from pu_core.data.labels import Labels
@@ -36,11 +37,10 @@ from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice, VerdictUse
 from pu_core.preparing.pictures import holds_pictures
 from pu_core.priors.estimate import AUTO
-from pu_core.priors.settling import PREVIEW_SEED, Settling
+from pu_core.priors.task import PREVIEW_SEED, PriorEstimator
 from pu_core.scorers.model import THRESHOLD, Model
-from pu_core.training.cache import Cache
 from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
-from pu_core.training.method import Method, Survey
+from pu_core.training.method import Context, Method
 from pu_core.training.observer import Observer
 from pu_core.training.reports import Ending, LearnerReport
 from pu_core.training.steps import with_found_prior
@@ -140,7 +140,7 @@ def train(
         return Parts.of(splitter, data.labels, seed).seen
 
     with encoding_on(method.device):
-        survey = Survey(
+        context = Context(
             traits=data.traits,
             inputs=data.inputs,
             rows=seen_rows,
@@ -150,7 +150,7 @@ def train(
             observer=observer,
             cache=cache,
         )
-        adapted = method.adapted(survey)
+        adapted = method.adapted(context)
         method = adapted.method
         observer.adapted(method.step_name(), method.keeps_last(), adapted.tried)
         if encoder := method.preprocessing().encoder_for(data.traits):
@@ -382,6 +382,6 @@ class _Training:
         def settle() -> tuple[Task, list[Notice]]:
             labels = self.data.labels.take(rows)
             splitter = self.splitter.take(rows)
-            return Settling(self.inputs.part(rows), labels, splitter, seed).task(options)
+            return PriorEstimator(self.inputs.part(rows), labels, splitter, seed).task(options)
 
         return self.cache.get(f"priors of {part} rows", (self.method.preprocessing(), options, seed), settle)

@@ -23,3 +23,16 @@ class LearnerReport:
     choice: str  # what it settled on, in words
     auc: float | None = None  # known positives against unlabeled rows, out of fold
     weight: float | None = None  # its share of the blend
+
+
+def network_in_words(networks: list[LearnerReport]) -> str:
+    """Which network a run chose for its images, and why."""
+    if not networks:
+        return ""
+    taken, *others = sorted(networks, key=lambda network: network.choice != TAKEN)
+    if not others:
+        return f"It took the {taken.learner}, since too few positives are known to try a CNN."
+    return (
+        f"It took the {taken.learner} after a short trial, with a proxy AUC of {taken.auc:.3f} out of fold "
+        f"against {others[0].auc:.3f} for the {others[0].learner}."
+    )

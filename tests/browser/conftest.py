@@ -14,14 +14,14 @@ def browser():
 
 
 @pytest.fixture
-def tab(browser, workspace):
+def tab(browser, storage):
     """Home, in a new server. PU_STUDIO_TEST_COMMAND names an installed pu-studio to try instead."""
     installed = os.environ.get("PU_STUDIO_TEST_COMMAND")
-    with serving(workspace.root, installed and [installed, "--port"]) as url:
+    with serving(storage.root, installed and [installed, "--port"]) as url:
         opened = Tab.open(browser, url)
         opened.see("Or try a sample")
         yield opened
         opened.page.close()
-    for run in workspace.runs():
+    for run in storage.runs():
         run.cancel()
     assert opened.faults == []

@@ -7,7 +7,7 @@ from tests.browser.test_main_job import lasso_everything
 from tests.shapes import bars, skip_without_encoder, sorted_files, zipped
 
 
-def test_from_a_zip_to_the_gallery_and_a_model(tab, tmp_path, workspace):
+def test_from_a_zip_to_the_gallery_and_a_model(tab, tmp_path, storage):
     images, s, _ = bars(160)
     archive = tmp_path / "bars.zip"
     archive.write_bytes(zipped(sorted_files(images, s)))
@@ -21,7 +21,7 @@ def test_from_a_zip_to_the_gallery_and_a_model(tab, tmp_path, workspace):
     expect(
         tab.page.get_by_text("Explore the model").or_(tab.page.get_by_text("did not finish"))
     ).to_be_visible()
-    if (failure := workspace.runs()[0].failure()) and failure.no_encoder:
+    if (failure := storage.runs()[0].failure()) and failure.no_encoder:
         skip_without_encoder()
     tab.click("Explore the model")
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.dashboard import Tab, serving
 from pu_core.execution import queue
 from pu_core.io.tables.reader import read_file
-from pu_core.workspace.events import training_steps
+from pu_core.runs.events import training_steps
 from tests.problems import customers, finished_run, spec_for
 from tests.waiting import wait_until
 
@@ -79,9 +79,9 @@ def test_from_upload_to_a_downloaded_model(tab, tmp_path):
     )
 
 
-def test_a_run_survives_a_closed_tab_and_a_restarted_server(browser, workspace):
-    run = workspace.create_run(
-        spec_for(workspace, method="nnpu", settings={"epochs": 100_000, "batches_per_epoch": 100})
+def test_a_run_survives_a_closed_tab_and_a_restarted_server(browser, storage):
+    run = storage.create_run(
+        spec_for(storage, method="nnpu", settings={"epochs": 100_000, "batches_per_epoch": 100})
     )
     plain_streamlit = [
         sys.executable,
@@ -92,27 +92,27 @@ def test_a_run_survives_a_closed_tab_and_a_restarted_server(browser, workspace):
         "--server.port",
     ]
     try:
-        with serving(workspace.root, plain_streamlit) as url:
+        with serving(storage.root, plain_streamlit) as url:
             tab = Tab.open(browser, f"{url}/train")
             tab.wait_for_points()
             tab.page.close()
         before = len(training_steps(run.events()))
         wait_until(lambda: len(training_steps(run.events())) > before, "training goes on")
-        with serving(workspace.root) as url:
+        with serving(storage.root) as url:
             tab = Tab.open(browser, f"{url}/train")
             tab.wait_for_points(more_than=before)
             tab.click("Cancel")
             tab.see("This run was cancelled")
     finally:
         run.cancel()
-        queue.rest(workspace)
+        queue.rest(storage)
 
 
-def test_a_column_name_stays_text_on_every_page(tab, workspace, tmp_path):
+def test_a_column_name_stays_text_on_every_page(tab, storage, tmp_path):
     name = "![x](http://127.0.0.1:9/a) <b>=1+1 :smile: $a$"
     table = customers().rename(columns={"visits": name, "customer_id": f"{name} id"})
     run = finished_run(
-        workspace, table.assign(**{name: table[name].astype(object).where(table.index != 3, "?!")})
+        storage, table.assign(**{name: table[name].astype(object).where(table.index != 3, "?!")})
     )
     run.rename(name)
     tab.go("Data")

@@ -9,15 +9,17 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.dashboard import Tab, serving
-from pu_core.ranking.ranked import RankedRows
-from pu_core.workspace.spec import spec_of
+from pu_core.review.log import VerdictLog
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.spec import spec_of
 from tests.problems import built, customers, stored_dataset, trained
 
 
 class Server:
-    def __init__(self, browser, workspace, stack):
-        self.browser, self.workspace, self.stack, self.faults = browser, workspace, stack, []
-        self.url = stack.enter_context(serving(workspace.root))
+    def __init__(self, browser, storage, stack):
+        self.browser, self.storage, self.stack, self.faults = browser, storage, stack, []
+        self.url = stack.enter_context(serving(storage.root))
 
     def open(self, address):
         tab = Tab.open(self.browser, f"{self.url}/{address}", faults=self.faults)
@@ -32,24 +34,24 @@ class Server:
         tab.reload()
         yield tab
         self.stack.close()
-        self.stack.enter_context(serving(self.workspace.root, port=urlsplit(self.url).port))
+        self.stack.enter_context(serving(self.storage.root, port=urlsplit(self.url).port))
         tab.reload()
         yield tab
 
 
 @pytest.fixture
-def server(browser, workspace):
+def server(browser, storage):
     with ExitStack() as stack:
-        yield (served := Server(browser, workspace, stack))
+        yield (served := Server(browser, storage, stack))
         for context in browser.contexts:
             context.close()
-    for run in workspace.runs():
+    for run in storage.runs():
         run.cancel()
     assert served.faults == []
 
 
-def test_data(server, workspace, tmp_path):
-    other = trained(workspace, stored_dataset(workspace, label="bought")).dataset
+def test_data(server, storage, tmp_path):
+    other = trained(storage, stored_dataset(storage, label="bought")).dataset
     shop = customers(1000, seed=1)
     leaks = {name: np.where(shop["bought"], shop.index % 9, np.nan) for name in ("leak a", "leak b")}
     shop.drop(columns="bought").assign(**leaks).to_csv(tmp_path / "all.csv", index=False)
@@ -61,9 +63,9 @@ def test_data(server, workspace, tmp_path):
     tab.double_click("Leave it out")
     tab.page.get_by_text("They were collected separately").click()
     tab.settle()
-    dataset = workspace.datasets.all()[0]
-    trained(workspace, other)  # the latest run is now of other data
-    assert list(built(workspace, dataset).spec.features) == ["leak b", "region", "spend", "visits"]
+    dataset = storage.datasets.all()[0]
+    trained(storage, other)  # the latest run is now of other data
+    assert list(built(storage, dataset).spec.features) == ["leak b", "region", "spend", "visits"]
     for each in server.in_each_way(tab):
         each.see("buyers.csv: ")
         expect(each.page.get_by_role("button", name="Remove leak a")).to_be_visible()
@@ -81,19 +83,19 @@ def test_data(server, workspace, tmp_path):
     tab.click("Delete")
     tab.double_click("Delete this data set")
     tab.see("This data set was deleted")
-    assert (workspace.datasets.all(), len(workspace.runs())) == ([other], 2)
+    assert (storage.datasets.all(), len(storage.runs())) == ([other], 2)
     tab.click("Undo")
     tab.see("buyers.csv: ")
 
 
-def test_train(server, workspace):
-    dataset = stored_dataset(workspace, label="bought")
-    older, newer = (trained(workspace, dataset, seed=seed).run for seed in (3, 4))
+def test_train(server, storage):
+    dataset = stored_dataset(storage, label="bought")
+    older, newer = (trained(storage, dataset, seed=seed).run for seed in (3, 4))
     tab = server.open(f"train?run={older.id}")
     stale = tab.second_tab()
     tab.click("Delete")
     tab.double_click("Delete this run")
-    assert workspace.runs() == [newer]
+    assert storage.runs() == [newer]
     stale.click("Repeat")
     stale.see("This run was deleted")
     tab.reload()
@@ -105,11 +107,11 @@ def test_train(server, workspace):
         each.see("Train Bagging")
     tab.button("Train Bagging").dblclick()
     tab.see("Rename")
-    assert [(spec_of(run).method, spec_of(run).seed) for run in workspace.runs()[:-2]] == [("bagging", 3)]
+    assert [(spec_of(run).method, spec_of(run).seed) for run in storage.runs()[:-2]] == [("bagging", 3)]
 
 
-def test_compare(server, workspace):
-    stored_dataset(workspace, label="bought")
+def test_compare(server, storage):
+    stored_dataset(storage, label="bought")
     tab = server.open("compare")
     tab.fill("Seeds", "1")
     tab.fill("Priors to train with", "40")
@@ -117,12 +119,12 @@ def test_compare(server, workspace):
         expect(each.page.locator('input[aria-label^="Priors"]')).to_have_value("40")
     tab.button("Compare: ").dblclick()
     tab.see("runs done")
-    assert len({spec_of(run).comparison for run in workspace.runs()}) == 1
+    assert len({spec_of(run).comparison for run in storage.runs()}) == 1
 
 
-def test_use(server, workspace, tmp_path):
-    results = trained(workspace, stored_dataset(workspace, label="bought"))
-    ranking = RankedRows(results).ranking
+def test_use(server, storage, tmp_path):
+    results = trained(storage, stored_dataset(storage, label="bought"))
+    ranking = Ranking(results).ranking
     tab = server.open("use")
     tab.page.get_by_text("Reasons, extra columns").click()
     for name, part in (("a.csv", ranking[:20]), ("b.csv", ranking[20:40])):
@@ -140,8 +142,8 @@ def test_use(server, workspace, tmp_path):
     assert len(results.dataset.definition().attachments) == 1
 
 
-def test_review(server, workspace):
-    results = trained(workspace, stored_dataset(workspace, label="bought"))
+def test_review(server, storage):
+    results = trained(storage, stored_dataset(storage, label="bought"))
     tab = server.open("review")
     tab.see("The nearest known positives")
     tab.double_click("Positive")
@@ -153,7 +155,7 @@ def test_review(server, workspace):
     other.page.close()
     tab.page.keyboard.press("z")
     tab.see("Taken back.")
-    assert results.dataset.verdicts.entries()["verdict"].tolist() == [
+    assert VerdictLog.of(results.dataset).entries()["verdict"].tolist() == [
         "positive",
         "negative",
         "unsure",
@@ -164,11 +166,11 @@ def test_review(server, workspace):
     tab.page.get_by_placeholder("A note").press_sequentially("pun")  # letters, and no verdicts
     tab.click("Negative")
     tab.see(": negative.")
-    assert results.dataset.verdicts.entries()["note"].tolist()[5:] == ["pun"]
+    assert VerdictLog.of(results.dataset).entries()["note"].tolist()[5:] == ["pun"]
 
     tab.click("Measure")
     tab.double_click("Start the audit")
     tab.click("Positive")
     for each in server.in_each_way(tab):
         each.see("1 of 200 answered")
-    assert len(results.audits()) == 1
+    assert len(Verdicts.now(results).audits) == 1

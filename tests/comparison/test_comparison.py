@@ -9,14 +9,13 @@ from sklearn.metrics import average_precision_score
 
 from pu_core import InputError
 from pu_core.comparison.groups import comparison_groups
-from pu_core.comparison.leaderboard import leaderboard
+from pu_core.comparison.leaderboard import advice, as_table, grid_table, leaderboard
 from pu_core.comparison.planning import paper_plan, plan
 from pu_core.data.dataset import build_dataset
 from pu_core.data.masking import LabelMasking
 from pu_core.evaluation.curves import SortedScores
-from pu_core.reporting.leaderboard import advice, as_table, grid_table
-from pu_core.workspace.outcome import Failure
-from pu_core.workspace.run import State
+from pu_core.runs.folder import State
+from pu_core.runs.outcome import Failure
 from tests.problems import customers, finished_run, judged_by, spec_for
 
 
@@ -30,9 +29,9 @@ def test_a_sweep_agrees_with_direct_figures_and_weights_are_repeats(seed):
     assert ranking.sweep().average_precision(0.25) == pytest.approx(average_precision_score(labeled, scores))
 
 
-def test_a_plan_adds_the_yardsticks_and_repeats_only_what_a_prior_changes(workspace):
-    base = replace(spec_for(workspace), settings={"gamma": 0.5})
-    dataset = build_dataset(workspace.content.table(base.data.table), base.data)
+def test_a_plan_adds_the_yardsticks_and_repeats_only_what_a_prior_changes(storage):
+    base = replace(spec_for(storage), settings={"gamma": 0.5})
+    dataset = build_dataset(storage.content.table(base.data.table), base.data)
     specs = plan(base, dataset, ["NNPU", "nnpu"], 2, [0.3, 0.4])
     first = [
         ("nnpu", 0.3, {"gamma": 0.5}),
@@ -46,8 +45,8 @@ def test_a_plan_adds_the_yardsticks_and_repeats_only_what_a_prior_changes(worksp
         plan(base, dataset, ["nnpu"], 1, [0.01])
 
 
-def test_the_paper_grid_leaves_out_what_the_data_cannot_fill(workspace):
-    data, truth = spec_for(workspace).data, np.arange(2000) < 900
+def test_the_paper_grid_leaves_out_what_the_data_cannot_fill(storage):
+    data, truth = spec_for(storage).data, np.arange(2000) < 900
     cells = {
         (spec.data.hiding.n_labeled, spec.data.hiding.unlabeled_prior)
         for spec in paper_plan(data, truth, {}, 1)
@@ -64,7 +63,7 @@ def rescored(run, change):
     rows.assign(test_score=change(rows["test_score"].to_numpy())).to_parquet(run.rows_path)
 
 
-def test_verdicts(workspace):
+def test_verdicts(storage):
     rng, table = np.random.default_rng(0), customers(2000)
     changes = {
         2: lambda scores: scores,
@@ -73,13 +72,13 @@ def test_verdicts(workspace):
         5: lambda scores: 0 * scores,
     }
     for seed in (0, 1):
-        finished_run(workspace, table, "supervised", seed=seed, prior=0.4)
+        finished_run(storage, table, "supervised", seed=seed, prior=0.4)
         for number, change in changes.items():
             rescored(
-                finished_run(workspace, table, settings={"depth": 2, "epochs": number}, seed=seed, prior=0.4),
+                finished_run(storage, table, settings={"depth": 2, "epochs": number}, seed=seed, prior=0.4),
                 change,
             )
-    (group,) = comparison_groups(workspace, workspace.runs())
+    (group,) = comparison_groups(storage, storage.runs())
     rows = leaderboard(group, group.usual_prior)
     assert [s.verdict for s in rows] == [
         "best",
@@ -96,13 +95,15 @@ def test_verdicts(workspace):
     assert {"AUC *", "True AUC", "Recall", "PR AUC *"} <= set(as_table(group, rows))
 
 
-def test_runs_on_other_data_or_splits_are_kept_apart_and_a_failure_spares_the_rest(workspace):
+def test_runs_on_other_data_or_splits_are_kept_apart_and_a_failure_spares_the_rest(storage):
     for method in ("biased", "elkan-noto"):
-        finished_run(workspace, method=method)
-    finished_run(workspace, method="spy", seed=5)
-    finished_run(workspace, customers(seed=1))
-    workspace.create_run(spec_for(workspace, method="nnpu"), claimed=True).end(State.FAILED, Failure("No."))
-    first, second = comparison_groups(workspace, workspace.runs())
+        finished_run(storage, method=method)
+    finished_run(storage, method="spy", seed=5)
+    finished_run(storage, customers(seed=1))
+    storage.create_run(spec_for(storage, method="nnpu"), claimed=True).end(
+        State.FAILED, Failure(message="No.")
+    )
+    first, second = comparison_groups(storage, storage.runs())
     assert [configuration.name for configuration in first.ranked] == ["Unlabeled as negative", "Elkan-Noto"]
     assert [configuration.failures for configuration in first.configurations] == [[], [], [], ["No."]]
     assert len(second.configurations) == 1
@@ -111,7 +112,7 @@ def test_runs_on_other_data_or_splits_are_kept_apart_and_a_failure_spares_the_re
     assert "Folds" in first.differences().index
 
 
-def test_the_papers_table_has_a_column_for_each_drawn_problem(workspace):
+def test_the_papers_table_has_a_column_for_each_drawn_problem(storage):
     for seed in (0, 1):
         for share in (0.3, 0.5):
             drawn = {
@@ -120,7 +121,7 @@ def test_the_papers_table_has_a_column_for_each_drawn_problem(workspace):
                 "sampling": "case-control",
                 "hiding": LabelMasking(None, 50, 150, share, seed),
             }
-            finished_run(workspace, data=drawn, seed=seed)
-    table = grid_table(comparison_groups(workspace, workspace.runs()))
+            finished_run(storage, data=drawn, seed=seed)
+    table = grid_table(comparison_groups(storage, storage.runs()))
     assert list(table) == ["n 50, share 0.3", "n 50, share 0.5"]
     assert "±" in table.iloc[0, 0]

@@ -14,11 +14,10 @@ from pu_core.comparison.groups import comparison_groups
 from pu_core.comparison.judging import Contender, JudgingRows, judge
 from pu_core.evaluation.catalogue import Basis
 from pu_core.evaluation.metrics import auc
-from pu_core.ranking.ranked import RankedRows
-from pu_core.reporting.summary import run_table
-from pu_core.review.auditing import AuditPlan, pending_rows
-from pu_core.workspace.events import Stepped
-from tests.problems import customers, finished_run, give, quick, stored_dataset, trained
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.events import Stepped
+from pu_core.runs.listing import run_table
+from tests.problems import customers, finished_run, give, job, quick, stored_dataset, trained
 
 
 def later(n=600):
@@ -26,11 +25,11 @@ def later(n=600):
 
 
 @pytest.fixture
-def evaluate(workspace, tmp_path, monkeypatch, capsys):
+def evaluate(storage, tmp_path, monkeypatch, capsys):
     """With old.pumodel, which knows one weak column, and new.pumodel."""
     monkeypatch.chdir(tmp_path)
     for name, table in (("old", customers().drop(columns=["spend", "visits"])), ("new", customers(seed=1))):
-        shutil.copy(finished_run(workspace, table).model_path, f"{name}.pumodel")
+        shutil.copy(finished_run(storage, table).model_path, f"{name}.pumodel")
 
     def run(table, line, **options):
         table.to_csv("rows.csv", index=False, **options)
@@ -93,42 +92,42 @@ def test_rows_that_cannot_judge_are_refused(evaluate, table, line, message):
     assert message in evaluate(table, f"new.pumodel {line}")
 
 
-def test_runs_are_judged_on_their_unseen_rows_and_on_an_audit(workspace):
+def test_runs_are_judged_on_their_unseen_rows_and_on_an_audit(storage):
     dataset = stored_dataset(
-        workspace, customers(900), label="bought", roles={"spend": "ignore", "visits": "ignore"}
+        storage, customers(900), label="bought", roles={"spend": "ignore", "visits": "ignore"}
     )
-    weak = trained(workspace, dataset, "bagging")
+    weak = trained(storage, dataset, "bagging")
     dataset.choose(lambda choices: replace(choices, roles={}))
-    strong, held = trained(workspace, dataset, "bagging"), trained(workspace, dataset)
+    strong, held = trained(storage, dataset, "bagging"), trained(storage, dataset)
     contenders = [
         Contender.of_run(each, name) for name, each in (("weak", weak), ("strong", strong), ("held", held))
     ]
     own = JudgingRows.of_run(strong, by_audit=False)
-    both = judge(contenders[:2], own, workspace.content)
+    both = judge(contenders[:2], own, storage.content)
     assert (both.n_rows, both.paired.best) == (900, 1)
     assert both.paired.aucs[1] == pytest.approx(strong.outcome.metrics["true_auc"])
-    assert judge(contenders, own, workspace.content).n_rows == held.outcome.rows.test
+    assert judge(contenders, own, storage.content).n_rows == held.outcome.rows.test
 
-    AuditPlan.of(RankedRows(strong)).start(150)
-    rows = pending_rows(strong)
+    job(strong).review().start_audit(150)
+    rows = Verdicts.now(strong).pending_rows
     give(strong, rows, np.where(strong.rows["truth"][rows], "positive", "negative"))
-    audited = judge(contenders[:2], JudgingRows.of_run(strong, by_audit=True), workspace.content)
+    audited = judge(contenders[:2], JudgingRows.of_run(strong, by_audit=True), storage.content)
     assert (audited.basis, audited.n_rows, audited.paired.best) == (Basis.AUDIT, 150, 1)
 
 
-def test_a_stopped_run_does_not_replace_a_complete_one_and_names_are_kept(workspace):
-    complete = finished_run(workspace)
+def test_a_stopped_run_does_not_replace_a_complete_one_and_names_are_kept(storage):
+    complete = finished_run(storage)
     complete.rename("March")
     stopped = finished_run(
-        workspace, listener=lambda run, event: isinstance(event, Stepped) and run.request_stop()
+        storage, listener=lambda run, event: isinstance(event, Stepped) and run.request_stop()
     )
 
     def only(runs):
-        (group,) = comparison_groups(workspace, runs)
+        (group,) = comparison_groups(storage, runs)
         (configuration,) = group.configurations
         return configuration
 
-    assert only(workspace.runs()).finished[0].run == complete
-    assert only(workspace.runs()).name.startswith("March (")
+    assert only(storage.runs()).finished[0].run == complete
+    assert only(storage.runs()).name.startswith("March (")
     assert only([stopped]).name.endswith(", stopped early")
     assert run_table([stopped, complete])["State"].tolist() == ["stopped early", "finished"]

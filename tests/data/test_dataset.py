@@ -14,8 +14,8 @@ from pu_core.data.masking import LabelMasking
 from pu_core.data.samples import SAMPLES
 from pu_core.data.spec import make_spec
 from pu_core.data.splitter import Splitter
-from pu_core.workspace.datasets.opening import open_sample
-from pu_core.workspace.datasets.sources import Sources
+from pu_core.datasets.opening import open_sample
+from pu_core.datasets.sources import Sources
 from tests.problems import built, customers
 
 
@@ -91,8 +91,8 @@ def test_every_part_of_a_split_has_rows_of_both_kinds(positives, unlabeled, seed
 
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
-def test_each_sample_is_ready_to_train_and_keeps_its_truth_apart(sample, workspace):
-    build = built(workspace, open_sample(workspace.datasets, Sources(workspace.content), sample))
+def test_each_sample_is_ready_to_train_and_keeps_its_truth_apart(sample, storage):
+    build = built(storage, open_sample(storage.datasets, Sources(storage.content), sample))
     spec, dataset = build.spec, build.dataset
     assert 0 < dataset.labels.n_labeled < dataset.truth.sum()
     assert not {spec.truth, spec.label, spec.id} & set(dataset.inputs)

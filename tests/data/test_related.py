@@ -10,7 +10,7 @@ from pu_core.cli import main
 from pu_core.data.related.events import RelatedTable
 from pu_core.data.related.recipe import PositiveEvent
 from pu_core.data.related.relating import MainTable
-from pu_core.workspace.results import Results
+from pu_core.runs.results import Results
 from tests.problems import customers, orders_of
 
 COLUMNS = ["id", "day", "spent", "item"]
@@ -97,7 +97,7 @@ def run(tmp_path, monkeypatch, capsys):
     return command
 
 
-def test_a_model_keeps_its_recipe_and_scores_raw_events(run, workspace):
+def test_a_model_keeps_its_recipe_and_scores_raw_events(run, storage):
     customers(400)[["customer_id", "region"]].to_csv("homes.csv", index=False)
     tables = "--events orders.csv --events homes.csv"
     assert (
@@ -107,7 +107,7 @@ def test_a_model_keeps_its_recipe_and_scores_raw_events(run, workspace):
         )[0]
         == 0
     )
-    results = Results(workspace, workspace.runs()[0])
+    results = Results(storage, storage.runs()[0])
     assert results.outcome.metrics["true_auc"] > 0.95
     assert {"region", "orders: spent in the last 30 days"} <= set(results.model.columns)
 
@@ -131,14 +131,14 @@ def test_a_model_keeps_its_recipe_and_scores_raw_events(run, workspace):
     assert (
         run("train people.csv --spec s.json --events new.csv --events homes.csv --cutoff 2026-02-01")[0] == 0
     )
-    assert Results(workspace, workspace.runs()[0]).model.columns == results.model.columns
+    assert Results(storage, storage.runs()[0]).model.columns == results.model.columns
 
 
-def test_the_positives_can_come_from_the_events(run, workspace):
+def test_the_positives_can_come_from_the_events(run, storage):
     pd.read_csv("people.csv", dtype=str)[["customer_id"]].to_csv("ids.csv", index=False)
     assert run("train ids.csv --events orders.csv --cutoff 2026-01-01 --positive-event item=tea")[0] == 0
     late = pd.read_csv("orders.csv").query("day >= '2026-01-01' and item == 'Tea'")
-    assert np.flatnonzero(Results(workspace, workspace.runs()[0]).labels.labeled).tolist() == sorted(
+    assert np.flatnonzero(Results(storage, storage.runs()[0]).labels.labeled).tolist() == sorted(
         set(late["customer_id"])
     )
 

@@ -15,18 +15,17 @@ from pages.components.data.database_form import refresh_requests
 from pu_core import InputError
 from pu_core.cli import main
 from pu_core.data.columns import typed
+from pu_core.datasets.sources import Sources
 from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Request
 from pu_core.io.databases.connections import file_kind
-from pu_core.io.databases.read_only import refuse_writing_words
-from pu_core.io.databases.reading import table_names
+from pu_core.io.databases.reading import refuse_writing_words, table_names
 from pu_core.io.databases.writing import write_table
 from pu_core.io.sources import given_batches, read_given
 from pu_core.io.tables import grid
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_table
 from pu_core.locations import PathAllowlist
-from pu_core.workspace.datasets.sources import Sources
-from pu_core.workspace.results import Results
+from pu_core.runs.results import Results
 from tests.databases.shop import PASSWORD, on, tables
 
 QUICK = ["--method", "biased", "--set", "model=linear", "--prior", "0.4", "--out", "m.pumodel"]
@@ -115,7 +114,7 @@ def test_other_servers_get_no_query_with_a_word_that_writes():
             refuse_writing_words(sql)
 
 
-def test_bad_requests_give_a_plain_message_and_store_nothing(database, workspace, capsys, monkeypatch):
+def test_bad_requests_give_a_plain_message_and_store_nothing(database, storage, capsys, monkeypatch):
     address, _ = database
     monkeypatch.setattr(grid, "MAX_ROWS", 1000)
     for options, cause in (
@@ -130,16 +129,16 @@ def test_bad_requests_give_a_plain_message_and_store_nothing(database, workspace
         printed = capsys.readouterr().err
         assert cause in printed
         assert "w0rd" not in printed
-    assert workspace.content.paths() == workspace.datasets.all() == []
+    assert storage.content.paths() == storage.datasets.all() == []
 
 
-def test_a_whole_job_in_a_database_leaves_no_password(database, workspace, capsys):
+def test_a_whole_job_in_a_database_leaves_no_password(database, storage, capsys):
     address, execute = database
     query = "SELECT customer_id, visits, postcode FROM customers"
     second = ["--events", "orders", "--cutoff", "2026-01-01", "--exclude", "SELECT '00001' AS customer_id"]
     known = ["--positives", "SELECT customer_id FROM customers WHERE bought = 1", "--save-spec", "s.json"]
     assert main(["train", address, "--query", query, *known, *second, *QUICK, "--json"]) == 0
-    results = Results(workspace, workspace.runs()[0])
+    results = Results(storage, storage.runs()[0])
     assert results.labels.n_labeled == tables()["customers"]["bought"].sum()
     assert results.spec.data.features["postcode"] == "category"
     assert main(["report", results.run.id, "--out", "report.html"]) == 0
@@ -163,13 +162,11 @@ def test_a_whole_job_in_a_database_leaves_no_password(database, workspace, capsy
     assert not any(b"w0rd" in content for content in everything)
 
 
-def test_a_refresh_makes_a_new_version_with_the_password_from_the_environment(
-    database, workspace, monkeypatch
-):
+def test_a_refresh_makes_a_new_version_with_the_password_from_the_environment(database, storage, monkeypatch):
     address, execute = database
     known = ["--positives", "SELECT customer_id FROM customers WHERE bought = 1", "--ignore", "bought"]
     assert main(["train", address, "--table", "customers", *known, *QUICK]) == 0
-    (dataset,), sources = workspace.datasets.all(), Sources(workspace.content)
+    (dataset,), sources = storage.datasets.all(), Sources(storage.content)
     before = dataset.definition()
     execute("DELETE FROM customers WHERE customer_id < '00100'")
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
@@ -192,7 +189,7 @@ def test_a_shared_dashboard_opens_no_server_and_only_allowed_files(database, tmp
 
 
 @on("postgres", "mariadb")
-def test_a_servers_failures_are_told_plainly(database, workspace):
+def test_a_servers_failures_are_told_plainly(database, storage):
     address, execute = database
     if address.startswith("postgres"):
         execute(
@@ -211,9 +208,9 @@ def test_a_servers_failures_are_told_plainly(database, workspace):
             (Request.of(address, "dying"), "lost midway|was killed"),
         ):
             with pytest.raises(InputError, match=cause) as caught:
-                Sources(workspace.content).load(request, ReadOptions())
+                Sources(storage.content).load(request, ReadOptions())
             assert "s3cr" not in str(caught.value) + repr(request)
-    assert workspace.content.paths() == []
+    assert storage.content.paths() == []
 
 
 @pytest.mark.parametrize(

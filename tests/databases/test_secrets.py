@@ -7,13 +7,13 @@ import pytest
 
 from pu_core import InputError
 from pu_core.cli import main
-from pu_core.cli.inputs import Inputs
 from pu_core.cli.parser import make_parser
+from pu_core.datasets.inputs import Inputs
+from pu_core.datasets.opening import open_source
+from pu_core.datasets.sources import Sources
 from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Query, Request
 from pu_core.io.sources import read_given
 from pu_core.io.tables.options import ReadOptions
-from pu_core.workspace.datasets.opening import open_source
-from pu_core.workspace.datasets.sources import Sources
 from tests.databases.shop import PASSWORD, on
 from tests.pages.driving import click, labelled, text_of
 
@@ -123,11 +123,11 @@ def test_a_page_sends_the_variable_to_a_typed_address_only_on_a_click(database, 
 
 
 @on("postgres")
-def test_a_refresh_asks_for_the_options_that_were_not_stored(database, visit, workspace):
+def test_a_refresh_asks_for_the_options_that_were_not_stored(database, visit, storage):
     address, execute = database
     address += "?options=-cwork_mem%3D5MB"
-    source = Sources(workspace.content).load(Request.of(address, "customers"), ReadOptions())
-    dataset, _ = open_source(workspace.datasets, source)
+    source = Sources(storage.content).load(Request.of(address, "customers"), ReadOptions())
+    dataset, _ = open_source(storage.datasets, source)
     execute("DELETE FROM customers WHERE customer_id < '00100'")
     app = visit("data", dataset=dataset.id)
     assert "whole URL again" in text_of(click(app, "Refresh now").error)
@@ -138,10 +138,10 @@ def test_a_refresh_asks_for_the_options_that_were_not_stored(database, visit, wo
 
 
 @on("sqlite")
-def test_a_data_set_that_was_stored_with_a_secret_opens_and_hides_it(database, visit, workspace):
-    source = Sources(workspace.content).load(Request.of(database[0], "customers"), ReadOptions())
+def test_a_data_set_that_was_stored_with_a_secret_opens_and_hides_it(database, visit, storage):
+    source = Sources(storage.content).load(Request.of(database[0], "customers"), ReadOptions())
     stored = Query("nosuchkind://project?credentials_base64=hush", "customers")
-    dataset, _ = open_source(workspace.datasets, replace(source, query=stored))
+    dataset, _ = open_source(storage.datasets, replace(source, query=stored))
     app = visit("data", dataset=dataset.id)
     assert "300 rows" in text_of(app.caption)
     click(app, "New version")

@@ -11,10 +11,10 @@ import pytest
 import pu_core
 from pu_core.data.checks.leaks import leaks_in
 from pu_core.data.definition import DatasetDefinition
+from pu_core.datasets.sources import Sources
 from pu_core.errors import InputError
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_file, read_table
-from pu_core.workspace.datasets.sources import Sources
 from tests.defaults.inputs import QUICK, listed, people, with_leak
 from tests.problems import as_upload, built, stored_dataset, trained
 
@@ -141,11 +141,11 @@ def test_an_array_keeps_its_width_when_a_column_is_left_out():
     assert classifier.fit(X, table["known"], features=["0"]).model_.columns == ["0", "1", "2"]
 
 
-def test_the_rows_of_one_id_stay_on_one_side(workspace):
+def test_the_rows_of_one_id_stay_on_one_side(storage):
     table = people().assign(id=[f"C{number % 240}" for number in range(360)])
-    dataset = stored_dataset(workspace, table, label="known")
-    assert trained(workspace, dataset).rows["part"].groupby(table["id"]).nunique().max() == 1
-    data = built(workspace, dataset).dataset
+    dataset = stored_dataset(storage, table, label="known")
+    assert trained(storage, dataset).rows["part"].groupby(table["id"]).nunique().max() == 1
+    data = built(storage, dataset).dataset
     folds = pd.Series(data.splitter.folds(data.labels.labeled, 5, 0))
     assert folds.groupby(table["id"]).nunique().max() == 1
 
@@ -167,13 +167,13 @@ def test_ids_that_look_like_amounts_are_not_rewritten(cli, name):
     assert sorted(listed()) == ids[40:]
 
 
-def test_a_column_of_dates_that_is_chosen_as_the_id_is_read_again_as_written(workspace):
+def test_a_column_of_dates_that_is_chosen_as_the_id_is_read_again_as_written(storage):
     ids = pd.date_range("2020", periods=360).strftime("%d/%m/%Y").tolist()
     table = people().drop(columns="id").assign(case=ids)
-    source = Sources(workspace.content).load(as_upload(table), ReadOptions())
-    dataset = workspace.datasets.create("p", DatasetDefinition(source))
+    source = Sources(storage.content).load(as_upload(table), ReadOptions())
+    dataset = storage.datasets.create("p", DatasetDefinition(source))
     dataset.choose(lambda choices: choices.with_roles({"case": "ID"}))
-    assert trained(workspace, dataset).identity.names.tolist() == ids
+    assert trained(storage, dataset).identity.names.tolist() == ids
 
 
 def test_text_that_a_file_declares_stays_text_until_the_user_says_otherwise(cli):

@@ -8,20 +8,19 @@ import pandas as pd
 import pytest
 
 from pu_core.comparison.judging import Contender, JudgingRows, judge
-from pu_core.comparison.leaderboard import run_to_show
 from pu_core.data.samples import SAMPLES
+from pu_core.datasets.opening import open_sample
+from pu_core.datasets.sources import Sources
+from pu_core.lists.outcomes import remember
+from pu_core.lists.shortlist import Shortlist
+from pu_core.neural.capture import record
 from pu_core.priors.preview import preview_priors
-from pu_core.ranking.outcome import remember
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.judgement import winner_in_words
-from pu_core.reporting.priors import hidden_count
-from pu_core.review.batches import true_verdicts
-from pu_core.review.reviewer import Reviewer
-from pu_core.review.verdicts import record
-from pu_core.workspace.datasets.opening import open_sample
-from pu_core.workspace.datasets.sources import Sources
-from pu_core.workspace.events import Started
+from pu_core.priors.words import hidden_count
+from pu_core.review.answers import true_verdicts
+from pu_core.review.live_queue import LiveQueue
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.events import Started
+from pu_core.runs.ranking import Ranking
 from tests.defaults.inputs import QUICK, people
 from tests.problems import blobs, built, customers, finished_run, stored_dataset, stored_source, trained
 
@@ -34,32 +33,32 @@ def shop(n=2500):
 
 
 @pytest.mark.parametrize("has_outcomes", [True, False])
-def test_converts_stay_finds_when_next_months_file_calls_them_known(workspace, has_outcomes):
+def test_converts_stay_finds_when_next_months_file_calls_them_known(storage, has_outcomes):
     january = shop()
-    dataset = stored_dataset(workspace, january, label="bought")
-    results = trained(workspace, dataset, "auto")
-    remember(shortlist := Shortlist(RankedRows(results), 200))
+    dataset = stored_dataset(storage, january, label="bought")
+    results = trained(storage, dataset, "auto")
+    remember(shortlist := Shortlist(Ranking(results), 200))
     if has_outcomes:
-        record(results, true_verdicts(results, shortlist.rows.index.to_numpy()))
+        Verdicts.now(results).record(true_verdicts(results, shortlist.rows.index.to_numpy()))
     converted = january.index.isin(shortlist.rows.index) & (january["truth"] == 1)
     february = january.assign(bought=january["bought"].mask(converted, 1))[::-1]
-    dataset.change(lambda now: replace(now, source=stored_source(workspace, february)))
+    dataset.change(lambda now: replace(now, source=stored_source(storage, february)))
 
-    results = trained(workspace, dataset, "auto")
-    ranked, n_hidden = RankedRows(results), (february["truth"] - february["bought"]).sum()
-    remaining = Reviewer(ranked).current().progress.remaining
+    results = trained(storage, dataset, "auto")
+    ranked, n_hidden = Ranking(results), (february["truth"] - february["bought"]).sum()
+    remaining = LiveQueue(ranked).current().progress.remaining
     assert results.labels.n_labeled == january["bought"].sum()
     assert remaining.low <= n_hidden <= remaining.high
     assert remaining.value == pytest.approx(n_hidden, rel=0.35)
     assert not set(ranked.ranking["id"].astype(int)) & set(february["id"][february["bought"] == 1])
 
     dataset.choose(lambda choices: replace(choices, finds_are_known=True))
-    assert trained(workspace, dataset).labels.n_labeled == february["bought"].sum()
+    assert trained(storage, dataset).labels.n_labeled == february["bought"].sum()
 
 
-def test_no_estimator_promises_more_than_there_is_and_the_chosen_prior_is_the_one_trained_with(workspace):
-    dataset = open_sample(workspace.datasets, Sources(workspace.content), SAMPLES["customers"])
-    data = built(workspace, dataset).dataset
+def test_no_estimator_promises_more_than_there_is_and_the_chosen_prior_is_the_one_trained_with(storage):
+    dataset = open_sample(storage.datasets, Sources(storage.content), SAMPLES["customers"])
+    data = built(storage, dataset).dataset
     estimates, n_hidden = preview_priors(data).estimates, (data.truth & data.labels.unlabeled).sum()
     counts = [hidden_count(estimate, data.labels) for estimate in estimates.values()]
     assert max(count.low for count in counts) <= n_hidden < 0.7 * max(count.value for count in counts)
@@ -69,15 +68,15 @@ def test_no_estimator_promises_more_than_there_is_and_the_chosen_prior_is_the_on
             run.request_stop()
 
     table = SAMPLES["customers"].table().cells.rename(columns={"bought_premium": "bought"})
-    run = finished_run(workspace, table, "nnpu", {"prior_estimator": "km2"}, seed=3, listener=stop)
+    run = finished_run(storage, table, "nnpu", {"prior_estimator": "km2"}, seed=3, listener=stop)
     (started,) = (event for event in run.events() if isinstance(event, Started))
     assert not run.outcome().refitted
     assert started.prior == run.outcome().prior == estimates["km2"].value
 
 
-def test_what_is_still_hidden_starts_from_a_given_prior(workspace):
-    dataset = stored_dataset(workspace, shop(), label="bought")
-    low, high = (Reviewer(RankedRows(trained(workspace, dataset, prior=prior))) for prior in (0.15, 0.4))
+def test_what_is_still_hidden_starts_from_a_given_prior(storage):
+    dataset = stored_dataset(storage, shop(), label="bought")
+    low, high = (LiveQueue(Ranking(trained(storage, dataset, prior=prior))) for prior in (0.15, 0.4))
     for reviewer in (low, high):
         expected = 2500 * reviewer.results.spec.prior - reviewer.results.labels.n_labeled
         assert reviewer.current().progress.remaining.value == pytest.approx(expected, abs=1)
@@ -85,10 +84,10 @@ def test_what_is_still_hidden_starts_from_a_given_prior(workspace):
     assert low.current().progress.remaining.value < 0.8 * high.current().progress.remaining.value
 
 
-def test_the_next_batch_of_double_pu_holds_and_starts_as_the_list_says(workspace):
-    dataset = open_sample(workspace.datasets, Sources(workspace.content), SAMPLES["subscribers"])
-    results = trained(workspace, dataset, "auto")
-    reviewer = Reviewer(RankedRows(results))
+def test_the_next_batch_of_double_pu_holds_and_starts_as_the_list_says(storage):
+    dataset = open_sample(storage.datasets, Sources(storage.content), SAMPLES["subscribers"])
+    results = trained(storage, dataset, "auto")
+    reviewer = LiveQueue(Ranking(results))
     _, least, most = Shortlist(reviewer.ranked, 50).forecast.finds
     start = reviewer.current().progress.next_batch
     assert (start.low, start.high) == (np.floor(least), np.ceil(most))
@@ -98,25 +97,25 @@ def test_the_next_batch_of_double_pu_holds_and_starts_as_the_list_says(workspace
             reviewer.current().queue.next_rows(results, 50),
         )
         assert expected.low <= results.rows["truth"][rows].sum() <= expected.high
-        record(results, true_verdicts(results, rows))
+        Verdicts.now(results).record(true_verdicts(results, rows))
 
 
 @pytest.mark.parametrize(("n_new", "has_winner"), [(30, False), (600, True)])
-def test_old_against_new_leaves_out_the_ids_that_either_trained_on(workspace, n_new, has_winner):
+def test_old_against_new_leaves_out_the_ids_that_either_trained_on(storage, n_new, has_winner):
     everyone = customers(500 + n_new)
     dataset = stored_dataset(
-        workspace, everyone[:500].assign(visits=0.1, spend=np.arange(500) % 7), label="bought"
+        storage, everyone[:500].assign(visits=0.1, spend=np.arange(500) % 7), label="bought"
     )
-    old = trained(workspace, dataset, "bagging")
-    dataset.change(lambda now: replace(now, source=stored_source(workspace, everyone)))
-    new = trained(workspace, dataset, "bagging")
+    old = trained(storage, dataset, "bagging")
+    dataset.change(lambda now: replace(now, source=stored_source(storage, everyone)))
+    new = trained(storage, dataset, "bagging")
     contenders = [Contender.of_run(old, "January"), Contender.of_run(new, "February")]
     rows = JudgingRows.of_run(new, by_audit=False)
-    judgement = judge(contenders, rows, workspace.content)
+    judgement = judge(contenders, rows, storage.content)
     assert (judgement.n_left_out, judgement.n_rows) == (500, n_new)
     assert judgement.best == (1 if has_winner else None)
-    assert ("is no winner" in winner_in_words(judgement)) != has_winner
-    assert judge(contenders, replace(rows, are_new_cases=True), workspace.content).n_left_out == 0
+    assert ("is no winner" in judgement.winner_in_words()) != has_winner
+    assert judge(contenders, replace(rows, are_new_cases=True), storage.content).n_left_out == 0
 
 
 def test_evaluate_refuses_the_same_ids_unless_they_are_new_cases(cli):
@@ -129,11 +128,11 @@ def test_evaluate_refuses_the_same_ids_unless_they_are_new_cases(cli):
     )
 
 
-def test_after_a_comparison_the_run_to_show_is_its_winner(workspace):
+def test_after_a_comparison_the_run_to_show_is_its_winner(studio, storage):
     table = customers()
-    winner = finished_run(workspace, table, "elkan-noto", comparison="c")
-    finished_run(workspace, table, "supervised", comparison="c")
-    finished_run(workspace, table, "biased", {"rounds": 1, "depth": 1}, comparison="c")
-    assert run_to_show(workspace, workspace.runs()) == winner
-    later = finished_run(workspace, table)
-    assert run_to_show(workspace, workspace.runs()) == later
+    winner = finished_run(storage, table, "elkan-noto", comparison="c")
+    finished_run(storage, table, "supervised", comparison="c")
+    finished_run(storage, table, "biased", {"rounds": 1, "depth": 1}, comparison="c")
+    assert studio.comparison(studio.runs()).to_show().folder == winner
+    later = finished_run(storage, table)
+    assert studio.comparison(studio.runs()).to_show().folder == later

@@ -10,12 +10,12 @@ import pytest
 from pu_core.data.attachments.exclusions import ExclusionFilter
 from pu_core.data.definition import Purpose
 from pu_core.data.identity import RowIdentity
+from pu_core.datasets.sources import Sources
 from pu_core.errors import InputError, OpenQuestion
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_table
-from pu_core.ranking.ranked import RankedRows
-from pu_core.workspace.datasets.sources import Sources
-from pu_core.workspace.store import Workspace
+from pu_core.runs.ranking import Ranking
+from pu_core.studio.workspace import Workspace
 from tests.defaults.inputs import QUICK, listed, people
 from tests.problems import attach, built, readers, stored_dataset, stored_source, trained
 
@@ -49,7 +49,7 @@ def test_a_column_of_yes_and_no_whose_meaning_is_unclear_is_a_question(cli, head
     contacted(heading).to_csv("c.csv", index=False, header=header)
     assert "--listed" in cli(f"train bare.csv --id id --positives c.csv {QUICK}", 2)
     assert not Path("r.csv").exists()
-    assert not Workspace.open().runs()
+    assert not Workspace().storage.runs()
     assert "No second file has" in cli(
         f"train bare.csv --id id --positives c.csv --listed typo=yes {QUICK}", 2
     )
@@ -57,10 +57,10 @@ def test_a_column_of_yes_and_no_whose_meaning_is_unclear_is_a_question(cli, head
     assert sorted(listed()) == HIDDEN
 
 
-def test_a_list_of_negatives_takes_the_no_rows(workspace):
-    dataset = stored_dataset(workspace, PEOPLE, label="known")
-    attach(workspace, dataset, "negatives", contacted("bought"))
-    assert np.flatnonzero(built(workspace, dataset).dataset.labels.reviews.negative).tolist() == [
+def test_a_list_of_negatives_takes_the_no_rows(storage):
+    dataset = stored_dataset(storage, PEOPLE, label="known")
+    attach(storage, dataset, "negatives", contacted("bought"))
+    assert np.flatnonzero(built(storage, dataset).dataset.labels.reviews.negative).tolist() == [
         *range(40, 90)
     ]
 
@@ -91,15 +91,15 @@ def test_a_long_list_of_opt_outs_finds_its_few_in_every_batch():
     assert np.flatnonzero(marks).tolist() == [7, 300]
 
 
-def test_exclusions_that_name_nobody_stop_the_list_until_the_user_says_that_is_right(workspace):
-    dataset = stored_dataset(workspace, people(), label="known")
-    results = trained(workspace, dataset)
-    attach(workspace, dataset, "exclusions", PEOPLE[["email"]])
+def test_exclusions_that_name_nobody_stop_the_list_until_the_user_says_that_is_right(storage):
+    dataset = stored_dataset(storage, people(), label="known")
+    results = trained(storage, dataset)
+    attach(storage, dataset, "exclusions", PEOPLE[["email"]])
     with pytest.raises(InputError, match="No list is made"):
-        len(RankedRows(results).ranking)
-    (answer,) = RankedRows(results).exclusions.contributions[0].answers.values()
+        len(Ranking(results).ranking)
+    (answer,) = Ranking(results).exclusions.contributions[0].answers.values()
     dataset.change(lambda definition: definition.with_attachment(answer))
-    assert len(RankedRows(results).ranking) == 320
+    assert len(Ranking(results).ranking) == 320
 
 
 @pytest.mark.parametrize(("name", "read"), [("s.parquet", pd.read_parquet), ("s.tsv", pd.read_table)])
@@ -117,8 +117,8 @@ def test_a_ranking_to_which_the_user_has_added_a_column_is_not_overwritten(cli):
     assert "is not overwritten" in cli(f"train p.csv --id id --label known {QUICK}", 2)
 
 
-def summaries(workspace):
-    return built(workspace, workspace.datasets.all()[0]).assembly.table.cells
+def summaries(storage):
+    return built(storage, storage.datasets.all()[0]).assembly.table.cells
 
 
 def events_with(late):
@@ -135,30 +135,30 @@ def events_with(late):
         ("2025-12-31T22:30-05:00", "2026-01-01T00:00Z", 700),
     ],
 )
-def test_a_cut_off_without_a_zone_is_on_the_events_own_clock(cli, workspace, late, cutoff, n_before):
+def test_a_cut_off_without_a_zone_is_on_the_events_own_clock(cli, storage, late, cutoff, n_before):
     events_with(late).to_csv("e.csv", index=False)
     cli(f"train p.csv --id id --label known --events e.csv --cutoff {cutoff} {QUICK}")
-    assert summaries(workspace)["events overall"].sum() == n_before
+    assert summaries(storage)["events overall"].sum() == n_before
 
 
-def test_the_zone_of_a_parquet_column_counts_too(cli, workspace):
+def test_the_zone_of_a_parquet_column_counts_too(cli, storage):
     events = events_with("2026-01-01T07:30:00+10:00")
     events.assign(at=pd.to_datetime(events["at"]).dt.tz_convert("Australia/Brisbane")).to_parquet("e.parquet")
     cli(f"train p.csv --id id --label known --events e.parquet --cutoff 2026-01-01 {QUICK}")
-    assert summaries(workspace)["events overall"].sum() == 700
+    assert summaries(storage)["events overall"].sum() == 700
 
 
 ONE_EACH = pd.DataFrame({"id": PEOPLE["id"][:240], "at": ["2026-01-09"] * 40 + ["2025-06-01"] * 200})
 ONE_EACH["amount"] = np.arange(240) % 50 + 1
 
 
-def test_a_dated_table_with_one_row_each_obeys_the_cut_off_and_can_define_the_positives(cli, workspace):
+def test_a_dated_table_with_one_row_each_obeys_the_cut_off_and_can_define_the_positives(cli, storage):
     ONE_EACH.to_csv("e.csv", index=False)
     cli(f"train bare.csv --id id --positive-event any --events e.csv --cutoff 2026-01-01 {QUICK}")
     assert sorted(listed()) == HIDDEN
-    assert summaries(workspace)["amount overall"][:40].sum() == 0
+    assert summaries(storage)["amount overall"][:40].sum() == 0
     cli(f"train p.csv --id id --label known --events e.csv --cutoff 2026-01-01 --events-time none {QUICK}")
-    assert summaries(workspace)["amount"][0] == "1"
+    assert summaries(storage)["amount"][0] == "1"
 
 
 def test_a_table_that_was_joined_in_training_obeys_the_cut_off_of_scoring(cli):
@@ -187,38 +187,38 @@ def test_a_column_of_the_loyal_and_a_file_of_more_both_count(cli):
     cli(f"train readers.csv --label bought --loyal card --loyal-file more.csv {QUICK.replace('0.3', '0.7')}")
     loyal = {*more, *READERS["id"][READERS["card"] == 1]}
     assert set(listed()) == set(READERS["id"][READERS["bought"] == 0]) - loyal
-    assert Workspace.open().runs()[0].outcome().loyal_prior > 0.8 * READERS["card"].mean()
+    assert Workspace().storage.runs()[0].outcome().loyal_prior > 0.8 * READERS["card"].mean()
     cli("score m.pumodel readers.csv --out s.csv")
     assert pd.read_csv("s.csv")["loyal"].tolist() == READERS["card"].tolist()
 
 
 @pytest.mark.parametrize("how", ["file", "version"])
-def test_rows_that_are_marked_loyal_after_a_run_leave_its_list(workspace, how):
-    dataset = stored_dataset(workspace, READERS, label="bought", roles={"card": "loyal"})
-    results = trained(workspace, dataset)
-    before = RankedRows(results).ranking["id"].tolist()
+def test_rows_that_are_marked_loyal_after_a_run_leave_its_list(storage, how):
+    dataset = stored_dataset(storage, READERS, label="bought", roles={"card": "loyal"})
+    results = trained(storage, dataset)
+    before = Ranking(results).ranking["id"].tolist()
     if how == "file":
-        attach(workspace, dataset, "loyal", pd.DataFrame({"id": before[:10]}))
+        attach(storage, dataset, "loyal", pd.DataFrame({"id": before[:10]}))
     else:
         later = READERS.assign(card=READERS["card"] | READERS["id"].isin(before[:10]))[::-1]
-        dataset.change(lambda now: replace(now, source=stored_source(workspace, later.astype({"card": int}))))
-    assert RankedRows(results).ranking["id"].tolist() == before[10:]
+        dataset.change(lambda now: replace(now, source=stored_source(storage, later.astype({"card": int}))))
+    assert Ranking(results).ranking["id"].tolist() == before[10:]
 
 
-def test_a_version_without_the_column_of_the_loyal_is_a_question(workspace):
-    dataset = stored_dataset(workspace, READERS.drop(columns="card"), label="bought", roles={"card": "loyal"})
+def test_a_version_without_the_column_of_the_loyal_is_a_question(storage):
+    dataset = stored_dataset(storage, READERS.drop(columns="card"), label="bought", roles={"card": "loyal"})
     with pytest.raises(OpenQuestion, match='lacks "card"') as asked:
-        built(workspace, dataset).dataset  # noqa: B018
+        built(storage, dataset).dataset  # noqa: B018
     dataset.choose(asked.value.answers["Go on without"])
-    assert built(workspace, dataset).spec.loyal is None
+    assert built(storage, dataset).spec.loyal is None
 
 
-def test_a_second_table_of_events_under_one_name_leaves_the_data_set_open(workspace):
-    dataset = stored_dataset(workspace, PEOPLE, label="known", cutoff="2026-01-01")
+def test_a_second_table_of_events_under_one_name_leaves_the_data_set_open(storage):
+    dataset = stored_dataset(storage, PEOPLE, label="known", cutoff="2026-01-01")
     for late in ("2025-07-01T07:30+10:00", "2025-08-01T07:30+10:00"):
         upload = [("e.csv", events_with(late).to_csv(index=False).encode())]
-        source = Sources(workspace.content).load_events(upload, ReadOptions())
+        source = Sources(storage.content).load_events(upload, ReadOptions())
         dataset.change(lambda now, source=source: now.attaching(Purpose.EVENTS, source))
-    first, second = built(workspace, dataset).assembly.contributions
+    first, second = built(storage, dataset).assembly.contributions
     assert not first.failed
     assert "Remove the one that is outdated" in second.report

@@ -10,18 +10,10 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from pu_core.data.labels import Labels
-from pu_core.evaluation.audit import (
-    Count,
-    allocate,
-    draw,
-    expected_count,
-    hidden_positives,
-    stratified_count,
-    stratify,
-    undecided_positives,
-)
-from pu_core.evaluation.audit_metrics import audit_metrics
+from pu_core.evaluation.audit import Count, hidden_positives, stratified_count, undecided_positives
 from pu_core.evaluation.metrics import auc
+from pu_core.review.audit import allocate, draw, expected_count, stratify
+from pu_core.review.audit_metrics import audit_metrics
 
 N = 4000
 EVERY_ROW = np.ones(N, dtype=bool)

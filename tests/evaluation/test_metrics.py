@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from pu_core.data.sampling import SAMPLINGS, ClassPriors
-from pu_core.evaluation.cautions import cautions
 from pu_core.evaluation.metrics import Observed, auc, evaluate
+from pu_core.evaluation.ranges import cautions
 from tests.problems import blobs, judged_by, texts
 
 NAMES = ("recall", "lift", "precision", "accuracy", "f1", "auc")

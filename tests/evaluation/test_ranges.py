@@ -5,12 +5,12 @@ import pytest
 from scipy.special import expit
 from scipy.stats import norm
 
+from pu_core.comparison.paired import PairedAucs
 from pu_core.evaluation.catalogue import LIFT, PRECISION, RECALL
 from pu_core.evaluation.curves import SortedScores
+from pu_core.evaluation.grades import Doubt, doubt_about, graded
 from pu_core.evaluation.metrics import auc
-from pu_core.evaluation.paired import PairedAucs
 from pu_core.evaluation.ranges import Estimates
-from pu_core.reporting.grades import Doubt, doubt_about, graded
 from tests.problems import judged_by
 
 

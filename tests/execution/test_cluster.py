@@ -23,8 +23,8 @@ from pu_core.execution.remote import score_partitions
 from pu_core.export.scoring import Scoring, score_rows
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import partitions
-from pu_core.workspace.events import training_steps
-from pu_core.workspace.results import Results
+from pu_core.runs.events import training_steps
+from pu_core.runs.results import Results
 from tests.problems import customers, spec_for
 from tests.waiting import PATIENCE_SECONDS, wait_until
 
@@ -64,7 +64,7 @@ def cluster(tmp_path_factory):
                 process.kill()
 
 
-def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(cluster, workspace, tmp_path):
+def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(cluster, storage, tmp_path):
     client, address, processes, _ = cluster
     gate = tmp_path / "gate"
 
@@ -81,9 +81,9 @@ def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(c
         Monitor.stepped = held
 
     client.run(hold_runs_midway)
-    specs = [spec_for(workspace, method="elkan-noto", seed=seed) for seed in range(3)]
-    specs.append(spec_for(workspace, method="nnpu"))
-    runs = launch(workspace, [replace(spec, scheduler=address) for spec in specs])
+    specs = [spec_for(storage, method="elkan-noto", seed=seed) for seed in range(3)]
+    specs.append(spec_for(storage, method="nnpu"))
+    runs = launch(storage, [replace(spec, scheduler=address) for spec in specs])
     wait_until(
         lambda: sum(bool(training_steps(run.events())) for run in runs) == 2, "both workers send live events"
     )
@@ -92,8 +92,8 @@ def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(c
     gate.touch()
     wait_until(lambda: not any(run.is_active() for run in runs), "every run ends")
     for run, spec in zip(runs, specs, strict=True):
-        execute(workspace, local := workspace.create_run(spec, claimed=True))
-        assert Results(workspace, run).rows.equals(Results(workspace, local).rows)
+        execute(storage, local := storage.create_run(spec, claimed=True))
+        assert Results(storage, run).rows.equals(Results(storage, local).rows)
         assert [getattr(e, "values", None) for e in run.events()] == [
             getattr(e, "values", None) for e in local.events()
         ]
@@ -108,10 +108,10 @@ def test_comparisons_and_scores_equal_the_local_ones_though_a_worker_is_killed(c
     assert pd.read_csv(tmp_path / "there")["row"].tolist() == list(range(1, 901))
 
 
-def test_a_network_goes_to_the_worker_with_a_card_outlives_it_and_can_be_stopped(cluster, workspace):
+def test_a_network_goes_to_the_worker_with_a_card_outlives_it_and_can_be_stopped(cluster, storage):
     client, address, processes, start_worker = cluster
     (run,) = launch(
-        workspace, [spec_for(workspace, method="nnpu", settings={"epochs": 100_000}, scheduler=address)]
+        storage, [spec_for(storage, method="nnpu", settings={"epochs": 100_000}, scheduler=address)]
     )
     wait_until(lambda: training_steps(run.events()), "training begins")
     needs = client.run_on_scheduler(
@@ -133,19 +133,19 @@ def test_a_network_goes_to_the_worker_with_a_card_outlives_it_and_can_be_stopped
     assert run.outcome().ended == "stopped"
 
 
-def test_a_scheduler_that_does_not_answer_queues_nothing(workspace, monkeypatch):
+def test_a_scheduler_that_does_not_answer_queues_nothing(storage, monkeypatch):
     monkeypatch.setattr("pu_core.execution.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        spec = spec_for(workspace, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+        spec = spec_for(storage, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
         with pytest.raises(InputError, match="No Dask scheduler answers"):
-            launch(workspace, [spec])
-    assert workspace.runs() == []
+            launch(storage, [spec])
+    assert storage.runs() == []
 
 
-def test_scoring_on_a_cluster_warns_as_scoring_here_does(cluster, workspace, tmp_path):
-    execute(workspace, run := workspace.create_run(spec_for(workspace, method="biased"), claimed=True))
-    model = Results(workspace, run).model
+def test_scoring_on_a_cluster_warns_as_scoring_here_does(cluster, storage, tmp_path):
+    execute(storage, run := storage.create_run(spec_for(storage, method="biased"), claimed=True))
+    model = Results(storage, run).model
     rows = customers(300, seed=1).drop(columns="customer_id")
     rows.to_parquet(tmp_path / "parts", partition_cols=["region"])
 

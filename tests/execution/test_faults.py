@@ -17,10 +17,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pu_core import InputError
+from pu_core.cache import Cache
 from pu_core.cli import main
 from pu_core.comparison.groups import comparison_groups
 from pu_core.data import roles
 from pu_core.data.columns import typed
+from pu_core.datasets.content import ContentStore
 from pu_core.devices import cores
 from pu_core.execution import queue
 from pu_core.execution.execute import execute
@@ -33,15 +35,12 @@ from pu_core.io.tables.reader import read_table
 from pu_core.locations import PathAllowlist
 from pu_core.neural.trainable import TrainableNetwork
 from pu_core.priors.estimate import Evidence
-from pu_core.ranking.ranked import RankedRows
-from pu_core.reporting.summary import run_table
-from pu_core.training.cache import Cache
-from pu_core.workspace.content import ContentStore
-from pu_core.workspace.events import training_steps
-from pu_core.workspace.listing import RunSummary
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import State
-from pu_core.workspace.spec import spec_of
+from pu_core.runs.events import training_steps
+from pu_core.runs.folder import State
+from pu_core.runs.listing import RunSummary, run_table
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.runs.spec import spec_of
 from tests.problems import customers, finished_run, quick, spec_for, texts
 from tests.shapes import bars, sorted_files, written, zipped
 from tests.waiting import wait_until
@@ -51,10 +50,10 @@ class Killed(BaseException):
     pass
 
 
-def workers(workspace):
+def workers(storage):
     def is_ours(process):
         line = process.info["cmdline"] or []
-        return "pu_core.execution.worker" in line and str(workspace.root) in line
+        return "pu_core.execution.worker" in line and str(storage.root) in line
 
     return list(filter(is_ours, psutil.process_iter(["cmdline"])))
 
@@ -63,33 +62,31 @@ def workers(workspace):
     ("method", "events"),
     [("nnpu", 7), ("policy-weighter", 9), ("tedn", 16), ("dist-pu", 8), ("contrastive", 5)],
 )
-def test_a_resumed_network_skips_its_finished_epochs_and_ends_the_same(
-    workspace, monkeypatch, method, events
-):
+def test_a_resumed_network_skips_its_finished_epochs_and_ends_the_same(storage, monkeypatch, method, events):
     updates, optimiser_step = [], TrainableNetwork.optimiser_step
     monkeypatch.setattr(
         TrainableNetwork, "optimiser_step", lambda *arguments: updates.append(optimiser_step(*arguments))
     )
-    whole = Results(workspace, finished_run(workspace, method=method, prior=0.4))
-    needed, run = len(updates), workspace.create_run(whole.spec, claimed=True)
+    whole = Results(storage, finished_run(storage, method=method, prior=0.4))
+    needed, run = len(updates), storage.create_run(whole.spec, claimed=True)
 
     def die(_):
         if len(run.events()) == events:
             raise Killed
 
     with pytest.raises(Killed):
-        execute(workspace, run, die)
+        execute(storage, run, die)
     assert len(updates) > needed
     os.utime(run.heartbeat, (0, 0))
     assert [run.resume(), run.resume(), run.claim()] == [True, False, True]
-    execute(workspace, run)
+    execute(storage, run)
     assert len(updates) == 2 * needed
-    assert Results(workspace, run).rows.equals(whole.rows)
+    assert Results(storage, run).rows.equals(whole.rows)
     assert not run.checkpoints.exists()
 
 
-def test_a_run_whose_process_is_only_suspended_is_not_started_again(workspace, monkeypatch):
-    monkeypatch.setattr("pu_core.workspace.run.is_beating", lambda _: False)
+def test_a_run_whose_process_is_only_suspended_is_not_started_again(storage, monkeypatch):
+    monkeypatch.setattr("pu_core.runs.folder.is_beating", lambda _: False)
     refusals = []
 
     def resume(run, _):
@@ -98,51 +95,49 @@ def test_a_run_whose_process_is_only_suspended_is_not_started_again(workspace, m
                 run.resume()
             refusals.append(refusal)
 
-    assert finished_run(workspace, listener=resume).state() == State.FINISHED
+    assert finished_run(storage, listener=resume).state() == State.FINISHED
     assert refusals[0].match("suspended")
 
 
-def test_a_killed_worker_shows_as_interrupted_and_its_run_resumes(workspace):
+def test_a_killed_worker_shows_as_interrupted_and_its_run_resumes(storage):
     options = {"method": "nnpu", "settings": {"epochs": 150}, "prior": 0.4}
-    run = workspace.create_run(spec_for(workspace, **options))
-    queue.wake(workspace)
+    run = storage.create_run(spec_for(storage, **options))
+    queue.wake(storage)
     wait_until(lambda: training_steps(run.events()), "training begins")
-    for worker in workers(workspace):
+    for worker in workers(storage):
         worker.kill()
     wait_until(lambda: not run.is_active(), "it is noticed")
     assert run.state() == State.INTERRUPTED
     assert main(["resume", run.id]) == 0
-    assert Results(workspace, run).rows.equals(Results(workspace, finished_run(workspace, **options)).rows)
+    assert Results(storage, run).rows.equals(Results(storage, finished_run(storage, **options)).rows)
 
 
-def test_a_comparison_shares_workers_and_outlives_its_queue_and_nothing_starts_twice(workspace):
+def test_a_comparison_shares_workers_and_outlives_its_queue_and_nothing_starts_twice(storage):
     specs = [
-        spec_for(workspace, method=m, seed=s, comparison="c")
+        spec_for(storage, method=m, seed=s, comparison="c")
         for s in range(4)
         for m in ("biased", "elkan-noto")
     ]
-    runs = list(map(workspace.create_run, specs))
+    runs = list(map(storage.create_run, specs))
     rivals = [
-        subprocess.Popen([sys.executable, "-m", "pu_core.execution.queue", workspace.root]) for _ in range(3)
+        subprocess.Popen([sys.executable, "-m", "pu_core.execution.queue", storage.root]) for _ in range(3)
     ]
     seen = set()
-    wait_until(
-        lambda: seen.update(w.pid for w in workers(workspace)) or runs[2].has_ended(), "three runs end"
-    )
+    wait_until(lambda: seen.update(w.pid for w in workers(storage)) or runs[2].has_ended(), "three runs end")
     assert len(seen) <= cores()
     for rival in rivals:
         rival.kill()
         rival.wait()
     wait_until(
-        lambda: queue.wake(workspace) or not any(run.resume() or run.is_active() for run in runs), "all end"
+        lambda: queue.wake(storage) or not any(run.resume() or run.is_active() for run in runs), "all end"
     )
     assert {run.state() for run in runs} == {State.FINISHED}
     assert {[event.phase for event in run.events()].count("preparing") for run in runs} == {1}
-    alone = finished_run(workspace, method="elkan-noto", seed=3)
-    assert Results(workspace, runs[-1]).rows.equals(Results(workspace, alone).rows)
+    alone = finished_run(storage, method="elkan-noto", seed=3)
+    assert Results(storage, runs[-1]).rows.equals(Results(storage, alone).rows)
 
 
-def test_runs_that_share_a_worker_read_prepare_and_estimate_once(workspace, monkeypatch):
+def test_runs_that_share_a_worker_read_prepare_and_estimate_once(storage, monkeypatch):
     calls, cache = [], Cache(shared=True)
 
     def count(owner, name):
@@ -154,23 +149,23 @@ def test_runs_that_share_a_worker_read_prepare_and_estimate_once(workspace, monk
     count(Evidence, "estimate")
     for method in ("biased", "elkan-noto", "spy"):
         execute(
-            workspace,
-            run := workspace.create_run(spec_for(workspace, method=method), claimed=True),
+            storage,
+            run := storage.create_run(spec_for(storage, method=method), claimed=True),
             cache=cache,
         )
     # The trial fit and the final fit each have a prior, and prepare rows for that and for themselves.
     assert sorted(calls) == ["dataset", *["estimate"] * 2, *["for_training"] * 4]
-    assert Results(workspace, run).rows.equals(Results(workspace, finished_run(workspace, method="spy")).rows)
+    assert Results(storage, run).rows.equals(Results(storage, finished_run(storage, method="spy")).rows)
 
 
-def test_a_diverging_loss_keeps_the_last_good_model(workspace, monkeypatch):
+def test_a_diverging_loss_keeps_the_last_good_model(storage, monkeypatch):
     def poison(_, event):
         if getattr(event, "step", None) == 4:
             monkeypatch.setattr(
                 TrainableNetwork, "optimiser_step", lambda self, _: self.state[0].data.fill_(np.nan)
             )
 
-    results = Results(workspace, finished_run(workspace, method="nnpu", listener=poison))
+    results = Results(storage, finished_run(storage, method="nnpu", listener=poison))
     assert (results.outcome.ended, len(training_steps(results.run.events()))) == ("diverged", 4)
     assert "Lower the learning rate" in texts(results.outcome.notices)
     assert results.outcome.metrics["true_auc"] > 0.9
@@ -178,9 +173,9 @@ def test_a_diverging_loss_keeps_the_last_good_model(workspace, monkeypatch):
 
 
 @pytest.mark.parametrize("lasts", [False, True])
-def test_a_full_disk_gives_a_message_and_spares_the_other_runs(workspace, monkeypatch, lasts):
-    earlier, opened = finished_run(workspace), Path.open
-    run, failures = workspace.create_run(spec_for(workspace), claimed=True), []
+def test_a_full_disk_gives_a_message_and_spares_the_other_runs(storage, monkeypatch, lasts):
+    earlier, opened = finished_run(storage), Path.open
+    run, failures = storage.create_run(spec_for(storage), claimed=True), []
 
     def full(path, mode="r", *rest, **options):
         if "r" not in mode and (lasts or not failures):
@@ -190,14 +185,14 @@ def test_a_full_disk_gives_a_message_and_spares_the_other_runs(workspace, monkey
 
     monkeypatch.setattr(Path, "open", full)
     if lasts:
-        for attempt in (lambda: execute(workspace, run), lambda: workspace.create_run(spec_of(run))):
+        for attempt in (lambda: execute(storage, run), lambda: storage.create_run(spec_of(run))):
             with pytest.raises(InputError, match="free space"):
                 attempt()
     else:
-        execute(workspace, run)
+        execute(storage, run)
         assert "free space" in run.failure().message
-    assert len(list((workspace.root / "runs").iterdir())) == 2
-    assert len(RankedRows(Results(workspace, earlier)).ranking)
+    assert len(list((storage.root / "runs").iterdir())) == 2
+    assert len(Ranking(Results(storage, earlier)).ranking)
 
 
 @pytest.mark.parametrize(
@@ -210,12 +205,12 @@ def test_a_full_disk_gives_a_message_and_spares_the_other_runs(workspace, monkey
         ("outcome.json", '{"state": "finished"}', "damaged"),
     ],
 )
-def test_a_damaged_or_newer_run_says_so_and_the_others_open(workspace, file, content, cause):
-    whole, broken = finished_run(workspace), finished_run(workspace)
+def test_a_damaged_or_newer_run_says_so_and_the_others_open(storage, file, content, cause):
+    whole, broken = finished_run(storage), finished_run(storage)
     (broken.folder / file).write_text(content)
     assert cause in RunSummary.of(broken).to_json()["message"]
-    assert run_table(workspace.runs())["State"].tolist() == [cause, "finished"]
-    assert comparison_groups(workspace, workspace.runs())[0].ranked[0].finished[0].run == whole
+    assert run_table(storage.runs())["State"].tolist() == [cause, "finished"]
+    assert comparison_groups(storage, storage.runs())[0].ranked[0].finished[0].run == whole
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="making a link takes an administrator on Windows")

@@ -11,31 +11,31 @@ import pytest
 from pu_core import InputError
 from pu_core.execution import queue
 from pu_core.execution.execute import execute
-from pu_core.proofs import BATCHING_VARIABLE
-from pu_core.workspace.events import training_steps
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import State
-from pu_core.workspace.store import Workspace
+from pu_core.gpu_features import BATCHING_VARIABLE
+from pu_core.runs.events import training_steps
+from pu_core.runs.folder import State
+from pu_core.runs.results import Results
+from pu_core.studio.workspace import Workspace
 from tests.problems import finished_run, spec_for
 from tests.waiting import wait_until
 
 
-def test_runs_are_served_in_order_outlive_their_starter_and_match_a_run_in_this_process(workspace):
-    runs = [workspace.create_run(spec_for(workspace, method=method)) for method in ("nnpu", "elkan-noto")]
+def test_runs_are_served_in_order_outlive_their_starter_and_match_a_run_in_this_process(storage):
+    runs = [storage.create_run(spec_for(storage, method=method)) for method in ("nnpu", "elkan-noto")]
     starter = "from pu_core.execution.queue import Workspace, wake; [wake(Workspace.open()) for _ in 'ab']"
     subprocess.run([sys.executable, "-c", starter], check=True)
     wait_until(lambda: not runs[1].is_active(), "the second run ends")
     assert [run.state() for run in runs] == [State.FINISHED] * 2
     assert [event.phase for event in runs[0].events()].count("preparing") == 1
-    here = finished_run(workspace, method="nnpu")
-    assert Results(workspace, runs[0]).rows.equals(Results(workspace, here).rows)
+    here = finished_run(storage, method="nnpu")
+    assert Results(storage, runs[0]).rows.equals(Results(storage, here).rows)
 
 
-def test_deleting_a_running_run_ends_it_and_a_cancelled_one_never_starts(workspace):
-    endless = spec_for(workspace, method="nnpu", settings={"epochs": 100_000})
-    running, waiting, last = map(workspace.create_run, (endless, endless, spec_for(workspace)))
+def test_deleting_a_running_run_ends_it_and_a_cancelled_one_never_starts(storage):
+    endless = spec_for(storage, method="nnpu", settings={"epochs": 100_000})
+    running, waiting, last = map(storage.create_run, (endless, endless, spec_for(storage)))
     waiting.cancel()
-    queue.wake(workspace)
+    queue.wake(storage)
     try:
         wait_until(lambda: training_steps(running.events()), "training begins")
         assert (running.state(), last.state()) == (State.RUNNING, State.QUEUED)
@@ -46,31 +46,31 @@ def test_deleting_a_running_run_ends_it_and_a_cancelled_one_never_starts(workspa
     assert (waiting.state(), waiting.events()) == (State.CANCELLED, [])
 
 
-def test_a_run_has_one_owner_and_is_interrupted_when_that_falls_silent(workspace):
-    run = workspace.create_run(spec_for(workspace))
+def test_a_run_has_one_owner_and_is_interrupted_when_that_falls_silent(storage):
+    run = storage.create_run(spec_for(storage))
     assert [run.claim(), run.claim(), run.state()] == [True, False, State.RUNNING]
     os.utime(run.heartbeat, (0, 0))
     assert run.state() == State.INTERRUPTED
 
 
-def test_a_newer_workspace_or_a_changed_table_is_refused(workspace):
-    digest = spec_for(workspace).data.table
-    (workspace.root / "tables" / f"{digest}.parquet").write_bytes(b"x")
+def test_a_newer_workspace_or_a_changed_table_is_refused(storage):
+    digest = spec_for(storage).data.table
+    (storage.root / "tables" / f"{digest}.parquet").write_bytes(b"x")
     with pytest.raises(InputError, match="Load the file again"):
-        workspace.content.table(digest)
-    (workspace.root / "workspace.json").write_text('{"format": 99}')
+        storage.content.table(digest)
+    (storage.root / "workspace.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="newer PU Studio"):
-        Workspace.open()
+        Workspace()
 
 
-def test_a_networks_seeds_share_one_worker_and_outlive_one_that_is_cancelled(workspace, monkeypatch):
+def test_a_networks_seeds_share_one_worker_and_outlive_one_that_is_cancelled(storage, monkeypatch):
     monkeypatch.setenv(BATCHING_VARIABLE, "1")
     spec = spec_for(
-        workspace, method="nnpu", settings={"epochs": 3, "learning_rate": 1e-3}, prior=0.4, comparison="c"
+        storage, method="nnpu", settings={"epochs": 3, "learning_rate": 1e-3}, prior=0.4, comparison="c"
     )
-    runs = [workspace.create_run(replace(spec, seed=seed)) for seed in range(3)]
-    dispatcher = queue._Dispatcher(workspace)
-    dispatcher._needs = {run: queue._Needs.of(workspace, run) for run in runs}
+    runs = [storage.create_run(replace(spec, seed=seed)) for seed in range(3)]
+    dispatcher = queue._Dispatcher(storage)
+    dispatcher._needs = {run: queue._Needs.of(storage, run) for run in runs}
     assert dispatcher._start(runs[0])
     (worker,) = dispatcher.workers
     try:
@@ -81,6 +81,6 @@ def test_a_networks_seeds_share_one_worker_and_outlive_one_that_is_cancelled(wor
         worker.close()
     assert [run.state() for run in runs] == [State.FINISHED, State.CANCELLED, State.FINISHED]
     assert "not-batched" not in [notice.code for notice in runs[2].outcome().notices]
-    execute(workspace, single := workspace.create_run(replace(spec, seed=2), claimed=True))
-    batched, alone = (Results(workspace, run).rows["score"] for run in (runs[2], single))
+    execute(storage, single := storage.create_run(replace(spec, seed=2), claimed=True))
+    batched, alone = (Results(storage, run).rows["score"] for run in (runs[2], single))
     np.testing.assert_allclose(batched, alone, atol=5e-3)

@@ -8,24 +8,23 @@ import pytest
 
 from benchmarks import reasons as faithfulness
 from pu_core.data.columns import typed
+from pu_core.datasets.search import found_row_html
 from pu_core.explain.reasons import pictures
+from pu_core.explain.reasons.columns import describe
 from pu_core.explain.reasons.explainers import Surroundings, explainer_for
 from pu_core.explain.reasons.links import Links
-from pu_core.explain.reasons.values import describe
 from pu_core.export.scoring import Scoring
 from pu_core.features.fitting import fit_column
 from pu_core.features.images import EncodedImagePreprocessor
 from pu_core.features.table import TablePreprocessor
+from pu_core.lists.shortlist import Shortlist
 from pu_core.preparing.edges import graph_of, undirected
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.dossiers import dossier_html, found_row_html
-from pu_core.reporting.plots.paths import paths_svg
-from pu_core.reporting.report import report_bytes
-from pu_core.review.dossier import Dossier
+from pu_core.report.page import report_bytes
+from pu_core.review.card import RowCard, card_html, paths_svg
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 from pu_core.scorers import Linear
 from pu_core.scorers.model import Model
-from pu_core.workspace.results import Results
 from tests.problems import blobs, circles, finished_run, messages, quick
 
 
@@ -122,13 +121,13 @@ def test_paths_lead_to_the_nearest_positives():
     assert (drawn.count("<circle"), drawn.count("<path"), "&lt;g&gt;" in drawn) == (4, 3, True)
 
 
-def test_a_graph_has_reasons_on_its_list_and_for_new_rows(workspace):
+def test_a_graph_has_reasons_on_its_list_and_for_new_rows(storage):
     nodes, edges = circles()
-    results = Results(workspace, finished_run(workspace, nodes, edges=edges, settings={"model": "linear"}))
-    told = Shortlist.usual(RankedRows(results)).table(3, [], 10)
+    results = Results(storage, finished_run(storage, nodes, edges=edges, settings={"model": "linear"}))
+    told = Shortlist(Ranking(results), 100).table(3, [], 10)
     assert told["reason 1"].str.contains("known positive").all()
     assert told["reason 2"].str.match("[abc] is .* than").any()
-    assert "image/svg+xml" in report_bytes(Shortlist.usual(RankedRows(results))).decode()
+    assert "image/svg+xml" in report_bytes(Shortlist(Ranking(results), 100)).decode()
     scored = Scoring(results.model, 2).whole(nodes.astype("str"), edges)
     assert scored["reason 1"][scored["predicted"] == 1].str.contains("flagged row").mean() > 0.8
 
@@ -148,12 +147,12 @@ def test_the_named_links_matter_more_than_others():
     assert named > max(other, 0)
 
 
-def test_words_are_highlighted_and_a_text_stays_text(workspace):
+def test_words_are_highlighted_and_a_text_stays_text(storage):
     table, s, truth = messages()
     table = table.assign(note=table["note"] + " <img src=x>", bought=s)
-    results = Results(workspace, finished_run(workspace, table, settings={"model": "linear"}))
+    results = Results(storage, finished_run(storage, table, settings={"model": "linear"}))
     row = int(np.flatnonzero(truth & table["note"].str.contains("Refund"))[0])
-    html = dossier_html(Dossier.explained(results, row))
+    html = card_html(RowCard.explained(results, row))
     assert ">Refund</mark>" in html
     assert "<img" not in html + found_row_html(table.iloc[row], ["<img", "("])
 

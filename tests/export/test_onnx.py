@@ -135,8 +135,8 @@ def test_the_script_replaces_its_own_scores_and_leaves_signed_ids_alone(exported
 
 
 @pytest.mark.filterwarnings("always")
-def test_the_script_reads_as_the_model_was_trained_and_skips_totals(exported, workspace, tmp_path, capsys):
-    data = replace(spec_for(workspace).data, spellings=(("a", "thousands"), ("day", "day-first")))
+def test_the_script_reads_as_the_model_was_trained_and_skips_totals(exported, storage, tmp_path, capsys):
+    data = replace(spec_for(storage).data, spellings=(("a", "thousands"), ("day", "day-first")))
     model = replace(exported[0], origin={"data": json.loads(json.dumps(asdict(data)))})
     new = b"key,a,b,day\nx,1.200,2,01/04/2026\ny,900,3,02/03/2026\nTotal,2.100,5,\n"
     written(tmp_path, {**export_onnx(model)[0], "new.csv": new})

@@ -7,7 +7,7 @@ from scipy.special import expit
 from pu_core import make_classifier
 from pu_core.crossfit.blend import blend_weights
 from pu_core.methods import auto
-from pu_core.workspace.results import Results
+from pu_core.runs.results import Results
 from tests.problems import blobs, finished_run
 
 
@@ -53,8 +53,8 @@ def test_a_spent_budget_ends_with_a_usable_model_and_says_so(monkeypatch):
     assert (classifier.predict(X) == truth).mean() > 0.9
 
 
-def test_a_run_shows_what_it_tried(workspace):
-    outcome = Results(workspace, finished_run(workspace, method="auto")).outcome
+def test_a_run_shows_what_it_tried(storage):
+    outcome = Results(storage, finished_run(storage, method="auto")).outcome
     weights = [row.weight for row in outcome.tried if row.weight is not None]
     assert (len(weights), sum(weights)) == (5, pytest.approx(1))
     assert outcome.calibrated

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from pu_core.methods.neural.contrastive import cluster, pseudo_label
-from pu_core.methods.neural.contrastive_losses import LOSSES, contrastive_loss
-from pu_core.reporting.plots.curves import run_charts
+from pu_core.methods.neural.contrastive import LOSSES, cluster, contrastive_loss, pseudo_label
+from pu_core.runs.plots import run_charts
 from tests.problems import blobs, finished_run, quick
 
 VIEWS = torch.tensor([[1.0, 0], [0, 1], [-1, 0], [0, -1]]).repeat(2, 1)
@@ -61,8 +60,8 @@ def test_rare_positives_get_the_nnpu_probe():
     assert (automatic == truth).mean() > max(0.97, (by_clusters == truth).mean())
 
 
-def test_a_run_shows_its_loss_pseudo_labels_and_embedding(workspace):
-    titles = {title for title, *_ in run_charts(finished_run(workspace, method="contrastive").events())}
+def test_a_run_shows_its_loss_pseudo_labels_and_embedding(storage):
+    titles = {title for title, *_ in run_charts(finished_run(storage, method="contrastive").events())}
     assert {"Contrastive loss", "Pseudo-label rate", "Embedding"} <= titles
 
 

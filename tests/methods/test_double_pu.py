@@ -14,13 +14,13 @@ from pu_core.data.sampling import GivenPrior
 from pu_core.data.tasks import DoubleTask
 from pu_core.evaluation.metrics import EvaluationSet, evaluate
 from pu_core.execution.execute import execute
+from pu_core.lists.cut_off import across_priors
 from pu_core.methods.neural.double_pu import DOUBLE_LOSSES, corrected_risk, double_risks
 from pu_core.methods.neural.risk import NNPU, UPU, partial_risks
-from pu_core.ranking.forecast import across_priors
-from pu_core.ranking.ranked import RankedRows
-from pu_core.reporting.plots.curves import run_charts
-from pu_core.workspace.points import Points
-from pu_core.workspace.results import Results
+from pu_core.runs.plots import run_charts
+from pu_core.runs.points import Points
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 from tests.problems import finished_run, quick, readers, spec_for
 
 
@@ -171,11 +171,11 @@ def test_with_complete_lists_the_estimated_figures_are_the_true_ones():
         assert metrics[name] == pytest.approx(metrics[f"true_{name}"])
 
 
-def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(workspace):
-    base = spec_for(workspace, readers(2500), "double-pu")
-    for spec in plan(base, workspace.content.dataset(base.data), ["double-pu"], 1):
-        execute(workspace, workspace.create_run(spec, claimed=True))
-    (group,) = comparison_groups(workspace, workspace.runs())
+def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(storage):
+    base = spec_for(storage, readers(2500), "double-pu")
+    for spec in plan(base, storage.content.dataset(base.data), ["double-pu"], 1):
+        execute(storage, storage.create_run(spec, claimed=True))
+    (group,) = comparison_groups(storage, storage.runs())
     standings = {each.configuration.name: each for each in leaderboard(group, group.usual_prior, "accuracy")}
     assert {"Double PU", "Two PU models in sequence", "Supervised ceiling"} < set(standings)
     assert standings["Plain PU on interest"].verdict == "worse"
@@ -189,11 +189,11 @@ def test_a_comparison_brings_the_baselines_and_judges_them_on_targets(workspace)
     np.testing.assert_allclose(places, [[-2, -1], [0, 2.5], [2, 0]], atol=0.5)
 
 
-def test_someone_known_to_be_loyal_is_on_no_list_even_if_not_known_to_be_interested(workspace):
+def test_someone_known_to_be_loyal_is_on_no_list_even_if_not_known_to_be_interested(storage):
     table = readers()
     outside = table.index[(table["truth"] == 1) & (table["bought"] == 0)][:20]
     table.loc[outside, "card"] = 1
-    ranking = RankedRows(
-        Results(workspace, finished_run(workspace, table, "double-pu", prior=0.5, loyal_prior=0.2))
+    ranking = Ranking(
+        Results(storage, finished_run(storage, table, "double-pu", prior=0.5, loyal_prior=0.2))
     ).ranking
     assert set(ranking.index) == set(table.index[table["bought"] == 0]) - set(outside)

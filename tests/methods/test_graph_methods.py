@@ -10,16 +10,15 @@ from pu_core.data.splitter import Splitter
 from pu_core.evaluation.metrics import auc
 from pu_core.features.graph import VectorPreprocessor
 from pu_core.graphs import particles
-from pu_core.graphs.distances import mean_hops
-from pu_core.graphs.propagation import harmonic, katz
+from pu_core.graphs.distances import harmonic, katz, mean_hops
 from pu_core.io.tables.reader import read_table
 from pu_core.methods.two_step.feature_selectors import MCLS, RCSVM, one_pass_clusters
 from pu_core.methods.two_step.graph_selectors import LPPUL
 from pu_core.methods.two_step.pc_pul import PCPUL, positive_territories
 from pu_core.preparing.edges import as_graph, graph_of, undirected
-from pu_core.reporting.plots.curves import run_charts
+from pu_core.runs.plots import run_charts
+from pu_core.runs.results import Results
 from pu_core.training.steps import Problem
-from pu_core.workspace.results import Results
 from tests.problems import blobs, circles, finished_run, quick, texts
 
 SELECTORS = ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"]
@@ -133,10 +132,10 @@ def test_edges_find_what_the_columns_alone_cannot_also_in_a_new_graph(name, sett
         classifier.predict(rows)
 
 
-def test_negatives_are_pure_never_positives_and_fixed_by_the_seed(workspace):
+def test_negatives_are_pure_never_positives_and_fixed_by_the_seed(storage):
     nodes, edges = circles(800)
     first, second = (
-        Results(workspace, finished_run(workspace, nodes, "pc-pul", {"rounds": 2000}, edges=edges))
+        Results(storage, finished_run(storage, nodes, "pc-pul", {"rounds": 2000}, edges=edges))
         for _ in range(2)
     )
     assert first.rows.equals(second.rows)

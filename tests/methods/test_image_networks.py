@@ -13,9 +13,9 @@ from pu_core.evaluation.metrics import auc
 from pu_core.features.encoder import Encoder
 from pu_core.methods import auto, image_networks
 from pu_core.methods.image_networks import is_ahead
-from pu_core.reporting.summary import network_in_words
+from pu_core.runs.spec import RunSpec
 from pu_core.training.pipeline import TrainingData, train
-from pu_core.workspace.spec import RunSpec
+from pu_core.training.reports import network_in_words
 from tests.shapes import bars
 
 

@@ -8,8 +8,7 @@ from pu_core.evaluation.metrics import auc
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.methods.registry import METHODS
 from pu_core.neural.augment import Warp
-from pu_core.neural.folding import fold
-from pu_core.neural.networks import classifier, image_body
+from pu_core.neural.networks import classifier, fold, image_body
 from pu_core.scorers import from_layers
 from tests.problems import blobs, quick
 from tests.shapes import bars

@@ -6,14 +6,13 @@ import pandas as pd
 import pytest
 
 from pu_core.data.definition import Choices, DatasetDefinition
+from pu_core.datasets.sources import Sources
 from pu_core.execution.execute import execute
 from pu_core.io.tables.options import ReadOptions
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.reporting.report import report_bytes
-from pu_core.workspace.datasets.building import next_run
-from pu_core.workspace.datasets.sources import Sources
-from pu_core.workspace.results import Results
+from pu_core.lists.shortlist import Shortlist
+from pu_core.report.page import report_bytes
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 from tests.defaults.inputs import people, with_leak
 from tests.pages.driving import click, figures, labelled, text_of, upload
 from tests.problems import (
@@ -23,6 +22,7 @@ from tests.problems import (
     circles,
     customers,
     finished_run,
+    job,
     messages,
     quick_settings,
     readers,
@@ -38,17 +38,17 @@ def answer(app, label):
     return app
 
 
-def test_a_leak_is_left_out_and_one_click_brings_it_back(workspace, visit):
-    app = visit("data", dataset=stored_dataset(workspace, with_leak(people()), label="known").id)
+def test_a_leak_is_left_out_and_one_click_brings_it_back(storage, visit):
+    app = visit("data", dataset=stored_dataset(storage, with_leak(people()), label="known").id)
     assert '"delivery_days" is left out' in text_of(app.info)
     assert figures(app)["Features"] == "2"
     assert figures(click(app, "Use it anyway"))["Features"] == "3"
     assert figures(click(app, "Leave it out"))["Features"] == "2"
 
 
-def test_a_list_with_yes_and_no_is_a_question_whose_answer_can_be_changed(workspace, visit):
-    dataset = stored_dataset(workspace, people().drop(columns="known"))
-    attach(workspace, dataset, "positives", people()[["id"]][:90].assign(wave=["yes"] * 40 + ["no"] * 50))
+def test_a_list_with_yes_and_no_is_a_question_whose_answer_can_be_changed(storage, visit):
+    dataset = stored_dataset(storage, people().drop(columns="known"))
+    attach(storage, dataset, "positives", people()[["id"]][:90].assign(wave=["yes"] * 40 + ["no"] * 50))
     app = visit("data", dataset=dataset.id)
     assert "Say which of its rows count." in text_of(app.info)
     assert "Known positives" not in figures(app)
@@ -56,20 +56,20 @@ def test_a_list_with_yes_and_no_is_a_question_whose_answer_can_be_changed(worksp
     assert figures(answer(app, "Every row"))["Known positives"] == "90"
 
 
-def test_a_doubt_about_the_reading_has_its_answers_as_buttons(workspace, visit):
+def test_a_doubt_about_the_reading_has_its_answers_as_buttons(storage, visit):
     app = upload(
         visit("data"), "A table", "p.csv", people().assign(joined=["01/02/2026", "03/04/2026"] * 180)
     )
     assert not app.error
-    assert not workspace.datasets.all()
+    assert not storage.datasets.all()
     answer(app, "The day comes first")
-    assert built(workspace, workspace.datasets.all()[0]).source_table.cells["joined"][0] == "2026-02-01"
+    assert built(storage, storage.datasets.all()[0]).source_table.cells["joined"][0] == "2026-02-01"
 
 
-def test_no_list_and_no_scores_while_exclusions_name_nobody(workspace, visit):
-    dataset = stored_dataset(workspace, people(), label="known")
-    results = trained(workspace, dataset)
-    attach(workspace, dataset, "exclusions", pd.DataFrame({"email": ["a@example.org"]}))
+def test_no_list_and_no_scores_while_exclusions_name_nobody(storage, visit):
+    dataset = stored_dataset(storage, people(), label="known")
+    results = trained(storage, dataset)
+    attach(storage, dataset, "exclusions", pd.DataFrame({"email": ["a@example.org"]}))
     app = visit("use", run=results.run.id)
     assert not app.dataframe
     assert answer(app, "None of them is in this data").dataframe
@@ -78,11 +78,11 @@ def test_no_list_and_no_scores_while_exclusions_name_nobody(workspace, visit):
     assert "of 50 rows as positive" in text_of(answer(app, "None of them is in this data").success)
 
 
-def test_an_uploaded_model_goes_by_its_own_loyal_rows(workspace, visit):
+def test_an_uploaded_model_goes_by_its_own_loyal_rows(storage, visit):
     table = readers().assign(customer_id=[f"{number:05d}" for number in range(900)])
-    double = trained(workspace, stored_dataset(workspace, table, label="bought", roles={"card": "loyal"}))
+    double = trained(storage, stored_dataset(storage, table, label="bought", roles={"card": "loyal"}))
     model = double.model_bytes()
-    other = trained(workspace, stored_dataset(workspace, label="bought"))
+    other = trained(storage, stored_dataset(storage, label="bought"))
 
     def scored():
         app = upload(visit("use", run=other.run.id), ".pumodel", "double.pumodel", model)
@@ -97,13 +97,13 @@ def test_an_uploaded_model_goes_by_its_own_loyal_rows(workspace, visit):
 
 
 @pytest.mark.parametrize("page", ["use", "explore", "review"])
-def test_the_pages_open_on_the_winner_of_a_comparison(workspace, visit, page):
-    winner = finished_run(workspace, customers(), "elkan-noto", comparison="c")
-    finished_run(workspace, customers(), "biased", {"rounds": 1, "depth": 1}, comparison="c")
+def test_the_pages_open_on_the_winner_of_a_comparison(storage, visit, page):
+    winner = finished_run(storage, customers(), "elkan-noto", comparison="c")
+    finished_run(storage, customers(), "biased", {"rounds": 1, "depth": 1}, comparison="c")
     assert labelled(visit(page).selectbox, "Run").value == winner.id
 
 
-def barest(workspace, kind):
+def barest(storage, kind):
     """A data set with no more columns than its kind needs, and any settings for a quick run."""
     nodes, edges = circles(200)
     texts, s, _ = messages(200)
@@ -123,7 +123,7 @@ def barest(workspace, kind):
         ],
         "images": [("i.zip", zipped(sorted_files(*bars(80)[:2])))],
     }
-    sources = Sources(workspace.content)
+    sources = Sources(storage.content)
     choices = Choices(
         label="bought" if kind in ("graph", "double") else None,
         roles={"card": "loyal"} if kind == "double" else {},
@@ -134,20 +134,20 @@ def barest(workspace, kind):
         ids = [*people()["id"][:80]] * 3 + [*people()["id"][::2]]
         events = sources.load_events(as_upload(pd.DataFrame({"id": ids, "at": "2025-06-01"})), ReadOptions())
         definition = definition.attaching("events", events)
-    dataset = workspace.datasets.create(kind, definition)
+    dataset = storage.datasets.create(kind, definition)
     if kind == "graph":
-        attach(workspace, dataset, "edges", edges)
+        attach(storage, dataset, "edges", edges)
     return dataset
 
 
 @pytest.mark.parametrize("kind", ["table", "graph", "double", "text", "events", "texts", "images"])
-def test_every_page_and_the_report_open_on_the_barest_data(workspace, visit, kind):
-    dataset = barest(workspace, kind)
+def test_every_page_and_the_report_open_on_the_barest_data(storage, visit, kind):
+    dataset = barest(storage, kind)
     method, settings = "elkan-noto", quick_settings("elkan-noto")
     if kind == "images":
         method, settings = "nnpu", {"network": "cnn", "epochs": 2, "batches_per_epoch": 2}
-    spec = replace(next_run(dataset, built(workspace, dataset)), method=method, settings=settings)
-    execute(workspace, run := workspace.create_run(spec, claimed=True))
+    spec = replace(job(dataset).next_run(), method=method, settings=settings)
+    execute(storage, run := storage.create_run(spec, claimed=True))
     assert run.failure() is None
     assert not visit("data", dataset=dataset.id).error
     for page in ("train", "compare", "explore", "review", "use"):
@@ -157,5 +157,5 @@ def test_every_page_and_the_report_open_on_the_barest_data(workspace, visit, kin
         for title in views[0].options if views else ():
             labelled(app.segmented_control, "View").set_value(title).run()
             assert (page, title, [each.value for each in (*app.exception, *app.error)]) == (page, title, [])
-    ranked = RankedRows(Results(workspace, run))
-    assert str(ranked.ranking.iloc[0, 0]).encode() in report_bytes(Shortlist.usual(ranked))
+    ranked = Ranking(Results(storage, run))
+    assert str(ranked.ranking.iloc[0, 0]).encode() in report_bytes(Shortlist(ranked, 100))

@@ -10,12 +10,11 @@ from pu_core.data.masking import LabelMasking
 from pu_core.data.samples import SAMPLES
 from pu_core.methods.registry import METHODS
 from pu_core.priors.estimate import Evidence
-from pu_core.ranking.ranked import RankedRows
-from pu_core.workspace.outcome import Failure
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import State
-from pu_core.workspace.saved_spec import spec_bytes
-from pu_core.workspace.spec import spec_of
+from pu_core.runs.folder import State
+from pu_core.runs.outcome import Failure
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.runs.spec import spec_bytes, spec_of
 from tests.features.test_table import mixed
 from tests.io.test_formats import workbook
 from tests.pages.driving import choose_method, click, labelled, load, text_of, upload
@@ -38,7 +37,7 @@ def test_an_empty_page_says_where_to_go(visit, page, way):
     assert labelled(visit(page).button, f"Go to {way}")
 
 
-def test_answers_on_the_data_page_reach_the_run(visit, workspace, tmp_path):
+def test_answers_on_the_data_page_reach_the_run(visit, storage, tmp_path):
     customers().to_csv(tmp_path / "shop.csv", index=False)
     app = load(visit("data"), tmp_path / "shop.csv", confirm=True)
     app.radio[0].set_value("case-control")
@@ -49,7 +48,7 @@ def test_answers_on_the_data_page_reach_the_run(visit, workspace, tmp_path):
     labelled(app.number_input, "Percent").set_value(35.0)
     labelled(app.number_input, "Folds").set_value(2)
     app.button(key="train").click().run()
-    spec = spec_of(workspace.runs()[0])
+    spec = spec_of(storage.runs()[0])
     assert (spec.method, spec.prior, spec.settings) == ("auto", 0.35, {"folds": 2})
     assert (spec.data.sampling, list(spec.data.features)) == ("case-control", ["spend", "visits"])
 
@@ -115,47 +114,47 @@ def test_pictures_in_folders_that_name_no_class_can_be_searched(visit, tmp_path)
     assert "0 ticked" in text_of(click(app, "Search for some").markdown)
 
 
-def test_every_method_has_a_form_that_queues_it(visit, workspace):
-    finished_run(workspace, readers())
+def test_every_method_has_a_form_that_queues_it(visit, storage):
+    finished_run(storage, readers())
     for name in METHODS:
         app = choose_method(visit("train", view="new"), name)
         app.button(key="train").click().run()
-        assert (spec_of(workspace.runs()[0]).method, spec_of(workspace.runs()[0]).settings) == (name, {})
+        assert (spec_of(storage.runs()[0]).method, spec_of(storage.runs()[0]).settings) == (name, {})
         labelled(app.button, "Cancel").click().run()
         assert "was cancelled" in text_of(app.info)
 
 
-def test_an_impossible_prior_queues_nothing(visit, workspace):
-    finished_run(workspace)
+def test_an_impossible_prior_queues_nothing(visit, storage):
+    finished_run(storage)
     app = visit("train")
     labelled(app.radio, "Prior").set_value(True).run()
     labelled(app.number_input, "Percent").set_value(1.0)
     app.button(key="train").click().run()
     assert "lowest possible" in text_of(app.error)
-    assert len(workspace.runs()) == 1
+    assert len(storage.runs()) == 1
 
 
-def test_a_run_can_be_renamed_repeated_and_deleted(visit, workspace):
-    run = finished_run(workspace, settings={"depth": 2}, seed=7)
+def test_a_run_can_be_renamed_repeated_and_deleted(visit, storage):
+    run = finished_run(storage, settings={"depth": 2}, seed=7)
     app = visit("train", view="watch")
     labelled(app.text_input, "Name").set_value("First try").run()
     assert run.name() == "First try"
     labelled(app.button, "Repeat").click().run()
     labelled(app.number_input, "Tree depth").set_value(3)
     app.button(key="train").click().run()
-    repeat = spec_of(workspace.runs()[0])
+    repeat = spec_of(storage.runs()[0])
     assert (repeat.method, repeat.seed, repeat.settings) == (
         "biased",
         7,
         spec_of(run).settings | {"depth": 3},
     )
     labelled(app.button, "Delete this run").click().run()
-    assert workspace.runs() == [run]
+    assert storage.runs() == [run]
 
 
-def test_paused_charts_hold_still(visit, workspace):
-    events = finished_run(workspace).events()
-    run = workspace.create_run(spec_for(workspace), claimed=True)
+def test_paused_charts_hold_still(visit, storage):
+    events = finished_run(storage).events()
+    run = storage.create_run(spec_for(storage), claimed=True)
 
     def drawn_after(new_events):
         for event in new_events:
@@ -178,8 +177,8 @@ def test_a_damaged_model_gets_a_message_on_the_use_page(visit):
     assert "m.pumodel is damaged" in text_of(app.error)
 
 
-def test_the_estimates_can_be_seen_first_and_one_of_them_trained_with(visit, workspace, monkeypatch):
-    finished_run(workspace)
+def test_the_estimates_can_be_seen_first_and_one_of_them_trained_with(visit, storage, monkeypatch):
+    finished_run(storage)
     monkeypatch.setattr(Evidence, "__init__", lambda *_: pytest.fail("the server must not train"))
     app = labelled(visit("train").toggle, "estimates first").set_value(True).run()
     assert "Estimating in several ways" in text_of(app.info)
@@ -188,33 +187,33 @@ def test_the_estimates_can_be_seen_first_and_one_of_them_trained_with(visit, wor
     assert "Are your known positives typical?" in text_of(app.markdown)
     labelled(app.selectbox, "Estimator").set_value("tice").run()
     app.button(key="train").click().run()
-    assert spec_of(workspace.runs()[0]).settings == {"prior_estimator": "tice"}
+    assert spec_of(storage.runs()[0]).settings == {"prior_estimator": "tice"}
 
 
-def test_the_prior_slider_moves_only_what_rests_on_the_prior(visit, workspace):
-    finished_run(workspace, method="elkan-noto", prior=0.4)
+def test_the_prior_slider_moves_only_what_rests_on_the_prior(visit, storage):
+    finished_run(storage, method="elkan-noto", prior=0.4)
     app = visit("train", view="watch")
     before = {metric.label: metric.value for metric in app.metric}
     after = {metric.label: metric.value for metric in app.select_slider[0].set_value(0.25).run().metric}
     assert {label for label in before if before[label] != after[label]} == {"Precision", "Accuracy", "AUC"}
-    assert len(workspace.runs()) == 1
+    assert len(storage.runs()) == 1
 
 
-def test_one_click_queues_methods_by_seeds_by_priors(visit, workspace):
-    finished_run(workspace)
+def test_one_click_queues_methods_by_seeds_by_priors(visit, storage):
+    finished_run(storage)
     app = visit("compare")
     app.multiselect[0].set_value(["nnpu"])
     labelled(app.text_input, "Priors").set_value("30, 40%").run()
     labelled(app.button, "Compare: 12 runs").click().run()
-    assert len(workspace.waiting()) == 12
+    assert len(storage.waiting()) == 12
     labelled(app.button, "Cancel the rest").click().run()
-    assert workspace.waiting() == []
+    assert storage.waiting() == []
 
 
-def test_every_view_of_a_comparison_draws(visit, workspace):
+def test_every_view_of_a_comparison_draws(visit, storage):
     for method in ("auto", "policy-weighter", "biased"):
         for seed in (0, 1):
-            finished_run(workspace, method=method, seed=seed, comparison="c")
+            finished_run(storage, method=method, seed=seed, comparison="c")
     app = visit("compare")
     assert len(app.dataframe[0].value) == 3
     counts = []
@@ -225,22 +224,22 @@ def test_every_view_of_a_comparison_draws(visit, workspace):
     assert counts == [1, 3, 3, 3, 3, 1]
 
 
-def test_the_paper_grid_is_queued_and_its_table_drawn(visit, workspace):
+def test_the_paper_grid_is_queued_and_its_table_drawn(visit, storage):
     hidden = {"label": "truth", "truth": None, "hiding": LabelMasking(0.3)}
-    finished_run(workspace, customers(2200), data=hidden)
+    finished_run(storage, customers(2200), data=hidden)
     app = labelled(visit("compare").toggle, "paper").set_value(True).run()
     labelled(app.number_input, "Seeds").set_value(1).run()
     labelled(app.button, "Compare: 16 runs").click().run()
     assert app.dataframe[0].value.shape == (8, 2)
 
 
-def test_a_run_without_its_encoder_offers_the_cnn(visit, workspace):
+def test_a_run_without_its_encoder_offers_the_cnn(visit, storage):
     labelled(visit().button, "Try fashion").click().run().button(key="train").click().run()
-    workspace.runs()[0].end(State.FAILED, Failure("No encoder.", no_encoder=True))
+    storage.runs()[0].end(State.FAILED, Failure(message="No encoder.", no_encoder=True))
     app = visit("train", view="watch")
     labelled(app.button, "Train a CNN instead").click().run()
     app.button(key="train").click().run()
-    assert spec_of(workspace.runs()[0]).settings == {"network": "cnn"}
+    assert spec_of(storage.runs()[0]).settings == {"network": "cnn"}
 
 
 def test_two_folders_make_a_case_control_image_set(visit, tmp_path):
@@ -252,7 +251,7 @@ def test_two_folders_make_a_case_control_image_set(visit, tmp_path):
     assert app.radio[0].value == "case-control"
 
 
-def test_a_list_of_ids_marks_the_positives_and_a_leak_is_left_out(visit, workspace, tmp_path):
+def test_a_list_of_ids_marks_the_positives_and_a_leak_is_left_out(visit, storage, tmp_path):
     table = customers(1000)
     table.assign(last_order=np.where(table["bought"], "2026-03-14", "")).drop(
         columns=["bought", "truth"]
@@ -263,7 +262,7 @@ def test_a_list_of_ids_marks_the_positives_and_a_leak_is_left_out(visit, workspa
     assert f"{table['bought'].sum()} IDs matched" in text_of(app.success)
     assert '"last_order" is left out' in text_of(app.info)
     assert not app.warning
-    assert list(built(workspace, workspace.datasets.all()[0]).spec.features) == ["region", "spend", "visits"]
+    assert list(built(storage, storage.datasets.all()[0]).spec.features) == ["region", "spend", "visits"]
 
 
 def test_a_workbook_of_two_tables_asks_for_the_sheet(visit, tmp_path):
@@ -274,15 +273,15 @@ def test_a_workbook_of_two_tables_asks_for_the_sheet(visit, tmp_path):
     assert labelled(app.selectbox, "Which sheet").set_value("June").run().metric[0].value == "8"
 
 
-def test_saved_settings_fill_both_forms(visit, workspace, tmp_path):
+def test_saved_settings_fill_both_forms(visit, storage, tmp_path):
     spec = spec_for(
-        workspace, settings={"depth": 2}, seed=5, data={"features": {"spend": "number"}, "group": "region"}
+        storage, settings={"depth": 2}, seed=5, data={"features": {"spend": "number"}, "group": "region"}
     )
     customers(seed=1).to_csv(tmp_path / "june.csv", index=False)
     app = load(visit("data"), tmp_path / "june.csv")
     labelled(app.file_uploader, "Settings").set_value(("s.json", spec_bytes(spec), "application/json")).run()
     app.switch_page("pages/train.py").run().button(key="train").click().run()
-    again = spec_of(workspace.runs()[0])
+    again = spec_of(storage.runs()[0])
     assert replace(again, data=None, dataset=None, version=None) == replace(spec, data=None)
     assert (again.data.name, again.data.features, again.data.group) == (
         "june.csv",
@@ -297,25 +296,25 @@ def test_beyond_loopback_a_path_is_refused(visit, tmp_path, monkeypatch):
     assert "no paths on its disk" in text_of(load(visit("data"), tmp_path / "shop.csv").error)
 
 
-def test_an_interrupted_run_offers_to_resume(visit, workspace):
-    run = workspace.create_run(spec_for(workspace), claimed=True)
+def test_an_interrupted_run_offers_to_resume(visit, storage):
+    run = storage.create_run(spec_for(storage), claimed=True)
     os.utime(run.heartbeat, (0, 0))
     labelled(visit("train", view="watch").button, "Resume").click().run()
-    assert workspace.waiting() == [run]
+    assert storage.waiting() == [run]
 
 
-def test_an_impossible_pair_of_priors_is_refused_on_the_form(visit, workspace):
+def test_an_impossible_pair_of_priors_is_refused_on_the_form(visit, storage):
     app = labelled(visit().button, "Try subscribers").click().run().switch_page("pages/train.py").run()
     labelled(app.radio, "Prior").set_value(True)
     labelled(app.radio, "loyal").set_value("I know the share").run()
     labelled(app.number_input, "interested and loyal").set_value(60.0)
     assert "impossible together" in text_of(app.button(key="train").click().run().error)
-    assert workspace.runs() == []
+    assert storage.runs() == []
 
 
-def test_the_list_is_cut_by_number_score_or_costs_less_the_excluded(visit, workspace):
-    results = Results(workspace, finished_run(workspace, method="elkan-noto"))
-    best, app = RankedRows(results).ranking["customer_id"].tolist(), visit("use")
+def test_the_list_is_cut_by_number_score_or_costs_less_the_excluded(visit, storage):
+    results = Results(storage, finished_run(storage, method="elkan-noto"))
+    best, app = Ranking(results).ranking["customer_id"].tolist(), visit("use")
     assert (
         labelled(app.number_input, "How many").set_value(7).run().dataframe[0].value["customer_id"].tolist()
         == best[:7]
@@ -326,18 +325,18 @@ def test_the_list_is_cut_by_number_score_or_costs_less_the_excluded(visit, works
     assert app.dataframe[0].value["score"].min() >= 0.5
     assert labelled(app.segmented_control, "Cut").set_value("Costs").run().get("plotly_chart")
     labelled(app.button, "did not train").click().run()
-    assert spec_of(workspace.waiting()[0]).cross_fit
+    assert spec_of(storage.waiting()[0]).cross_fit
 
 
 @pytest.mark.parametrize(
     ("kind", "method", "count"),
     [("mixed", "auto", 3), ("double", "double-pu", 3), ("graph", "pc-pul", 3), ("table", "lp-pul", 4)],
 )
-def test_every_view_of_every_kind_of_run_draws(visit, workspace, kind, method, count):
+def test_every_view_of_every_kind_of_run_draws(visit, storage, kind, method, count):
     table, edges = circles(200) if kind == "graph" else (None, None)
     if kind == "mixed":
         table = mixed(500, 0)[0].join(customers().drop(columns="visits"))
-    finished_run(workspace, table, method, edges=edges)
+    finished_run(storage, table, method, edges=edges)
     app = visit("explore")
     views = app.segmented_control[0].options
     assert len(views) == count

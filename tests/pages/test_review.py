@@ -4,19 +4,20 @@ import pandas as pd
 import pytest
 
 from pages.components.common import address
-from pu_core.ranking.outcome import remember
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import Shortlist
-from pu_core.review.auditing import pending_rows
-from pu_core.workspace.results import Results
+from pu_core.lists.outcomes import remember
+from pu_core.lists.shortlist import Shortlist
+from pu_core.review.log import VerdictLog
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 from tests.pages.driving import click, figures, labelled, text_of, upload
 from tests.problems import circles, customers, finished_run, give, readers, stored_dataset, trained
 
 
 @pytest.fixture
-def results(workspace):
+def results(storage):
     return trained(
-        workspace, stored_dataset(workspace, customers(900), label="bought", roles={"truth": "true class"})
+        storage, stored_dataset(storage, customers(900), label="bought", roles={"truth": "true class"})
     )
 
 
@@ -25,12 +26,12 @@ def test_verdicts_by_click_with_a_note_and_undo(visit, results):
     labelled(app.text_input, "Note").set_value("called her")
     for label in ("Positive", "Negative", "Unsure", "Undo"):
         click(app, label)
-    verdicts = results.verdicts()
+    verdicts = Verdicts.now(results).current
     assert verdicts[["verdict", "note", "picked"]].to_numpy().tolist() == [
         ["positive", "called her", "queue"],
         ["negative", "", "queue"],
     ]
-    assert verdicts.index[0] == RankedRows(results).ranking.index[0]
+    assert verdicts.index[0] == Ranking(results).ranking.index[0]
 
 
 def test_a_stale_tab_judges_the_row_that_it_shows(visit, results):
@@ -38,22 +39,22 @@ def test_a_stale_tab_judges_the_row_that_it_shows(visit, results):
     click(first, "Positive")
     click(first, "Positive")
     click(second, "Unsure")
-    top = RankedRows(results).ranking.index[0]
-    assert results.dataset.verdicts.entries()["verdict"].tolist() == ["positive", "positive", "unsure"]
-    assert results.verdicts()["verdict"][top] == "unsure"
+    top = Ranking(results).ranking.index[0]
+    assert VerdictLog.of(results.dataset).entries()["verdict"].tolist() == ["positive", "positive", "unsure"]
+    assert Verdicts.now(results).current["verdict"][top] == "unsure"
 
 
 def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(visit, results):
-    ids = RankedRows(results).ranking["customer_id"][:2]
+    ids = Ranking(results).ranking["customer_id"][:2]
     app = upload(
         visit("review"), "Your list", "a.csv", pd.DataFrame({"customer_id": ids, "verdict": ["y", "hm"]})
     )
     assert "data row 2" in text_of(app.error)
-    assert results.verdicts().empty
+    assert Verdicts.now(results).current.empty
     upload(app, "Your list", "a.csv", pd.DataFrame({"customer_id": ids, "verdict": ["yes", "no"]}))
-    assert len(results.verdicts()) == 2
+    assert len(Verdicts.now(results).current) == 2
     click(app, "Undo")
-    assert results.verdicts().empty
+    assert Verdicts.now(results).current.empty
 
 
 @pytest.mark.parametrize(
@@ -65,17 +66,17 @@ def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(vis
     ],
 )
 def test_outcomes_are_taken_as_another_system_wrote_them(visit, results, columns, meaning, expected):
-    ranked = RankedRows(results)
+    ranked = Ranking(results)
     remember(Shortlist(ranked, 10))
     outcomes = ranked.ranking[:4].assign(**{"bought it": ["Y", "N", "Y", "Y"]})
     app = upload(visit("use"), "Your list", "outcomes.csv", outcomes[columns])
-    assert results.verdicts().empty
+    assert Verdicts.now(results).current.empty
     ways = labelled(app.radio, "say?")
     assert not any("predicted" in way for way in ways.options)
     ways.set_value(next(way for way in ways.options if meaning in way)).run()
     click(app, "Record these verdicts")
-    assert results.verdicts()["verdict"].value_counts().to_dict() == expected
-    assert set(results.verdicts().index) <= set(ranked.ranking.index[:10])
+    assert Verdicts.now(results).current["verdict"].value_counts().to_dict() == expected
+    assert set(Verdicts.now(results).current.index) <= set(ranked.ranking.index[:10])
 
 
 def test_a_request_that_crosses_a_change_of_view_does_not_undo_it(visit, results):
@@ -88,8 +89,8 @@ def test_a_request_that_crosses_a_change_of_view_does_not_undo_it(visit, results
     assert labelled(app.run().segmented_control, "View").value == "queue"
 
 
-def test_an_audit_replaces_the_estimates_on_every_page_until_it_is_discarded(visit, results, workspace):
-    trained(workspace, results.dataset, "biased")
+def test_an_audit_replaces_the_estimates_on_every_page_until_it_is_discarded(visit, results, storage):
+    trained(storage, results.dataset, "biased")
     pages = {"train": {"view": "watch"}, "use": {}, "compare": {"view": "results"}}
 
     def audited_pages():
@@ -102,34 +103,34 @@ def test_an_audit_replaces_the_estimates_on_every_page_until_it_is_discarded(vis
     app = visit("review", run=results.run.id, view="audit")
     assert "checking 200 should give a range" in text_of(app.markdown)
     click(app, "Start the audit")
-    assert (len(pending_rows(results)), audited_pages()) == (200, [])
+    assert (len(Verdicts.now(results).pending_rows), audited_pages()) == (200, [])
     click(app, "Answer the audit")
     assert "The audit is finished" in text_of(app.success)
     assert audited_pages() == list(pages)
     click(app, "Discard this audit")
-    assert (len(results.verdicts()), audited_pages()) == (250, [])
+    assert (len(Verdicts.now(results).current), audited_pages()) == (250, [])
 
 
 @pytest.mark.parametrize("kind", ["text", "graph", "double"])
-def test_every_kind_of_data_can_be_reviewed_and_audited(visit, workspace, kind):
+def test_every_kind_of_data_can_be_reviewed_and_audited(visit, storage, kind):
     table, edges = circles() if kind == "graph" else (readers() if kind == "double" else customers(), None)
     if kind == "text":
         words = table["truth"].map({1: "would like to order", 0: "please do not call"})
         table["said"] = [f"<b>Dear</b> team {row}, I {text} again this week" for row, text in words.items()]
-    results = Results(workspace, finished_run(workspace, table, "auto", edges=edges))
+    results = Results(storage, finished_run(storage, table, "auto", edges=edges))
     app = click(click(visit("review"), "Unsure"), "Answer the next 50")
     assert int(figures(app)["Found"]) > 30
     app = click(click(visit("review", view="audit"), "Start the audit"), "Negative")
     click(app, "Answer the audit")
     assert "by the audit" in text_of(app.caption)
-    assert len(results.verdicts()) == 251
+    assert len(Verdicts.now(results).current) == 251
     for page, view in (("review", "verdicts"), ("use", "list"), ("train", "watch")):
         assert not visit(page, view=view).error
-    assert trained(workspace, results.dataset, "auto").spec.data.audit
+    assert trained(storage, results.dataset, "auto").spec.data.audit
 
 
 def test_when_every_row_is_reviewed_the_page_says_so(visit, results):
-    give(results, RankedRows(results).ranking.index, "negative")
+    give(results, Ranking(results).ranking.index, "negative")
     app = visit("review")
     assert (figures(app)["Still hidden"], figures(app)["Found 90%?"]) == ("0", "Yes")
     assert "nothing to audit" in text_of(visit("review", view="audit").info)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from pu_core.ranking.ranked import RankedRows
-from pu_core.workspace.results import Results
-from pu_core.workspace.spec import spec_of
-from pu_core.workspace.trash import Trash
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.runs.spec import spec_of
+from pu_core.runs.trash import Trash
 from tests.pages.driving import choose_method, click, figures, labelled, load, text_of, upload
 from tests.problems import built, customers, finished_run, stored_dataset
 from tests.shapes import bars, sorted_files, zipped
@@ -14,9 +14,9 @@ SHOP = customers().drop(columns="truth")
 BUYERS = SHOP[["customer_id"]][:40]
 
 
-def test_choices_outlive_the_session_and_two_tabs_keep_each_others(visit, workspace):
-    dataset = stored_dataset(workspace, label="bought")
-    finished_run(workspace, customers(seed=1))
+def test_choices_outlive_the_session_and_two_tabs_keep_each_others(visit, storage):
+    dataset = stored_dataset(storage, label="bought")
+    finished_run(storage, customers(seed=1))
     first, second = (visit("data", dataset=dataset.id) for _ in range(2))
     labelled(first.multiselect, "Ignore").select("region").run()
     labelled(first.selectbox, "Hold out the latest").set_value("visits").run()
@@ -30,8 +30,8 @@ def test_choices_outlive_the_session_and_two_tabs_keep_each_others(visit, worksp
     )
 
 
-def test_a_second_file_outlives_a_reading_option_and_ends_with_its_removal(visit, workspace):
-    stored_dataset(workspace, SHOP, roles={"region": "ignore"})
+def test_a_second_file_outlives_a_reading_option_and_ends_with_its_removal(visit, storage):
+    stored_dataset(storage, SHOP, roles={"region": "ignore"})
     app = upload(visit("data"), "The known positives", "buyers.csv", BUYERS)
     labelled(app.selectbox, "Decimal mark").set_value(".").run()
     assert (figures(app)["Known positives"], labelled(app.multiselect, "Ignore").value) == ("40", ["region"])
@@ -39,25 +39,25 @@ def test_a_second_file_outlives_a_reading_option_and_ends_with_its_removal(visit
     assert figures(click(app, "Undo"))["Known positives"] == "40"
 
 
-def test_a_reading_option_that_fails_changes_nothing(visit, workspace):
-    dataset = stored_dataset(workspace, label="bought")
+def test_a_reading_option_that_fails_changes_nothing(visit, storage):
+    dataset = stored_dataset(storage, label="bought")
     before, app = dataset.definition(), visit("data")
-    (workspace.root / "files" / before.source.file).write_bytes(b"")
+    (storage.root / "files" / before.source.file).write_bytes(b"")
     labelled(app.selectbox, "Separator").set_value(";").run()
     assert ("damaged" in text_of(app.error), dataset.definition()) == (True, before)
     assert labelled(app.selectbox, "Separator").value is None
 
 
-def test_ignored_columns_stay_so_when_the_label_changes_and_changes_back(visit, workspace):
-    stored_dataset(workspace, label="bought", roles={"spend": "ignore", "visits": "ignore"})
+def test_ignored_columns_stay_so_when_the_label_changes_and_changes_back(visit, storage):
+    stored_dataset(storage, label="bought", roles={"spend": "ignore", "visits": "ignore"})
     app = visit("data")
     for label in ("region", "bought"):
         labelled(app.selectbox, "Label column").set_value(label).run()
     assert labelled(app.multiselect, "Ignore").value == ["spend", "visits"]
 
 
-def test_a_guessed_label_is_a_question_and_trains_nothing(visit, workspace):
-    stored_dataset(workspace, SHOP)
+def test_a_guessed_label_is_a_question_and_trains_nothing(visit, storage):
+    stored_dataset(storage, SHOP)
     app = visit("data")
     assert "only a guess" in text_of(app.warning)
     assert labelled(app.expander, "Add a second file").proto.expanded
@@ -65,8 +65,8 @@ def test_a_guessed_label_is_a_question_and_trains_nothing(visit, workspace):
     assert "Please confirm" in text_of(visit("train").info)
 
 
-def test_a_file_that_fails_shows_no_earlier_table(visit, workspace):
-    stored_dataset(workspace, label="bought")
+def test_a_file_that_fails_shows_no_earlier_table(visit, storage):
+    stored_dataset(storage, label="bought")
     app = upload(click(visit("data"), "Load other data"), "A table", "a.csv", b"")
     assert "is empty" in text_of(app.error)
     assert not [*app.metric, *app.dataframe]
@@ -84,81 +84,81 @@ def test_of_two_zips_the_page_asks_which_holds_the_examples(visit):
     assert figures(app) == {"Known positives": str(s.sum()), "Unlabeled images": str(60 - s.sum())}
 
 
-def test_a_new_version_replaces_the_rows_and_can_be_undone(visit, workspace):
-    dataset = stored_dataset(workspace, label="bought", roles={"region": "ignore"})
+def test_a_new_version_replaces_the_rows_and_can_be_undone(visit, storage):
+    dataset = stored_dataset(storage, label="bought", roles={"region": "ignore"})
     app = upload(click(visit("data"), "New version"), "A table", "june.csv", customers(700, seed=1))
-    build = built(workspace, dataset)
+    build = built(storage, dataset)
     assert (len(build.dataset.labels), list(build.spec.features)) == (700, ["spend", "visits"])
     click(app, "Undo")
-    assert len(built(workspace, dataset).dataset.labels) == 500
+    assert len(built(storage, dataset).dataset.labels) == 500
 
 
-def test_home_lists_recent_data_sets_and_opens_them(visit, workspace):
-    older, _ = stored_dataset(workspace, label="bought"), stored_dataset(workspace, customers(seed=1))
+def test_home_lists_recent_data_sets_and_opens_them(visit, storage):
+    older, _ = stored_dataset(storage, label="bought"), stored_dataset(storage, customers(seed=1))
     app = visit().button(key=f"open-{older.id}").click().run()
-    assert app.selectbox(key="picked_dataset").value == older.id
+    assert labelled(app.selectbox, "Data set").value == older.id
 
 
 @pytest.mark.parametrize("action", ["Repeat", "Rename", "Delete this run"])
-def test_a_run_that_another_tab_deleted_says_so(visit, workspace, action):
-    run, other = finished_run(workspace, seed=7), finished_run(workspace)
+def test_a_run_that_another_tab_deleted_says_so(visit, storage, action):
+    run, other = finished_run(storage, seed=7), finished_run(storage)
     app = visit("train", run=run.id)
-    Trash(workspace).put(run)
+    Trash(storage).put(run)
     if action == "Rename":
         labelled(app.text_input, "Name").set_value("Mine").run()
     else:
         click(app, action)
     assert "This run was deleted" in text_of(app.warning)
-    assert (workspace.runs(), other.name(), bool(app.exception)) == ([other], run.name(), False)
+    assert (storage.runs(), other.name(), bool(app.exception)) == ([other], run.name(), False)
 
 
 @pytest.mark.parametrize("page", ["train", "explore", "use"])
-def test_the_address_of_a_deleted_run_says_so_and_offers_undo(visit, workspace, page):
-    run, _ = finished_run(workspace), finished_run(workspace)
-    Trash(workspace).put(run)
+def test_the_address_of_a_deleted_run_says_so_and_offers_undo(visit, storage, page):
+    run, _ = finished_run(storage), finished_run(storage)
+    Trash(storage).put(run)
     app = visit(page, run=run.id)
     assert ("This run was deleted" in text_of(app.warning), bool(app.metric)) == (True, False)
-    assert click(app, "Undo").selectbox(key="picked_run").value == run.id
+    assert labelled(click(app, "Undo").selectbox, "Run").value == run.id
     run.delete()
     assert "This run was deleted" in text_of(visit(page, run=run.id).warning)
 
 
-def test_deleting_says_what_goes_with_it_and_the_trash_can_be_emptied(visit, workspace):
-    run = finished_run(workspace, comparison="c", seed=2)
+def test_deleting_says_what_goes_with_it_and_the_trash_can_be_emptied(visit, storage):
+    run = finished_run(storage, comparison="c", seed=2)
     assert "seed 2 may drop out" in text_of(visit("train", run=run.id).warning)
     app = visit("data")
     assert "It takes 1 run along" in text_of(app.warning)
     assert "This data set was deleted" in text_of(click(app, "Delete this data set").warning)
     click(app, "Delete 1 item for good")
-    assert (run.folder.exists(), workspace.content.paths()) == (False, [])
+    assert (run.folder.exists(), storage.content.paths()) == (False, [])
 
 
-def test_a_remedy_for_few_positives_changes_the_method_of_that_data_set_alone(visit, workspace):
-    few, other = (stored_dataset(workspace, customers(200, seed), label="bought") for seed in (0, 1))
+def test_a_remedy_for_few_positives_changes_the_method_of_that_data_set_alone(visit, storage):
+    few, other = (stored_dataset(storage, customers(200, seed), label="bought") for seed in (0, 1))
     for dataset in (few, other):
         dataset.save_draft("train", {"method": "nnpu"})
     app = click(visit("data", dataset=few.id), "best with few").switch_page("pages/train.py").run()
     assert app.button(key="train").label == "Train Auto"
     assert (
-        app.selectbox(key="picked_dataset").set_value(other.id).run().button(key="train").label
+        labelled(app.selectbox, "Data set").set_value(other.id).run().button(key="train").label
         == "Train nnPU"
     )
 
 
-def test_each_tab_trains_what_its_form_shows(visit, workspace):
-    dataset = stored_dataset(workspace, label="bought")
+def test_each_tab_trains_what_its_form_shows(visit, storage):
+    dataset = stored_dataset(storage, label="bought")
     first, second = visit("train"), visit("train")
     choose_method(first, "nnpu")
     choose_method(second, "bagging")
     first.button(key="train").click().run()
-    assert [spec_of(run).method for run in workspace.runs()] == ["nnpu"]
+    assert [spec_of(run).method for run in storage.runs()] == ["nnpu"]
     dataset.choose(lambda choices: choices.with_roles({"spend": "ignore"}))
     assert "changed in another tab" in text_of(second.button(key="train").click().run().error)
-    assert len(workspace.runs()) == 1
+    assert len(storage.runs()) == 1
 
 
-def test_the_forms_of_train_and_compare_are_kept(visit, workspace):
-    stored_dataset(workspace, label="bought")
+def test_the_forms_of_train_and_compare_are_kept(visit, storage):
+    stored_dataset(storage, label="bought")
     labelled(visit("train").number_input, "Seed").set_value(9).run()
     assert labelled(visit("train").number_input, "Seed").value == 9
     labelled(visit("compare").text_input, "Priors").set_value("150").run()
@@ -167,18 +167,18 @@ def test_the_forms_of_train_and_compare_are_kept(visit, workspace):
     assert "between 0 and 100" in text_of(app.error)
 
 
-def test_exclusions_show_on_the_page_and_outlive_the_session_and_the_run(visit, workspace):
-    barred = RankedRows(Results(workspace, finished_run(workspace))).ranking[:50]
+def test_exclusions_show_on_the_page_and_outlive_the_session_and_the_run(visit, storage):
+    barred = Ranking(Results(storage, finished_run(storage))).ranking[:50]
     upload(visit("use"), "Leave out", "no-contact.csv", barred)
-    finished_run(workspace, seed=1)
+    finished_run(storage, seed=1)
     app = visit("use")
     assert "no-contact.csv: 50 IDs" in text_of(app.success)
     assert not app.dataframe[0].value["customer_id"].isin(barred["customer_id"]).any()
     assert "of 450 rows" in text_of(upload(app, "A table", "new.csv", customers()).success)
 
 
-def test_a_path_is_scored_again_once_its_file_changes(visit, workspace, tmp_path):
-    finished_run(workspace)
+def test_a_path_is_scored_again_once_its_file_changes(visit, storage, tmp_path):
+    finished_run(storage)
     customers(300).to_csv(path := tmp_path / "new.csv", index=False)
     app = load(visit("use"), path)
     assert "of 300 rows" in text_of(app.success)
@@ -186,8 +186,8 @@ def test_a_path_is_scored_again_once_its_file_changes(visit, workspace, tmp_path
     assert "of 200 rows" in text_of(app.run().success)
 
 
-def test_data_sets_of_one_name_can_be_told_apart(visit, workspace):
-    datasets = [stored_dataset(workspace, customers(seed=seed), label="bought") for seed in (0, 1)]
+def test_data_sets_of_one_name_can_be_told_apart(visit, storage):
+    datasets = [stored_dataset(storage, customers(seed=seed), label="bought") for seed in (0, 1)]
     for dataset in datasets:
         dataset.rename("same")
     for dataset in datasets:

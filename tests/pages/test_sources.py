@@ -7,12 +7,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from pu_core.workspace.spec import spec_of
+from pu_core.runs.spec import spec_of
 from tests.pages.driving import click, figures, labelled, text_of, upload
 from tests.problems import customers, messages, orders_of, stored_dataset, trained
 
 
-def test_a_table_of_a_database_is_previewed_read_and_refreshed(visit, workspace, tmp_path):
+def test_a_table_of_a_database_is_previewed_read_and_refreshed(visit, storage, tmp_path):
     with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
         customers().rename(columns={"bought": "label"}).to_sql("customers", connection, index=False)
         app = visit("data", dataset="new")
@@ -37,10 +37,10 @@ def test_a_password_leaves_the_address_at_once(visit):
     assert "hush" not in text_of([*app.error, *app.text_input])
 
 
-def test_events_become_features_and_positives_and_score_new_rows(visit, workspace):
+def test_events_become_features_and_positives_and_score_new_rows(visit, storage):
     table = customers(300)
     people, orders = table[["customer_id", "region"]], orders_of(table)
-    dataset = stored_dataset(workspace, people)
+    dataset = stored_dataset(storage, people)
     app = upload(visit("data", dataset=dataset.id), "A related table", "orders.csv", orders)
     assert "Choose a cut-off:" in text_of(app.info)
     labelled(app.date_input, "Cut-off").set_value(date(2026, 1, 1)).run()
@@ -50,7 +50,7 @@ def test_events_become_features_and_positives_and_score_new_rows(visit, workspac
     )
     assert int(figures(app)["Features"]) > 10
 
-    app = visit("use", run=trained(workspace, dataset).run.id)
+    app = visit("use", run=trained(storage, dataset).run.id)
     upload(app, "A table", "people.csv", people)
     assert "summarises" in text_of(app.error)
     upload(app, "The new rows' events", "orders.csv", orders)
@@ -58,13 +58,13 @@ def test_events_become_features_and_positives_and_score_new_rows(visit, workspac
     assert "of 300 rows as positive" in text_of(app.success)
 
 
-def test_the_events_that_make_positives_are_offered_from_the_whole_table(visit, workspace):
+def test_the_events_that_make_positives_are_offered_from_the_whole_table(visit, storage):
     table = customers(300)
     orders = pd.DataFrame(
         {"customer_id": np.resize(table["customer_id"], 25_000), "day": "2025-03-01", "kind": "order"}
     )
     orders.loc[24_960:, ["day", "kind"]] = "2026-02-01", "subscription"
-    dataset = stored_dataset(workspace, table[["customer_id", "region"]])
+    dataset = stored_dataset(storage, table[["customer_id", "region"]])
     app = upload(visit("data", dataset=dataset.id), "A related table", "orders.csv", orders)
     labelled(app.date_input, "Cut-off").set_value(date(2027, 1, 1)).run()
     labelled(app.toggle, "from the cut-off on").set_value(True).run()
@@ -76,8 +76,8 @@ def test_the_events_that_make_positives_are_offered_from_the_whole_table(visit, 
     assert figures(app)["Known positives"] == "40"
 
 
-def test_a_search_leads_from_no_positives_to_a_run(visit, workspace):
-    dataset = stored_dataset(workspace, messages()[0])
+def test_a_search_leads_from_no_positives_to_a_run(visit, storage):
+    dataset = stored_dataset(storage, messages()[0])
     app = visit("data", dataset=dataset.id)
     click(app, "No positives yet? Search for some")
     app.text_input[0].set_value("REFUND").run()
@@ -85,10 +85,10 @@ def test_a_search_leads_from_no_positives_to_a_run(visit, workspace):
         assert next(each for each in app.button if "go on to Review" in each.label).disabled
         app.checkbox[box].check().run()
     assert (
-        len(list((workspace.root / "tables").glob("*.parquet"))) == 1 + 4
+        len(list((storage.root / "tables").glob("*.parquet"))) == 1 + 4
     )  # the table, and each list of ticks
     assert sum(box.value for box in visit("data", dataset=dataset.id, view="search").checkbox) == 4
     click(app, "Train, and go on to Review")
-    data = workspace.content.dataset(spec_of(workspace.runs()[0]).data)
+    data = storage.content.dataset(spec_of(storage.runs()[0]).data)
     assert data.inputs["note"][data.labels.labeled].str.contains("Refund").tolist() == [True] * 4
     assert "This run is training" in app.caption[-1].value

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from pu_core.cli import main
-from pu_core.ranking.ranked import RankedRows
-from pu_core.workspace.results import Results
-from pu_core.workspace.store import Workspace
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+from pu_core.studio.workspace import Workspace
+from tests.pages.driving import labelled
 from tests.released.interface import printed
 from tests.shapes import skip_without_encoder
 
@@ -40,8 +41,8 @@ def test_every_run_keeps_its_name_state_and_figures(stored):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_run_keeps_its_ranking_and_writes_its_report(stored, kind, tmp_path):
-    workspace, run = Workspace.open(), stored["models"][kind]["run"]
-    ranking = RankedRows(Results(workspace, workspace.run(run))).candidates
+    storage, run = Workspace().storage, stored["models"][kind]["run"]
+    ranking = Ranking(Results(storage, storage.run(run))).candidates
     expected = pd.read_csv(f"expected/{kind}-ranking.csv", dtype=str)
     assert ranking.iloc[:, 0].astype(str).tolist() == expected.iloc[:, 0].tolist()
     assert ranking["score"].tolist() == pytest.approx(expected["score"].astype(float).tolist())
@@ -64,4 +65,4 @@ def test_the_address_of_a_run_opens_it(stored, visit, page):
     app.switch_page(f"pages/{page}.py").run()
     assert not app.exception
     assert not app.error
-    assert app.selectbox(key="picked_run").value == run
+    assert labelled(app.selectbox, "Run").value == run

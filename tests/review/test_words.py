@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from pu_core.evaluation.audit import Count
-from pu_core.reporting.review import stopping_in_words
 from pu_core.review.progress import BY_AUDIT, BY_TYPICAL_POSITIVES, ReviewProgress
 
 PROGRESS = ReviewProgress(
@@ -19,6 +18,8 @@ PROGRESS = ReviewProgress(
     next_batch=Count(2, 0, 6),
     audit_size=0,
     audit_answered=0,
+    noun="row",
+    may_be_biased=True,
 )
 
 
@@ -35,8 +36,8 @@ PROGRESS = ReviewProgress(
     ],
 )
 def test_advice_on_stopping_says_what_it_rests_on(changes, start):
-    assert stopping_in_words(replace(PROGRESS, **changes), "row").startswith(start)
+    assert replace(PROGRESS, **changes).stopping_in_words().startswith(start)
 
 
 def test_there_is_no_advice_before_a_first_batch():
-    assert stopping_in_words(replace(PROGRESS, reviewed=10), "row") == ""
+    assert replace(PROGRESS, reviewed=10).stopping_in_words() == ""

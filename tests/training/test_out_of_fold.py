@@ -8,19 +8,19 @@ import pytest
 
 from pu_core.evaluation.metrics import auc
 from pu_core.methods import auto
-from pu_core.reporting.plots.curves import run_charts
+from pu_core.runs.events import CrossFitting, Refitting, Stepped, training_steps
+from pu_core.runs.plots import run_charts
+from pu_core.runs.results import Results
 from pu_core.training.reports import Ending
-from pu_core.workspace.events import CrossFitting, Refitting, Stepped, training_steps
-from pu_core.workspace.results import Results
 from tests.problems import blobs, customers, finished_run, quick
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 @pytest.mark.parametrize("method", ["auto", "bagging"])
-def test_every_known_positive_judges_and_nothing_is_fitted_twice(workspace, method):
+def test_every_known_positive_judges_and_nothing_is_fitted_twice(storage, method):
     table = customers()
-    results = Results(workspace, finished_run(workspace, table, method))
+    results = Results(storage, finished_run(storage, table, method))
     outcome, events = results.outcome, results.run.events()
     assert outcome.out_of_fold
     assert outcome.test_positives == table["bought"].sum()
@@ -33,45 +33,45 @@ def test_every_known_positive_judges_and_nothing_is_fitted_twice(workspace, meth
 
 
 @pytest.mark.parametrize("method", ["auto", "bagging"])
-def test_its_figures_see_nothing_in_noise(workspace, method):
+def test_its_figures_see_nothing_in_noise(storage, method):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(800, 20)).round(3)).add_prefix("x")
-    outcome = finished_run(workspace, table.assign(bought=(np.arange(800) < 60) * 1), method).outcome()
+    outcome = finished_run(storage, table.assign(bought=(np.arange(800) < 60) * 1), method).outcome()
     assert outcome.metrics["proxy_auc"] < 0.62
 
 
 @pytest.mark.parametrize("options", [{"comparison": "one"}, {"data": {"time": "day"}}])
-def test_comparisons_and_time_splits_keep_a_held_out_part(workspace, options):
+def test_comparisons_and_time_splits_keep_a_held_out_part(storage, options):
     table = customers().assign(day=lambda rows: rows.index * 7 % 90)
-    results = Results(workspace, finished_run(workspace, table, "auto", **options))
+    results = Results(storage, finished_run(storage, table, "auto", **options))
     assert not results.outcome.out_of_fold
     assert len(results.test_rows) == results.rows["test_score"].count() < 120
 
 
-def test_a_large_tables_rows_outside_the_sample_are_scored_too(workspace, monkeypatch):
+def test_a_large_tables_rows_outside_the_sample_are_scored_too(storage, monkeypatch):
     monkeypatch.setattr(auto, "_ROWS_OF_EACH", 300)
     table = customers(1500)
-    results = Results(workspace, finished_run(workspace, table, "auto"))
+    results = Results(storage, finished_run(storage, table, "auto"))
     assert auc(results.test_scores, table["truth"].to_numpy() == 1) > 0.98
     last = training_steps(results.run.events())[-1].values
     assert last["true_accuracy"] == pytest.approx(results.outcome.metrics["true_accuracy"], abs=0.03)
 
 
-def test_a_stopped_run_keeps_the_stage_that_it_reached(workspace):
+def test_a_stopped_run_keeps_the_stage_that_it_reached(storage):
     run = finished_run(
-        workspace,
+        storage,
         method="auto",
         listener=lambda run, event: isinstance(event, Stepped) and run.request_stop(),
     )
     assert (run.outcome().ended, run.outcome().best_step) == (Ending.STOPPED, 1)
 
 
-def test_a_stop_during_the_ranking_fits_ends_them(workspace):
+def test_a_stop_during_the_ranking_fits_ends_them(storage):
     def stop(run, event):
         if isinstance(event, CrossFitting) and event.fold == 2:
             run.request_stop()
 
-    results = Results(workspace, finished_run(workspace, cross_fit=True, listener=stop))
+    results = Results(storage, finished_run(storage, cross_fit=True, listener=stop))
     assert [event.fold for event in results.run.events() if isinstance(event, CrossFitting)] == [1, 2]
     assert results.outcome.refitted
     assert not results.is_out_of_fold

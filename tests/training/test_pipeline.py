@@ -17,9 +17,9 @@ from pu_core.data.splitter import Splitter
 from pu_core.evaluation.metrics import auc
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.methods.registry import METHODS
+from pu_core.runs.folder import State
+from pu_core.runs.results import Results
 from pu_core.training.pipeline import TrainingData, train
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import State
 from tests.problems import blobs, circles, customers, finished_run, quick, readers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -33,10 +33,10 @@ def shop():
     return pd.concat([table, copies], ignore_index=True)
 
 
-def run_and_fit(workspace, table, name, data=None, links=None, **arguments):
-    run = finished_run(workspace, table, name, data=data, edges=links, seed=3)
+def run_and_fit(storage, table, name, data=None, links=None, **arguments):
+    run = finished_run(storage, table, name, data=data, edges=links, seed=3)
     assert run.state() == State.FINISHED, run.failure()
-    results = Results(workspace, run)
+    results = Results(storage, run)
     X = table.drop(columns=ROLES, errors="ignore")
     classifier = quick(name, random_state=3).fit(X, table["bought"], **arguments)
     scores = classifier.predict_proba(X, arguments.get("edges"))[:, 1]
@@ -45,30 +45,30 @@ def run_and_fit(workspace, table, name, data=None, links=None, **arguments):
 
 
 @pytest.mark.parametrize("name", [n for n, m in METHODS.items() if not (m.needs_truth or m.needs_loyalty)])
-def test_fit_and_a_run_give_the_same_model(workspace, name):
-    results, classifier = run_and_fit(workspace, shop(), name)
+def test_fit_and_a_run_give_the_same_model(storage, name):
+    results, classifier = run_and_fit(storage, shop(), name)
     if classifier.prior_ is not None:
         assert results.model.origin["prior"] == results.outcome.prior == pytest.approx(classifier.prior_)
 
 
 @pytest.mark.parametrize("name", ["auto", "double-pu", "nnpu"])
-def test_they_agree_in_double_pu(workspace, name):
+def test_they_agree_in_double_pu(storage, name):
     table = readers()
-    results, classifier = run_and_fit(workspace, table, name, loyal=table["card"])
+    results, classifier = run_and_fit(storage, table, name, loyal=table["card"])
     assert results.outcome.loyal_prior == pytest.approx(classifier.loyal_prior_)
 
 
 @pytest.mark.parametrize("name", ["auto", "nnpu"])
-def test_they_agree_with_groups_time_and_edges(workspace, name):
+def test_they_agree_with_groups_time_and_edges(storage, name):
     table = shop().assign(shop=lambda rows: rows.index % 17, day=lambda rows: rows.index * 7 % 90)
-    run_and_fit(workspace, table, name, {"time": "day"}, time=table["day"])
-    run_and_fit(workspace, table, name, {"group": "shop"}, groups=table["shop"])
+    run_and_fit(storage, table, name, {"time": "day"}, time=table["day"])
+    run_and_fit(storage, table, name, {"group": "shop"}, groups=table["shop"])
     nodes, links = circles()
-    run_and_fit(workspace, nodes, name, links=links, edges=links.map(lambda node: int(node[1:])))
+    run_and_fit(storage, nodes, name, links=links, edges=links.map(lambda node: int(node[1:])))
 
 
-def test_the_manifest_records_the_prior_that_calibrated_the_model(workspace):
-    results = Results(workspace, finished_run(workspace, customers(1500), "auto"))
+def test_the_manifest_records_the_prior_that_calibrated_the_model(storage):
+    results = Results(storage, finished_run(storage, customers(1500), "auto"))
     # Out-of-fold chances add up to the prior that calibrated them.
     assert results.rows["unseen_score"].mean() == pytest.approx(results.model.origin["prior"], abs=0.005)
 

@@ -5,13 +5,15 @@ A link to another page carries no address, so the session remembers the last one
 
 import time
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import streamlit as st
 
-from pu_core.workspace.datasets.stored import StoredDataset
-from pu_core.workspace.run import Run
-from pu_core.workspace.store import Workspace
+from pu_core.studio.workspace import Workspace
+
+if TYPE_CHECKING:  # Home does not wait for the libraries that these load
+    from pu_core.studio.dataset import Dataset
+    from pu_core.studio.run import Run
 
 NEW = "new"  # in place of a data set's ID
 SET_UP, WATCH, ALL_RUNS = "new", "watch", "all"  # the views of Train
@@ -80,23 +82,22 @@ def open_dataset(dataset_id: str) -> None:
     remember(train=None, compare=None, review=None)
 
 
-def switch(page: str, view: str | None = None, run: Run | None = None) -> NoReturn:
+def switch(page: str, view: str | None = None, run: "Run | None" = None) -> NoReturn:
     remember(**{page: view})
     if run is not None:
-        remember(run=run.id, dataset=run.dataset_id())
+        remember(run=run.id, dataset=run.dataset_id)
     st.switch_page(f"pages/{page}.py")
 
 
-def watch(run: Run) -> None:
+def watch(run: "Run") -> None:
     """On the Train page."""
-    put(dataset=run.dataset_id(), run=run.id, view=WATCH)
+    put(dataset=run.dataset_id, run=run.id, view=WATCH)
 
 
-def dataset(workspace: Workspace) -> StoredDataset | None:
+def dataset(workspace: Workspace) -> "Dataset | None":
     """One that the address names may be gone. Without an address it is the last one, or else the latest."""
-    if (run_id := named("run")) and (of_run := workspace.dataset_of(workspace.run_at(run_id))):
-        return of_run
-    if (dataset_id := named("dataset")) and dataset_id != NEW:
-        return workspace.datasets.at(dataset_id)
-    last = workspace.datasets.at(remembered("dataset") or "")
-    return last if last.is_present() else next(iter(workspace.datasets.all()), None)
+    of_run = (run_id := named("run")) and workspace.run_at(run_id).dataset_id
+    if (dataset_id := of_run or named("dataset")) and dataset_id != NEW:
+        return workspace.dataset(dataset_id)
+    last = workspace.dataset(remembered("dataset") or "")
+    return last if last.is_present else next(iter(workspace.datasets()), None)

@@ -3,27 +3,20 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.components.common.text import literal
-from pu_core.evaluation.catalogue import Basis
-from pu_core.reporting.grades import Figure
+from pu_core.charts import Chart
+from pu_core.evaluation.grades import Figure
 
 FULL_CHART = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
 PLAIN_CHART = FULL_CHART | {"modeBarButtons": [["toImage"]]}
-_GRADE_COLOURS: dict[Basis, Literal["green", "blue", "orange"]] = {
-    Basis.AUDIT: "green",
-    Basis.TRUE_CLASSES: "green",
-    Basis.VERDICTS: "green",
-    Basis.KNOWN_POSITIVES: "blue",
-    Basis.PRIOR: "orange",
-}
+_GRADE_COLOURS: dict[str, Literal["blue", "orange"]] = {"known-positives": "blue", "prior": "orange"}
 
 
-def chart_cards(*cards: tuple[str, go.Figure | None, str], across: int = 2) -> None:
-    drawn = [card for card in cards if card[1] is not None]
+def chart_cards(*cards: Chart, across: int = 2) -> None:
+    drawn = [card for card in cards if card.figure is not None]
     for start in range(0, len(drawn), across):
         for column, (title, figure, reading) in zip(st.columns(across), drawn[start:], strict=False):
             with column.container(border=True, height="stretch", gap="xxsmall"):
@@ -40,5 +33,5 @@ def figure_cards(figures: list[Figure], key: str, columns: Sequence[DeltaGenerat
         ):
             st.metric(figure.label, figure.headline, help=figure.meaning)
             basis, *notes = figure.notes
-            st.badge(basis, color=_GRADE_COLOURS[figure.basis])
+            st.badge(basis, color=_GRADE_COLOURS.get(figure.basis, "green"))
             st.caption("  \n".join(notes))

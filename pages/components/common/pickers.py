@@ -1,9 +1,8 @@
 """Choosing a data set and a run to look at, a page's view, and a prior to judge by."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,21 +10,15 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.components.common import address, session, trash_view
 from pages.components.common.forms import bound
 from pages.components.common.text import empty_state, message
-from pu_core.comparison.leaderboard import run_to_show
-from pu_core.data.sampling import SINGLE_SAMPLE
-from pu_core.errors import InputError
-from pu_core.reporting.progress import progress_of
-from pu_core.workspace.datasets.building import Build
-from pu_core.workspace.datasets.stored import StoredDataset
-from pu_core.workspace.listing import has_results
-from pu_core.workspace.results import Results
-from pu_core.workspace.run import Run
-from pu_core.workspace.store import Workspace
+from pu_core.errors import InputError, told_apart
+from pu_core.studio.dataset import Dataset
+from pu_core.studio.run import Run
+from pu_core.studio.workspace import Workspace
 
 
-def prior_slider(label: str, start: float, results: Results, key: str) -> float:
+def prior_slider(label: str, start: float, run: Run, key: str) -> float:
     """Priors that these labels allow, in steps that are fine where the prior is small."""
-    lowest = float(results.rows["labeled"].mean()) if results.spec.data.sampling == SINGLE_SAMPLE else 0.0
+    lowest = run.results.labels.lowest_prior
     top = min(0.99, max(4 * start, 0.01))
     step = 10 ** math.floor(math.log10(top / 30))
     steps = (round(step * count, 8) for count in range(1, int(top / step) + 1))
@@ -50,14 +43,24 @@ def title_bar(title: str) -> DeltaGenerator:
     return bar
 
 
-def told_apart(titles: dict[str, str]) -> dict[str, str]:
+def distinct(titles: dict[str, str]) -> dict[str, str]:
     """Number equal titles, in the order of their keys. A select box knows its choice only by the title."""
-    seen: Counter[str] = Counter()
-    distinct = {}
-    for key, title in sorted(titles.items()):
-        seen[title] += 1
-        distinct[key] = title if seen[title] == 1 else f"{title}  ·  {seen[title]}"
-    return distinct
+    numbered = dict(zip(sorted(titles), told_apart(titles[key] for key in sorted(titles)), strict=True))
+    return {key: numbered[key] for key in titles}
+
+
+def run_titles(runs: Iterable[Run]) -> dict[str, str]:
+    return distinct({run.id: f"{run.name}  ·  {run.created:%d %b, %H:%M:%S}" for run in runs})
+
+
+def pick(
+    label: str, titles: dict[str, str], chosen: str | None, save: Callable[[Any], object], **options: Any
+) -> None:
+    """One of some things that have IDs, and whose titles may change at any time."""
+    shown = chosen if chosen in titles else None
+    binding = bound(f"picked-{label}", shown, save, titles)
+    options.setdefault("label_visibility", "collapsed")
+    st.selectbox(label, titles, None if shown is None else 0, titles.__getitem__, **options, **binding)
 
 
 def pick_view(page: str, views: dict[str, str], usual: str) -> str:
@@ -78,86 +81,78 @@ def pick_view(page: str, views: dict[str, str], usual: str) -> str:
     return view
 
 
-def pick_dataset(workspace: Workspace, dataset: StoredDataset | None) -> None:
-    names = told_apart({each.id: each.name() for each in workspace.datasets.all()})
-    shown = dataset.id if dataset and dataset.id in names else None
+def pick_dataset(workspace: Workspace, dataset: Dataset | None) -> None:
     if dataset:
         address.put(dataset=dataset.id)
-    if names:
-        st.selectbox(
+    if datasets := sorted(workspace.datasets(), key=lambda each: (each.name.casefold(), each.id)):
+        pick(
             "Data set",
-            sorted(names, key=lambda key: (names[key].casefold(), key)),
-            None if shown is None else 0,
-            names.__getitem__,
+            distinct({each.id: each.name for each in datasets}),
+            dataset.id if dataset else None,
+            lambda key: address.open_dataset(key or address.NEW),
             placeholder="Open a data set",
-            label_visibility="collapsed",
             width=260,
-            **bound("picked_dataset", shown, lambda key: address.open_dataset(key or address.NEW)),
         )
 
 
 def pick_run(workspace: Workspace, runs: list[Run]) -> Run | None:
     """The one in the address, even if it is not among `runs`; or else the last one, or the likeliest."""
-    by_id = {run.id: run for run in runs}
     named = address.named("run")
-    run = workspace.run_at(named) if named else by_id.get(address.remembered("run") or "")
+    run = (
+        workspace.run_at(named)
+        if named
+        else next((each for each in runs if each.id == address.remembered("run")), None)
+    )
     if run is None and runs:
-        finished = list(filter(has_results, runs))
-        is_due = finished[:1] == runs[:1]
-        run = session.memo("run", finished, partial(run_to_show, workspace, finished)) if is_due else runs[0]
+        finished = [each for each in runs if each.has_results]
+        run = workspace.comparison(finished).to_show() if finished[:1] == runs[:1] else runs[0]
     if run is not None and not named:
         address.put(run=run.id)
     address.remember(run=run.id if run else None)
     if runs:
-        shown = run.id if run and run.id in by_id else None
-        st.selectbox(
+        chosen = run.id if run else None
+        pick(
             "Run",
-            by_id,
-            None if shown is None else 0,
-            told_apart(
-                {each.id: f"{each.name()}  ·  {each.created:%d %b, %H:%M:%S}" for each in runs}
-            ).__getitem__,
+            run_titles(runs),
+            chosen,
+            lambda key: address.put(run=key),
             placeholder="Open another run",
-            label_visibility="collapsed",
             width=420,
-            **bound("picked_run", shown, lambda run_id: address.put(run=run_id)),
         )
     return run
 
 
-def ready_build(dataset: StoredDataset | None) -> Build | None:
-    """The data as the Data page left it, or else the way there."""
+def is_ready(dataset: Dataset | None) -> bool:
+    """Whether one can train on it as the Data page left it. If not, show the way there."""
     if dataset is None:
         why = "There is no data to train on yet. Load some, or pick a sample."
-    elif not dataset.is_present():
+    elif not dataset.is_present:
         trash_view.show_gone(dataset)
-        return None
+        return False
     else:
         try:
-            build = session.build(dataset)
-            build.dataset_of(build.spec)
-            return build
+            with st.spinner("Checking the data…"):
+                return dataset.build.dataset is not None
         except InputError as error:
-            why = message(f"{dataset.name()} is not ready. {error}")
+            why = message(f"{dataset.name} is not ready. {error.message}")
     empty_state(why, "pages/data.py", "Go to Data")
-    return None
+    return False
 
 
-def title_and_results(title: str) -> Results | None:
+def title_and_run(title: str) -> Run | None:
     """A page's title with the choice of a finished run beside it, or else the way to get one."""
-    workspace = Workspace.open()
+    workspace = session.workspace()
     dataset = address.dataset(workspace)
     with title_bar(title):
         pick_dataset(workspace, dataset)
-        runs = [run for run in workspace.runs_of(dataset) if has_results(run)] if dataset else []
-        run = pick_run(workspace, runs)
-    if dataset and not dataset.is_present():
+        run = pick_run(workspace, [run for run in dataset.runs() if run.has_results] if dataset else [])
+    if dataset and not dataset.is_present:
         trash_view.show_gone(dataset)
-    elif run and not run.is_present():
+    elif run and not run.is_present:
         trash_view.show_gone(run)
-    elif run and has_results(run):
-        return session.results(run)
-    elif run and run.is_active():
+    elif run and run.has_results:
+        return run
+    elif run and run.is_active:
         _wait_for(run)
     else:
         lack = "this one has no results" if run else "there is none yet"
@@ -167,8 +162,8 @@ def title_and_results(title: str) -> Results | None:
 
 @st.fragment(run_every=1)
 def _wait_for(run: Run) -> None:
-    if not run.is_active():
+    if not run.is_active:
         st.rerun()
-    progress = progress_of(run.events())
+    progress = run.progress()
     st.progress(progress.fraction, progress.describe())
     st.caption("This run is training. The page opens by itself when it is done.")

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pu_core.errors import InputError, OpenQuestion
-from pu_core.notices import Notice
 
 _FLAG = re.compile(r" ?\((--[a-z-]+)[^)]*\)")
 # What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
@@ -30,6 +29,7 @@ CONTROLS = {
     "--new-cases": "",
     "--no-header": "under “Reading options”",
     "--positive": "“Values that mean positive”",
+    "--prior": "",
     "--replace": "",
     "--sheet": "",
     "--table": "under “Database”",
@@ -66,14 +66,21 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except OpenQuestion as question:
-        st.info(message(question), icon=":material/help:")
+        st.info(message(question.message), icon=":material/help:")
     except InputError as error:
-        st.error(message(error), icon=":material/error:")
+        st.session_state.has_error = True
+        st.error(message(error.message), icon=":material/error:")
 
 
-def show_warnings(warnings: Iterable[str | Notice]) -> None:
+def show_warnings(warnings: Iterable[object]) -> None:
     for warning in warnings:
         st.warning(message(warning), icon=":material/warning:")
+
+
+def show_downloads(notices: Iterable[str | None]) -> None:
+    """What a click will fetch from the internet."""
+    for notice in filter(None, notices):
+        st.info(literal(notice), icon=":material/cloud_download:")
 
 
 def empty_state(text: str, page: str, action: str) -> None:

@@ -5,24 +5,19 @@ from dataclasses import replace
 
 import streamlit as st
 
-from pages.components.common import address, session
+from pages.components.common import address
+from pages.components.common.actions import submit
 from pages.components.common.forms import Form
-from pages.components.common.text import literal, plain_errors
+from pages.components.common.text import literal, plain_errors, show_downloads
 from pages.components.train import drafts, reading_form
-from pu_core.comparison.planning import launch, paper_plan, plan, read_priors
-from pu_core.data.label_columns import true_classes
 from pu_core.errors import counted
-from pu_core.locations import ALL_PATHS
 from pu_core.methods.registry import BASELINE, CEILING, METHODS, usual_rivals
-from pu_core.workspace.datasets.building import Build, next_run
-from pu_core.workspace.datasets.stored import StoredDataset
-from pu_core.workspace.spec import spec_of
-from pu_core.workspace.store import Workspace
+from pu_core.studio.dataset import Dataset
 
 
-def show(stored: StoredDataset, build: Build) -> None:
-    base, form = next_run(stored, build), Form(stored, "compare")
-    data, dataset = base.data, build.dataset_of(base.data)
+def show(stored: Dataset) -> None:
+    base, form = stored.next_run(), Form(stored, "compare")
+    data, dataset = base.data, stored.rows_of(base)
     is_as_shown = drafts.was_shown(form, data)
     st.markdown(
         f"Each method trains on **{literal(data.name)}** and is judged on the same held-out rows. Treating "
@@ -69,39 +64,36 @@ def show(stored: StoredDataset, build: Build) -> None:
         )
         reading = reading_form.ask(form, METHODS["nnpu"], {}, data.traits)  # it has every network
         scheduler = _ask_cluster(form)
+    base = replace(base, scheduler=scheduler)
     with plain_errors():
-        if paper:
-            truth = true_classes(build.assembly.table.cells[data.label], data.positive)
-            specs = paper_plan(data, truth, reading, seeds)
-        else:
-            specs = plan(replace(base, settings=reading), dataset, methods, seeds, read_priors(priors))
-        if notice := specs[0].download_notice():
-            st.info(literal(notice), icon=":material/cloud_download:")
-        if st.button(
-            f"Compare: {counted(len(specs), 'run')}",
-            type="primary",
-            icon=":material/play_arrow:",
-            key=f"compare-{stored.id}",
-        ):
+        specs = (
+            stored.plan_as_in_paper(base, seeds, reading)
+            if paper
+            else stored.plan(base, methods, seeds, priors, reading)
+        )
+        show_downloads([specs[0].download_notice()])
+
+        def launch() -> None:
             drafts.check_shown(is_as_shown)
-            specs = [
-                replace(spec, scheduler=scheduler, dataset=stored.id, version=base.version) for spec in specs
-            ]
-            runs = launch(Workspace.open(), specs)
-            address.put(comparison=spec_of(runs[0]).comparison, view="results")
+            address.put(comparison=stored.launch(specs).id, view="results")
             address.remember(run=None)  # so that the other pages open on the winner
-            st.rerun()
+
+        label = f"Compare: {counted(len(specs), 'run')}"
+        submit(label, launch, f"compare-{stored.id}", type="primary", icon=":material/play_arrow:")
 
 
 def _ask_cluster(form: Form) -> str | None:
     """A visitor from another computer may use the operator's cluster, but not name one."""
-    named = os.environ.get("DASK_SCHEDULER_ADDRESS", "")
+    named, is_local = (
+        os.environ.get("DASK_SCHEDULER_ADDRESS", ""),
+        form.dataset.workspace.allowlist.folders is None,
+    )
     with st.expander("Run on a cluster", type="compact"):
         entered = st.text_input(
             "Dask scheduler",
             placeholder="Empty runs on this computer. Or such as tcp://127.0.0.1:8786",
             help="Your data is sent to the cluster's workers, so use one only on a network that you trust.",
-            disabled=session.allowlist() != ALL_PATHS,
+            disabled=not is_local,
             **form.bind("scheduler", named),
         )
-    return (entered.strip() if session.allowlist() == ALL_PATHS else named) or None
+    return (entered.strip() if is_local else named) or None

@@ -7,22 +7,15 @@ from typing import Any
 
 import streamlit as st
 
-from pages.components.common import session
-from pages.components.common.actions import guarded
-from pages.components.common.forms import Binding
+from pages.components.common.actions import button
+from pages.components.common.forms import Answers, Binding
 from pages.components.common.text import literal
 from pages.components.data import roles_form
-from pages.components.data.answers import Answers
 from pu_core.data.columns import NUMBER
 from pu_core.data.definition import Choices, Purpose
-from pu_core.data.label_columns import obvious_positive
 from pu_core.data.masking import LabelMasking
 from pu_core.data.sampling import BIASED, CASE_CONTROL, SINGLE_SAMPLE, TYPICAL, UNSURE
 from pu_core.errors import OpenQuestion, listing
-from pu_core.io.file_sets import FILE, FOLDER
-from pu_core.preparing.cells import as_key
-from pu_core.preparing.names import match_columns
-from pu_core.preparing.pictures import PICTURE
 
 _SAMPLINGS = {
     SINGLE_SAMPLE: (
@@ -74,7 +67,7 @@ def ask(answers: Answers) -> bool:
             else:
                 _ask_labelling(answers)
     if build.label is not None and not has_values and not build.is_one_folder:
-        if build.label == FOLDER:
+        if answers.questions.is_label_a_folder:
             raise OpenQuestion(
                 "Choose the folders that hold your known positives. If none does, search for some, "
                 "or add them as a second folder."
@@ -92,14 +85,8 @@ def ask(answers: Answers) -> bool:
 
 def _ask_label(answers: Answers) -> bool:
     """Whether anything marks the positives."""
-    build, choices = answers.build, answers.choices
-    by_files = build.assembly.label is not None
-    # Beside files of positives, the label is a column of the table as it was read.
-    table = build.source_table if by_files else build.assembly.table
-    columns = [name for name in table.cells if not (build.is_images and name in (FILE, PICTURE))]
-    label = (
-        match_columns([choices.label or ""], columns).get(choices.label or "") if by_files else build.label
-    )
+    build, choices, questions = answers.build, answers.choices, answers.questions
+    by_files, columns, label = questions.is_marked_by_files, questions.label_columns, questions.label
     if by_files:
         by = "files" if build.definition.attached(Purpose.POSITIVES) else "search"
         by = "events" if choices.positive_event else by
@@ -122,30 +109,28 @@ def _ask_label(answers: Answers) -> bool:
         )
     if label is None:
         return by_files
-    counts = session.values_of(
-        table.cells[label], build.definition.source.table if by_files else build.assembly.digest
-    )
-    obvious = session.memo(
-        "obvious", (build.assembly.digest, label), partial(obvious_positive, table.cells[label])
-    )
+    counts, chosen = questions.label_values(label)
     is_inverse = bool(choices.unlabeled)
-    given = choices.unlabeled or ([obvious] if choices.positive is None else choices.positive)
-    chosen = {as_key(value) for value in given if value}
 
     def choose(choices: Choices, values: Sequence[str], inverse: bool) -> Choices:
         positive, unlabeled = ((), tuple(values)) if inverse else (tuple(values), ())
         return replace(choices, label=label, positive=positive, unlabeled=unlabeled)
 
-    title = "Folders of positives" if build.is_images and label == FOLDER else "Values that mean positive"
+    title = (
+        "Folders of positives"
+        if build.is_images and questions.is_label_a_folder
+        else "Values that mean positive"
+    )
     values = area.multiselect(
         "Values that mean unlabeled" if is_inverse else title,
         counts,
-        format_func=lambda value: f"{value} ({counts[value]:,})",
+        format_func=counts.__getitem__,
         help="Blanks, and all that is not positive, count as unlabeled: they may be positive or not.",
         **answers.bind(
             f"positive-{label}-{is_inverse}",
-            [value for value in counts if as_key(value) in chosen],
+            chosen,
             lambda choices, values: choose(choices, values, is_inverse),
+            counts,
         ),
     )
     if len(counts) > 2:
@@ -168,19 +153,17 @@ def _ask_to_confirm(answers: Answers) -> None:
         icon=":material/help:",
     )
     confirm = partial(answers.dataset.choose, lambda choices: replace(choices, label=label))
-    st.button("Yes, it does", type="primary", on_click=guarded(confirm), key=answers.key(f"confirm-{label}"))
+    button("Yes, it does", confirm, answers.key(f"confirm-{label}"), type="primary")
 
 
 def _ask_group(answers: Answers) -> None:
-    build = answers.build
-    options = [name for name in build.profiles if name not in (build.label, PICTURE)]
-    group = build.column(answers.choices.group)
+    options, group = answers.questions.image_groups, answers.build.column(answers.choices.group)
     with st.expander("How images are held out", type="compact"):
         st.selectbox(
             "Keep together by",
             options,
             None,
-            lambda name: "The folder that each file is in" if name == FILE else name,
+            options.__getitem__,
             help="Images of one specimen, patient or plate then stay on one side of each split.",
             placeholder="(none)",
             width=320,

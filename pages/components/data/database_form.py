@@ -3,21 +3,19 @@
 import os
 import secrets
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from pages.components.common import session
 from pages.components.common.actions import guarded
 from pages.components.common.forms import bound
-from pages.components.common.keeping import once
+from pages.components.common.waiting import once
 from pu_core.data.definition import DatasetDefinition
 from pu_core.errors import InputError
 from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Query, Request
-from pu_core.io.databases.reading import table_names
-from pu_core.io.sources import given_batches
 
 _TABLE, _QUERY = "A table", "A query"
 
@@ -51,17 +49,19 @@ def ask(key: str) -> tuple[str, Request] | None:
     )
     if not address:
         return None
-    request = request_for(Query(address))
+    request, sources = request_for(Query(address)), session.workspace().sources()
     with right:
         ask_password(request, key)
-    names = once("tables", request, lambda: table_names(request, session.allowlist()), "Connecting…")
+    names = once("tables", request, partial(sources.tables_of, request), "Connecting…")
     if not (query := _ask_query(key, address, names)):
         return None
     request = request_for(query)
     taken = st.session_state.get(f"{key}-taken-query")
     if taken and taken[1] == request:
         return taken
-    st.dataframe(once("preview", request, lambda: _preview(request), "Asking…"), height=215, hide_index=True)
+    st.dataframe(
+        once("preview", request, partial(sources.first_rows, request), "Asking…"), height=215, hide_index=True
+    )
     st.button(
         "Read all its rows",
         type="primary",
@@ -128,8 +128,3 @@ def _ask_query(key: str, address: str, names: list[str]) -> Query | None:
         return Query(address, table) if table else None
     sql = right.text_area("Query", placeholder="SELECT * FROM customers WHERE …", key=f"{key}-sql")
     return Query(address, sql=sql) if sql.strip() else None
-
-
-def _preview(request: Request) -> pd.DataFrame:
-    with closing(given_batches(request, [], session.allowlist())) as batches:
-        return next(batches).head(100)

@@ -3,28 +3,22 @@
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from pages.components.common import session
-from pages.components.common.forms import ask_date, bound
+from pages.components.common.forms import Answers, ask_date, bound
 from pages.components.common.text import literal
-from pages.components.data.answers import Answers
 from pu_core.data.columns import DATE
-from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
-from pu_core.data.related.cutoffs import cutoff_column
+from pu_core.data.definition import Attachment, Choices, Purpose
 from pu_core.data.related.recipe import NO_TIME, PositiveEvent
-from pu_core.preparing.dates import as_dates
-from pu_core.preparing.names import match_columns
 
 
 def ask(answers: Answers) -> None:
     attachments = answers.build.definition.attached(Purpose.EVENTS)
     if not attachments:
         return
-    samples = {each: _first_rows(answers, each) for each in attachments}
+    samples = {each: answers.questions.first_events(each) for each in attachments}
     with st.container(border=True):
         st.subheader("Which events count?", anchor=False)
         st.caption(
@@ -40,31 +34,18 @@ def ask(answers: Answers) -> None:
                 _ask_columns(answers, attachment, rows)
 
 
-def _first_rows(answers: Answers, attachment: Attachment) -> pd.DataFrame:
-    digest = attachment.source.table
-    return session.memo(
-        "first rows", digest, lambda: next(answers.build.content.batches(digest)).head(20_000)
-    )
-
-
 def _ask_cutoff(answers: Answers) -> None:
-    build, cutoff = answers.build, answers.choices.cutoff
+    build, cutoff = answers.build, answers.questions.cutoff
     dated = [
         name
         for name in build.source_table.cells
         if name in build.profiles and build.profiles[name].kind == DATE
     ]
-    column = cutoff_column(build.source_table.cells, cutoff)
-    day = (
-        as_dates(pd.Series([cutoff]), build.definition.source.reading.dates)[0]
-        if cutoff and not column
-        else None
-    )
 
     def save_date(choices: Choices, chosen: date | None) -> Choices:
         return replace(choices, cutoff=chosen.isoformat() if chosen else None)
 
-    shown = None if day is None or pd.isna(day) else pd.Timestamp(day).date()
+    shown = cutoff if isinstance(cutoff, date) else None
     ask_date("Cut-off", **answers.bind("cutoff-date", shown, save_date))
     if dated:
         st.selectbox(
@@ -73,7 +54,7 @@ def _ask_cutoff(answers: Answers) -> None:
             None,
             placeholder="(none)",
             width=260,
-            **answers.field("cutoff", column if column in dated else None),
+            **answers.field("cutoff", cutoff if cutoff in dated else None),
         )
 
 
@@ -90,7 +71,7 @@ def _ask_positives(answers: Answers, samples: dict[Attachment, pd.DataFrame]) ->
     )
     if event is None:
         return
-    columns = {name: attachment.source.table for attachment, rows in samples.items() for name in rows}
+    columns = {name: attachment for attachment, rows in samples.items() for name in rows}
     name = event.column if event.column in columns else None
     left, right = st.columns(2)
     left.selectbox(
@@ -101,10 +82,7 @@ def _ask_positives(answers: Answers, samples: dict[Attachment, pd.DataFrame]) ->
         **answers.bind("event-column", name, lambda choices, chosen: save(choices, PositiveEvent(chosen))),
     )
     if name:
-        # From all rows: the event that makes a positive is often a new kind, at the table's end.
-        offered = session.values_in(
-            columns[name], name, partial(answers.build.content.column, columns[name], name)
-        )
+        offered = answers.questions.event_values(columns[name], name)
         right.multiselect(
             "Is one of",
             dict.fromkeys([*event.values, *offered]),
@@ -120,17 +98,12 @@ def _ask_positives(answers: Answers, samples: dict[Attachment, pd.DataFrame]) ->
 
 def _ask_columns(answers: Answers, attachment: Attachment, rows: pd.DataFrame) -> None:
     def save(field: str, column: str | None) -> None:
-        def edit(definition: DatasetDefinition) -> DatasetDefinition:
-            now = [each for each in definition.attachments if each.key == attachment.key]
-            changes: dict[str, Any] = {field: column}
-            return definition.with_attachment(replace(now[0], **changes)) if now else definition
-
-        answers.dataset.change(edit)
+        answers.dataset.amend(attachment, **{field: column})
 
     with st.container(horizontal=True):
         for field, noun in (("id_column", "IDs"), ("time_column", "Times")):
             options = list(dict.fromkeys([*rows.columns, *[NO_TIME] * (field == "time_column")]))
-            chosen = match_columns([getattr(attachment, field) or ""], options)
+            chosen = answers.questions.among(getattr(attachment, field), options)
             st.selectbox(
                 f"{noun} in {literal(attachment.source.name)}",
                 options,
@@ -138,8 +111,8 @@ def _ask_columns(answers: Answers, attachment: Attachment, rows: pd.DataFrame) -
                 placeholder="Work it out",
                 **bound(
                     answers.key(f"{attachment.key}-{field}"),
-                    next(iter(chosen.values()), None),
+                    chosen,
                     partial(save, field),
                 ),
             )
-    st.dataframe(rows.head(4), hide_index=True)
+    st.dataframe(rows, hide_index=True)

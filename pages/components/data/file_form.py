@@ -2,36 +2,30 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
-from pages.components.common import session
+from pages.components.common import session, uploads
 from pages.components.common.actions import asking
 from pages.components.common.forms import ask_date, bound
-from pages.components.common.keeping import fresh, once
+from pages.components.common.waiting import once
 from pages.components.data import database_form
-from pu_core.data.definition import DatasetDefinition
-from pu_core.data.related.events import RelatedTable
-from pu_core.errors import InputError, counted
-from pu_core.export.related import reading_for
+from pu_core.errors import counted
 from pu_core.io.databases.addresses import Request
-from pu_core.io.sources import Given, given_batches, name_of, read_given
 from pu_core.io.tables.excel import WhichSheet
-from pu_core.io.tables.options import ENCODINGS, NO_HEADER, SEPARATORS, ReadOptions
+from pu_core.io.tables.options import ENCODINGS, SEPARATORS, ReadOptions
 from pu_core.io.tables.reader import Table
-from pu_core.preparing.dates import DAY_FIRST, MONTH_FIRST
-from pu_core.scorers.model import Model
-from pu_core.workspace.datasets.stored import StoredDataset
+from pu_core.studio.model import Model
 
 T = TypeVar("T")
 UPLOAD, PATH, DATABASE = WAYS = ("Upload", "Path on this computer", "Database")
 _OPTIONS: dict[str, tuple[str, dict[str, str]]] = {
     "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
-    "dates": ("Dates", {DAY_FIRST: "Day first: 31/01/2026", MONTH_FIRST: "Month first: 01/31/2026"}),
+    "dates": ("Dates", {"day-first": "Day first: 31/01/2026", "month-first": "Month first: 01/31/2026"}),
     "separator": ("Separator", {mark: name.capitalize() for mark, name in SEPARATORS.items()}),
     "encoding": ("Encoding", {"utf-8": "UTF-8", **ENCODINGS, "mac_roman": "Western Macintosh"}),
 }
@@ -47,23 +41,16 @@ _HELP = (
 @dataclass(frozen=True)
 class Chosen:
     identity: str  # it changes with the content
-    given: Given = field(compare=False)
+    given: Any = field(compare=False)  # a path, uploads or a query
     sheet: str | None = None
 
-    @property
-    def name(self) -> str:
-        return name_of(self.given)
 
-    def read(self, **reading: Any) -> Table:
-        return read_given(self.given, session.allowlist(), None, **{"sheet": self.sheet} | reading)
+class NewRows(NamedTuple):
+    """Rows for some models to score."""
 
-    def as_related(self, reading: ReadOptions) -> list[RelatedTable]:
-        parts = [[upload] for upload in self.given] if isinstance(self.given, list) else [self.given]
-        options = asdict(reading.beside(self.sheet))
-        return [
-            RelatedTable(name_of(each), given_batches(each, [], session.allowlist(), **options))
-            for each in parts
-        ]
+    identity: object
+    table: Table
+    options: dict[str, Any]  # their edges, events and cut-off
 
 
 def ask_way(key: str | None = None) -> str:
@@ -73,21 +60,22 @@ def ask_way(key: str | None = None) -> str:
 
 
 def ask_file(source: str, what: str, key: str, help: str = _HELP) -> Chosen | None:
-    key = fresh(key)
+    if source == UPLOAD:
+        upload = uploads.ask(what, key, help=help)
+        return Chosen(*upload) if upload else None
+    key = f"{key}-{st.session_state.get(f'{key}-taken', 0)}"
     if source == DATABASE:
         taken = database_form.ask(key)
         return Chosen(*taken) if taken else None
-    if source == PATH:
-        text = st.text_input(f"{what}: the full path", help=help, key=f"{key}-path").strip(" '\"")
-        return (
-            Chosen(f"{text} {_stamp(session.allowlist().checked(Path(text)))}", Path(text)) if text else None
-        )
-    uploads = st.file_uploader(what, accept_multiple_files=True, help=help, key=f"{key}-upload")
-    if not uploads:
+    if not (text := st.text_input(f"{what}: the full path", help=help, key=f"{key}-path").strip(" '\"")):
         return None
-    return Chosen(
-        " ".join(each.file_id for each in uploads), [(each.name, each.getvalue()) for each in uploads]
-    )
+    return Chosen(f"{text} {_stamp(session.workspace().allowlist.checked(Path(text)))}", Path(text))
+
+
+def clear(key: str) -> None:
+    """Forget the choice, now that its file is stored."""
+    uploads.clear(key)
+    st.session_state[f"{key}-taken"] = st.session_state.get(f"{key}-taken", 0) + 1
 
 
 def _stamp(path: Path) -> int:
@@ -101,10 +89,7 @@ def _stamp(path: Path) -> int:
 def ask_list(source: str, what: str, key: str, help: str) -> Chosen | None:
     """A file that goes with a table. It may be another sheet of the same workbook, so that is not guessed."""
     chosen = ask_file(source, what, key, help)
-    if chosen is None or not Path(chosen.name).suffix.lower().startswith(".xls"):
-        return chosen
-    sheets = once(f"{key}-sheets", chosen, partial(_sheets_of, chosen))
-    if len(sheets) < 2:
+    if chosen is None or len(sheets := _sheets_of(chosen, key)) < 2:
         return chosen
     sheet = st.selectbox(
         "Which sheet?",
@@ -117,13 +102,8 @@ def ask_list(source: str, what: str, key: str, help: str) -> Chosen | None:
     return replace(chosen, sheet=sheet) if sheet else None
 
 
-def _sheets_of(chosen: Chosen) -> tuple[str, ...]:
-    try:
-        return chosen.read(header_row=NO_HEADER).sheets
-    except WhichSheet as question:
-        return question.sheets
-    except InputError:  # it is told when the file is used
-        return ()
+def _sheets_of(chosen: Chosen, key: str) -> tuple[str, ...]:
+    return once(f"{key}-sheets", chosen, partial(session.workspace().sources().sheets_of, chosen.given))
 
 
 def show_reading(
@@ -170,16 +150,6 @@ def show_reading(
             )
 
 
-def reread(dataset: StoredDataset, option: str, value: Any) -> None:
-    """Change a reading option of the table, which its second files follow."""
-
-    def edit(definition: DatasetDefinition) -> DatasetDefinition:
-        reading = replace(definition.source.reading, **{option: value})
-        return replace(definition, source=session.sources().reread(definition.source, reading))
-
-    dataset.change(edit)
-
-
 def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[ReadOptions], T]) -> T | None:
     """Offer the reading options for a new file, and read it. None while it needs a sheet."""
     key = f"{key}-{chosen.identity}"
@@ -191,8 +161,7 @@ def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[Re
     if not isinstance(chosen.given, Request):
         with st.expander("Reading options", type="compact"):
             show_reading(key, reading, save)
-    is_workbook = Path(chosen.name).suffix.lower().startswith(".xls")
-    sheets = once("sheets", chosen, partial(_sheets_of, chosen)) if is_workbook else ()
+    sheets = _sheets_of(chosen, "table")
     reading = reading if reading.sheet in sheets else replace(reading, sheet=None)
     if len(sheets) > 1:
         st.selectbox(
@@ -208,32 +177,41 @@ def read_chosen(chosen: Chosen, key: str, start: ReadOptions, read: Callable[[Re
     return None
 
 
-def pick_table(source: str, key: str, model: Model | None = None) -> Table | None:
-    """Read the chosen data, once; the same object comes back until the choice or the options change."""
+def ask_new_rows(key: str, models: list[Model]) -> NewRows | None:
+    """The table is read once, until the choice or the options change."""
+    source, edges, events, day = ask_way(), None, None, None
+    if any(model.needs_edges for model in models):
+        edges = ask_list(source, "The edges among the new rows", f"{key}-edges", "Two columns of IDs.")
     chosen = ask_file(source, "A table, or a ZIP of images", key)
-    if chosen is None:
+
+    def read(reading: ReadOptions) -> tuple[object, Table]:
+        assert chosen is not None
+        reading = models[-1].reading_for(reading) if models else reading
+        peek = partial(session.workspace().sources().peek, chosen.given, reading)
+        return (chosen, reading), once(key, (chosen, reading), peek)
+
+    taken = chosen and read_chosen(chosen, key, ReadOptions(), read)
+    if any(model.event_tables for model in models):
+        with st.container(border=True):
+            events = ask_file(
+                source, "The new rows' events", f"{key}-events", "Each table that the model summarises."
+            )
+            help = (
+                "Only earlier events count. Without it, the model's own column of dates does, if it had one."
+            )
+            day = ask_date("Their cut-off", help=help, key=f"{key}-cutoff")
+    if not taken:
         st.session_state.pop(f"{key}-read", None)
         return None
-
-    def read(reading: ReadOptions) -> Table:
-        reading = reading_for(model, reading) if model else reading
-        return once(key, (chosen, reading), partial(chosen.read, **asdict(reading)))
-
-    return read_chosen(chosen, key, ReadOptions(), read)
+    options = {
+        "edges": edges and edges.given,
+        "second_sheet": edges and edges.sheet,
+        "events": events and events.given,
+    }
+    return NewRows((taken[0], edges, events, day), taken[1], options | {"cutoff": day})
 
 
 def show_skipped(skipped: tuple[str, ...]) -> None:
     if skipped:
         with st.expander(f"{counted(len(skipped), 'file')} skipped", icon=":material/warning:"):
             st.dataframe({"File, and why": skipped}, hide_index=True)
-
-
-def ask_events(source: str, key: str) -> tuple[Chosen | None, str | None]:
-    """For a model that summarises related tables: their new rows, and a cut-off."""
-    with st.container(border=True):
-        chosen = ask_file(
-            source, "The new rows' events", f"{key}-events", "Each table that the model summarises."
-        )
-        help = "Only earlier events count. Without it, the model's own column of dates does, if it had one."
-        day = ask_date("Their cut-off", help=help, key=f"{key}-cutoff")
-    return chosen, day.isoformat() if day else None

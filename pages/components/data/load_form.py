@@ -6,19 +6,17 @@ from functools import partial
 import streamlit as st
 
 from pages.components.common import address, session
-from pages.components.common.actions import guarded, tell
-from pages.components.common.keeping import empty, reading_progress
+from pages.components.common.actions import button, tell
 from pages.components.common.text import literal, plain_errors
-from pages.components.data import database_form
+from pages.components.common.waiting import reading_progress
+from pages.components.data import database_form, file_form, more_files
 from pages.components.data.file_form import UPLOAD, WAYS, Chosen, ask_file, read_chosen
-from pu_core.data.definition import Source
-from pu_core.data.samples import SAMPLES, Sample
+from pu_core.data.definition import Purpose, Source
+from pu_core.data.samples import SAMPLES
+from pu_core.errors import told_apart
 from pu_core.io.databases.addresses import Query
 from pu_core.io.tables.options import ReadOptions
-from pu_core.workspace.datasets import opening
-from pu_core.workspace.datasets.catalogue import Opened
-from pu_core.workspace.datasets.stored import StoredDataset
-from pu_core.workspace.store import Workspace
+from pu_core.studio.dataset import Dataset
 
 _SAMPLE = "Sample"
 _WHAT = "A table, or a ZIP of images or texts"
@@ -29,7 +27,12 @@ def new_dataset() -> None:
     if way == _SAMPLE:
         with st.container(horizontal=True):
             for sample in SAMPLES.values():
-                st.button(sample.title, help=sample.summary, on_click=guarded(open_sample), args=(sample,))
+                button(
+                    sample.title,
+                    partial(_open_sample, sample.key),
+                    f"sample-{sample.key}",
+                    help=sample.summary,
+                )
         return
     with plain_errors():
         if chosen := ask_file(way, _WHAT, "new"):
@@ -44,54 +47,41 @@ def new_dataset() -> None:
     )
 
 
-def open_sample(sample: Sample) -> None:
-    dataset = opening.open_sample(Workspace.open().datasets, session.sources(), sample)
-    if not dataset.draft("train"):
-        dataset.save_draft("train", {"method": sample.method})
-    address.open_dataset(dataset.id)
+def _open_sample(name: str) -> None:
+    address.open_dataset(session.workspace().sample(name).id)
 
 
-def new_version(dataset: StoredDataset) -> None:
-    st.subheader(f"A new version of {literal(dataset.name())}", anchor=False)
+def new_version(dataset: Dataset) -> None:
+    st.subheader(f"A new version of {literal(dataset.name)}", anchor=False)
     st.markdown(
         "Give the next file, such as next month's export. Your choices, second files, exclusions and "
         "verdicts stay, and find their rows by ID. Earlier runs keep the data that they trained on."
     )
-    key, earlier = f"version-{dataset.id}", dataset.definition().source
+    key, earlier = f"version-{dataset.id}", dataset.definition.source
     database_form.start_at(earlier.query)
     with plain_errors():
         chosen = ask_file(_ask_way([*WAYS]), _WHAT, key)
         if chosen and (source := _load(chosen, key, earlier.reading)):
-            _set_source(dataset, source)
-            tell(f"{dataset.name()} now reads {source.name}.", partial(_set_source, dataset, earlier))
-            empty(key)
+            tell(f"{dataset.name} now reads {source.name}.", dataset.set_source(source))
+            file_form.clear(key)
             address.put(view=None)
             st.rerun()
     st.button("Back", icon=":material/arrow_back:", on_click=partial(address.put, view=None))
 
 
-def offer_refreshing(dataset: StoredDataset, queries: list[Query]) -> None:
+def offer_refreshing(dataset: Dataset, queries: list[Query]) -> None:
     """Its password is asked for again in a new tab, since it is not stored."""
     with st.popover("Refresh", icon=":material/refresh:"), plain_errors():
         st.markdown("Reads from the database again, as a new version. Earlier runs keep their data.")
-        request_for = database_form.refresh_requests(dataset.definition())
+        request_for = database_form.refresh_requests(dataset.definition)
         for number, query in enumerate({query.database: query for query in queries}.values()):
             st.caption(literal(query.place))
             database_form.ask_password(request_for(query), f"refresh-{number}")
         if st.button("Refresh now", type="primary", key=f"refresh-{dataset.id}"):
-            earlier = dataset.definition()
             with reading_progress() as progress:
-                dataset.change(session.sources(progress).refreshing(earlier, request_for))
-            if dataset.definition() == earlier:
-                tell("Nothing has changed in the database.")
-            else:
-                undo = partial(dataset.change, lambda now: replace(earlier, choices=now.choices))
-                tell(f"{dataset.name()} was refreshed.", undo)
+                undo = dataset.refresh(request_for, progress)
+            tell(f"{dataset.name} was refreshed." if undo else "Nothing has changed in the database.", undo)
             st.rerun()
-
-
-def _set_source(dataset: StoredDataset, source: Source) -> None:
-    dataset.change(lambda definition: replace(definition, source=source))
 
 
 def _ask_way(ways: list[str]) -> str:
@@ -103,31 +93,39 @@ def _ask_way(ways: list[str]) -> str:
 def _load(chosen: Chosen, key: str, start: ReadOptions) -> Source | None:
     def load(reading: ReadOptions) -> Source:
         with reading_progress() as progress:
-            return session.sources(progress).load(chosen.given, reading)
+            return session.workspace().sources(progress).load(chosen.given, reading)
 
     return read_chosen(chosen, key, start, load)
 
 
+def _ask_which(names: list[str]) -> tuple[int, Purpose] | None:
+    """Of two files: the place of the main one, and what the other is for."""
+    titles = [literal(name) for name in told_apart(names)]
+    if all(name.lower().endswith(".zip") for name in names):
+        place = st.radio("Which ZIP holds your known positives?", [0, 1], None, titles.__getitem__)
+        return None if place is None else (1 - place, Purpose.POSITIVES)
+    place = st.radio("Which file has a row for each case?", [0, 1], None, titles.__getitem__, horizontal=True)
+    purposes = more_files.TITLES
+    purpose = st.radio("What does the other hold?", purposes, None, purposes.__getitem__, horizontal=True)
+    return None if place is None or purpose is None else (place, purpose)
+
+
 def _open(chosen: Chosen) -> None:
-    given, examples = chosen.given, None
-    if (
-        isinstance(given, list)
-        and len(given) == 2
-        and all(name.lower().endswith(".zip") for name, _ in given)
-    ):
-        names = [literal(name) for name, _ in given]
-        place = st.radio("Which ZIP holds your known positives?", [0, 1], None, names.__getitem__)
-        if place is None:
+    workspace, files = session.workspace(), chosen.given
+    second, purpose = None, None
+    if isinstance(files, list) and len(files) == 2 and not workspace.sources().is_one_set(files):
+        if not (answer := _ask_which([name for name, _ in files])):
             return
-        chosen, examples = (
-            replace(chosen, given=[given[1 - place]]),
-            session.sources().load_second([given[place]]),
-        )
+        place, purpose = answer
+        chosen, second = replace(chosen, given=[files[place]]), [files[1 - place]]
     if (source := _load(chosen, "new", ReadOptions())) is None:
         return
-    dataset, how = opening.open_source(Workspace.open().datasets, source, examples)
-    if how is not Opened.NEW:
-        tell(how.value)
-    empty("new")
+    examples = workspace.sources().load_second(second) if second and purpose == Purpose.POSITIVES else None
+    dataset, how = workspace.open_source(source, examples)
+    if second and purpose and not examples:
+        dataset.attach(purpose, second)
+    if how:
+        tell(how)
+    file_form.clear("new")
     address.open_dataset(dataset.id)
     st.rerun()

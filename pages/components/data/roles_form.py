@@ -1,18 +1,17 @@
 """What each column is for, how it is read, and how the rows are split."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
-from pages.components.common import session
-from pages.components.common.actions import guarded
+from pages.components.common.actions import button, guarded
+from pages.components.common.forms import Answers
 from pages.components.common.text import literal
-from pages.components.data.answers import Answers
 from pu_core.data import roles
 from pu_core.data.columns import DATE, KINDS, NUMBER
 from pu_core.data.definition import Choices, Purpose
 from pu_core.data.spec import DataSpec
-from pu_core.preparing.cells import as_key
 
 _SINGLE_ROLES = {
     roles.ID: ("ID", "Names the rows in your ranked list. It is never a feature."),
@@ -37,6 +36,14 @@ def ask(answers: Answers) -> None:
             _ask_holder(answers, spec, role, others)
         if (loyal := spec.loyal_column or spec.loyal) not in (None, roles.LOYAL):
             _ask_loyal_values(answers, str(loyal))
+    if column := answers.questions.may_mark_loyal:
+        button(
+            f"Does “{literal(column)}” mark those who are loyal already? Then seek the others",
+            partial(answers.dataset.choose, lambda choices: choices.with_holder(roles.LOYALTY, column, [])),
+            answers.key(f"loyal-suggested-{column}"),
+            type="tertiary",
+            icon=":material/lightbulb:",
+        )
     _ask_ignored(answers, spec, [profile.name for profile in others])
     suggested = [profile for profile in others if profile.reason]
     lines = [f"**{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
@@ -85,18 +92,16 @@ def _ask_holder(answers: Answers, spec: DataSpec, role: str, others: list[roles.
 
 
 def _ask_loyal_values(answers: Answers, column: str) -> None:
-    assembly = answers.build.assembly
-    counts = session.values_of(assembly.table.cells[column], assembly.digest)
-    values = answers.choices.loyal_values or [answers.build.profiles[column].obvious_positive]
-    chosen = {as_key(value) for value in values if value}
+    counts, chosen = answers.questions.loyal_values(column)
     st.multiselect(
         "Values that mean loyal",
         counts,
-        format_func=lambda value: f"{value} ({counts[value]:,})",
+        format_func=counts.__getitem__,
         **answers.bind(
             f"loyal-{column}",
-            [value for value in counts if as_key(value) in chosen],
+            chosen,
             lambda choices, values: replace(choices, loyal_values=tuple(values)),
+            counts,
         ),
     )
 

@@ -2,17 +2,16 @@
 
 import streamlit as st
 
-from pages.components.common.actions import guarded
+from pages.components.common import session
+from pages.components.common.actions import button
 from pages.components.common.text import literal, message
 from pages.components.common.waiting import is_done
-from pu_core.execution.doctor_job import DoctorJob
-from pu_core.workspace.store import Workspace
 
 _MARKS = {True: ":green[:material/check:]", False: ":red[:material/close:]", None: ":gray[:material/remove:]"}
 
 
 def show() -> None:
-    job = DoctorJob(Workspace.open())
+    job = session.workspace().doctor
     with st.expander("Check this computer", type="compact"):
         if job.state() is None:
             st.caption("Trains a small network on the CPU and on each GPU, in under a minute.")
@@ -30,4 +29,4 @@ def show() -> None:
             st.info(message(" ".join(diagnosis.advice)))
         else:
             return
-        st.button("Check again" if job.state() else "Start the check", on_click=guarded(job.start_afresh))
+        button("Check again" if job.state() else "Start the check", job.start_afresh, "doctor")

@@ -2,20 +2,20 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import streamlit as st
 
 from pages.components.common.forms import Form
 from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError
-from pu_core.workspace.datasets.stored import StoredDataset
-from pu_core.workspace.spec import RunSpec
+from pu_core.runs.spec import RunSpec
+from pu_core.studio.dataset import Dataset
 
 
-def start_from(dataset: StoredDataset, spec: RunSpec) -> None:
+def start_from(dataset: Dataset, spec: RunSpec) -> None:
     """Fill the form with an earlier run's method, settings and priors."""
-    Form(dataset, "train").start({"start": json.loads(json.dumps(asdict(spec))), "method": spec.method})
+    Form(dataset, "train").start({"start": json.loads(json.dumps(spec.to_json())), "method": spec.method})
 
 
 def start_of(form: Form, data: DataSpec) -> RunSpec:

@@ -1,17 +1,19 @@
 """Choosing a method: three to start with, and the others by the situation that they are for."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.components.common.actions import guarded
+from pages.components.common.actions import button
 from pages.components.common.forms import Form
-from pu_core.data.dataset import Dataset
+from pu_core.data.dataset import TypedData
 from pu_core.methods.registry import DEFAULT_METHOD, METHODS, MethodInfo, by_situation, first_choices
 
 ALL = "Show all methods"
 _CARDS_IN_ROW = 3
 
 
-def ask(form: Form, dataset: Dataset, traits: set[str]) -> MethodInfo:
+def ask(form: Form, dataset: TypedData, traits: set[str]) -> MethodInfo:
     chosen = METHODS.get(form.values.get("method", ""), METHODS[DEFAULT_METHOD])
     chosen = chosen if chosen.takes(dataset) else METHODS[DEFAULT_METHOD]
 
@@ -46,13 +48,15 @@ def _card(form: Form, method: MethodInfo, is_chosen: bool, is_possible: bool) ->
     # The shell's style sheet finds the cards by these keys.
     key = f"card-{'chosen' if is_chosen else method.name}"
     with st.container(border=True, height="stretch", gap="xxsmall", key=key):
-        st.button(
+        button(
             f"**{method.title}**",
+            partial(form.set, "method", method.name),
+            f"method-{method.name}",
             icon=f":material/radio_button_{'checked' if is_chosen else 'unchecked'}:",
             type="tertiary",
             disabled=not is_possible,
-            on_click=guarded(form.set),
-            args=("method", method.name),
-            key=f"method-{method.name}",
         )
-        st.caption(method.use_when)
+        how = " Say who is loyal under **Already loyal**, on the Data page." * (
+            method.needs_loyalty and not is_possible
+        )
+        st.caption(method.use_when + how)

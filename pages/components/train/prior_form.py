@@ -1,31 +1,25 @@
 """The prior: given, or estimated, with a look at the estimates before training."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.forms import Form
-from pages.components.common.text import literal, plain_errors, show_warnings
+from pages.components.common.text import literal, plain_errors, show_downloads, show_warnings
 from pages.components.common.waiting import is_done
-from pu_core import notices
-from pu_core.data.dataset import Dataset
-from pu_core.data.sampling import GivenPrior, check_prior
-from pu_core.data.spec import DataSpec
-from pu_core.data.tasks import Task, check_given_loyal_prior
-from pu_core.execution.preview_job import PreviewJob
 from pu_core.methods.settings import Settings
-from pu_core.priors.estimate import AUTO, ESTIMATORS
-from pu_core.reporting.plots.priors import estimators_figure
-from pu_core.reporting.priors import labelling_in_words, task_in_words
-from pu_core.workspace.spec import RunSpec
-from pu_core.workspace.store import Workspace
+from pu_core.runs.spec import RunSpec
+from pu_core.studio.questions import ESTIMATOR_TITLES
 
+_USUAL_ESTIMATOR = "auto"
 _LOYAL_WAYS = ["Estimate it", "I know the share", "All of them are marked"]
 
 
-def ask(form: Form, data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[float | None, Settings]:
+def ask(form: Form, base: RunSpec, draft: RunSpec) -> tuple[float | None, Settings]:
     """The prior, or else the setting that names its estimator."""
     st.subheader(
-        "How common are the interested?" if data.loyal else "How common are positives?",
+        "How common are the interested?" if base.data.loyal else "How common are positives?",
         anchor=False,
         help="The prior: the share of positives in the whole population, found or not. It affects how many "
         "rows are flagged and the estimated figures, and matters little for their order.",
@@ -39,20 +33,21 @@ def ask(form: Form, data: DataSpec, dataset: Dataset, draft: RunSpec) -> tuple[f
         **form.bind("prior-known", draft.prior is not None),
     )
     if known:
-        return _ask_share(form, data, dataset, draft), {}
-    estimator = str(draft.settings.get("prior_estimator", AUTO))
-    if st.toggle("Show me the estimates first", **form.bind("estimates", estimator != AUTO)):
+        return _ask_share(form, base, draft), {}
+    estimator = str(draft.settings.get("prior_estimator", _USUAL_ESTIMATOR))
+    if st.toggle("Show me the estimates first", **form.bind("estimates", estimator != _USUAL_ESTIMATOR)):
         with plain_errors():
-            estimator = _show_estimates(form, data, dataset, estimator)
+            estimator = _show_estimates(form, base, estimator)
     else:
-        estimator = AUTO
-    return None, {} if estimator == AUTO else {"prior_estimator": estimator}
+        estimator = _USUAL_ESTIMATOR
+    return None, {} if estimator == _USUAL_ESTIMATOR else {"prior_estimator": estimator}
 
 
 def ask_loyal(
-    form: Form, dataset: Dataset, draft: RunSpec, prior: float | None
+    form: Form, base: RunSpec, draft: RunSpec, prior: float | None
 ) -> tuple[float | None, Settings]:
     """Double PU's second prior, or else the setting that says that it can be counted."""
+    dataset = form.dataset.rows_of(base)
     if not dataset.labels.has_loyal:
         return None, {}
     start = 1 if draft.loyal_prior is not None else 2 if draft.settings.get("loyalty_complete") else 0
@@ -77,11 +72,12 @@ def ask_loyal(
         / 100
     )
     with plain_errors():
-        check_given_loyal_prior(share, prior, dataset.labels)
+        replace(base, prior=prior, loyal_prior=share).check(dataset)
     return share, {}
 
 
-def _ask_share(form: Form, data: DataSpec, dataset: Dataset, draft: RunSpec) -> float:
+def _ask_share(form: Form, base: RunSpec, draft: RunSpec) -> float:
+    dataset = form.dataset.rows_of(base)
     start = (
         100 * draft.prior
         if draft.prior
@@ -90,36 +86,30 @@ def _ask_share(form: Form, data: DataSpec, dataset: Dataset, draft: RunSpec) -> 
     label = "Percent of the whole population that is positive, found or not"
     prior = st.number_input(label, 0.0001, 99.9999, step=1.0, format="%g", **form.bind("prior", start)) / 100
     with plain_errors():
-        check_prior(prior, dataset.labels.labeled, dataset.labels.sampling)
-        st.caption(task_in_words(Task(GivenPrior.of(prior)), dataset.labels, data.noun))
+        st.caption(form.dataset.priors_in_words(replace(base, prior=prior)))
     return prior
 
 
-def _show_estimates(form: Form, data: DataSpec, dataset: Dataset, start: str) -> str:
-    if notice := RunSpec(data).download_notice():
-        st.info(literal(notice), icon=":material/cloud_download:")
-    job = PreviewJob.asking(Workspace.open(), data)
+def _show_estimates(form: Form, base: RunSpec, start: str) -> str:
+    show_downloads([base.download_notice()])
+    job = form.dataset.prior_preview(base)
     if not is_done(job, "Estimating in several ways. You need not wait for it.", "There are no estimates."):
         return start
     preview = job.preview()
-    estimates = preview.estimates
     chosen = st.selectbox(
         "Estimator to train with",
-        ESTIMATORS,
-        format_func=lambda name: ESTIMATORS[name].title,
+        ESTIMATOR_TITLES,
+        format_func=ESTIMATOR_TITLES.__getitem__,
         help="The recommended one combines the scaled sigmoid and BBE. Most others overshoot "
         "where the classes overlap.",
-        **form.bind("estimator", start, ESTIMATORS),
+        **form.bind("estimator", start, ESTIMATOR_TITLES),
     )
-    st.markdown(task_in_words(preview.task(chosen), dataset.labels, data.noun, data.may_be_biased))
-    show_warnings(preview.notices)
-    if estimates[AUTO].is_unsettled:
-        show_warnings([notices.UNSETTLED_PRIOR])
-    st.plotly_chart(estimators_figure(estimates, chosen, preview.true_prior), config=PLAIN_CHART)
+    st.markdown(form.dataset.priors_in_words(base, preview.task(chosen)))
+    show_warnings(preview.warnings())
+    st.plotly_chart(preview.plot(chosen), config=PLAIN_CHART)
     st.caption(
         "Each line spans the estimator's own range and the recommended one's; all take your known positives "
         "to be typical. With the recommended one, a run estimates again, so its figure can differ a little."
     )
-    labelling = labelling_in_words(preview.labelling, preview.telling_column)
-    st.markdown(f"**Are your known positives typical?** {literal(labelling)}")
+    st.markdown(f"**Are your known positives typical?** {literal(preview.labelling_in_words())}")
     return chosen

@@ -4,26 +4,13 @@ import streamlit as st
 
 from pages.components.common.forms import Form
 from pu_core.data.columns import IMAGE, TEXT
-from pu_core.features.encoder import DOWNLOAD_MEGABYTES, ENGLISH_ENCODER, MULTILINGUAL_ENCODER
-from pu_core.methods.base import TF_IDF
-from pu_core.methods.networks import BY_EVIDENCE, CNN, PAPER, PRETRAINED, RESNET
 from pu_core.methods.registry import MethodInfo
 from pu_core.methods.settings import Settings
+from pu_core.studio.questions import NETWORKS, TEXT_READINGS
 
-_NETWORKS = {
-    BY_EVIDENCE: "Let it choose",
-    PRETRAINED: "With a pretrained encoder",
-    CNN: "Train a compact CNN",
-    RESNET: "Train a ResNet-18",
-    PAPER: "As in the policyPU paper",
-}
+_BY_WORDS, _USUAL_ENCODER, *_ = TEXT_READINGS
 _OTHER_ENCODER = "other"
-_READINGS = {
-    TF_IDF: ("By its words", "Quick, in any language. No download."),
-    ENGLISH_ENCODER: ("By its meaning", "Finds other wordings. English."),
-    MULTILINGUAL_ENCODER: ("By its meaning, many languages", "Learns in one, finds in 50."),
-    _OTHER_ENCODER: ("With another encoder", "One that you name."),
-}
+_READINGS = TEXT_READINGS | {_OTHER_ENCODER: ("With another encoder", "One that you name.")}
 
 
 def ask(form: Form, method: MethodInfo, start: Settings, traits: set[str]) -> Settings:
@@ -40,7 +27,7 @@ def _ask_network(form: Form, method: MethodInfo, start: Settings) -> Settings:
     network = st.radio(
         "**How should it look at the images?**",
         setting.choices,
-        format_func=_NETWORKS.__getitem__,
+        format_func=NETWORKS.__getitem__,
         horizontal=True,
         help=setting.help,
         **form.bind("network", start.get("network", setting.default), setting.choices),
@@ -49,15 +36,12 @@ def _ask_network(form: Form, method: MethodInfo, start: Settings) -> Settings:
 
 
 def _ask_text_reading(form: Form, start: Settings) -> Settings:
-    named = str(start.get("text_encoder", TF_IDF))
+    named = str(start.get("text_encoder", _BY_WORDS))
     reading = st.radio(
         "**How should it read the text?**",
         _READINGS,
         format_func=lambda name: _READINGS[name][0],
-        captions=[
-            f"{use} {DOWNLOAD_MEGABYTES[name]} MB download." if name in DOWNLOAD_MEGABYTES else use
-            for name, (_, use) in _READINGS.items()
-        ],
+        captions=[use for _, use in _READINGS.values()],
         horizontal=True,
         **form.bind("text-reading", named if named in _READINGS else _OTHER_ENCODER, _READINGS),
     )
@@ -65,7 +49,7 @@ def _ask_text_reading(form: Form, start: Settings) -> Settings:
         entered = st.text_input(
             "A model's name on huggingface.co, or a folder that holds one",
             width=520,
-            **form.bind("text-encoder", ENGLISH_ENCODER if named in _READINGS else named),
+            **form.bind("text-encoder", _USUAL_ENCODER if named in _READINGS else named),
         )
-        reading = entered.strip() or ENGLISH_ENCODER
-    return {} if reading == TF_IDF else {"text_encoder": reading}
+        reading = entered.strip() or _USUAL_ENCODER
+    return {} if reading == _BY_WORDS else {"text_encoder": reading}

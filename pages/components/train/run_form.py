@@ -8,30 +8,28 @@ from typing import Any
 
 import streamlit as st
 
-from pages.components.common import address, session
+from pages.components.common import address
+from pages.components.common.actions import submit
 from pages.components.common.forms import Binding, Form, bound
-from pages.components.common.text import literal, plain_errors
+from pages.components.common.text import literal, plain_errors, show_downloads
 from pages.components.train import doctor_view, drafts, method_form, prior_form, reading_form
-from pu_core.data.dataset import Dataset
-from pu_core.devices import Hardware, cpu_name, probe_hardware
+from pu_core.data.dataset import TypedData
+from pu_core.devices import cpu_name
 from pu_core.errors import counted
-from pu_core.execution import queue
-from pu_core.methods.base import MAX_SEED
 from pu_core.methods.registry import MethodInfo
 from pu_core.methods.settings import Setting, Settings
-from pu_core.workspace.datasets.building import Build, next_run
-from pu_core.workspace.datasets.stored import StoredDataset
-from pu_core.workspace.spec import RunSpec
-from pu_core.workspace.store import Workspace
+from pu_core.runs.spec import RunSpec
+from pu_core.studio.dataset import Dataset
+from pu_core.studio.questions import DEVICES, MAX_SEED
+from pu_core.studio.workspace import Workspace
 
-_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
 _SETTINGS_IN_ROW = 3
 _ASKED_ELSEWHERE = ("network", "text_encoder", "prior_estimator", "loyalty_complete")
 
 
-def show(stored: StoredDataset, build: Build) -> None:
-    base, form = next_run(stored, build), Form(stored, "train")
-    data, dataset = base.data, build.dataset_of(base.data)
+def show(stored: Dataset) -> None:
+    base, form = stored.next_run(), Form(stored, "train")
+    data, dataset = base.data, stored.rows_of(base)
     draft, is_as_shown = drafts.start_of(form, data), drafts.was_shown(form, data)
     positives = dataset.labels.n_labeled
     unlabeled = counted(dataset.labels.n_unlabeled, f"unlabeled {data.noun}")
@@ -39,7 +37,7 @@ def show(stored: StoredDataset, build: Build) -> None:
     st.markdown(
         f"**{literal(data.name)}**: {counted(positives, 'known positive')} and {unlabeled}{features}."
     )
-    _ask_about_finds(stored, build, dataset)
+    _ask_about_finds(stored, dataset)
     if drafts.differs(draft.data, data):
         st.caption(
             "These settings come from a run on other rows or choices. This one uses the data as it is now."
@@ -51,16 +49,16 @@ def show(stored: StoredDataset, build: Build) -> None:
         st.info(f"**{method.title}, with your {tally} verdicts:** {use}", icon=":material/fact_check:")
     left, right = st.columns([3, 2], border=True)
     with left:
-        prior, estimator = prior_form.ask(form, data, dataset, draft)
-        loyal_prior, complete = prior_form.ask_loyal(form, dataset, draft, prior)
+        prior, estimator = prior_form.ask(form, base, draft)
+        loyal_prior, complete = prior_form.ask_loyal(form, base, draft, prior)
     with right:
         st.subheader("Where should it train?", anchor=False)
         device = st.selectbox(
             "Device",
-            _DEVICES,
-            format_func=_DEVICES.__getitem__,
+            DEVICES,
+            format_func=DEVICES.__getitem__,
             label_visibility="collapsed",
-            **form.bind("device", draft.device, _DEVICES),
+            **form.bind("device", draft.device, DEVICES),
         )
         device_note = st.empty()
         doctor_view.show()
@@ -92,20 +90,22 @@ def show(stored: StoredDataset, build: Build) -> None:
     )
     name = right.text_input("Run name", placeholder=spec.default_name(), **form.bind("name", ""))
 
-    uses_torch = spec.uses_torch or spec.encoder() is not None
-    if notice := spec.download_notice():
-        st.info(literal(notice), icon=":material/cloud_download:")
-    if st.button(f"Train {method.title}", type="primary", icon=":material/play_arrow:", key="train"):
-        with plain_errors():
-            drafts.check_shown(is_as_shown)
-            _submit(form, spec, name, dataset, uses_torch)
+    show_downloads([spec.download_notice()])
+
+    def start_run() -> None:
+        drafts.check_shown(is_as_shown)
+        run = stored.start(spec, name)
+        address.watch(run)
+        form.set("name", "")
+
+    submit(f"Train {method.title}", start_run, "train", type="primary", icon=":material/play_arrow:")
     # Last, because asking torch takes seconds and the form should not wait for it.
     with device_note.container(), plain_errors():
-        _describe_device(device, uses_torch)
+        _describe_device(stored.workspace, spec)
 
 
-def _ask_about_finds(stored: StoredDataset, build: Build, dataset: Dataset) -> None:
-    are_known = build.definition.choices.finds_are_known
+def _ask_about_finds(stored: Dataset, dataset: TypedData) -> None:
+    are_known = stored.definition.choices.finds_are_known
     if dataset.n_known_later or are_known:
         st.toggle(
             f"Keep the {dataset.n_known_later:,} that your lists or reviews found apart from the known "
@@ -120,19 +120,6 @@ def _ask_about_finds(stored: StoredDataset, build: Build, dataset: Dataset) -> N
                 lambda apart: stored.choose(lambda choices: replace(choices, finds_are_known=not apart)),
             ),
         )
-
-
-def _submit(form: Form, spec: RunSpec, name: str, dataset: Dataset, uses_torch: bool) -> None:
-    spec.check(dataset)
-    session.allowlist().check_folders([encoder.name] if (encoder := spec.encoder()) else [])
-    if uses_torch and spec.device not in ("auto", "cpu"):
-        _hardware().resolve(spec.device)
-    workspace = Workspace.open()
-    address.put(view=address.WATCH, run=None)  # first, so that a second click finds no form
-    address.watch(workspace.create_run(spec, name))
-    form.set("name", "")
-    queue.wake(workspace)
-    st.rerun()
 
 
 def _ask_settings(
@@ -179,20 +166,16 @@ def _ask(setting: Setting, start: Any, bind: Callable[..., Binding]) -> Any:
     )
 
 
-def _describe_device(device: str, uses_torch: bool) -> None:
-    if not uses_torch:
+def _describe_device(workspace: Workspace, spec: RunSpec) -> None:
+    if not spec.needs_device:
         st.caption(
             f"On the CPU ({literal(cpu_name())}). Trees and logistic regression do not use a GPU; "
             "to use one, choose a network, such as policyPU or nnPU."
         )
         return
-    hardware = _hardware()
-    used = hardware.resolve(device)
+    with st.spinner("Looking for a GPU…"):
+        hardware = workspace.hardware()
+    used = hardware.resolve(spec.device)
     st.caption(f"On the {'CPU' if used == 'cpu' else 'GPU'} ({literal(hardware.names[used])}).")
     if hardware.advice:
         st.warning(literal(hardware.advice))
-
-
-@st.cache_resource(show_spinner="Looking for a GPU…")
-def _hardware() -> Hardware:
-    return probe_hardware()

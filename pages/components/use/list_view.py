@@ -6,124 +6,75 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from pages.components.common import session
 from pages.components.common.cards import chart_cards, figure_cards
-from pages.components.common.downloads import offer
 from pages.components.common.forms import Form
+from pages.components.common.tables import offer
 from pages.components.common.text import literal
 from pages.components.data import more_files
 from pages.components.use import top_view
-from pu_core.data import roles
-from pu_core.data.columns import TEXT
 from pu_core.data.definition import Purpose
-from pu_core.evaluation.catalogue import Basis
-from pu_core.explain.reasons.explainers import MOST_REASONS
-from pu_core.export.score_file import EXCEL_ROWS, csv_bytes, excel_bytes
-from pu_core.preparing.pictures import PICTURE
-from pu_core.ranking.forecast import cost_curve, usual_costs
-from pu_core.ranking.outcome import latest_outcome, remember
-from pu_core.ranking.ranked import RankedRows
-from pu_core.ranking.shortlist import MOST_WITH_REASONS, Shortlist
-from pu_core.reporting.lists import additions_in_words, forecast_figures, forecast_in_words
-from pu_core.reporting.outcome import BY_RANK, outcome_figures, outcome_in_words
-from pu_core.reporting.plots.insight import cost_figure, hit_rate_figure
-from pu_core.reporting.report import report_bytes
-from pu_core.workspace.audited import Audited
-from pu_core.workspace.results import Results
+from pu_core.export.score_file import EXCEL_ROWS
+from pu_core.files import file_stem
+from pu_core.lists.shortlist import MOST_WITH_REASONS, Shortlist
+from pu_core.studio.lists import Lists
 
 _BY_NUMBER, _BY_SCORE, _BY_COSTS = "A number", "A lowest score", "Costs"
 
 
-def show(results: Results, stem: str) -> None:
-    ranked, form = session.ranked(results), Form(results.dataset, "list")
+def show(lists: Lists) -> None:
+    ranked, dataset = lists.ranked, lists.run.dataset
+    form = Form(dataset, "list")
     with st.container():  # always there, so that nothing below it is drawn anew
-        _show_outcome(ranked)
+        _show_outcome(lists)
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with st.expander("Reasons, extra columns, exclusions and a control group", type="compact"):
-        n_reasons, carried, everyone = _ask_options(form, ranked)
+        n_reasons, carried, control = _ask_options(form, lists)
     with st.container():
-        more_files.show_attached(results.dataset, ranked.exclusions.contributions)
-    if not everyone.available:
+        more_files.show_attached(dataset, ranked.exclusions.contributions)
+    if not len(ranked.ranking):
         st.warning("Your exclusions leave nobody. Remove them, or check that they are the right files.")
         return
     with controls:
-        shortlist, costs = _ask_size(form, everyone)
+        shortlist, costs = _ask_size(form, lists, lists.top(0, control))
     if costs is not None:
-        basis = (Basis.AUDIT if Audited.of(results) else Basis.PRIOR).words
-        chart_cards(
-            (
-                "What a list would cost",
-                cost_figure(costs),
-                f"Missed positives plus wasted contacts. {basis.capitalize()}.",
-            ),
-            across=1,
-        )
+        chart_cards(lists.cost_chart(costs), across=1)
     if shortlist.size == 0:
         st.info("No row is worth acting on by this rule. Ease it, or choose a number.")
         return
-    size, data = len(shortlist.rows), results.spec.data
-    figure_cards(forecast_figures(shortlist.forecast), "list")
-    st.markdown(" ".join([*forecast_in_words(shortlist.forecast, data.noun), *additions_in_words(shortlist)]))
-
-    name, table = f"{stem}-top-{size}", partial(_take, shortlist, n_reasons, carried)
+    figure_cards(shortlist.figures(), "list")
+    st.markdown(" ".join(shortlist.in_words()))
+    size, stem = len(shortlist.rows), file_stem(lists.run.name)
+    name, table = f"{stem}-top-{size}", partial(lists.take, shortlist, n_reasons, carried)
     with st.container(horizontal=True):
-        offer(f"Top {size:,} as CSV", lambda: csv_bytes(table()), f"{name}.csv", primary=True)
-        offer(
-            "As Excel",
-            lambda: excel_bytes(table()),
-            f"{name}.xlsx",
-            disabled=len(shortlist.rows) > EXCEL_ROWS,
-        )
-        offer(
-            "The report",
-            partial(report_bytes, shortlist),
-            f"{name}-report.html",
-            help="One page for a manager, then the evidence.",
-        )
-        offer(
-            f"All {len(ranked.ranking):,} unlabeled, best first",
-            lambda: csv_bytes(ranked.with_verdicts(ranked.ranking)),
-            f"{stem}-ranking.csv",
-        )
-        offer(
-            "Every row, in the table's order",
-            lambda: csv_bytes(ranked.every_row),
-            f"{stem}-scores.csv",
-        )
-    top_view.show(shortlist, n_reasons, carried)
+        offer(f"Top {size:,} as CSV", table, f"{name}.csv", primary=True)
+        offer("As Excel", table, f"{name}.xlsx", disabled=size > EXCEL_ROWS)
+        help = "One page for a manager, then the evidence."
+        offer("The report", partial(lists.report_bytes, shortlist), f"{name}-report.html", help=help)
+        everyone = partial(lists.with_verdicts, ranked.ranking)
+        offer(f"All {len(ranked.ranking):,} unlabeled, best first", everyone, f"{stem}-ranking.csv")
+        offer("Every row, in the table's order", lambda: ranked.every_row, f"{stem}-scores.csv")
+    top_view.show(lists, shortlist, n_reasons, carried)
 
 
-def _show_outcome(ranked: RankedRows) -> None:
-    if not (outcome := latest_outcome(ranked)):
-        return
-    st.header("Forecast against outcome", anchor=False)
-    figure_cards(outcome_figures(outcome), "outcome")
-    st.markdown(literal(outcome_in_words(outcome)))
-    chart_cards(("Hit rate by rank", hit_rate_figure(outcome.by_rank()), BY_RANK), across=1)
-    st.header("Your list", anchor=False)
+def _show_outcome(lists: Lists) -> None:
+    if outcome := lists.latest_outcome():
+        st.header("Forecast against outcome", anchor=False)
+        figure_cards(outcome.figures(), "outcome")
+        st.markdown(literal(outcome.in_words()))
+        chart_cards(lists.outcome_chart(outcome), across=1)
+        st.header("Your list", anchor=False)
 
 
-def _take(shortlist: Shortlist, n_reasons: int, carried: list[str]) -> pd.DataFrame:
-    remember(shortlist)
-    return shortlist.ranked.with_verdicts(shortlist.table(n_reasons, carried))
-
-
-def _ask_options(form: Form, ranked: RankedRows) -> tuple[int, list[str], Shortlist]:
-    results = ranked.results
-    data = results.spec.data
+def _ask_options(form: Form, lists: Lists) -> tuple[int, list[str], float]:
     left, right = st.columns(2, gap="large")
     with left:
         help = f"For the first {MOST_WITH_REASONS:,} rows. They describe resemblance, not cause."
         n_reasons = st.number_input(
-            "Reasons for each row", 0, MOST_REASONS, help=help, **form.bind("reasons", 3)
+            "Reasons for each row", 0, lists.most_reasons, help=help, **form.bind("reasons", 3)
         )
-        columns = [
-            name for name in results.table if name != data.id and not (data.is_images and name == PICTURE)
-        ]
-        usual = [name for name in columns if data.role_of(name) == roles.IGNORE and name != data.label]
-        usual = [name for name in columns if data.features.get(name) == TEXT] + usual
+        columns, usual = lists.columns_to_carry()
         carried = st.multiselect(
-            "Carry along", columns, placeholder="No other column", **form.bind("carried", usual[:10], columns)
+            "Carry along", columns, placeholder="No other column", **form.bind("carried", usual, columns)
         )
         help = (
             "A random part of the list, to leave alone. Comparing the two later shows what acting achieved. "
@@ -133,18 +84,17 @@ def _ask_options(form: Form, ranked: RankedRows) -> tuple[int, list[str], Shortl
             "Control group", 0, 50, step=5, format="%d%%", help=help, **form.bind("control", 0)
         )
     with right:
-        more_files.ask(results.dataset, Purpose.EXCLUSIONS)
-    return n_reasons, carried, Shortlist(ranked, 0, control / 100)
+        more_files.ask(form.dataset, Purpose.EXCLUSIONS)
+    return n_reasons, carried, control / 100
 
 
-def _ask_size(form: Form, everyone: Shortlist) -> tuple[Shortlist, pd.Series | None]:
-    results, control = everyone.results, st.container(horizontal=True, width="content")
-    ways = [_BY_NUMBER, _BY_SCORE, _BY_COSTS]
+def _ask_size(form: Form, lists: Lists, everyone: Shortlist) -> tuple[Shortlist, pd.Series | None]:
+    control, ways = st.container(horizontal=True, width="content"), [_BY_NUMBER, _BY_SCORE, _BY_COSTS]
     way = st.segmented_control(
         "Cut the list by", ways, required=True, **form.bind("cut-by", _BY_NUMBER, ways)
     )
-    if results.labels.has_loyal:
-        label = f"Add the {len(everyone.ranked.interested):,} known interested who are not loyal"
+    if not lists.results.task.has_known_examples:
+        label = f"Add the {len(lists.ranked.interested):,} known interested who are not loyal"
         everyone = replace(everyone, with_interested=st.toggle(label, **form.bind("interested", False)))
     if way == _BY_NUMBER:
         size = control.number_input(
@@ -156,11 +106,10 @@ def _ask_size(form: Form, everyone: Shortlist) -> tuple[Shortlist, pd.Series | N
             "Lowest score", 0.0, 1.0, step=0.05, format="%g", width=210, **form.bind("score", 0.5)
         )
         return everyone.within(everyone.reaching(score)), None
+    labels = "Cost of a missed positive", "Cost of a wasted contact"
     missed, wasted = (
         control.number_input(label, 0.001, step=1.0, format="%g", width=210, **form.bind(label, start))
-        for label, start in zip(
-            ("Cost of a missed positive", "Cost of a wasted contact"), usual_costs(results), strict=True
-        )
+        for label, start in zip(labels, lists.usual_costs, strict=True)
     )
-    costs = cost_curve(results, missed, wasted)
+    costs = lists.costs(missed, wasted)
     return everyone.within(everyone.among_best(int(costs.idxmin()))), costs

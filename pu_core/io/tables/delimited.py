@@ -34,7 +34,7 @@ _PLAIN_WORDS = b"the name and the price"
 
 
 def delimited_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str], whole: bool) -> Grid:
-    sample, lines = _survey(file, name, whole)
+    sample, lines = _sample(file, name, whole)
     try:
         stream = io.TextIOWrapper(file, reading.encoding or _encoding(sample, notes))
         start = stream.read(_TOP_CHARACTERS)
@@ -58,7 +58,7 @@ def delimited_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list
     return Grid(header, _text_batches(stream, name, separator, len(header), skipped), separator)
 
 
-def _survey(file: IO[bytes], name: str, whole: bool) -> tuple[bytes, int]:
+def _sample(file: IO[bytes], name: str, whole: bool) -> tuple[bytes, int]:
     """Bytes that tell the encoding, and the number of lines."""
     size = 0
     lines = 0

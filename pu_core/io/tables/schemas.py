@@ -1,19 +1,23 @@
 """Rows whose values have types: Arrow's batches, and Python's objects from a database or from JSON."""
 
+import re
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, listing
-from pu_core.io.tables.binary import spelled
-from pu_core.io.tables.grid import Grid, check_size, long_cell, stripped
+from pu_core.io.tables.grid import Grid, batch_rows, check_size, long_cell, stripped
 from pu_core.preparing.dates import clock_times, spelled_plainly
 from pu_core.preparing.ids import in_full
 
 if TYPE_CHECKING:
     import pyarrow
+
 
 _NUMBERS = ("integer", "floating", "decimal", "mixed-integer-float")
 
@@ -60,6 +64,24 @@ def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"
     )
 
 
+def frame_grid(frame: pd.DataFrame, name: str) -> Grid:
+    """A named index counts as columns. Text may be numbers or dates that pandas did not know as such."""
+    import pyarrow
+
+    frame = frame.reset_index(drop=not any(frame.index.names) or frame.columns.isin(frame.index.names).any())
+
+    def as_array(title: object, column: pd.Series) -> "pyarrow.Array":
+        if pd.api.types.infer_dtype(column).startswith("mixed"):
+            if any(isinstance(value, list | dict) for value in column):
+                raise _nested(name, [str(title)])
+            column = column.astype("str")
+        return pyarrow.array(column, from_pandas=True)
+
+    table = pyarrow.table([as_array(*each) for each in frame.items()], list(map(str, frame.columns)))
+    grid = arrow_grid(table.schema, table.to_batches(batch_rows(table.num_columns)), name)
+    return replace(grid, declares_text=False)
+
+
 def unfolded_bytes(batch: "pyarrow.RecordBatch") -> int:
     """The size of a batch's text. A dictionary holds each value once, however often it is used."""
     from pyarrow import compute, types
@@ -103,3 +125,32 @@ def object_grid(names: list[str], batches: Iterable[Sequence[Sequence[object]]],
 
 def _nested(name: str, columns: list[str]) -> InputError:
     return InputError(f"In {name}, {listing(columns)} holds lists or records. Flatten it, or leave it out.")
+
+
+_HEX = "\\x"
+_UUID_BYTES = 16
+_LONGEST_KEY = 32
+
+
+def spelled(values: pd.Series) -> pd.Series:
+    r"""Bytes are text that an old writer did not mark as such, a UUID, or some other key.
+
+    >>> spelled(pd.Series(["Köln".encode(), bytes(range(16)), b"\x00\xff", b"ab "])).tolist()
+    ['Köln', '00010203-0405-0607-0809-0a0b0c0d0e0f', '\\x00ff', '\\x616220']
+    """
+    cells = [_spelling(bytes(each)) if isinstance(each, bytes | memoryview) else each for each in values]
+    return pd.Series(cells, values.index, dtype=object).astype("str")
+
+
+def _spelling(value: bytes) -> str:
+    with suppress(UnicodeDecodeError):
+        if _is_text(text := value.decode()):
+            return text
+    return str(uuid.UUID(bytes=value)) if len(value) == _UUID_BYTES else _HEX + value.hex()
+
+
+def _is_text(text: str) -> bool:
+    if text.startswith(_HEX) or "\0" in text:
+        return False
+    # The reader strips a cell's spaces, which would make two keys one.
+    return len(text) > _LONGEST_KEY or (text == text.strip() and not re.search("[\x01-\x1f\x7f]", text))

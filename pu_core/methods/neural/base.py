@@ -3,7 +3,7 @@
 from pu_core.methods.base import estimator
 from pu_core.methods.image_networks import network_setting, with_network
 from pu_core.methods.networks import PAPER, RESNET, NetworkSettings
-from pu_core.training.method import Adapted, Survey
+from pu_core.training.method import Adapted, Context
 
 
 @estimator
@@ -12,8 +12,8 @@ class NeuralClassifier(NetworkSettings):
 
     network: str = network_setting(PAPER, RESNET)
 
-    def adapted(self, survey: Survey) -> Adapted:
-        return with_network(self, survey)
+    def adapted(self, context: Context) -> Adapted:
+        return with_network(self, context)
 
     def uses_torch(self) -> bool:
         return True

@@ -16,8 +16,7 @@ from pu_core.crossfit.smooth import fit_logistic
 from pu_core.data.spec import NO_EDGES
 from pu_core.data.subsample import stratified_subsample
 from pu_core.evaluation.metrics import log_loss
-from pu_core.graphs.neighbours import nearest_neighbours
-from pu_core.graphs.propagation import harmonic
+from pu_core.graphs.distances import harmonic, nearest_neighbours
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import setting
 from pu_core.notices import VerdictUse

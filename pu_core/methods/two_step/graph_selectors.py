@@ -7,7 +7,7 @@ Ma and Zhang 2017, "PU-LP: a novel approach for positive and unlabeled learning 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from pu_core.graphs.propagation import katz
+from pu_core.graphs.distances import katz
 from pu_core.methods.base import estimator
 from pu_core.methods.settings import setting
 from pu_core.methods.two_step.base import Candidates, TwoStep

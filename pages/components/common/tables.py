@@ -1,0 +1,79 @@
+"""Rows on screen, as a table or a gallery, and files to take away."""
+
+import re
+from collections.abc import Callable
+from html import escape
+from itertools import zip_longest
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.components.common.text import literal
+from pu_core.charts import POSITIVE, data_address
+from pu_core.export.score_file import file_bytes
+
+GALLERY_SIZE = 40
+_LETTER_PIXELS = 8
+
+
+def pictures_in(rows: pd.DataFrame) -> list[str]:
+    return [name for name, column in rows.head(1).items() if any(isinstance(cell, bytes) for cell in column)]
+
+
+def gallery(rows: pd.DataFrame, width: int = 104) -> None:
+    """The first rows of a table that has a name, a picture and perhaps a score."""
+    rows, room = rows.head(GALLERY_SIZE), width // _LETTER_PIXELS
+    # A long path is cut at its start, since its end tells files apart.
+    names = [
+        literal(name if len(name) <= room else f"…{name[1 - room :]}") for name in map(str, rows.iloc[:, 0])
+    ]
+    scores = (f"**{score:.2f}**  \n" for score in rows.get("score", ()))
+    captions = [lead + name for name, lead in zip_longest(names, scores, fillvalue="")]
+    for column in pictures_in(rows):
+        st.image(list(map(data_address, rows[column])), captions, width=width)
+
+
+def thumbnail(picture: bytes, name: str) -> None:
+    style = "width: 100%; aspect-ratio: 1; object-fit: contain"
+    st.html(f'<img class="thumbnail" src="{data_address(picture)}" title="{escape(name)}" style="{style}">')
+
+
+def show_rows(rows: pd.DataFrame, height: Any = "auto", **options: Any) -> Any:
+    """`options` are those of st.dataframe."""
+    bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.3f", color=POSITIVE, width=130)
+    columns = {"score": bar}
+    for name in pictures_in(rows):
+        rows = rows.assign(**{name: rows[name].map(data_address)})[[name, *rows.columns.drop(name)]]
+        columns[name] = st.column_config.ImageColumn(width=70)
+    return st.dataframe(rows, hide_index=True, height=height, column_config=columns, **options)
+
+
+def offer(
+    label: str,
+    make: Callable[[], bytes | pd.DataFrame],
+    file_name: str,
+    primary: bool = False,
+    **options: Any,
+) -> None:
+    """A download that is made on the click, outside the session.
+
+    The key leaves out the label's numbers: by it, guards.js finds the button again once they have changed.
+    """
+
+    def content() -> bytes:
+        made = make()
+        return made if isinstance(made, bytes) else file_bytes(made, file_name)
+
+    kind: Any = "primary" if primary else "secondary"
+    key = "download-" + re.sub("[^a-z]", "", label.lower())
+    st.download_button(
+        label,
+        content,
+        file_name,
+        key=key,
+        on_click="ignore",
+        type=kind,
+        icon=":material/download:",
+        **options,
+    )

@@ -1,1 +1,0 @@
-"""Finding rows and images that are copies of each other."""

@@ -1,0 +1,1 @@
+"""A data set: its files, its choices, and the rows that they make."""

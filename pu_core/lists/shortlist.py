@@ -1,0 +1,222 @@
+"""The top of a run's ranking: who is on it and what to expect of it, in figures and words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from pu_core.errors import counted
+from pu_core.evaluation.audit import Count, undecided_positives
+from pu_core.evaluation.catalogue import LIFT, RECALL, Basis, audited_metrics, metrics_for
+from pu_core.evaluation.grades import Figure, doubt_about, graded
+from pu_core.export.score_file import with_columns
+from pu_core.priors.words import rounded
+from pu_core.review.audit import Audited
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.forecast import FEW, Forecast
+from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
+
+MOST_WITH_REASONS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    ranked: Ranking
+    size: int  # the rows to act on
+    control_share: float = 0.0  # of the list, to be left alone
+    length: int | None = None  # with the control group; by default that comes on top of `size`
+    with_interested: bool = False  # in Double PU, whether the known interested come first, beyond `size`
+
+    @property
+    def results(self) -> Results:
+        return self.ranked.results
+
+    @property
+    def available(self) -> int:
+        return len(self.ranked.ranking)
+
+    def reaching(self, score: float) -> int:
+        """How many of the available rows have at least this score."""
+        return int((self.ranked.ranking["score"] >= score).sum())
+
+    def among_best(self, depth: int) -> int:
+        """How many of the best `depth` unlabeled rows are available."""
+        return int(np.searchsorted(self.ranked.depths, depth))
+
+    def within(self, length: int) -> "Shortlist":
+        """The list of this length, of which any control group is a part."""
+        return replace(self, size=length - round(self.control_share * length), length=length)
+
+    @property
+    def n_unlabeled(self) -> int:
+        """The unlabeled rows on the list."""
+        return min(self.length or round(self.size / (1 - self.control_share)), self.available)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """ID, rank, score, decision and any group."""
+        rows = self.ranked.ranking.iloc[: self.n_unlabeled]
+        extra: dict[str, np.ndarray] = {}
+        if self.with_interested:
+            rows = pd.concat([self.ranked.interested, rows])
+            extra["known interested"] = self.results.labels.labeled[rows.index].astype(int)
+        if self.control_share:
+            drawn = np.random.default_rng(self.results.spec.seed).permutation(len(rows))
+            extra["group"] = np.where(drawn < round(self.control_share * len(rows)), "control", "act")
+        ranks = pd.DataFrame({"rank": np.arange(1, len(rows) + 1)}, rows.index)
+        return with_columns(rows.iloc[:, :1], ranks, rows.iloc[:, 1:], pd.DataFrame(extra, rows.index))
+
+    def table(self, n_reasons: int, carried: Sequence[str], top: int | None = None) -> pd.DataFrame:
+        rows, why = self.rows.iloc[:top], []
+        if n_reasons and len(rows):
+            reasons = self.results.explainer.reasons(rows.index[:MOST_WITH_REASONS], n_reasons)
+            why = [reasons.reindex(rows.index, fill_value="")]
+        return with_columns(rows, *why, self.results.cells(rows.index)[list(carried)])
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        """Of the unlabeled rows on the list."""
+        audited = Verdicts.now(self.results).audited
+        size = self.n_unlabeled
+        return measured_forecast(self.ranked, audited, size) if audited else self.ranked.forecast(size)
+
+    def figures(self) -> list[Figure]:
+        return forecast_figures(self.forecast)
+
+    def in_words(self) -> list[str]:
+        """What was seen, what rests on the prior, and who else is on the list."""
+        return [*forecast_in_words(self.forecast, self.results.spec.data.noun), *self.additions_in_words()]
+
+    def additions_in_words(self) -> list[str]:
+        """Who is on the list beside the rows that were asked for."""
+        sentences = []
+        if self.with_interested:
+            added = len(self.ranked.interested)
+            sentences.append(f"The {added:,} known interested come first, and are no part of these figures.")
+        if self.control_share:
+            control = int((self.rows["group"] == "control").sum())
+            sentences.append(f"Of the list, {control:,} are a control group, to be left alone.")
+        return sentences
+
+
+def measured_forecast(ranked: Ranking, audited: Audited, size: int) -> Forecast:
+    """Of the best `size` rows. Recall is a share of the positives that the whole ranking holds."""
+    reviews, order = audited.labels.reviews, ranked.candidates.index
+    # The two sides of the cut keep their decided rows, or the audit's sample of them would not be fair.
+    above, below = np.zeros((2, len(audited.labels)), dtype=bool)
+    above[order[: ranked.depths[size - 1] + 1]] = True
+    below[order[ranked.depths[size - 1] + 1 :]] = True
+    above, below = above & ~ranked.excluded, below & ~ranked.excluded
+    found = reviews.positive & ~ranked.results.decided_at_training
+    listed, missed = (
+        undecided_positives(reviews, side).shifted(int(found[side].sum())) for side in (above, below)
+    )
+
+    checked = int(reviews.audited[above].sum())
+    if checked < FEW:  # so few cannot place the best guess, but the whole audit's curve can
+        guess = audited.chances[above & ~reviews.decided].sum() + found[above].sum()
+        listed = replace(listed, value=float(np.clip(guess, listed.low, listed.high)))
+    n_rows, total = len(ranked.ranking), listed + missed
+    return Forecast(
+        size=size,
+        share=size / n_rows,
+        recall=listed.value / total.value if total.value else 0.0,
+        recall_range=share_range(listed, missed),
+        held_out=0,
+        finds=(listed.value, listed.low, listed.high),
+        task=ranked.results.task,
+        hidden=(total.low / n_rows, total.high / n_rows),
+        audit_size=audited.size,
+        checked=checked,
+    )
+
+
+def share_range(part: Count, rest: Count) -> tuple[float, float]:
+    """The range of part / (part + rest). The two counts' errors add in squares, on the scale of log odds.
+
+    >>> np.round(share_range(Count(40, 20, 80), Count(40, 40, 40)), 2).tolist()
+    [0.33, 0.67]
+    """
+
+    def least(part: Count, rest: Count) -> float:
+        if not (part.low and rest.value):
+            return part.low / (part.low + rest.high) if rest.high else 1.0
+        reach = math.hypot(math.log(part.value / part.low), math.log(rest.high / rest.value))
+        return float(expit(math.log(part.value / rest.value) - reach))
+
+    low = least(part, rest)
+    return low, max(low, 1 - least(rest, part))
+
+
+_LIST_RECALL = replace(RECALL, meaning="The share of the positives that the list holds.")
+_LIST_LIFT = replace(LIFT, meaning="How many times likelier a listed row is positive than a random one.")
+_FINDS = replace(
+    LIFT,
+    key="finds",
+    label="Expected finds",
+    meaning="How many rows of the list are positive.",
+    pattern="{:,.0f}",
+    basis=Basis.PRIOR,
+    firm_width=0.0,
+)
+
+
+def forecast_figures(forecast: Forecast) -> list[Figure]:
+    """Recall, lift and finds. What needs no prior comes first."""
+    metrics = (_LIST_RECALL, _LIST_LIFT, _FINDS)
+    recall, lift, finds = (
+        audited_metrics(metrics) if forecast.audit_size else metrics_for(forecast.task, metrics)
+    )
+    likely, fewest, most = (float(f"{count:.2g}") for count in forecast.finds)
+    return [
+        graded(
+            recall,
+            forecast.recall,
+            forecast.recall_range,
+            doubt_about(recall, forecast.recall_range),
+            [f"Of a list of {forecast.size:,}"],
+        ),
+        graded(lift, forecast.lift, forecast.lift_range, doubt_about(lift, forecast.lift_range)),
+        graded(finds, likely, (fewest, most), doubt_about(finds, (fewest, most), forecast.lift_range)),
+    ]
+
+
+def forecast_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
+    """What was seen, and what rests on the prior."""
+    if forecast.audit_size:
+        return _measured_in_words(forecast, noun)
+    task = forecast.task
+    low, high = forecast.recall_range
+    least, most = (f"{share:.1%}" for share in forecast.hidden)
+    kind = f"{task.sought_noun}, as estimated from {noun}s that the model did not train on,"
+    if task.has_known_examples:
+        kind = f"{forecast.held_out:,} known positives, scored by models that did not train on them,"
+    supposed = least if least == most else f"{least} to {most}"
+    caution = " Few of them do, so these figures are rough." if forecast.is_rough else ""
+    return (
+        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s. Of the {kind} {low:.0%} to "
+        f"{high:.0%} rank as high.{caution} It holds that share of the hidden ones only if they are like the "
+        "known ones; if the obvious cases became known first, it holds less.",
+        f"If {supposed} of the unlabeled {noun}s are hidden {task.sought_noun}, the list of "
+        f"{forecast.size:,} holds roughly {rounded(forecast.finds[1])} to {rounded(forecast.finds[2])} of "
+        "them.",
+    )
+
+
+def _measured_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
+    low, high = forecast.recall_range
+    caution = (
+        " Few of the audit's rows lie this high, so these figures are rough." if forecast.is_rough else ""
+    )
+    return (
+        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s and {low:.0%} to "
+        f"{high:.0%} of the {forecast.task.sought_noun} among them.{caution}",
+        f"The list of {forecast.size:,} holds {rounded(forecast.finds[1])} to {rounded(forecast.finds[2])} "
+        f"of them. That is measured by an audit of {counted(forecast.audit_size, f'random {noun}')}, and "
+        "assumes only that its verdicts are right.",
+    )

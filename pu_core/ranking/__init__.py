@@ -1,1 +1,0 @@
-"""From a run's scores to a list, and what to expect of it."""

@@ -1,0 +1,1 @@
+"""A run's figures with what they rest on, and the report."""

@@ -1,0 +1,221 @@
+"""A run as one HTML file that needs no network: a page for a manager, then the evidence."""
+
+import platform
+from collections.abc import Iterable
+from contextlib import suppress
+from html import escape
+from importlib.metadata import PackageNotFoundError, version
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from pu_core import __version__
+from pu_core.errors import counted, listing
+from pu_core.evaluation.grades import Figure
+from pu_core.explain.plots import importance_figure, segments_figure
+from pu_core.lists.cut_off import list_gain_curve
+from pu_core.lists.outcomes import BY_RANK, latest_outcome
+from pu_core.lists.plots import hit_rate_figure, list_gain_figure
+from pu_core.lists.shortlist import (
+    Shortlist,
+    forecast_figures,
+    forecast_in_words,
+)
+from pu_core.report.citations import citations, methods_paragraph, split_in_words
+from pu_core.report.figures import RunFigures
+from pu_core.review.card import STYLE as CARD_STYLE
+from pu_core.review.card import RowCard, card_html
+from pu_core.runs.plots import run_charts
+from pu_core.runs.points import Points
+from pu_core.runs.results import Results
+from pu_core.runs.segments import recall_by_labelling
+from pu_core.runs.words import segments_in_words
+from pu_core.training.reports import network_in_words
+
+_EXHIBITS = 5
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "torch", "xgboost", "xgboost-cpu")
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1F2430; max-width: 860px;
+  margin: 2rem auto; padding: 0 1rem; }
+h1 { margin-bottom: 0; } h2 { margin-top: 2.2rem; } h3 { margin: 1.6rem 0 0; }
+small, .note { color: #5B6472; } .lead { font-size: 1.15rem; }
+.cards { display: flex; gap: 1rem; }
+.cards div { flex: 1; border: 1px solid #D9DCE3; border-radius: 8px; padding: .8rem; }
+.cards b { display: block; font-size: 1.7rem; } .cards small { display: block; }
+.cards .open { color: #5B6472; font-size: 1.3rem; font-style: italic; line-height: 2; }
+table { border-collapse: collapse; width: 100%; font-size: .9rem; }
+th, td { text-align: left; vertical-align: top; padding: .35rem .6rem;
+  border-bottom: 1px solid #E6E8EE; }
+td { overflow-wrap: anywhere; }
+.row-card { margin-top: 1.2rem; break-inside: avoid; } body .row-card .own figure { width: 150px; }
+body .row-card h3 { font-size: 1rem; }
+th { min-width: 5rem; } .evidence { break-before: page; }
+"""
+_POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"  # so that it can fetch nothing
+_IF_AUDITED = "The audit's verdicts are right. Its figures do not need the known positives to be typical."
+_IF_TYPICAL = (
+    "The known positives are typical of all positives. If the obvious ones were likelier to become known, "
+    "every figure is too rosy."
+)
+_ASSUMPTIONS = (
+    "The columns were recorded before the rows became known positives. Statistics cannot settle that.",
+    "Reasons describe resemblance, not cause. Being likely positive is not the same as being persuaded by "
+    "acting; only a random control group shows that.",
+)
+
+
+def _tag(name: str, text: object, style: str = "plain") -> str:
+    return f'<{name} class="{style}">{escape(str(text))}</{name}>'
+
+
+def _bullets(items: Iterable[object]) -> str:
+    return f"<ul>{''.join(_tag('li', item) for item in items)}</ul>"
+
+
+def _rows(facts: dict[str, object]) -> str:
+    rows = "".join(f"<tr>{_tag('th', name)}{_tag('td', value)}</tr>" for name, value in facts.items())
+    return f"<table>{rows}</table>"
+
+
+def _chart(title: str, figure: go.Figure, reading: str) -> str:
+    drawn = figure.update_layout(template="plotly_white").to_html(
+        full_html=False,
+        include_plotlyjs=False,
+        config={"displaylogo": False, "toImageButtonOptions": {"format": "svg"}},
+    )
+    return _tag("h3", title) + drawn + _tag("p", reading, "note")
+
+
+def _cards(figures: list[Figure]) -> str:
+    cards = (
+        escape(figure.label)
+        + _tag("b", figure.headline, "open" if figure.doubt else "plain")
+        + "".join(_tag("small", note) for note in figure.notes)
+        for figure in figures
+    )
+    return f'<div class="cards">{"".join(f"<div>{card}</div>" for card in cards)}</div>'
+
+
+def _outcome(shortlist: Shortlist) -> list[str]:
+    if not (outcome := latest_outcome(shortlist.ranked)):
+        return []
+    return [
+        _tag("h2", "Forecast against outcome"),
+        _tag("p", outcome.in_words(), "lead"),
+        _cards(outcome.figures()),
+        _chart("Hit rate by rank", hit_rate_figure(outcome.by_rank()), BY_RANK),
+        _tag("h2", "What to expect of this list"),
+    ]
+
+
+def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
+    results, forecast = shortlist.results, shortlist.forecast
+    data = results.spec.data
+    measured, supposed = forecast_in_words(forecast, data.noun)
+    leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
+    figures = RunFigures.of(results, shortlist.ranked.threshold)
+    warnings, excluded = figures.notices, shortlist.ranked.exclusions_in_words()
+    return [
+        _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
+        _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
+        *_outcome(shortlist),
+        _tag("p", measured, "lead"),
+        _cards(forecast_figures(forecast)),
+        _tag("p", " ".join([supposed, *shortlist.additions_in_words()])),
+        _tag("p", figures.priors_in_words()),
+        *([_tag("p", " ".join(excluded))] if excluded else []),
+        *leaning,
+        _chart(
+            "What a longer list would find",
+            list_gain_figure(*list_gain_curve(results), forecast),
+            "A curve fitted to the verdicts."
+            if forecast.audit_size
+            else "Seen on known positives that the model did not train on.",
+        ),
+        *(
+            _chart(f"Recall by {name}", segments_figure(table), segments_in_words(forecast.share))
+            for name, table in recall_by_labelling(results, forecast.share).items()
+        ),
+        *([_tag("h3", "Read with care"), _bullets(warnings)] if warnings else []),
+    ]
+
+
+def _figures(figures: RunFigures) -> str:
+    return _rows(
+        {
+            each.label: f"{each.headline}. {'. '.join(each.notes)}. {each.meaning}"
+            for each in figures.figures()
+        }
+    )
+
+
+def _record(results: Results, threshold: float) -> dict[str, object]:
+    spec, origin, versions = results.spec, results.model.origin, []
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions.append(f"{library} {version(library)}")
+    return {
+        "Method": spec.label(),
+        **({"Network": network} if (network := network_in_words(results.outcome.networks)) else {}),
+        "Data": f"{spec.data.name}; {spec.data.sampling}; label {spec.data.label}",
+        "Data hash (SHA-256)": spec.data.table,
+        "Columns": listing(spec.data.features, 200),
+        "Held out": split_in_words(spec.data),
+        "Prior": f"{results.outcome.prior:.4f}, {origin['prior_source']}",
+        "Cut-off": threshold,
+        "Seed": spec.seed,
+        "Run": results.run.id,
+        "Trained with": f"PU Studio {origin['pu_studio']}",
+        "Report made with": ", ".join(
+            [f"PU Studio {__version__}", f"Python {platform.python_version()}", *versions]
+        ),
+    }
+
+
+def report_bytes(shortlist: Shortlist) -> bytes:
+    results = shortlist.results
+    figures = RunFigures.of(results, shortlist.ranked.threshold)
+    has_columns = results.model.preprocessor.has_columns
+    effects = Points(results).importance if has_columns else None
+    parts = [*_summary(shortlist, effects), _tag("h2", "The evidence", "evidence")]
+    parts += [
+        _tag("h3", "At the model's cut-off"),
+        _figures(figures),
+        _tag("p", figures.summary(), "note"),
+    ]
+    if effects is not None:
+        parts.append(
+            _chart(
+                "What the model leans on",
+                importance_figure(effects),
+                "Longer bars matter more to its scores.",
+            )
+        )
+    parts += [
+        _tag("h3", "The top of the list"),
+        shortlist.table(2, [], 10).round(3).to_html(index=False, border=0),
+    ]
+    notes = (
+        shortlist.ranked.order_in_words(),
+        results.model.calibration_in_words(),
+        shortlist.ranked.decision_in_words(),
+    )
+    parts.append(_tag("p", " ".join(notes), "note"))
+    if results.has_exhibits:
+        parts += [_tag("h3", "Why the first ones are there"), CARD_STYLE]
+        for rank, row in enumerate(shortlist.rows.index[:_EXHIBITS], start=1):
+            parts.append(card_html(RowCard.explained(results, row), f"Rank {rank}"))
+    parts += [_chart(*chart) for chart in run_charts(results.run.events())[:2]]
+    parts += [
+        _tag("h2", "Assumptions"),
+        _bullets([_IF_AUDITED if figures.audited else _IF_TYPICAL, *_ASSUMPTIONS]),
+    ]
+    parts += [_tag("h2", "Record"), _rows(_record(results, figures.threshold))]
+    parts += [_tag("h2", "Methods"), _tag("p", methods_paragraph(results))]
+    parts += [_tag("h2", "Citations"), _bullets(citations(results))]
+    head = (
+        f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f"{_tag('title', results.run.name())}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>"
+    )
+    return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'.encode()

@@ -1,1 +1,0 @@
-"""Charts, the report, and every sentence that is shown about a result."""

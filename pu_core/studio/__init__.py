@@ -1,0 +1,1 @@
+"""The jobs. The dashboard, the commands and a notebook all call these."""

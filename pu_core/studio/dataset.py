@@ -1,0 +1,398 @@
+"""A data set: changing it, and training on it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from pu_core.comparison.planning import launch, paper_plan, plan, read_priors
+from pu_core.data.dataset import TypedData
+from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose, Source
+from pu_core.data.identity import RowIdentity
+from pu_core.data.label_columns import true_classes
+from pu_core.data.sampling import GivenPrior, check_prior
+from pu_core.data.tasks import Task
+from pu_core.datasets.assembly import Contribution
+from pu_core.datasets.building import Build
+from pu_core.datasets.exclusions import Exclusions
+from pu_core.datasets.inputs import Inputs
+from pu_core.datasets.opening import open_build
+from pu_core.datasets.sources import with_sources
+from pu_core.datasets.store import DatasetFolder, Opened
+from pu_core.errors import InputError, OpenQuestion, counted
+from pu_core.execution.background import PreviewJob
+from pu_core.files import Json
+from pu_core.io.databases.addresses import Query, Request
+from pu_core.io.images.image_sets import skipped_warning
+from pu_core.io.sources import Given
+from pu_core.io.tables.reader import Progress
+from pu_core.lists.training import with_verdicts
+from pu_core.methods.registry import BASELINE, find_method, usual_rivals
+from pu_core.methods.settings import Settings
+from pu_core.priors.words import task_in_words
+from pu_core.runs.spec import RunSpec, on_new_data, read_settings, read_spec
+from pu_core.studio.base import Item, Undo, public, with_keywords
+from pu_core.studio.run import Run, RunOutputs
+
+if TYPE_CHECKING:
+    from pu_core.studio.comparison import Comparison
+    from pu_core.studio.search import Search
+    from pu_core.studio.workspace import Workspace
+
+Edit = Callable[[DatasetDefinition], DatasetDefinition]
+
+
+class Remarks(NamedTuple):
+    notes: list[str]  # on how the data was read
+    warnings: list[str]
+
+
+@dataclass
+class _Given:
+    """What `Workspace.add` was told. It counts for this handle's runs, whatever the Data page says."""
+
+    definition: DatasetDefinition
+    saved: RunSpec | None
+    notes: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset(Item):
+    """Rows with some known positives. It owns its versions, verdicts and exclusions."""
+
+    folder: DatasetFolder
+    _given: _Given | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, workspace: "Workspace", build: Build, saved: RunSpec | None) -> Self:
+        _remarks(build)  # nothing is stored while a question is open
+        folder, how, definition = open_build(workspace.storage.datasets, build)
+        return cls(workspace, folder, _Given(definition, saved, [how.value] * (how is Opened.RECOVERED)))
+
+    def __repr__(self) -> str:
+        try:
+            spec, (notes, warnings) = self.build.spec, self.remarks()
+            labels = self.rows_of(self.next_run()).labels
+        except InputError as error:
+            return f"<Dataset {self.name!r}: {with_keywords(error.message)}>"
+        sizes = (
+            counted(labels.n_labeled, "known positive"),
+            counted(labels.n_unlabeled, f"unlabeled {spec.noun}"),
+        )
+        head = f"<Dataset {self.name!r}: {', '.join(sizes)}, {counted(len(spec.features), 'feature')}>"
+        return "\n".join([head, *(f"- {with_keywords(each)}" for each in (*notes, *warnings))])
+
+    @property
+    def definition(self) -> DatasetDefinition:
+        return self._given.definition if self._given else self.folder.definition()
+
+    @property
+    def build(self) -> Build:
+        """The data as it is now."""
+        return Build(self.name, self.definition, self.workspace.storage.content, self.workspace.cache)
+
+    def remarks(self) -> Remarks:
+        notes, warnings = _remarks(self.build)
+        return Remarks([*(self._given.notes if self._given else []), *notes], warnings)
+
+    def contributions(self) -> list[Contribution]:
+        """What each second file did, or why it could not."""
+        build = self.build
+        files, identity = build.definition.attached(Purpose.EXCLUSIONS), build.identity
+        inputs = (files, build.assembly.digest, identity.id_column, identity.version)
+        return [
+            *build.assembly.contributions,
+            *map(build.links_from, build.definition.attached(Purpose.EDGES)),
+            *build.memo(
+                "exclusions", inputs, lambda: Exclusions.of(files, identity, build.content).contributions
+            ),
+        ]
+
+    def exclusions_in(self, identity: RowIdentity, answered: Iterable[Attachment]) -> Exclusions:
+        """Its exclusions in another table. One that names nobody there is a question, until `answered`."""
+        settled = {each.key: each for each in answered}
+        files = tuple(settled.get(each.key, each) for each in self.definition.attached(Purpose.EXCLUSIONS))
+        exclusions = Exclusions.of(files, identity, self.workspace.storage.content)
+        for each in exclusions.contributions:
+            if each.failed and each.answers:
+                raise OpenQuestion(each.report, "exclusions", each.answers)
+        return exclusions
+
+    def runs(self) -> list[Run]:
+        """The newest first."""
+        return [Run(self.workspace, each) for each in self.workspace.storage.runs_of(self.folder)]
+
+    def search(self) -> "Search":
+        from pu_core.studio.search import Search
+
+        return Search(self)
+
+    # Changing it
+
+    def change(self, edit: Edit) -> None:
+        """The edit meets what is stored at that moment, so that two tabs lose nothing."""
+        self.folder.change(edit)
+        if self._given:
+            self._given.definition = edit(self._given.definition)
+
+    def choose(self, edit: Callable[[Choices], Choices]) -> None:
+        self.change(lambda definition: replace(definition, choices=edit(definition.choices)))
+
+    def copy(self) -> "Dataset":
+        """With the same files, choices and verdicts, and without the runs."""
+        return Dataset(self.workspace, self.workspace.storage.datasets.copy(self.folder))
+
+    def attach(
+        self, purpose: Purpose, given: Given, sheet: str | None = None, progress: Progress | None = None
+    ) -> None:
+        reading = self.definition.source.reading
+        for source in self.workspace.sources(progress).load_for(purpose, given, reading, sheet):
+            self.change(partial(DatasetDefinition.attaching, purpose=purpose, source=source))
+
+    def put(self, attachment: Attachment) -> Undo:
+        """Attach it, in place of any that has its content."""
+        self.change(lambda definition: definition.with_attachment(attachment))
+        return partial(self.detach, attachment)
+
+    def detach(self, attachment: Attachment) -> Undo:
+        self.change(lambda definition: definition.without(attachment))
+        return partial(self.put, attachment)
+
+    def amend(self, attachment: Attachment, **changes: Any) -> None:
+        """Change an attachment as it is now, if it is still there."""
+
+        def edit(definition: DatasetDefinition) -> DatasetDefinition:
+            now = [each for each in definition.attachments if each.key == attachment.key]
+            return definition.with_attachment(replace(now[0], **changes)) if now else definition
+
+        self.change(edit)
+
+    def reread(self, option: str, value: Any) -> None:
+        """Change a reading option of the table, which its second files follow."""
+
+        def edit(definition: DatasetDefinition) -> DatasetDefinition:
+            reading = replace(definition.source.reading, **{option: value})
+            return replace(definition, source=self.workspace.sources().reread(definition.source, reading))
+
+        self.change(edit)
+
+    @public
+    def new_version(self, data: Any, **options: Any) -> Self:
+        """Take the next file or DataFrame. Choices, second files and verdicts stay, and follow the IDs.
+
+        `options` say how it is written. Without any, it is read as the last one was.
+        """
+        inputs, earlier = Inputs.of(data, **options), self.definition.source.reading
+        reading = replace(inputs.reading, id=earlier.id) if options else earlier
+        self.set_source(self.workspace.sources().load(inputs.main, reading))
+        return self
+
+    def set_source(self, source: Source) -> Undo:
+        earlier = self.definition.source
+        self.change(lambda definition: replace(definition, source=source))
+        return partial(self.set_source, earlier)
+
+    def refresh(
+        self, request_for: Callable[[Query], Request], progress: Progress | None = None
+    ) -> Undo | None:
+        """Run its queries again. None if that changes nothing."""
+        earlier = self.definition
+        fresh = self.workspace.sources(progress).refreshed(earlier, request_for)
+        self.change(partial(with_sources, fresh))
+        if self.definition == earlier:
+            return None
+        return partial(self.change, partial(with_sources, {new: old for old, new in fresh.items()}))
+
+    def follow_settings(self, content: bytes, name: str) -> tuple[RunSpec, Undo]:
+        """Choose the columns as a file of saved settings does, and return the rest of those."""
+        build = self.build
+        earlier, has_edges = build.definition.choices, bool(build.definition.attached(Purpose.EDGES))
+        following = replace(earlier, recipes=read_spec(content, name).data.related)
+        columns = replace(build, definition=replace(build.definition, choices=following)).profiles
+        spec = on_new_data(content, name, columns, build.name, has_edges)
+        wanted = Choices.of(spec.data, columns).with_events_of(following)
+        self.choose(lambda choices: replace(wanted, match_column=choices.match_column))
+        return spec, partial(self.choose, lambda _: earlier)
+
+    def draft(self, form: str) -> Json:
+        """What was last entered in one of the dashboard's forms."""
+        return self.folder.draft(form)
+
+    def save_draft(self, form: str, values: Json) -> None:
+        self.folder.save_draft(form, values)
+
+    # Training
+
+    def next_run(
+        self, method: str | None = None, settings: Mapping[str, Any] | None = None, **given: Any
+    ) -> RunSpec:
+        """A run on the data and its verdicts as they are now. `given` holds fields of `RunSpec`, or None.
+
+        What is given outranks any saved settings, which hold only for their own method.
+        """
+        build = self.build
+        data = with_verdicts(self.folder, build.spec, build.identity, build.content)
+        base = (self._given and self._given.saved) or RunSpec(data)
+        name = find_method(method or base.method).name
+        own = read_settings(settings or {}, [name])
+        spec = replace(base, **{key: value for key, value in given.items() if value is not None})
+        return replace(
+            spec,
+            data=data,
+            dataset=self.id,
+            version=build.definition.source.version,
+            method=name,
+            settings=(base.settings if name == base.method else {}) | own,
+        )
+
+    def rows_of(self, spec: RunSpec) -> TypedData:
+        return self.build.dataset_of(spec.data)
+
+    def priors_in_words(self, spec: RunSpec, task: Task | None = None) -> str:
+        """What a task's priors, or else the spec's own, say of the rows. An impossible one is refused."""
+        labels = self.rows_of(spec).labels
+        if task is None:
+            assert spec.prior is not None
+            check_prior(spec.prior, labels.labeled, labels.sampling)
+        given = task or Task(GivenPrior.of(spec.prior or 0))
+        return task_in_words(given, labels, spec.data.noun, spec.data.may_be_biased and task is not None)
+
+    def prior_preview(self, spec: RunSpec) -> PreviewJob:
+        return PreviewJob.asking(self.workspace.storage, spec.data)
+
+    @public
+    def train(
+        self,
+        method: str | None = None,
+        *,
+        prior: float | None = None,
+        seed: int | None = None,
+        device: str | None = None,
+        loyal_prior: float | None = None,
+        cross_fit: bool | None = None,
+        name: str = "",
+        wait: bool = True,
+        **settings: Any,
+    ) -> Run:
+        """Train a method, with a progress bar and, in a notebook, live curves.
+
+        Parameters
+        ----------
+        method : str, default "auto"
+            One of `list_methods()`.
+        prior : float, optional
+            The population's share of positives. By default it is estimated.
+        seed, device, loyal_prior, cross_fit
+            As for `pu-studio train`.
+        name : str, optional
+        wait : bool
+            If False, the run is only queued. Its `wait()` shows the rest.
+        **settings
+            The method's own, such as ``epochs=20``.
+        """
+        spec = self.next_run(
+            method,
+            settings,
+            prior=prior,
+            seed=seed,
+            device=device,
+            loyal_prior=loyal_prior,
+            cross_fit=cross_fit,
+        )
+        run = self.start(spec, name)
+        return run.wait() if wait else run
+
+    def start(self, spec: RunSpec, name: str = "") -> Run:
+        """Queue a run."""
+        spec.check(self.rows_of(spec))
+        return Run.start(self.workspace, spec, name)
+
+    def execute(self, spec: RunSpec, outputs: RunOutputs, begun: Callable[[], object]) -> Run:
+        """Train in this process, as a command does."""
+        build = self.build
+        return Run.execute(self.workspace, spec, build.dataset_of(spec.data), outputs, begun, build.findings)
+
+    @public
+    def compare(
+        self,
+        methods: Sequence[str] | None = None,
+        *,
+        seeds: int = 3,
+        prior: float | Sequence[float | None] | None = None,
+        seed: int | None = None,
+        device: str | None = None,
+        loyal_prior: float | None = None,
+        scheduler: str | None = None,
+        wait: bool = True,
+        **settings: Any,
+    ) -> "Comparison":
+        """Rank methods on the same held-out rows, beside the baselines.
+
+        Parameters
+        ----------
+        methods : list of str, optional
+            By default, the usual rivals for this kind of data.
+        seeds : int
+            How many splits, from `seed` on.
+        prior : float or list, optional
+            With several, each method trains with each.
+        wait, **settings
+            As for `train`. Each method takes the settings that it has.
+        """
+        base = self.next_run(seed=seed, device=device, loyal_prior=loyal_prior, scheduler=scheduler)
+        comparison = self.launch(self.plan(base, methods, seeds, prior, settings))
+        return comparison.wait() if wait else comparison
+
+    def plan(
+        self,
+        base: RunSpec,
+        methods: Sequence[str] | None,
+        seeds: int,
+        prior: Any,
+        settings: Mapping[str, Any],
+    ) -> list[RunSpec]:
+        """A comparison's runs. `prior` is one or several; as text, they are in percent."""
+        names = usual_rivals(base.data.traits) if methods is None else np.atleast_1d(methods).tolist()
+        own = base.settings if base.method in names[:1] else {}
+        base = replace(base, settings=own | read_settings(settings, [*names, BASELINE]))
+        prior = base.prior if prior is None else prior
+        priors = read_priors(prior) if isinstance(prior, str) else np.atleast_1d(prior).tolist()
+        return plan(base, self.rows_of(base), names, seeds, priors)
+
+    def plan_as_in_paper(self, base: RunSpec, seeds: int, settings: Settings) -> list[RunSpec]:
+        """The policyPU paper's grid, on fully labelled data."""
+        truth = true_classes(self.build.assembly.table.cells[base.data.label], base.data.positive)
+        return paper_plan(base, truth, settings, seeds)
+
+    def launch(self, specs: list[RunSpec]) -> "Comparison":
+        self.workspace.allowlist.check_folders(each.name for spec in specs if (each := spec.encoder()))
+        runs = launch(self.workspace.storage, specs)
+        return self.workspace.comparison(Run(self.workspace, each) for each in runs)
+
+
+def _remarks(build: Build) -> Remarks:
+    """It raises InputError unless the data is ready to train on."""
+    build.check_attachments()
+    joined = build.assembly.contributions
+    try:
+        dataset = build.dataset
+    except InputError as error:  # a doubt about a file may be the cause
+        raise InputError(
+            " ".join([error.message, *(each.report for each in joined if not each.is_clean)])
+        ) from error
+    files = build.definition.attached(Purpose.EXCLUSIONS)
+    excluded = [Exclusions.of((file,), build.identity, build.content).contributions[0] for file in files]
+    for contribution in excluded:
+        if contribution.failed:
+            raise InputError(contribution.report)
+    table = build.assembly.table
+    reports, doubts = (
+        [each.report for each in (*joined, *excluded) if each.is_clean == kind] for kind in (True, False)
+    )
+    done, found = ([str(each) for each in build.findings if each.is_note == kind] for kind in (True, False))
+    return Remarks(
+        [*reports, *table.notes, *dataset.notes[:1], *build.notes(), *done],
+        [*skipped_warning(table), *doubts, *dataset.notes[1:], *build.warnings(), *found],
+    )

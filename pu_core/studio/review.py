@@ -1,0 +1,242 @@
+"""A review: asking for rows, telling the verdicts, and learning what remains."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pu_core.data.verdicts import POSITIVE
+from pu_core.datasets.inputs import Inputs
+from pu_core.errors import InputError
+from pu_core.evaluation.audit import Count
+from pu_core.export.outputs import FileKind, check_outputs
+from pu_core.export.score_file import with_columns, write_tables
+from pu_core.io.tables.reader import Table
+from pu_core.lists.outcomes import latest_list, outcome_columns, read_outcomes, with_controls_undecided
+from pu_core.lists.stored import StoredList
+from pu_core.review.answers import (
+    batch_table,
+    has_verdicts,
+    is_batch,
+    read_answers,
+    read_verdicts,
+    readable_cells,
+    recorded_in_words,
+    true_verdicts,
+    verdict_table,
+)
+from pu_core.review.audit import USUAL_SIZE, Audit, AuditPlan, Audits, check_size
+from pu_core.review.live_queue import LiveQueue
+from pu_core.review.progress import BATCH_SIZE, GOAL, Answer, ReviewProgress, counts_of, finds_figure
+from pu_core.review.verdicts import Verdicts
+from pu_core.runs.results import Results
+from pu_core.studio.base import Undo, public
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from pu_core.studio.run import Run
+
+
+@dataclass(frozen=True)
+class Remaining(Count):
+    basis: str  # "audit", or "typical-positives"
+
+
+@dataclass(frozen=True, repr=False)
+class Recorded:
+    count: int  # of new or changed verdicts
+    words: str
+    undo: Undo
+
+    def __repr__(self) -> str:
+        return f"<Recorded: {self.words}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Review:
+    """Checking a run's rows. The verdicts belong to its data set, so every later run learns from them."""
+
+    run: "Run"
+    live: LiveQueue
+    reviewer: str = ""
+
+    def __repr__(self) -> str:
+        lines = [f"- {name}: {value}. {basis}." for name, value, basis in self.progress.cards()]
+        return "\n".join([f"<Review of {self.run.name!r}>", *lines])
+
+    @property
+    def results(self) -> Results:
+        return self.live.results
+
+    @property
+    def now(self) -> Verdicts:
+        return Verdicts.now(self.results)
+
+    @property
+    def progress(self) -> ReviewProgress:
+        """Once the queue has learned from every verdict."""
+        return self.live.current().progress
+
+    @property
+    def progress_so_far(self) -> ReviewProgress:
+        """At once. Its counts are of now, but its estimates may lag while the queue learns."""
+        return replace(self.live.latest().progress, **counts_of(self.now.labels.reviews))
+
+    @property
+    def remaining(self) -> Remaining:
+        """The positives that are still hidden: `value`, `low`, `high`, and the `basis` of that."""
+        progress = self.progress
+        return Remaining(**vars(progress.remaining), basis=progress.basis)
+
+    def verdicts(self) -> pd.DataFrame:
+        """The latest one for each row."""
+        return self.run.for_pandas(self.table(self.now.current))
+
+    def plot(self) -> "Figure":
+        """The finds against the rows reviewed."""
+        now, progress = self.now, self.progress_so_far
+        return self.results.cache.get(
+            "finds", (now.stamp, progress), lambda: finds_figure(now.finds_by_turn(), progress)
+        )
+
+    def table(self, verdicts: pd.DataFrame, with_cells: bool = False) -> pd.DataFrame:
+        table = verdict_table(self.results, verdicts)
+        return (
+            with_columns(table, readable_cells(self.results, table.index.to_numpy())) if with_cells else table
+        )
+
+    # Asking
+
+    @public
+    def ask(self, size: int | None = None, *, audit: bool = False) -> pd.DataFrame:
+        """The next rows to check, each with its ID, an empty `verdict` and `note`, and its own columns.
+
+        Parameters
+        ----------
+        size : int, default 50, or 200 for an audit
+        audit : bool
+            Whether to draw a random sample, which measures what remains, in place of the likeliest rows.
+            While an audit is under way, these are its rows without a verdict.
+        """
+        return self.run.for_pandas(self.batch(size, audit))
+
+    def batch(self, size: int | None = None, audit: bool = False) -> pd.DataFrame:
+        self._check_size(size, audit)
+        if audit and len(self.plan.rows):
+            self.start_audit(size or USUAL_SIZE)
+        return self.due_batch(size or BATCH_SIZE, audit)
+
+    def due_batch(self, size: int, audit: bool) -> pd.DataFrame:
+        return batch_table(self.results, self._due(size, audit))
+
+    def _due(self, size: int, audit: bool) -> np.ndarray:
+        return self.now.pending_rows if audit else self.live.current().queue.next_rows(self.results, size)
+
+    @staticmethod
+    def _check_size(size: int | None, audit: bool) -> None:
+        if size is not None and size < 1:
+            raise InputError(f"A batch cannot have {size} rows. Give --size a number from 1.")
+        if audit:
+            check_size(size or USUAL_SIZE)
+
+    def check_batch_file(self, path: Path, size: int | None, audit: bool, answers: Path | None) -> None:
+        """A batch may replace an earlier one, but not one whose verdicts or notes would be lost with it."""
+
+        def is_spent(path: Path) -> bool:
+            table = read_answers(path)
+            headings = batch_table(self.results, np.arange(0)).columns
+            return set(table.cells) <= set(headings) and self.now.has(self._read(table))
+
+        self._check_size(size, audit)
+        kind = FileKind("batch whose verdicts and notes are all recorded", is_spent, is_table=True)
+        check_outputs([(path, kind)], [answers])
+
+    def save_batch(self, path: Path, size: int | None, audit: bool) -> int:
+        batch = self.batch(size, audit)
+        write_tables([batch], path)
+        return len(batch)
+
+    # Telling
+
+    @public
+    def tell(self, answers: Any) -> Recorded:
+        """Record a batch whose column `verdict` is filled in: a DataFrame, or a file's path.
+
+        A verdict is "positive", "negative" or "unsure"; True and False will do too. A blank is passed over.
+        """
+        return self.record(self._read(self.read(answers)))
+
+    def read(self, answers: Any) -> Table:
+        if isinstance(answers, Table):
+            return answers
+        return read_answers(Inputs.of(answers).main, self.run.workspace.allowlist)
+
+    def _read(self, table: Table) -> pd.DataFrame:
+        verdicts = read_verdicts(self.results, table)
+        return verdicts if is_batch(table) else with_controls_undecided(self.results, verdicts)
+
+    def meanings(self, table: Table) -> dict[str, Callable[[], Recorded]]:
+        """What a file without a column "verdict" could say, each with the call that records that."""
+
+        def meaning(column: str | None, of_list: StoredList | None = None) -> Callable[[], Recorded]:
+            return lambda: self.record(read_outcomes(self.results, table, column, of_list))
+
+        if has_verdicts(table):
+            return {}
+        ways = {f"Its column “{name}” has the verdicts": meaning(name) for name in outcome_columns(table)}
+        finds = f"All its {len(table.cells):,} rows are positive"
+        if listed := latest_list(self.results):
+            but = ", apart from its control group" if listed.control else ""
+            rest = f"the rest of my last list of {len(listed.places):,} is negative{but}"
+            ways[f"{finds}, and {rest}"] = meaning(None, listed)
+        return ways | {f"{finds}, and it says nothing of the others": meaning(None)}
+
+    def record(self, verdicts: pd.DataFrame) -> Recorded:
+        """`verdicts` is indexed like `Results.rows`."""
+        now = self.now
+        undo = partial(self.record, now.undoing(verdicts.index))
+        count = now.record(verdicts, self.reviewer)
+        return Recorded(count, recorded_in_words(verdicts, count), undo)
+
+    def answer_from_truth(self, audit: bool) -> tuple[Recorded, str]:
+        """Where the true classes are known, they can stand in for a reviewer."""
+        verdicts = true_verdicts(self.results, self._due(BATCH_SIZE, audit))
+        recorded, hits = self.record(verdicts), (verdicts["verdict"] == POSITIVE).sum()
+        self.live.current()
+        return recorded, f"By the true classes, {hits:,} of {len(verdicts):,} are positive."
+
+    # Audits
+
+    @property
+    def plan(self) -> AuditPlan:
+        return AuditPlan.of(self.live.ranked, self.now.labels)
+
+    def promise_in_words(self, size: int | None) -> str:
+        if len(self.now.pending_rows):
+            return "An audit is under way, and its size is fixed. These are its rows without a verdict."
+        plan = self.plan
+        return (
+            plan.promise_in_words(size or USUAL_SIZE, self.progress.remaining.value) if len(plan.rows) else ""
+        )
+
+    def goal_in_words(self) -> str:
+        """What an audit would take to show that the goal is met; nothing if that is settled."""
+        progress = self.progress
+        is_open = progress.has_reached_goal == Answer.UNKNOWN and progress.found
+        return self.plan.goal_in_words(progress.found, GOAL) if is_open else ""
+
+    def start_audit(self, size: int) -> None:
+        """Unless one is under way."""
+        now = self.now
+        if not len(now.pending_rows):
+            self.plan.start(size, now.audits)
+
+    def discard_audit(self, audit: Audit) -> Undo:
+        audits = Audits.of(self.results.dataset)
+        audits.set_discarded(audit.design, True)
+        return partial(audits.set_discarded, audit.design, False)

@@ -1,1 +1,0 @@
-"""What is stored for a user: tables, runs and their formats."""
