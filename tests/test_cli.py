@@ -159,9 +159,9 @@ def test_the_customer_job_from_two_files_to_next_month(cli):
     )
     Path("buyers.txt").write_text("\n".join([*table["customer_id"][table["bought"] == 1], "X1"]))
     train = "train all.csv --positives buyers.txt --out m.pumodel --json"
-    warnings = " ".join(json.loads(cli(f"{train} --method biased")[1])["warnings"])
-    assert '"last_order" is left out' in warnings
-    assert '1 unmatched ("X1")' in warnings
+    told = json.loads(cli(f"{train} --method biased")[1])
+    assert '"last_order" is left out' in " ".join(told["notes"])
+    assert '1 unmatched ("X1")' in " ".join(told["warnings"])
 
     line = (
         "--ignore last_order --method elkan-noto --set rounds=30 --seed 3 --ranking best.xlsx --save-spec "

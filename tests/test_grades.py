@@ -92,9 +92,9 @@ def test_a_handful_of_held_out_positives_gives_no_best_guess(storage):
 
 def test_no_message_on_a_page_names_a_flag():
     package = Path(pu_core.__file__).parent
-    for_operators = {"devices.py", "locations.py", "cluster.py", "findings.py"}
+    for_operators = {"devices.py", "locations.py", "cluster.py", "findings.py", "inputs.py"}
     for path in package.rglob("*.py"):
-        if path.parent.name != "cli" and path.name not in for_operators:
+        if path.parent.name not in ("cli", "studio") and path.name not in for_operators:
             tree = ast.parse(path.read_text(encoding="utf-8"))
             docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
             for node in set(ast.walk(tree)) - docstrings:

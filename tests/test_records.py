@@ -5,8 +5,9 @@ import json
 import pytest
 
 from pu_core import InputError
+from pu_core.cli.printed import RunFacts
 from pu_core.runs.listing import RunSummary
-from tests.problems import customers, finished_run
+from tests.problems import customers, finished_run, job
 
 
 def rewritten(path, change):
@@ -33,7 +34,7 @@ def test_a_field_that_is_missing_or_of_the_wrong_type_marks_the_run_as_damaged(s
     run = finished_run(storage, settings={"model": "linear"}, prior=0.4)
     assert RunSummary.of(run).state == "finished"
     rewritten(run.folder / file, change)
-    listed = RunSummary.of(run).to_json()
+    listed = RunFacts.of(job(run)).to_json()
     assert listed["state"] == "damaged"
     assert file in listed["message"]
 

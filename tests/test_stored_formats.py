@@ -1,6 +1,7 @@
 """What each released format stored still opens, whole. The fixtures are synthetic, and never remade."""
 
 import itertools
+import json
 import shutil
 import zipfile
 from contextlib import suppress
@@ -12,13 +13,13 @@ import pandas as pd
 import pytest
 
 import pu_core
+from pu_core.cli.printed import RunFacts
 from pu_core.data.roles import VERDICT
 from pu_core.explain.reasons.columns import describe
 from pu_core.report.figures import RunFigures
 from pu_core.review.log import VerdictLog
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.folder import FORMAT
-from pu_core.runs.listing import RunSummary
 from pu_core.runs.plots import run_charts
 from pu_core.runs.points import Points
 from pu_core.runs.ranking import Ranking
@@ -26,7 +27,7 @@ from pu_core.runs.results import Results
 from pu_core.runs.spec import on_new_data, spec_of
 from pu_core.runs.trash import Trash
 from pu_core.studio.workspace import Workspace
-from tests.problems import built
+from tests.problems import built, job
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -41,7 +42,7 @@ def test_a_stored_workspace_and_its_models_open_with_the_same_scores(version, tm
     storage, rows = unpacked(version, tmp_path)
     assert len(storage.runs()) >= 3
     for run in storage.runs():
-        results, facts = Results(storage, run), RunSummary.of(run).to_json()
+        results, facts = Results(storage, run), RunFacts.of(job(run)).to_json()
         assert facts["state"] == "finished"
         assert all(
             [
@@ -117,14 +118,18 @@ def test_each_stored_run_gets_a_data_set_that_builds_its_data_again(version, tmp
 def test_a_table_without_runs_and_verdicts_merged_into_a_table_are_carried_over(tmp_path):
     storage, rows = unpacked(2, tmp_path / "old")
     merged = rows.astype("str").assign(**{VERDICT: ["negative", "unsure", *[""] * (len(rows) - 2)]})
-    spec = spec_of(storage.runs()[-1])
-    run = storage.create_run(replace(spec, data=replace(spec.data, table=storage.content.add_table(merged))))
+    oldest = storage.runs()[-1]
+    record = json.loads((oldest.folder / "spec.json").read_bytes())
+    record["spec"]["data"]["table"] = storage.content.add_table(merged)
+    run = storage.run_at(oldest.id[:-4] + "copy")
+    shutil.copytree(oldest.folder, run.folder, ignore=shutil.ignore_patterns("verdicts.json"))
+    (run.folder / "spec.json").write_text(json.dumps(record))
     storage.content.table_path(storage.content.add_table(rows[:9])).with_suffix(".txt").write_text("lone.csv")
     shutil.rmtree(storage.root / "datasets")
     (storage.root / "workspace.json").write_text('{"format": 2}')
     storage = Workspace(storage.root).storage
     assert "lone.csv" in contents(storage)
-    assert storage.dataset_of(run).verdicts.entries()["verdict"].tolist() == ["negative", "unsure"]
+    assert VerdictLog.of(storage.dataset_of(run)).entries()["verdict"].tolist() == ["negative", "unsure"]
 
 
 def test_a_migration_that_is_killed_at_any_write_loses_nothing(tmp_path, monkeypatch):

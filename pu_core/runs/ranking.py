@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.definition import DatasetDefinition, Purpose
+from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.datasets.exclusions import Exclusions, loyal_now, marks_loyal
 from pu_core.errors import counted
 from pu_core.export.score_file import best_first, score_table, with_loyal, with_places
@@ -133,7 +134,10 @@ class Ranking:
 
     def decision_in_words(self) -> str:
         """What the column `predicted` of a list means."""
-        return f"“predicted” is the saved model's own yes or no, at its cut-off of {self.threshold:.3g}."
+        rule = f"“predicted” is the model's own yes or no, at its cut-off of {self.threshold:.3g}."
+        if self.results.labels.sampling == SINGLE_SAMPLE and self.results.task.has_known_examples:
+            return f"{rule} These scores are lower than its own, since the rows have stayed unlabeled."
+        return rule
 
     def order_in_words(self) -> str:
         noun = self.results.spec.data.noun

@@ -46,16 +46,16 @@ def test_a_plan_adds_the_yardsticks_and_repeats_only_what_a_prior_changes(storag
 
 
 def test_the_paper_grid_leaves_out_what_the_data_cannot_fill(storage):
-    data, truth = spec_for(storage).data, np.arange(2000) < 900
+    base, truth = spec_for(storage), np.arange(2000) < 900
     cells = {
         (spec.data.hiding.n_labeled, spec.data.hiding.unlabeled_prior)
-        for spec in paper_plan(data, truth, {}, 1)
+        for spec in paper_plan(base, truth, {}, 1)
     }
     assert cells == {(300, 0.3), (300, 0.5)}
-    labels = [spec.label() for spec in paper_plan(data, truth, {"network": "cnn"}, 1)]
+    labels = [spec.label() for spec in paper_plan(base, truth, {"network": "cnn"}, 1)]
     assert {"TIcE + nnPU, network cnn", "KM2 + nnPU, network cnn"} <= set(labels)
     with pytest.raises(InputError, match="570 positives"):
-        paper_plan(data, truth[-1200:], {}, 1)
+        paper_plan(base, truth[-1200:], {}, 1)
 
 
 def rescored(run, change):

@@ -97,7 +97,7 @@ def test_runs_are_judged_on_their_unseen_rows_and_on_an_audit(storage):
         storage, customers(900), label="bought", roles={"spend": "ignore", "visits": "ignore"}
     )
     weak = trained(storage, dataset, "bagging")
-    dataset.choose(lambda choices: replace(choices, roles={}))
+    job(dataset).choose(lambda choices: replace(choices, roles={}))
     strong, held = trained(storage, dataset, "bagging"), trained(storage, dataset)
     contenders = [
         Contender.of_run(each, name) for name, each in (("weak", weak), ("strong", strong), ("held", held))

@@ -127,7 +127,7 @@ def test_a_refresh_asks_for_the_options_that_were_not_stored(database, visit, st
     address, execute = database
     address += "?options=-cwork_mem%3D5MB"
     source = Sources(storage.content).load(Request.of(address, "customers"), ReadOptions())
-    dataset, _ = open_source(storage.datasets, source)
+    dataset, _ = open_source(storage.datasets, storage.content, source)
     execute("DELETE FROM customers WHERE customer_id < '00100'")
     app = visit("data", dataset=dataset.id)
     assert "whole URL again" in text_of(click(app, "Refresh now").error)
@@ -141,7 +141,7 @@ def test_a_refresh_asks_for_the_options_that_were_not_stored(database, visit, st
 def test_a_data_set_that_was_stored_with_a_secret_opens_and_hides_it(database, visit, storage):
     source = Sources(storage.content).load(Request.of(database[0], "customers"), ReadOptions())
     stored = Query("nosuchkind://project?credentials_base64=hush", "customers")
-    dataset, _ = open_source(storage.datasets, replace(source, query=stored))
+    dataset, _ = open_source(storage.datasets, storage.content, replace(source, query=stored))
     app = visit("data", dataset=dataset.id)
     assert "300 rows" in text_of(app.caption)
     click(app, "New version")

@@ -31,6 +31,7 @@ from tests.problems import (
     built,
     circles,
     customers,
+    job,
     readers,
     stored_dataset,
     stored_source,
@@ -103,7 +104,7 @@ class Operations(RuleBasedStateMachine):
 
     @rule(option=st.sampled_from([(name, value) for name in OPTIONS for value in OPTIONS[name]]))
     def choose(self, option):
-        self.dataset.choose(lambda now: replace(now, **dict([option])))
+        job(self.dataset).choose(lambda now: replace(now, **dict([option])))
         self.choices = replace(self.choices, **dict([option]))
 
     @rule(reading=st.sampled_from([ReadOptions(), ReadOptions(decimal="."), ReadOptions(separator=";")]))
@@ -121,7 +122,7 @@ class Operations(RuleBasedStateMachine):
         for name in sorted(self.attached):
             direct = direct.attaching(FILES[name][0], self.files[name])
         content = self.storage.content
-        reached = outcome_of(Build("shop", self.dataset.definition(), content, self.cache.get))
+        reached = outcome_of(Build("shop", self.dataset.definition(), content, self.cache))
         assert reached == outcome_of(Build("shop", direct, content))
         if not isinstance(reached, str):
             spec, _, labeled, edges, excluded = reached
@@ -146,7 +147,9 @@ def test_a_file_attached_three_times_is_one_entry_and_several_files_add_up(stora
         "may: 8 IDs m",
     ]
     assert (build.dataset.labels.n_labeled, list(build.spec.features)) == (14, ["spend", "visits"])
-    assert open_source(storage.datasets, stored_source(storage, SHOP.drop(columns="bought"))) == (
+    assert open_source(
+        storage.datasets, storage.content, stored_source(storage, SHOP.drop(columns="bought"))
+    ) == (
         dataset,
         Opened.FOUND,
     )
@@ -201,7 +204,7 @@ def test_a_new_version_keeps_choices_and_exclusions_and_names_what_it_lacks(stor
     dataset.change(lambda now: replace(now, source=june))
     with pytest.raises(OpenQuestion, match='lacks "region"') as asked:
         built(storage, dataset).warnings()
-    dataset.choose(asked.value.answers["Go on without"])
+    job(dataset).choose(asked.value.answers["Go on without"])
     results = trained(storage, dataset)
     assert list(results.spec.data.features) == ["VISITS"]
     assert not Ranking(results).ranking["CUSTOMER_ID"].isin(IDS[30:40]).any()
@@ -210,7 +213,7 @@ def test_a_new_version_keeps_choices_and_exclusions_and_names_what_it_lacks(stor
 def test_a_label_that_only_its_shape_suggests_must_be_confirmed(storage):
     dataset = stored_dataset(storage, SHOP)
     assert 'confirm that "bought"' in outcome_of(built(storage, dataset))
-    dataset.choose(lambda now: replace(now, label="bought"))
+    job(dataset).choose(lambda now: replace(now, label="bought"))
     assert built(storage, dataset).spec.label == "bought"
 
 

@@ -16,7 +16,7 @@ from pu_core.errors import InputError
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_file, read_table
 from tests.defaults.inputs import QUICK, listed, people, with_leak
-from tests.problems import as_upload, built, stored_dataset, trained
+from tests.problems import as_upload, built, job, stored_dataset, trained
 
 
 def columns_used():
@@ -172,7 +172,7 @@ def test_a_column_of_dates_that_is_chosen_as_the_id_is_read_again_as_written(sto
     table = people().drop(columns="id").assign(case=ids)
     source = Sources(storage.content).load(as_upload(table), ReadOptions())
     dataset = storage.datasets.create("p", DatasetDefinition(source))
-    dataset.choose(lambda choices: choices.with_roles({"case": "ID"}))
+    job(dataset).choose(lambda choices: choices.with_roles({"case": "ID"}))
     assert trained(storage, dataset).identity.names.tolist() == ids
 
 

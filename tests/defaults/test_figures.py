@@ -13,7 +13,6 @@ from pu_core.datasets.opening import open_sample
 from pu_core.datasets.sources import Sources
 from pu_core.lists.outcomes import remember
 from pu_core.lists.shortlist import Shortlist
-from pu_core.neural.capture import record
 from pu_core.priors.preview import preview_priors
 from pu_core.priors.words import hidden_count
 from pu_core.review.answers import true_verdicts
@@ -22,7 +21,7 @@ from pu_core.review.verdicts import Verdicts
 from pu_core.runs.events import Started
 from pu_core.runs.ranking import Ranking
 from tests.defaults.inputs import QUICK, people
-from tests.problems import blobs, built, customers, finished_run, stored_dataset, stored_source, trained
+from tests.problems import blobs, built, customers, finished_run, job, stored_dataset, stored_source, trained
 
 
 def shop(n=2500):
@@ -52,7 +51,7 @@ def test_converts_stay_finds_when_next_months_file_calls_them_known(storage, has
     assert remaining.value == pytest.approx(n_hidden, rel=0.35)
     assert not set(ranked.ranking["id"].astype(int)) & set(february["id"][february["bought"] == 1])
 
-    dataset.choose(lambda choices: replace(choices, finds_are_known=True))
+    job(dataset).choose(lambda choices: replace(choices, finds_are_known=True))
     assert trained(storage, dataset).labels.n_labeled == february["bought"].sum()
 
 
@@ -80,7 +79,9 @@ def test_what_is_still_hidden_starts_from_a_given_prior(storage):
     for reviewer in (low, high):
         expected = 2500 * reviewer.results.spec.prior - reviewer.results.labels.n_labeled
         assert reviewer.current().progress.remaining.value == pytest.approx(expected, abs=1)
-    record(low.results, true_verdicts(low.results, low.current().queue.next_rows(low.results, 25)))
+    Verdicts.now(low.results).record(
+        true_verdicts(low.results, low.current().queue.next_rows(low.results, 25))
+    )
     assert low.current().progress.remaining.value < 0.8 * high.current().progress.remaining.value
 
 

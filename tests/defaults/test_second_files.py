@@ -17,7 +17,7 @@ from pu_core.io.tables.reader import read_table
 from pu_core.runs.ranking import Ranking
 from pu_core.studio.workspace import Workspace
 from tests.defaults.inputs import QUICK, listed, people
-from tests.problems import attach, built, readers, stored_dataset, stored_source, trained
+from tests.problems import attach, built, job, readers, stored_dataset, stored_source, trained
 
 PEOPLE = people().assign(email=[f"person{number}@example.org" for number in range(360)])
 HIDDEN = PEOPLE["id"][40:].tolist()
@@ -209,7 +209,7 @@ def test_a_version_without_the_column_of_the_loyal_is_a_question(storage):
     dataset = stored_dataset(storage, READERS.drop(columns="card"), label="bought", roles={"card": "loyal"})
     with pytest.raises(OpenQuestion, match='lacks "card"') as asked:
         built(storage, dataset).dataset  # noqa: B018
-    dataset.choose(asked.value.answers["Go on without"])
+    job(dataset).choose(asked.value.answers["Go on without"])
     assert built(storage, dataset).spec.loyal is None
 
 

@@ -17,7 +17,6 @@ from pu_core.datasets.store import Opened
 from pu_core.io.tables.options import ReadOptions
 from pu_core.lists.outcomes import latest_list, latest_outcome, read_outcomes, remember
 from pu_core.lists.shortlist import Shortlist
-from pu_core.neural.capture import record
 from pu_core.report.figures import RunFigures
 from pu_core.review.answers import read_answers, read_verdicts
 from pu_core.review.log import VerdictLog
@@ -133,8 +132,7 @@ def test_a_control_group_never_becomes_negatives(results, form):
     if form == "finds":
         Verdicts.now(results).record(read_outcomes(results, table, None, latest_list(results)))
     else:
-        record(
-            results,
+        Verdicts.now(results).record(
             read_outcomes(results, table, "converted") if form == "column" else read_verdicts(results, table),
         )
     reviews, is_control = Verdicts.now(results).labels.reviews, rows["group"] == "control"
@@ -212,7 +210,7 @@ def test_the_same_pictures_with_other_examples_are_another_data_set(storage):
         for seed in range(3)
     ]
     unsorted, cats, dogs = (photographs(storage, files) for files in images)
-    first, _ = open_source(storage.datasets, unsorted, cats)
-    second, how = open_source(storage.datasets, unsorted, dogs)
+    first, _ = open_source(storage.datasets, storage.content, unsorted, cats)
+    second, how = open_source(storage.datasets, storage.content, unsorted, dogs)
     assert (how, len(second.definition().attachments)) == (Opened.NEW, 1)
-    assert open_source(storage.datasets, unsorted, cats) == (first, Opened.FOUND)
+    assert open_source(storage.datasets, storage.content, unsorted, cats) == (first, Opened.FOUND)

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 import pu_core
+from pu_core.cli.printed import RunFacts
 from pu_core.execution import execute
 from pu_core.methods.registry import METHODS
 from pu_core.runs.events import Stepped, progress_of, start_of, training_steps
 from pu_core.runs.folder import State
-from pu_core.runs.listing import RunSummary
 from pu_core.runs.plots import run_charts
 from pu_core.runs.points import Points
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.runs.words import training_in_words
-from tests.problems import customers, finished_run, texts
+from tests.problems import customers, finished_run, job, texts
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -41,7 +41,7 @@ def test_every_method_gives_curves_figures_and_a_model_without_the_true_classes(
 
 def test_a_policy_run_draws_its_own_charts(storage):
     charts = run_charts(finished_run(storage, method="policy-separator").events())
-    traces = {title: [trace.name for trace in figure.data] for title, _, figure in charts}
+    traces = {title: [trace.name for trace in figure.data] for title, figure, _ in charts}
     assert traces["Assignment rate"] == ["Assigned", "Correctly assigned", "Prior"]
     assert {"Reward and threshold", "Policy weights"} <= set(traces)
 
@@ -108,4 +108,4 @@ def test_a_half_written_event_is_skipped_and_a_damaged_run_spares_the_others(sto
         file.write('{"phase": "tra')
     (damaged.folder / "spec.json").write_text("{")
     assert whole.events() == events
-    assert [RunSummary.of(run).to_json()["state"] for run in storage.runs()] == ["finished", "damaged"]
+    assert [RunFacts.of(job(run)).to_json()["state"] for run in storage.runs()] == ["finished", "damaged"]

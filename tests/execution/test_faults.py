@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 from pu_core import InputError
 from pu_core.cache import Cache
 from pu_core.cli import main
+from pu_core.cli.printed import RunFacts
 from pu_core.comparison.groups import comparison_groups
 from pu_core.data import roles
 from pu_core.data.columns import typed
@@ -37,11 +38,11 @@ from pu_core.neural.trainable import TrainableNetwork
 from pu_core.priors.estimate import Evidence
 from pu_core.runs.events import training_steps
 from pu_core.runs.folder import State
-from pu_core.runs.listing import RunSummary, run_table
+from pu_core.runs.listing import run_table
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.runs.spec import spec_of
-from tests.problems import customers, finished_run, quick, spec_for, texts
+from tests.problems import customers, finished_run, job, quick, spec_for, texts
 from tests.shapes import bars, sorted_files, written, zipped
 from tests.waiting import wait_until
 
@@ -208,7 +209,7 @@ def test_a_full_disk_gives_a_message_and_spares_the_other_runs(storage, monkeypa
 def test_a_damaged_or_newer_run_says_so_and_the_others_open(storage, file, content, cause):
     whole, broken = finished_run(storage), finished_run(storage)
     (broken.folder / file).write_text(content)
-    assert cause in RunSummary.of(broken).to_json()["message"]
+    assert cause in RunFacts.of(job(broken)).to_json()["message"]
     assert run_table(storage.runs())["State"].tolist() == [cause, "finished"]
     assert comparison_groups(storage, storage.runs())[0].ranked[0].finished[0].run == whole
 

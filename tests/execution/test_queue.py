@@ -22,7 +22,7 @@ from tests.waiting import wait_until
 
 def test_runs_are_served_in_order_outlive_their_starter_and_match_a_run_in_this_process(storage):
     runs = [storage.create_run(spec_for(storage, method=method)) for method in ("nnpu", "elkan-noto")]
-    starter = "from pu_core.execution.queue import Workspace, wake; [wake(Workspace.open()) for _ in 'ab']"
+    starter = "import pu_core; [pu_core.Workspace().wake() for _ in 'ab']"
     subprocess.run([sys.executable, "-c", starter], check=True)
     wait_until(lambda: not runs[1].is_active(), "the second run ends")
     assert [run.state() for run in runs] == [State.FINISHED] * 2

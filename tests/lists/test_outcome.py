@@ -1,18 +1,16 @@
 """A list's forecast against what came back, and the cut-off."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pu_core.cli import main
 from pu_core.export.model_file import read_model
-from pu_core.lists import cut_off
 from pu_core.lists.outcomes import latest_outcome, remember
 from pu_core.lists.shortlist import Shortlist
-from pu_core.report.figures import RunFigures
 from pu_core.report.page import report_bytes
 from pu_core.runs.ranking import Ranking
-from pu_core.runs.results import Results
-from tests.problems import customers, give, stored_dataset, stored_source, trained
+from tests.problems import customers, give, job, stored_dataset, stored_source, trained
 
 
 @pytest.fixture
@@ -81,28 +79,27 @@ def test_the_commands_report_on_the_top_of_a_ranking_that_came_back(storage, res
 
 
 def test_a_cut_off_reaches_the_model_file_the_lists_and_the_figures(storage, results):
-    table, before = customers(900), RunFigures.of(results).figures()[0]
-    results.run.set_cut_off(cut_off.for_count(results, 40))
-    model = read_model(results.model_bytes(), "model")
+    run, table = job(results), customers(900)
+    before = run.figures().figures()[0]
+    run.set_cut_off(run.lists().cut_off_for_count(40))
+    model = read_model(run.model_bytes(), "model")
     scores = results.rows["score"][table["bought"] == 0]
     tied = (scores >= scores.nlargest(40).min()).sum()
-    assert (
-        model.predict(table)[table["bought"] == 0].sum()
-        == tied
-        == cut_off.flagged_at(results, model.threshold)[0]
-    )
-    after = RunFigures.of(results).figures()[0]
+    assert model.predict(table)[table["bought"] == 0].sum() == tied
+    after = run.figures().figures()[0]
     assert after.headline != before.headline
     assert f"cut-off of {model.threshold:.3g}" in after.remarks[0]
-    assert Results(storage, results.run, as_compared=True).threshold == 0.5
-    for threshold in (model.threshold, 0.1, None):
-        results.run.set_cut_off(threshold)
-        ranked = Ranking(results)
-        for listed in (ranked.ranking, ranked.every_row, ranked.borderline):
-            assert listed["predicted"].tolist() == (listed["score"] >= (threshold or 0.5)).tolist()
-    assert results.model_bytes() == results.run.model_path.read_bytes()
+    for threshold in (model.threshold, 0.1, 0.5):
+        run.set_cut_off(threshold)
+        decisions = pd.Series(run.model.predict(table))
+        for listed in (run.ranked.ranking, run.ranked.every_row, run.ranked.borderline):
+            assert listed["predicted"].tolist() == decisions[listed.index].tolist()
+        assert run.lists().flagged_at(threshold)[0] == run.ranking()["predicted"].sum()
+        assert run.explore().slice().threshold == threshold
+    assert run.model_bytes() == results.run.model_path.read_bytes()
 
 
 def test_dearer_misses_lower_the_cut_off(results):
-    assert cut_off.for_costs(results, 50, 1) < cut_off.for_costs(results, 1, 50) <= 1
-    assert cut_off.flagged_at(results, cut_off.for_count(results, 10**9))[0] == results.labels.n_unlabeled
+    lists = job(results).lists()
+    assert lists.cut_off_for_costs(50, 1) < lists.cut_off_for_costs(1, 50) <= 1
+    assert lists.flagged_at(lists.cut_off_for_count(10**9))[0] == results.labels.n_unlabeled

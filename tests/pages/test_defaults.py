@@ -81,13 +81,13 @@ def test_no_list_and_no_scores_while_exclusions_name_nobody(storage, visit):
 def test_an_uploaded_model_goes_by_its_own_loyal_rows(storage, visit):
     table = readers().assign(customer_id=[f"{number:05d}" for number in range(900)])
     double = trained(storage, stored_dataset(storage, table, label="bought", roles={"card": "loyal"}))
-    model = double.model_bytes()
+    model = job(double).model_bytes()
     other = trained(storage, stored_dataset(storage, label="bought"))
 
     def scored():
         app = upload(visit("use", run=other.run.id), ".pumodel", "double.pumodel", model)
         upload(app, "A table", "new.csv", table.drop(columns="card"))
-        return app.session_state["scored-read"][1][1], text_of(app.warning)
+        return app.session_state["scored-read"][1].scores, text_of(app.warning)
 
     assert scored()[0]["loyal"].tolist() == table["card"].tolist()
     double.run.delete()

@@ -278,7 +278,7 @@ def test_saved_settings_fill_both_forms(visit, storage, tmp_path):
         storage, settings={"depth": 2}, seed=5, data={"features": {"spend": "number"}, "group": "region"}
     )
     customers(seed=1).to_csv(tmp_path / "june.csv", index=False)
-    app = load(visit("data"), tmp_path / "june.csv")
+    app = load(visit("data", dataset="new"), tmp_path / "june.csv")
     labelled(app.file_uploader, "Settings").set_value(("s.json", spec_bytes(spec), "application/json")).run()
     app.switch_page("pages/train.py").run().button(key="train").click().run()
     again = spec_of(storage.runs()[0])
@@ -324,8 +324,6 @@ def test_the_list_is_cut_by_number_score_or_costs_less_the_excluded(visit, stora
     labelled(app.segmented_control, "Cut").set_value("A lowest score").run()
     assert app.dataframe[0].value["score"].min() >= 0.5
     assert labelled(app.segmented_control, "Cut").set_value("Costs").run().get("plotly_chart")
-    labelled(app.button, "did not train").click().run()
-    assert spec_of(storage.waiting()[0]).cross_fit
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pu_core.runs.results import Results
 from pu_core.runs.spec import spec_of
 from pu_core.runs.trash import Trash
 from tests.pages.driving import choose_method, click, figures, labelled, load, text_of, upload
-from tests.problems import built, customers, finished_run, stored_dataset
+from tests.problems import built, customers, finished_run, job, stored_dataset
 from tests.shapes import bars, sorted_files, zipped
 
 SHOP = customers().drop(columns="truth")
@@ -152,7 +152,7 @@ def test_each_tab_trains_what_its_form_shows(visit, storage):
     choose_method(second, "bagging")
     first.button(key="train").click().run()
     assert [spec_of(run).method for run in storage.runs()] == ["nnpu"]
-    dataset.choose(lambda choices: choices.with_roles({"spend": "ignore"}))
+    job(dataset).choose(lambda choices: choices.with_roles({"spend": "ignore"}))
     assert "changed in another tab" in text_of(second.button(key="train").click().run().error)
     assert len(storage.runs()) == 1
 

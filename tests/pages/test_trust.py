@@ -27,7 +27,7 @@ def test_a_saved_cut_off_moves_the_runs_figures_and_can_be_undone(storage, visit
     labelled(app.number_input, "rows to flag").set_value(20).run()
     click(app, "Save it into the model")
     assert job(results).cut_off > 0.5
-    assert f"is 1 where the score is {job(results).cut_off:.3g}" in text_of(app.caption)
+    assert f"at its cut-off of {job(results).cut_off:.3g}" in text_of(app.caption)
     assert figures(visit("train", run=results.run.id))["Recall"] != before
     click(app, "Undo")
     assert job(results).cut_off == 0.5
@@ -46,7 +46,7 @@ def test_old_against_new_on_unseen_rows_and_on_a_later_file(storage, visit, tmp_
     labelled(app.segmented_control, "Source").set_value("Path on this computer").run()
     labelled(app.text_input, "full path").set_value(str(tmp_path / "may.csv")).run()
     labelled(app.selectbox, "Column of outcomes").set_value("truth").run()
-    labelled(app.radio, "That column holds").set_value(True).run()
+    labelled(app.radio, "That column holds").set_value("truth").run()
     assert "too few are left" in text_of(app.error)
     labelled(app.checkbox, "mean other cases").check().run()
     assert "is the winner" in text_of(app.success)

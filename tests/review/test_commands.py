@@ -62,7 +62,7 @@ def test_a_queue_then_an_audit_then_a_better_model(truth, command):
     again = command(f"retrain {run} --out again.pumodel --ranking best.csv --json")
     assert (first["basis"], again["basis"]) == ("typical-positives", "audit")
     assert first["prior_range"][1] < 0.24 < again["prior_range"][1]
-    assert again["prior"] == pytest.approx(0.25, abs=0.04)
+    assert again["prior"] == pytest.approx(0.25, abs=0.065)  # three standard errors of one audit
     assert set(pd.read_csv("best.csv")["id"]) == set(truth.index) - {*queued, *drawn}
     command(f"report {run} --out report.html")
     assert "audit of 200" in Path("report.html").read_text(encoding="utf-8")

@@ -39,9 +39,13 @@ def test_the_next_run_lists_no_row_that_was_decided(results, storage):
 def test_verdicts_show_in_a_list_and_can_be_cleared(results):
     ranked = Ranking(results)
     give(results, ranked.ranking.index[:2], ["positive", "negative"])
-    assert ranked.with_verdicts(ranked.ranking)["verdict"].head(3).tolist() == ["positive", "negative", ""]
+    assert Verdicts.now(results).beside(ranked.ranking)["verdict"].head(3).tolist() == [
+        "positive",
+        "negative",
+        "",
+    ]
     give(results, ranked.ranking.index[:1], "cleared")
-    assert ranked.with_verdicts(ranked.ranking)["verdict"].head(3).tolist() == ["", "negative", ""]
+    assert Verdicts.now(results).beside(ranked.ranking)["verdict"].head(3).tolist() == ["", "negative", ""]
     assert VerdictLog.of(results.dataset).entries()["verdict"].tolist() == ["positive", "negative", "cleared"]
 
 

@@ -40,9 +40,9 @@ def ask_answers(review: Review) -> None:
             return
         table = once(key, upload.identity, partial(review.read, upload.files))
         record: Callable[[], Recorded] = partial(review.tell, table)
-        if meanings := review.meanings(table):
+        if meanings := {literal(words): record for words, record in review.meanings(table).items()}:
             question = f"What does {literal(table.name)} say?"
-            meaning = st.radio(question, meanings, None, literal, key=f"{upload.identity}-meaning")
+            meaning = st.radio(question, meanings, None, key=f"{upload.identity}-meaning")
             is_confirmed = st.button(
                 "Record these verdicts", f"{key}-record", type="primary", disabled=not meaning
             )
