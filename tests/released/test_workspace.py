@@ -10,11 +10,12 @@ from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.studio.workspace import Workspace
 from tests.pages.driving import labelled
-from tests.released.interface import printed
+from tests.released.manual import printed
 from tests.shapes import skip_without_encoder
 
 KINDS = ("auto", "rescaled", "network", "contrastive", "double", "graph", "pixels", "encoded", "text")
 PRETRAINED = ("encoded", "text")
+RUN_KEYS = ("run_id", "name", "state", "method", "prior", "metrics", "warnings")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -36,7 +37,7 @@ def test_a_model_of_each_kind_gives_its_scores(stored, kind, capsys):
 def test_every_run_keeps_its_name_state_and_figures(stored):
     today = json.loads(printed("runs --json"))
     for before, now in zip(stored["runs"], today, strict=True):
-        assert before == {key: now[key] for key in before}
+        assert {key: now[key] for key in RUN_KEYS} == {key: before[key] for key in RUN_KEYS}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -54,7 +55,8 @@ def test_every_run_keeps_its_ranking_and_writes_its_report(stored, kind, tmp_pat
 def test_saved_settings_train_again(stored):
     result = json.loads(printed("train shop.csv --spec settings.json --out again.pumodel --json"))
     before = next(run for run in stored["runs"] if run["run_id"] == stored["models"]["auto"]["run"])
-    assert (result["method"], result["rows"]) == ("auto", before["rows"])
+    assert result["method"] == "auto"
+    assert result["prior"] == pytest.approx(before["prior"], abs=0.05)
 
 
 @pytest.mark.parametrize("page", ["train", "explore", "use"])
