@@ -14,9 +14,8 @@ from pu_core.errors import InputError
 from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.databases.reading import table_names
 from pu_core.io.sources import Given, NamedFrame, Uploads, given_batches, is_file_set, name_of, read_given
-from pu_core.io.tables.excel import WhichSheet
 from pu_core.io.tables.grid import check_events
-from pu_core.io.tables.options import NO_HEADER, ReadOptions
+from pu_core.io.tables.options import NO_HEADER, ReadOptions, WhichSheet
 from pu_core.io.tables.reader import Progress, Table, read_table
 from pu_core.io.text_sets import holds_texts
 from pu_core.locations import ALL_PATHS, PathAllowlist

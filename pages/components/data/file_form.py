@@ -16,8 +16,7 @@ from pages.components.common.waiting import once
 from pages.components.data import database_form
 from pu_core.errors import counted
 from pu_core.io.databases.addresses import Request
-from pu_core.io.tables.excel import WhichSheet
-from pu_core.io.tables.options import ENCODINGS, SEPARATORS, ReadOptions
+from pu_core.io.tables.options import ENCODINGS, SEPARATORS, ReadOptions, WhichSheet
 from pu_core.io.tables.reader import Table
 from pu_core.studio.model import Model
 

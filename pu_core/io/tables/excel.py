@@ -12,22 +12,13 @@ import pandas as pd
 
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.grid import TOP_ROWS, Grid, check_size, header_of, long_cell, stripped
-from pu_core.io.tables.options import ReadOptions
+from pu_core.io.tables.options import ReadOptions, WhichSheet
 from pu_core.preparing.names import find_column
 
 _SPARSE_CELLS = 20_000_000  # a sheet is loaded as a full rectangle, however few of its cells are filled
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 _SHARED_CELL = re.compile(rb't="s"[^>]*><(?:\w+:)?v>(\d+)<')
 _BLOCK_BYTES = 1 << 24
-
-
-class WhichSheet(InputError):
-    def __init__(self, name: str, sheets: list[str]) -> None:
-        super().__init__(
-            f"{name} has tables on several sheets: {listing(sheets, most=20)}. Choose one (--sheet, or "
-            "--second-sheet for a second file)."
-        )
-        self.sheets = tuple(sheets)
 
 
 def excel_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str]) -> Grid:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pu_core.errors import InputError, listing
+
 NO_HEADER = 0
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 # Those that are recognised; `ReadOptions` takes any that Python knows.
@@ -48,3 +50,12 @@ class ReadOptions:
     @property
     def is_list(self) -> bool:
         return self.header_row == NO_HEADER
+
+
+class WhichSheet(InputError):
+    def __init__(self, name: str, sheets: list[str]) -> None:
+        super().__init__(
+            f"{name} has tables on several sheets: {listing(sheets, most=20)}. Choose one (--sheet, or "
+            "--second-sheet for a second file)."
+        )
+        self.sheets = tuple(sheets)
