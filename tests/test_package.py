@@ -26,7 +26,7 @@ def test_trees_never_load_torch():
 
 
 def test_a_network_trains_with_only_the_basic_libraries():
-    absent = [*HEAVY - {"torch"}, "pyarrow", "clevercsv", "chardet", "platformdirs", "filelock"]
+    absent = [*HEAVY - {"torch"}, "pyarrow", "clevercsv", "chardet", "platformdirs", "filelock", "pydantic"]
     blocked = f"""
 import sys
 class Absent:

@@ -1,12 +1,23 @@
 """Whatever a run stored is checked when it is read."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from pu_core import InputError
 from pu_core.cli.printed import RunFacts
+from pu_core.data.definition import StoredDefinition
+from pu_core.lists.cut_off import CutOff
+from pu_core.lists.stored import StoredList
+from pu_core.review.audit import Audit
+from pu_core.review.log import Entry
+from pu_core.runs.events import Event
+from pu_core.runs.folder import FORMAT, RunRecord
 from pu_core.runs.listing import RunSummary
+from pu_core.runs.outcome import Failure, RunOutcome
+from pu_core.runs.spec import SavedSettings, StoredSpec
+from pu_core.studio.run import RunOutputs
 from tests.problems import customers, finished_run, job
 
 
@@ -50,3 +61,18 @@ def test_events_and_notices_come_back_typed(storage):
         file.write('{"phase": "refitting", "step": "three"}\n')
     with pytest.raises(InputError, match=r"events\.jsonl is damaged"):
         run.events()
+
+
+def keys_of(kind):
+    """Each object's keys, those of the objects inside it too."""
+    schema = kind.model_json_schema()
+    objects = [schema, *schema.get("$defs", {}).values()]
+    return {" ".join(sorted(each["properties"])) for each in objects if "properties" in each}
+
+
+def test_no_stored_key_changes_without_a_new_format():
+    """Records hold some dataclasses as they are, so renaming a field of one would change what is stored."""
+    kinds = [RunRecord, StoredSpec, SavedSettings, RunOutcome, Failure, RunOutputs, CutOff, StoredDefinition]
+    kinds += [Entry, Audit, StoredList, *Event.__subclasses__()]
+    stored = (Path(__file__).parent / "fixtures" / f"keys-{FORMAT}.txt").read_text().splitlines()
+    assert sorted(set().union(*map(keys_of, kinds))) == stored

@@ -77,8 +77,8 @@ class Inputs(BaseModel):
             name = str(fault["loc"][0])
             if fault["type"] != "extra_forbidden":
                 raise InputError(f"The option {name} cannot be used. {fault['msg']}.") from None
-            likely = difflib.get_close_matches(name, cls.model_fields, 1)
-            hint = f"Did you mean {likely[0]}?" if likely else "docs/reference.md lists them."
+            likely = difflib.get_close_matches(name, cls.model_fields, 2)
+            hint = f"Did you mean {' or '.join(likely)}?" if likely else "docs/reference.md lists them."
             raise InputError(f"There is no option {listing([name])} here. {hint}") from None
 
     @property

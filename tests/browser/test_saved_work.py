@@ -1,53 +1,14 @@
 """A double click, a reload, a second tab and a restart, on each page that changes something."""
 
-from contextlib import ExitStack
-from urllib.parse import urlsplit
-
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import Tab, serving
 from pu_core.review.log import VerdictLog
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.spec import spec_of
 from tests.problems import built, customers, stored_dataset, trained
-
-
-class Server:
-    def __init__(self, browser, storage, stack):
-        self.browser, self.storage, self.stack, self.faults = browser, storage, stack, []
-        self.url = stack.enter_context(serving(storage.root))
-
-    def open(self, address):
-        tab = Tab.open(self.browser, f"{self.url}/{address}", faults=self.faults)
-        expect(tab.page.get_by_role("heading").first).to_be_visible()
-        tab.settle()
-        return tab
-
-    def in_each_way(self, tab):
-        """The same address in a second tab, after a reload, and after a restart."""
-        yield (other := tab.second_tab())
-        other.page.close()
-        tab.reload()
-        yield tab
-        self.stack.close()
-        self.stack.enter_context(serving(self.storage.root, port=urlsplit(self.url).port))
-        tab.reload()
-        yield tab
-
-
-@pytest.fixture
-def server(browser, storage):
-    with ExitStack() as stack:
-        yield (served := Server(browser, storage, stack))
-        for context in browser.contexts:
-            context.close()
-    for run in storage.runs():
-        run.cancel()
-    assert served.faults == []
 
 
 def test_data(server, storage, tmp_path):

@@ -1,15 +1,20 @@
 """Databases and events on the Data page."""
 
+import io
 import sqlite3
 from contextlib import closing
 from datetime import date
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
+from pu_core.data.definition import Purpose
+from pu_core.files import zipped
+from pu_core.io.sources import read_uploads
 from pu_core.runs.spec import spec_of
 from tests.pages.driving import click, figures, labelled, text_of, upload
-from tests.problems import customers, messages, orders_of, stored_dataset, trained
+from tests.problems import circles, customers, job, messages, orders_of, readers, stored_dataset, trained
 
 
 def test_a_table_of_a_database_is_previewed_read_and_refreshed(visit, storage, tmp_path):
@@ -92,3 +97,50 @@ def test_a_search_leads_from_no_positives_to_a_run(visit, storage):
     data = storage.content.dataset(spec_of(storage.runs()[0]).data)
     assert data.inputs["note"][data.labels.labeled].str.contains("Refund").tolist() == [True] * 4
     assert "This run is training" in app.caption[-1].value
+
+
+def test_a_table_and_its_edges_can_be_uploaded_together(storage, visit):
+    files = [
+        (name, table.to_csv(index=False).encode(), "text/csv")
+        for name, table in zip("ne", circles(), strict=True)
+    ]
+    app = visit("data")
+    labelled(app.file_uploader, "A table").set_value(files).run()
+    labelled(app.radio, "a row for each case").set_value(0).run()
+    labelled(app.radio, "the other hold").set_value(Purpose.EDGES).run()
+    assert "among 400 nodes" in text_of(app.success)
+
+
+def test_two_zips_of_images_are_scored_as_one_set():
+    def archive(shade):
+        picture = io.BytesIO()
+        Image.new("L", (8, 8), shade).save(picture, "PNG")
+        return "new.zip", zipped({"a.png": picture.getvalue()})
+
+    assert read_uploads([archive(0), archive(99)]).cells["file"].tolist() == [
+        "new.zip (2)/a.png",
+        "new.zip/a.png",
+    ]
+
+
+def test_a_column_named_loyal_is_offered_for_double_pu(storage, visit):
+    dataset = stored_dataset(storage, readers().rename(columns={"card": "loyal"}), label="bought")
+    assert "Known loyal" in figures(click(visit("data", dataset=dataset.id), "mark those who are loyal"))
+
+
+def test_old_against_new_starts_with_real_rivals(storage, visit):
+    dataset = stored_dataset(storage, label="bought")
+    runs = [
+        trained(storage, dataset, method, comparison="a").run.id
+        for method in ("bagging", "elkan-noto", "biased")
+    ]
+    assert labelled(visit("compare", view="models").multiselect, "Runs").value == runs[:2]
+
+
+def test_save_takes_a_cut_off_that_arrives_with_the_click(storage, visit):
+    run = job(trained(storage, stored_dataset(storage, label="bought")))
+    app = visit("use")
+    labelled(app.segmented_control, "Set it").set_value("By score").run()
+    labelled(app.number_input, "Say yes from").set_value(0.25)
+    click(app, "Save it into the model")
+    assert run.cut_off == 0.25
