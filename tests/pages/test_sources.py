@@ -118,8 +118,8 @@ def test_two_zips_of_images_are_scored_as_one_set():
         return "new.zip", zipped({"a.png": picture.getvalue()})
 
     assert read_uploads([archive(0), archive(99)]).cells["file"].tolist() == [
-        "new.zip (2)/a.png",
         "new.zip/a.png",
+        "new.zip (2)/a.png",
     ]
 
 

@@ -33,7 +33,7 @@ def test_the_tour(studio, visit):
         "<Dataset 'Shop': ",
         "'nnPU on Shop': finished>",
         "basis='typical-positives'",
-        "measured by audit",
+        "measured by the audit",
     ):
         assert words.lower() in shown.lower()
     assert any("<progress" in each.get("text/html", "") for each in client.updates)

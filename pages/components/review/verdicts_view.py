@@ -11,6 +11,13 @@ _SHOWN_ROWS = 1000
 
 
 def show(review: Review) -> None:
+    with st.container():  # always there, so that the box below stays open
+        _show_verdicts(review)
+    with st.expander("Add verdicts from a file", type="compact"):
+        batches.ask_answers(review)
+
+
+def _show_verdicts(review: Review) -> None:
     verdicts = review.now.current
     if len(verdicts):
         shown = review.table(verdicts[::-1].head(_SHOWN_ROWS), with_cells=True)
@@ -34,5 +41,3 @@ def show(review: Review) -> None:
                 f"{stem}-history.csv",
                 help=help,
             )
-    with st.expander("Add verdicts from a file", type="compact"):
-        batches.ask_answers(review)

@@ -46,7 +46,9 @@ def show(lists: Lists, shortlist: Shortlist, n_reasons: int, carried: list[str])
         with st.spinner("Finding reasons…"):
             card = lists.card(int(ticked[-1] if len(ticked) else shown.index[0]))
         st.container(border=True).html(card.html(remark))
-    with st.expander("Add verdicts from a file, such as a campaign's outcomes", type="compact"):
+    with st.expander(
+        "Add verdicts from a file, such as a campaign's outcomes", type="compact", key="outcomes"
+    ):
         st.caption("The top of this page then shows the forecast against what happened.")
         batches.ask_answers(review)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
