@@ -30,7 +30,8 @@ def guarded(action: Callable[P, object]) -> Callable[P, None]:
 
     @wraps(action)
     def run(*arguments: P.args, **options: P.kwargs) -> None:
-        st.session_state.pop("message", None)
+        if st.session_state.pop("message", None):
+            st.session_state.is_message_new = True  # so that a fragment has the bar drawn again
         try:
             action(*arguments, **options)
         except InputError as error:
