@@ -116,6 +116,7 @@ class Auto(ImageNetworkUser):
     )
 
     calibrated = True
+    cross_fits = True
 
     def adapted(self, context: Context) -> Adapted:
         return with_network(self, context)
@@ -139,9 +140,6 @@ class Auto(ImageNetworkUser):
         return not self._prior_is_fixed()
 
     def keeps_last(self) -> bool:
-        return True
-
-    def cross_fits(self) -> bool:
         return True
 
     def step_name(self) -> str:

@@ -1,4 +1,4 @@
-"""Ordinary probabilistic classifiers, for the methods that are built around one."""
+"""Ordinary probabilistic classifiers, and the two ways in which a method wraps one."""
 
 import itertools
 import math
@@ -151,10 +151,6 @@ def _grows_trees(method: "LearnerSettings") -> bool:
     return isinstance(method.learner(), TreeLearner)
 
 
-# For a method that fits its learner many times, since no single fit has rows to choose a size on.
-MODEST_LEARNER: Settings = {"rounds": 40, "shrinkage": 0.15, "epochs": 10}
-
-
 @estimator
 class LearnerSettings(NetworkSettings):
     """The parameters of a method that has a learner."""
@@ -197,3 +193,23 @@ class LearnerSettings(NetworkSettings):
 
     def step_name(self) -> str:
         return self.learner().step_name
+
+
+@estimator
+class LearnerClassifier(LearnerSettings):
+    """Its learner models the labels themselves, so their likelihood chooses a step, without a prior."""
+
+    def validation_score(self, step: Step, validation: Problem) -> float:
+        return -log_loss(step.scorer.score(validation.prepared), validation.labeled)
+
+    def uses_prior(self) -> bool:
+        return False
+
+
+@estimator
+class RefittingClassifier(LearnerSettings):
+    """It fits its learner many times, to labels of its own making."""
+
+    def _preset(self) -> Settings:
+        # A modest size, since no single fit has rows to choose one on.
+        return super()._preset() | {"rounds": 40, "shrinkage": 0.15, "epochs": 10}

@@ -49,6 +49,8 @@ class Method:
     calibrated: ClassVar[bool] = False  # whether scores are meant as probabilities
     needs_truth: ClassVar[bool] = False  # whether it trains on the true classes, as a yardstick
     needs_loyalty: ClassVar[bool] = False
+    needs_prior: ClassVar[bool] = False  # whether it takes the prior even if it has no step to choose
+    cross_fits: ClassVar[bool] = False  # whether each step scores the training rows out of fold
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         """Train, yielding a usable model at each step."""
@@ -78,13 +80,9 @@ class Method:
         """Whether the model is always that of the last step, so that none need be chosen."""
         return False
 
-    def cross_fits(self) -> bool:
-        """Whether each of its steps scores the training rows by models that did not train on them."""
-        return False
-
     def uses_prior(self) -> bool:
         """Whether it needs the prior before it starts, to train or to choose a step."""
-        return True
+        return self.needs_prior or not self.keeps_last()
 
     def finds_prior(self) -> bool:
         """Whether its steps carry an estimate of the prior."""

@@ -188,7 +188,7 @@ class _Training:
     def can_measure_out_of_fold(self) -> bool:
         """Folds of time would judge the past by the future, and Double PU's second model has no folds."""
         is_plain = self.splitter.times is None and not self.data.labels.has_loyal
-        return is_plain and self.method.cross_fits() and self.method.keeps_last()
+        return is_plain and self.method.cross_fits and self.method.keeps_last()
 
     def run_once(self) -> TrainResult:
         """Measure the final fit by its own out-of-fold scores."""

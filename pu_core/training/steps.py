@@ -45,7 +45,7 @@ class Problem:
 
     @property
     def evaluation_set(self) -> EvaluationSet:
-        assert self.task is not None, "a method that reads the prior must say so in `uses_prior`"
+        assert self.task is not None, "a method that reads the prior must say so in `needs_prior`"
         return EvaluationSet.of(self.labels, self.task)
 
     @property

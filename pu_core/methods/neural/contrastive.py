@@ -221,7 +221,7 @@ class Contrastive(NeuralClassifier):
         return _ON_ROWS if on_rows(self) else _ON_PIXELS
 
     def uses_prior(self) -> bool:
-        return self.loss == "punce" or self.probe != "pupl" or not self.keeps_last()
+        return self.loss == "punce" or self.probe != "pupl" or super().uses_prior()
 
     def steps(self, problem: Problem) -> Iterator[Step]:
         import torch

@@ -48,6 +48,7 @@ class DistPU(NeuralClassifier):
     unlabeled rows' entropy. The second half of the epochs adds mix-up against its own predictions.
     """
 
+    needs_prior = True
     paper = "Zhao et al. 2022, Dist-PU: positive-unlabeled learning from a label distribution perspective"
 
     def steps(self, problem: Problem) -> Iterator[Step]:

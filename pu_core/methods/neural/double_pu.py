@@ -122,6 +122,7 @@ class DoublePU(NeuralClassifier):
     )
 
     needs_loyalty = True
+    needs_prior = True
     paper = "Kato et al. 2025, Learning from double positive and unlabeled data (arXiv 2506.00436)"
 
     def _preset(self) -> Settings:

@@ -66,9 +66,6 @@ class LBE(NeuralClassifier):
     def _data_preset(self, traits: Collection[str]) -> Settings:
         return super()._data_preset(traits) | {"corruption": 0.0}
 
-    def uses_prior(self) -> bool:
-        return not self.keeps_last()
-
     def steps(self, problem: Problem) -> Iterator[Step]:
         if problem.labels.sampling != SINGLE_SAMPLE:
             problem.notices.append(notices.STACKED_SCORES)

@@ -122,9 +122,6 @@ class P3Mix(NeuralClassifier):
 
     paper = "Li et al. 2022, Who is your right mixup partner in positive and unlabeled learning"
 
-    def uses_prior(self) -> bool:
-        return not self.keeps_last()
-
     def steps(self, problem: Problem) -> Iterator[Step]:
         import torch
 

@@ -111,7 +111,7 @@ class PolicyPU(NeuralClassifier):
         return super()._data_preset(traits) | by_prior
 
     def uses_prior(self) -> bool:
-        return self.threshold == "prior" or not self.keeps_last()
+        return self.threshold == "prior" or super().uses_prior()
 
     def _action(self, weights: "Tensor") -> "Tensor":
         """The classifier's target for an unlabeled row, from the target policy's probability."""

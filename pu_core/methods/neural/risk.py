@@ -101,6 +101,7 @@ class UPU(NeuralClassifier):
         high=10_000,
     )
 
+    needs_prior = True
     paper = "du Plessis et al. 2015, Convex formulation for learning from positive and unlabeled data"
 
     def objective(self, prior: float) -> UnbiasedRisk:

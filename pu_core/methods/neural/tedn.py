@@ -50,6 +50,7 @@ class TEDn(NeuralClassifier):
 
     warmup_epochs: int = setting(5, "Warm-up epochs", "Epochs with no row set aside.", low=1, high=10_000)
 
+    needs_prior = True
     paper = "Garg et al. 2021, Mixture proportion estimation and PU learning: a modern approach"
 
     def steps(self, problem: Problem) -> Iterator[Step]:

@@ -85,9 +85,6 @@ class TwoStep(PUClassifier):
     def uses_graph(self) -> bool:
         return self._selects_on_graph or self.final == PROPAGATION
 
-    def uses_prior(self) -> bool:
-        return False
-
     def keeps_last(self) -> bool:
         return True
 

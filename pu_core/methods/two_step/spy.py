@@ -7,8 +7,8 @@ import numpy as np
 
 from pu_core.errors import InputError
 from pu_core.methods.base import estimator
-from pu_core.methods.learners import MODEST_LEARNER, LearnerSettings
-from pu_core.methods.settings import Settings, setting
+from pu_core.methods.learners import RefittingClassifier
+from pu_core.methods.settings import setting
 from pu_core.methods.two_step.base import FINAL_HELP, FINALS, Candidates, Selector, TwoStep
 from pu_core.training.steps import Problem, Step
 
@@ -16,7 +16,7 @@ LEARNER = "learner"
 
 
 @estimator
-class Spy(LearnerSettings, TwoStep):
+class Spy(RefittingClassifier, TwoStep):
     """Spy: known positives hidden among the unlabeled rows show how low a hidden positive can score.
 
     The unlabeled rows that score below nearly all spies are the reliable negatives. The final classifier
@@ -34,14 +34,8 @@ class Spy(LearnerSettings, TwoStep):
 
     paper = "Liu, Lee, Yu and Li 2002, Partially supervised classification of text documents"
 
-    def _preset(self) -> Settings:
-        return super()._preset() | MODEST_LEARNER
-
-    def uses_prior(self) -> bool:
-        return not self.keeps_last()
-
     def keeps_last(self) -> bool:
-        return self.final != LEARNER or (self.uses_torch() and self.keep == "last")
+        return self.final != LEARNER or super().keeps_last()
 
     def _candidates(self, problem: Problem) -> Candidates:
         positives = np.random.default_rng(problem.seed).permutation(np.flatnonzero(problem.labeled))

@@ -8,8 +8,8 @@ import numpy as np
 
 from pu_core import notices
 from pu_core.methods.base import estimator
+from pu_core.methods.learners import RefittingClassifier
 from pu_core.methods.settings import Settings, setting
-from pu_core.methods.wrappers.base import RefittingClassifier
 from pu_core.notices import VerdictUse
 from pu_core.scorers import Blend
 from pu_core.training.steps import Problem, Step
@@ -31,6 +31,7 @@ class Bagging(RefittingClassifier):
 
     bags: int = setting(100, "Bags", "More give steadier scores.", low=2, high=10_000)
 
+    cross_fits = True
     paper = "Mordelet and Vert 2014, A bagging SVM to learn from positive and unlabeled examples"
 
     def _preset(self) -> Settings:
@@ -40,9 +41,6 @@ class Bagging(RefittingClassifier):
         return preset
 
     def keeps_last(self) -> bool:
-        return True
-
-    def cross_fits(self) -> bool:
         return True
 
     def verdict_use(self) -> VerdictUse:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from pu_core.methods.base import estimator
-from pu_core.methods.wrappers.base import LearnerClassifier
+from pu_core.methods.learners import LearnerClassifier
 from pu_core.notices import VerdictUse
 from pu_core.training.steps import Problem, Step
 

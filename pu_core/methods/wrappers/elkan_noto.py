@@ -7,8 +7,8 @@ import numpy as np
 
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import estimator
+from pu_core.methods.learners import LearnerClassifier
 from pu_core.methods.settings import setting
-from pu_core.methods.wrappers.base import LearnerClassifier
 from pu_core.scorers import Blend, Rescaled
 from pu_core.scorers.combined import positive_if_unlabeled
 from pu_core.training.method import ranking_and_decisions

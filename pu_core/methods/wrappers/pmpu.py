@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from pu_core.methods.base import estimator
+from pu_core.methods.learners import RefittingClassifier
 from pu_core.methods.settings import Settings, setting
-from pu_core.methods.wrappers.base import RefittingClassifier
 from pu_core.training.steps import Problem, Step
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.methods.base import estimator
+from pu_core.methods.learners import RefittingClassifier
 from pu_core.methods.settings import setting
-from pu_core.methods.wrappers.base import RefittingClassifier
 from pu_core.training.steps import Problem, Step
 
 

@@ -48,9 +48,6 @@ class SAREM(PUClassifier):
 
     paper = "Bekker, Robberechts and Davis 2019, Beyond the selected completely at random assumption"
 
-    def uses_prior(self) -> bool:
-        return False
-
     def keeps_last(self) -> bool:
         return True  # held-out figures assume unbiased labelling, so they cannot choose here
 
