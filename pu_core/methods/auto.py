@@ -10,10 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from pu_core import notices
-from pu_core.crossfit import smooth, trees
-from pu_core.crossfit.blend import blend_weights
-from pu_core.crossfit.folds import CrossFit, Folds
-from pu_core.crossfit.from_verdicts import VerdictLearners
+from pu_core.crossfit.blend import VerdictLearners, blend_weights
+from pu_core.crossfit.learners import CrossFit, Folds, boosted, distilled, forest, kernel, linear
 from pu_core.data.columns import TEXT
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.roles import LOYALTY
@@ -37,21 +35,17 @@ from pu_core.training.steps import Problem, Step
 CrossFitLearners = dict[str, Callable[[Folds], CrossFit]]
 
 # The linear learner comes first, since the prior's estimate reads it too.
-_ON_TABLES: CrossFitLearners = {
-    "Logistic regression": smooth.linear,
-    "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.08),
-    "Forest": trees.forest,
-    "Kernel regression": smooth.kernel,
-    "Shallow boosted trees": partial(trees.boosted, depth=2, shrinkage=0.15),
+_LEARNERS: CrossFitLearners = {
+    "Logistic regression": linear,
+    "Boosted trees": partial(boosted, depth=4, shrinkage=0.08),
+    "Forest": forest,
+    "Kernel regression": kernel,
+    "Shallow boosted trees": partial(boosted, depth=2, shrinkage=0.15),
 }
 # Encoded or smoothed vectors are well separated by a plane, and no single one of them means much.
-_ON_VECTORS: CrossFitLearners = {"Logistic regression": smooth.linear, "Kernel regression": smooth.kernel}
+_ON_VECTORS = ("Logistic regression", "Kernel regression")
 # With many rows, fewer learners cost little accuracy, and so does keeping one small model.
-_ON_LARGE_TABLES: CrossFitLearners = {
-    "Logistic regression": smooth.linear,
-    "Boosted trees": partial(trees.boosted, depth=4, shrinkage=0.08),
-    "Kernel regression": smooth.kernel,
-}
+_ON_LARGE_TABLES = ("Logistic regression", "Boosted trees", "Kernel regression")
 _ROWS_OF_EACH = 60_000  # a table of more is large
 _CNN_EPOCHS, _SECOND_CNN_EPOCHS = 30, 75
 IN_SEQUENCE, ON_INTEREST = "in-sequence", "interest-only"
@@ -221,8 +215,10 @@ class Auto(ImageNetworkUser):
             cnn = CompactCNN(self.device, _CNN_EPOCHS)
             return {"Compact CNN": lambda folds: cnn.cross_fit(training, folds.numbers)}
         if is_large:
-            return _ON_LARGE_TABLES
-        return _ON_TABLES if training.preprocessor.suits_trees else _ON_VECTORS
+            return {name: _LEARNERS[name] for name in _ON_LARGE_TABLES}
+        if training.preprocessor.suits_trees:
+            return _LEARNERS
+        return {name: _LEARNERS[name] for name in _ON_VECTORS}
 
     def _second_pass(
         self, training: Problem, folds: Folds, calibration: Calibration, is_large: bool
@@ -233,10 +229,10 @@ class Auto(ImageNetworkUser):
         kept = ~reviews.apart  # negatives that were collected apart would lower every score
         if training.preprocessor.suits_trees:
             rounds = 300 if is_large else 120
-            return trees.distilled(training.prepared[kept], targets[kept], training.seed, rounds)
+            return distilled(training.prepared[kept], targets[kept], training.seed, rounds)
         if from_scratch(self):
             return CompactCNN(self.device, _SECOND_CNN_EPOCHS).fit(training, targets, kept.astype(float))
-        return smooth.linear(replace(folds, targets=targets, weights=kept.astype(float))).scorer
+        return linear(replace(folds, targets=targets, weights=kept.astype(float))).scorer
 
 
 def _is_large_table(problem: Problem) -> bool:

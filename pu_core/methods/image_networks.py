@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pu_core.crossfit.blend import main_components, sklearn_blend
-from pu_core.crossfit.folds import CrossFit
+from pu_core.crossfit.learners import CrossFit
 from pu_core.data.columns import IMAGE
 from pu_core.data.spec import EDGES
 from pu_core.data.subsample import at_most

@@ -12,8 +12,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from pu_core.crossfit.smooth import fit_logistic
-from pu_core.crossfit.trees import new_booster
+from pu_core.crossfit.learners import fit_logistic, new_booster
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import estimator
 from pu_core.methods.networks import (

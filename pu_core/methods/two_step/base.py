@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from pu_core import notices
 from pu_core.crossfit.blend import main_components
-from pu_core.crossfit.smooth import fit_logistic
+from pu_core.crossfit.learners import fit_logistic
 from pu_core.data.spec import NO_EDGES
 from pu_core.data.subsample import stratified_subsample
 from pu_core.evaluation.metrics import log_loss

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core import notices
-from pu_core.crossfit.smooth import fit_logistic
+from pu_core.crossfit.learners import fit_logistic
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError
