@@ -13,10 +13,9 @@ from pu_core.data.spec import EDGES
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import DEFAULT_ENCODER, Encoder, ImageEncoder, TextEncoder
-from pu_core.features.fitting import fit_column
+from pu_core.features.fitting import MeaningColumn, fit_column
 from pu_core.features.graph import GraphPreprocessor
 from pu_core.features.images import EncodedImagePreprocessor, PixelPreprocessor
-from pu_core.features.meaning import MeaningColumn
 from pu_core.features.table import TablePreprocessor
 from pu_core.files import Json
 from pu_core.preparing.pictures import holds_pictures, with_one_scale

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from pu_core.data.columns import CATEGORY, DATE, NODE, NUMBER, TEXT, kind_by_type
 from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import at_most, stratified_subsample
+from pu_core.features.encoder import TextEncoder
 from pu_core.preparing.columns import (
     CategoryColumn,
     DateColumn,
@@ -27,6 +28,8 @@ from pu_core.preparing.columns import (
     text_parts,
 )
 
+_MEANING_COMPONENTS = 64
+
 MAX_KNOTS = 200
 MAX_CATEGORIES = 100
 MAX_INDICATORS = 400  # of all categories together, unless that leaves a column under _FEWEST_INDICATORS
@@ -39,6 +42,36 @@ _SHARED_BY = 10  # rows, from which a number is nobody's own
 _TEXT_ROWS = 30_000
 _FEW_VALUES = 10  # in a table whose numbers take no more, different cases often look alike
 _PSEUDO_COUNT = 2  # of positives; it holds the rate of a rare value near the usual one
+
+
+@dataclass(frozen=True)
+class MeaningColumn(EncodedTextColumn):
+    """Free text as a pretrained encoder's vectors, which come through the cache."""
+
+    @classmethod
+    def fit(cls, column: pd.Series, encoder: TextEncoder, words: TextColumn | None) -> Self:
+        places, texts = distinct_texts(column.iloc[at_most(5000, len(column), 0)])
+        vectors = encoder.vectors([text.encode() for text in texts])[places]
+        centre = vectors.mean(axis=0)
+        directions = np.linalg.svd(vectors - centre, full_matrices=False)[2][:_MEANING_COMPONENTS].T
+        directions /= ((vectors - centre) @ directions).std() or 1.0
+        return cls(
+            name=str(column.name),
+            encoder=encoder.name,
+            centre=centre.tolist(),
+            directions=directions.astype(float).round(5).tolist(),
+            fingerprint=encoder.fingerprint(),
+            words=words,
+            commit=encoder.commit_in_use(),
+        )
+
+    @property
+    def text_encoder(self) -> TextEncoder:
+        return TextEncoder(self.encoder, commit=self.commit)
+
+    def vectors(self, texts: list[str]) -> np.ndarray:
+        items = [text.encode() for text in texts]
+        return self.text_encoder.unchanged_vectors(items, self.fingerprint, len(self.centre))
 
 
 def without_own_values(inputs: pd.DataFrame) -> pd.DataFrame:

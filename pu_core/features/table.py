@@ -13,8 +13,14 @@ from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
 from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import Encoder
-from pu_core.features.fitting import fit_column, with_labels, within_width, without_labels, without_own_values
-from pu_core.features.meaning import MeaningColumn
+from pu_core.features.fitting import (
+    MeaningColumn,
+    fit_column,
+    with_labels,
+    within_width,
+    without_labels,
+    without_own_values,
+)
 from pu_core.files import Json, write_bytes
 from pu_core.preparing.columns import (
     CategoryColumn,

@@ -1,10 +1,11 @@
 """From whatever a user hands over, a file, images or a query, to the reader for it."""
 
 import io
+import multiprocessing
 import os
 import warnings
-from collections.abc import Generator, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,6 @@ from pu_core.io.images import image_sets
 from pu_core.io.tables.formats import open_grid
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import partitions
-from pu_core.io.tables.prefetch import WORTH_A_PROCESS, Read, prefetch
 from pu_core.io.tables.reader import (
     Progress,
     Table,
@@ -46,7 +46,9 @@ class NamedFrame:
 
 Uploads = list[tuple[str, bytes]]  # each file's name and content
 Given = Path | Uploads | Request | NamedFrame
+Read = Callable[[list[str]], Iterable[pd.DataFrame]]  # it adds its notes to the list
 _TEXTS_FOR_AN_IMAGE = 10
+_WORTH_A_PROCESS = 32 * 1024**2  # bytes
 
 
 def _from_files(files: Files, name: str) -> Table:
@@ -118,7 +120,42 @@ def streamed(given: Given, notes: list[str], **reading: Any) -> Iterable[pd.Data
     read: Read = partial(given_batches, given, **reading)
     files = [given, *partitions(given)] if isinstance(given, Path) else []
     size = sum(path.stat().st_size for path in files if path.is_file())
-    return prefetch(read, notes) if size > WORTH_A_PROCESS else read(notes)
+    return prefetch(read, notes) if size > _WORTH_A_PROCESS else read(notes)
+
+
+def prefetch(read: Read, notes: list[str]) -> Iterator[pd.DataFrame]:
+    """Read in another process, while this one works on the last batch.
+
+    A thread would gain nothing: parsing text holds the interpreter's lock.
+    """
+    context = multiprocessing.get_context("spawn")
+    inbox, outbox = context.Pipe(duplex=False)
+    reader = context.Process(target=_send_batches, args=(read, outbox), daemon=True)
+    reader.start()
+    outbox.close()
+    try:
+        while isinstance(message := inbox.recv(), pd.DataFrame):
+            yield message
+    except (EOFError, OSError) as error:
+        raise InputError("Reading stopped midway, perhaps for lack of memory. Try again.") from error
+    finally:
+        reader.kill()
+        reader.join()
+        inbox.close()
+    if isinstance(message, InputError):
+        raise message
+    notes += message
+
+
+def _send_batches(read: Read, outbox: Any) -> None:
+    notes: list[str] = []
+    with suppress(BrokenPipeError, KeyboardInterrupt):  # nobody waits any more
+        try:
+            for cells in read(notes):
+                outbox.send(cells)
+            outbox.send(notes)
+        except InputError as error:
+            outbox.send(InputError(str(error)))
 
 
 def name_of(given: Given) -> str:

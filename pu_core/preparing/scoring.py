@@ -17,9 +17,8 @@ from .encoders import NETWORK, OnnxEncoder, open_session
 from .errors import InputError, counted, listing
 from .folders import files_below, is_hidden
 from .formulas import as_plain_text
-from .missing_codes import without_codes
 from .names import find_column, match_columns
-from .non_data_rows import without_footer, without_subtotals, without_units
+from .non_data import without_codes, without_footer, without_subtotals, without_units
 from .pictures import as_trained, is_image_name, pictures_of, read_picture, standard_pixels
 
 SCORER = "model.onnx"

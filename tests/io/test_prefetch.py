@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pu_core import InputError
-from pu_core.io.tables.prefetch import prefetch
+from pu_core.io.sources import prefetch
 from pu_core.io.tables.reader import read_batches
 
 

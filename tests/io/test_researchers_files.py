@@ -13,8 +13,7 @@ from pyarrow import parquet
 
 from pu_core import InputError
 from pu_core.data.attachments.exclusions import ExclusionFilter
-from pu_core.data.attachments.id_lists import match_ids
-from pu_core.data.attachments.meant_rows import RowRule
+from pu_core.data.attachments.id_lists import RowRule, match_ids
 from pu_core.data.columns import kind_of, typed
 from pu_core.data.identity import RowIdentity
 from pu_core.data.roles import profile_columns

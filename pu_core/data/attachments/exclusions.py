@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.attachments.id_lists import (
+    ALL,
+    OPT_OUTS,
     Matches,
     NoMatch,
+    RowRule,
     count_with_examples,
     match_ids,
     need_table,
 )
-from pu_core.data.attachments.meant_rows import ALL, OPT_OUTS, RowRule
 from pu_core.data.identity import FINGERPRINT, RowIdentity
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.tables.reader import Table

@@ -1,24 +1,142 @@
-"""A file that lists rows of a table by their IDs."""
+"""A file that lists rows of a table by their IDs. If it has a column of yes and no, only some rows count."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.meant_rows import RowRule
+from pu_core.data.label_columns import NO_WORDS, YES_WORDS, holding, label_values
 from pu_core.data.roles import ID, profile_columns
-from pu_core.errors import InputError, counted, listing
+from pu_core.errors import InputError, OpenQuestion, counted, listing
 from pu_core.io.tables.reader import Table
-from pu_core.preparing.cells import as_numbers
-from pu_core.preparing.ids import IdIndex, places_of
+from pu_core.preparing.cells import as_key, as_keys, as_numbers
+from pu_core.preparing.ids import IdIndex, places_of, words_of
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import holds_pictures
+
+ALL = "all"
+
+# Headings under which a yes can mean only one thing.
+OUTCOMES = frozenset(
+    {
+        *("bought", "buyer", "purchased", "converted", "conversion", "responded", "redeemed", "churned"),
+        *("fraud", "confirmed", "included", "include", "relevant", "interested", "presence", "present"),
+        *(
+            "positive",
+            "known",
+            "known positive",
+            "label",
+            "labeled",
+            "labelled",
+            "target",
+            "outcome",
+            "verdict",
+        ),
+    }
+)
+LOYALTY = frozenset({"loyal", "known loyal"})
+OPT_OUTS = frozenset(
+    {"exclude", "excluded", "opt out", "opted out", "optout", "unsubscribed", "suppressed", "do not contact"}
+)
+_OF_OUR_LISTS = ("predicted", "loyal", "known interested", "verdict")
+_MOST_COLUMNS = 50
 
 _SAMPLED_IDS = 200
 _TELLING_MATCHES = 5
 _TOP_ROWS = 5000
 _SEPARATOR = r"[,;|\t]"
+
+
+@dataclass(frozen=True)
+class SelectedRows:
+    rows: np.ndarray
+    report: str = ""
+    others: dict[str, str] = field(default_factory=dict)  # the answers that would count other rows, by label
+
+
+@dataclass(frozen=True)
+class RowRule:
+    """What a file is for, and what the user said of it: "all", or COLUMN=VALUE."""
+
+    if_yes: Collection[str] = ()  # the headings under which it lists the rows with a yes
+    if_no: Collection[str] = ()
+    answers: tuple[str, ...] = ()
+
+    def apply(
+        self, name: str, cells: pd.DataFrame, headings: Sequence[str], ours: Collection[str]
+    ) -> SelectedRows:
+        """`cells` lie below the `headings`. A column that `ours` has too merely describes the rows."""
+        columns = {heading: cells.iloc[:, place] for place, heading in enumerate(headings)}
+        doubtful = [
+            heading
+            for heading in list(columns)[:_MOST_COLUMNS]
+            if (self._plain_answer(heading) or not match_columns([heading], _OF_OUR_LISTS))
+            and not match_columns([heading], ours)
+            and _holds_yes_and_no(columns[heading])
+        ]
+        answers = {
+            f"Those {word} a yes in {listing([heading])}": f"{heading}={value}"
+            for heading in doubtful[:3]
+            for word, value in (("with", "yes"), ("without", "no"))
+        } | {"Every row": ALL}
+        answer = self._given(columns) or self._assumed(name, doubtful, answers)
+        others = {label: other for label, other in answers.items() if other != answer}
+        if answer == ALL:
+            return SelectedRows(np.ones(len(cells), dtype=bool), others=others)
+        heading, _, value = answer.rpartition("=")
+        rows = _holding(columns[heading], value)
+        if not rows.any():
+            raise InputError(
+                f"No row of {name} has {listing([value])} in {listing([heading])}. Choose among "
+                f"{listing(label_values(columns[heading]))}."
+            )
+        report = (
+            f"Only its rows with {listing([value])} in {listing([heading])} count, which leaves out "
+            f"{counted(int((~rows).sum()), 'row')} (--listed all counts them too)."
+        )
+        return SelectedRows(rows, report, others)
+
+    def _given(self, headings: Collection[str]) -> str | None:
+        for answer in self.answers:
+            heading, _, value = answer.rpartition("=")
+            if heading and (found := match_columns([heading], headings)):
+                return f"{found[heading]}={value}"
+        return ALL if ALL in self.answers else None
+
+    def _plain_answer(self, heading: str) -> str | None:
+        meaning = " ".join(words_of(heading)).removeprefix("is ").removeprefix("has ")
+        return (
+            f"{heading}=yes" if meaning in self.if_yes else f"{heading}=no" if meaning in self.if_no else None
+        )
+
+    def _assumed(self, name: str, doubtful: list[str], answers: dict[str, str]) -> str:
+        plain = list(filter(None, map(self._plain_answer, doubtful)))
+        if len(plain) == 1 or not doubtful:
+            return next(iter(plain), ALL)
+        raise OpenQuestion(
+            f"{name} has yes and no in {listing(doubtful, 3)}. Say which of its rows count "
+            "(--listed COLUMN=yes, --listed COLUMN=no or --listed all).",
+            "listed",
+            answers,
+        )
+
+
+def _holds_yes_and_no(column: pd.Series) -> bool:
+    if column.head(1000).nunique() > 20:
+        return False
+    keys = as_keys(column)
+    yes, no = keys.isin(YES_WORDS), keys.isin([*NO_WORDS, ""])
+    others = keys[~yes & ~no]
+    # Counts hold 1 and 0 too, and other numbers beside them.
+    is_coded = 5 * len(others) <= len(keys) and not others.str.match(r"-?\d").any()
+    return bool(yes.any() and no.any() and is_coded)
+
+
+def _holding(column: pd.Series, value: str) -> np.ndarray:
+    if as_key(value) in YES_WORDS:
+        return holding(column, list(YES_WORDS))
+    return holding(column, [*NO_WORDS, ""] if as_key(value) in NO_WORDS else [value])
 
 
 class NoMatch(InputError):
@@ -31,7 +149,7 @@ class Matches:
     id_column: str
     report: str
     is_clean: bool
-    other_answers: dict[str, str] = field(default_factory=dict)  # as in `MeantRows`
+    other_answers: dict[str, str] = field(default_factory=dict)  # as in `SelectedRows`
 
 
 def match_ids(
@@ -56,8 +174,8 @@ def match_ids(
     header = listed.cells.loc[wanted.index[headings][-1]] if headings.any() else None
     wanted, places = wanted[~headings], places[~headings]
     titles = [_title(listed, header, name) for name in listed.cells]
-    meant = rule.apply(listed.name, listed.cells.loc[wanted.index], titles, [*cells, *columns])
-    wanted, places = wanted[meant.rows], places[meant.rows]
+    selected = rule.apply(listed.name, listed.cells.loc[wanted.index], titles, [*cells, *columns])
+    wanted, places = wanted[selected.rows], places[selected.rows]
     rows = cells[ours].isin(cells[ours].iloc[places[places >= 0]]).to_numpy()
     lost = wanted[places < 0].unique()
     repeated = wanted[(places >= 0) & pd.Index(places).duplicated()].unique()
@@ -78,8 +196,8 @@ def match_ids(
             "everyone in it counts."
         )
     which_sheet = listed.notes if len(listed.sheets) > 1 else ()
-    report = " ".join(filter(None, ["; ".join(facts) + ".", meant.report, *which_sheet, *doubts]))
-    return Matches(rows, ours, report, not (len(lost) or len(repeated) or doubts), meant.others)
+    report = " ".join(filter(None, ["; ".join(facts) + ".", selected.report, *which_sheet, *doubts]))
+    return Matches(rows, ours, report, not (len(lost) or len(repeated) or doubts), selected.others)
 
 
 def count_with_examples(ids: Collection[object], adjective: str) -> str:

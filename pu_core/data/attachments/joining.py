@@ -6,8 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import counts_rows, id_columns, match_ids, need_table
-from pu_core.data.attachments.meant_rows import LOYALTY, OUTCOMES, RowRule
+from pu_core.data.attachments.id_lists import (
+    LOYALTY,
+    OUTCOMES,
+    RowRule,
+    counts_rows,
+    id_columns,
+    match_ids,
+    need_table,
+)
 from pu_core.data.columns import typed
 from pu_core.data.label_columns import holding
 from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
@@ -36,7 +43,7 @@ class Joined:
     id_column: str | None
     report: str
     is_clean: bool = True
-    other_answers: dict[str, str] = field(default_factory=dict)  # as in `MeantRows`
+    other_answers: dict[str, str] = field(default_factory=dict)  # as in `SelectedRows`
 
 
 _RULES = {
@@ -72,11 +79,11 @@ def join(
         other = read()
         key, places = _shared_ids(table.cells[own], other.cells, id_column)
         if 2 * (places >= 0).sum() <= len(other.cells):
-            meant = rule.apply(other.name, other.cells, other.cells.columns.tolist(), own)
-            other = replace(other, cells=other.cells[meant.rows])
-            joined = _join_rows(table, other, own, column, id_column, label, places[meant.rows])
-            report = f"{joined.report} {meant.report}".strip()
-            return replace(joined, report=report, other_answers=meant.others)
+            selected = rule.apply(other.name, other.cells, other.cells.columns.tolist(), own)
+            other = replace(other, cells=other.cells[selected.rows])
+            joined = _join_rows(table, other, own, column, id_column, label, places[selected.rows])
+            report = f"{joined.report} {selected.report}".strip()
+            return replace(joined, report=report, other_answers=selected.others)
         id_column = key  # the same cases, whose other cells may have changed between the two exports
     matches = match_ids(table.cells, listed, id_column, rule)
     marked = replace(table, cells=with_marks(table.cells, column, matches.rows))

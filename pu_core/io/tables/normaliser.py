@@ -21,8 +21,8 @@ from pu_core.preparing.dates import (
     spelled_plainly,
 )
 from pu_core.preparing.ids import is_disguised_id, is_named_id
-from pu_core.preparing.missing_codes import without_codes
 from pu_core.preparing.names import match_columns
+from pu_core.preparing.non_data import without_codes
 
 _TELLING_VALUES = 5
 _TOP_CELLS = 5000

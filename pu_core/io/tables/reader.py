@@ -15,7 +15,7 @@ from pu_core.io.tables.grid import Grid, check_size
 from pu_core.io.tables.normaliser import Normaliser
 from pu_core.io.tables.options import AS_WRITTEN, ReadOptions, Spellings
 from pu_core.io.tables.parquet import folder_grid, partitions
-from pu_core.preparing.non_data_rows import FOOTER_ROWS, without_footer, without_subtotals, without_units
+from pu_core.preparing.non_data import FOOTER_ROWS, without_footer, without_subtotals, without_units
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
-"""Rows of a table that are no cases: units, totals and footnotes."""
+"""What a table holds beside its data: a user's codes for a missing value, units, totals and footnotes."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from .cells import NO, YES, as_key, as_keys, as_numbers
 from .errors import listing
+from .ids import is_named_id
+from .names import match_columns
 
 FOOTER_ROWS = 20
 _TOTALS = r"(?:grand |overall |sub-?)?totals?|(?:zwischen|gesamt)?summe|gesamt(?:ergebnis)?|totale|totaal"
@@ -17,6 +20,26 @@ _BRACKETED = r"[(\[].*[)\]]"
 _FEWEST_SUMMED = 10
 _SUMMED_COLUMNS = 50
 _SUMMARY_ROWS = 5
+
+
+def without_codes(cells: pd.DataFrame, codes: Iterable[str], id_column: str | None = None) -> pd.DataFrame:
+    """Blank the cells that hold a code for a missing value. IDs stay as they are.
+
+    >>> without_codes(pd.DataFrame({"age": ["31", "-1.0"], "ID": ["1", "-1"]}), ["-1"]).to_numpy().tolist()
+    [['31', '1'], ['', '-1']]
+    """
+    if not (keys := list(map(as_key, codes))):
+        return cells
+    blanked = cells.copy(deep=False)
+    ids = match_columns([id_column] if id_column else [], map(str, cells.columns)).values()
+    for place, (name, column) in enumerate(cells.items()):
+        if (
+            str(name) not in ids
+            and not is_named_id(str(name))
+            and (coded := as_keys(column).isin(keys)).any()
+        ):
+            blanked.isetitem(place, column.astype("str").mask(coded, ""))
+    return blanked
 
 
 def without_units(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
