@@ -28,21 +28,22 @@ def read_fit_arguments(
     edges: object,
     groups: object,
     time: object,
-    verdicts: object = None,
-    features: Sequence[str] = (),
-    are_true_classes: bool = False,
+    verdicts: Any,
+    features: Sequence[str],
+    are_true_classes: bool,
 ) -> tuple[TrainingData, Splitter, FrameRows, list[str]]:
     """The data, its splitter, what became of the columns of X, and remarks on how the arguments were read."""
     cases = None if groups is None or y is None else _column(groups, len(np.asarray(y)), "groups")
-    rows, labeled = read_rows(X, y, sampling, features, _found(verdicts), are_true_classes, cases)
+    found = np.flatnonzero(pd.Series(np.ravel([] if verdicts is None else verdicts)).isin([1]))
+    rows, labeled = read_rows(X, y, sampling, features, found, are_true_classes, cases)
     inputs = rows.inputs
     marked_loyal = None if loyal is None else as_marks(loyal, len(inputs), "loyal")
-    found = pd.DataFrame({"verdict": POSITIVE}, _found(verdicts))
-    labeled = labeled & ~known_later(labeled, np.arange(len(labeled)), found)
+    finds = pd.DataFrame({"verdict": POSITIVE}, found)
+    labeled = labeled & ~known_later(labeled, np.arange(len(labeled)), finds)
     labels, remarks = make_labels(labeled, sampling, marked_loyal)
     remarks += rows.warnings
-    if verdicts is not None:
-        labels = labels.with_reviews(_reviews(verdicts, labels.labeled))
+    if (said := _column(verdicts, len(inputs), "verdicts")) is not None:
+        labels = labels.with_reviews(_reviews(said, labels.labeled))
     graph = None
     if edges is not None:
         graph, report = as_graph(edges, X)
@@ -56,10 +57,6 @@ def read_fit_arguments(
     return TrainingData(inputs, labels, graph), splitter, rows, remarks
 
 
-def _found(verdicts: Any) -> np.ndarray:
-    return np.flatnonzero(pd.Series(np.ravel([] if verdicts is None else verdicts)).isin([1]))
-
-
 def _column(values: Any, n_rows: int, name: str) -> pd.Series | None:
     if values is None:
         return None
@@ -70,9 +67,7 @@ def _column(values: Any, n_rows: int, name: str) -> pd.Series | None:
     return pd.DataFrame(values).iloc[:, 0].reset_index(drop=True).rename(name)
 
 
-def _reviews(verdicts: object, labeled: np.ndarray) -> Reviews:
-    column = _column(verdicts, len(labeled), "verdicts")
-    assert column is not None
+def _reviews(column: pd.Series, labeled: np.ndarray) -> Reviews:
     positive = column.isin([1]).to_numpy()
     negative = column.isin([0]).to_numpy()
     if (odd := column.notna().to_numpy() & ~positive & ~negative).any():

@@ -133,37 +133,24 @@ def train(
     cache : Cache, optional
         One that has only ever met this `data` and `splitter`.
     """
-    observer = observer or Observer()
-    cache = cache or Cache()
-
-    def seen_rows() -> np.ndarray:
-        return Parts.of(splitter, data.labels, seed).seen
-
+    context = Context(
+        traits=data.traits,
+        inputs=data.inputs,
+        rows=lambda: Parts.of(splitter, data.labels, seed).seen,
+        labels=data.labels,
+        splitter=splitter,
+        seed=seed,
+        observer=observer or Observer(),
+        cache=cache or Cache(),
+    )
     with encoding_on(method.device):
-        context = Context(
-            traits=data.traits,
-            inputs=data.inputs,
-            rows=seen_rows,
-            labels=data.labels,
-            splitter=splitter,
-            seed=seed,
-            observer=observer,
-            cache=cache,
-        )
         adapted = method.adapted(context)
         method = adapted.method
-        observer.adapted(method.step_name(), method.keeps_last(), adapted.tried)
+        context.observer.adapted(method.step_name(), method.keeps_last(), adapted.tried)
         if encoder := method.preprocessing().encoder_for(data.traits):
-            observer.encoding(encoder, data.inputs)
-        training = _Training(
-            method=method,
-            data=data,
-            splitter=splitter,
-            seed=seed,
-            observer=observer,
-            checkpoints=checkpoints,
-            cache=cache,
-        )
+            context.observer.encoding(encoder, data.inputs)
+        training = _Training(**vars(context), method=method, data=data, checkpoints=checkpoints)
+        training.warn_about_labels()
         if measure and not hold_out and training.can_measure_out_of_fold:
             result = training.run_once()
         else:
@@ -171,31 +158,26 @@ def train(
     return replace(result, networks=adapted.tried)
 
 
-@dataclass(kw_only=True)
-class _Training:
+@dataclass(frozen=True, kw_only=True)
+class _Training(Context):
     """One call of `train`, once the method's settings are final."""
 
     method: Method
     data: TrainingData
-    splitter: Splitter
-    seed: int
-    observer: Observer
     checkpoints: Checkpoints | None
-    cache: Cache
     raised_notices: list[Notice] = field(default_factory=list)
 
     @property
     def can_measure_out_of_fold(self) -> bool:
         """Folds of time would judge the past by the future, and Double PU's second model has no folds."""
-        is_plain = self.splitter.times is None and not self.data.labels.has_loyal
+        is_plain = self.splitter.times is None and not self.labels.has_loyal
         return is_plain and self.method.cross_fits and self.method.keeps_last()
 
     def run_once(self) -> TrainResult:
         """Measure the final fit by its own out-of-fold scores."""
-        self._warn_about_labels()
         self._announce_estimating()
         task = self._task_of_all_rows() if self._trains_by_priors else None
-        problem = self.fitter.problem(np.arange(len(self.data.labels)), task)
+        problem = self.fitter.problem(self.all_rows, task)
         self.observer.started(problem, self._task_to_show(task), out_of_fold=True)
         final = self.fitter.search(problem, problem, self.observer.stepped)
         self.observer.chose(final.step)
@@ -204,31 +186,28 @@ class _Training:
         scores = final.step.out_of_fold_scores.copy()
         if final.step.folds_scorer and len(unscored := np.flatnonzero(np.isnan(scores))):
             folds_model = Model(final.preprocessor, final.step.folds_scorer)
-            scores[unscored] = folds_model.score_inputs(self.inputs.take(unscored))
-        parts = Parts.of(self.splitter, self.data.labels, self.seed)
+            scores[unscored] = folds_model.score_inputs(self.row_inputs.take(unscored))
         is_cut_short = final.step.number < final.step.last
         return TrainResult(
             model=self._model(final),
             task=self._task_behind(final, measure=True),
-            inputs=self.inputs,
+            inputs=self.row_inputs,
             final=final,
             best_step=final.step.number,
             ending=final.ending if is_cut_short else Ending.COMPLETED,
             refitted=True,
             notices=list(dict.fromkeys(self.raised_notices)),
-            measurement=Measurement(parts, scores, is_out_of_fold=True),
+            measurement=Measurement(self.parts, scores, is_out_of_fold=True),
             out_of_fold_scores=scores,
         )
 
     def run(self, measure: bool, cross_fit: bool) -> TrainResult:
         """A trial fit if a step must be chosen or the model measured, and then the final fit."""
-        self._warn_about_labels()
         trial = measurement = None
         if measure or not self.method.keeps_last():
-            parts = Parts.of(self.splitter, self.data.labels, self.seed)
-            trial = self._trial(parts, measure)
+            trial = self._trial(measure)
             if measure:
-                measurement = Measurement(parts, self._scores(trial, parts.test))
+                measurement = Measurement(self.parts, self._scores(trial, self.parts.test))
         last_step = trial.step.number if trial and not self.method.keeps_last() else math.inf
         refit = self._final_fit(trial, last_step)
         final = refit or trial
@@ -236,7 +215,7 @@ class _Training:
 
         out_of_fold = None
         if final.step.out_of_fold_scores is not None:
-            out_of_fold = np.full(len(self.data.labels), np.nan)
+            out_of_fold = np.full(len(self.labels), np.nan)
             out_of_fold[final.rows] = final.step.out_of_fold_scores
         elif cross_fit and refit:
             out_of_fold = self._cross_fit(final.task, last_step)
@@ -246,7 +225,7 @@ class _Training:
         return TrainResult(
             model=self._model(final),
             task=self._task_behind(final, measure),
-            inputs=self.inputs,
+            inputs=self.row_inputs,
             final=final,
             best_step=(trial or final).step.number,
             ending=ending,
@@ -256,16 +235,22 @@ class _Training:
             out_of_fold_scores=out_of_fold,
         )
 
+    @property
+    def all_rows(self) -> np.ndarray:
+        return np.arange(len(self.labels))
+
     @cached_property
-    def inputs(self) -> RowInputs:
+    def parts(self) -> Parts:
+        return Parts.of(self.splitter, self.labels, self.seed)
+
+    @cached_property
+    def row_inputs(self) -> RowInputs:
         options = self.method.preprocessing()
-        return self.cache.get(
-            "inputs", options, lambda: options.row_inputs(self.data.inputs, self.data.graph)
-        )
+        return self.cache.get("inputs", options, lambda: options.row_inputs(self.inputs, self.data.graph))
 
     @cached_property
     def fitter(self) -> Fitter:
-        labels = self.data.labels
+        labels = self.labels
         if self.data.true_classes is not None:
             check_counts(self.data.true_classes)
             labels = Labels.plain(self.data.true_classes, labels.sampling)
@@ -274,7 +259,7 @@ class _Training:
             prepared = self.cache.get("prepared", (self.method.preprocessing(), self.seed), dict)
         return Fitter(
             method=self.method,
-            inputs=self.inputs,
+            inputs=self.row_inputs,
             labels=labels,
             splitter=self.splitter,
             seed=self.seed,
@@ -284,8 +269,8 @@ class _Training:
             prepared=prepared,
         )
 
-    def _warn_about_labels(self) -> None:
-        labels = self.data.labels
+    def warn_about_labels(self) -> None:
+        labels = self.labels
         if labels.n_labeled < FEW_POSITIVES:
             self.raised_notices.append(notices.few_positives(labels.n_labeled))
         if labels.has_loyal and not (self.method.uses_loyalty() or self.method.needs_truth):
@@ -296,12 +281,12 @@ class _Training:
         if labels.reviews.decided.any() and use is not VerdictUse.ALL and not self.method.needs_truth:
             self.raised_notices.append(notices.verdict_use(use))
 
-    def _trial(self, parts: Parts, measure: bool) -> FittedStep:
+    def _trial(self, measure: bool) -> FittedStep:
         self._announce_estimating()
-        task = self._settled_task("seen", parts.seen)[0] if self._trains_by_priors else None
+        task = self._task_of("seen", self.parts.seen)[0] if self._trains_by_priors else None
         shown = self._task_to_show(task) if measure else task
-        training = self.fitter.problem(parts.training, task)
-        validation = self.fitter.problem(parts.validation, task, training.preprocessor)
+        training = self.fitter.problem(self.parts.training, task)
+        validation = self.fitter.problem(self.parts.validation, task, training.preprocessor)
         self.observer.started(validation, shown, out_of_fold=False)
         trial = self.fitter.search(training, validation, self.observer.stepped)
         self.observer.chose(trial.step)
@@ -313,9 +298,7 @@ class _Training:
             return None
         task = self._task_of_all_rows() if self._trains_by_priors else None
         try:
-            return self.fitter.refit(
-                np.arange(len(self.data.labels)), task, last_step, self.observer.refitting
-            )
+            return self.fitter.refit(self.all_rows, task, last_step, self.observer.refitting)
         except Diverged as error:
             if trial is None:
                 raise
@@ -342,18 +325,18 @@ class _Training:
         return Model(fitted.preprocessor, fitted.step.scorer.portable(), THRESHOLD, self.method.calibrated)
 
     def _scores(self, fitted: FittedStep, rows: np.ndarray) -> np.ndarray:
-        return self._model(fitted).score_inputs(self.inputs.take(rows))
+        return self._model(fitted).score_inputs(self.row_inputs.take(rows))
 
     # The priors
 
     @property
     def _trains_by_priors(self) -> bool:
-        return self.method.uses_prior() or (self.data.labels.has_loyal and self.method.uses_loyalty())
+        return self.method.uses_prior() or (self.labels.has_loyal and self.method.uses_loyalty())
 
     @property
     def _shows_priors(self) -> bool:
         """Whether metrics need a prior that the method's own steps will not bring."""
-        return self.data.labels.has_loyal or not self.method.finds_prior()
+        return self.labels.has_loyal or not self.method.finds_prior()
 
     def _task_behind(self, final: FittedStep, measure: bool) -> Task | None:
         """The task with the priors that are reported beside the final model."""
@@ -368,20 +351,21 @@ class _Training:
             self.observer.estimating()
 
     def _task_of_all_rows(self) -> Task:
-        task, about_priors = self._settled_task("all", np.arange(len(self.data.labels)))
-        self.raised_notices += about_priors
+        task, about_priors = self._task_of("all", self.all_rows)
+        self.raised_notices.extend(about_priors)
         return task
 
-    def _settled_task(self, part: str, rows: np.ndarray) -> tuple[Task, list[Notice]]:
+    def _task_of(self, part: str, rows: np.ndarray) -> tuple[Task, list[Notice]]:
         options = self.method.prior_options()
-
         seed = self.seed
         if options.estimator != AUTO:  # the user chose it for the figure that it showed, so that figure holds
-            part, rows, seed = "all", np.arange(len(self.data.labels)), PREVIEW_SEED
+            part, rows, seed = "all", self.all_rows, PREVIEW_SEED
 
-        def settle() -> tuple[Task, list[Notice]]:
-            labels = self.data.labels.take(rows)
+        def estimate() -> tuple[Task, list[Notice]]:
+            labels = self.labels.take(rows)
             splitter = self.splitter.take(rows)
-            return PriorEstimator(self.inputs.part(rows), labels, splitter, seed).task(options)
+            return PriorEstimator(self.row_inputs.part(rows), labels, splitter, seed).task(options)
 
-        return self.cache.get(f"priors of {part} rows", (self.method.preprocessing(), options, seed), settle)
+        return self.cache.get(
+            f"priors of {part} rows", (self.method.preprocessing(), options, seed), estimate
+        )

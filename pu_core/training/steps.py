@@ -9,6 +9,7 @@ from scipy import sparse
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import ClassPriors, PriorEstimate
 from pu_core.data.splitter import Splitter
+from pu_core.data.subsample import stratified_subsample
 from pu_core.data.tasks import Task
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.features.base import Preprocessor
@@ -65,6 +66,10 @@ class Problem:
             splitter=self.splitter.take(rows),
             rows=self.rows[rows],
         )
+
+    def subsample(self, limit: int) -> Self:
+        """The problem on at most `limit` known positives, and as many unlabeled rows."""
+        return self.take(stratified_subsample(self.labeled, limit, self.seed))
 
     def with_labeled(self, labeled: np.ndarray) -> Self:
         """The same rows, with other known positives."""

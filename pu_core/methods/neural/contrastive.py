@@ -14,7 +14,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from pu_core.data.subsample import stratified_subsample
 from pu_core.features.graph import VectorPreprocessor
 from pu_core.methods.base import estimator
 from pu_core.methods.networks import LINEAR, NetworkTraining, on_rows
@@ -276,7 +275,7 @@ class Contrastive(NeuralClassifier):
     def _probe(self, encoder: Layered, head: Layered, problem: Problem) -> Linear:
         if self.probe == "nnpu":
             return self._nnpu_probe(encoder, problem)
-        sample = problem.take(stratified_subsample(problem.labeled, _PROBE_ROWS, problem.seed))
+        sample = problem.subsample(_PROBE_ROWS)
         encoded = encoder.outputs(sample.prepared)
         labeled = sample.labeled
         points = normalize(encoded)

@@ -14,7 +14,6 @@ from pu_core import notices
 from pu_core.crossfit.blend import main_components
 from pu_core.crossfit.learners import fit_logistic
 from pu_core.data.spec import NO_EDGES
-from pu_core.data.subsample import stratified_subsample
 from pu_core.evaluation.metrics import log_loss
 from pu_core.graphs.distances import harmonic, nearest_neighbours
 from pu_core.methods.base import PUClassifier, estimator
@@ -100,7 +99,7 @@ class TwoStep(PUClassifier):
     def _with_graph(self, problem: Problem) -> Problem:
         if problem.graph is not None or not self.uses_graph():
             return problem
-        part = problem.take(stratified_subsample(problem.labeled, _ROWS_IN_GRAPH, problem.seed))
+        part = problem.subsample(_ROWS_IN_GRAPH)
         pairs = nearest_neighbours(main_components(part.prepared, problem.seed), self.neighbours)
         return replace(part, graph=undirected(part.rows[pairs[0]], part.rows[pairs[1]], part.rows.max() + 1))
 
@@ -161,7 +160,7 @@ def usual_count(labeled: np.ndarray) -> int:
 
 
 def balanced_logistic(problem: Problem) -> Linear:
-    sample = problem.take(stratified_subsample(problem.labeled, 50_000, problem.seed))
+    sample = problem.subsample(50_000)
     with threadpool_limits(1):
         return fit_logistic(
             LogisticRegression(C=0.1, max_iter=200),
@@ -172,7 +171,7 @@ def balanced_logistic(problem: Problem) -> Linear:
 
 
 def _svm(problem: Problem) -> Kernel:
-    sample = problem.take(stratified_subsample(problem.labeled, _SVM_ROWS, problem.seed))
+    sample = problem.subsample(_SVM_ROWS)
     with threadpool_limits(1):
         features = Nystroem.fit(sample.prepared, problem.seed)
         machine = SVC(gamma=features.gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
