@@ -4,7 +4,7 @@ A task holds the priors, and says how each row counts when scores are judged or 
 is written once, for both.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import ClassVar, Self
 
@@ -20,6 +20,7 @@ class Task:
     """Plain PU."""
 
     prior: PriorEstimate
+    loyal_prior: PriorEstimate | None = field(default=None, init=False, repr=False)  # plain PU has none
 
     sought_noun: ClassVar[str] = "positives"
     # Whether some rows are known to be sought. If none is, even recall rests on the priors.
@@ -62,7 +63,7 @@ class Task:
 class DoubleTask(Task):
     """Double PU. `prior` is the share of the interested, and `loyal_prior` of those who are loyal too."""
 
-    loyal_prior: PriorEstimate
+    loyal_prior: PriorEstimate = field()  # without the default that it would inherit
 
     sought_noun = "targets"
     has_known_examples = False

@@ -50,14 +50,14 @@ class Preprocessor(ABC):
         """The length of a prepared row."""
 
     @property
-    def input_noun(self) -> str:
-        """What one input is called: a row or an image."""
-        return "row"
-
-    @property
     def picture_columns(self) -> list[str]:
         """The input columns that hold pictures. They are shown as such, and go into no table's file."""
-        return self.names if self.input_noun == "image" else []
+        return []
+
+    @property
+    def input_noun(self) -> str:
+        """What one input is called."""
+        return "image" if self.picture_columns else "row"
 
     @property
     def suits_trees(self) -> bool:

@@ -78,8 +78,8 @@ class GraphPreprocessor(VectorPreprocessor):
         return self.nodes.names
 
     @property
-    def input_noun(self) -> str:
-        return self.nodes.input_noun
+    def picture_columns(self) -> list[str]:
+        return self.nodes.picture_columns
 
     @property
     def input_columns(self) -> tuple[Any, ...]:

@@ -53,8 +53,8 @@ class ImagePreprocessor(Preprocessor):
         return [PICTURE]
 
     @property
-    def input_noun(self) -> str:
-        return "image"
+    def picture_columns(self) -> list[str]:
+        return self.names
 
     def select(self, rows: object) -> pd.DataFrame:
         frame = as_pictures(rows)

@@ -64,9 +64,7 @@ def preview_priors(dataset: TypedData) -> Preview:
         if preprocessor.has_columns
         else None,
         true_prior=None if truth is None else float(truth.mean()),
-        loyal_estimates={
-            name: task.loyal_prior for name, task in tasks.items() if isinstance(task, DoubleTask)
-        },
+        loyal_estimates={name: task.loyal_prior for name, task in tasks.items() if task.loyal_prior},
         notices=notices[AUTO],
     )
 

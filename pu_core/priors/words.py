@@ -2,7 +2,7 @@
 
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import ClassPriors, PriorEstimate
-from pu_core.data.tasks import DoubleTask, Task
+from pu_core.data.tasks import Task
 from pu_core.errors import counted, listing
 from pu_core.evaluation.audit import Count
 from pu_core.priors.labelling import LabellingCheck
@@ -60,7 +60,7 @@ def in_rows(
 
 def task_in_words(task: Task, labels: Labels, noun: str, may_be_biased: bool = False) -> str:
     """What the priors say about these rows."""
-    if not isinstance(task, DoubleTask):
+    if task.loyal_prior is None:
         return in_rows(task.prior, labels, noun, may_be_biased)
 
     def share(estimate: PriorEstimate) -> str:

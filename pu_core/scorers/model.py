@@ -99,7 +99,7 @@ class Model:
             The positive class is second.
         """
         cells = self.preprocessor.select(X)
-        if self.preprocessor.input_noun == "row":
+        if not self.preprocessor.picture_columns:
             cells = read_frame(cells, self.reading)[0]
         frame = self.preprocessor.typed(cells)
         graph, report = self.graph(X, edges) if self.needs_edges else (None, [])
