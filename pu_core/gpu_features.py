@@ -19,18 +19,18 @@ def _path() -> Path:
     return home() / "cache" / "proofs.json"
 
 
-def _setting() -> str:
+def _environment() -> str:
     """A check holds only for this."""
     return f"{devices.nvidia_gpu()}, driver {devices.nvidia_driver()}, torch {version('torch')}"
 
 
 def record_verified(features: Iterable[str]) -> None:
-    write_folder(_path().parent, {_path().name: json.dumps({_setting(): list(features)}).encode()})
+    write_folder(_path().parent, {_path().name: json.dumps({_environment(): list(features)}).encode()})
 
 
 def is_verified(feature: str) -> bool:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        return feature in json.loads(_path().read_bytes())[_setting()]
+        return feature in json.loads(_path().read_bytes())[_environment()]
     return False
 
 

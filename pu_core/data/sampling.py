@@ -64,14 +64,6 @@ class ClassPriors:
     labeled_share: float
     sampling: str
 
-    @classmethod
-    def from_label_frequency(
-        cls, label_frequency: float, labeled_share: float, sampling: str
-    ) -> "ClassPriors":
-        in_table = labeled_share / label_frequency
-        in_unlabeled = (in_table - labeled_share) / (1 - labeled_share)
-        return cls(in_table if sampling == SINGLE_SAMPLE else in_unlabeled, labeled_share, sampling)
-
     @property
     def unlabeled_prior(self) -> float:
         if self.sampling == CASE_CONTROL:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.checks.columns import units_warning
-from pu_core.data.columns import CATEGORY, DATE, NUMBER
+from pu_core.data.columns import CATEGORY, DATE, NUMBER, unreadable_warning
 from pu_core.errors import counted, listing
 from pu_core.features.fitting import MAX_ENCODED_VALUES
 from pu_core.files import Json
@@ -143,13 +143,13 @@ class DriftReport:
     def _about_cells(self, column: Any) -> Iterator[str]:
         if column.name in self.odd_cells:
             count, examples = self.odd_cells[column.name]
-            unseen = column.kind == CATEGORY
-            held = "a value that the model does not know" if unseen else f"no {column.kind}"
-            taken_as = "none of the known values" if unseen else "missing"
-            yield (
-                f"In {listing([column.name])}, {counted(count, 'cell')} held {held} "
-                f"({listing(examples, 3)}) and counted as {taken_as}."
-            )
+            if column.kind == CATEGORY:
+                yield (
+                    f"In {listing([column.name])}, {counted(count, 'cell')} held a value that the model does "
+                    f"not know ({listing(examples, 3)}) and counted as none of the known values."
+                )
+            else:
+                yield unreadable_warning(column.name, column.kind, count, examples)
         if units := self.units.get(column.name):
             yield units_warning(column.name, units.total(), next(iter(units)))
         if far := self.far_values.get(column.name):

@@ -12,6 +12,8 @@ MISSING = frozenset(
 )
 YES = ("1", "true", "yes", "y")
 NO = ("0", "false", "no", "n")
+# What a cell such as 1.200 would have meant in a column. Where nothing shows that, its decimal mark is kept.
+THOUSANDS, THREE_DECIMALS = "thousands", "three decimals"
 
 _SPACES = re.compile("[ \t\u00a0\u202f\u2009]+")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}

@@ -71,7 +71,7 @@ def proven_orders(column: pd.Series) -> set[str]:
     return _orders(_unusual(column)[3])
 
 
-def _settle(parts: list[Parts], name: object, order: str | None) -> str:
+def _day_month_order(parts: list[Parts], name: object, order: str | None) -> str:
     proven = _orders(parts)
     if len(proven) == 2:
         raise InputError(
@@ -163,7 +163,7 @@ def clock_times(column: pd.Series, order: str | None = None) -> tuple[np.ndarray
         offsets = np.array([_offset({"zone": name}) for name in names.fillna("")], dtype=float)
         return clock_times(column.str[:_CLOCK_LENGTH].str.replace("T", " "))[0], offsets[zones]
     places, values, other, parts = _unusual(column)
-    settled = _settle(parts, column.name, order)
+    settled = _day_month_order(parts, column.name, order)
     texts = values.to_numpy(dtype=object, copy=True)
     texts[other] = [_iso(each, settled) for each in parts]
     offsets = np.full(len(values), np.nan)

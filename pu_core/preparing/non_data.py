@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .cells import NO, YES, as_key, as_keys, as_numbers
-from .errors import listing
+from .errors import counted, listing
 from .ids import is_named_id
 from .names import match_columns
 
@@ -75,6 +75,10 @@ def without_subtotals(cells: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:
             start = place + 1
     skipped += [first or second for first, second in cells[totals].iloc[:, :2].to_numpy()]
     return cells[~totals]
+
+
+def totals_note(skipped: list[str]) -> str:
+    return f"Skipped {counted(len(skipped), 'row')} of totals: {listing(dict.fromkeys(skipped), 3)}."
 
 
 def _named_like(cells: pd.DataFrame, pattern: str) -> np.ndarray:

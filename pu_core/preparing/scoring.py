@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from .cells import as_numbers, decimal_evidence, unreadable
+from .cells import THOUSANDS, THREE_DECIMALS, as_numbers, decimal_evidence, unreadable
 from .columns import EncodedTextColumn, prepare, restore_column
 from .dates import DAY_FIRST, MONTH_FIRST, as_dates
 from .encoders import NETWORK, OnnxEncoder, open_session
@@ -18,7 +18,7 @@ from .errors import InputError, counted, listing
 from .folders import files_below, is_hidden
 from .formulas import as_plain_text
 from .names import find_column, match_columns
-from .non_data import without_codes, without_footer, without_subtotals, without_units
+from .non_data import totals_note, without_codes, without_footer, without_subtotals, without_units
 from .pictures import as_trained, is_image_name, pictures_of, read_picture, standard_pixels
 
 SCORER = "model.onnx"
@@ -165,7 +165,7 @@ def _cases(rows: pd.DataFrame) -> pd.DataFrame:
     if len(rows := rows[~is_header]):
         rows = without_subtotals(without_footer(without_units(rows, notes), notes), totals)
     if totals:
-        notes.append(f"Skipped {counted(len(totals), 'row')} of totals: {listing(dict.fromkeys(totals), 3)}.")
+        notes.append(totals_note(totals))
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return rows
@@ -174,8 +174,8 @@ def _cases(rows: pd.DataFrame) -> pd.DataFrame:
 def _decimal_mark(name: str, cell: str, model: ExportedModel, separator: str) -> str:
     """For a cell such as 1.200 or 1,200."""
     spelling = model.spellings.get(name)
-    if spelling in ("thousands", "three decimals"):
-        return "." if ("." in cell) == (spelling == "three decimals") else ","
+    if spelling in (THOUSANDS, THREE_DECIMALS):
+        return "." if ("." in cell) == (spelling == THREE_DECIMALS) else ","
     if spelling in (".", ","):
         return str(spelling)
     if separator != ";":

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pu_core.data.labels import Labels
-from pu_core.data.sampling import SINGLE_SAMPLE, PriorEstimate
+from pu_core.data.sampling import PriorEstimate
 
 _RESAMPLES = 40
 
@@ -23,7 +23,7 @@ class MixtureProportion:
         return cls(value, value, value)
 
     def as_prior(self, labels: Labels) -> PriorEstimate:
-        known = labels.labeled_share if labels.sampling == SINGLE_SAMPLE else 0.0
+        known = labels.lowest_prior
         shares = np.clip([self.value, min(self.low, self.value), max(self.high, self.value)], 1e-4, 0.99)
         return PriorEstimate(*(known + (1 - known) * shares).tolist())
 

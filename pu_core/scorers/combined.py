@@ -84,11 +84,10 @@ def safe_logit(scores: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Stack(Scorer):
+class Stack(Blend):
     """A weighted sum of its members' logits, plus an offset."""
 
     kind = "stack"
-    members: list[Scorer]
     weights: list[float]
     offset: float = 0.0
 
@@ -102,14 +101,8 @@ class Stack(Scorer):
             logits += weight * safe_logit(member.score(prepared))
         return expit(logits)
 
-    def hidden(self, prepared: np.ndarray) -> np.ndarray | None:
-        return Blend(self.members).hidden(prepared)
-
-    def portable(self) -> Scorer:
-        return replace(self, members=[member.portable() for member in self.members])
-
     def fields(self, weights: Weights) -> Json:
-        return {**Blend(self.members).fields(weights), "weights": self.weights, "offset": self.offset}
+        return {**super().fields(weights), "weights": self.weights, "offset": self.offset}
 
     @classmethod
     def from_fields(cls, stored: Json, weights: Weights) -> Self:

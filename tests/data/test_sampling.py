@@ -12,8 +12,9 @@ share = st.floats(0.01, 0.99)
 @given(share, share, st.sampled_from(SAMPLINGS))
 def test_conversions_round_trip(prior, part, sampling):
     shares = ClassPriors(prior, prior * part, sampling)
-    again = ClassPriors.from_label_frequency(shares.label_frequency, shares.labeled_share, sampling)
-    assert again.prior == pytest.approx(prior)
+    in_table = shares.labeled_share / shares.label_frequency
+    in_unlabeled = (in_table - shares.labeled_share) / (1 - shares.labeled_share)
+    assert (in_table if sampling == "single-sample" else in_unlabeled) == pytest.approx(prior)
 
 
 @given(st.integers(0, 1000))

@@ -4,6 +4,7 @@ Positives hide among the unlabeled rows, so nothing honest can pick out just the
 """
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -111,12 +112,14 @@ def _bins_of_known(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
     return np.where(missing, 0, 1 + np.searchsorted(starts, values, "right") + np.searchsorted(ends, values))
 
 
+def _counts_by_bin(bins: np.ndarray, labeled: np.ndarray, rows: Any = slice(None)) -> list[np.ndarray]:
+    """Of the known positives among `rows`, and of the rest."""
+    return [np.bincount(bins[rows][kind[rows]], minlength=bins.max() + 1) for kind in (labeled, ~labeled)]
+
+
 def _in_pure_bins(bins: np.ndarray, labeled: np.ndarray, first_half: np.ndarray) -> tuple[int, int]:
     """The known and the other rows in bins of known positives alone. Each half picks the other's bins."""
-    halves = [
-        [np.bincount(bins[kind & half], minlength=bins.max() + 1) for kind in (labeled, ~labeled)]
-        for half in (first_half, ~first_half)
-    ]
+    halves = [_counts_by_bin(bins, labeled, half) for half in (first_half, ~first_half)]
     counts = np.zeros(2, dtype=int)
     for (known, rest), others in zip(halves, halves[::-1], strict=True):
         counts += np.sum(others, axis=1, where=(known > 0) & (rest <= _NEXT_TO_NONE * known))
@@ -160,7 +163,7 @@ def _quantile_bins(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
 
 def _gives_away(bins: np.ndarray, labeled: np.ndarray) -> bool:
     """Whether many known positives lie in bins that hold hardly anything else."""
-    known, rest = (np.bincount(bins[rows], minlength=bins.max() + 1) for rows in (labeled, ~labeled))
+    known, rest = _counts_by_bin(bins, labeled)
     if labeled.mean() > 0.5:
         return False
     pure = (known >= 3) & (rest <= 0.02 * known)
@@ -170,10 +173,7 @@ def _gives_away(bins: np.ndarray, labeled: np.ndarray) -> bool:
 def _separates(bins: np.ndarray, labeled: np.ndarray) -> bool:
     """Whether the bins that are rich in known positives in half the rows hold nearly all in the other."""
     rows = stratified_subsample(labeled, _ROWS_OF_EACH, 0)
-    halves = [
-        [np.bincount(bins[half[labeled[half] == kind]], minlength=bins.max() + 1) for kind in (True, False)]
-        for half in (rows[::2], rows[1::2])
-    ]
+    halves = [_counts_by_bin(bins, labeled, half) for half in (rows[::2], rows[1::2])]
     (known, rest), (other_known, other_rest) = ([n / max(n.sum(), 1) for n in half] for half in halves)
     rich = known > rest
     return bool(other_known[rich].sum() - other_rest[rich].sum() > _NEARLY_ALL)
@@ -181,7 +181,5 @@ def _separates(bins: np.ndarray, labeled: np.ndarray) -> bool:
 
 def _one_cut_separates(bins: np.ndarray, labeled: np.ndarray) -> bool:
     """With few known positives, each bin holds too little for the other two tests."""
-    known, rest = (
-        np.bincount(bins[rows], minlength=bins.max() + 1) / rows.sum() for rows in (labeled, ~labeled)
-    )
+    known, rest = (counts / counts.sum() for counts in _counts_by_bin(bins, labeled))
     return bool(np.abs(np.cumsum(known - rest)).max() > _NEARLY_ALL)

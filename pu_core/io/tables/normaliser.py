@@ -9,7 +9,14 @@ import pandas as pd
 
 from pu_core.errors import InputError, OpenQuestion, listing
 from pu_core.io.tables.options import AS_WRITTEN, ReadOptions, Spellings
-from pu_core.preparing.cells import as_numbers, decimal_evidence, holds_numbers, unreadable
+from pu_core.preparing.cells import (
+    THOUSANDS,
+    THREE_DECIMALS,
+    as_numbers,
+    decimal_evidence,
+    holds_numbers,
+    unreadable,
+)
 from pu_core.preparing.dates import (
     DAY_FIRST,
     MONTH_FIRST,
@@ -27,8 +34,6 @@ from pu_core.preparing.non_data import without_codes
 _TELLING_VALUES = 5
 _TOP_CELLS = 5000
 _MARKED = r"\d[.,]|[.,]\d"
-# What a cell such as 1.200 would have meant in a column. Where nothing shows that, its decimal mark is kept.
-_THOUSANDS, _THREE_DECIMALS = "thousands", "three decimals"
 _NO_ORDER = "dates"  # of those whose order of day and month was never in doubt
 
 
@@ -126,7 +131,7 @@ class Normaliser:
             )
         return respelled
 
-    def _settle_decimal_marks(self, cells: pd.DataFrame) -> None:
+    def _detect_decimal_marks(self, cells: pd.DataFrame) -> None:
         unsettled = (name for name in cells if name not in self._marks)
         marked = [name for name in unsettled if _any_holds(cells[name], _MARKED)]
         evidence = {name: decimal_evidence(cells[name]) for name in marked}
@@ -142,7 +147,7 @@ class Normaliser:
                 self._spellings[name] = _spelling(cells[name], mark, doubtful)
 
     def _numbers(self, cells: pd.DataFrame) -> dict[str, pd.Series]:
-        self._settle_decimal_marks(cells)
+        self._detect_decimal_marks(cells)
         respelled = {}
         for name, mark in self._marks.items():
             if name not in cells or (mark == "." and not cells[name].str.contains(",", regex=False).any()):
@@ -157,8 +162,8 @@ class Normaliser:
         return respelled
 
     def _likely_mark(self, in_file: set[str], column: pd.Series, cell: str, earlier: str | None) -> str:
-        if earlier in (_THOUSANDS, _THREE_DECIMALS):
-            return "." if ("." in cell) == (earlier == _THREE_DECIMALS) else ","
+        if earlier in (THOUSANDS, THREE_DECIMALS):
+            return "." if ("." in cell) == (earlier == THREE_DECIMALS) else ","
         if earlier == "," and "." in cell:
             return ","
         if len(in_file) == 1:
@@ -199,8 +204,8 @@ def _any_holds(column: pd.Series, pattern: str) -> bool:
 
 def _spelling(column: pd.Series, mark: str, doubtful: str | None) -> str:
     if _any_holds(column, rf"[{mark}]\d{{3}}"):
-        return _THREE_DECIMALS
-    return _THOUSANDS if doubtful else mark
+        return THREE_DECIMALS
+    return THOUSANDS if doubtful else mark
 
 
 def _may_group_thousands(column: pd.Series) -> bool:

@@ -15,7 +15,13 @@ from pu_core.io.tables.grid import Grid, check_size
 from pu_core.io.tables.normaliser import Normaliser
 from pu_core.io.tables.options import AS_WRITTEN, ReadOptions, Spellings
 from pu_core.io.tables.parquet import folder_grid, partitions
-from pu_core.preparing.non_data import FOOTER_ROWS, without_footer, without_subtotals, without_units
+from pu_core.preparing.non_data import (
+    FOOTER_ROWS,
+    totals_note,
+    without_footer,
+    without_subtotals,
+    without_units,
+)
 
 
 @dataclass(frozen=True)
@@ -223,6 +229,6 @@ def _data_rows(
         notes.append(f"Skipped {counted(skipped.n_empty, 'empty row')}.")
     if not grid.has_schema:
         held = without_subtotals(without_footer(held, notes), skipped.totals)
-    if totals := skipped.totals:
-        notes.append(f"Skipped {counted(len(totals), 'row')} of totals: {listing(dict.fromkeys(totals), 3)}.")
+    if skipped.totals:
+        notes.append(totals_note(skipped.totals))
     yield held
