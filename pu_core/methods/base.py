@@ -32,8 +32,7 @@ from pu_core.features.encoder import (
 from pu_core.features.images import PIXEL_SIDE
 from pu_core.methods.settings import Settings, setting, settings_of, with_parameters
 from pu_core.preparing.pictures import MAX_SIDE
-from pu_core.priors.estimate import AUTO, ESTIMATORS
-from pu_core.priors.task import PriorOptions
+from pu_core.priors.estimate import AUTO, ESTIMATORS, PriorOptions
 from pu_core.training.arguments import read_fit_arguments
 from pu_core.training.method import Adapted, Context, Method
 from pu_core.training.pipeline import train

@@ -1,4 +1,4 @@
-"""Estimating the population prior from known positives and unlabeled rows."""
+"""Estimating the population prior from known positives and unlabeled rows, and so a task's priors."""
 
 import warnings
 from collections.abc import Callable
@@ -7,15 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
+from pu_core import notices
 from pu_core.crossfit.blend import BlendLogits, main_components, sklearn_blend
 from pu_core.data.duplicates import duplicate_groups, duplicate_keys
 from pu_core.data.frames import read_rows
 from pu_core.data.labels import Labels
-from pu_core.data.sampling import SINGLE_SAMPLE, PriorEstimate, check_sampling
+from pu_core.data.sampling import SINGLE_SAMPLE, GivenPrior, PriorEstimate, check_sampling
 from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import weighted_subsample
+from pu_core.data.tasks import DoubleTask, Task, check_loyal_prior
 from pu_core.errors import InputError, listing
 from pu_core.features.choosing import PreprocessingOptions, RowInputs
+from pu_core.notices import Notice
 from pu_core.priors.bbe import bbe
 from pu_core.priors.dedpul import dedpul
 from pu_core.priors.elkan_noto import e1
@@ -30,6 +33,10 @@ from pu_core.priors.verdict_curve import VerdictCurve
 
 AUTO = "auto"
 MAX_ROWS_OF_EACH = 15_000
+
+FEWEST_LOYAL = 30
+_SMALLEST_LOYAL_SHARE = 0.02
+PREVIEW_SEED = 0
 
 
 class Evidence:
@@ -167,3 +174,70 @@ def estimate_prior(
     inputs, labels = rows.inputs, Labels.plain(labeled, sampling)
     splitter = Splitter.of(None, None, duplicate_groups(duplicate_keys(inputs), labeled), rows.repeating_ids)
     return Evidence(PreprocessingOptions().row_inputs(inputs), labels, splitter, random_state).estimate(name)
+
+
+@dataclass(frozen=True)
+class PriorOptions:
+    """What the user said about the priors."""
+
+    prior: float | None = None
+    loyal_prior: float | None = None
+    estimator: str = AUTO
+    loyalty_complete: bool = False  # whether every loyal row among the known positives is marked
+
+
+@dataclass(frozen=True)
+class PriorEstimator:
+    """Rows to estimate priors on. The evidence for each prior is gathered once, and only if it is needed."""
+
+    inputs: RowInputs
+    labels: Labels
+    splitter: Splitter
+    seed: int
+
+    @cached_property
+    def of_positives(self) -> Evidence:
+        rows = self.labels.plain_rows & ~self.labels.reviews.apart
+        return self._evidence(rows, self.labels.take(rows).without_loyalty())
+
+    @cached_property
+    def _of_loyal(self) -> Evidence:
+        return self._evidence(self.labels.labeled, self.labels.loyal_among_interested())
+
+    def _evidence(self, rows: np.ndarray, labels: Labels) -> Evidence:
+        return Evidence(self.inputs.part(np.flatnonzero(rows)), labels, self.splitter.take(rows), self.seed)
+
+    def _estimate(self, evidence: Evidence, estimator: str) -> PriorEstimate:
+        """The other estimators' own ranges allow for chance alone, and often miss by far more."""
+        estimate = evidence.estimate(estimator)
+        return estimate if estimator == AUTO else estimate.widened_to(evidence.estimate(AUTO))
+
+    def task(self, options: PriorOptions) -> tuple[Task, list[Notice]]:
+        """The task that the labels pose, with its priors, and what the user should be told of those."""
+        labels = self.labels
+        if options.prior is None:
+            prior = self._estimate(self.of_positives, options.estimator)
+        else:
+            prior = GivenPrior.of(options.prior)
+        if not labels.has_loyal:
+            return Task(prior), []
+        if options.loyal_prior is not None:
+            check_loyal_prior(options.loyal_prior, prior.value)
+            return DoubleTask(prior, GivenPrior.of(options.loyal_prior)), []
+        if options.loyalty_complete and labels.loyal_apart:
+            raise InputError(
+                "loyalty_complete says that every loyal row of the interested list is marked, but none is. "
+                "Leave the setting out."
+            )
+
+        n_loyal = int(labels.loyal.sum())
+        least = 0.0 if labels.loyal_apart else n_loyal / labels.n_labeled
+        share = PriorEstimate(least, least, least)  # of the interested
+        remarks = []
+        if not options.loyalty_complete:
+            if n_loyal < max(FEWEST_LOYAL, _SMALLEST_LOYAL_SHARE * labels.n_labeled):
+                remarks.append(notices.few_loyal(n_loyal, prior.value * least))
+            else:
+                share = self._estimate(self._of_loyal, options.estimator)
+        loyal_prior = PriorEstimate(prior.value * share.value, prior.low * share.low, prior.high * share.high)
+        return DoubleTask(prior, loyal_prior), remarks

@@ -11,9 +11,8 @@ from pu_core.data.sampling import PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.notices import UNSETTLED_PRIOR, Notice
-from pu_core.priors.estimate import AUTO, ESTIMATORS
+from pu_core.priors.estimate import AUTO, ESTIMATORS, PREVIEW_SEED, PriorEstimator, PriorOptions
 from pu_core.priors.labelling import LabellingCheck
-from pu_core.priors.task import PREVIEW_SEED, PriorEstimator, PriorOptions
 from pu_core.priors.words import labelling_in_words
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from pu_core.data.labels import Labels
 from pu_core.data.splitter import Splitter
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.notices import VerdictUse
-from pu_core.priors.task import PriorOptions
+from pu_core.priors.estimate import PriorOptions
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.observer import Observer
 from pu_core.training.reports import LearnerReport

@@ -36,8 +36,7 @@ from pu_core.features.encoder import encoding_on
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice, VerdictUse
 from pu_core.preparing.pictures import holds_pictures
-from pu_core.priors.estimate import AUTO
-from pu_core.priors.task import PREVIEW_SEED, PriorEstimator
+from pu_core.priors.estimate import AUTO, PREVIEW_SEED, PriorEstimator
 from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
 from pu_core.training.method import Context, Method
