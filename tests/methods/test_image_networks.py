@@ -89,7 +89,7 @@ def test_a_chosen_cnn_brings_its_own_defaults():
 @pytest.mark.parametrize("method", ["auto", "nnpu"])
 def test_a_spec_from_before_the_choice_keeps_the_encoder(method):
     spec = RunSpec(DataSpec("", "pictures", "folder", None, {"picture": IMAGE}), method)
-    stored = json.loads(json.dumps(asdict(spec)))
+    stored = json.loads(json.dumps(spec.to_json()))
     assert RunSpec.from_json(stored).is_network_open
     del stored["chooses_network"]
     earlier = RunSpec.from_json(stored)

@@ -28,7 +28,7 @@ def test_every_known_positive_judges_and_nothing_is_fitted_twice(storage, method
     flagged = results.rows["unseen_score"] >= 0.5
     assert outcome.metrics["recall"] == pytest.approx(flagged[table["bought"] == 1].mean())
     assert training_steps(events)[-1].values["auc"] == pytest.approx(outcome.metrics["auc"])
-    assert not any(figure.layout.shapes for *_, figure in run_charts(events))  # no step was chosen
+    assert not any(figure.layout.shapes for _, figure, _ in run_charts(events))  # no step was chosen
     assert len(replace(results, as_compared=True).test_rows) == outcome.rows.test == 100
 
 
