@@ -11,9 +11,8 @@ from pu_core.data.sampling import PriorEstimate
 from pu_core.data.tasks import DoubleTask, Task
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.notices import UNSETTLED_PRIOR, Notice
-from pu_core.priors.estimate import AUTO, ESTIMATORS
+from pu_core.priors.estimate import AUTO, ESTIMATORS, PREVIEW_SEED, PriorEstimator, PriorOptions
 from pu_core.priors.labelling import LabellingCheck
-from pu_core.priors.task import PREVIEW_SEED, PriorEstimator, PriorOptions
 from pu_core.priors.words import labelling_in_words
 
 if TYPE_CHECKING:
@@ -64,9 +63,7 @@ def preview_priors(dataset: TypedData) -> Preview:
         if preprocessor.has_columns
         else None,
         true_prior=None if truth is None else float(truth.mean()),
-        loyal_estimates={
-            name: task.loyal_prior for name, task in tasks.items() if isinstance(task, DoubleTask)
-        },
+        loyal_estimates={name: task.loyal_prior for name, task in tasks.items() if task.loyal_prior},
         notices=notices[AUTO],
     )
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from pu_core import notices
-from pu_core.crossfit.smooth import fit_logistic
+from pu_core.crossfit.learners import fit_logistic
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.errors import InputError
@@ -47,9 +47,6 @@ class SAREM(PUClassifier):
     )
 
     paper = "Bekker, Robberechts and Davis 2019, Beyond the selected completely at random assumption"
-
-    def uses_prior(self) -> bool:
-        return False
 
     def keeps_last(self) -> bool:
         return True  # held-out figures assume unbiased labelling, so they cannot choose here
