@@ -122,24 +122,21 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
     samplings = []
     id_column = None
     for attachment in joined:
-        read = partial(
-            sources.read, attachment.source, **asdict(reading.beside(attachment.source.reading.sheet))
-        )
+        column, source = _COLUMNS[attachment.purpose], attachment.source
+        read = partial(sources.read, source, **asdict(reading.beside(source.reading.sheet)))
         try:
             match_column = choices.match_column and find_column(choices.match_column, table.cells)
             if attachment.purpose == Purpose.TICKED:
                 result = _with_ticks(table, ticked_rows(attachment, definition, table.cells, sources))
             else:
-                result = join(
-                    table, read, _COLUMNS[attachment.purpose], match_column, choices.label, attachment.listed
-                )
+                result = join(table, read, column, match_column, choices.label, attachment.listed)
         except InputError as error:
             contributions.append(Contribution.failure(attachment, error))
             continue
         table = result.table
         answers = answered(attachment, "listed", result.other_answers)
         contributions.append(Contribution(attachment, result.report, result.is_clean, answers=answers))
-        if _COLUMNS[attachment.purpose] == KNOWN:
+        if column == KNOWN:
             samplings.append(result.sampling)
         id_column = id_column or result.id_column
     return Assembly(

@@ -18,13 +18,7 @@ from pu_core.data.masking import LabelMasking
 from pu_core.data.roles import LOYAL, ColumnProfile
 from pu_core.data.sampling import BIASED, TYPICAL
 from pu_core.data.spec import DROPPED, TOGETHER, Assignment, DataSpec, make_spec, usual_sampling
-from pu_core.datasets.assembly import (
-    Assembly,
-    Contribution,
-    assemble,
-    assembly_inputs,
-    own_loyal_column,
-)
+from pu_core.datasets.assembly import Assembly, Contribution, assemble, assembly_inputs, own_loyal_column
 from pu_core.datasets.content import ContentStore
 from pu_core.datasets.related import Relating
 from pu_core.datasets.sources import Sources
@@ -65,7 +59,7 @@ class DataSummary:
 
 @dataclass(frozen=True, eq=False)
 class Build:
-    """The stages from a definition to a `Dataset`: source_table, assembly, profiles, spec and dataset.
+    """The stages from a definition to `TypedData`: source_table, assembly, profiles, spec and dataset.
 
     Each is made on first use, so that a page can show the early ones while a later one fails.
     """
@@ -78,6 +72,13 @@ class Build:
     def memo(self, stage: str, inputs: object, make: Callable[[], T]) -> T:
         """Tables are large, so fewer of them are kept."""
         return self.cache.get(stage, inputs, make, 2 if stage in _LARGE_STAGES else 24)
+
+    def _cached(self, kind: type[T], inputs: object, make: Callable[[], T]) -> T:
+        """In memory, and for a large table also on disk."""
+        digest = self.assembly.digest
+        is_large = self.assembly.table.cells.size >= _WORTH_STORING_CELLS
+        find = partial(self.content.cached, digest, inputs, kind, make) if is_large else make
+        return self.memo(kind.__name__, (digest, inputs), find)
 
     @cached_property
     def _source(self) -> Source:
@@ -124,12 +125,12 @@ class Build:
         profiles = self._cached(_Profiles, codes, lambda: _Profiles(roles.profile_columns(cells, codes)))
         return profiles.columns
 
-    def _cached(self, kind: type[T], inputs: object, make: Callable[[], T]) -> T:
-        """In memory, and for a large table also on disk."""
-        digest = self.assembly.digest
-        is_large = self.assembly.table.cells.size >= _WORTH_STORING_CELLS
-        find = partial(self.content.cached, digest, inputs, kind, make) if is_large else make
-        return self.memo(kind.__name__, (digest, inputs), find)
+    def column(self, name: str | None) -> str | None:
+        """A chosen column as this version of the table spells it."""
+        return match_columns([name], self.profiles).get(name) if name else None
+
+    def _on_columns(self, chosen: dict[str, str]) -> dict[str, str]:
+        return {column: chosen[name] for name, column in match_columns(chosen, self.profiles).items()}
 
     @cached_property
     def label(self) -> str | None:
@@ -179,15 +180,17 @@ class Build:
         return next((name for name, profile in self.profiles.items() if profile.role == roles.ID), None)
 
     @property
+    def identity(self) -> RowIdentity:
+        assembly, id_column, version = self.assembly, self.id_column, self.definition.source.version
+        make = partial(RowIdentity, assembly.table.cells, id_column, version)
+        return self.memo("identity", (assembly.digest, id_column, version), make)
+
+    @property
     def sampling(self) -> str:
         choices = self.definition.choices
         if choices.masking:
             return choices.masking.sampling
         return choices.sampling or self.assembly.sampling or usual_sampling(self.profiles, self.label or "")
-
-    def column(self, name: str | None) -> str | None:
-        """A chosen column as this version of the table spells it."""
-        return match_columns([name], self.profiles).get(name) if name else None
 
     @cached_property
     def assigned(self) -> Assignment:
@@ -224,40 +227,6 @@ class Build:
         return Assignment(replace(spec, loyal_column=loyal_column), left_out)
 
     @cached_property
-    def spec(self) -> DataSpec:
-        """Without the columns that give the label away. It raises InputError until the data is ready."""
-        spec, leaks = self._chosen_spec, self._checks.leaks
-        return replace(
-            spec,
-            features={name: kind for name, kind in spec.features.items() if name not in self.leaks},
-            trusted=tuple(name for name in leaks if name not in self.leaks),
-            repeats_ids=self._checks.repeats_ids,
-        )
-
-    @cached_property
-    def leaks(self) -> dict[str, str]:
-        """The columns that are left out, and how each gives the label away."""
-        trusted = match_columns(self.definition.choices.trusted, self.profiles).values()
-        return to_leave_out(self._checks.leaks, self._chosen_spec.features, list(trusted))
-
-    @cached_property
-    def _checks(self) -> _Checks:
-        spec = self._chosen_spec
-
-        def check() -> _Checks:
-            repeats_ids = self.identity.repeats_ids
-            if spec.is_images or spec.hiding:  # labels that were hidden at random cannot have left a trace
-                return _Checks({}, repeats_ids)
-            data = self.dataset_of(replace(spec, repeats_ids=repeats_ids))
-            groups = data.splitter.groups if spec.group or repeats_ids else None
-            leaks = leaks_in(data.inputs[list(spec.columns)], data.labels.labeled, spec.sampling, groups)
-            return _Checks(leaks, repeats_ids)
-
-        with suppress(InputError):  # it comes again from `dataset`
-            return self._cached(_Checks, replace(spec, name=""), check)
-        return _Checks({}, repeats_ids=False)
-
-    @cached_property
     def _chosen_spec(self) -> DataSpec:
         self._check_ready()
         choices = self.definition.choices
@@ -285,6 +254,40 @@ class Build:
             loyal_values=choices.loyal_values if spec.loyal_column or spec.loyal not in (None, LOYAL) else (),
         )
 
+    def check_attachments(self) -> None:
+        for contribution in self.assembly.contributions:
+            if contribution.failed:
+                raise InputError(contribution.report)
+
+    def _check_ready(self) -> None:
+        self.check_attachments()
+        if self.is_one_folder:
+            raise OpenQuestion(
+                "These images are all in one folder. Add your known positives as a second one."
+            )
+        if self.is_label_guessed:
+            raise OpenQuestion(f"Please confirm that {listing([self.label])} marks your known positives.")
+        if self.positive == () and not self.unlabeled:
+            raise OpenQuestion(f"Choose the value of {listing([self.label])} that marks a known positive.")
+
+        choices = self.definition.choices
+        if lost := self._lost(roles.LOYALTY, others=(choices.group, choices.time)):
+            raise OpenQuestion(
+                f"This version of the data lacks {listing(lost)}, which marked the loyal or divided the "
+                "rows. Choose another column for that, or go on without.",
+                "choices",
+                {"Go on without": partial(_without, lost)},
+            )
+
+    def _lost(self, *of_roles: str, others: tuple[str | None, ...] = ()) -> list[str]:
+        """The chosen columns that this version lacks."""
+        used = [
+            name for name, role in self.definition.choices.roles.items() if role in of_roles and name != LOYAL
+        ]
+        used += filter(None, others)
+        found = match_columns(used, {*self.source_table.cells, *self.profiles})
+        return [name for name in dict.fromkeys(used) if name not in found]
+
     def _labelling(self, masking: LabelMasking | None) -> tuple[str, tuple[str, ...]]:
         """Whether the known positives are typical, and the columns that biased them. Masking settles both."""
         choices = self.definition.choices
@@ -293,6 +296,51 @@ class Build:
         if choices.labelling != BIASED:
             return choices.labelling, ()
         return BIASED, tuple(filter(None, map(self.column, choices.labelling_columns)))
+
+    def _edges(self, id_column: str | None) -> str | None:
+        attached = self.definition.attached(Purpose.EDGES)
+        if len(attached) < 2:
+            return attached[0].source.table if attached else None
+
+        def merge() -> str:
+            lists = [self.content.table(attachment.source.table) for attachment in attached]
+            return self.content.add_table(merged_edges(lists, node_ids(self.assembly.table.cells, id_column)))
+
+        return self.memo("edges", (attached, self.assembly.digest, id_column), merge)
+
+    @cached_property
+    def _checks(self) -> _Checks:
+        spec = self._chosen_spec
+
+        def check() -> _Checks:
+            repeats_ids = self.identity.repeats_ids
+            if spec.is_images or spec.hiding:  # labels that were hidden at random cannot have left a trace
+                return _Checks({}, repeats_ids)
+            data = self.dataset_of(replace(spec, repeats_ids=repeats_ids))
+            groups = data.splitter.groups if spec.group or repeats_ids else None
+            leaks = leaks_in(data.inputs[list(spec.columns)], data.labels.labeled, spec.sampling, groups)
+            return _Checks(leaks, repeats_ids)
+
+        with suppress(InputError):  # it comes again from `dataset`
+            return self._cached(_Checks, replace(spec, name=""), check)
+        return _Checks({}, repeats_ids=False)
+
+    @cached_property
+    def leaks(self) -> dict[str, str]:
+        """The columns that are left out, and how each gives the label away."""
+        trusted = match_columns(self.definition.choices.trusted, self.profiles).values()
+        return to_leave_out(self._checks.leaks, self._chosen_spec.features, list(trusted))
+
+    @cached_property
+    def spec(self) -> DataSpec:
+        """Without the columns that give the label away. It raises InputError until the data is ready."""
+        spec, leaks = self._chosen_spec, self._checks.leaks
+        return replace(
+            spec,
+            features={name: kind for name, kind in spec.features.items() if name not in self.leaks},
+            trusted=tuple(name for name in leaks if name not in self.leaks),
+            repeats_ids=self._checks.repeats_ids,
+        )
 
     def dataset_of(self, spec: DataSpec) -> TypedData:
         """The data for `self.spec`, or for that with verdicts."""
@@ -323,6 +371,13 @@ class Build:
     def findings(self) -> list[Finding]:
         return [*(leak_left_out(*leak) for leak in self.leaks.items()), *self.summary.findings]
 
+    def warnings(self) -> list[str]:
+        """Those about the data, its sources and the choices."""
+        warnings = list(self.summary.warnings)
+        if lost := self._lost(roles.FEATURE, roles.TRUTH, roles.ID):
+            warnings.append(f"This version of the data lacks {listing(lost)}, which your choices name.")
+        return warnings
+
     def notes(self) -> list[str]:
         """What became of the columns about which the user has said nothing."""
         left_out = [f"{listing([name])}, as {reason}" for name, reason in self.assigned.left_out.items()]
@@ -333,37 +388,8 @@ class Build:
         chosen = self._on_columns(self.definition.choices.kinds)
         codes = [name for name in self.spec.columns if self.profiles[name].is_retyped and name not in chosen]
         why = "the file holds them as text, or with leading zeros"
-        return (
-            [f"Read as categories, since {why}: {listing(codes)} (--type reads them otherwise)."]
-            if codes
-            else []
-        )
-
-    @property
-    def identity(self) -> RowIdentity:
-        digest = self.assembly.digest
-        id_column = self.id_column
-        version = self.definition.source.version
-        cells = self.assembly.table.cells
-        return self.memo(
-            "identity", (digest, id_column, version), lambda: RowIdentity(cells, id_column, version)
-        )
-
-    def warnings(self) -> list[str]:
-        """Those about the data, its sources and the choices."""
-        warnings = list(self.summary.warnings)
-        if lost := self._lost(roles.FEATURE, roles.TRUTH, roles.ID):
-            warnings.append(f"This version of the data lacks {listing(lost)}, which your choices name.")
-        return warnings
-
-    def _lost(self, *of_roles: str, others: tuple[str | None, ...] = ()) -> list[str]:
-        """The chosen columns that this version lacks."""
-        used = [
-            name for name, role in self.definition.choices.roles.items() if role in of_roles and name != LOYAL
-        ]
-        used += filter(None, others)
-        found = match_columns(used, {*self.source_table.cells, *self.profiles})
-        return [name for name in dict.fromkeys(used) if name not in found]
+        note = f"Read as categories, since {why}: {listing(codes)} (--type reads them otherwise)."
+        return [note] if codes else []
 
     def links_from(self, attachment: Attachment) -> Contribution:
         """What one edge list joins by itself."""
@@ -378,45 +404,6 @@ class Build:
         except InputError as error:
             return Contribution.failure(attachment, error)
         return Contribution(attachment, f"{attachment.source.name}: {report}")
-
-    def check_attachments(self) -> None:
-        for contribution in self.assembly.contributions:
-            if contribution.failed:
-                raise InputError(contribution.report)
-
-    def _check_ready(self) -> None:
-        self.check_attachments()
-        if self.is_one_folder:
-            raise OpenQuestion(
-                "These images are all in one folder. Add your known positives as a second one."
-            )
-        if self.is_label_guessed:
-            raise OpenQuestion(f"Please confirm that {listing([self.label])} marks your known positives.")
-        if self.positive == () and not self.unlabeled:
-            raise OpenQuestion(f"Choose the value of {listing([self.label])} that marks a known positive.")
-
-        choices = self.definition.choices
-        if lost := self._lost(roles.LOYALTY, others=(choices.group, choices.time)):
-            raise OpenQuestion(
-                f"This version of the data lacks {listing(lost)}, which marked the loyal or divided the "
-                "rows. Choose another column for that, or go on without.",
-                "choices",
-                {"Go on without": partial(_without, lost)},
-            )
-
-    def _on_columns(self, chosen: dict[str, str]) -> dict[str, str]:
-        return {column: chosen[name] for name, column in match_columns(chosen, self.profiles).items()}
-
-    def _edges(self, id_column: str | None) -> str | None:
-        attached = self.definition.attached(Purpose.EDGES)
-        if len(attached) < 2:
-            return attached[0].source.table if attached else None
-
-        def merge() -> str:
-            lists = [self.content.table(attachment.source.table) for attachment in attached]
-            return self.content.add_table(merged_edges(lists, node_ids(self.assembly.table.cells, id_column)))
-
-        return self.memo("edges", (attached, self.assembly.digest, id_column), merge)
 
 
 def _some_of(phrases: list[str], most: int = 6) -> str:

@@ -34,11 +34,35 @@ class ContentStore:
 
     def add_table(self, cells: "pd.DataFrame") -> str:
         """Store a table, and return its hash. Its index is kept if it has gaps."""
-        content = _parquet(cells)
-        digest = hashlib.sha256(content).hexdigest()
-        if not _is_stored(self.table_path(digest), digest):
-            write_bytes(self.table_path(digest), content)
-        return digest
+        return _add(_parquet(cells), self.table_path)
+
+    def table(self, digest: str) -> "pd.DataFrame":
+        import pyarrow
+        from pyarrow import parquet
+
+        return parquet.ParquetFile(pyarrow.BufferReader(self.table_bytes(digest))).read().to_pandas()
+
+    def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
+        return self.table(digest) if digest else None
+
+    def table_bytes(self, digest: str) -> bytes:
+        return _checked(self.table_path(digest), digest)
+
+    def has_table(self, digest: str) -> bool:
+        with suppress(OSError):
+            return _is_whole(self.table_path(digest), self.table_path(digest).stat().st_mtime_ns)
+        return False
+
+    def table_path(self, digest: str) -> Path:
+        return self.root / "tables" / f"{digest}.parquet"
+
+    def shape(self, digest: str) -> tuple[int, list[str]] | None:
+        """A table's length and columns, without reading it; None if it is missing or damaged."""
+        from pyarrow import parquet
+
+        with suppress(OSError, ValueError), parquet.ParquetFile(self.table_path(digest)) as file:
+            return file.metadata.num_rows, file.schema_arrow.names
+        return None
 
     def add_batches(self, batches: "Iterable[pd.DataFrame]") -> str:
         """Store a table of text that may be too long to hold, and return its hash."""
@@ -75,39 +99,14 @@ class ContentStore:
             raise _damaged()
         return parquet.ParquetFile(self.table_path(digest), **options)
 
-    def table(self, digest: str) -> "pd.DataFrame":
-        import pyarrow
-        from pyarrow import parquet
-
-        return parquet.ParquetFile(pyarrow.BufferReader(self.table_bytes(digest))).read().to_pandas()
-
-    def shape(self, digest: str) -> tuple[int, list[str]] | None:
-        """A table's length and columns, without reading it; None if it is missing or damaged."""
-        from pyarrow import parquet
-
-        with suppress(OSError, ValueError), parquet.ParquetFile(self.table_path(digest)) as file:
-            return file.metadata.num_rows, file.schema_arrow.names
-        return None
-
-    def table_bytes(self, digest: str) -> bytes:
-        return _checked(self.table_path(digest), digest)
-
-    def has_table(self, digest: str) -> bool:
-        with suppress(OSError):
-            return _is_whole(self.table_path(digest), self.table_path(digest).stat().st_mtime_ns)
-        return False
-
-    def table_path(self, digest: str) -> Path:
-        return self.root / "tables" / f"{digest}.parquet"
-
     def add_file(self, content: bytes) -> str:
-        digest = hashlib.sha256(content).hexdigest()
-        if not _is_stored(self.root / "files" / digest, digest):
-            write_bytes(self.root / "files" / digest, content)
-        return digest
+        return _add(content, self._file_path)
 
     def file(self, digest: str) -> bytes:
-        return _checked(self.root / "files" / digest, digest)
+        return _checked(self._file_path(digest), digest)
+
+    def _file_path(self, digest: str) -> Path:
+        return self.root / "files" / digest
 
     def paths(self) -> list[Path]:
         """All that is stored. Each one's `stem` is its hash."""
@@ -133,9 +132,6 @@ class ContentStore:
             )
         return self.optional_table(spec.verdicts)
 
-    def optional_table(self, digest: str | None) -> "pd.DataFrame | None":
-        return self.table(digest) if digest else None
-
     def cached(self, digest: str, inputs: object, kind: type[T], make: Callable[[], T]) -> T:
         """Something that is slow to find out about a table. It is kept beside that, and goes with it."""
         key = hashlib.sha256(repr((code_stamp(), kind.__name__, inputs)).encode()).hexdigest()[:16]
@@ -146,6 +142,24 @@ class ContentStore:
         with suppress(InputError):  # a full disk only costs time
             write_json(path, asdict(made))
         return made
+
+
+def table_digest(cells: "pd.DataFrame") -> str:
+    """The hash under which a table is stored, here or in any other workspace."""
+    return hashlib.sha256(_parquet(cells)).hexdigest()
+
+
+def _parquet(cells: "pd.DataFrame") -> bytes:
+    import pandas as pd
+
+    return bytes(cells.to_parquet(index=not cells.index.equals(pd.RangeIndex(len(cells)))))
+
+
+def _add(content: bytes, path_of: Callable[[str], Path]) -> str:
+    digest = hashlib.sha256(content).hexdigest()
+    if not _is_stored(path_of(digest), digest):
+        write_bytes(path_of(digest), content)
+    return digest
 
 
 def _is_stored(path: Path, digest: str) -> bool:
@@ -161,17 +175,6 @@ def _is_stored(path: Path, digest: str) -> bool:
 def _is_whole(path: Path, modified: int) -> bool:
     """Pages ask at every click. With `modified`, a changed file is read again."""
     return _file_digest(path) == path.stem
-
-
-def table_digest(cells: "pd.DataFrame") -> str:
-    """The hash under which a table is stored, here or in any other workspace."""
-    return hashlib.sha256(_parquet(cells)).hexdigest()
-
-
-def _parquet(cells: "pd.DataFrame") -> bytes:
-    import pandas as pd
-
-    return bytes(cells.to_parquet(index=not cells.index.equals(pd.RangeIndex(len(cells)))))
 
 
 def _checked(path: Path, digest: str) -> bytes:

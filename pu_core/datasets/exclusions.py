@@ -73,7 +73,7 @@ def marks_loyal(definition: DatasetDefinition) -> bool:
 
 
 def loyal_now(definition: DatasetDefinition, identity: RowIdentity, content: ContentStore) -> np.ndarray:
-    """Mark them in any version of the data."""
+    """Mark the rows of any version of the data that this definition knows as loyal."""
     loyal = np.zeros(len(identity.cells), dtype=bool)
     if not marks_loyal(definition):
         return loyal

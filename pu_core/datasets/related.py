@@ -13,13 +13,7 @@ from pu_core.data.related.events import RelatedTable
 from pu_core.data.related.relating import MainTable, Related, paired
 from pu_core.data.roles import ID, KNOWN
 from pu_core.data.sampling import SINGLE_SAMPLE
-from pu_core.datasets.assembly import (
-    Assembly,
-    Contribution,
-    JoinedLabel,
-    answered,
-    with_own_positives,
-)
+from pu_core.datasets.assembly import Assembly, Contribution, JoinedLabel, answered, with_own_positives
 from pu_core.datasets.content import ContentStore
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.grid import check_size
@@ -39,11 +33,8 @@ class Relating:
     def of(cls, definition: DatasetDefinition, assembly: Assembly) -> Self:
         given = definition.choices
         cells = assembly.table.cells
-        named = [
-            *(name for name, role in given.roles.items() if role == ID),
-            given.match_column,
-            assembly.id_column,
-        ]
+        chosen = [name for name, role in given.roles.items() if role == ID]
+        named = [*chosen, given.match_column, assembly.id_column]
         ids = match_columns(filter(None, named), cells).values() or id_columns(cells)
         choices = Choices(match_column=next(iter(ids), None)).with_events_of(given)
         if given.positive_event and given.label not in (None, KNOWN):
@@ -68,33 +59,21 @@ class Relating:
                 contributions.append(Contribution.failure(attachment, error))
                 continue
             cells = pd.concat([cells, related.features], axis=1)
-            contributions.append(
-                Contribution(
-                    attachment,
-                    related.report,
-                    related.is_clean,
-                    answers=answered(attachment, "time_column", related.other_answers),
-                )
-            )
+            answers = answered(attachment, "time_column", related.other_answers)
+            contributions.append(Contribution(attachment, related.report, related.is_clean, answers=answers))
+        first = contributions[0]  # it also tells of events that make no positives
         if marks := [each.positives for each in added if each.positives is not None]:
             cells = cells if assembly.label else with_own_positives(cells, self.choices)
             cells = with_marks(cells, KNOWN, np.any(marks, axis=0))
             assembly = replace(assembly, label=JoinedLabel(KNOWN), sampling=SINGLE_SAMPLE)
             if not np.any(marks):
                 why = "No event makes a row positive. Choose an earlier cut-off or other events."
-                contributions[0] = replace(
-                    contributions[0], report=f"{contributions[0].report} {why}", is_clean=False
-                )
-        elif self.choices.positive_event and len(added) == len(self.attachments):
-            column = self.choices.positive_event.column
-            why = (
-                f"No table of events has the column {listing([column])}."
-                if column
-                else "No table has events."
-            )
-            contributions[0] = replace(
-                contributions[0], report=f"{why} Define the positives anew.", failed=True
-            )
+                contributions[0] = replace(first, report=f"{first.report} {why}", is_clean=False)
+        elif (event := self.choices.positive_event) and len(added) == len(self.attachments):
+            why = "No table has events."
+            if event.column:
+                why = f"No table of events has the column {listing([event.column])}."
+            contributions[0] = replace(first, report=f"{why} Define the positives anew.", failed=True)
         return replace(
             assembly,
             table=replace(assembly.table, cells=cells),
@@ -117,7 +96,9 @@ class Relating:
         event = self.choices.positive_event
         # Which saved recipe is this table's shows only beside the other tables.
         candidates = self.attachments if self.choices.recipes else [attachment]
-        tables = {each: _opened(each, content) for each in candidates}
+        tables = {
+            each: RelatedTable(each.source.name, content.batches(each.source.table)) for each in candidates
+        }
         for recipe, table in paired(self.choices.recipes, list(tables.values())):
             if table is tables[attachment]:
                 return main.follow(table, recipe, event)
@@ -128,7 +109,3 @@ class Relating:
             positive_event=event,
             is_one_of_several=len(self.attachments) > 1,
         )
-
-
-def _opened(attachment: Attachment, content: ContentStore) -> RelatedTable:
-    return RelatedTable(attachment.source.name, content.batches(attachment.source.table))

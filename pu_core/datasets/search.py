@@ -27,8 +27,9 @@ from pu_core.io.file_sets import FILE
 from pu_core.preparing.cells import tidy
 from pu_core.preparing.pictures import PICTURE, holds_pictures
 
-_FOUND_LETTERS, _FOUND_CELLS = 400, 20
 MOST_FOUND = 200
+_TICKS_NAME = "Ticked in a search"
+_FOUND_LETTERS, _FOUND_CELLS = 400, 20  # as much of a row is shown
 _MOST_WORDS = 60
 _BATCH = 20_000
 
@@ -69,7 +70,27 @@ def by_example(
     return np.argsort(-likeness, kind="stable")[:MOST_FOUND]
 
 
-TICKS_NAME = "Ticked in a search"
+def found_row_html(row: pd.Series, words: list[str]) -> str:
+    """A row's cells in a line, with the searched words marked."""
+    pattern = re.compile(f"({'|'.join(map(re.escape, words))})", re.IGNORECASE) if words else None
+
+    def cell(text: str) -> str:
+        match = pattern and pattern.search(text)
+        start = max(0, match.start() - _FOUND_LETTERS // 4) if match and len(text) > _FOUND_LETTERS else 0
+        end = start + _FOUND_LETTERS
+        part = "…" * (start > 0) + text[start:end] + "…" * (len(text) > end)
+        pieces = pattern.split(part) if pattern else [part]
+        return "".join(
+            f"<mark {MARK_STYLE}>{escape(each)}</mark>" if place % 2 else escape(each)
+            for place, each in enumerate(pieces)
+        )
+
+    filled = row.astype("str").fillna("")[lambda cells: cells != ""].head(_FOUND_CELLS)
+    cells = (
+        f'<small style="opacity: 0.7">{escape(str(name))}</small> {cell(text)}'
+        for name, text in filled.items()
+    )
+    return f'<div style="overflow-wrap: anywhere; padding-top: 0.4rem">{" &emsp;".join(cells)}</div>'
 
 
 def without_ticks(build: Build) -> Build:
@@ -110,7 +131,7 @@ def tick(dataset: DatasetFolder, build: Build, position: int, is_positive: bool)
             return definition
         if not earlier and definition.choices.labelling == UNSURE:  # a search finds the obvious ones
             definition = replace(definition, choices=replace(definition.choices, labelling=BIASED))
-        source = Sources(build.content).store(list_of(identity, np.flatnonzero(rows), TICKS_NAME))
+        source = Sources(build.content).store(list_of(identity, np.flatnonzero(rows), _TICKS_NAME))
         return definition.with_attachment(
             Attachment(Purpose.TICKED, source, definition.source.version, identity.id_column)
         )
@@ -120,29 +141,3 @@ def tick(dataset: DatasetFolder, build: Build, position: int, is_positive: bool)
 
 def exclusion_of(identity: RowIdentity, positions: np.ndarray, sources: Sources, name: str) -> Attachment:
     return Attachment(Purpose.EXCLUSIONS, sources.store(list_of(identity, positions, name)), identity.version)
-
-
-def found_row_html(row: pd.Series, words: list[str]) -> str:
-    """A row's cells in a line, with the searched words marked."""
-    pattern = re.compile(f"({'|'.join(map(re.escape, words))})", re.IGNORECASE) if words else None
-
-    def cell(text: str) -> str:
-        match = pattern and pattern.search(text)
-        start = max(0, match.start() - _FOUND_LETTERS // 4) if match and len(text) > _FOUND_LETTERS else 0
-        part = (
-            "…" * (start > 0)
-            + text[start : start + _FOUND_LETTERS]
-            + "…" * (len(text) > start + _FOUND_LETTERS)
-        )
-        pieces = pattern.split(part) if pattern else [part]
-        return "".join(
-            f"<mark {MARK_STYLE}>{escape(each)}</mark>" if place % 2 else escape(each)
-            for place, each in enumerate(pieces)
-        )
-
-    filled = row.astype("str").fillna("")[lambda cells: cells != ""].head(_FOUND_CELLS)
-    cells = (
-        f'<small style="opacity: 0.7">{escape(str(name))}</small> {cell(text)}'
-        for name, text in filled.items()
-    )
-    return f'<div style="overflow-wrap: anywhere; padding-top: 0.4rem">{" &emsp;".join(cells)}</div>'

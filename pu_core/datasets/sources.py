@@ -22,15 +22,6 @@ from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.preparing.pictures import holds_pictures, is_image_name
 
 
-def with_sources(fresh: dict[Source, Source], definition: DatasetDefinition) -> DatasetDefinition:
-    """With each source in place of its key."""
-    edited = replace(definition, source=fresh.get(definition.source, definition.source))
-    for old in (each for each in definition.attachments if each.source in fresh):
-        new = replace(old, source=fresh[old.source], version=edited.source.version)
-        edited = edited.without(old).with_attachment(new)
-    return edited
-
-
 @dataclass(frozen=True)
 class Sources:
     content: ContentStore
@@ -53,30 +44,17 @@ class Sources:
         _, content = given[0]
         return replace(source, file=self.content.add_file(content))
 
-    def peek(self, given: Given, reading: ReadOptions) -> Table:
-        """Read without storing."""
-        return read_given(given, self.allowlist, self.progress, **asdict(reading))
-
-    def sheets_of(self, given: Given) -> tuple[str, ...]:
-        if not Path(name_of(given)).suffix.lower().startswith(".xls"):
-            return ()
-        try:
-            return self.peek(given, ReadOptions(header_row=NO_HEADER)).sheets
-        except WhichSheet as question:
-            return question.sheets
-        except InputError:  # it is told when the file is used
-            return ()
-
-    def is_one_set(self, files: Uploads) -> bool:
-        """Whether each file is a row: an image or a text."""
-        return is_file_set(files)
-
-    def tables_of(self, request: Request) -> list[str]:
-        return table_names(request, self.allowlist)
-
-    def first_rows(self, request: Request) -> pd.DataFrame:
-        with closing(given_batches(request, [], self.allowlist)) as batches:
-            return next(batches).head(100)
+    def store(self, table: Table) -> Source:
+        return Source(
+            table.name,
+            self.content.add_table(table.cells),
+            notes=table.notes,
+            skipped=table.skipped,
+            sheets=table.sheets,
+            originals=None if table.originals is None else self.content.add_table(table.originals),
+            spellings=table.spellings,
+            codes=table.codes,
+        )
 
     def load_second(self, given: Given, sheet: str | None = None) -> Source:
         """A file to attach. Whether it has a header shows only beside the table."""
@@ -128,18 +106,6 @@ class Sources:
                 fresh[old] = load(request_for(old.query), old.reading)
         return fresh
 
-    def store(self, table: Table) -> Source:
-        return Source(
-            table.name,
-            self.content.add_table(table.cells),
-            notes=table.notes,
-            skipped=table.skipped,
-            sheets=table.sheets,
-            originals=None if table.originals is None else self.content.add_table(table.originals),
-            spellings=table.spellings,
-            codes=table.codes,
-        )
-
     def reread(self, source: Source, reading: ReadOptions) -> Source:
         if not source.file:  # a query's result; the options then count for its second files
             return replace(source, reading=reading)
@@ -166,3 +132,37 @@ class Sources:
         if source.reading.is_list and not ReadOptions(**reading).is_list:
             return replace(table, cells=table.cells.iloc[1:].reset_index(drop=True))
         return table
+
+    def peek(self, given: Given, reading: ReadOptions) -> Table:
+        """Read without storing."""
+        return read_given(given, self.allowlist, self.progress, **asdict(reading))
+
+    def sheets_of(self, given: Given) -> tuple[str, ...]:
+        if not Path(name_of(given)).suffix.lower().startswith(".xls"):
+            return ()
+        try:
+            return self.peek(given, ReadOptions(header_row=NO_HEADER)).sheets
+        except WhichSheet as question:
+            return question.sheets
+        except InputError:  # it is told when the file is used
+            return ()
+
+    def is_one_set(self, files: Uploads) -> bool:
+        """Whether each file is a row: an image or a text."""
+        return is_file_set(files)
+
+    def tables_of(self, request: Request) -> list[str]:
+        return table_names(request, self.allowlist)
+
+    def first_rows(self, request: Request) -> pd.DataFrame:
+        with closing(given_batches(request, [], self.allowlist)) as batches:
+            return next(batches).head(100)
+
+
+def with_sources(fresh: dict[Source, Source], definition: DatasetDefinition) -> DatasetDefinition:
+    """The definition with the sources that `Sources.refreshed` gave."""
+    edited = replace(definition, source=fresh.get(definition.source, definition.source))
+    for old in (each for each in definition.attachments if each.source in fresh):
+        new = replace(old, source=fresh[old.source], version=edited.source.version)
+        edited = edited.without(old).with_attachment(new)
+    return edited

@@ -30,8 +30,17 @@ if TYPE_CHECKING:
     from pu_core.priors.preview import Preview
 
 
+_FUNCTIONS = 52  # about as many as UMAP compiles and keeps
+
+
 def compiled_folder(storage: Storage) -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or storage.root / "cache" / "numba")
+
+
+@cache
+def _versions() -> str:
+    """Compiled code holds only for these."""
+    return "-".join([sys.implementation.cache_tag, *map(version, ("umap-learn", "pynndescent", "numba"))])
 
 
 class Job(ABC):
@@ -120,18 +129,12 @@ class PreviewJob(Job):
         return json.dumps(asdict(preview_priors(self.storage.content.dataset(data)))).encode()
 
 
-_FUNCTIONS = 52  # about as many as UMAP compiles and keeps
-
-
-@cache
-def _versions() -> str:
-    """Compiled code holds only for these."""
-    return "-".join([sys.implementation.cache_tag, *map(version, ("umap-learn", "pynndescent", "numba"))])
-
-
 @dataclass(frozen=True)
 class CompileJob(Job):
+    """Compiles UMAP ahead of its first map."""
+
     result_suffix = "done"
+
     storage: Storage
 
     def path(self, suffix: str) -> Path:
@@ -192,6 +195,7 @@ class UmapJob(Job):
 @dataclass(frozen=True)
 class DoctorJob(Job):
     result_suffix = "json"
+
     storage: Storage
 
     def path(self, suffix: str) -> Path:

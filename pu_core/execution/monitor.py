@@ -31,8 +31,9 @@ from pu_core.training.observer import Observer
 from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step, with_found_prior
 
-HISTOGRAM_BINS = 20
+_HISTOGRAM_BINS = 20
 _SNAPSHOT_ROWS = 300
+_CURVES = ("auc", "accuracy", "true_auc", "true_accuracy")
 
 # Each replay frame is this many times further on than the last: a model moves most at the start.
 _FRAME_SPACING = 1.35
@@ -171,11 +172,7 @@ class Monitor(Observer):
         if self._truth is not None:
             population = self._labels.population
             metrics |= true_metrics(scores[population], self._truth[rows][population], THRESHOLD)
-        return {
-            name: metrics[name]
-            for name in ("auc", "accuracy", "true_auc", "true_accuracy")
-            if name in metrics
-        }
+        return {name: metrics[name] for name in _CURVES if name in metrics}
 
     def _embedding(self, step: Step, scores: np.ndarray) -> list[list[float]]:
         labeled = self._labels.labeled
@@ -205,7 +202,7 @@ class Monitor(Observer):
             values["correct_assignment_rate"] = float(
                 (assigned == self._truth[self._labels.unlabeled]).mean()
             )
-        return values, np.histogram(unlabeled, HISTOGRAM_BINS, (0, 1))[0].tolist()
+        return values, np.histogram(unlabeled, _HISTOGRAM_BINS, (0, 1))[0].tolist()
 
 
 def _scored_rows(scores: np.ndarray, labeled: np.ndarray) -> np.ndarray:

@@ -2,8 +2,7 @@
 
 A run on its own gets a fresh worker and every core. The runs of a comparison go side by side, a core each, to
 workers that keep their libraries and data. No worker meets both torch and XGBoost. One is started ahead of
-need, because loading the libraries takes seconds.
-Where seeds are batched, one worker takes all the seeds of a network.
+need, because loading the libraries takes seconds. Where seeds are batched, one takes all those of a network.
 """
 
 import itertools
@@ -30,7 +29,7 @@ from pu_core.runs.outcome import Failure
 from pu_core.runs.storage import Storage
 
 STANDBY_SECONDS = 300
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.2
 _MOST_SIDE_BY_SIDE = 16
 _MOST_BATCHED = 8
 _ALONE_FROM_BYTES = 100 * 1024**2  # of a stored table; each worker holds its own copy
@@ -75,6 +74,20 @@ def serve(storage: Storage) -> None:
                 _Dispatcher(storage).serve()
         except Timeout:
             return
+
+
+def _is_wanted(storage: Storage) -> bool:
+    with suppress(FileNotFoundError):
+        return bool(storage.waiting()) or time.time() - _standby(storage).stat().st_mtime < STANDBY_SECONDS
+    return False
+
+
+def _standby(storage: Storage) -> Path:
+    return storage.root / "standby"
+
+
+def _lock(storage: Storage) -> FileLock:
+    return FileLock(storage.root / "queue.lock")
 
 
 @dataclass(frozen=True)
@@ -179,7 +192,7 @@ class _Dispatcher:
                 if not (waiting and self._start(waiting[0])):
                     if not self.workers:
                         self._new_worker()
-                    time.sleep(2 * _POLL_SECONDS)
+                    time.sleep(_POLL_SECONDS)
         finally:
             for worker in self.workers:
                 if not worker.runs:
@@ -247,20 +260,6 @@ class _Dispatcher:
         worker.send(job)
         worker.needs = needs
         worker.runs = runs
-
-
-def _is_wanted(storage: Storage) -> bool:
-    with suppress(FileNotFoundError):
-        return bool(storage.waiting()) or time.time() - _standby(storage).stat().st_mtime < STANDBY_SECONDS
-    return False
-
-
-def _standby(storage: Storage) -> Path:
-    return storage.root / "standby"
-
-
-def _lock(storage: Storage) -> FileLock:
-    return FileLock(storage.root / "queue.lock")
 
 
 if __name__ == "__main__":

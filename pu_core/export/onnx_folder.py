@@ -20,9 +20,6 @@ from pu_core.scorers.model import Model
 TOLERANCE = 1e-4
 TOLERANCE_WITH_ENCODER = 1e-3
 _ROWS_WITH_ENCODER = 100
-# The data that the script takes, by what the model scores.
-_ON_THE_COMMAND_LINE = {"row": "new.csv", "image": "images/"}
-_IN_PYTHON = {"row": 'pd.read_csv("new.csv", index_col=False)', "image": '["a.png", "b.png"]'}
 _SCRIPT = '''"""Score without PU Studio, as README.txt describes."""
 
 import sys
@@ -65,22 +62,6 @@ must set ORT_DISABLE_TELEMETRY=1 itself.
 """
 
 
-def requirements(model: Model) -> list[str]:
-    """All that the export needs installed."""
-    packages = ["numpy", "pandas>=3", "pillow", "onnxruntime"]
-    if model.needs_edges:
-        packages.append("scipy")
-    if any(isinstance(encoder, TextEncoder) for encoder in model.preprocessor.encoders()):
-        packages.append("tokenizers")
-    return packages
-
-
-def usage(model: Model) -> str:
-    data = _ON_THE_COMMAND_LINE[model.preprocessor.input_noun]
-    edges = " edges.csv" if model.needs_edges else ""
-    return f"pip install -r requirements.txt\npython score.py {data} scores.csv{edges}"
-
-
 def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[str, bytes], float]:
     """The files by path, and the largest gap between their scores and the model's, which was small enough."""
     from pu_core.export.onnx_graph import onnx_bytes
@@ -96,7 +77,7 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
     texts = {
         PREPROCESSING: json.dumps(stored | model.preprocessor.store(np.ndarray.tolist)),
         "score.py": _SCRIPT,
-        "requirements.txt": "\n".join([*requirements(model), ""]),
+        "requirements.txt": "\n".join([*_requirements(model), ""]),
         "README.txt": _readme(model),
     }
     files = {
@@ -114,8 +95,28 @@ def export_onnx(model: Model, rows: pd.DataFrame | None = None) -> tuple[dict[st
     return files, gap
 
 
+def _requirements(model: Model) -> list[str]:
+    """All that the export needs installed."""
+    packages = ["numpy", "pandas>=3", "pillow", "onnxruntime"]
+    if model.needs_edges:
+        packages.append("scipy")
+    if any(isinstance(encoder, TextEncoder) for encoder in model.preprocessor.encoders()):
+        packages.append("tokenizers")
+    return packages
+
+
+def usage(model: Model) -> str:
+    data = "images/" if model.preprocessor.picture_columns else "new.csv"
+    edges = " edges.csv" if model.needs_edges else ""
+    return f"pip install -r requirements.txt\npython score.py {data} scores.csv{edges}"
+
+
 def _readme(model: Model) -> str:
-    rows = _IN_PYTHON[model.preprocessor.input_noun]
+    rows = (
+        '["a.png", "b.png"]'
+        if model.preprocessor.picture_columns
+        else 'pd.read_csv("new.csv", index_col=False)'
+    )
     if model.needs_edges:
         rows += ', pd.read_csv("edges.csv")'
     encoders = model.preprocessor.encoders()

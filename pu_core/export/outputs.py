@@ -35,12 +35,8 @@ def _is_model(path: Path) -> bool:
         return "weights.safetensors" in archive.namelist()
 
 
-def _has_scores(path: Path) -> bool:
-    return is_score_file(column_names(path))
-
-
 MODEL = FileKind("model", _is_model)
-SCORES = FileKind("file of scores", _has_scores, is_table=True)
+SCORES = FileKind("file of scores", lambda path: is_score_file(column_names(path)), is_table=True)
 SETTINGS = FileKind("file of settings", lambda path: b'"pu_studio":' in _start_of(path))
 REPORT = FileKind(
     "report", lambda path: _start_of(path).startswith(b'<!doctype html><html lang="en"><head><meta')

@@ -96,15 +96,11 @@ def file_bytes(table: pd.DataFrame, name: str) -> bytes:
     return excel_bytes(table) if name.endswith(".xlsx") else codecs.BOM_UTF8 + csv_bytes(table)
 
 
-def with_numbers(table: pd.DataFrame, texts: Collection[str] = ()) -> pd.DataFrame:
-    """For pandas: whole IDs and plain numbers as numbers, unless their column came as `texts`."""
-    typed = table.copy(deep=False)
-    for place, (name, column) in enumerate(table.items()):
-        if name in texts or not pd.api.types.is_string_dtype(column) or not (column != "").any():
-            continue
-        if place or column.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
-            typed[name] = _plain_numbers(column) if place else column.astype("int64")
-    return typed
+def csv_bytes(table: pd.DataFrame, header: bool = True, separator: str = ",") -> bytes:
+    """CSV in which no text can be taken for a formula."""
+    safe = table.apply(lambda each: each if pd.api.types.is_numeric_dtype(each) else as_plain_text(each))
+    safe.columns = as_plain_text(pd.Series(table.columns))
+    return safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n").encode()
 
 
 def excel_bytes(table: pd.DataFrame) -> bytes:
@@ -131,6 +127,17 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
+def with_numbers(table: pd.DataFrame, texts: Collection[str] = ()) -> pd.DataFrame:
+    """For pandas: whole IDs and plain numbers as numbers, unless their column came as `texts`."""
+    typed = table.copy(deep=False)
+    for place, (name, column) in enumerate(table.items()):
+        if name in texts or not pd.api.types.is_string_dtype(column) or not (column != "").any():
+            continue
+        if place or column.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
+            typed[name] = _plain_numbers(column) if place else column.astype("int64")
+    return typed
+
+
 def _plain_numbers(column: pd.Series) -> pd.Series:
     """A carried-along column of numbers should sort and add up, unless that would lose zeros or digits."""
     if (
@@ -139,10 +146,3 @@ def _plain_numbers(column: pd.Series) -> pd.Series:
     ):
         return column
     return pd.to_numeric(column)
-
-
-def csv_bytes(table: pd.DataFrame, header: bool = True, separator: str = ",") -> bytes:
-    """CSV in which no text can be taken for a formula."""
-    safe = table.apply(lambda each: each if pd.api.types.is_numeric_dtype(each) else as_plain_text(each))
-    safe.columns = as_plain_text(pd.Series(table.columns))
-    return safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n").encode()

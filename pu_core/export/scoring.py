@@ -99,11 +99,6 @@ class Scoring:
         (scored,) = self.finished([(self.scores(cells, edges), cells)], None)
         return scored
 
-    def _completed(self, scored: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
-        if self.n_reasons:
-            scored = with_columns(scored, self.reasons(cells, scored.index, self.n_reasons))
-        return with_places(scored, scored.index + 1, scored.columns[0]) if self.has_places else scored
-
     def finished(
         self, parts: Iterable[tuple[pd.DataFrame, pd.DataFrame]], top: int | None
     ) -> Iterator[pd.DataFrame]:
@@ -121,6 +116,11 @@ class Scoring:
         if top is not None:
             self.has_places |= self.n_repeats > 0
             yield self._completed(best, kept)
+
+    def _completed(self, scored: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
+        if self.n_reasons:
+            scored = with_columns(scored, self.reasons(cells, scored.index, self.n_reasons))
+        return with_places(scored, scored.index + 1, scored.columns[0]) if self.has_places else scored
 
     def _note_ids(self, scored: pd.DataFrame) -> None:
         names = scored.iloc[:, 0]
