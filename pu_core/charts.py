@@ -1,4 +1,4 @@
-"""One meaning for each colour, in hues that suit light, dark and colour-blind views."""
+"""What all charts share. Each colour has one meaning, and suits light, dark and colour-blind views."""
 
 import base64
 import html
@@ -21,6 +21,7 @@ POLICY = "#CC6699"
 NEUTRAL = "#8B93A1"
 
 SCORES = [[0.0, NEGATIVE], [0.5, "#D9D6D0"], [1.0, POSITIVE]]
+ON_SCORES = {"colorscale": SCORES, "cmin": 0, "cmax": 1}  # for markers whose colours are scores
 
 
 class Chart(NamedTuple):
@@ -55,9 +56,18 @@ def new_figure(x_title: str, y_title: str = "", height: int = 250) -> "Figure":
     )
 
 
+def figure_without_axes(height: int = 250) -> "Figure":
+    return new_figure("", height=height).update_xaxes(visible=False).update_yaxes(visible=False)
+
+
 def waiting_figure(words: str) -> "Figure":
-    figure = new_figure("").update_xaxes(visible=False).update_yaxes(visible=False)
-    return figure.add_annotation(text=words, showarrow=False, font_color=NEUTRAL)
+    return figure_without_axes().add_annotation(text=words, showarrow=False, font_color=NEUTRAL)
+
+
+def with_chance(figure: "Figure", name: str = "Chance", x: float = 1, y: float = 1) -> "Figure":
+    """Add the line from the origin that picking at random would follow."""
+    line = {"color": NEUTRAL, "dash": "dot"}
+    return figure.add_scatter(x=[0, x], y=[0, y], name=name, mode="lines", line=line)
 
 
 def with_names(figure: "Figure", names: Iterable[object]) -> "Figure":

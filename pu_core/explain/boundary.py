@@ -13,7 +13,8 @@ from pu_core.explain.importance import importance, table_preprocessor
 from pu_core.features.table import TablePreprocessor
 from pu_core.scorers.model import Model
 
-RESOLUTION = 70
+_RESOLUTION = 70
+_NEIGHBOURS = 15
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,36 @@ class Boundary:
     threshold: float
     agreement: float  # the share of rows that the last model decides alike in full and on the plane
     categories: tuple[list[str], list[str]] = ([], [])  # names of the positions 0, 1, ... on an axis
+
+
+@dataclass(frozen=True)
+class _Axis:
+    name: str
+    positions: np.ndarray  # of the rows
+    grid: np.ndarray
+    categories: list[str]
+
+    @classmethod
+    def numeric(cls, name: str, positions: np.ndarray) -> "_Axis":
+        return cls(name, positions, _span(positions), [])
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "_Axis":
+        name = str(column.name)
+        if column.dtype == float:
+            return cls.numeric(name, column.to_numpy())
+        categories = column.astype("str").value_counts().index[:20]
+        places = categories.get_indexer(column.astype("str")).astype(float)
+        # Spread over their category's band, or the points would hide each other.
+        jitter = np.random.default_rng(list(name.encode())).uniform(-0.35, 0.35, len(places))
+        grid = np.linspace(-0.49, len(categories) - 0.51, _RESOLUTION)
+        return cls(name, np.where(places < 0, np.nan, places + jitter), grid, categories.tolist())
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        if not self.categories:
+            return positions
+        places = np.nan_to_num(positions, nan=len(self.categories)).round().astype(int)
+        return np.array([*self.categories, "(another value)"], dtype=object)[places]
 
 
 def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
@@ -71,17 +102,34 @@ def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
     return _evaluate(models, rows, score, across, up, exact=False)
 
 
+def over_map(scores: dict[str, np.ndarray], points: np.ndarray, threshold: float) -> Boundary:
+    """Each spot gets the mean score of the nearest points, for each model's `scores`.
+
+    The agreement leaves each point out of its own neighbourhood, or it would be flattered.
+    """
+    x, y = _span(points[:, 0]), _span(points[:, 1])
+    finder = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(points) - 1)).fit(points)
+    around_spots = finder.kneighbors(_mesh(x, y))[1]
+    around_points = finder.kneighbors()[1]
+    surfaces = {
+        name: each[around_spots].mean(axis=1).reshape(len(y), len(x)) for name, each in scores.items()
+    }
+    final = list(scores.values())[-1]
+    agreement = float(((final[around_points].mean(axis=1) >= threshold) == (final >= threshold)).mean())
+    return Boundary(x, y, surfaces, points, ("", ""), exact=False, threshold=threshold, agreement=agreement)
+
+
 def _evaluate(
     models: dict[str, Model],
     rows: pd.DataFrame,
     score: Callable[[Model, np.ndarray], np.ndarray],
-    across: "_Axis",
-    up: "_Axis",
+    across: _Axis,
+    up: _Axis,
     *,
     exact: bool,
 ) -> Boundary:
     x, y = across.grid, up.grid
-    spots = mesh(x, y)
+    spots = _mesh(x, y)
     points = np.column_stack([across.positions, up.positions])
     final = list(models.values())[-1]
     return Boundary(
@@ -97,73 +145,14 @@ def _evaluate(
     )
 
 
-def mesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _mesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Every spot of the grid, of shape (len(y) * len(x), 2)."""
     return np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)])
 
 
-def span(positions: np.ndarray) -> np.ndarray:
+def _span(positions: np.ndarray) -> np.ndarray:
     """Evenly spaced values over the bulk of the positions, so that one outlier cannot squeeze the rest."""
     known = positions[~np.isnan(positions)]
     low, high = np.quantile(known, [0.005, 0.995]) if len(known) else (0.0, 0.0)
     margin = 0.08 * (high - low) or 1.0
-    return np.linspace(low - margin, high + margin, RESOLUTION)
-
-
-@dataclass(frozen=True)
-class _Axis:
-    name: str
-    positions: np.ndarray  # of the rows
-    grid: np.ndarray
-    categories: list[str]
-
-    @classmethod
-    def numeric(cls, name: str, positions: np.ndarray) -> "_Axis":
-        return cls(name, positions, span(positions), [])
-
-    @classmethod
-    def of(cls, column: pd.Series) -> "_Axis":
-        name = str(column.name)
-        if column.dtype == float:
-            return cls.numeric(name, column.to_numpy())
-        categories = column.astype("str").value_counts().index[:20]
-        places = categories.get_indexer(column.astype("str")).astype(float)
-        # Spread over their category's band, or the points would hide each other.
-        jitter = np.random.default_rng(list(name.encode())).uniform(-0.35, 0.35, len(places))
-        grid = np.linspace(-0.49, len(categories) - 0.51, RESOLUTION)
-        return cls(name, np.where(places < 0, np.nan, places + jitter), grid, categories.tolist())
-
-    def values(self, positions: np.ndarray) -> np.ndarray:
-        if not self.categories:
-            return positions
-        places = np.nan_to_num(positions, nan=len(self.categories)).round().astype(int)
-        return np.array([*self.categories, "(another value)"], dtype=object)[places]
-
-
-_NEIGHBOURS = 15
-
-
-def over_map(scores: dict[str, np.ndarray], points: np.ndarray, threshold: float) -> Boundary:
-    """Each spot gets the mean score of the nearest points, for each model's `scores`.
-
-    The agreement leaves each point out of its own neighbourhood, or it would be flattered.
-    """
-    x, y = span(points[:, 0]), span(points[:, 1])
-    finder = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(points) - 1)).fit(points)
-    around_spots = finder.kneighbors(mesh(x, y))[1]
-    around_points = finder.kneighbors()[1]
-    surfaces = {
-        name: each[around_spots].mean(axis=1).reshape(len(y), len(x)) for name, each in scores.items()
-    }
-    final = list(scores.values())[-1]
-    agreement = float(((final[around_points].mean(axis=1) >= threshold) == (final >= threshold)).mean())
-    return Boundary(
-        x=x,
-        y=y,
-        surfaces=surfaces,
-        points=points,
-        axis_names=("", ""),
-        exact=False,
-        threshold=threshold,
-        agreement=agreement,
-    )
+    return np.linspace(low - margin, high + margin, _RESOLUTION)

@@ -24,16 +24,6 @@ def table_preprocessor(model: Model) -> TablePreprocessor:
     return model.preprocessor
 
 
-def score_each(score: Score, variants: Iterable[np.ndarray]) -> list[np.ndarray]:
-    """Small matrices of one shape are scored together, since each call to a blend has a fixed cost."""
-    scores: list[np.ndarray] = []
-    variants = iter(variants)
-    for first in variants:
-        group = [first, *itertools.islice(variants, _GROUP_VALUES // first.size)]
-        scores += np.split(score(np.concatenate(group)), len(group))
-    return scores
-
-
 def importance(model: Model, rows: pd.DataFrame) -> pd.Series:
     """How far the score moves, on average, when a column is shuffled. The strongest comes first."""
     return importance_by(model.scorer.score, table_preprocessor(model), rows)
@@ -66,3 +56,13 @@ def effect(model: Model, rows: pd.DataFrame, name: str) -> pd.Series:
     variants = (np.where(preprocessor.sources == place, setting, prepared) for setting in settings)
     means = [scores.mean() for scores in score_each(model.scorer.score, variants)]
     return pd.Series(means, pd.Index(values.tolist(), name=name))
+
+
+def score_each(score: Score, variants: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """Small matrices of one shape are scored together, since each call to a blend has a fixed cost."""
+    scores: list[np.ndarray] = []
+    variants = iter(variants)
+    for first in variants:
+        group = [first, *itertools.islice(variants, _GROUP_VALUES // first.size)]
+        scores += np.split(score(np.concatenate(group)), len(group))
+    return scores

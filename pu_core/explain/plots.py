@@ -12,10 +12,12 @@ from pu_core.charts import (
     LOYAL_COLOUR,
     NEGATIVE,
     NEUTRAL,
+    ON_SCORES,
     POSITIVE,
     SCORES,
     TRUTH,
     UNLABELED,
+    figure_without_axes,
     literal,
     new_figure,
     with_names,
@@ -24,8 +26,7 @@ from pu_core.data import verdicts as said
 from pu_core.explain.boundary import Boundary
 from pu_core.files import Json
 
-_MOST_BARS = 40
-# A column of `Results.points` by which they can be coloured, and what users call it.
+# A column of `Points.coloured` by which they can be coloured, and what users call it.
 COLOURINGS = {
     "group": "Likely group",
     "labeled": "Label",
@@ -35,8 +36,6 @@ COLOURINGS = {
     "policy": "Policy weight",
     "truth": "True class",
 }
-
-_VALUE_COLOURS = qualitative.Safe[:9]
 CLASSES = {
     "group": (("Uninterested", NEGATIVE), ("Loyal", LOYAL_COLOUR), ("Target", POSITIVE)),
     "negative": (("Other rows", UNLABELED), ("Reliable negative", NEGATIVE)),
@@ -50,6 +49,19 @@ CLASSES = {
     ),
     "truth": (("Truly negative", NEGATIVE), ("Truly positive", POSITIVE)),
 }
+_MOST_BARS = 40
+_VALUE_COLOURS = qualitative.Safe[:9]
+_FAINT = "rgba(139, 147, 161, 0.3)"
+# Colours here only tell territories apart, so they avoid orange and blue.
+_TERRITORIES = [
+    colour for place, colour in enumerate(qualitative.Dark24) if place not in (0, 5, 8, 10, 12, 19)
+]
+
+
+def verdict_classes(labeled: pd.Series, verdicts: pd.Series) -> pd.Series:
+    """Each point's place among `CLASSES["verdict"]`."""
+    places = verdicts.reindex(labeled.index).map({said.UNSURE: 2, said.NEGATIVE: 3, said.POSITIVE: 4})
+    return places.fillna(0).astype(int).mask(labeled, 1)
 
 
 def embedding_figure(
@@ -59,7 +71,7 @@ def embedding_figure(
 
     `colouring` is one of `COLOURINGS`, or a typed column of the user's.
     """
-    coloured = layers(points, colouring) if isinstance(colouring, str) else _column_layers(colouring)
+    coloured = _layers(points, colouring) if isinstance(colouring, str) else _column_layers(colouring)
     figure = new_figure("", height=500)
     details = np.column_stack([points.index, names.map(literal), points["score"].round(3)])
     hover = "%{customdata[1]}<br>score %{customdata[2]}<extra></extra>"
@@ -67,11 +79,10 @@ def embedding_figure(
         x, y = coordinates[rows].T
         figure.add_scatter(x=x, y=y, customdata=details[rows], hovertemplate=hover, mode="markers", **style)
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
-    figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=len(coloured) > 1)
-    return figure
+    return figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=len(coloured) > 1)
 
 
-def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, Json]]:
+def _layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, Json]]:
     values = points[colouring].to_numpy()
     if colouring in CLASSES:
         return [
@@ -81,15 +92,9 @@ def layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[
             )
             for value, (name, colour) in enumerate(CLASSES[colouring])
         ]
-    marker = {"color": values, "size": size, "opacity": 0.85, "colorscale": SCORES, "cmin": 0, "cmax": 1}
+    marker = {"color": values, "size": size, "opacity": 0.85, **ON_SCORES}
     marker["colorbar"] = _colour_bar(COLOURINGS[colouring])
     return [(np.ones(len(values), dtype=bool), {"marker": marker})]
-
-
-def verdict_classes(labeled: pd.Series, verdicts: pd.Series) -> pd.Series:
-    """Each point's place among `CLASSES["verdict"]`."""
-    places = verdicts.reindex(labeled.index).map({said.UNSURE: 2, said.NEGATIVE: 3, said.POSITIVE: 4})
-    return places.fillna(0).astype(int).mask(labeled, 1)
 
 
 def _column_layers(column: pd.Series) -> list[tuple[np.ndarray, Json]]:
@@ -154,7 +159,7 @@ def boundary_figure(
         name="Boundary",
         hoverinfo="skip",
     )
-    for rows, style in layers(points, colouring, size=5 if step_name else 3):
+    for rows, style in _layers(points, colouring, size=5 if step_name else 3):
         x, y = boundary.points[rows].T
         figure.add_scatter(x=x, y=y, mode="markers", hoverinfo="skip", **style)
     figure.frames = [
@@ -168,11 +173,11 @@ def boundary_figure(
             ticks = [literal(category or "(missing)") for category in categories]
             figure.layout[axis].update(tickvals=list(range(len(ticks))), ticktext=ticks)
     return figure.update_layout(
-        replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
+        _replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
     )
 
 
-def replay_controls(names: list[str], step_name: str) -> Json:
+def _replay_controls(names: list[str], step_name: str) -> Json:
     def animation(frames: list[str], milliseconds: int) -> Json:
         timing = {"mode": "immediate", "frame": {"duration": milliseconds}, "transition": {"duration": 0}}
         return {"method": "animate", "args": [frames, timing]}
@@ -201,15 +206,40 @@ def replay_controls(names: list[str], step_name: str) -> Json:
     return {"sliders": [slider], "updatemenus": [button]}
 
 
-_FAINT = "rgba(139, 147, 161, 0.3)"
-# Colours here only tell territories apart, so they avoid orange and blue.
-_TERRITORIES = [
-    colour for place, colour in enumerate(qualitative.Dark24) if place not in (0, 5, 8, 10, 12, 19)
-]
+def territories_figure(coordinates: np.ndarray, drawing: dict[str, np.ndarray]) -> go.Figure:
+    def marker(owners: np.ndarray) -> Json:
+        colours = np.where(owners < 0, _FAINT, np.array(_TERRITORIES)[owners % len(_TERRITORIES)])
+        return {"color": colours.tolist(), "size": np.where(owners < 0, 4, 8).tolist()}
+
+    figure, names = _with_edges(coordinates, drawing["edges"]), list(map(str, drawing["rounds"]))
+    _add_nodes(figure, coordinates, "", line_width=0, **marker(drawing["owners"][-1]))
+    figure.frames = [
+        go.Frame(name=name, data=[go.Scatter(marker=marker(owners))], traces=[1])
+        for name, owners in zip(names, drawing["owners"], strict=True)
+    ]
+    return figure.update_layout(_replay_controls(names, "round"), showlegend=False)
 
 
-def _with_edges(coordinates: np.ndarray, edges: np.ndarray, height: int) -> go.Figure:
-    figure = new_figure("", height=height).update_xaxes(visible=False).update_yaxes(visible=False)
+def selection_figure(
+    coordinates: np.ndarray, drawing: dict[str, np.ndarray], nodes: pd.DataFrame
+) -> go.Figure:
+    """Known positives, with any positive territories and reliable negatives, or else the scores."""
+    figure = _with_edges(coordinates, drawing["edges"])
+    if "negative" in nodes:
+        _add_nodes(figure, coordinates, "Other nodes", color=_FAINT, size=5)
+        if "positive" in drawing:
+            territory = coordinates[drawing["positive"]]
+            _add_nodes(figure, territory, "Positive territory", color=POSITIVE, size=8, opacity=0.4)
+        _add_nodes(figure, coordinates[nodes["negative"]], "Reliable negative", color=NEGATIVE, size=8)
+    else:
+        _add_nodes(figure, coordinates, "Score: blue is low", color=nodes["score"], size=7, **ON_SCORES)
+    known = coordinates[nodes["labeled"]]
+    _add_nodes(figure, known, "Known positive", color=POSITIVE, symbol="diamond", size=9, line_width=1)
+    return figure
+
+
+def _with_edges(coordinates: np.ndarray, edges: np.ndarray) -> go.Figure:
+    figure = figure_without_axes(560)
     x, y = (
         np.column_stack([*axis[edges], np.full(edges.shape[1], np.nan)]).ravel() for axis in coordinates.T
     )
@@ -223,67 +253,10 @@ def _add_nodes(figure: go.Figure, points: np.ndarray, name: str, **marker: Any) 
     )
 
 
-def territories_figure(coordinates: np.ndarray, drawing: dict[str, np.ndarray]) -> go.Figure:
-    def marker(owners: np.ndarray) -> Json:
-        colours = np.where(owners < 0, _FAINT, np.array(_TERRITORIES)[owners % len(_TERRITORIES)])
-        return {"color": colours.tolist(), "size": np.where(owners < 0, 4, 8).tolist()}
-
-    figure, names = _with_edges(coordinates, drawing["edges"], 560), list(map(str, drawing["rounds"]))
-    _add_nodes(figure, coordinates, "", line_width=0, **marker(drawing["owners"][-1]))
-    figure.frames = [
-        go.Frame(name=name, data=[go.Scatter(marker=marker(owners))], traces=[1])
-        for name, owners in zip(names, drawing["owners"], strict=True)
-    ]
-    return figure.update_layout(replay_controls(names, "round"), showlegend=False)
-
-
-def selection_figure(
-    coordinates: np.ndarray, drawing: dict[str, np.ndarray], nodes: pd.DataFrame
-) -> go.Figure:
-    """Known positives, with any positive territories and reliable negatives, or else the scores."""
-    figure = _with_edges(coordinates, drawing["edges"], 560)
-    if "negative" in nodes:
-        _add_nodes(figure, coordinates, "Other nodes", color=_FAINT, size=5)
-        if "positive" in drawing:
-            _add_nodes(
-                figure,
-                coordinates[drawing["positive"]],
-                "Positive territory",
-                color=POSITIVE,
-                size=8,
-                opacity=0.4,
-            )
-        _add_nodes(figure, coordinates[nodes["negative"]], "Reliable negative", color=NEGATIVE, size=8)
-    else:
-        _add_nodes(
-            figure,
-            coordinates,
-            "Score: blue is low",
-            color=nodes["score"],
-            colorscale=SCORES,
-            cmin=0,
-            cmax=1,
-            size=7,
-        )
-    _add_nodes(
-        figure,
-        coordinates[nodes["labeled"]],
-        "Known positive",
-        color=POSITIVE,
-        symbol="diamond",
-        size=9,
-        line_width=1,
-    )
-    return figure
-
-
 def importance_figure(effects: pd.Series) -> go.Figure:
     shown = effects.head(_MOST_BARS)
     part = f", for the strongest {len(shown)} of {len(effects):,}" * (len(effects) > len(shown))
-    figure = new_figure(f"Mean change of the score when shuffled{part}")
-    return with_names(
-        figure.add_bar(x=shown.to_numpy(), orientation="h", marker_color=ESTIMATE, hoverinfo="x"), shown.index
-    )
+    return _bars(f"Mean change of the score when shuffled{part}", shown)
 
 
 def effect_figure(means: pd.Series) -> go.Figure:
@@ -291,20 +264,21 @@ def effect_figure(means: pd.Series) -> go.Figure:
         figure = new_figure(str(means.index.name), "Mean score", height=320)
         figure.add_scatter(x=means.index, y=means.to_numpy(), mode="lines+markers", line_color=ESTIMATE)
         return figure.update_layout(showlegend=False, yaxis_rangemode="tozero", margin_t=8)
-    figure = new_figure("Mean score").add_bar(
-        x=means.to_numpy(), orientation="h", marker_color=ESTIMATE, hoverinfo="x"
+    return _bars("Mean score", means)
+
+
+def _bars(title: str, values: pd.Series) -> go.Figure:
+    figure = new_figure(title).add_bar(
+        x=values.to_numpy(), orientation="h", marker_color=ESTIMATE, hoverinfo="x"
     )
-    return with_names(figure, means.index)
+    return with_names(figure, values.index)
 
 
 def segments_figure(table: pd.DataFrame) -> go.Figure:
-    errors = {
-        "array": table["high"] - table["recall"],
-        "arrayminus": table["recall"] - table["low"],
-        "width": 0,
-    }
+    recall = table["recall"]
+    errors = {"array": table["high"] - recall, "arrayminus": recall - table["low"], "width": 0}
     figure = new_figure("Recall").add_scatter(
-        x=table["recall"],
+        x=recall,
         y=np.arange(len(table)),
         error_x=errors,
         mode="markers",
@@ -312,8 +286,5 @@ def segments_figure(table: pd.DataFrame) -> go.Figure:
         hoverinfo="x",
     )
     names = [f"{name} ({count:,})" for name, count in table["positives"].items()]
-    return (
-        with_names(figure, names)
-        .update_xaxes(tickformat=".0%", range=[-0.02, 1.02])
-        .update_yaxes(zeroline=False)
-    )
+    with_names(figure, names)
+    return figure.update_xaxes(tickformat=".0%", range=[-0.02, 1.02]).update_yaxes(zeroline=False)

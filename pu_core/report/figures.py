@@ -15,6 +15,7 @@ from pu_core.evaluation.catalogue import ACCURACY, LIFT, Basis, Metric, audited_
 from pu_core.evaluation.grades import Doubt, Figure, doubt_about, graded, grades_in_words
 from pu_core.evaluation.ranges import Estimates
 from pu_core.notices import LOST_AUDIT, TOO_GOOD, UNSETTLED_PRIOR, Notice
+from pu_core.priors.estimate import ESTIMATORS
 from pu_core.priors.words import hidden_count, in_rows, task_in_words
 from pu_core.review.audit import Audited, Audits
 from pu_core.review.progress import BY_AUDIT, BY_TYPICAL_POSITIVES
@@ -22,13 +23,13 @@ from pu_core.review.verdicts import Verdicts
 from pu_core.runs.forecast import recall_of
 from pu_core.runs.results import Results
 from pu_core.runs.segments import USUAL_SHARE, recall_by_labelling
-from pu_core.runs.words import held_out_in_words, setup_in_words, training_in_words
+from pu_core.runs.words import held_out_in_words, training_in_words
 from pu_core.scorers.model import THRESHOLD
 from pu_core.training.reports import network_in_words
 
 _ABOUT_THE_ESTIMATE = (UNSETTLED_PRIOR.code, TOO_GOOD.code, "prior-ruled-out")
-_LOW_RECALL = 0.1
 _ABOUT_THE_OWN_CUT_OFF = ("constant-decisions", "decisions-against-prior")
+_LOW_RECALL = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,18 +97,12 @@ class RunFigures:
     def figures(self, supposed: Task | None = None) -> list[Figure]:
         """Without an audit, they can be worked out under other priors."""
         estimates, figures = self.results.estimates(supposed, self.threshold), []
+        values, ranges = self.values() if self.audited else (estimates.values, estimates.ranges)
         for metric in self.metrics:
+            ends = ranges.get(metric.key)
+            doubt = doubt_about(metric, ends) if self.audited else _doubt(metric, estimates)
             remarks = self._remarks(metric, estimates, supposed or self.task)
-            if self.audited:
-                measured = self.audited.metrics(self.threshold)
-                ends = measured.intervals[metric.key]
-                figure = graded(metric, measured.values[metric.key], ends, doubt_about(metric, ends), remarks)
-            else:
-                span = estimates.ranges.get(metric.key)
-                figure = graded(
-                    metric, estimates.values[metric.key], span, _doubt(metric, estimates), remarks
-                )
-            figures.append(figure)
+            figures.append(graded(metric, values[metric.key], ends, doubt, remarks))
         return figures
 
     def _remarks(self, metric: Metric, estimates: Estimates, task: Task) -> list[str]:
@@ -175,7 +170,13 @@ class RunFigures:
         return lines
 
     def setup_in_words(self) -> str:
-        return setup_in_words(self.results)
+        """What was trained on what, since a run's name need not say so."""
+        spec, rows = self.results.spec, counted(len(self.results.rows), self.results.spec.data.noun)
+        estimator = ESTIMATORS[spec.classifier().prior_estimator].title
+        prior = "a given prior" if spec.prior else f"the prior estimator “{estimator}”"
+        verdicts = " and their verdicts" if spec.data.verdicts else ""
+        setup = f"{spec.label()}, on {spec.data.name} ({rows}{verdicts}), with {prior} and seed {spec.seed}."
+        return f"{setup} {network_in_words(self.results.outcome.networks)}".strip()
 
 
 def _doubt(metric: Metric, estimates: Estimates) -> Doubt | None:
@@ -184,10 +185,5 @@ def _doubt(metric: Metric, estimates: Estimates) -> Doubt | None:
     if metric.key == "precision" and (of_lift := _doubt(LIFT, estimates)):  # it is the prior times the lift
         return of_lift
     doubt = doubt_about(metric, estimates.ranges.get(metric.key), estimates.by_chance.get(metric.key))
-    if (
-        metric.key == "lift"
-        and doubt is Doubt.FEW_POSITIVES
-        and (estimates.values["recall"] or 0) < _LOW_RECALL
-    ):
-        return Doubt.FEW_FLAGGED
-    return doubt
+    flags_few = metric.key == "lift" and (estimates.values["recall"] or 0) < _LOW_RECALL
+    return Doubt.FEW_FLAGGED if flags_few and doubt is Doubt.FEW_POSITIVES else doubt

@@ -33,6 +33,7 @@ class Encoding(Event):
 
 class TryingNetworks(Event):
     phase = "trying networks"
+
     fraction: float
 
 
@@ -152,8 +153,7 @@ def _progress(events: list[Event]) -> RunProgress:
         return RunProgress("Getting ready", 0.04 if start else 0.0)
 
     first, last = steps[0], steps[-1]
-    advanced = last.step - first.step
-    pace = (last.seconds - first.seconds) / advanced if advanced else 0.0
+    pace = _pace(first, last, last.step - first.step)
     if isinstance(latest, Refitting):
         left = max(last.best - latest.step, 0)
         return RunProgress("Training the final model on all rows", 1 - 0.3 * left / last.best, pace * left)
@@ -173,12 +173,14 @@ def _encoding(events: list[Encoding]) -> RunProgress:
     if latest.done == 0:
         return RunProgress("Downloading the encoder" if latest.download else "Loading the encoder")
     first = next(event for event in events if event.done)
-    advanced = latest.done - first.done
-    pace = (latest.seconds - first.seconds) / advanced if advanced else 0.0
-    left = latest.total - latest.done
+    seconds_left = _pace(first, latest, latest.done - first.done) * (latest.total - latest.done)
     return RunProgress(
-        f"Encoding: {latest.done:,} of {latest.total:,}", latest.done / latest.total, pace * left
+        f"Encoding: {latest.done:,} of {latest.total:,}", latest.done / latest.total, seconds_left
     )
+
+
+def _pace(first: Event, last: Event, advanced: int) -> float:
+    return (last.seconds - first.seconds) / advanced if advanced else 0.0
 
 
 def duration(seconds: float) -> str:

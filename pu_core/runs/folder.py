@@ -141,6 +141,22 @@ class RunFolder(NamedFolder):
     def exists(self) -> bool:
         return (self.folder / "spec.json").exists()
 
+    @contextmanager
+    def reading(self, name: str) -> Iterator[None]:
+        """Report whatever goes wrong in reading one of its files as damage to that."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
+            raise InputError(
+                f"The run {self.id} cannot be opened: {name} is damaged. Delete it and train again."
+            ) from error
+
+    def _read_json(self, name: str) -> Json:
+        with self.reading(name):
+            return dict(json.loads((self.folder / name).read_bytes()))
+
     def record(self) -> RunRecord:
         stored = self._read_json("spec.json")
         if isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
@@ -209,14 +225,10 @@ class RunFolder(NamedFolder):
             file.write(json.dumps(event.to_json(), allow_nan=False) + "\n")
 
     def events(self) -> list[Event]:
-        try:
+        with self.reading(self.events_path.name), suppress(FileNotFoundError):
             # What follows the last line break is still being written, or never will be finished.
-            lines = self.events_path.read_bytes().split(b"\n")[:-1]
-            return [read_event(line) for line in lines]
-        except FileNotFoundError:
-            return []
-        except ValueError as error:
-            raise self.damaged("events.jsonl") from error
+            return [read_event(line) for line in self.events_path.read_bytes().split(b"\n")[:-1]]
+        return []
 
     def end(self, state: State, details: RunOutcome | Failure | None = None) -> None:
         if state == State.CANCELLED:
@@ -241,14 +253,8 @@ class RunFolder(NamedFolder):
                 raise InputError(
                     f"The process of the run {self.id} is suspended, not dead. Let it go on, or end it first."
                 ) from error
-            for path in (
-                self.events_path,
-                self.folder / "stop",
-                self.folder / "interrupt",
-                self.heartbeat,
-                self.folder / "outcome.json",
-            ):
-                path.unlink(missing_ok=True)
+            for name in (self.events_path.name, "stop", "interrupt", self.heartbeat.name, "outcome.json"):
+                (self.folder / name).unlink(missing_ok=True)
         return True
 
     def request_stop(self) -> None:
@@ -264,6 +270,9 @@ class RunFolder(NamedFolder):
         """End it like `cancel`, but keep its checkpoints, so that it can be resumed."""
         self._request("interrupt")
 
+    def cancel_requested(self) -> bool:
+        return any((self.folder / name).exists() for name in ("cancel", "interrupt")) or not self.exists()
+
     def _request(self, name: str) -> None:
         with suppress(FileNotFoundError):  # the run is gone
             (self.folder / name).touch()
@@ -272,32 +281,10 @@ class RunFolder(NamedFolder):
         is_kept = (self.folder / "interrupt").exists() and not (self.folder / "cancel").exists()
         return State.INTERRUPTED if is_kept else State.CANCELLED
 
-    def cancel_requested(self) -> bool:
-        return any((self.folder / name).exists() for name in ("cancel", "interrupt")) or not self.exists()
-
     def delete(self) -> None:
         # Without its spec the run is gone for every reader, and its worker gives up.
         (self.folder / "spec.json").unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _read_json(self, name: str) -> Json:
-        with self.reading(name):
-            return dict(json.loads((self.folder / name).read_bytes()))
-
-    @contextmanager
-    def reading(self, name: str) -> Iterator[None]:
-        """Report whatever goes wrong in reading one of its files as damage to that."""
-        try:
-            yield
-        except InputError:
-            raise
-        except (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
-            raise self.damaged(name) from error
-
-    def damaged(self, name: str) -> InputError:
-        return InputError(
-            f"The run {self.id} cannot be opened: {name} is damaged. Delete it and train again."
-        )
 
 
 @lru_cache(maxsize=4096)

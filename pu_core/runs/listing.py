@@ -34,12 +34,8 @@ class RunSummary:
                 return cls(run, state, spec, run.outcome())
             return cls(run, state, spec, failure=run.failure())
         except InputError as error:
-            return cls(
-                run,
-                NEWER if isinstance(error, NewerFormat) else DAMAGED,
-                spec,
-                failure=Failure(message=str(error)),
-            )
+            why = NEWER if isinstance(error, NewerFormat) else DAMAGED
+            return cls(run, why, spec, failure=Failure(message=str(error)))
 
 
 def has_results(run: RunFolder) -> bool:

@@ -12,18 +12,22 @@ from pu_core.charts import (
     LOYAL_COLOUR,
     NEGATIVE,
     NEUTRAL,
+    ON_SCORES,
     POLICY,
     POSITIVE,
-    SCORES,
     TRUTH,
     Chart,
+    figure_without_axes,
     new_figure,
 )
 from pu_core.runs.events import Event, Started, Stepped, start_of, training_steps
 
+CURVES, ASSIGNMENTS = "curves", "assignments"
+_OF_POLICY = ("Assignment rate", "Pseudo-label rate", "Hidden share", "Policy weights")
+
 
 @dataclass(frozen=True)
-class Line:
+class _Line:
     key: str
     label: str
     colour: str
@@ -31,101 +35,122 @@ class Line:
 
 
 @dataclass(frozen=True)
-class _Chart:
+class _Curves:
     """Drawn for any run that logs one of its lines."""
 
     title: str
     reading: str
-    lines: tuple[Line, ...]
+    lines: tuple[_Line, ...]
     is_share: bool = False
     marks_prior: bool = False
     least_span: float = 0.0  # of the axis, so that noise does not look like a trend
 
 
-CHARTS = (
-    _Chart(
+_CHARTS = (
+    _Curves(
         "The three risks",
         "The loss on each kind of person, on training rows. Below zero, the model is memorising.",
         (
-            Line("target_risk", "Targets", POSITIVE),
-            Line("loyal_risk", "Loyal", LOYAL_COLOUR),
-            Line("uninterested_risk", "Uninterested", NEGATIVE),
+            _Line("target_risk", "Targets", POSITIVE),
+            _Line("loyal_risk", "Loyal", LOYAL_COLOUR),
+            _Line("uninterested_risk", "Uninterested", NEGATIVE),
         ),
     ),
-    _Chart(
+    _Curves(
         "Coverage and potential",
         "The share of nodes that particles own, and how firmly. The competition ends when they level off.",
-        (Line("coverage", "Coverage", POLICY), Line("potential", "Potential", NEUTRAL, "dash")),
+        (_Line("coverage", "Coverage", POLICY), _Line("potential", "Potential", NEUTRAL, "dash")),
         is_share=True,
     ),
-    _Chart(
+    _Curves(
         "Ranking quality (AUC)",
         "Higher is better; 0.5 is luck. {rows}; the estimate rests on the prior.",
-        (Line("auc", "Estimated", ESTIMATE), Line("true_auc", "True", TRUTH, "dot")),
+        (_Line("auc", "Estimated", ESTIMATE), _Line("true_auc", "True", TRUTH, "dot")),
         least_span=0.05,
     ),
-    _Chart(
+    _Curves(
         "Accuracy",
         "The share of right answers. {rows}; the estimate rests on the prior.",
-        (Line("accuracy", "Estimated", ESTIMATE), Line("true_accuracy", "True", TRUTH, "dot")),
+        (_Line("accuracy", "Estimated", ESTIMATE), _Line("true_accuracy", "True", TRUTH, "dot")),
         least_span=0.05,
         is_share=True,
     ),
-    _Chart(
+    _Curves(
         "Loss",
         "What training minimises, on training rows or on folds of them. It shows progress, not quality.",
         (
-            Line("loss", "Classifier", NEUTRAL),
-            Line("out_of_fold_loss", "Out of fold", ESTIMATE, "dash"),
-            Line("policy_loss", "Policy", POLICY),
-            Line("positive_risk", "On positives", POSITIVE, "dash"),
-            Line("negative_risk", "On negatives", NEGATIVE, "dash"),
+            _Line("loss", "Classifier", NEUTRAL),
+            _Line("out_of_fold_loss", "Out of fold", ESTIMATE, "dash"),
+            _Line("policy_loss", "Policy", POLICY),
+            _Line("positive_risk", "On positives", POSITIVE, "dash"),
+            _Line("negative_risk", "On negatives", NEGATIVE, "dash"),
         ),
     ),
-    _Chart(
+    _Curves(
         "Contrastive loss",
         "It falls as the network learns to tell which views belong together. On training rows.",
-        (Line("contrastive_loss", "Loss", NEUTRAL),),
+        (_Line("contrastive_loss", "Loss", NEUTRAL),),
     ),
-    _Chart(
+    _Curves(
         "Hidden share",
         "The method's own estimate of the share of positives among unlabeled rows, beside the prior's.",
-        (Line("hidden_share", "Set aside", POLICY),),
+        (_Line("hidden_share", "Set aside", POLICY),),
         is_share=True,
         marks_prior=True,
     ),
-    _Chart(
+    _Curves(
         "Pseudo-label rate",
         "Unlabeled validation rows on the positive side of the embedding, beside what the prior implies.",
-        (Line("pseudo_label_rate", "Called positive", POLICY),),
+        (_Line("pseudo_label_rate", "Called positive", POLICY),),
         is_share=True,
         marks_prior=True,
     ),
-    _Chart(
+    _Curves(
         "Assignment rate",
         "Unlabeled validation rows that the policy calls positive, beside what the prior implies.",
         (
-            Line("assignment_rate", "Assigned", POLICY),
-            Line("correct_assignment_rate", "Correctly assigned", TRUTH, "dot"),
+            _Line("assignment_rate", "Assigned", POLICY),
+            _Line("correct_assignment_rate", "Correctly assigned", TRUTH, "dot"),
         ),
         is_share=True,
         marks_prior=True,
     ),
-    _Chart(
+    _Curves(
         "Reward and threshold",
         "Scores above the threshold earn the reward as positives. “On positives” is the policy's mean "
         "weight for known positives.",
         (
-            Line("reward", "Reward", POLICY),
-            Line("threshold", "Threshold", NEUTRAL, "dash"),
-            Line("policy_on_positives", "On positives", POSITIVE),
+            _Line("reward", "Reward", POLICY),
+            _Line("threshold", "Threshold", NEUTRAL, "dash"),
+            _Line("policy_on_positives", "On positives", POSITIVE),
         ),
     ),
 )
 
 
-CURVES, ASSIGNMENTS = "curves", "assignments"
-_OF_POLICY = ("Assignment rate", "Pseudo-label rate", "Hidden share", "Policy weights")
+def run_charts(events: list[Event]) -> list[Chart]:
+    """Those for which there is something to draw."""
+    start, steps = start_of(events), training_steps(events)
+    if not (start and steps):
+        return []
+    latest = steps[-1]
+    logged = {key for step in steps for key in step.values}
+    rows = "On all rows, out of fold" if start.out_of_fold else "On validation rows"
+    charts = [
+        Chart(c.title, _curves_figure(c, steps, start), c.reading.format(rows=rows))
+        for c in _CHARTS
+        if logged & {line.key for line in c.lines}
+    ]
+    if latest.weights:
+        reading = (
+            "How positive the policy now finds each unlabeled validation row; two humps mean that it is "
+            f"sure. {latest.values['assignments_changed']:.1%} changed side at its last update."
+        )
+        charts.append(Chart("Policy weights", _histogram(latest.weights), reading))
+    if latest.embedding:
+        reading = "Validation rows as the network now sees them, by PCA. Two groups should draw apart."
+        charts.append(Chart("Embedding", _snapshot(*np.array(latest.embedding)), reading))
+    return charts
 
 
 def run_figure(events: list[Event], kind: str) -> go.Figure | None:
@@ -153,46 +178,7 @@ def run_figure(events: list[Event], kind: str) -> go.Figure | None:
     return whole.update_layout(height=60 + 290 * down, margin={"l": 8, "r": 8, "t": 40, "b": 8})
 
 
-def run_charts(events: list[Event]) -> list[Chart]:
-    """Those for which there is something to draw."""
-    start, steps = start_of(events), training_steps(events)
-    if not (start and steps):
-        return []
-    latest = steps[-1]
-    logged = {key for step in steps for key in step.values}
-    rows = "On all rows, out of fold" if start.out_of_fold else "On validation rows"
-    charts = [
-        Chart(c.title, _curves(c, steps, start), c.reading.format(rows=rows))
-        for c in CHARTS
-        if logged & {line.key for line in c.lines}
-    ]
-    if latest.weights:
-        reading = (
-            "How positive the policy now finds each unlabeled validation row; two humps mean that it is "
-            f"sure. {latest.values['assignments_changed']:.1%} changed side at its last update."
-        )
-        charts.append(Chart("Policy weights", _histogram(latest.weights), reading))
-    if latest.embedding:
-        reading = "Validation rows as the network now sees them, by PCA. Two groups should draw apart."
-        charts.append(Chart("Embedding", _snapshot(*np.array(latest.embedding)), reading))
-    return charts
-
-
-def _snapshot(x: np.ndarray, y: np.ndarray, scores: np.ndarray, labeled: np.ndarray) -> go.Figure:
-    figure, known = new_figure(""), labeled == 1
-    for name, rows, marker in (
-        (
-            "Unlabeled",
-            ~known,
-            {"color": scores[~known], "colorscale": SCORES, "cmin": 0, "cmax": 1, "size": 5},
-        ),
-        ("Known positive", known, {"color": POSITIVE, "symbol": "diamond", "size": 7, "line": {"width": 1}}),
-    ):
-        figure.add_scatter(x=x[rows], y=y[rows], name=name, mode="markers", marker=marker, hoverinfo="skip")
-    return figure.update_xaxes(visible=False).update_yaxes(visible=False)
-
-
-def _curves(chart: _Chart, steps: list[Stepped], start: Started) -> go.Figure:
+def _curves_figure(chart: _Curves, steps: list[Stepped], start: Started) -> go.Figure:
     figure = new_figure(start.step_name.capitalize())
     mode = "lines+markers" if len(steps) < 12 else "lines"
     for line in chart.lines:
@@ -219,20 +205,28 @@ def _curves(chart: _Chart, steps: list[Stepped], start: Started) -> go.Figure:
         shade = {"fillcolor": NEUTRAL, "opacity": 0.15, "line": {"width": 0}}
         shapes.append({"type": "rect", "x0": 0, "x1": warm[-1], **shade, **full_height})
     hover = ".1%" if chart.is_share else ".3f"
-    figure.update_layout(
+    return figure.update_layout(
         shapes=shapes,
         hovermode="x unified",
         legend={"itemsizing": "trace"},
         xaxis={"dtick": 1 if steps[-1].step < 8 else None},  # or Plotly marks half steps
         yaxis={"tickformat": ".2~%" if chart.is_share else "", "hoverformat": hover},
     )
-    return figure
 
 
 def _histogram(counts: list[int]) -> go.Figure:
     centres = (np.arange(len(counts)) + 0.5) / len(counts)
     figure = new_figure("Weight: 0 is negative, 1 is positive", "Rows")
-    marker = {"color": centres, "colorscale": SCORES, "cmin": 0, "cmax": 1}
+    marker = {"color": centres, **ON_SCORES}
     figure.add_bar(x=centres, y=counts, marker=marker, hovertemplate="%{y} rows<extra></extra>")
-    figure.update_layout(showlegend=False, bargap=0.08)
+    return figure.update_layout(showlegend=False, bargap=0.08)
+
+
+def _snapshot(x: np.ndarray, y: np.ndarray, scores: np.ndarray, labeled: np.ndarray) -> go.Figure:
+    figure, known = figure_without_axes(), labeled == 1
+    for name, rows, marker in (
+        ("Unlabeled", ~known, {"color": scores[~known], **ON_SCORES, "size": 5}),
+        ("Known positive", known, {"color": POSITIVE, "symbol": "diamond", "size": 7, "line": {"width": 1}}),
+    ):
+        figure.add_scatter(x=x[rows], y=y[rows], name=name, mode="markers", marker=marker, hoverinfo="skip")
     return figure

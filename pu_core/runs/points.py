@@ -6,15 +6,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pu_core.crossfit.blend import main_components
 from pu_core.data.columns import CATEGORY, DATE, NUMBER, as_kind, kind_of, with_kinds
-from pu_core.data.tasks import DoubleTask
-from pu_core.explain.embedding import three_groups
 from pu_core.explain.importance import importance
 from pu_core.export.model_file import open_model
-from pu_core.preparing.pictures import PICTURE
 from pu_core.runs.results import Results
 from pu_core.runs.rows import point_rows
+from pu_core.scorers.kernel import default_gamma, rbf_features
 from pu_core.scorers.model import THRESHOLD, Model
+
+_UNINTERESTED, _LOYAL, _TARGET = range(3)  # places among the map's classes of "group"
+_SHARPNESS = 4  # so that a row's neighbourhood is a small part of the whole
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,6 @@ class Points:
     @cached_property
     def model(self) -> Model:
         return replace(self.results.model, threshold=self.threshold)
-
-    @cached_property
-    def importance(self) -> pd.Series:
-        return importance(self.model, self.inputs)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -47,26 +45,31 @@ class Points:
         return with_kinds(results.cells(self.rows.index), results.spec.data.features)
 
     @cached_property
+    def importance(self) -> pd.Series:
+        return importance(self.model, self.inputs)
+
+    @cached_property
     def coloured(self) -> pd.DataFrame:
-        """The rows, and in Double PU the group that each seems to belong to."""
-        task = self.results.task
-        model = self.model
-        if not isinstance(task, DoubleTask):
-            return self.rows
-        groups = three_groups(
-            model.preprocessor.transform(self.inputs),
-            self.rows["score"].to_numpy() >= model.threshold,
-            self.rows["loyal"].to_numpy(),
-            task.loyal_prior.value / (1 - task.sought_prior),
-        )
-        return self.rows.assign(group=groups)
+        """The rows and, where none is known to be sought, the group that each seems to belong to."""
+        return self.rows if self.results.task.has_known_examples else self.rows.assign(group=self._groups())
+
+    def _groups(self) -> np.ndarray:
+        """Of the rows that are no targets, those nearest to the known loyal count as loyal, by the priors."""
+        task, known = self.results.task, self.results.labels.loyal[self.rows.index]
+        targets = self.rows["score"].to_numpy() >= self.threshold
+        loyal_share = (task.prior.value - task.sought_prior) / (1 - task.sought_prior)
+        points = main_components(self.model.preprocessor.transform(self.inputs), 0)
+        closeness = rbf_features(points, points, _SHARPNESS * default_gamma(points))
+        loyal_nearby = closeness @ known / closeness.sum(axis=1)
+        cut = np.quantile(loyal_nearby[~targets], 1 - loyal_share) if not targets.all() else np.inf
+        return np.select([known, targets, loyal_nearby > cut], [_LOYAL, _TARGET, _LOYAL], _UNINTERESTED)
 
     @cached_property
     def columns(self) -> dict[str, pd.Series]:
         """The table's numbers, dates and categories, typed, to colour by."""
         data = self.results.spec.data
         cells = self.results.cells(self.rows.index)
-        names = [name for name in cells if name != data.id and not (data.is_images and name == PICTURE)]
+        names = [name for name in cells if name not in (data.id, *self.model.preprocessor.picture_columns)]
         kinds = {name: data.features.get(name) or kind_of(cells[name]) for name in names}
         return {
             name: as_kind(cells[name], kind)

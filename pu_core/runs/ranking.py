@@ -16,13 +16,6 @@ from pu_core.runs.results import Results
 from pu_core.scorers.model import THRESHOLD, Model
 
 
-def bearing_on_lists(definition: DatasetDefinition) -> DatasetDefinition:
-    """The part of a definition that keeps rows off the lists of finished runs."""
-    if marks_loyal(definition):
-        return definition
-    return DatasetDefinition(definition.source, definition.attached(Purpose.EXCLUSIONS))
-
-
 @dataclass(frozen=True)
 class Ranking:
     """Each table has a row's name, `score` and `predicted`, and is indexed like `Results.rows`."""
@@ -54,12 +47,10 @@ class Ranking:
     @cached_property
     def loyal_ids(self) -> pd.Series | None:
         """Those whom the run or its data set knows as loyal, to mark them in new data."""
-        results, ids = self.results, self.results.identity.ids
-        return (
-            None
-            if ids is None
-            else ids.iloc[results.positions[results.labels.marked_loyal | self.newly_loyal]]
-        )
+        results = self.results
+        if (ids := results.identity.ids) is None:
+            return None
+        return ids.iloc[results.positions[results.labels.marked_loyal | self.newly_loyal]]
 
     @cached_property
     def excluded(self) -> np.ndarray:
@@ -79,9 +70,8 @@ class Ranking:
     def every_row(self) -> pd.DataFrame:
         """`scores` to take away: without the excluded, and with the loyal marked."""
         labels = self.results.labels
-        return (with_loyal(self.scores, labels.marked_loyal) if labels.has_loyal else self.scores)[
-            ~self.excluded
-        ]
+        marked = with_loyal(self.scores, labels.marked_loyal) if labels.has_loyal else self.scores
+        return marked[~self.excluded]
 
     @cached_property
     def candidates(self) -> pd.DataFrame:
@@ -144,3 +134,10 @@ class Ranking:
         if self.results.is_out_of_fold:
             return f"Each {noun} is scored by models that did not train on it."
         return f"The model trained on these {noun}s, as unlabeled ones."
+
+
+def bearing_on_lists(definition: DatasetDefinition) -> DatasetDefinition:
+    """The part of a definition that keeps rows off the lists of finished runs."""
+    if marks_loyal(definition):
+        return definition
+    return DatasetDefinition(definition.source, definition.attached(Purpose.EXCLUSIONS))

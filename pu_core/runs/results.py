@@ -10,6 +10,7 @@ import pandas as pd
 
 from pu_core.cache import Cache
 from pu_core.data.columns import TEXT
+from pu_core.data.dataset import TypedData
 from pu_core.data.identity import RowIdentity
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import GivenPrior, PriorEstimate
@@ -57,9 +58,9 @@ class Results:
         """For each row: its place in the table, label, part, score, and any policy weight and true class."""
         with self.run.reading(self.run.rows_path.name):
             rows = pd.read_parquet(self.run.rows_path)
-        has_columns = {"row", "labeled", "part", "score"}.issubset(rows)
-        if len(rows) != sum(astuple(self.outcome.rows)) or not has_columns:
-            raise self.run.damaged(self.run.rows_path.name)
+            has_columns = {"row", "labeled", "part", "score"}.issubset(rows)
+            if len(rows) != sum(astuple(self.outcome.rows)) or not has_columns:
+                raise ValueError("these are not the run's rows")
         return rows
 
     @property
@@ -157,6 +158,14 @@ class Results:
         found = np.searchsorted(self.positions, wanted).clip(max=len(self.rows) - 1)
         return by_position.set_axis(found)[self.positions[found] == wanted]
 
+    def rows_at(self, positions: np.ndarray) -> pd.Index:
+        """Those of `rows` that lie at these positions in the table."""
+        return self.on_rows(pd.DataFrame(index=positions)).index
+
+    def names(self, rows: pd.Index) -> pd.Series:
+        """What some of `rows` are called."""
+        return self.identity.names.iloc[self.positions[rows]].set_axis(rows)
+
     def cells(self, rows: pd.Index) -> pd.DataFrame:
         """The table's own cells for some of `rows`."""
         return self.table.iloc[self.positions[rows]].set_axis(rows)
@@ -165,13 +174,17 @@ class Results:
         """Add the table's own columns to some rows of a table of scores."""
         return with_columns(scored, self.cells(scored.index).drop(columns=self.spec.data.id or []))
 
+    def linked_data(self) -> TypedData | None:
+        """The typed rows with their graph, if the model needs that."""
+        if not self.model.needs_edges:
+            return None
+        return self.storage.content.dataset(self.spec.data.unreviewed(), self.table)
+
     @cached_property
     def explainer(self) -> Explainer:
         """For the reasons behind the scores of `rows`."""
-        graph = None
-        if self.model.needs_edges:
-            graph = self.storage.content.dataset(self.spec.data.unreviewed(), self.table).graph
-        names = self.identity.names.iloc[self.positions].set_axis(self.rows.index)
+        graph = linked.graph if (linked := self.linked_data()) else None
+        names = self.names(self.rows.index)
         return explainer_for(self.model, Surroundings(names, self.cells, self.labels.labeled, graph=graph))
 
     @property

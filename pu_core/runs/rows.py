@@ -77,24 +77,19 @@ def drawing_bytes(dataset: TypedData, result: TrainResult) -> bytes | None:
         return None
     linked = np.flatnonzero(np.diff(graph.indptr))
     kinds = (linked[dataset.labels.labeled[linked]], linked[~dataset.labels.labeled[linked]])
-    nodes = part_to_draw(
-        graph, np.concatenate([kind[at_most(_DRAWN_AROUND, len(kind), 0)] for kind in kinds])
-    )
+    centres = np.concatenate([kind[at_most(_DRAWN_AROUND, len(kind), 0)] for kind in kinds])
+    nodes = part_to_draw(graph, centres)
     arrays: dict[str, ArrayLike] = {
         "nodes": nodes,
         "edges": np.array(sparse.triu(graph[nodes][:, nodes]).nonzero()),
     }
     if preprocessor.needs_edges:
-        arrays["vectors"] = result.inputs.take(
-            point_rows(dataset.labels.labeled, preprocessor.max_points)
-        ).to_numpy()
+        points = point_rows(dataset.labels.labeled, preprocessor.max_points)
+        arrays["vectors"] = result.inputs.take(points).to_numpy()
     if selection and (territories := selection.territories):
-        owners = [each[nodes] for each in territories.owners.values()]
-        arrays |= {
-            "rounds": list(territories.owners),
-            "owners": owners,
-            "positive": territories.positive[nodes],
-        }
+        arrays["rounds"] = list(territories.owners)
+        arrays["owners"] = [each[nodes] for each in territories.owners.values()]
+        arrays["positive"] = territories.positive[nodes]
     buffer = io.BytesIO()
     np.savez_compressed(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()

@@ -26,6 +26,8 @@ from pu_core.priors.estimate import AUTO, ESTIMATORS
 from pu_core.records import Record
 from pu_core.runs.folder import RunFolder
 
+SETTINGS_FORMAT = 1
+
 
 class StoredSpec(Record):
     """A `RunSpec` in a run's folder, or in a file of settings."""
@@ -47,12 +49,6 @@ class StoredSpec(Record):
     @classmethod
     def upgraded(cls, stored: Json) -> Json:
         return stored | {"data": {"copies": APART, **stored["data"]}}  # format 1 split duplicates
-
-
-class SavedSettings(Record):
-    format: int
-    pu_studio: str
-    spec: Json
 
 
 @dataclass(frozen=True)
@@ -168,6 +164,11 @@ class RunSpec:
         self.classifier().check(dataset.inputs, dataset.labels)
 
 
+def spec_of(run: RunFolder) -> RunSpec:
+    with run.reading("spec.json"):
+        return RunSpec.from_json(run.record().spec)
+
+
 def read_settings(given: Mapping[str, Any], methods: Sequence[str]) -> Settings:
     """Those of any of the methods. A value may be text, as a command has it."""
     found = [find_method(name) for name in methods]
@@ -185,12 +186,10 @@ def read_settings(given: Mapping[str, Any], methods: Sequence[str]) -> Settings:
     return settings
 
 
-def spec_of(run: RunFolder) -> RunSpec:
-    with run.reading("spec.json"):
-        return RunSpec.from_json(run.record().spec)
-
-
-SETTINGS_FORMAT = 1
+class SavedSettings(Record):
+    format: int
+    pu_studio: str
+    spec: Json
 
 
 def spec_bytes(spec: RunSpec) -> bytes:

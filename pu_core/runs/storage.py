@@ -40,14 +40,6 @@ class Storage:
     def runs_folder(self) -> Path:
         return self.root / "runs"
 
-    def dataset_of(self, run: RunFolder) -> DatasetFolder | None:
-        """None if the run is too damaged to tell."""
-        dataset_id = run.dataset_id()
-        return self.datasets.at(dataset_id) if dataset_id else None
-
-    def runs_of(self, dataset: DatasetFolder, with_trashed: bool = False) -> list[RunFolder]:
-        return [run for run in self.runs(with_trashed) if run.dataset_id() == dataset.id]
-
     def create_run(self, spec: "RunSpec", name: str = "", claimed: bool = False) -> RunFolder:
         """Add a run to the queue or, if `claimed`, one that the caller will execute."""
         dataset = self.datasets.at(spec.dataset or "")
@@ -75,6 +67,14 @@ class Storage:
         """Every run, newest first."""
         runs = (RunFolder(folder) for folder in sorted(self.runs_folder.glob(_RUN_FOLDERS), reverse=True))
         return [run for run in runs if (run.exists() if with_trashed else run.is_present())]
+
+    def runs_of(self, dataset: DatasetFolder, with_trashed: bool = False) -> list[RunFolder]:
+        return [run for run in self.runs(with_trashed) if run.dataset_id() == dataset.id]
+
+    def dataset_of(self, run: RunFolder) -> DatasetFolder | None:
+        """None if the run is too damaged to tell."""
+        dataset_id = run.dataset_id()
+        return self.datasets.at(dataset_id) if dataset_id else None
 
     def run(self, run_id: str) -> RunFolder:
         if found := [run for run in self.runs() if run.id == run_id]:

@@ -41,10 +41,7 @@ class Trash:
 
     def items(self) -> list[NamedFolder]:
         """What the user deleted, the data sets first."""
-        everything = (
-            *self.storage.datasets.all(with_trashed=True),
-            *self.storage.runs(with_trashed=True),
-        )
+        everything = (*self.storage.datasets.all(with_trashed=True), *self.storage.runs(with_trashed=True))
         return [item for item in everything if _deleted_with(item) == item.id]
 
     def taken_along(self, item: NamedFolder) -> list[RunFolder]:

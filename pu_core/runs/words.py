@@ -1,11 +1,9 @@
-"""A finished run and its model in plain words, for the dashboard, the report and the CLI alike."""
+"""How a finished run was measured and trained, in plain words."""
 
 from pu_core.errors import counted
-from pu_core.priors.estimate import ESTIMATORS
 from pu_core.runs.events import duration
 from pu_core.runs.outcome import RunOutcome
-from pu_core.runs.results import Results
-from pu_core.training.reports import Ending, network_in_words
+from pu_core.training.reports import Ending
 
 
 def held_out_in_words(outcome: RunOutcome, noun: str) -> str:
@@ -35,19 +33,9 @@ def training_in_words(outcome: RunOutcome) -> str:
     return f"The chosen {outcome.step_name} was number {outcome.best_step:,}; the model was {final}. {took}"
 
 
-def setup_in_words(results: Results) -> str:
-    """What was trained on what, since a run's name need not say so."""
-    spec, rows = results.spec, counted(len(results.rows), results.spec.data.noun)
-    estimator = ESTIMATORS[spec.classifier().prior_estimator].title
-    prior = "a given prior" if spec.prior else f"the prior estimator “{estimator}”"
-    verdicts = " and their verdicts" if spec.data.verdicts else ""
-    setup = f"{spec.label()}, on {spec.data.name} ({rows}{verdicts}), with {prior} and seed {spec.seed}."
-    return f"{setup} {network_in_words(results.outcome.networks)}".strip()
-
-
 def segments_in_words(share: float) -> str:
     return (
-        f"The share of the known positives in each segment (their number in brackets) that the best "
+        "The share of the known positives in each segment (their number in brackets) that the best "
         f"{100 * share:.3g}% of the ranking holds, with 95% intervals. It is seen on known positives. "
         "Where it is low, the list misses most of the hidden ones too."
     )

@@ -12,7 +12,7 @@ from pu_core.data.subsample import at_most
 from pu_core.errors import InputError
 from pu_core.explain.reasons import pictures
 from pu_core.explain.reasons.columns import ColumnReasons
-from pu_core.explain.reasons.links import Links
+from pu_core.explain.reasons.links import Links, Node
 from pu_core.features.graph import GraphPreprocessor
 from pu_core.features.table import TablePreprocessor
 from pu_core.preparing.pictures import PICTURE
@@ -48,8 +48,7 @@ class Exhibit:
     words: dict[str, list[str]] = field(default_factory=dict)  # for each text column
     heat_map: bytes | None = None
     look_alikes: dict[str, bytes] = field(default_factory=dict)  # pictures, by name
-    # Along each path, each node's name and whether it is positive.
-    paths: list[list[tuple[str, bool]]] = field(default_factory=list)
+    paths: list[list[Node]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +76,16 @@ class Explainer:
 def check_count(count: int) -> None:
     if not 1 <= count <= MOST_REASONS:
         raise InputError(f"{count} reasons a row were asked for. Ask for 1 to {MOST_REASONS}.")
+
+
+def explainer_for(model: Model, among: Surroundings) -> Explainer:
+    if model.download_notices():  # a run's list and report must open without its encoder
+        return Explainer(model, among)
+    if model.needs_edges:
+        return GraphExplainer(model, among)
+    if model.preprocessor.has_columns:
+        return TableExplainer(model, among)
+    return ImageExplainer(model, among)
 
 
 class TableExplainer(Explainer):
@@ -188,13 +197,3 @@ class GraphExplainer(Explainer):
                 for path in links.paths(node)
             ],
         )
-
-
-def explainer_for(model: Model, among: Surroundings) -> Explainer:
-    if model.download_notices():  # a run's list and report must open without its encoder
-        return Explainer(model, among)
-    if model.needs_edges:
-        return GraphExplainer(model, among)
-    if model.preprocessor.has_columns:
-        return TableExplainer(model, among)
-    return ImageExplainer(model, among)
