@@ -5,15 +5,7 @@ import pandas as pd
 
 from pu_core.data.identity import RowIdentity
 from pu_core.data.roles import KNOWN_NEGATIVE, VERDICT
-from pu_core.data.verdicts import (
-    CLEARED,
-    NEGATIVE,
-    NOTED,
-    POSITIVE,
-    UNCHANGED,
-    UNSURE,
-    VERDICTS,
-)
+from pu_core.data.verdicts import CLEARED, NEGATIVE, NOTED, POSITIVE, UNCHANGED, UNSURE, VERDICTS
 from pu_core.errors import InputError, counted, listing
 from pu_core.export.score_file import with_columns
 from pu_core.io.sources import Given, read_given
@@ -49,6 +41,17 @@ def readable_cells(results: Results, rows: np.ndarray) -> pd.DataFrame:
     return cells.drop(columns=[name for name in withheld if name in cells])
 
 
+def verdict_table(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Verdicts under their rows' names, in a form that `read_verdicts` takes back."""
+    identity, positions = results.identity, results.positions[verdicts.index]
+    names = results.names(verdicts.index).to_frame().reset_index(drop=True)
+    if identity.ids is not None and identity.by_place:
+        names[identity.place_heading] = identity.places[positions]
+    by = ["reviewer"] if "reviewer" in verdicts and verdicts["reviewer"].any() else []
+    said = verdicts.filter(["verdict", "note", "picked", "time", *by]).reset_index(drop=True)
+    return with_columns(names, said).set_axis(verdicts.index)
+
+
 def true_verdicts(results: Results, rows: np.ndarray) -> pd.DataFrame:
     """What a faultless reviewer would say, where the true classes are known."""
     verdicts = np.where(results.rows["truth"].to_numpy()[rows], POSITIVE, NEGATIVE)
@@ -58,6 +61,15 @@ def true_verdicts(results: Results, rows: np.ndarray) -> pd.DataFrame:
 def read_answers(given: Given, allowlist: PathAllowlist = ALL_PATHS) -> Table:
     """Only IDs, verdicts and notes are taken from it, and those are text."""
     return read_given(given, allowlist, verbatim=True)
+
+
+def has_verdicts(table: Table) -> bool:
+    return bool(match_columns(["verdict"], table.cells))
+
+
+def is_batch(table: Table) -> bool:
+    """Whether a reviewer filled it in. If not, it is a list with a campaign's outcomes."""
+    return bool(match_columns(["note"], table.cells)) and not match_columns(["group"], table.cells)
 
 
 def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
@@ -102,30 +114,11 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
     return verdicts[~verdicts.index.duplicated(keep="last")]
 
 
-def is_batch(table: Table) -> bool:
-    """Whether a reviewer filled it in. If not, it is a list with a campaign's outcomes."""
-    return bool(match_columns(["note"], table.cells)) and not match_columns(["group"], table.cells)
-
-
 def _notes_in(cells: pd.DataFrame) -> pd.Series:
     """Without the apostrophe that keeps a spreadsheet from taking one for a formula."""
     for column in match_columns(["note"], cells).values():
         return cells[column].str.replace(r"^'([=+\-@])", r"\1", regex=True)
     return pd.Series("", cells.index, "str")
-
-
-def recorded_in_words(verdicts: pd.DataFrame, n_new: int) -> str:
-    """What `record` made of a file's verdicts."""
-    words = counted(n_new, "new or changed verdict")
-    if n_noted := int((verdicts["verdict"] == NOTED).sum()):
-        words += f" or notes, since {counted(n_noted, 'row')} had only a note"
-    if n_controls := int((verdicts["verdict"] == UNCHANGED).sum()):
-        words += f"; the {n_controls:,} of a control group who did not convert stay unlabeled"
-    return words
-
-
-def has_verdicts(table: Table) -> bool:
-    return bool(match_columns(["verdict"], table.cells))
 
 
 def _find_rows(identity: RowIdentity, rows: pd.DataFrame, name: str) -> tuple[pd.Series, np.ndarray]:
@@ -151,12 +144,11 @@ def _rows(marked: pd.Series) -> str:
     return f"data row {shown}" if len(numbers) == 1 else f"data rows {shown}"
 
 
-def verdict_table(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
-    """Verdicts under their rows' names, in a form that `read_verdicts` takes back."""
-    identity, positions = results.identity, results.positions[verdicts.index]
-    names = identity.names.iloc[positions].to_frame().reset_index(drop=True)
-    if identity.ids is not None and identity.by_place:
-        names[identity.place_heading] = identity.places[positions]
-    by = ["reviewer"] if "reviewer" in verdicts and verdicts["reviewer"].any() else []
-    said = verdicts.filter(["verdict", "note", "picked", "time", *by]).reset_index(drop=True)
-    return with_columns(names, said).set_axis(verdicts.index)
+def recorded_in_words(verdicts: pd.DataFrame, n_new: int) -> str:
+    """What `Verdicts.record` made of a file's verdicts."""
+    words = counted(n_new, "new or changed verdict")
+    if n_noted := int((verdicts["verdict"] == NOTED).sum()):
+        words += f" or notes, since {counted(n_noted, 'row')} had only a note"
+    if n_controls := int((verdicts["verdict"] == UNCHANGED).sum()):
+        words += f"; the {n_controls:,} of a control group who did not convert stay unlabeled"
+    return words

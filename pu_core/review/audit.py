@@ -37,6 +37,9 @@ from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.scorers.combined import safe_logit
 
+USUAL_SIZE = 200
+SMALLEST_SIZE = 2 * STRATA
+_SIZES = (100, 200, 400, 800, 1600, 3200, 6400)
 _EVEN_SHARE = 0.3  # of the weight, so that no row's chance of being drawn rests on the model alone
 
 
@@ -88,12 +91,10 @@ class Audits:
                 self._write([*self.all(), audit])
 
     def set_discarded(self, design: str, discarded: bool) -> None:
+        change = {"discarded": discarded}
         with self._changing():
             self._write(
-                [
-                    each.model_copy(update={"discarded": discarded}) if each.design == design else each
-                    for each in self.all()
-                ]
+                [each.model_copy(update=change) if each.design == design else each for each in self.all()]
             )
 
     def _write(self, audits: list[Audit]) -> None:
@@ -112,9 +113,44 @@ def measuring_design(audits: list[Audit], answered: Iterable[int]) -> str | None
     return candidates[-1].design if candidates else None
 
 
-USUAL_SIZE = 200
-SMALLEST_SIZE = 2 * STRATA
-_SIZES = (100, 200, 400, 800, 1600, 3200, 6400)
+def check_size(size: int) -> None:
+    if size < SMALLEST_SIZE:
+        raise InputError(
+            f"An audit of {counted(size, 'row')} can say nothing. Ask for {SMALLEST_SIZE} or more."
+        )
+
+
+def stratify(scores: np.ndarray) -> np.ndarray:
+    """Each row's stratum. They follow the scores upwards, and are smaller where positives are likelier."""
+    roots = np.sqrt(scores) + 1e-12
+    weights = (1 - _EVEN_SHARE) * roots / roots.sum() + _EVEN_SHARE / len(scores)
+    order = np.argsort(scores, kind="stable")
+    strata = np.empty(len(scores), np.int8)
+    strata[order] = STRATA * (weights[order].cumsum() - weights[order] / 2)
+    return strata
+
+
+def allocate(sizes: np.ndarray, n_drawn: int) -> np.ndarray:
+    """Draw equally from each stratum. What a small one cannot give falls to the others."""
+    counts = np.zeros(len(sizes), dtype=int)
+    for done, stratum in enumerate(np.argsort(sizes, kind="stable")):
+        counts[stratum] = min(sizes[stratum], (n_drawn - counts.sum()) // (len(sizes) - done))
+    return counts
+
+
+def draw(strata: np.ndarray, n_drawn: int, rng: np.random.Generator) -> np.ndarray:
+    """The numbers of the rows to check, shuffled so that their order tells nothing of their scores."""
+    counts = allocate(np.bincount(strata), n_drawn)
+    drawn = [rng.permutation(np.flatnonzero(strata == each))[:count] for each, count in enumerate(counts)]
+    return rng.permutation(np.concatenate(drawn))
+
+
+def expected_count(strata: np.ndarray, chances: np.ndarray, n_drawn: int) -> Count:
+    """What an audit of this size would say, if rows were positive with these chances."""
+    strata = np.unique(strata, return_inverse=True)[1]
+    sizes = np.bincount(strata)
+    drawn = allocate(sizes, n_drawn)
+    return stratified_count(sizes, drawn, drawn * np.bincount(strata, chances) / sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,16 +172,34 @@ class AuditPlan:
     def strata(self) -> np.ndarray:
         return stratify(self.scores)
 
+    def start(self, size: int, earlier: list[Audit]) -> None:
+        """Draw the audit and store its design, unless another has followed the `earlier` ones meanwhile."""
+        results, audits = self.results, Audits.of(self.results.dataset)
+        results.dataset.check_present()
+        check_size(size)
+        if not len(self.rows):
+            raise InputError("Every row has been reviewed, so there is nothing to audit.")
+        # Each audit of a data set has other luck, and the same commands draw the same rows.
+        rng = np.random.default_rng([results.spec.seed, len(audits.all())])
+        drawn = self.rows[draw(self.strata, min(size, len(self.rows)), rng)]
+        names = results.table.index[results.positions]
+        strata, turns = np.full(len(names), UNSAMPLED, np.int8), np.full(len(names), -1, np.int32)
+        strata[self.rows], turns[drawn] = self.strata, np.arange(len(drawn))
+        design = pd.DataFrame({"stratum": strata, "turn": turns}, names)[self.labels.unlabeled]
+        audit = Audit(
+            design=results.storage.content.add_table(design),
+            version=results.identity.version,
+            run=results.run.id,
+            rows=tuple(names[drawn].tolist()),
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+        audits.add(audit, earlier)
+
     def margin(self, size: int, n_positives: float) -> Count:
         """What an audit would say, if so many of the rows were positive, and where the model expects."""
         logits = safe_logit(self.scores.clip(1e-6, 1 - 1e-6))
         chances = expit(logits + shift_to_share(logits, n_positives / len(logits)))
         return expected_count(self.strata, chances, max(min(size, len(self.rows)), 1))
-
-    def size_for(self, n_positives: float, wanted_high: float) -> int | None:
-        """The smallest usual size whose high end would not pass `wanted_high`; None if none would."""
-        sizes = (size for size in _SIZES if size < len(self.rows))
-        return next((size for size in sizes if self.margin(size, n_positives).high <= wanted_high), None)
 
     def promise_in_words(self, size: int, guess: float) -> str:
         """What precision an audit of this size will buy, if so many of the rows are positive."""
@@ -167,43 +221,11 @@ class AuditPlan:
     def goal_in_words(self, found: int, goal: float) -> str:
         """What an audit would take to show that `found` is this share of the hidden positives."""
         allowed, noun = math.floor(found * (1 - goal) / goal + 1e-9), self.results.spec.data.noun
-        size = self.size_for(0, allowed)
-        takes = (
-            f"a new audit of about {size:,} {noun}s without a hit"
-            if size
-            else f"checking nearly every {noun}"
-        )
+        sizes = (size for size in _SIZES if size < len(self.rows))
+        takes = f"checking nearly every {noun}"
+        if enough := next((size for size in sizes if self.margin(size, 0).high <= allowed), None):
+            takes = f"a new audit of about {enough:,} {noun}s without a hit"
         return f"To prove {goal:.0%}, an audit must show that at most {allowed:,} remain. That takes {takes}."
-
-    def start(self, size: int, earlier: list[Audit]) -> None:
-        """Draw the audit and store its design, unless another has followed the `earlier` ones meanwhile."""
-        results = self.results
-        results.dataset.check_present()
-        check_size(size)
-        if not len(self.rows):
-            raise InputError("Every row has been reviewed, so there is nothing to audit.")
-        # Each audit of a data set has other luck, and the same commands draw the same rows.
-        rng = np.random.default_rng([results.spec.seed, len(Audits.of(results.dataset).all())])
-        drawn = self.rows[draw(self.strata, min(size, len(self.rows)), rng)]
-        names = results.table.index[results.positions]
-        strata, turns = np.full(len(names), UNSAMPLED, np.int8), np.full(len(names), -1, np.int32)
-        strata[self.rows], turns[drawn] = self.strata, np.arange(len(drawn))
-        design = pd.DataFrame({"stratum": strata, "turn": turns}, names)[self.labels.unlabeled]
-        audit = Audit(
-            design=results.storage.content.add_table(design),
-            version=results.identity.version,
-            run=results.run.id,
-            rows=tuple(names[drawn].tolist()),
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-        )
-        Audits.of(results.dataset).add(audit, earlier)
-
-
-def check_size(size: int) -> None:
-    if size < SMALLEST_SIZE:
-        raise InputError(
-            f"An audit of {counted(size, 'row')} can say nothing. Ask for {SMALLEST_SIZE} or more."
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,36 +261,3 @@ class Audited:
         shape = VerdictCurve(logits, self.labels, tilt=FREE_TILT).unlabeled_logits(logits)
         hidden = hidden_positives(self.labels.reviews, covered).value
         return expit(shape + shift_to_share(shape[covered], hidden / covered.sum()))
-
-
-def stratify(scores: np.ndarray) -> np.ndarray:
-    """Each row's stratum. They follow the scores upwards, and are smaller where positives are likelier."""
-    roots = np.sqrt(scores) + 1e-12
-    weights = (1 - _EVEN_SHARE) * roots / roots.sum() + _EVEN_SHARE / len(scores)
-    order = np.argsort(scores, kind="stable")
-    strata = np.empty(len(scores), np.int8)
-    strata[order] = STRATA * (weights[order].cumsum() - weights[order] / 2)
-    return strata
-
-
-def allocate(sizes: np.ndarray, n_drawn: int) -> np.ndarray:
-    """Draw equally from each stratum. What a small one cannot give falls to the others."""
-    counts = np.zeros(len(sizes), dtype=int)
-    for done, stratum in enumerate(np.argsort(sizes, kind="stable")):
-        counts[stratum] = min(sizes[stratum], (n_drawn - counts.sum()) // (len(sizes) - done))
-    return counts
-
-
-def draw(strata: np.ndarray, n_drawn: int, rng: np.random.Generator) -> np.ndarray:
-    """The numbers of the rows to check, shuffled so that their order tells nothing of their scores."""
-    counts = allocate(np.bincount(strata), n_drawn)
-    drawn = [rng.permutation(np.flatnonzero(strata == each))[:count] for each, count in enumerate(counts)]
-    return rng.permutation(np.concatenate(drawn))
-
-
-def expected_count(strata: np.ndarray, chances: np.ndarray, n_drawn: int) -> Count:
-    """What an audit of this size would say, if rows were positive with these chances."""
-    strata = np.unique(strata, return_inverse=True)[1]
-    sizes = np.bincount(strata)
-    drawn = allocate(sizes, n_drawn)
-    return stratified_count(sizes, drawn, drawn * np.bincount(strata, chances) / sizes)

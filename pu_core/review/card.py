@@ -1,7 +1,6 @@
 """All that a reviewer is shown of one row, as plain HTML for the pages and the report alike."""
 
 import base64
-import itertools
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Self
@@ -9,12 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pu_core.charts import ESTIMATE, MARK_STYLE, NEUTRAL, POSITIVE, data_address
+from pu_core.charts import MARK_STYLE, data_address
 from pu_core.errors import counted
 from pu_core.explain.reasons.explainers import Exhibit
+from pu_core.explain.reasons.links import paths_svg
 from pu_core.explain.reasons.words import split_at
 from pu_core.io.file_sets import FILE
-from pu_core.preparing.pictures import PICTURE
 from pu_core.review.answers import readable_cells
 from pu_core.review.queue import Queue
 from pu_core.runs.results import Results
@@ -23,66 +22,6 @@ _NEAREST = 3
 _REASONS = 3
 _LONG_TEXT = 80  # characters
 _WIDE_TABLE = 60  # columns; most cells of a wider one tend to be zero
-
-
-@dataclass(frozen=True, eq=False)
-class RowCard:
-    name: str
-    picture: bytes | None
-    texts: dict[str, str]  # free text, and other long cells
-    fields: pd.DataFrame  # a line for each column of the table: the row's cell, and then its look-alikes'
-    hints: list[str]  # the model's reasons
-    exhibit: Exhibit
-
-    def html(self, remark: str = "") -> str:
-        return STYLE + card_html(self, remark)
-
-    @classmethod
-    def blind(cls, results: Results, row: int) -> Self:
-        """For an audit, in which nothing that the model thinks may sway the verdict."""
-        return cls._of(results, [row], [], Exhibit())
-
-    @classmethod
-    def explained(cls, results: Results, row: int) -> Self:
-        """The row with its reasons, and without its other cells."""
-        card = cls._of(results, [row], reasons_for(results, [row])[row], results.explainer.exhibit(row))
-        return replace(card, fields=pd.DataFrame())
-
-    @classmethod
-    def hinted(cls, results: Results, queue: Queue, row: int, hints: list[str]) -> Self:
-        labels, graph = queue.labels, queue.pool.graph
-        nearest = (
-            [] if results.spec.data.is_images else queue.pool.nearest(row, labels.labeled, _NEAREST).tolist()
-        )
-        if graph is not None and (found := int(labels.reviews.positive[graph[[row]].nonzero()[1]].sum())):
-            hints = [*hints, f"linked to {counted(found, 'row')} that you found positive"]
-        return cls._of(results, [row, *nearest], hints, results.explainer.exhibit(row))
-
-    @classmethod
-    def _of(cls, results: Results, rows: list[int], hints: list[str], exhibit: Exhibit) -> Self:
-        names = results.identity.names.iloc[results.positions[rows]].astype(str).tolist()
-        heading = results.identity.names.name
-        title = str(names[0]) if heading == FILE else f"{heading} {names[0]}"
-        cells = readable_cells(results, np.array(rows))
-        if results.spec.data.is_images:
-            return cls(title, cells[PICTURE].iloc[0], {}, pd.DataFrame(), hints, exhibit)
-        fields = cells.T.astype("str").fillna("").set_axis(names, axis=1)
-        own_cells = fields.iloc[:, 0]
-        texts = own_cells[(own_cells.str.len() > _LONG_TEXT) | own_cells.index.isin(exhibit.words)].to_dict()
-        if len(fields) > _WIDE_TABLE:
-            fields = fields[~own_cells.isin(["", "0", "0.0"])]
-        return cls(
-            title, None, texts, fields if len(rows) > 1 else fields.drop(index=list(texts)), hints, exhibit
-        )
-
-
-def reasons_for(results: Results, rows: list[int]) -> dict[int, list[str]]:
-    """By the run's model. Many rows cost little more than one. An image's exhibit says it all."""
-    if not rows or (results.spec.data.is_images and not results.spec.data.edges):
-        return {row: [] for row in rows}
-    return dict(zip(rows, results.explainer.sentences(pd.Index(rows), _REASONS), strict=True))
-
-
 _CUT_AT = 160  # characters of a cell in the table
 STYLE = """<style>
 .row-card h3 { margin: 0; padding: 0; font-size: 1.25rem; overflow-wrap: anywhere; }
@@ -104,6 +43,63 @@ STYLE = """<style>
 .row-card .own figure { width: 240px; }
 .row-card .paths { max-width: 100%; }
 </style>"""
+
+
+@dataclass(frozen=True, eq=False)
+class RowCard:
+    name: str
+    picture: bytes | None
+    texts: dict[str, str]  # free text, and other long cells
+    fields: pd.DataFrame  # a line for each column of the table: the row's cell, and then its look-alikes'
+    hints: list[str]  # the model's reasons
+    exhibit: Exhibit
+
+    @classmethod
+    def blind(cls, results: Results, row: int) -> Self:
+        """For an audit, in which nothing that the model thinks may sway the verdict."""
+        return cls._of(results, [row], [], Exhibit())
+
+    @classmethod
+    def explained(cls, results: Results, row: int) -> Self:
+        """The row with its reasons, and without its other cells."""
+        card = cls._of(results, [row], reasons_for(results, [row])[row], results.explainer.exhibit(row))
+        return replace(card, fields=pd.DataFrame())
+
+    @classmethod
+    def hinted(cls, results: Results, queue: Queue, row: int, hints: list[str]) -> Self:
+        labels, graph = queue.labels, queue.pool.graph
+        nearest = []
+        if not results.model.preprocessor.picture_columns:  # an image's exhibit has its look-alikes
+            nearest = queue.pool.nearest(row, labels.labeled, _NEAREST).tolist()
+        if graph is not None and (found := int(labels.reviews.positive[graph[[row]].nonzero()[1]].sum())):
+            hints = [*hints, f"linked to {counted(found, 'row')} that you found positive"]
+        return cls._of(results, [row, *nearest], hints, results.explainer.exhibit(row))
+
+    @classmethod
+    def _of(cls, results: Results, rows: list[int], hints: list[str], exhibit: Exhibit) -> Self:
+        names = results.names(pd.Index(rows)).astype(str)
+        title = str(names.iloc[0]) if names.name == FILE else f"{names.name} {names.iloc[0]}"
+        cells = readable_cells(results, np.array(rows))
+        if pictures := results.model.preprocessor.picture_columns:
+            return cls(title, cells[pictures[0]].iloc[0], {}, pd.DataFrame(), hints, exhibit)
+        fields = cells.T.astype("str").fillna("").set_axis(names.tolist(), axis=1)
+        own_cells = fields.iloc[:, 0]
+        texts = own_cells[(own_cells.str.len() > _LONG_TEXT) | own_cells.index.isin(exhibit.words)].to_dict()
+        if len(fields) > _WIDE_TABLE:
+            fields = fields[~own_cells.isin(["", "0", "0.0"])]
+        return cls(
+            title, None, texts, fields if len(rows) > 1 else fields.drop(index=list(texts)), hints, exhibit
+        )
+
+    def html(self, remark: str = "") -> str:
+        return STYLE + card_html(self, remark)
+
+
+def reasons_for(results: Results, rows: list[int]) -> dict[int, list[str]]:
+    """By the run's model. Many rows cost little more than one. An image's exhibit says it all."""
+    if not (rows and (results.model.preprocessor.has_columns or results.model.needs_edges)):
+        return {row: [] for row in rows}
+    return dict(zip(rows, results.explainer.sentences(pd.Index(rows), _REASONS), strict=True))
 
 
 def card_html(card: RowCard, remark: str = "") -> str:
@@ -164,40 +160,3 @@ def _table(fields: pd.DataFrame) -> str:
         for name, cells in zip(fields.index, fields.to_numpy().tolist(), strict=True)
     )
     return f"<table>{head}<tbody>{''.join(lines)}</tbody></table>"
-
-
-_STEP, _LINE, _MARGIN = 150, 44, 60  # pixels
-_LETTERS = 16
-
-Node = tuple[str, bool]  # its name, and whether it is positive
-
-
-def paths_svg(paths: list[list[Node]]) -> str:
-    """The paths share their first node, and form a tree that grows to the right."""
-    paths = sorted(paths)
-    leaves = [
-        path for path in paths if not any(other != path and other[: len(path)] == path for other in paths)
-    ]
-    lines: dict[Node, list[int]] = {}
-    for line, path in enumerate(leaves):
-        for node in path:
-            lines.setdefault(node, []).append(line)
-    spots = {
-        node: (_MARGIN + _STEP * depth, 14 + _LINE * sum(lines[node]) / len(lines[node]))
-        for path in leaves
-        for depth, node in enumerate(path)
-    }
-    links = {(spots[first], spots[second]) for path in leaves for first, second in itertools.pairwise(path)}
-    shapes = [
-        f'<path d="M{x} {y}L{to_x} {to_y}" stroke="{NEUTRAL}"/>' for (x, y), (to_x, to_y) in sorted(links)
-    ]
-    for (name, is_positive), (x, y) in spots.items():
-        colour = ESTIMATE if x == _MARGIN else POSITIVE if is_positive else NEUTRAL
-        label = name if len(name) <= _LETTERS else f"…{name[1 - _LETTERS :]}"
-        shapes.append(f'<circle cx="{x}" cy="{y}" r="7" fill="{colour}"/>')
-        shapes.append(f'<text x="{x}" y="{y + 21}" fill="{NEUTRAL}">{escape(label)}</text>')
-    width, height = 2 * _MARGIN + _STEP * (max(map(len, paths)) - 1), _LINE * len(leaves)
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-size="12" '
-        f'font-family="sans-serif" text-anchor="middle">{"".join(shapes)}</svg>'
-    )

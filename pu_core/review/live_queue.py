@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pu_core.review.card import RowCard, reasons_for
-from pu_core.review.pool import Pool
 from pu_core.review.progress import ReviewProgress
-from pu_core.review.queue import Queue
+from pu_core.review.queue import Pool, Queue
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 
@@ -71,11 +70,8 @@ class LiveQueue:
 
     def still_due(self, rows: list[int], is_audit: bool) -> list[int]:
         now = Verdicts.now(self.results)
-        return [
-            row
-            for row in rows
-            if (row in now.pending_rows) == is_audit and not now.labels.reviews.answered[row]
-        ]
+        pending, answered = now.pending_rows, now.labels.reviews.answered
+        return [row for row in rows if (row in pending) == is_audit and not answered[row]]
 
     def show_next(self, tab: str, is_audit: bool, count: int, politely: bool = True) -> list[int]:
         """The next rows for one tab. `politely`, they are none that another tab has just been shown."""

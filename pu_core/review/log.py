@@ -90,23 +90,6 @@ class VerdictLog:
         with writing(self.path), FileLock(self.path.with_suffix(".lock")):
             write_bytes(self.path, b"".join(line + b"\n" for line in self._lines()) + log_bytes(entries))
 
-    def add_fingerprints(self, identity_of: Callable[[str], RowIdentity | None]) -> None:
-        """For the lines of format 3, which know a file by its name alone. It takes each one's version."""
-        entries = [Entry(**entry) for entry in self.entries().to_dict("records")]
-        for version in {entry.version for entry in entries}:
-            if not (identity := identity_of(version)):
-                continue
-            numbers = [number for number, entry in enumerate(entries) if entry.version == version]
-            positions = identity.positions_of(pd.Series([entries[number].row for number in numbers]))
-            for number, position, fingerprint in zip(
-                numbers, positions, identity.fingerprints_at(positions), strict=True
-            ):
-                entries[number] = entries[number].model_copy(
-                    update={"fingerprint": fingerprint if position >= 0 else ""}
-                )
-        if any(entry.fingerprint for entry in entries):
-            write_bytes(self.path, log_bytes(entries))
-
     def _lines(self) -> list[bytes]:
         """An editor may leave the last without a newline, and a killed process unfinished."""
         *lines, last = self.path.read_bytes().split(b"\n") if self.path.exists() else [b""]
@@ -143,15 +126,24 @@ class VerdictLog:
             positions[by_content] = np.where(is_named, named, places_of(wanted, identity.fingerprints))
         return entries.set_axis(positions)[positions >= 0]
 
-    def latest(self, identity: RowIdentity) -> pd.DataFrame:
-        """The last line about each row, in the order in which they were written."""
-        history = self.history(identity)
-        return history[~history.index.duplicated(keep="last")]
-
     def current(self, identity: RowIdentity) -> pd.DataFrame:
-        """Those of them that are verdicts."""
-        latest = self.latest(identity)
-        return latest[latest["verdict"].isin(VERDICTS)]
+        """The last line about each row, if that is a verdict."""
+        history = self.history(identity)
+        return history[~history.index.duplicated(keep="last") & history["verdict"].isin(VERDICTS).to_numpy()]
+
+    def add_fingerprints(self, identity_of: Callable[[str], RowIdentity | None]) -> None:
+        """For the lines of format 3, which know a file by its name alone. It takes each one's version."""
+        entries = [Entry(**entry) for entry in self.entries().to_dict("records")]
+        for version in {entry.version for entry in entries}:
+            if not (identity := identity_of(version)):
+                continue
+            numbers = [number for number, entry in enumerate(entries) if entry.version == version]
+            positions = identity.positions_of(pd.Series([entries[number].row for number in numbers]))
+            fingerprints = np.where(positions >= 0, identity.fingerprints_at(positions), "").tolist()
+            for number, fingerprint in zip(numbers, fingerprints, strict=True):
+                entries[number] = entries[number].model_copy(update={"fingerprint": fingerprint})
+        if any(entry.fingerprint for entry in entries):
+            write_bytes(self.path, log_bytes(entries))
 
 
 @lru_cache(maxsize=200_000)

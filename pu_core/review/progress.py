@@ -64,6 +64,7 @@ class ReviewProgress:
         size, answered = int(reviews.audited.sum()), int((reviews.audited & reviews.answered).sum())
         is_audited = size > 0 and 2 * answered >= size
         remaining = undecided_positives(reviews, sought) if is_audited else if_typical
+        is_given = ranked.results.task.prior.ends is None
         return cls(
             **counts_of(reviews),
             unreviewed=unreviewed,
@@ -75,9 +76,7 @@ class ReviewProgress:
             audit_answered=answered,
             noun=ranked.results.spec.data.noun,
             may_be_biased=ranked.results.spec.data.may_be_biased,
-            is_by_given_prior=not is_audited
-            and ranked.results.task.prior.ends is None
-            and reviews.checked.sum() < FEWEST_CHECKED,
+            is_by_given_prior=is_given and not is_audited and reviews.checked.sum() < FEWEST_CHECKED,
         )
 
     @property
@@ -98,14 +97,6 @@ class ReviewProgress:
         least, most = self.found_share
         return Answer.YES if least >= GOAL else Answer.NO if most < GOAL else Answer.UNKNOWN
 
-    @property
-    def disagrees(self) -> bool:
-        """Whether a finished audit rules out what typical known positives would imply."""
-        audit, typical = self.remaining, self.if_typical
-        return self.audit_answered == self.audit_size and (
-            audit.low > typical.high or audit.high < typical.low
-        )
-
     def cards(self) -> list[tuple[str, str, str]]:
         """Each headline figure's name, its value and what it rests on."""
         unsure = f", {self.unsure:,} of them unsure" if self.unsure else ""
@@ -120,7 +111,7 @@ class ReviewProgress:
                 hidden = f"At least {self.remaining.low:,.0f}" if self.remaining.low >= 1 else "Not yet known"
         least, most = self.found_share
         share = f"{math.floor(100 * least)}% to {math.ceil(100 * most)}%" if most > least else f"{most:.0%}"
-        size = min(BATCH_SIZE, self.unreviewed)
+        size = self.next_size
         expected = f"Expected finds; best guess {self.next_batch.value:.0f}"
         if self.may_be_biased and self.reviewed < FEWEST_CHECKED:
             expected += ". More if the obvious ones became known first"
@@ -132,7 +123,7 @@ class ReviewProgress:
                 in_range(self.next_batch),
                 expected if size else "Nothing is left to check",
             ),
-            (f"Found {GOAL:.0%}?", _ANSWERS[self.has_reached_goal], f"{share} of those that were hidden"),
+            (f"Found {GOAL:.0%}?", self.has_reached_goal.capitalize(), f"{share} of those that were hidden"),
         ]
 
     def basis_in_words(self) -> str:
@@ -142,30 +133,24 @@ class ReviewProgress:
             unsure = f" Only the {self.unsure:,} unsure may still be positive." if self.unsure else ""
             return f"Every {self.noun} has been reviewed.{unsure}"
         if self.basis != BY_AUDIT:
-            mend = (
-                f"The audit will measure it; {answered:,} of its {size:,} are answered."
-                if size
-                else "An audit measures it."
-            )
+            mend = "An audit measures it."
+            if size:
+                mend = f"The audit will measure it; {answered:,} of its {size:,} are answered."
             if self.is_by_given_prior:
                 return f"What is still hidden follows from your prior, until your verdicts say more. {mend}"
             return (
                 "What is still hidden is an estimate, which assumes that your known positives are typical "
-                "of all "
-                f"positives. If the obvious ones became known first, more remain. {mend}"
+                f"of all positives. If the obvious ones became known first, more remain. {mend}"
             )
         if answered < size:
             return (
                 f"The audit is unfinished: {size - answered:,} of its {size:,} {self.noun}s have no verdict. "
-                "Any of "
-                "those may be positive, so the range is wide until you finish."
+                "Any of those may be positive, so the range is wide until you finish."
             )
         return (
             f"What is still hidden is measured by an audit of {counted(size, f'random {self.noun}')}, with a "
-            "95% "
-            "range. It assumes only that the verdicts are right. If known positives were typical, it would "
-            "be "
-            f"{in_range(self.if_typical)}."
+            "95% range. It assumes only that the verdicts are right. If known positives were typical, it "
+            f"would be {in_range(self.if_typical)}."
         )
 
     def stopping_in_words(self) -> str:
@@ -175,7 +160,7 @@ class ReviewProgress:
         if self.has_reached_goal == Answer.YES:
             basis = "the audit shows that" if self.basis == BY_AUDIT else "if the known ones are typical,"
             return f"You may stop: {basis} you have found {GOAL:.0%}."
-        size, expected = min(BATCH_SIZE, self.unreviewed), self.next_batch.value
+        size, expected = self.next_size, self.next_batch.value
         if expected < 1:
             pace = f"The next {counted(size, self.noun)} may well hold no find"
         elif (effort := round(size / expected)) == 1:
@@ -187,11 +172,14 @@ class ReviewProgress:
         return f"{pace}. Stop once a find is not worth that work; {GOAL:.0%} is not proved."
 
     def warnings(self) -> list[str]:
-        if self.basis != BY_AUDIT or not self.disagrees:
+        """That a finished audit rules out what typical known positives would imply, if it does."""
+        audit, typical = self.remaining, self.if_typical
+        is_measured = self.basis == BY_AUDIT and self.audit_answered == self.audit_size
+        if not (is_measured and (audit.low > typical.high or audit.high < typical.low)):
             return []
         return [
-            f"The audit ({in_range(self.remaining)}) rules out what your known positives imply "
-            f"({in_range(self.if_typical)}). That is evidence that they are not typical. Trust the audit, "
+            f"The audit ({in_range(audit)}) rules out what your known positives imply "
+            f"({in_range(typical)}). That is evidence that they are not typical. Trust the audit, "
             "and train again so that the model learns from it."
         ]
 
@@ -244,13 +232,6 @@ def _if_typical(ranked: Ranking, queue: Queue) -> Count:
     return hidden.shifted(-int(labels.reviews.positive.sum()))
 
 
-_ANSWERS = {
-    Answer.YES: "Yes",
-    Answer.NO: "No",
-    Answer.UNKNOWN: "Not yet known",
-}
-
-
 def in_range(count: Count) -> str:
     """
     >>> in_range(Count(7, 2, 1400)), in_range(Count(0, 0, 0))
@@ -260,7 +241,7 @@ def in_range(count: Count) -> str:
 
 
 def finds_figure(finds: pd.DataFrame, progress: ReviewProgress) -> "Figure":
-    """`finds` is as `finds_by_turn` gives it."""
+    """`finds` is as `Verdicts.finds_by_turn` gives it."""
     figure = charts.new_figure(f"{progress.noun.capitalize()}s reviewed", "Positives found", height=280)
     turns, found = np.append(0, finds.index), np.append(0, finds["found"])
     hidden = progress.found + progress.remaining.value
@@ -273,11 +254,5 @@ def finds_figure(finds: pd.DataFrame, progress: ReviewProgress) -> "Figure":
         figure.add_scatter(
             x=turns, y=during, name="Audit", mode="lines", line={"color": charts.ESTIMATE, "width": 3}
         )
-    figure.add_scatter(
-        x=[0, turns[-1]],
-        y=[0, by_chance],
-        name="At random",
-        mode="lines",
-        line={"color": charts.NEUTRAL, "dash": "dot"},
-    )
+    charts.with_chance(figure, "At random", turns[-1], by_chance)
     return figure.update_yaxes(range=[0, 1.15 * max(found[-1], by_chance, 1)])  # room for the legend

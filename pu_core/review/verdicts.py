@@ -65,7 +65,7 @@ class Verdicts:
     def drawn_rows(self) -> np.ndarray:
         """The latest audit's rows, in their turn."""
         positions = self.results.table.index.get_indexer(list(self.audits[-1].rows) if self.audits else [])
-        rows = self.results.on_rows(pd.DataFrame(index=positions)).index.to_numpy()
+        rows = self.results.rows_at(positions).to_numpy()
         return rows[~self.labels.labeled[rows]]
 
     @property
@@ -92,25 +92,19 @@ class Verdicts:
         results = self.results
         results.dataset.check_present()
         before = self.latest.reindex(verdicts.index)
-        earlier, earlier_note = (
-            before["verdict"].fillna(NOTED).replace(CLEARED, NOTED),
-            before["note"].fillna(""),
-        )
+        earlier = before["verdict"].fillna(NOTED).replace(CLEARED, NOTED)
+        note = earlier_note = before["note"].fillna("")
         verdict = verdicts["verdict"].mask(verdicts["verdict"] == NOTED, earlier)
-        note = (
-            verdicts["note"].mask(verdicts["note"] == "", earlier_note)
-            if "note" in verdicts
-            else earlier_note
-        )
+        if "note" in verdicts:
+            note = verdicts["note"].mask(verdicts["note"] == "", earlier_note)
         is_new = (verdict.replace(CLEARED, NOTED) != earlier) | (note != earlier_note)
         if is_new.any():
             picked = pd.Series(np.where(verdicts.index.isin(self.drawn_rows), AUDIT, QUEUE), verdicts.index)
             if "picked" in verdicts:
                 picked = verdicts["picked"].where(verdicts["picked"] == LISTED, picked)
             picked = before["picked"].where(earlier.isin(VERDICTS), picked)
-            new = pd.DataFrame({"verdict": verdict, "note": note, "picked": picked, "reviewer": reviewer})[
-                is_new
-            ]
+            said = pd.DataFrame({"verdict": verdict, "note": note, "picked": picked, "reviewer": reviewer})
+            new = said[is_new]
             self.log.append(entries_for(results.identity, new.set_axis(results.positions[new.index])))
         return int(is_new.sum())
 

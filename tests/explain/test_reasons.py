@@ -12,7 +12,7 @@ from pu_core.datasets.search import found_row_html
 from pu_core.explain.reasons import pictures
 from pu_core.explain.reasons.columns import describe
 from pu_core.explain.reasons.explainers import Surroundings, explainer_for
-from pu_core.explain.reasons.links import Links
+from pu_core.explain.reasons.links import Links, paths_svg
 from pu_core.export.scoring import Scoring
 from pu_core.features.fitting import fit_column
 from pu_core.features.images import EncodedImagePreprocessor
@@ -20,7 +20,7 @@ from pu_core.features.table import TablePreprocessor
 from pu_core.lists.shortlist import Shortlist
 from pu_core.preparing.edges import graph_of, undirected
 from pu_core.report.page import report_bytes
-from pu_core.review.card import RowCard, card_html, paths_svg
+from pu_core.review.card import RowCard, card_html
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.scorers import Linear
