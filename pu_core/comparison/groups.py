@@ -42,8 +42,13 @@ class Configuration:
     def add(self, results: Results) -> None:
         """A later run of a seed replaces an earlier one, unless it was stopped early."""
         seed = results.spec.seed
-        if why := _unusable(results):
-            self.failures.append(why)
+        try:
+            has_scores = "test_score" in results.rows
+        except InputError as error:
+            self.failures.append(str(error))
+            return
+        if not has_scores:
+            self.failures.append("It kept no held-out scores. Repeat it to compare it.")
         elif not (results.outcome.ended == Ending.STOPPED and seed in self.finished):
             self.finished[seed] = results
 
@@ -92,9 +97,7 @@ class ComparisonGroup:
 
     @property
     def ranked(self) -> list[Configuration]:
-        return [
-            configuration for configuration in self.ready if set(self.seeds) <= set(configuration.finished)
-        ]
+        return [each for each in self.ready if set(self.seeds) <= set(each.finished)]
 
     @property
     def _finished(self) -> list[Results]:
@@ -181,46 +184,31 @@ def comparison_groups(storage: Storage, runs: list[RunFolder]) -> list[Compariso
             configuration.failures.append(
                 summary.failure.message if summary.failure else f"It was {summary.state}."
             )
-    for configurations in grouped.values():
-        _name(list(configurations.values()))
-    return [
-        ComparisonGroup(next(iter(configurations.values())).spec.data, list(configurations.values()))
-        for configurations in grouped.values()
-    ]
-
-
-def _unusable(results: Results) -> str | None:
-    try:
-        return (
-            None if "test_score" in results.rows else "It kept no held-out scores. Repeat it to compare it."
-        )
-    except InputError as error:
-        return str(error)
+    groups = [list(configurations.values()) for configurations in grouped.values()]
+    for members in groups:
+        _name(members)
+    return [ComparisonGroup(members[0].spec.data, members) for members in groups]
 
 
 def _problem(spec: RunSpec) -> str:
     """What must be equal for runs to hold out the same rows."""
-    data = spec.data
     masking = spec.data.hiding
     # Labels may be hidden anew for each seed, as long as every configuration does so alike.
     drawn = masking and asdict(replace(masking, seed=0 if masking.seed == spec.seed else masking.seed))
-    return _key(asdict(data.problem()) | {"name": None, "id": None, "hiding": drawn})
+    return _key(asdict(spec.data.problem()) | {"name": None, "id": None, "hiding": drawn})
 
 
 def _name(configurations: list[Configuration]) -> None:
     """Name each configuration by what sets it apart."""
     for configuration in configurations:
-        namesakes = [other.spec for other in configurations if other.spec.method == configuration.spec.method]
-        shared = set.intersection(*(set(map(_key, spec.settings.items())) for spec in namesakes))
-        own = {
-            key: value
-            for key, value in configuration.spec.settings.items()
-            if _key((key, value)) not in shared
-        }
-        prior = configuration.spec.prior if len({spec.prior for spec in namesakes}) > 1 else None
-        configuration.name = replace(configuration.spec, settings=own, prior=prior).label()
-        if configuration.spec.loyal_prior is not None and len({spec.loyal_prior for spec in namesakes}) > 1:
-            configuration.name += f", loyal prior {100 * configuration.spec.loyal_prior:g}%"
+        spec = configuration.spec
+        namesakes = [other.spec for other in configurations if other.spec.method == spec.method]
+        shared = set.intersection(*(set(map(_key, each.settings.items())) for each in namesakes))
+        own = {key: value for key, value in spec.settings.items() if _key((key, value)) not in shared}
+        prior = spec.prior if len({each.prior for each in namesakes}) > 1 else None
+        configuration.name = replace(spec, settings=own, prior=prior).label()
+        if spec.loyal_prior is not None and len({each.loyal_prior for each in namesakes}) > 1:
+            configuration.name += f", loyal prior {100 * spec.loyal_prior:g}%"
         runs = configuration.finished.values()
         if given := next(filter(None, map(_given_name, runs)), None):
             configuration.name = f"{given} ({configuration.name})"

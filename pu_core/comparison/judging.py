@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+from scipy.stats import t
 
 from pu_core.charts import ESTIMATE, interval_figure
-from pu_core.comparison.paired import PairedAucs
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import Positive, find_positives, label_values, true_classes
 from pu_core.data.labels import Labels
@@ -18,16 +18,24 @@ from pu_core.data.related.events import RelatedTable
 from pu_core.datasets.content import ContentStore, table_digest
 from pu_core.errors import InputError, counted, listing
 from pu_core.evaluation.catalogue import AUC, Basis
+from pu_core.evaluation.metrics import placements
 from pu_core.export.related import data_of, recipes_of, with_related
 from pu_core.export.scoring import score_rows
 from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import find_column
+from pu_core.review.audit_metrics import audit_metrics
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.results import Results
-from pu_core.scorers.model import Model
+from pu_core.scorers.model import THRESHOLD, Model
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _FEWEST_OF_EACH = 2
 _FEWEST_LEFT = 20  # of each kind, for a winner to be named on what the models' own rows have left
+_MOST_COPIES = 5  # more rows that agree are a common kind of case, which a new row may be too
+
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +92,51 @@ class JudgingRows:
         return cls(cells, sought, Basis.KNOWN_POSITIVES, edges)
 
 
+@dataclass(frozen=True)
+class PairedAucs:
+    """Several models on the same rows. Each list has an entry for each model, and intervals are 95%."""
+
+    aucs: list[float]
+    intervals: list[Interval]
+    gaps: list[Interval]  # how far the leader is ahead of each
+
+    @classmethod
+    def on_classes(cls, scores: list[np.ndarray], positive: np.ndarray) -> Self:
+        """By DeLong et al. 1988, with Student's t for the sake of few positives."""
+        above = np.array([placements(each[positive], each[~positive]) for each in scores])
+        below = np.array([1 - placements(each[~positive], each[positive]) for each in scores])
+        quantile = t.ppf(0.975, min(above.shape[1], below.shape[1]) - 1)
+
+        def intervals(*kinds: np.ndarray, least: float) -> list[Interval]:
+            reach = quantile * np.sqrt(sum(kind.var(axis=1, ddof=1) / kind.shape[1] for kind in kinds))
+            centre = kinds[0].mean(axis=1)
+            return list(map(tuple, np.column_stack([centre - reach, centre + reach]).clip(least, 1).tolist()))
+
+        aucs = above.mean(axis=1)
+        leader = aucs.argmax()
+        gaps = intervals(above[leader] - above, below[leader] - below, least=-1)
+        return cls(aucs.tolist(), intervals(above, below, least=0), gaps)
+
+    @classmethod
+    def on_audit(cls, scores: list[np.ndarray], labels: Labels) -> Self:
+        """A score is NaN for a row that may not judge."""
+        measured = [audit_metrics(each, labels, THRESHOLD) for each in scores]
+        aucs = [each.values["auc"] for each in measured]
+        leader = measured[int(np.argmax(aucs))].draws["auc"]
+        gaps = [tuple((leader - each.draws["auc"]).quantile([0.025, 0.975])) for each in measured]
+        return cls(aucs, [each.intervals["auc"] for each in measured], gaps)
+
+    @property
+    def leader(self) -> int:
+        return int(np.argmax(self.aucs))
+
+    @property
+    def best(self) -> int | None:
+        """The leader, if these rows tell it from every other."""
+        others = (low for place, (low, _) in enumerate(self.gaps) if place != self.leader)
+        return self.leader if all(low > 1e-9 for low in others) else None
+
+
 @dataclass(frozen=True, repr=False)
 class Judgement:
     names: list[str]
@@ -98,7 +151,7 @@ class Judgement:
     def __repr__(self) -> str:
         return "\n".join([self.table().to_string(index=False), self.winner_in_words(), *self.warnings])
 
-    def plot(self) -> Any:
+    def plot(self) -> "Figure":
         rows = zip(self.names, self.paired.aucs, self.paired.intervals, strict=True)
         return interval_figure(
             f"AUC ({self.basis.words})", [(name, ESTIMATE, auc, ends) for name, auc, ends in rows]
@@ -134,8 +187,7 @@ class Judgement:
             return (
                 f"Seen on known positives: {self.n_positives:,} of them against the rest of {rows}. Hidden "
                 "positives count as misses, so each AUC lies below the true one; the order holds if the "
-                "known "
-                f"positives are typical. {unseen}"
+                f"known positives are typical. {unseen}"
             )
         grade = self.basis.words.capitalize()
         return f"{grade}: {rows}, of which {self.n_positives:,} are positive. {unseen}"
@@ -175,45 +227,25 @@ def judge(contenders: Sequence[Contender], rows: JudgingRows, content: ContentSt
     n_positives = int((drawn & usable & positive).sum())
     n_left_out = int((drawn & ~usable).sum())
     trained = [each.name for each, own in zip(contenders, scores, strict=True) if np.isnan(own[drawn]).any()]
+    by_id = ", if only by their IDs (--new-cases keeps those)" if changed.any() else ""
     if min(n_positives, n_rows - n_positives) < _FEWEST_OF_EACH:
-        raise _refusal(trained, n_left_out, n_rows, n_positives, changed)
-    if n_left_out:
-        warnings.append(
-            f"Left out {counted(n_left_out, 'row')} that {listing(trained)} trained on{_by_id(changed)}."
+        if trained:
+            raise InputError(
+                f"{listing(trained)} trained on {n_left_out:,} of these {n_left_out + n_rows:,} rows{by_id}, "
+                "and too few are left to judge by. Give cases that no model has seen."
+            )
+        raise InputError(
+            f"Of these {counted(n_rows, 'row')}, {n_positives:,} are marked as positive. Judging needs at "
+            f"least {_FEWEST_OF_EACH} of each kind. Check the column, and its value for positive."
         )
+    if n_left_out:
+        warnings.append(f"Left out {counted(n_left_out, 'row')} that {listing(trained)} trained on{by_id}.")
     if rows.audit:
         paired = PairedAucs.on_audit([np.where(usable, own, np.nan) for own in scores], rows.audit)
     else:
         paired = PairedAucs.on_classes([own[usable] for own in scores], positive[usable])
     names = [contender.name for contender in contenders]
-    return Judgement(
-        names,
-        paired,
-        rows.basis,
-        n_rows=n_rows,
-        n_positives=n_positives,
-        n_left_out=n_left_out,
-        warnings=warnings,
-        notes=rows.notes,
-    )
-
-
-def _by_id(changed: np.ndarray) -> str:
-    return ", if only by their IDs (--new-cases keeps those)" if changed.any() else ""
-
-
-def _refusal(
-    trained: list[str], n_left_out: int, n_rows: int, n_positives: int, changed: np.ndarray
-) -> InputError:
-    if trained:
-        return InputError(
-            f"{listing(trained)} trained on {n_left_out:,} of these {n_left_out + n_rows:,} rows"
-            f"{_by_id(changed)}, and too few are left to judge by. Give cases that no model has seen."
-        )
-    return InputError(
-        f"Of these {counted(n_rows, 'row')}, {n_positives:,} are marked as positive. Judging needs at least "
-        f"{_FEWEST_OF_EACH} of each kind. Check the column, and its value for positive."
-    )
+    return Judgement(names, paired, rows.basis, n_rows, n_positives, n_left_out, warnings, rows.notes)
 
 
 def _out_of_sample_scores(
@@ -226,9 +258,9 @@ def _out_of_sample_scores(
     scored, warnings = score_rows(model, cells, rows.edges if model.needs_edges else None)
     scores = scored["score"].to_numpy(float, copy=True)
     trained = (
-        TrainedRows.among(cells, model, results.table.iloc[results.positions])
+        _TrainedRows.among(cells, model, results.table.iloc[results.positions])
         if results
-        else TrainedRows.of_saved(cells, model, content)
+        else _TrainedRows.of_saved(cells, model, content)
     )
     if trained is None:
         unknown = "Its training rows are not at hand, and if any are among these, its figure is too rosy."
@@ -243,11 +275,8 @@ def _out_of_sample_scores(
     return scores, changed, warnings
 
 
-_MOST_COPIES = 5  # more rows that agree are a common kind of case, which a new row may be too
-
-
 @dataclass(frozen=True, eq=False)
-class TrainedRows:
+class _TrainedRows:
     """How the rows of a table relate to those that a model trained on."""
 
     matches: np.ndarray  # for each, its number among the training rows, or -1
@@ -285,11 +314,9 @@ class TrainedRows:
                 training = content.table(data.table)
                 rows = content.dataset(data.unreviewed(), training).rows if data.hiding else slice(None)
                 return cls.among(cells, model, training.iloc[rows])
-        return (
-            cls(np.arange(len(cells)), np.zeros(len(cells), dtype=bool))
-            if table_digest(cells) == data.table
-            else None
-        )
+        if table_digest(cells) != data.table:
+            return None
+        return cls(np.arange(len(cells)), np.zeros(len(cells), dtype=bool))
 
 
 def _fingerprints(model: Model, cells: pd.DataFrame) -> np.ndarray:

@@ -42,46 +42,11 @@ class LeaderboardRow:
         return record | {"seconds": self.seconds}
 
 
-def sorted_scores(results: Results, evaluation_set: EvaluationSet) -> SortedScores:
-    return SortedScores(results.test_scores, evaluation_set, THRESHOLD)
-
-
-@cache
-def _poisson() -> tuple[np.ndarray, np.ndarray]:
-    """Poisson draws, and for each resample the place at which the table's first row starts among them."""
-    rng = np.random.default_rng(0)
-    return rng.poisson(1, _DRAWS).astype(np.int8), rng.integers(_DRAWS, size=_RESAMPLES)
-
-
-def _resamples(rows: np.ndarray) -> Iterator[np.ndarray]:
-    """Bootstrap weights. A row has one weight in whichever run it is held out, since seeds overlap."""
-    draws, starts = _poisson()
-    # The floor keeps a resample from losing every known positive.
-    return (draws[(rows + start) % _DRAWS] + 1e-6 for start in starts)
-
-
-def _measure(group: ComparisonGroup, results: Results, prior: float) -> tuple[np.ndarray, np.ndarray]:
-    """Shown and unclipped metrics, each of shape (1 + resamples, metrics)."""
-    if audited := group.audits.get(results.run.id):
-        measured = audited.metrics(THRESHOLD, group.is_out_of_fold)
-        shown = np.vstack([[measured.values[key] for key in _KEYS], measured.draws[_KEYS]])
-        return shown, np.nan_to_num(shown)
-    evaluation_set = group.evaluation_set(results, prior)
-    ranking = sorted_scores(results, evaluation_set)
-    places = results.test_rows["row"].to_numpy()
-    pairs = [
-        sweep_metrics(ranking.sweep(each), evaluation_set.sought)
-        for each in chain([np.ones(len(places))], _resamples(places))
-    ]
-    shown, unclipped = (np.array([[pair[side][key] for key in _KEYS] for pair in pairs]) for side in (0, 1))
-    return shown, unclipped
-
-
-def _true_metrics(results: Results) -> dict[str, float | None]:
-    if "truth" not in results.rows:
-        return {}
-    rows = results.test_rows[results.evaluation_set().labels.population]
-    return true_metrics(rows["test_score"].to_numpy(), rows["truth"].to_numpy(), THRESHOLD)
+def leaderboard(group: ComparisonGroup, prior: float, by: str = "auc") -> list[LeaderboardRow]:
+    """Best first. One is tied if the 95% interval of its gap to the best, on the same rows, holds 0."""
+    measured = [_over_seeds(group, configuration, prior, by) for configuration in group.ranked]
+    measured.sort(key=lambda each: (["", CONSTANT, CEILING].index(each.row.verdict), -each.value))
+    return [replace(each.row, verdict=_verdict(each, measured[0])) for each in measured]
 
 
 @dataclass(frozen=True)
@@ -123,11 +88,46 @@ def _verdict(measured: _Measured, best: _Measured) -> str:
     return TIED if np.quantile(best.resampled - measured.resampled, 0.025) <= 1e-9 else WORSE
 
 
-def leaderboard(group: ComparisonGroup, prior: float, by: str = "auc") -> list[LeaderboardRow]:
-    """Best first. One is tied if the 95% interval of its gap to the best, on the same rows, holds 0."""
-    measured = [_over_seeds(group, configuration, prior, by) for configuration in group.ranked]
-    measured.sort(key=lambda each: (["", CONSTANT, CEILING].index(each.row.verdict), -each.value))
-    return [replace(each.row, verdict=_verdict(each, measured[0])) for each in measured]
+def _measure(group: ComparisonGroup, results: Results, prior: float) -> tuple[np.ndarray, np.ndarray]:
+    """Shown and unclipped metrics, each of shape (1 + resamples, metrics)."""
+    if audited := group.audits.get(results.run.id):
+        measured = audited.metrics(THRESHOLD, group.is_out_of_fold)
+        shown = np.vstack([[measured.values[key] for key in _KEYS], measured.draws[_KEYS]])
+        return shown, np.nan_to_num(shown)
+    evaluation_set = group.evaluation_set(results, prior)
+    ranking = sorted_scores(results, evaluation_set)
+    places = results.test_rows["row"].to_numpy()
+    pairs = [
+        sweep_metrics(ranking.sweep(each), evaluation_set.sought)
+        for each in chain([np.ones(len(places))], _resamples(places))
+    ]
+    shown, unclipped = (np.array([[pair[side][key] for key in _KEYS] for pair in pairs]) for side in (0, 1))
+    return shown, unclipped
+
+
+def _true_metrics(results: Results) -> dict[str, float | None]:
+    if "truth" not in results.rows:
+        return {}
+    rows = results.test_rows[results.evaluation_set().labels.population]
+    return true_metrics(rows["test_score"].to_numpy(), rows["truth"].to_numpy(), THRESHOLD)
+
+
+def sorted_scores(results: Results, evaluation_set: EvaluationSet) -> SortedScores:
+    return SortedScores(results.test_scores, evaluation_set, THRESHOLD)
+
+
+def _resamples(rows: np.ndarray) -> Iterator[np.ndarray]:
+    """Bootstrap weights. A row has one weight in whichever run it is held out, since seeds overlap."""
+    draws, starts = _poisson()
+    # The floor keeps a resample from losing every known positive.
+    return (draws[(rows + start) % _DRAWS] + 1e-6 for start in starts)
+
+
+@cache
+def _poisson() -> tuple[np.ndarray, np.ndarray]:
+    """Poisson draws, and for each resample the place at which the table's first row starts among them."""
+    rng = np.random.default_rng(0)
+    return rng.poisson(1, _DRAWS).astype(np.int8), rng.integers(_DRAWS, size=_RESAMPLES)
 
 
 def advice(board: list[LeaderboardRow]) -> str:
@@ -138,14 +138,33 @@ def advice(board: list[LeaderboardRow]) -> str:
     if len(leaders) == 1:
         rivals = sum(ranked.verdict == WORSE for ranked in board)
         return f"{leaders[0].name} is clearly ahead." if rivals else f"Only {leaders[0].name} can be ranked."
-    usual = next(
-        (configuration for configuration in leaders if configuration.spec.method == DEFAULT_METHOD), None
-    )
+    usual = next((each for each in leaders if each.spec.method == DEFAULT_METHOD), None)
     choice = "so choose among them by other figures"
     if usual and usual is not leaders[0]:
         choice = f"so {usual.name} is as good a choice as any"
     tied = counted(len(leaders) - 1, "other")
     return f"{leaders[0].name} leads, but these rows cannot tell it from {tied}, {choice}."
+
+
+def basis_of(group: ComparisonGroup) -> str:
+    """What the leaderboard's figures rest on."""
+    seeds = counted(len(group.seeds), "seed")
+    if group.audited is None:
+        return (
+            f"Means of {seeds} on held-out rows. They are seen on known positives, and so true of the hidden "
+            f"ones only if they are alike; * rests on the prior as well.{_head_start(group)}"
+        )
+    rows = "All of them judge each method."
+    if not group.is_out_of_fold:
+        rows = "These runs came before it, so only their held-out rows judge them; compare again to use all."
+    return f"Means of {seeds}, measured by an audit of {counted(group.audited.size, 'random row')}. {rows}"
+
+
+def _head_start(group: ComparisonGroup) -> str:
+    kinds = {results.outcome.out_of_fold for each in group.ranked for results in each.finished.values()}
+    if len(kinds) < 2:
+        return ""
+    return " Single runs of Auto and Bagging saw a quarter more rows; a new comparison is even."
 
 
 def as_table(group: ComparisonGroup, board: list[LeaderboardRow], intervals: bool = True) -> pd.DataFrame:
@@ -179,24 +198,3 @@ def grid_table(comparison_groups: list[ComparisonGroup]) -> pd.DataFrame:
             cells[configuration.name] = f"{np.mean(values):.3f}{spread}" if values else ""
         columns[f"n {group.data.hiding.n_labeled:,}, share {group.data.hiding.unlabeled_prior:g}"] = cells
     return pd.DataFrame(columns)
-
-
-def basis_of(group: ComparisonGroup) -> str:
-    """What the leaderboard's figures rest on."""
-    seeds = counted(len(group.seeds), "seed")
-    if group.audited is None:
-        return (
-            f"Means of {seeds} on held-out rows. They are seen on known positives, and so true of the hidden "
-            f"ones only if they are alike; * rests on the prior as well.{_head_start(group)}"
-        )
-    rows = "All of them judge each method."
-    if not group.is_out_of_fold:
-        rows = "These runs came before it, so only their held-out rows judge them; compare again to use all."
-    return f"Means of {seeds}, measured by an audit of {counted(group.audited.size, 'random row')}. {rows}"
-
-
-def _head_start(group: ComparisonGroup) -> str:
-    kinds = {results.outcome.out_of_fold for each in group.ranked for results in each.finished.values()}
-    if len(kinds) < 2:
-        return ""
-    return " Single runs of Auto and Bagging saw a quarter more rows; a new comparison is even."

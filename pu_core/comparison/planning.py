@@ -41,6 +41,21 @@ _PAPER_METHODS: list[tuple[str, Settings]] = [
 ]
 
 
+def read_priors(text: str) -> list[float | None]:
+    """
+    >>> read_priors("10%, 12.5 ?")
+    [0.1, 0.125, None]
+    """
+    words = text.replace("%", " ").replace(";", " ").replace(", ", " ").split() or ["?"]
+    try:
+        priors = [None if word == "?" else float(word) / 100 for word in words]
+    except ValueError:
+        raise InputError(f"Cannot read the priors {listing([text])}. Write them like: 10 12.5 20") from None
+    if not all(prior is None or 0 < prior < 1 for prior in priors):
+        raise InputError(f"The priors {listing([text])} are in percent, so each must lie between 0 and 100.")
+    return priors
+
+
 def plan(
     base: RunSpec,
     dataset: TypedData,
@@ -53,9 +68,7 @@ def plan(
     names = list(dict.fromkeys([*(find_method(name).name for name in methods), *baselines]))
     configurations: list[tuple[str, Settings]] = [(name, {}) for name in names]
     if dataset.labels.has_loyal:
-        configurations += [
-            configuration for configuration in _DOUBLE_BASELINES if configuration not in configurations
-        ]
+        configurations += [each for each in _DOUBLE_BASELINES if each not in configurations]
     _check_size(n_seeds, len(configurations) * len(priors))
     specs = []
     for seed, (name, own) in itertools.product(range(base.seed, base.seed + n_seeds), configurations):
@@ -90,33 +103,15 @@ def paper_plan(base: RunSpec, truth: np.ndarray, network: Settings, n_seeds: int
         masking = LabelMasking(n_labeled=size, n_unlabeled=3 * size, unlabeled_prior=share, seed=seed)
         drawn = replace(data.unreviewed(), sampling=CASE_CONTROL, hiding=masking)
         for name, settings in _PAPER_METHODS:
-            model: Settings = (
-                {"model": "mlp"} if "model" in find_method(name).settings and not from_scratch else {}
-            )
-            specs.append(
-                replace(base, data=drawn, method=name, settings=settings | network | model, seed=seed)
-            )
+            takes_model = "model" in find_method(name).settings and not from_scratch
+            own: Settings = settings | network | ({"model": "mlp"} if takes_model else {})
+            specs.append(replace(base, data=drawn, method=name, settings=own, seed=seed))
     if not specs:
         raise InputError(
             "The paper's smallest case needs 570 positives and 630 negatives, and this data has "
             f"{truth.sum():,} and {(~truth).sum():,}. Load a larger, fully labelled set."
         )
     return specs
-
-
-def read_priors(text: str) -> list[float | None]:
-    """
-    >>> read_priors("10%, 12.5 ?")
-    [0.1, 0.125, None]
-    """
-    words = text.replace("%", " ").replace(";", " ").replace(", ", " ").split() or ["?"]
-    try:
-        priors = [None if word == "?" else float(word) / 100 for word in words]
-    except ValueError:
-        raise InputError(f"Cannot read the priors {listing([text])}. Write them like: 10 12.5 20") from None
-    if not all(prior is None or 0 < prior < 1 for prior in priors):
-        raise InputError(f"The priors {listing([text])} are in percent, so each must lie between 0 and 100.")
-    return priors
 
 
 def _check_size(n_seeds: int, per_seed: int) -> None:

@@ -1,11 +1,19 @@
-"""Several entries in one chart. Here a colour means an entry, and nothing else."""
+"""A comparison's charts. Here a colour means a configuration, and nothing else."""
 
 from collections.abc import Callable
 
 import numpy as np
 import plotly.graph_objects as go
 
-from pu_core.charts import NEUTRAL, POSITIVE, UNLABELED, Chart, interval_figure, literal, new_figure
+from pu_core.charts import (
+    POSITIVE,
+    UNLABELED,
+    Chart,
+    interval_figure,
+    literal,
+    new_figure,
+    with_chance,
+)
 from pu_core.comparison.groups import ComparisonGroup, Configuration
 from pu_core.comparison.leaderboard import LeaderboardRow, sorted_scores
 from pu_core.evaluation.catalogue import Metric
@@ -16,27 +24,35 @@ from pu_core.runs.events import training_steps
 _COLOURS = ["#7766DD", "#CC6677", "#44AA99", "#C9A227", "#55AADD", "#AA4499", "#339955", "#999933"]
 _DASHES = ["solid", "dash", "dot"]
 _POINTS = np.linspace(0, 1, 201)
+_HEIGHT = 380
 
 
 def _line(group: ComparisonGroup, configuration: Configuration) -> dict[str, str]:
-    turn, place = divmod(
-        [each.name for each in group.configurations].index(configuration.name), len(_COLOURS)
-    )
+    names = [each.name for each in group.configurations]
+    turn, place = divmod(names.index(configuration.name), len(_COLOURS))
     return {"color": _COLOURS[place], "dash": _DASHES[turn % len(_DASHES)]}
 
 
-def _figure(x_title: str, y_title: str) -> go.Figure:
-    return new_figure(x_title, y_title, height=380)
-
-
 def curve_charts(group: ComparisonGroup, prior: float) -> list[Chart]:
+    gain = _sweep_figure(
+        group,
+        group.usual_prior,
+        ("Share of all rows taken", "Positives found"),
+        lambda s, _: (s.flagged, s.recall),
+    )
+    roc = _sweep_figure(
+        group,
+        prior,
+        ("False positive rate", "Recall"),
+        lambda s, sought: (s.false_positive_rate(sought), s.recall),
+    )
     return [
         Chart(
             "Gain",
-            gain_figure(group),
+            with_chance(gain),
             "How many positives the top of the list holds. Seen on known positives.",
         ),
-        Chart("ROC", roc_figure(group, prior), "Closer to the top left is better. It rests on the prior."),
+        Chart("ROC", roc, "Closer to the top left is better. It rests on the prior."),
         Chart(
             "Precision and recall",
             precision_figure(group, prior),
@@ -45,49 +61,49 @@ def curve_charts(group: ComparisonGroup, prior: float) -> list[Chart]:
     ]
 
 
+def precision_figure(group: ComparisonGroup, prior: float) -> go.Figure:
+    def curve(sweep: Sweep, sought: float) -> tuple[np.ndarray, np.ndarray]:
+        rises = np.append(False, np.diff(np.maximum.accumulate(sweep.recall)) > 0)
+        return sweep.recall[rises], sweep.precision(sought)[rises]
+
+    return _sweep_figure(group, prior, ("Recall", "Precision"), curve)
+
+
+def _sweep_figure(
+    group: ComparisonGroup,
+    prior: float,
+    titles: tuple[str, str],
+    curve: Callable[[Sweep, float], tuple[np.ndarray, np.ndarray]],
+) -> go.Figure:
+    chart = new_figure(*titles, _HEIGHT)
+    for configuration in group.ranked:
+        curves = []
+        for results in (configuration.finished[seed] for seed in group.seeds):
+            evaluation_set = group.evaluation_set(results, prior)
+            sweep = sorted_scores(results, evaluation_set).sweep()
+            curves.append(np.interp(_POINTS, *curve(sweep, evaluation_set.sought.prior)))
+        line, name = _line(group, configuration), literal(configuration.name)
+        chart.add_scatter(x=_POINTS, y=np.mean(curves, axis=0), name=name, line=line)
+    return chart.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%", range=[0, 1.02])
+
+
 def learning_charts(group: ComparisonGroup) -> list[Chart]:
     reading = "On rows that did not train the model; bands span the seeds."
     estimated = f"{reading} It rests on each run's own prior."
     return [
-        Chart("Ranking quality", learning_figure(group, "auc", "Estimated AUC"), estimated),
-        Chart("Accuracy", learning_figure(group, "accuracy", "Estimated accuracy"), estimated),
+        Chart("Ranking quality", _learning_figure(group, "auc", "Estimated AUC"), estimated),
+        Chart("Accuracy", _learning_figure(group, "accuracy", "Estimated accuracy"), estimated),
         Chart(
             "Assignment rate",
-            learning_figure(group, "assignment_rate", "Share assigned"),
+            _learning_figure(group, "assignment_rate", "Share assigned"),
             f"Unlabeled rows that the policy calls positive. {reading}",
         ),
     ]
 
 
-def intervals_figure(group: ComparisonGroup, rows: list[LeaderboardRow], figure: Metric) -> go.Figure:
-    return interval_figure(
-        f"{figure.label} ({figure.basis.words})",
-        [
-            (
-                row.configuration.name,
-                _line(group, row.configuration)["color"],
-                row.metrics[figure.key],
-                row.intervals[figure.key],
-            )
-            for row in rows
-        ],
-    )
-
-
-def time_figure(group: ComparisonGroup, rows: list[LeaderboardRow], figure: Metric) -> go.Figure:
-    chart = _figure("Seconds a run", f"{figure.label} ({figure.basis.words})")
-    for row in rows:
-        marker = {"color": _line(group, row.configuration)["color"], "size": 13}
-        name = literal(row.configuration.name)
-        chart.add_scatter(
-            x=[row.seconds], y=[row.metrics[figure.key]], name=name, mode="markers", marker=marker
-        )
-    return chart.update_xaxes(rangemode="tozero")
-
-
-def learning_figure(group: ComparisonGroup, key: str, title: str) -> go.Figure | None:
+def _learning_figure(group: ComparisonGroup, key: str, title: str) -> go.Figure | None:
     """A logged value over training: the mean of the seeds, in a band from the lowest to the highest."""
-    chart = _figure("Share of its training", title)
+    chart = new_figure("Share of its training", title, _HEIGHT)
     for configuration in group.ranked:
         curves = []
         for seed in group.seeds:
@@ -113,59 +129,23 @@ def learning_figure(group: ComparisonGroup, key: str, title: str) -> go.Figure |
     return chart.update_xaxes(tickformat=".0%") if chart.data else None
 
 
-def _sweep_figure(
-    group: ComparisonGroup,
-    prior: float,
-    titles: tuple[str, str],
-    curve: Callable[[Sweep, float], tuple[np.ndarray, np.ndarray]],
-) -> go.Figure:
-    chart = _figure(*titles)
-    for configuration in group.ranked:
-        curves = []
-        for results in (configuration.finished[seed] for seed in group.seeds):
-            evaluation_set = group.evaluation_set(results, prior)
-            curves.append(
-                np.interp(
-                    _POINTS,
-                    *curve(sorted_scores(results, evaluation_set).sweep(), evaluation_set.sought.prior),
-                )
-            )
+def intervals_figure(group: ComparisonGroup, rows: list[LeaderboardRow], metric: Metric) -> go.Figure:
+    lines = []
+    for row in rows:
+        colour = _line(group, row.configuration)["color"]
+        lines.append((row.configuration.name, colour, row.metrics[metric.key], row.intervals[metric.key]))
+    return interval_figure(f"{metric.label} ({metric.basis.words})", lines)
+
+
+def time_figure(group: ComparisonGroup, rows: list[LeaderboardRow], metric: Metric) -> go.Figure:
+    chart = new_figure("Seconds a run", f"{metric.label} ({metric.basis.words})", _HEIGHT)
+    for row in rows:
+        marker = {"color": _line(group, row.configuration)["color"], "size": 13}
+        name = literal(row.configuration.name)
         chart.add_scatter(
-            x=_POINTS,
-            y=np.mean(curves, axis=0),
-            name=literal(configuration.name),
-            line=_line(group, configuration),
+            x=[row.seconds], y=[row.metrics[metric.key]], name=name, mode="markers", marker=marker
         )
-    return chart.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%", range=[0, 1.02])
-
-
-def gain_figure(group: ComparisonGroup) -> go.Figure:
-    chart = _sweep_figure(
-        group,
-        group.usual_prior,
-        ("Share of all rows taken", "Positives found"),
-        lambda s, _: (s.flagged, s.recall),
-    )
-    return chart.add_scatter(
-        x=[0, 1], y=[0, 1], name="Chance", mode="lines", line={"color": NEUTRAL, "dash": "dot"}
-    )
-
-
-def roc_figure(group: ComparisonGroup, prior: float) -> go.Figure:
-    return _sweep_figure(
-        group,
-        prior,
-        ("False positive rate", "Recall"),
-        lambda s, sought: (s.false_positive_rate(sought), s.recall),
-    )
-
-
-def precision_figure(group: ComparisonGroup, prior: float) -> go.Figure:
-    def curve(sweep: Sweep, sought: float) -> tuple[np.ndarray, np.ndarray]:
-        rises = np.append(False, np.diff(np.maximum.accumulate(sweep.recall)) > 0)
-        return sweep.recall[rises], sweep.precision(sought)[rises]
-
-    return _sweep_figure(group, prior, ("Recall", "Precision"), curve)
+    return chart.update_xaxes(rangemode="tozero")
 
 
 def scores_figure(group: ComparisonGroup, configuration: Configuration) -> go.Figure:

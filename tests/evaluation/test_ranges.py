@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import norm
 
-from pu_core.comparison.paired import PairedAucs
+from pu_core.comparison.judging import PairedAucs
 from pu_core.evaluation.catalogue import LIFT, PRECISION, RECALL
 from pu_core.evaluation.curves import SortedScores
 from pu_core.evaluation.grades import Doubt, doubt_about, graded
