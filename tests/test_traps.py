@@ -18,7 +18,7 @@ from pu_core.datasets.building import Build
 from pu_core.evaluation.catalogue import metrics_for
 from pu_core.evaluation.metrics import auc
 from pu_core.features.table import TablePreprocessor
-from pu_core.lists.shortlist import Shortlist, forecast_figures
+from pu_core.lists.shortlist import Shortlist
 from pu_core.report.page import report_bytes
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
@@ -152,7 +152,7 @@ def test_every_figure_says_its_basis_and_the_report_its_calibration(storage):
         "Recall",
         "Lift",
     ]
-    assert [figure.notes[0] for figure in forecast_figures(Shortlist(Ranking(results), 50).forecast)] == [
+    assert [figure.notes[0] for figure in Shortlist(Ranking(results), 50).figures()] == [
         "Seen on known positives",
         "Seen on known positives",
         "Rests on the prior",

@@ -68,11 +68,20 @@ def _below(scores: np.ndarray, count: int) -> float:
 
 def list_gain_curve(results: Results) -> tuple[np.ndarray, np.ndarray]:
     """A run's own, by the audit if there is one."""
-    if not (audited := Verdicts.now(results).audited):
-        return gain_curve(results.test_scores, results.evaluation_set())
-    unlabeled = audited.labels.unlabeled
-    gains = np.append(0, audited.chances[unlabeled][np.argsort(-results.ranking_scores[unlabeled])].cumsum())
-    return np.linspace(0, 1, len(gains)), gains / gains[-1]
+    return _hidden_and_gains(results, None)[1]
+
+
+def _hidden_and_gains(
+    results: Results, evaluation_set: EvaluationSet | None
+) -> tuple[float, tuple[np.ndarray, np.ndarray]]:
+    if evaluation_set is None and (audited := Verdicts.now(results).audited):
+        unlabeled = audited.labels.unlabeled
+        chances = audited.chances[unlabeled]
+        gains = np.append(0, chances[np.argsort(-results.ranking_scores[unlabeled])].cumsum())
+        return chances.sum(), (np.linspace(0, 1, len(gains)), gains / gains[-1])
+    evaluation_set = evaluation_set or results.evaluation_set()
+    hidden = evaluation_set.hidden_share * results.labels.n_unlabeled
+    return hidden, gain_curve(results.test_scores, evaluation_set)
 
 
 def cost_curve(
@@ -83,11 +92,7 @@ def cost_curve(
     It is by any audit, unless `evaluation_set` supposes other priors.
     """
     n_rows = results.labels.n_unlabeled
-    if evaluation_set is None and (audited := Verdicts.now(results).audited):
-        hidden, gains = audited.chances[audited.labels.unlabeled].sum(), list_gain_curve(results)
-    else:
-        evaluation_set = evaluation_set or results.evaluation_set()
-        hidden, gains = evaluation_set.hidden_share * n_rows, gain_curve(results.test_scores, evaluation_set)
+    hidden, gains = _hidden_and_gains(results, evaluation_set)
     sizes = np.unique(np.round(n_rows * np.linspace(0, 1, _SIZES) ** 2).astype(int))
     found = np.minimum(hidden * np.interp(sizes / n_rows, *gains), sizes)
     return pd.Series(missed * (hidden - found) + wasted * (sizes - found), sizes)
@@ -102,15 +107,15 @@ def across_priors(results: Results) -> pd.DataFrame:
     """Double PU: for other values of both priors, the cheapest list and the estimated figures."""
     outcome, scores = results.outcome, results.test_scores
     rows = []
-    single = results.spec.data.sampling == SINGLE_SAMPLE
-    lowest, lowest_loyal = (single * results.rows[name].mean() for name in ("labeled", "loyal"))
+    labels, costs = results.labels, usual_costs(results)
+    lowest_loyal = labels.loyal.mean() if labels.sampling == SINGLE_SAMPLE else 0.0
     for prior, loyal in itertools.product(
         outcome.prior * np.linspace(0.7, 1.3, 5), (outcome.loyal_prior or 0) * np.linspace(0.5, 1.5, 5)
     ):
         row = {"prior": prior, "loyal_prior": loyal, "size": np.nan, "auc": np.nan, "precision": np.nan}
-        if lowest <= prior < 1 and 0.999 * lowest_loyal <= loyal < prior:
+        if labels.lowest_prior <= prior < 1 and 0.999 * lowest_loyal <= loyal < prior:
             evaluation_set = results.evaluation_set(results.task.supposing(prior, 1 - loyal / prior))
             row |= evaluation_set.observe(scores, THRESHOLD).metrics(evaluation_set.sought)
-            row["size"] = cost_curve(results, *usual_costs(results), evaluation_set).idxmin()
+            row["size"] = cost_curve(results, *costs, evaluation_set).idxmin()
         rows.append(row)
     return pd.DataFrame(rows, dtype=float)

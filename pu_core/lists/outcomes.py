@@ -1,4 +1,4 @@
-"""What became of a list: its forecast against the outcomes that came back."""
+"""What became of a list: keeping it, reading its outcomes, and holding those against its forecast."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,13 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pu_core.data.verdicts import (
-    LISTED,
-    NEGATIVE,
-    NOTED,
-    POSITIVE,
-    UNCHANGED,
-)
+from pu_core.data.verdicts import LISTED, NEGATIVE, NOTED, POSITIVE, UNCHANGED
 from pu_core.errors import counted
 from pu_core.evaluation.catalogue import Basis
 from pu_core.evaluation.grades import Figure
@@ -32,9 +26,13 @@ from pu_core.runs.forecast import Forecast
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 
+BY_RANK = (
+    "The share of positives among the rows with a verdict, with 95% intervals. Your verdicts measure it."
+)
 _BANDS = 5
 _FEWEST_ANSWERED = 20
 _MOSTLY = 0.9
+_CLASSES = {POSITIVE: 1.0, NEGATIVE: 0.0, UNCHANGED: 0.0}
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,9 @@ class HitRate:
     @property
     def ends(self) -> tuple[float, float]:
         return wilson(self.value, self.answered)
+
+    def in_words(self) -> str:
+        return f"{self.value:.0%} ({self.hits:,} of {self.answered:,})"
 
     def above(self, other: "HitRate") -> tuple[float, float, float]:
         """The difference, and the ends of its 95% interval by Newcombe 1998.
@@ -80,12 +81,7 @@ class ListOutcome:
         """`entries` is the verdict log."""
         by_place = _latest_lines(entries["row"][entries["version"] == listed.version], listed.places)
         lines = np.maximum(by_place, _latest_lines(entries["id"][entries["id"] != ""], listed.ids))
-        classes = (
-            entries["verdict"]
-            .map({POSITIVE: 1.0, NEGATIVE: 0.0, UNCHANGED: 0.0})
-            .reindex(lines)
-            .to_numpy(float)
-        )
+        classes = entries["verdict"].map(_CLASSES).reindex(lines).to_numpy(float)
         return cls(listed, classes, int(lines[~np.isnan(classes)].max(initial=-1)), was_taken)
 
     @property
@@ -106,14 +102,21 @@ class ListOutcome:
 
     def groups(self) -> tuple[HitRate, HitRate] | None:
         """Those who were acted on and the control group, if the list had one."""
-        if not self.listed.control:
+        if not (control := self.listed.control):
             return None
-        return HitRate.of(np.delete(self.classes, self.listed.control)), HitRate.of(
-            self.classes[self.listed.control]
-        )
+        return HitRate.of(np.delete(self.classes, control)), HitRate.of(self.classes[control])
+
+    def _difference(self) -> tuple[float, float, float] | None:
+        groups = self.groups()
+        return groups[0].above(groups[1]) if groups and all(group.answered for group in groups) else None
+
+    def _forecast(self) -> tuple[int, int]:
+        """Rounded as it was shown."""
+        low, high = (round(float(f"{count:.2g}")) for count in self.listed.finds)
+        return low, high
 
     def figures(self) -> list[Figure]:
-        total, (low, high) = self.total, _forecast(self)
+        total, (low, high) = self.total, self._forecast()
         basis = Basis.AUDIT if self.listed.by_audit else Basis.PRIOR
         figures = [
             Figure(
@@ -131,14 +134,11 @@ class ListOutcome:
                 f"{total.value:.0%} of {counted(total.answered, 'verdict')}",
             ),
         ]
-        if difference := _difference(self):
+        if difference := self._difference():
             gap, least, most = (f"{100 * each:+.0f}" for each in difference)
             meaning = "The hit rate of those who were acted on, less that of the control group."
-            figures.append(
-                Figure(
-                    "Acting added", meaning, Basis.VERDICTS, f"{least} to {most} points", f"Best guess {gap}"
-                )
-            )
+            headline = f"{least} to {most} points"
+            figures.append(Figure("Acting added", meaning, Basis.VERDICTS, headline, f"Best guess {gap}"))
         return figures
 
     def in_words(self) -> str:
@@ -147,7 +147,7 @@ class ListOutcome:
         if self.was_taken:
             day = datetime.fromisoformat(listed.time).astimezone()
             which = f"The list of {size:,} from {day.day} {day:%B %Y} ({listed.run_name})"
-        low, high = _forecast(self)
+        low, high = self._forecast()
         sentences = [f"{which}: the forecast was {low:,} to {high:,} finds, and {total.hits:,} were found."]
         if self.n_open:
             sentences.append(f"Of its rows, {self.n_open:,} have no verdict yet, and may add to that.")
@@ -161,43 +161,23 @@ class ListOutcome:
             )
         elif low <= total.hits <= high - self.n_open:
             sentences.append("The forecast held.")
-        return " ".join([*sentences, *_control_in_words(self)])
+        return " ".join([*sentences, *self._control_in_words()])
 
-
-def remember(shortlist: Shortlist) -> None:
-    """Keep a list that the user takes away, with its forecast."""
-    dataset = shortlist.results.dataset
-    if dataset.is_present():
-        StoredLists.of(dataset).add(
-            _stored(shortlist, shortlist.forecast, len(VerdictLog.of(dataset).entries()))
-        )
-
-
-def remember_answered(ranked: Ranking) -> None:
-    """Before training again, keep the outcome of a list that was cut from a ranking by hand."""
-    if (outcome := latest_outcome(ranked)) and not outcome.was_taken:
-        StoredLists.of(ranked.results.dataset).add(outcome.listed)
-
-
-def latest_outcome(ranked: Ranking) -> ListOutcome | None:
-    """Of the data set's lists with verdicts since they were taken, the one that was answered last."""
-    dataset = ranked.results.dataset
-    if VerdictLog.of(dataset).is_empty:
-        return None
-    lists = StoredLists.of(dataset).all()
-
-    def find() -> ListOutcome | None:
-        entries = VerdictLog.of(dataset).entries()
-        outcomes = [ListOutcome.of(listed, entries) for listed in reversed(lists)]
-        if answered := [each for each in outcomes if each.last_verdict >= each.listed.n_verdicts]:
-            times = entries["time"]
-            return max(
-                answered, key=lambda each: (times[each.last_verdict], each.total.answered, -each.n_open)
-            )
-        return _answered_top(ranked, entries)
-
-    key = (VerdictLog.of(dataset).size, len(lists), len(ranked.ranking))
-    return ranked.results.cache.get("outcome", key, find)
+    def _control_in_words(self) -> list[str]:
+        if not (groups := self.groups()):
+            return []
+        if not (difference := self._difference()):
+            return [
+                "To see what acting achieved, give verdicts for both groups: those acted on, and the control."
+            ]
+        gap, low, high = difference
+        acted_on, control = (group.in_words() for group in groups)
+        reading = "Acting helped." if low > 0 else "Acting did harm." if high < 0 else "That may be chance."
+        return [
+            f"Of those acted on, {acted_on} were positive, and of the control group {control}: a difference "
+            f"of {100 * gap:+.0f} points, with a 95% interval of {100 * low:+.0f} to {100 * high:+.0f}. "
+            f"{reading}"
+        ]
 
 
 def _latest_lines(names: pd.Series, wanted: list[str] | list[int]) -> np.ndarray:
@@ -206,15 +186,18 @@ def _latest_lines(names: pd.Series, wanted: list[str] | list[int]) -> np.ndarray
     return pd.Series(latest.index, latest.to_numpy()).reindex(wanted, fill_value=-1).to_numpy(int)
 
 
-def _answered_top(ranked: Ranking, entries: pd.DataFrame) -> ListOutcome | None:
-    answered = Verdicts.now(ranked.results).labels.reviews.answered[ranked.ranking.index]
-    sizes = np.arange(1, len(answered) + 1)
-    size = int(sizes[answered & (answered.cumsum() >= _MOSTLY * sizes)].max(initial=0))
-    if size < _FEWEST_ANSWERED:
-        return None
-    top = Shortlist(ranked, size)
-    outcome = ListOutcome.of(_stored(top, ranked.forecast(size), 0), entries, was_taken=False)
-    return outcome if outcome.total.answered else None
+def remember(shortlist: Shortlist) -> None:
+    """Keep a list that the user takes away, with its forecast."""
+    dataset = shortlist.results.dataset
+    if dataset.is_present():
+        n_verdicts = len(VerdictLog.of(dataset).entries())
+        StoredLists.of(dataset).add(_stored(shortlist, shortlist.forecast, n_verdicts))
+
+
+def remember_answered(ranked: Ranking) -> None:
+    """Before training again, keep the outcome of a list that was cut from a ranking by hand."""
+    if (outcome := latest_outcome(ranked)) and not outcome.was_taken:
+        StoredLists.of(ranked.results.dataset).add(outcome.listed)
 
 
 def _stored(shortlist: Shortlist, forecast: Forecast, n_verdicts: int) -> StoredList:
@@ -235,56 +218,10 @@ def _stored(shortlist: Shortlist, forecast: Forecast, n_verdicts: int) -> Stored
     )
 
 
-BY_RANK = (
-    "The share of positives among the rows with a verdict, with 95% intervals. Your verdicts measure it."
-)
-
-
-def _forecast(outcome: ListOutcome) -> tuple[int, int]:
-    """Rounded as it was shown."""
-    low, high = (round(float(f"{count:.2g}")) for count in outcome.listed.finds)
-    return low, high
-
-
-def _difference(outcome: ListOutcome) -> tuple[float, float, float] | None:
-    groups = outcome.groups()
-    return groups[0].above(groups[1]) if groups and all(group.answered for group in groups) else None
-
-
-def _control_in_words(outcome: ListOutcome) -> list[str]:
-    if not (groups := outcome.groups()):
-        return []
-    if not (difference := _difference(outcome)):
-        return [
-            "To see what acting achieved, give verdicts for both groups: those acted on, and the control."
-        ]
-    gap, low, high = difference
-    reading = "Acting helped." if low > 0 else "Acting did harm." if high < 0 else "That may be chance."
-    return [
-        f"Of those acted on, {_rate(groups[0])} were positive, and of the control group {_rate(groups[1])}: "
-        f"a difference of {100 * gap:+.0f} points, with a 95% interval of {100 * low:+.0f} to "
-        f"{100 * high:+.0f}. {reading}"
-    ]
-
-
-def _rate(rate: HitRate) -> str:
-    return f"{rate.value:.0%} ({rate.hits:,} of {rate.answered:,})"
-
-
-def with_controls_undecided(results: Results, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Nobody acted on a control group, so that one of them did not convert says nothing of its class."""
-    controls = [
-        each.positions_in(results.identity, control=True) for each in StoredLists.of(results.dataset).all()
-    ]
-    is_control = np.isin(results.positions[outcomes.index], np.concatenate([np.empty(0, int), *controls]))
-    is_control &= ~outcomes.index.isin(Verdicts.now(results).drawn_rows)
-    if not is_control.any():
-        return outcomes
-    no_verdict = np.where(outcomes.index.isin(Verdicts.now(results).current.index), NOTED, UNCHANGED)
-    return outcomes.assign(
-        verdict=outcomes["verdict"].mask(is_control & (outcomes["verdict"] == NEGATIVE), no_verdict),
-        picked=np.where(is_control, LISTED, ""),
-    )
+def latest_list(results: Results) -> StoredList | None:
+    """The last one that was downloaded from this version of the data."""
+    lists = reversed(StoredLists.of(results.dataset).all())
+    return next((listed for listed in lists if listed.version == results.identity.version), None)
 
 
 def outcome_columns(table: Table) -> list[str]:
@@ -303,18 +240,53 @@ def read_outcomes(
     """
     cells = table.cells.assign(verdict=table.cells[column] if column else POSITIVE)
     verdicts = read_verdicts(results, replace(table, cells=cells))
-    if of_list is None:
-        return with_controls_undecided(results, verdicts)
-    listed = results.on_rows(
-        pd.DataFrame(index=results.identity.positions_of(pd.Series(of_list.places)))
-    ).index
-    labels = Verdicts.now(results).labels
-    rest = listed[(labels.unlabeled & ~labels.reviews.decided)[listed]].difference(verdicts.index)
-    outcomes = pd.concat([verdicts, pd.DataFrame({"verdict": NEGATIVE}, rest)]).fillna("")
-    return with_controls_undecided(results, outcomes)
+    if of_list is not None:
+        listed = results.rows_at(results.identity.positions_of(pd.Series(of_list.places)))
+        rest = listed[Verdicts.now(results).labels.undecided[listed]].difference(verdicts.index)
+        verdicts = pd.concat([verdicts, pd.DataFrame({"verdict": NEGATIVE}, rest)]).fillna("")
+    return with_controls_undecided(results, verdicts)
 
 
-def latest_list(results: Results) -> StoredList | None:
-    """The last one that was downloaded from this version of the data."""
-    lists = reversed(StoredLists.of(results.dataset).all())
-    return next((listed for listed in lists if listed.version == results.identity.version), None)
+def with_controls_undecided(results: Results, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Nobody acted on a control group, so that one of them did not convert says nothing of its class."""
+    now = Verdicts.now(results)
+    controls = StoredLists.of(results.dataset).positions_in(results.identity, control=True)
+    is_control = np.isin(results.positions[outcomes.index], controls) & ~outcomes.index.isin(now.drawn_rows)
+    if not is_control.any():
+        return outcomes
+    no_verdict = np.where(outcomes.index.isin(now.current.index), NOTED, UNCHANGED)
+    return outcomes.assign(
+        verdict=outcomes["verdict"].mask(is_control & (outcomes["verdict"] == NEGATIVE), no_verdict),
+        picked=np.where(is_control, LISTED, ""),
+    )
+
+
+def latest_outcome(ranked: Ranking) -> ListOutcome | None:
+    """Of the data set's lists with verdicts since they were taken, the one that was answered last."""
+    dataset = ranked.results.dataset
+    if (log := VerdictLog.of(dataset)).is_empty:
+        return None
+    lists = StoredLists.of(dataset).all()
+
+    def find() -> ListOutcome | None:
+        entries = log.entries()
+        outcomes = [ListOutcome.of(listed, entries) for listed in reversed(lists)]
+        if answered := [each for each in outcomes if each.last_verdict >= each.listed.n_verdicts]:
+            times = entries["time"]
+            return max(
+                answered, key=lambda each: (times[each.last_verdict], each.total.answered, -each.n_open)
+            )
+        return _answered_top(ranked, entries)
+
+    return ranked.results.cache.get("outcome", (log.size, len(lists), len(ranked.ranking)), find)
+
+
+def _answered_top(ranked: Ranking, entries: pd.DataFrame) -> ListOutcome | None:
+    answered = Verdicts.now(ranked.results).labels.reviews.answered[ranked.ranking.index]
+    sizes = np.arange(1, len(answered) + 1)
+    size = int(sizes[answered & (answered.cumsum() >= _MOSTLY * sizes)].max(initial=0))
+    if size < _FEWEST_ANSWERED:
+        return None
+    top = Shortlist(ranked, size)
+    outcome = ListOutcome.of(_stored(top, ranked.forecast(size), 0), entries, was_taken=False)
+    return outcome if outcome.total.answered else None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pu_core.charts import ESTIMATE, NEUTRAL, POSITIVE, new_figure
+from pu_core.charts import ESTIMATE, NEUTRAL, POSITIVE, new_figure, with_chance
 from pu_core.lists.outcomes import HitRate
 from pu_core.runs.forecast import Forecast
 
@@ -13,36 +13,16 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
-def hit_rate_figure(rates: dict[str, HitRate]) -> "Figure":
-    values, (lows, highs) = (
-        np.array([rate.value for rate in rates.values()]),
-        np.transpose([rate.ends for rate in rates.values()]),
-    )
-    figure = new_figure("Ranks", "Hit rate", height=240).add_bar(
-        x=list(rates),
-        y=values,
-        error_y={"array": highs - values, "arrayminus": values - lows, "width": 0, "color": NEUTRAL},
-        customdata=[f"{rate.hits:,} of {rate.answered:,}" for rate in rates.values()],
-        hovertemplate="%{customdata}<extra></extra>",
-        marker_color=POSITIVE,
-    )
-    figure.update_layout(showlegend=False, margin_t=8, bargap=0.45)
-    return figure.update_xaxes(type="category").update_yaxes(tickformat=".0%", rangemode="tozero")
+_MARK = {"color": ESTIMATE, "size": 12}
 
 
 def list_gain_figure(shares: np.ndarray, recall: np.ndarray, forecast: Forecast) -> "Figure":
     figure = new_figure("Share of the unlabeled rows on the list", "Recall", height=300)
     grid = np.linspace(0, 1, 300) ** 2
     figure.add_scatter(x=grid, y=np.interp(grid, shares, recall), name="This model", line_color=POSITIVE)
+    with_chance(figure)
     figure.add_scatter(
-        x=[0, 1], y=[0, 1], name="Chance", mode="lines", line={"color": NEUTRAL, "dash": "dot"}
-    )
-    figure.add_scatter(
-        x=[forecast.share],
-        y=[forecast.recall],
-        name="Your list",
-        mode="markers",
-        marker={"color": ESTIMATE, "size": 12},
+        x=[forecast.share], y=[forecast.recall], name="Your list", mode="markers", marker=_MARK
     )
     return figure.update_xaxes(tickformat=".0%", hoverformat=".1%").update_yaxes(tickformat=".0%")
 
@@ -51,8 +31,7 @@ def cost_figure(costs: pd.Series) -> "Figure":
     costs = costs[costs.index <= costs.index[costs <= 2 * costs.iloc[0] + 10].max()]  # the rest only rises
     figure = new_figure("Rows on the list", "Estimated cost", height=300)
     figure.add_scatter(x=costs.index, y=costs.to_numpy(), name="Cost", line_color=ESTIMATE)
-    marker = {"color": ESTIMATE, "size": 12}
-    figure.add_scatter(x=[costs.idxmin()], y=[costs.min()], name="Cheapest", mode="markers", marker=marker)
+    figure.add_scatter(x=[costs.idxmin()], y=[costs.min()], name="Cheapest", mode="markers", marker=_MARK)
     return figure.update_yaxes(rangemode="tozero", hoverformat=",.0f")
 
 
@@ -76,3 +55,18 @@ def priors_figure(table: pd.DataFrame, value: str, pattern: str) -> "Figure":
             tickvals=list(range(len(ticks))), ticktext=ticks, showgrid=False, zeroline=False
         )
     return figure.update_layout(margin_t=8)
+
+
+def hit_rate_figure(rates: dict[str, HitRate]) -> "Figure":
+    values = np.array([rate.value for rate in rates.values()])
+    lows, highs = np.transpose([rate.ends for rate in rates.values()])
+    figure = new_figure("Ranks", "Hit rate", height=240).add_bar(
+        x=list(rates),
+        y=values,
+        error_y={"array": highs - values, "arrayminus": values - lows, "width": 0, "color": NEUTRAL},
+        customdata=[f"{rate.hits:,} of {rate.answered:,}" for rate in rates.values()],
+        hovertemplate="%{customdata}<extra></extra>",
+        marker_color=POSITIVE,
+    )
+    figure.update_layout(showlegend=False, margin_t=8, bargap=0.45)
+    return figure.update_xaxes(type="category").update_yaxes(tickformat=".0%", rangemode="tozero")

@@ -22,6 +22,17 @@ from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 
 MOST_WITH_REASONS = 50_000
+_LIST_RECALL = replace(RECALL, meaning="The share of the positives that the list holds.")
+_LIST_LIFT = replace(LIFT, meaning="How many times likelier a listed row is positive than a random one.")
+_FINDS = replace(
+    LIFT,
+    key="finds",
+    label="Expected finds",
+    meaning="How many rows of the list are positive.",
+    pattern="{:,.0f}",
+    basis=Basis.PRIOR,
+    firm_width=0.0,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +97,24 @@ class Shortlist:
         return measured_forecast(self.ranked, audited, size) if audited else self.ranked.forecast(size)
 
     def figures(self) -> list[Figure]:
-        return forecast_figures(self.forecast)
+        """Recall, lift and finds. What needs no prior comes first."""
+        forecast, metrics = self.forecast, (_LIST_RECALL, _LIST_LIFT, _FINDS)
+        recall, lift, finds = (
+            audited_metrics(metrics) if forecast.audit_size else metrics_for(forecast.task, metrics)
+        )
+        recalls, lifts = forecast.recall_range, forecast.lift_range
+        likely, fewest, most = (float(f"{count:.2g}") for count in forecast.finds)
+        of_list = [f"Of a list of {forecast.size:,}"]
+        return [
+            graded(recall, forecast.recall, recalls, doubt_about(recall, recalls), of_list),
+            graded(lift, forecast.lift, lifts, doubt_about(lift, lifts)),
+            graded(finds, likely, (fewest, most), doubt_about(finds, (fewest, most), lifts)),
+        ]
 
     def in_words(self) -> list[str]:
         """What was seen, what rests on the prior, and who else is on the list."""
-        return [*forecast_in_words(self.forecast, self.results.spec.data.noun), *self.additions_in_words()]
-
-    def additions_in_words(self) -> list[str]:
-        """Who is on the list beside the rows that were asked for."""
-        sentences = []
+        in_words = _measured_in_words if self.forecast.audit_size else _estimated_in_words
+        sentences = [*in_words(self.forecast, self.results.spec.data.noun)]
         if self.with_interested:
             added = len(self.ranked.interested)
             sentences.append(f"The {added:,} known interested come first, and are no part of these figures.")
@@ -153,43 +173,7 @@ def share_range(part: Count, rest: Count) -> tuple[float, float]:
     return low, max(low, 1 - least(rest, part))
 
 
-_LIST_RECALL = replace(RECALL, meaning="The share of the positives that the list holds.")
-_LIST_LIFT = replace(LIFT, meaning="How many times likelier a listed row is positive than a random one.")
-_FINDS = replace(
-    LIFT,
-    key="finds",
-    label="Expected finds",
-    meaning="How many rows of the list are positive.",
-    pattern="{:,.0f}",
-    basis=Basis.PRIOR,
-    firm_width=0.0,
-)
-
-
-def forecast_figures(forecast: Forecast) -> list[Figure]:
-    """Recall, lift and finds. What needs no prior comes first."""
-    metrics = (_LIST_RECALL, _LIST_LIFT, _FINDS)
-    recall, lift, finds = (
-        audited_metrics(metrics) if forecast.audit_size else metrics_for(forecast.task, metrics)
-    )
-    likely, fewest, most = (float(f"{count:.2g}") for count in forecast.finds)
-    return [
-        graded(
-            recall,
-            forecast.recall,
-            forecast.recall_range,
-            doubt_about(recall, forecast.recall_range),
-            [f"Of a list of {forecast.size:,}"],
-        ),
-        graded(lift, forecast.lift, forecast.lift_range, doubt_about(lift, forecast.lift_range)),
-        graded(finds, likely, (fewest, most), doubt_about(finds, (fewest, most), forecast.lift_range)),
-    ]
-
-
-def forecast_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
-    """What was seen, and what rests on the prior."""
-    if forecast.audit_size:
-        return _measured_in_words(forecast, noun)
+def _estimated_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
     task = forecast.task
     low, high = forecast.recall_range
     least, most = (f"{share:.1%}" for share in forecast.hidden)

@@ -67,6 +67,12 @@ class StoredLists:
                 found.append(_read(path))
         return sorted(found, key=lambda listed: listed.time)
 
+    def positions_in(self, identity: RowIdentity, control: bool) -> np.ndarray:
+        """Those of every list."""
+        return np.concatenate(
+            [np.empty(0, int), *(each.positions_in(identity, control) for each in self.all())]
+        )
+
 
 @lru_cache(maxsize=64)
 def _read(path: Path) -> StoredList:

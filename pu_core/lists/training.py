@@ -35,16 +35,14 @@ def _with_finds_of_lists(
     dataset: DatasetFolder, data: DataSpec, identity: RowIdentity, verdicts: pd.DataFrame
 ) -> pd.DataFrame:
     """Whoever was acted on and is a known positive by now is a find, also if no outcome was recorded."""
-    lists = StoredLists.of(dataset).all()
-    if data.hiding or not (lists or len(verdicts)):
+    lists = StoredLists.of(dataset)
+    if data.hiding or not (lists.all() or len(verdicts)):
         return verdicts
     known = find_positives(identity.cells[data.label], data.positive, data.unlabeled)
     is_find = (verdicts["verdict"] == POSITIVE).to_numpy()
     if dataset.definition().choices.finds_are_known:
         return verdicts[~(is_find & known[verdicts.index])]
-    acted_on = np.concatenate(
-        [np.empty(0, int), *(each.positions_in(identity, control=False) for each in lists)]
-    )
+    acted_on = lists.positions_in(identity, control=False)
     converted = np.setdiff1d(acted_on[known[acted_on]], verdicts.index[is_find])
     if not len(converted):
         return verdicts

@@ -1,7 +1,8 @@
 """A run as one HTML file that needs no network: a page for a manager, then the evidence."""
 
 import platform
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from html import escape
 from importlib.metadata import PackageNotFoundError, version
@@ -11,19 +12,18 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from pu_core import __version__
+from pu_core.data.spec import DataSpec
 from pu_core.errors import counted, listing
 from pu_core.evaluation.grades import Figure
 from pu_core.explain.plots import importance_figure, segments_figure
 from pu_core.lists.cut_off import list_gain_curve
 from pu_core.lists.outcomes import BY_RANK, latest_outcome
 from pu_core.lists.plots import hit_rate_figure, list_gain_figure
-from pu_core.lists.shortlist import (
-    Shortlist,
-    forecast_figures,
-    forecast_in_words,
-)
-from pu_core.report.citations import citations, methods_paragraph, split_in_words
+from pu_core.lists.shortlist import Shortlist
+from pu_core.methods.registry import find_method
+from pu_core.priors.estimate import ESTIMATORS
 from pu_core.report.figures import RunFigures
+from pu_core.review.audit import Audited
 from pu_core.review.card import STYLE as CARD_STYLE
 from pu_core.review.card import RowCard, card_html
 from pu_core.runs.plots import run_charts
@@ -63,6 +63,184 @@ _ASSUMPTIONS = (
     "Reasons describe resemblance, not cause. Being likely positive is not the same as being persuaded by "
     "acting; only a random control group shows that.",
 )
+_ON_FIGURES = (
+    "Jain, White and Radivojac 2017, Recovering true classifier performance in positive-unlabeled learning"
+)
+_ON_AUDITS = (
+    "Korn and Graubard 1998, Confidence intervals for proportions with small expected number of positive "
+    "counts estimated from survey data"
+)
+
+
+def report_bytes(shortlist: Shortlist) -> bytes:
+    results = shortlist.results
+    figures = RunFigures.of(results, shortlist.ranked.threshold)
+    effects = Points(results).importance if results.model.preprocessor.has_columns else None
+    parts = [
+        *_summary(shortlist, figures, effects),
+        *_evidence(shortlist, figures, effects),
+        _tag("h2", "Assumptions"),
+        _bullets([_IF_AUDITED if figures.audited else _IF_TYPICAL, *_ASSUMPTIONS]),
+        _tag("h2", "Record"),
+        _rows(_record(results, figures.threshold)),
+        _tag("h2", "Methods"),
+        _tag("p", _methods_paragraph(results, figures.audited)),
+        _tag("h2", "Citations"),
+        _bullets(_citations(results, figures.audited)),
+    ]
+    head = (
+        f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f"{_tag('title', results.run.name())}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>"
+    )
+    return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'.encode()
+
+
+def _summary(shortlist: Shortlist, figures: RunFigures, effects: pd.Series | None) -> list[str]:
+    results, forecast = shortlist.results, shortlist.forecast
+    data = results.spec.data
+    measured, *supposed = shortlist.in_words()
+    leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
+    warnings, excluded = figures.notices, shortlist.ranked.exclusions_in_words()
+    return [
+        _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
+        _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
+        *_outcome(shortlist),
+        _tag("p", measured, "lead"),
+        _cards(shortlist.figures()),
+        _tag("p", " ".join(supposed)),
+        _tag("p", figures.priors_in_words()),
+        *([_tag("p", " ".join(excluded))] if excluded else []),
+        *leaning,
+        _chart(
+            "What a longer list would find",
+            list_gain_figure(*list_gain_curve(results), forecast),
+            "A curve fitted to the verdicts."
+            if forecast.audit_size
+            else "Seen on known positives that the model did not train on.",
+        ),
+        *(
+            _chart(f"Recall by {name}", segments_figure(table), segments_in_words(forecast.share))
+            for name, table in recall_by_labelling(results, forecast.share).items()
+        ),
+        *([_tag("h3", "Read with care"), _bullets(warnings)] if warnings else []),
+    ]
+
+
+def _outcome(shortlist: Shortlist) -> list[str]:
+    if not (outcome := latest_outcome(shortlist.ranked)):
+        return []
+    return [
+        _tag("h2", "Forecast against outcome"),
+        _tag("p", outcome.in_words(), "lead"),
+        _cards(outcome.figures()),
+        _chart("Hit rate by rank", hit_rate_figure(outcome.by_rank()), BY_RANK),
+        _tag("h2", "What to expect of this list"),
+    ]
+
+
+def _evidence(shortlist: Shortlist, figures: RunFigures, effects: pd.Series | None) -> Iterator[str]:
+    results, ranked = shortlist.results, shortlist.ranked
+    yield _tag("h2", "The evidence", "evidence")
+    yield _tag("h3", "At the model's cut-off")
+    yield _rows(
+        {
+            each.label: f"{each.headline}. {'. '.join(each.notes)}. {each.meaning}"
+            for each in figures.figures()
+        }
+    )
+    yield _tag("p", figures.summary(), "note")
+    if effects is not None:
+        reading = "Longer bars matter more to its scores."
+        yield _chart("What the model leans on", importance_figure(effects), reading)
+    yield _tag("h3", "The top of the list")
+    yield shortlist.table(2, [], 10).round(3).to_html(index=False, border=0)
+    notes = (ranked.order_in_words(), results.model.calibration_in_words(), ranked.decision_in_words())
+    yield _tag("p", " ".join(notes), "note")
+    if results.has_exhibits:
+        yield _tag("h3", "Why the first ones are there") + CARD_STYLE
+        for rank, row in enumerate(shortlist.rows.index[:_EXHIBITS], start=1):
+            yield card_html(RowCard.explained(results, row), f"Rank {rank}")
+    yield from (_chart(*chart) for chart in run_charts(results.run.events())[:2])
+
+
+def _record(results: Results, threshold: float) -> dict[str, object]:
+    spec, origin, versions = results.spec, results.model.origin, []
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions.append(f"{library} {version(library)}")
+    return {
+        "Method": spec.label(),
+        **({"Network": network} if (network := network_in_words(results.outcome.networks)) else {}),
+        "Data": f"{spec.data.name}; {spec.data.sampling}; label {spec.data.label}",
+        "Data hash (SHA-256)": spec.data.table,
+        "Columns": listing(spec.data.features, 200),
+        "Held out": _split_in_words(spec.data),
+        "Prior": f"{results.outcome.prior:.4f}, {origin['prior_source']}",
+        "Cut-off": threshold,
+        "Seed": spec.seed,
+        "Run": results.run.id,
+        "Trained with": f"PU Studio {origin['pu_studio']}",
+        "Report made with": ", ".join(
+            [f"PU Studio {__version__}", f"Python {platform.python_version()}", *versions]
+        ),
+    }
+
+
+def _split_in_words(data: DataSpec) -> str:
+    group = "folder" if data.groups_by_folder else data.group
+    if data.time and group:
+        return f"all rows of each {group} that first appears late by {data.time}"
+    if data.time:
+        return f"the latest by {data.time}"
+    return f"at random, keeping each {group} together" if group else "at random"
+
+
+def _methods_paragraph(results: Results, audited: Audited | None) -> str:
+    """The run as a paper would describe it."""
+    spec, outcome = results.spec, results.outcome
+    noun, paper, encoder = spec.data.noun, find_method(spec.method).paper, spec.encoder()
+    source = "estimated at" if outcome.prior_range else "given as"
+    decided = int(results.decided_at_training.sum())
+    rows = (
+        f"all {noun}s, out of fold" if outcome.out_of_fold else counted(outcome.rows.test, f"held-out {noun}")
+    )
+    quality = (
+        f"Quality was estimated on {rows} ({_split_in_words(spec.data)}), assuming that the known positives "
+        f"are typical of all positives ({_authors(_ON_FIGURES)})."
+    )
+    if audited:
+        quality = (
+            f"Quality was measured on a stratified random sample of {audited.size:,} unlabeled {noun}s, "
+            f"which put the share of positives at {audited.task.prior.value:.1%} ({_authors(_ON_AUDITS)})."
+        )
+    sentences = [
+        f"A classifier was trained with PU Studio {results.model.origin['pu_studio']} on "
+        f"{counted(results.labels.n_labeled, 'known positive')} and "
+        f"{counted(results.labels.n_unlabeled, f'unlabeled {noun}')} "
+        f"({spec.data.sampling} sampling, seed {spec.seed}).",
+        f"The method was {spec.label()}" + (f" ({_authors(paper)})." if paper else "."),
+        f"Its features came from the frozen encoder {encoder.name}." if encoder else "",
+        "Features were smoothed along the graph's edges." if spec.data.edges else "",
+        f"{counted(decided, noun)} had been confirmed as positive or negative." if decided else "",
+        f"The population's share of positives was {source} {outcome.prior:.1%}.",
+        quality,
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _citations(results: Results, audited: Audited | None) -> list[str]:
+    estimator = ESTIMATORS[results.spec.classifier().prior_estimator]
+    on_prior = f"For the prior: {estimator.paper}" if results.outcome.prior_range and estimator.paper else ""
+    on_figures = _ON_AUDITS if audited else _ON_FIGURES
+    return list(filter(None, [find_method(results.spec.method).paper, on_figures, on_prior]))
+
+
+def _authors(paper: str) -> str:
+    """
+    >>> _authors("Kato, Teshima and Honda 2019, Learning from positive and unlabeled data")
+    'Kato, Teshima and Honda 2019'
+    """
+    return re.split(r"(?<=\d{4}),", paper)[0]
 
 
 def _tag(name: str, text: object, style: str = "plain") -> str:
@@ -95,127 +273,3 @@ def _cards(figures: list[Figure]) -> str:
         for figure in figures
     )
     return f'<div class="cards">{"".join(f"<div>{card}</div>" for card in cards)}</div>'
-
-
-def _outcome(shortlist: Shortlist) -> list[str]:
-    if not (outcome := latest_outcome(shortlist.ranked)):
-        return []
-    return [
-        _tag("h2", "Forecast against outcome"),
-        _tag("p", outcome.in_words(), "lead"),
-        _cards(outcome.figures()),
-        _chart("Hit rate by rank", hit_rate_figure(outcome.by_rank()), BY_RANK),
-        _tag("h2", "What to expect of this list"),
-    ]
-
-
-def _summary(shortlist: Shortlist, effects: pd.Series | None) -> list[str]:
-    results, forecast = shortlist.results, shortlist.forecast
-    data = results.spec.data
-    measured, supposed = forecast_in_words(forecast, data.noun)
-    leaning = [] if effects is None else [_tag("p", f"The model leans most on {listing(effects.index[:3])}.")]
-    figures = RunFigures.of(results, shortlist.ranked.threshold)
-    warnings, excluded = figures.notices, shortlist.ranked.exclusions_in_words()
-    return [
-        _tag("h1", f"The best {counted(forecast.size, data.noun)} in {data.name}"),
-        _tag("p", f"{results.run.name()}, {results.run.created:%d %B %Y}", "note"),
-        *_outcome(shortlist),
-        _tag("p", measured, "lead"),
-        _cards(forecast_figures(forecast)),
-        _tag("p", " ".join([supposed, *shortlist.additions_in_words()])),
-        _tag("p", figures.priors_in_words()),
-        *([_tag("p", " ".join(excluded))] if excluded else []),
-        *leaning,
-        _chart(
-            "What a longer list would find",
-            list_gain_figure(*list_gain_curve(results), forecast),
-            "A curve fitted to the verdicts."
-            if forecast.audit_size
-            else "Seen on known positives that the model did not train on.",
-        ),
-        *(
-            _chart(f"Recall by {name}", segments_figure(table), segments_in_words(forecast.share))
-            for name, table in recall_by_labelling(results, forecast.share).items()
-        ),
-        *([_tag("h3", "Read with care"), _bullets(warnings)] if warnings else []),
-    ]
-
-
-def _figures(figures: RunFigures) -> str:
-    return _rows(
-        {
-            each.label: f"{each.headline}. {'. '.join(each.notes)}. {each.meaning}"
-            for each in figures.figures()
-        }
-    )
-
-
-def _record(results: Results, threshold: float) -> dict[str, object]:
-    spec, origin, versions = results.spec, results.model.origin, []
-    for library in _LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions.append(f"{library} {version(library)}")
-    return {
-        "Method": spec.label(),
-        **({"Network": network} if (network := network_in_words(results.outcome.networks)) else {}),
-        "Data": f"{spec.data.name}; {spec.data.sampling}; label {spec.data.label}",
-        "Data hash (SHA-256)": spec.data.table,
-        "Columns": listing(spec.data.features, 200),
-        "Held out": split_in_words(spec.data),
-        "Prior": f"{results.outcome.prior:.4f}, {origin['prior_source']}",
-        "Cut-off": threshold,
-        "Seed": spec.seed,
-        "Run": results.run.id,
-        "Trained with": f"PU Studio {origin['pu_studio']}",
-        "Report made with": ", ".join(
-            [f"PU Studio {__version__}", f"Python {platform.python_version()}", *versions]
-        ),
-    }
-
-
-def report_bytes(shortlist: Shortlist) -> bytes:
-    results = shortlist.results
-    figures = RunFigures.of(results, shortlist.ranked.threshold)
-    has_columns = results.model.preprocessor.has_columns
-    effects = Points(results).importance if has_columns else None
-    parts = [*_summary(shortlist, effects), _tag("h2", "The evidence", "evidence")]
-    parts += [
-        _tag("h3", "At the model's cut-off"),
-        _figures(figures),
-        _tag("p", figures.summary(), "note"),
-    ]
-    if effects is not None:
-        parts.append(
-            _chart(
-                "What the model leans on",
-                importance_figure(effects),
-                "Longer bars matter more to its scores.",
-            )
-        )
-    parts += [
-        _tag("h3", "The top of the list"),
-        shortlist.table(2, [], 10).round(3).to_html(index=False, border=0),
-    ]
-    notes = (
-        shortlist.ranked.order_in_words(),
-        results.model.calibration_in_words(),
-        shortlist.ranked.decision_in_words(),
-    )
-    parts.append(_tag("p", " ".join(notes), "note"))
-    if results.has_exhibits:
-        parts += [_tag("h3", "Why the first ones are there"), CARD_STYLE]
-        for rank, row in enumerate(shortlist.rows.index[:_EXHIBITS], start=1):
-            parts.append(card_html(RowCard.explained(results, row), f"Rank {rank}"))
-    parts += [_chart(*chart) for chart in run_charts(results.run.events())[:2]]
-    parts += [
-        _tag("h2", "Assumptions"),
-        _bullets([_IF_AUDITED if figures.audited else _IF_TYPICAL, *_ASSUMPTIONS]),
-    ]
-    parts += [_tag("h2", "Record"), _rows(_record(results, figures.threshold))]
-    parts += [_tag("h2", "Methods"), _tag("p", methods_paragraph(results))]
-    parts += [_tag("h2", "Citations"), _bullets(citations(results))]
-    head = (
-        f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"{_tag('title', results.run.name())}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>"
-    )
-    return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'.encode()

@@ -14,7 +14,7 @@ from pu_core.explain.importance import effect, importance
 from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.lists.cut_off import cost_curve
-from pu_core.lists.shortlist import Shortlist, forecast_figures, forecast_in_words
+from pu_core.lists.shortlist import Shortlist
 from pu_core.report.page import report_bytes
 from pu_core.runs.forecast import recall_of
 from pu_core.runs.points import Points
@@ -52,9 +52,9 @@ def test_the_forecast_holds_the_true_finds(results, size):
 
 @pytest.mark.parametrize(("size", "rough"), [(10, True), (400, False)])
 def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
-    forecast = Shortlist(Ranking(results), size).forecast
-    assert ("figures are rough" in forecast_in_words(forecast, "row")[0]) == rough
-    assert forecast_figures(forecast)[2].spread.startswith("Best guess") != rough
+    shortlist = Shortlist(Ranking(results), size)
+    assert ("figures are rough" in shortlist.in_words()[0]) == rough
+    assert shortlist.figures()[2].spread.startswith("Best guess") != rough
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3])
