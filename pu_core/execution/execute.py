@@ -9,7 +9,6 @@ from pu_core.cache import Cache
 from pu_core.data.dataset import TypedData
 from pu_core.data.findings import check_data
 from pu_core.data.sampling import BIASED
-from pu_core.data.tasks import DoubleTask
 from pu_core.devices import cpu_name, find_hardware, may_have_gpu, probe_hardware
 from pu_core.errors import EncoderUnavailable, InputError
 from pu_core.evaluation.metrics import EvaluationSet, evaluate
@@ -118,7 +117,7 @@ def _outcome(
     test = EvaluationSet.of(dataset.labels, task).take(measurement.rows)
     if task.prior.is_unsettled and not dataset.labels.reviews.has_audit:
         about_inputs = [*about_inputs, notices.UNSETTLED_PRIOR]
-    loyal = task.loyal_prior if isinstance(task, DoubleTask) else None
+    loyal = task.loyal_prior
     return RunOutcome(
         prior=task.prior.value,
         unlabeled_prior=test.positives.unlabeled_prior,

@@ -20,16 +20,16 @@ def test_data(server, storage, tmp_path):
     tab = server.open("data?dataset=new")
     tab.upload(tmp_path / "all.csv")
     tab.upload(tmp_path / "buyers.csv", "The known positives")
-    tab.see('"leak b" gives the label away')
-    tab.double_click("Leave it out")
+    tab.see('"leak b" is left out')
+    tab.double_click("Use it anyway")
     tab.page.get_by_text("They were collected separately").click()
     tab.settle()
     dataset = storage.datasets.all()[0]
     trained(storage, other)  # the latest run is now of other data
-    assert list(built(storage, dataset).spec.features) == ["leak b", "region", "spend", "visits"]
+    assert list(built(storage, dataset).spec.features) == ["leak a", "region", "spend", "visits"]
     for each in server.in_each_way(tab):
         each.see("buyers.csv: ")
-        expect(each.page.get_by_role("button", name="Remove leak a")).to_be_visible()
+        each.see('"leak a" is used')
         expect(each.page.get_by_role("radio", name="They were collected separately")).to_be_checked()
 
     tab.choose("Data set", "shop.csv")
