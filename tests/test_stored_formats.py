@@ -25,7 +25,7 @@ from pu_core.runs.points import Points
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.runs.spec import on_new_data, spec_of
-from pu_core.runs.trash import Trash
+from pu_core.runs.storage import Trash
 from pu_core.studio.workspace import Workspace
 from tests.problems import built, job
 

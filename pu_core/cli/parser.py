@@ -104,7 +104,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group(required=True).add_argument
     either("--label", metavar="COL", help="the column that marks known positives")
     either("--truth", metavar="COL", help="instead: the column of true classes")
-    add("--positive", action="append", metavar="VALUE", help="its value, if not obvious; repeatable")
+    _repeatable(add, "--positive", "VALUE", "its value, if not obvious")
     _unlabeled_option(add)
     add("--new-cases", action="store_true", help="the IDs that the models trained on now mean other cases")
     _json_option(add)
@@ -144,8 +144,7 @@ def _resume(parser: argparse.ArgumentParser) -> None:
 
 
 def _doctor(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    _json_option(add)
+    _json_option(parser.add_argument)
 
 
 def _runs(parser: argparse.ArgumentParser) -> None:
@@ -153,6 +152,10 @@ def _runs(parser: argparse.ArgumentParser) -> None:
 
 
 # Options that several commands share
+
+
+def _repeatable(add: AddArgument, flag: str, value: str, help: str) -> None:
+    add(flag, action="append", default=[], metavar=value, help=f"{help}; repeatable")
 
 
 def _reading_options(add: AddArgument, name: str = "data", **options: Any) -> None:
@@ -165,7 +168,7 @@ def _reading_options(add: AddArgument, name: str = "data", **options: Any) -> No
     add("--table", metavar="NAME", help="of the database DATA")
     add("--query", metavar="SQL", help="instead: a query of it")
     add("--no-header", action="store_true", help="the file has no names; its columns are 1, 2, ...")
-    add("--missing", action="append", default=[], metavar="CODE", help="such as -9999; repeatable")
+    _repeatable(add, "--missing", "CODE", "such as -9999")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
     add("--encoding", help="the file's encoding, if it is guessed wrongly")
     add("--dates", choices=["day-first", "month-first"], help="if the file leaves it open")
@@ -179,38 +182,25 @@ def _reading_options(add: AddArgument, name: str = "data", **options: Any) -> No
     add("--sheet", metavar="NAME", help="of an Excel file")
     add("--second-sheet", metavar="NAME", help="of an Excel file of positives, loyal rows or edges")
     add("--edges", metavar="FILE", help="a graph's edge list: two columns of IDs")
-    add("--events", action="append", default=[], metavar="PATH", help="a related table; repeatable")
+    _repeatable(add, "--events", "PATH", "a related table")
     add("--cutoff", metavar="DATE", help="or a column of dates; only events before it are summarised")
 
 
 def _exclude_option(add: AddArgument) -> None:
-    add(
-        "--exclude",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="a file of IDs to keep off every list; repeatable",
-    )
+    _repeatable(add, "--exclude", "PATH", "a file of IDs to keep off every list")
 
 
 def _listed_option(add: AddArgument) -> None:
-    add(
+    _repeatable(
+        add,
         "--listed",
-        action="append",
-        default=[],
-        metavar="COL=VALUE|all",
-        help="which rows of a second file count, if it has a column of yes and no; repeatable",
+        "COL=VALUE|all",
+        "which rows of a second file count, if it has a column of yes and no",
     )
 
 
 def _unlabeled_option(add: AddArgument) -> None:
-    add(
-        "--unlabeled",
-        action="append",
-        default=[],
-        metavar="VALUE",
-        help="with --label: every other value marks a known positive; repeatable",
-    )
+    _repeatable(add, "--unlabeled", "VALUE", "with --label: every other value marks a known positive")
 
 
 def _problem_options(add: AddArgument) -> None:
@@ -226,12 +216,7 @@ def _problem_options(add: AddArgument) -> None:
         metavar="PATH",
         help="rows confirmed negative beforehand, in the forms that --positives takes",
     )
-    add(
-        "--positive",
-        action="append",
-        metavar="VALUE",
-        help="the label's value, if not obvious; repeatable",
-    )
+    _repeatable(add, "--positive", "VALUE", "the label's value, if not obvious")
     _unlabeled_option(add)
     _listed_option(add)
     add(
@@ -239,31 +224,15 @@ def _problem_options(add: AddArgument) -> None:
         metavar="any|COL=VALUE",
         help="instead: the rows with any event from the cut-off on, or with one where COL is VALUE",
     )
-    add(
-        "--events-time",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="the time of each event, if a related table has several dates; or none; repeatable",
+    _repeatable(
+        add, "--events-time", "COL", "the time of each event, if a related table has several dates; or none"
     )
-    add(
-        "--events-id",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="a related table's column of IDs; default: as --id; repeatable",
-    )
+    _repeatable(add, "--events-id", "COL", "a related table's column of IDs; default: as --id")
     add("--id", metavar="COL", help="the column that names the rows")
-    add("--ignore", action="append", default=[], metavar="COL", help="a column to leave out; repeatable")
-    add(
-        "--feature",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="use a column that would be left out",
-    )
+    _repeatable(add, "--ignore", "COL", "a column to leave out")
+    _repeatable(add, "--feature", "COL", "use a column that would be left out")
     add("--truth", metavar="COL", help="true classes, for evaluation only")
-    add("--type", action="append", default=[], metavar="COL=KIND", help="number, category, date or text")
+    _repeatable(add, "--type", "COL=KIND", "number, category, date or text")
     add(
         "--group",
         metavar="COL",
@@ -273,13 +242,7 @@ def _problem_options(add: AddArgument) -> None:
     add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
     add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")
     add("--loyal-file", metavar="FILE", help="instead or as well: a list of their IDs, or a table of them")
-    add(
-        "--loyal-value",
-        action="append",
-        default=[],
-        metavar="VALUE",
-        help="the values of --loyal that mean loyal, if not obvious; repeatable",
-    )
+    _repeatable(add, "--loyal-value", "VALUE", "the values of --loyal that mean loyal, if not obvious")
     add("--loyal-prior", type=float, metavar="P", help="the population's share of interested and loyal")
     add("--spec", type=Path, metavar="FILE.json", help="repeat saved settings on this data")
     add("--sampling", choices=SAMPLINGS, help="how the positives were collected")
@@ -289,7 +252,7 @@ def _problem_options(add: AddArgument) -> None:
         help="whether the known positives are like the hidden ones; default: unsure",
     )
     add("--prior-estimator", metavar="NAME", help="see docs/priors.md; default: the recommended one")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a method's setting; repeatable")
+    _repeatable(add, "--set", "KEY=VALUE", "a method's setting")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--device", choices=DEVICES, help="where networks train; default: auto")
     _json_option(add)

@@ -27,7 +27,7 @@ from pu_core.runs.events import (
 )
 from pu_core.runs.folder import RunFolder
 from pu_core.scorers.model import THRESHOLD, Model
-from pu_core.training.observer import Observer
+from pu_core.training.method import Observer
 from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step, with_found_prior
 

@@ -22,7 +22,7 @@ from pu_core.lists.plots import hit_rate_figure, list_gain_figure
 from pu_core.lists.shortlist import Shortlist
 from pu_core.methods.registry import find_method
 from pu_core.priors.estimate import ESTIMATORS
-from pu_core.report.figures import RunFigures
+from pu_core.report.figures import RunFigures, segments_in_words
 from pu_core.review.audit import Audited
 from pu_core.review.card import STYLE as CARD_STYLE
 from pu_core.review.card import RowCard, card_html
@@ -30,7 +30,6 @@ from pu_core.runs.plots import run_charts
 from pu_core.runs.points import Points
 from pu_core.runs.results import Results
 from pu_core.runs.segments import recall_by_labelling
-from pu_core.runs.words import segments_in_words
 from pu_core.training.reports import network_in_words
 
 _EXHIBITS = 5

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 from pu_core.datasets.folders import NamedFolder
 from pu_core.errors import InputError
 from pu_core.io.databases.addresses import without_passwords
-from pu_core.runs.trash import Trash
+from pu_core.runs.storage import Trash
 
 if TYPE_CHECKING:
     from pu_core.studio.workspace import Workspace

@@ -28,7 +28,7 @@ from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.images.image_sets import skipped_warning
 from pu_core.io.sources import Given
 from pu_core.io.tables.reader import Progress
-from pu_core.lists.training import with_verdicts
+from pu_core.lists.stored import with_verdicts
 from pu_core.methods.registry import BASELINE, find_method, usual_rivals
 from pu_core.methods.settings import Settings
 from pu_core.priors.words import task_in_words

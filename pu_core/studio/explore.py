@@ -17,11 +17,11 @@ from pu_core.explain.embedding import HIDDEN, INPUTS, Plane, spaces_of, vectors
 from pu_core.explain.importance import effect
 from pu_core.graphs.layout import layout
 from pu_core.preparing.edges import undirected
+from pu_core.report.figures import segments_in_words
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.points import Points
 from pu_core.runs.results import Results
 from pu_core.runs.segments import USUAL_SHARE, recall_by_segment
-from pu_core.runs.words import segments_in_words
 from pu_core.scorers.model import THRESHOLD, Model
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from pu_core.export.score_file import with_numbers, write_tables
 from pu_core.files import write_bytes, zipped
 from pu_core.lists import cut_off
 from pu_core.lists.outcomes import remember_answered
-from pu_core.lists.training import with_verdicts
+from pu_core.lists.stored import with_verdicts
 from pu_core.records import Record
 from pu_core.report.figures import RunFigures
 from pu_core.review.live_queue import LiveQueue

@@ -21,8 +21,7 @@ from pu_core.files import writing
 from pu_core.locations import ALL_PATHS, PathAllowlist, home
 from pu_core.records import Record
 from pu_core.runs.folder import FORMAT, State
-from pu_core.runs.storage import Storage
-from pu_core.runs.trash import Trash
+from pu_core.runs.storage import Storage, Trash
 from pu_core.studio.base import Item, public
 
 if TYPE_CHECKING:

@@ -39,8 +39,7 @@ from pu_core.preparing.pictures import holds_pictures
 from pu_core.priors.estimate import AUTO, PREVIEW_SEED, PriorEstimator
 from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
-from pu_core.training.method import Context, Method
-from pu_core.training.observer import Observer
+from pu_core.training.method import Context, Method, Observer
 from pu_core.training.reports import Ending, LearnerReport
 from pu_core.training.steps import with_found_prior
 

@@ -4,7 +4,7 @@ import pytest
 
 from pu_core import InputError
 from pu_core.runs.folder import State
-from pu_core.runs.trash import Trash
+from pu_core.runs.storage import Trash
 from tests.problems import customers, finished_run, spec_for
 
 

@@ -5,13 +5,13 @@ import pu_core
 from pu_core.cli.printed import RunFacts
 from pu_core.execution import execute
 from pu_core.methods.registry import METHODS
+from pu_core.report.figures import training_in_words
 from pu_core.runs.events import Stepped, progress_of, start_of, training_steps
 from pu_core.runs.folder import State
 from pu_core.runs.plots import run_charts
 from pu_core.runs.points import Points
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
-from pu_core.runs.words import training_in_words
 from tests.problems import customers, finished_run, job, texts
 
 

@@ -5,7 +5,7 @@ import pytest
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.runs.spec import spec_of
-from pu_core.runs.trash import Trash
+from pu_core.runs.storage import Trash
 from tests.pages.driving import choose_method, click, figures, labelled, load, text_of, upload
 from tests.problems import built, customers, finished_run, job, stored_dataset
 from tests.shapes import bars, sorted_files, zipped
