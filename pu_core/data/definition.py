@@ -138,6 +138,7 @@ class StoredDefinition(Record):
     source: Source
     attachments: tuple[Attachment, ...] = ()
     choices: Choices = Choices()
+    earlier: tuple[Source, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,12 @@ class DatasetDefinition:
     source: Source
     attachments: tuple[Attachment, ...] = ()  # sorted, so that the order of attaching cannot matter
     choices: Choices = field(default_factory=Choices)
+    earlier: tuple[Source, ...] = field(default=(), compare=False, repr=False)  # versions, the latest first
+
+    def with_source(self, source: Source) -> Self:
+        """As its next version."""
+        earlier = tuple(each for each in dict.fromkeys([self.source, *self.earlier]) if each != source)
+        return replace(self, source=source, earlier=earlier)
 
     def record(self) -> StoredDefinition:
         return StoredDefinition.model_construct(**vars(self))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -35,7 +36,11 @@ def _several(value: Any) -> list[Any]:
 
 
 def _files(value: Any) -> list[Any]:
-    """Of uploads, each is a file by itself."""
+    """Of uploads, each is a file by itself. Numbers are the IDs of one list, and an empty list is none."""
+    if isinstance(value, list | tuple | set) and value and all(isinstance(each, Real) for each in value):
+        return [list(value)]
+    if isinstance(value, pd.Series | pd.Index | np.ndarray) and not len(value):
+        return []
     return [[each] if isinstance(each, tuple) else each for each in _several(value)]
 
 
@@ -80,6 +85,11 @@ class Inputs(BaseModel):
             likely = difflib.get_close_matches(name, cls.model_fields, 2)
             hint = f"Did you mean {' or '.join(likely)}?" if likely else "docs/reference.md lists them."
             raise InputError(f"There is no option {listing([name])} here. {hint}") from None
+
+    def refuse(self, *names: str) -> None:
+        """Options that a job would otherwise pass over."""
+        if given := sorted(self.model_fields_set.intersection(names)):
+            raise InputError(f"There is no option {listing(given)} here. docs/reference.md lists them.")
 
     @property
     def main(self) -> Given:

@@ -39,28 +39,33 @@ def _say_the_same(one: pd.Series, other: pd.Series) -> bool:
     rows = one != other
     one, other = one[rows], other[rows]
     first, second = (pd.to_numeric(each, errors="coerce") for each in (one, other))
-    is_close = np.isclose(first, second, rtol=1e-15, atol=0)
+    is_close = np.isclose(first, second, rtol=1e-15, atol=0) & (first.abs() < 1e14)  # longer ones may be IDs
     return bool((is_close | (as_keys(one) == as_keys(other))).all())
 
 
 def open_build(datasets: DatasetStore, build: Build) -> tuple[DatasetFolder, Opened, DatasetDefinition]:
-    """The data set with these rows and these known positives, or else a new one.
+    """The data set that has or had these rows with these known positives, or else a new one.
 
     It keeps its own choices, and gains any exclusions. The definition that comes back has those of `build`.
     """
     definition = build.definition
 
+    version = definition.source.version
+
     def is_same(other: DatasetDefinition) -> bool:
-        if other == definition:
-            return True
-        return (
-            other.choices.masking is None
-            and has_same_rows(build.content, other.source, definition.source)
-            and _marks(replace(build, definition=other)).equals(_marks(build))
-        )
+        nonlocal version
+        for source in () if other.choices.masking else (other.source, *other.earlier):
+            then = replace(other, source=source)
+            if then == definition or (
+                has_same_rows(build.content, source, definition.source)
+                and _marks(replace(build, definition=then)).equals(_marks(build))
+            ):
+                version = source.version
+                return True
+        return False
 
     dataset, how = datasets.find_or_create(build.name, definition, is_same)
-    if (version := dataset.definition().source.version) != definition.source.version:
+    if version != definition.source.version:
         attachments = tuple(
             replace(each, version=each.version and version) for each in definition.attachments
         )

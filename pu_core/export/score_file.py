@@ -4,6 +4,7 @@ import codecs
 import io
 import itertools
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -133,8 +134,11 @@ def with_numbers(table: pd.DataFrame, texts: Collection[str] = ()) -> pd.DataFra
     for place, (name, column) in enumerate(table.items()):
         if name in texts or not pd.api.types.is_string_dtype(column) or not (column != "").any():
             continue
-        if place or column.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
-            typed[name] = _plain_numbers(column) if place else column.astype("int64")
+        if place:
+            typed[name] = _plain_numbers(column)
+        elif column.str.fullmatch(r"0|[1-9][0-9]*").all():
+            with suppress(OverflowError, ValueError):
+                typed[name] = np.array(column.tolist(), dtype=np.int64)
     return typed
 
 

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -88,7 +88,10 @@ def read_given(
         if holds_pictures(given.frame):
             return Table(given.name, given.frame.reset_index(drop=True))
         grid = frame_grid(given.frame, given.name)
-        return whole_table(grid, given.name, ReadOptions(**reading), [], progress)
+        table = whole_table(grid, given.name, options := ReadOptions(**reading), [], progress)
+        if options.is_list and not any(isinstance(name, str) for name in given.frame.columns):
+            return replace(table, cells=table.cells[1:].reset_index(drop=True))  # 0 and 1 are no names
+        return table
     if isinstance(given, Request):
         with query_grid(given, allowlist) as grid:
             return whole_table(grid, given.query.name, ReadOptions(**reading), [], progress)

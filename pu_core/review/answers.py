@@ -96,6 +96,9 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
             f"{table.name} has verdicts for {listing(names[lost], 3)}, in {_rows(lost)}, which this run's "
             "data lacks. Choose the run that made the list, or remove those rows."
         )
+    if results.identity.ids is None:
+        features = list(results.spec.data.columns)
+        _check_same_rows(results.cells(pd.Index(numbers))[features], rows, table.name)
     by_row = given.mask(given == NOTED).groupby(numbers)
     if (split := by_row.transform("nunique") > 1).any():
         raise InputError(
@@ -112,6 +115,20 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
         )
     verdicts = verdicts.set_axis(numbers)[~is_known.to_numpy()]
     return verdicts[~verdicts.index.duplicated(keep="last")]
+
+
+def _check_same_rows(own: pd.DataFrame, given: pd.DataFrame, name: str) -> None:
+    """A place means another row in another version of the data. A batch's own numbers give that away."""
+    differs = np.zeros(len(given), dtype=bool)
+    for column in own.columns.intersection(given.columns):
+        cells = (each[column].astype("str").str.replace(",", ".") for each in (own, given))
+        ours, theirs = (pd.to_numeric(each, errors="coerce").to_numpy(float) for each in cells)
+        differs |= np.abs(ours - theirs) > 0.01 * np.abs(ours) + 0.01  # a spreadsheet may have rounded them
+    if 2 * differs.sum() > len(given):
+        raise InputError(
+            f"{name} holds other rows than this run has in those places, and no IDs to find them by. Choose "
+            "the run that made it."
+        )
 
 
 def _notes_in(cells: pd.DataFrame) -> pd.Series:

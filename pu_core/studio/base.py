@@ -37,7 +37,9 @@ def public(job: Callable[P, T]) -> Callable[P, T]:
         try:
             return job(*arguments, **options)
         except InputError as error:
-            error.args = (without_passwords(with_keywords(error.message)),)
+            error.args = (with_keywords(without_passwords(error.message)),)
+            if without_passwords(error.message) != error.message:
+                raise error from None  # its cause would show the secret
             raise
 
     return call

@@ -195,7 +195,14 @@ class EvaluateOptions(Inputs):
 
 def evaluate(workspace: "Workspace", models: Any, on: Any, options: dict[str, Any]) -> Judgement:
     chosen = EvaluateOptions.of(on, allowlist=workspace.allowlist, **options)
-    given = models.items() if isinstance(models, Mapping) else models
+    chosen.refuse("exclude", "listed")
+    given = (
+        models.items()
+        if isinstance(models, Mapping)
+        else models
+        if isinstance(models, list | tuple)
+        else [models]
+    )
     contenders = [_contender(place, each) for place, each in enumerate(given, start=1)]
     names = told_apart([each.name for each in contenders])
     contenders = [replace(each, name=name) for each, name in zip(contenders, names, strict=True)]

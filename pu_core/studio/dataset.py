@@ -56,6 +56,7 @@ class _Given:
     definition: DatasetDefinition
     saved: RunSpec | None
     notes: list[str]
+    stored: Source  # the data set's own when it was told; a later version takes the place of both
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,7 +70,11 @@ class Dataset(Item):
     def of(cls, workspace: "Workspace", build: Build, saved: RunSpec | None) -> Self:
         _remarks(build)  # nothing is stored while a question is open
         folder, how, definition = open_build(workspace.storage.datasets, build)
-        return cls(workspace, folder, _Given(definition, saved, [how.value] * (how is Opened.RECOVERED)))
+        return cls(
+            workspace,
+            folder,
+            _Given(definition, saved, [how.value] * (how is Opened.RECOVERED), folder.definition().source),
+        )
 
     def __repr__(self) -> str:
         try:
@@ -86,7 +91,13 @@ class Dataset(Item):
 
     @property
     def definition(self) -> DatasetDefinition:
-        return self._given.definition if self._given else self.folder.definition()
+        stored = self.folder.definition()
+        if self._given is None:
+            return stored
+        if stored.source != self._given.stored:
+            self._given.definition = replace(self._given.definition, source=stored.source)
+            self._given.stored = stored.source
+        return self._given.definition
 
     @property
     def build(self) -> Build:
@@ -182,16 +193,22 @@ class Dataset(Item):
     def new_version(self, data: Any, **options: Any) -> Self:
         """Take the next file or DataFrame. Choices, second files and verdicts stay, and follow the IDs.
 
-        `options` say how it is written. Without any, it is read as the last one was.
+        `options` say how it is written, if that has changed.
         """
-        inputs, earlier = Inputs.of(data, **options), self.definition.source.reading
-        reading = replace(inputs.reading, id=earlier.id) if options else earlier
-        self.set_source(self.workspace.sources().load(inputs.main, reading))
+        inputs = Inputs.of(data, **options)
+        inputs.refuse("edges", "events", "cutoff", "exclude", "listed", "second_sheet")
+        changes = {name: value for name, value in vars(inputs.reading).items() if name in options}
+        source = self.workspace.sources().load(
+            inputs.main, replace(self.definition.source.reading, **changes)
+        )
+        build = replace(self.build, definition=self.definition.with_source(source))
+        build.dataset_of(build.spec)  # it is refused before anything changes
+        self.set_source(source)
         return self
 
     def set_source(self, source: Source) -> Undo:
         earlier = self.definition.source
-        self.change(lambda definition: replace(definition, source=source))
+        self.change(lambda definition: definition.with_source(source))
         return partial(self.set_source, earlier)
 
     def refresh(
@@ -237,7 +254,9 @@ class Dataset(Item):
         base = (self._given and self._given.saved) or RunSpec(data)
         name = find_method(method or base.method).name
         own = read_settings(settings or {}, [name])
-        spec = replace(base, **{key: value for key, value in given.items() if value is not None})
+        spec = replace(
+            base, **{key: np.asarray(value).tolist() for key, value in given.items() if value is not None}
+        )
         return replace(
             spec,
             data=data,

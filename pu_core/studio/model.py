@@ -280,6 +280,7 @@ class Model(base.Model):
         return gap
 
 
+@public
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Open a .pumodel file. Nothing in it is ever executed.
 

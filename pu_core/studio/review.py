@@ -123,7 +123,7 @@ class Review:
             Whether to draw a random sample, which measures what remains, in place of the likeliest rows.
             While an audit is under way, these are its rows without a verdict.
         """
-        return self.run.for_pandas(self.batch(size, audit))
+        return self.run.for_pandas(self.batch(size, audit)).astype({"verdict": object})  # it may take True
 
     def batch(self, size: int | None = None, audit: bool = False) -> pd.DataFrame:
         self._check_size(size, audit)

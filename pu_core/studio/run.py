@@ -179,14 +179,13 @@ class Run(Item):
             run.write(outputs)
         return run
 
+    @public
     def wait(self) -> Self:
         """Show its progress until it has ended. Interrupting this interrupts the run, which can `resume`."""
         wait_for(self.workspace, [self])
         if not self.has_results:
             failure = self.summary.failure
-            raise RunFailed(
-                with_keywords(failure.message) if failure else f"The run was {self.summary.state}."
-            )
+            raise RunFailed(failure.message if failure else f"The run was {self.summary.state}.")
         return self
 
     def progress(self, events: list[Event] | None = None) -> RunProgress:

@@ -157,3 +157,71 @@ def test_an_error_names_the_keyword_and_starts_no_run(studio, call, message):
     with pytest.raises(InputError, match=message):
         call(studio)
     assert studio.runs() == []
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Index, lambda ids: ids.rename(None)])
+def test_ids_without_a_heading_gain_no_row(studio, form):
+    rows = SHOP.assign(customer_id=np.arange(500)[::-1]).drop(columns="bought")
+    data = studio.add(rows, id="customer_id", positives=form(rows["customer_id"][:60]))
+    assert data.build.dataset.labels.n_labeled == 60
+    assert "0 unmatched" in data.remarks().notes[0]
+
+
+def test_numbers_to_exclude_are_ids(run):
+    assert run.model.score(SHOP[:4], exclude=[7, 9])["customer_id"].tolist() == [8, 10]
+    assert len(run.model.score(SHOP[:4], exclude=SHOP["customer_id"][:0])) == 4
+
+
+def test_long_ids_tell_data_sets_apart_and_come_back_as_numbers(studio):
+    rows = SHOP.assign(customer_id=np.arange(500) + 2**60)
+    data = studio.add(rows, id="customer_id", label="bought")
+    assert (
+        studio.add(rows.assign(customer_id=rows["customer_id"] + 500), id="customer_id", label="bought")
+        != data
+    )
+    ranking = data.train("elkan-noto", prior=np.float32(0.3), seed=np.int64(1), rounds=10).ranking()
+    assert len(ranking.merge(rows, on="customer_id")) == len(ranking)
+
+
+def test_a_notebook_that_runs_again_keeps_to_its_data_set(studio):
+    february = SHOP[:400]
+    first = studio.add(SHOP, label="bought")
+    for _ in range(2):
+        data = studio.add(SHOP, label="bought")
+        assert len(data.build.dataset.labels) == 500
+        assert len(data.new_version(february).build.dataset.labels) == 400
+    assert studio.datasets() == [studio.add(february, label="bought")] == [first]
+    assert len(first.build.dataset.labels) == 400
+
+
+def test_a_version_that_cannot_be_used_changes_nothing(run):
+    data = run.dataset
+    for rows, options in ((SHOP.drop(columns="bought"), {}), (SHOP[:400], {"cutoff": "2026-01-01"})):
+        with pytest.raises(InputError, match=r"no column|no option"):
+            data.new_version(rows, **options)
+    assert len(data.build.dataset.labels) == 500
+
+
+def test_without_ids_a_batch_of_another_version_is_refused(studio):
+    rows = SHOP.drop(columns="customer_id")
+    data = studio.add(rows, label="bought")
+    first = data.train("elkan-noto", prior=0.3, rounds=10).review()
+    batch = first.ask(10)
+    batch.loc[:, "verdict"] = True
+    later = data.new_version(rows[::-1]).train("elkan-noto", prior=0.3, rounds=10)
+    with pytest.raises(InputError, match="holds other rows"):
+        later.review().tell(batch)
+    assert first.tell(batch).count == 10
+
+
+def test_any_kind_of_column_is_read_as_its_csv_file_is(studio):
+    rows = SHOP.assign(
+        band=pd.cut(SHOP["visits"], 3),
+        wait=pd.to_timedelta(SHOP.index % 4, "D"),
+        month=pd.period_range("2020-01", periods=500, freq="M"),
+        mixed=pd.Categorical([1, "a"] * 250),
+        sparse=pd.arrays.SparseArray(SHOP.index % 2),
+        vast=[2**70, 2**71] * 250,
+    )
+    rows.to_csv("odd.csv", index=False)
+    assert studio.add(rows, label="bought") == studio.add("odd.csv", label="bought")

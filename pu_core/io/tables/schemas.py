@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 _NUMBERS = ("integer", "floating", "decimal", "mixed-integer-float")
+_PLAIN_KINDS = (*_NUMBERS, "string", "bytes", "boolean", "date", "datetime", "datetime64")
 
 
 def arrow_grid(schema: "pyarrow.Schema", batches: Iterable["pyarrow.RecordBatch"], name: str) -> Grid:
@@ -71,11 +72,14 @@ def frame_grid(frame: pd.DataFrame, name: str) -> Grid:
     frame = frame.reset_index(drop=not any(frame.index.names) or frame.columns.isin(frame.index.names).any())
 
     def as_array(title: object, column: pd.Series) -> "pyarrow.Array":
-        if pd.api.types.infer_dtype(column).startswith("mixed"):
-            if any(isinstance(value, list | dict) for value in column):
-                raise _nested(name, [str(title)])
-            column = column.astype("str")
-        return pyarrow.array(column, from_pandas=True)
+        if isinstance(column.dtype, pd.CategoricalDtype | pd.SparseDtype):
+            column = column.astype(object)
+        if pd.api.types.infer_dtype(column.dropna()) in _PLAIN_KINDS:
+            with suppress(OverflowError, pyarrow.ArrowException):
+                return pyarrow.array(column, from_pandas=True)
+        if any(isinstance(value, list | dict) for value in column):
+            raise _nested(name, [str(title)])
+        return pyarrow.array(column.astype("str").where(column.notna()), from_pandas=True)  # as in a CSV file
 
     table = pyarrow.table([as_array(*each) for each in frame.items()], list(map(str, frame.columns)))
     grid = arrow_grid(table.schema, table.to_batches(batch_rows(table.num_columns)), name)
