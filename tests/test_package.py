@@ -5,7 +5,7 @@ import pytest
 
 import pu_core
 
-HEAVY = {"torch", "xgboost", "umap", "plotly", "transformers", "streamlit", "huggingface_hub"}
+HEAVY = {"numba", "torch", "xgboost", "umap", "plotly", "transformers", "streamlit", "huggingface_hub"}
 FIT = (
     "import pu_core, numpy as np; X = np.random.default_rng(0).normal(size=(80, 2));"
     "pu_core.make_classifier({}).fit(X, X[:, 0] > 0.5).predict(X)"
@@ -19,6 +19,14 @@ def loaded_by(code):
 
 def test_the_public_names_load_no_heavy_library():
     assert not HEAVY & loaded_by("from pu_core import *; list_methods()")
+
+
+def test_the_commands_load_no_heavy_library():
+    assert not HEAVY & loaded_by("import pu_core.cli.runs, pu_core.cli.models")
+
+
+def test_a_workspace_opens_without_pandas():
+    assert "pandas" not in loaded_by("import pu_core; pu_core.Workspace().recent()")
 
 
 def test_trees_never_load_torch():

@@ -1,6 +1,7 @@
 """The pu-studio command. Each subcommand gathers its options, calls a job and prints the result."""
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -38,7 +39,12 @@ def _command(name: str) -> Callable[[argparse.Namespace], int | None]:
     if name in ("app", "doctor"):
         return _app if name == "app" else _doctor
     module = "models" if name in ("score", "evaluate", "export") else "runs"
-    return getattr(import_module(f"pu_core.cli.{module}"), name)
+    if f"pu_core.cli.{module}" not in sys.modules:
+        gc.disable()  # what the libraries make stays for good, and looking through it is slow
+        import_module(f"pu_core.cli.{module}")
+        gc.freeze()
+        gc.enable()
+    return getattr(sys.modules[f"pu_core.cli.{module}"], name)
 
 
 def _doctor(arguments: argparse.Namespace) -> int:

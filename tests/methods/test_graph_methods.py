@@ -10,7 +10,8 @@ from pu_core.data.splitter import Splitter
 from pu_core.evaluation.metrics import auc
 from pu_core.features.graph import VectorPreprocessor
 from pu_core.graphs import particles
-from pu_core.graphs.distances import harmonic, katz, mean_hops
+from pu_core.graphs.distances import harmonic, katz
+from pu_core.graphs.particles import mean_hops
 from pu_core.io.tables.reader import read_table
 from pu_core.methods.two_step.feature_selectors import MCLS, RCSVM, one_pass_clusters
 from pu_core.methods.two_step.graph_selectors import LPPUL

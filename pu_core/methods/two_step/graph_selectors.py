@@ -7,7 +7,7 @@ Ma and Zhang 2017, "PU-LP: a novel approach for positive and unlabeled learning 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from pu_core.graphs.distances import katz, mean_hops
+from pu_core.graphs.distances import katz
 from pu_core.methods.base import estimator
 from pu_core.methods.settings import setting
 from pu_core.methods.two_step.base import Candidates, TwoStep
@@ -43,6 +43,8 @@ class LPPUL(TwoStep):
     paper = "Carnevali et al. 2021, A graph-based approach for positive and unlabeled learning"
 
     def _candidates(self, problem: Problem) -> Candidates:
+        from pu_core.graphs.particles import mean_hops
+
         positives = positive_nodes(problem)
         hops = mean_hops(problem.graph, positives, problem.seed)
         return Candidates(on_rows_of(problem, hops), _at_most_half(2 * len(positives), problem))

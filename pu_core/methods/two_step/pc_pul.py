@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from pu_core.graphs.distances import mean_hops
 from pu_core.methods.base import estimator
 from pu_core.methods.settings import setting
 from pu_core.methods.two_step.base import MOST_REFITS, Candidates, TwoStep, balanced_logistic, usual_count
@@ -126,6 +125,8 @@ class PCPUL(TwoStep):
         return np.append(first, others[: count - 1])
 
     def _far_from_positive(self, owners: dict[int, np.ndarray], problem: Problem) -> Candidates:
+        from pu_core.graphs.particles import mean_hops
+
         final = owners[max(owners)]
         threshold = self.territory_threshold or float(problem.labeled.mean())
         kinds = positive_territories(final[problem.rows], problem.labeled, threshold)
