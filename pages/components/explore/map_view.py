@@ -44,8 +44,7 @@ def map_of(explored: Exploration, space: str, layout: str) -> tuple[np.ndarray, 
         )
         if is_compiled and is_done(job, "UMAP is at work. This is PCA meanwhile.", failed):
             return job.coordinates(), "UMAP: only closeness means anything, not the distance between groups."
-    with st.spinner("Drawing the map…"):
-        coordinates, explained = explored.pca(space)
+    coordinates, explained = explored.pca(space)
     return coordinates, f"PCA, which shows {explained:.0%} of the variation."
 
 
