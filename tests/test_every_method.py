@@ -26,6 +26,7 @@ from pu_core.runs.points import Points
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.runs.spec import RunSpec
+from pu_core.studio.migration import adopt
 from tests.problems import circles, customers, quick_settings, readers, spec_for
 from tests.shapes import bars, sorted_files, tiny_encoder, zipped
 
@@ -43,9 +44,8 @@ def image_spec(storage, name, encoder):
     cells = cells.assign(truth=np.where(bars(200)[2][cells["file"].str[-7:-4].astype(int)], "1", "0"))
     data, _ = make_spec("a.zip", roles.profile_columns(cells), "folder", None)
     settings = quick_settings(name, encoder=encoder, image_size=16)
-    return RunSpec(
-        replace(data, table=storage.content.add_table(cells), sampling="single-sample"), name, settings, 0.4
-    )
+    data = replace(data, table=storage.content.add_table(cells), sampling="single-sample")
+    return RunSpec(data, name, settings, 0.4, dataset=adopt(storage.content, storage.datasets, data, []).id)
 
 
 @pytest.mark.parametrize(

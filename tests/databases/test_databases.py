@@ -27,6 +27,7 @@ from pu_core.io.tables.reader import read_table
 from pu_core.locations import PathAllowlist
 from pu_core.runs.results import Results
 from tests.databases.shop import PASSWORD, on, tables
+from tests.problems import job
 
 QUICK = ["--method", "biased", "--set", "model=linear", "--prior", "0.4", "--out", "m.pumodel"]
 
@@ -170,7 +171,7 @@ def test_a_refresh_makes_a_new_version_with_the_password_from_the_environment(da
     before = dataset.definition()
     execute("DELETE FROM customers WHERE customer_id < '00100'")
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
-    dataset.change(sources.refreshing(before, refresh_requests(before)))
+    job(dataset).refresh(refresh_requests(before))
     now = dataset.definition()
     assert (len(sources.table(now.source).cells), now.choices) == (200, before.choices)
     assert now.source.version != before.source.version

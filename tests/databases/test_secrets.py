@@ -8,12 +8,13 @@ import pytest
 from pu_core import InputError
 from pu_core.cli import main
 from pu_core.cli.parser import make_parser
-from pu_core.datasets.inputs import Inputs
+from pu_core.cli.printed import options_of
 from pu_core.datasets.opening import open_source
 from pu_core.datasets.sources import Sources
 from pu_core.io.databases.addresses import PASSWORD_VARIABLE, Query, Request
 from pu_core.io.sources import read_given
 from pu_core.io.tables.options import ReadOptions
+from pu_core.studio.model import ScoreOptions
 from tests.databases.shop import PASSWORD, on
 from tests.pages.driving import click, labelled, text_of
 
@@ -98,8 +99,9 @@ def test_connection_strings_differ_by_their_database_and_not_by_their_password()
 def test_the_variable_goes_only_to_the_server_of_the_data(words, takers, monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, "hush")
     line = f"score m.pumodel {words} --out-table s".replace("x:", "kind:")
-    inputs = Inputs(make_parser().parse_args(line.split()))
-    given = [inputs.data, *map(inputs.second, inputs.arguments.exclude), inputs.out_table]
+    inputs = ScoreOptions.of(**options_of(make_parser().parse_args(line.split()), ScoreOptions))
+    given = [inputs.main, *(inputs.second(each, "") for each in inputs.exclude)]
+    given.append(inputs.with_password(inputs._table_out))
     sent = [each.query.place for each in given if isinstance(each, Request) and each.url.password == "hush"]
     assert sent == [f"kind://{each}" for each in takers]
 

@@ -18,7 +18,7 @@ from pu_core.io.tables.options import ReadOptions
 from pu_core.lists.outcomes import latest_list, latest_outcome, read_outcomes, remember
 from pu_core.lists.shortlist import Shortlist
 from pu_core.report.figures import RunFigures
-from pu_core.review.answers import read_answers, read_verdicts
+from pu_core.review.answers import read_answers
 from pu_core.review.log import VerdictLog
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
@@ -131,10 +131,10 @@ def test_a_control_group_never_becomes_negatives(results, form):
     table = read_answers(as_upload(file))
     if form == "finds":
         Verdicts.now(results).record(read_outcomes(results, table, None, latest_list(results)))
+    elif form == "column":
+        Verdicts.now(results).record(read_outcomes(results, table, "converted"))
     else:
-        Verdicts.now(results).record(
-            read_outcomes(results, table, "converted") if form == "column" else read_verdicts(results, table),
-        )
+        job(results).review().tell(table)
     reviews, is_control = Verdicts.now(results).labels.reviews, rows["group"] == "control"
     assert set(np.flatnonzero(reviews.negative)) == set(rows.index[~converted & ~is_control])
     assert set(np.flatnonzero(reviews.positive)) == set(rows.index[converted])
@@ -147,7 +147,7 @@ def test_a_reviewer_can_still_call_a_row_of_the_control_group_negative(results):
     shortlist = Shortlist(Ranking(results), 80, control_share=0.2)
     remember(shortlist)
     filled = shortlist.rows[["id"]].assign(verdict="negative", note="")
-    Verdicts.now(results).record(read_verdicts(results, read_answers(as_upload(filled))))
+    job(results).review().tell(read_answers(as_upload(filled)))
     assert Verdicts.now(results).labels.reviews.negative.sum() == 100
 
 

@@ -112,7 +112,7 @@ def test_too_few_rows_of_a_kind_are_refused_with_the_counts(name, positives, cou
 
 @pytest.mark.parametrize("name", [name for name, method in METHODS.items() if not method.needs_truth])
 def test_a_prior_below_the_labeled_share_names_the_lowest_possible(name):
-    with pytest.raises(InputError, match=r"lowest possible value is 0\.25"):
+    with pytest.raises(InputError, match=r"lowest possible value is 25% \(.*prior.0\.25\)"):
         quick(name, prior=0.1).fit(blobs(100)[0], np.arange(100) < 25)
 
 

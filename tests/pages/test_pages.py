@@ -282,7 +282,7 @@ def test_saved_settings_fill_both_forms(visit, storage, tmp_path):
     labelled(app.file_uploader, "Settings").set_value(("s.json", spec_bytes(spec), "application/json")).run()
     app.switch_page("pages/train.py").run().button(key="train").click().run()
     again = spec_of(storage.runs()[0])
-    assert replace(again, data=None, dataset=None, version=None) == replace(spec, data=None)
+    assert replace(again, data=None, dataset=None, version=None) == replace(spec, data=None, dataset=None)
     assert (again.data.name, again.data.features, again.data.group) == (
         "june.csv",
         {"spend": "number"},
