@@ -9,6 +9,7 @@ from hypothesis import settings
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from pu_core.cli import main
 from pu_core.execution import queue
 from pu_core.locations import dashboard_folder
 from pu_core.runs.storage import Storage
@@ -74,3 +75,17 @@ def visit(monkeypatch, tmp_path):
         return app
 
     return opened
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in a folder of its own, and return what it printed on both streams."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        code = main(line.split())
+        printed = capsys.readouterr()
+        assert code == status, printed.err
+        return printed.out + printed.err
+
+    return call

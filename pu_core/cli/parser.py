@@ -70,6 +70,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--cross-fit", action="store_true", help="rank by models that did not train on the rows; slower")
     add("--save-spec", type=Path, metavar="FILE.json", help="also save the settings, for --spec")
     _exclude_option(add)
+    _unmatched_option(add)
     _problem_options(add)
 
 
@@ -94,13 +95,15 @@ def _score(parser: argparse.ArgumentParser) -> None:
     add("--device", choices=DEVICES, default="auto", help="where a pretrained encoder runs; default: auto")
     _exclude_option(add)
     _listed_option(add)
+    _match_option(add)
+    _unmatched_option(add)
     add("--scheduler", metavar="ADDRESS", help="score a folder of Parquet files on this Dask cluster")
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("models", type=Path, nargs="+", metavar="MODEL.pumodel")
-    _reading_options(add, "--on", dest="data", required=True)
+    _reading_options(add, "--on", dest="data", required=True, nargs=None)
     either = parser.add_mutually_exclusive_group(required=True).add_argument
     either("--label", metavar="COL", help="the column that marks known positives")
     either("--truth", metavar="COL", help="instead: the column of true classes")
@@ -117,7 +120,9 @@ def _export(parser: argparse.ArgumentParser) -> None:
 
 def _report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run_id", metavar="RUN_ID")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE.html")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="FILE.html", help="or FILE.ris, for the records"
+    )
     parser.add_argument("--top", type=int, metavar="N", help="how many rows you can act on; default: 100")
 
 
@@ -125,6 +130,7 @@ def _review(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("run_id", metavar="RUN_ID")
     add("--answers", type=Path, metavar="FILE", help="a batch with its column verdict filled in")
+    _match_option(add)
     add("--out", type=Path, metavar="BATCH.csv", help="where to write the next rows to check")
     add("--size", type=int, metavar="N", help="default: 50 from the queue, or 200 for an audit")
     add("--audit", action="store_true", help="draw a random sample, which measures what remains")
@@ -162,8 +168,8 @@ def _reading_options(add: AddArgument, name: str = "data", **options: Any) -> No
     add(
         name,
         metavar="DATA",
-        help="a table's file, a set of images, or a database's file or URL",
-        **options,
+        help="a table's file or files, a set of images, or a database's file or URL",
+        **{"nargs": "+"} | options,
     )
     add("--table", metavar="NAME", help="of the database DATA")
     add("--query", metavar="SQL", help="instead: a query of it")
@@ -199,6 +205,21 @@ def _listed_option(add: AddArgument) -> None:
     )
 
 
+def _match_option(add: AddArgument) -> None:
+    _repeatable(
+        add, "--match", "COL[=THEIR_COL]", "what ties a second file to the table, if that is not plain"
+    )
+
+
+def _unmatched_option(add: AddArgument) -> None:
+    add(
+        "--unmatched",
+        type=Path,
+        metavar="FILE.csv",
+        help="also save the IDs of second files that name no row",
+    )
+
+
 def _unlabeled_option(add: AddArgument) -> None:
     _repeatable(add, "--unlabeled", "VALUE", "with --label: every other value marks a known positive")
 
@@ -219,6 +240,7 @@ def _problem_options(add: AddArgument) -> None:
     _repeatable(add, "--positive", "VALUE", "the label's value, if not obvious")
     _unlabeled_option(add)
     _listed_option(add)
+    _match_option(add)
     add(
         "--positive-event",
         metavar="any|COL=VALUE",
@@ -240,6 +262,7 @@ def _problem_options(add: AddArgument) -> None:
     )
     add("--time", metavar="COL", help="hold out the latest rows by it")
     add("--drop-duplicates", action="store_true", help="keep one of the rows that agree in every feature")
+    add("--keep-copies", action="store_true", help="take near copies of a text for cases of their own")
     add("--loyal", metavar="COL", help="Double PU: marks the known positives who are loyal already")
     add("--loyal-file", metavar="FILE", help="instead or as well: a list of their IDs, or a table of them")
     _repeatable(add, "--loyal-value", "VALUE", "the values of --loyal that mean loyal, if not obvious")

@@ -17,7 +17,9 @@ from pu_core.studio.workspace import Workspace
 def train(arguments: argparse.Namespace) -> int:
     options = options_of(arguments, DataOptions)
     inputs = [*DataOptions.of(**options).paths, arguments.spec]
-    outputs = RunOutputs.of(arguments.out, arguments.ranking, arguments.save_spec, inputs)
+    outputs = RunOutputs.of(
+        arguments.out, arguments.ranking, arguments.save_spec, inputs, arguments.unmatched
+    )
     dataset = Workspace().add(**options)
     given = {name: getattr(arguments, name) for name in ("prior", "seed", "device", "loyal_prior")}
     spec = dataset.next_run(
@@ -26,6 +28,8 @@ def train(arguments: argparse.Namespace) -> int:
     notes, warnings = dataset.remarks()
 
     def begun() -> None:
+        if arguments.unmatched:
+            dataset.save_unmatched(arguments.unmatched)
         tell("Note", [spec.download_notice(), *notes])
         tell("Warning", warnings)
 
@@ -138,7 +142,8 @@ def review(arguments: argparse.Namespace) -> None:
     if out:
         review.check_batch_file(out, size, audit, arguments.answers)
     if arguments.answers:
-        tell("Note", [f"{arguments.answers.name} has {review.tell(arguments.answers).words}."])
+        recorded = review.tell(arguments.answers, match=arguments.match)
+        tell("Note", [recorded.report, f"{arguments.answers.name} has {recorded.words}."])
     if out:
         tell("Note", [review.promise_in_words(size)] if audit else [])
         facts["batch"] = review.save_batch(out, size, audit)

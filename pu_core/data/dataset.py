@@ -15,6 +15,7 @@ from pu_core.data.checks.columns import (
 )
 from pu_core.data.checks.leaks import telling_looks
 from pu_core.data.columns import unreadable_warnings, with_kinds
+from pu_core.data.copies import one_of_each
 from pu_core.data.duplicates import duplicate_groups, duplicate_keys, sketches_of
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import (
@@ -95,6 +96,8 @@ def build_dataset(
     later = known_later(marks.labeled, marks.rows, verdicts)
     marks = replace(marks, labeled=marks.labeled & ~later)
     _check_negatives(cells, marks, spec)
+    if not (is_kept := one_of_each(_rows_of(cells, marks.rows), marks.labeled, later)).all():
+        marks, later = marks.take(is_kept), later[is_kept]
     inputs = with_kinds(_rows_of(cells, marks.rows), spec.features)
     duplicates, kept, warnings = _find_copies(cells, inputs, marks, spec, has_edges=edges is not None)
     if not kept.all():

@@ -63,6 +63,7 @@ class Attachment:
     id_column: str | None = None  # of a related table, if not the obvious one
     time_column: str | None = None
     listed: tuple[str, ...] = ()  # which of its rows count: "all", or COLUMN=VALUE
+    match: tuple[str, ...] = ()  # the key's parts, as COLUMN or COLUMN=THEIR_COLUMN, if not the obvious ones
     names_nobody_in: str = ""  # a version of the main source that, as the user says, has none of its rows
 
     @property
@@ -80,7 +81,7 @@ class Choices:
     roles: dict[str, str] = field(default_factory=dict)  # by column
     kinds: dict[str, str] = field(default_factory=dict)
     loyal_values: tuple[str, ...] = ()
-    match_column: str | None = None  # in which lists of IDs are looked up
+    match_column: str | None = None  # in which lists of IDs are looked up first
     sampling: str | None = None
     masking: LabelMasking | None = None
     group: str | None = None
@@ -92,6 +93,8 @@ class Choices:
     recipes: tuple[Recipe, ...] = ()  # of saved settings, which related tables then follow
     trusted: tuple[str, ...] = ()  # the columns to learn from even if they seem to give the label away
     finds_are_known: bool = False  # whether a list's finds join the known positives once a file names them
+    keeps_copies: bool = False  # whether near copies of a text are cases of their own
+    no_copies: tuple[str, ...] = ()  # the groups of near copies that the user has taken apart
     # Another answer to these makes no other data set.
     labelling: str = field(default=UNSURE, compare=False, repr=False)
     labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)

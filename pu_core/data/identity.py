@@ -10,7 +10,7 @@ import pandas as pd
 from pu_core.errors import counted, listing
 from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import as_numbers
-from pu_core.preparing.ids import places_of
+from pu_core.preparing.ids import places_of, present_ids
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import PICTURE, content, holds_pictures
 
@@ -36,7 +36,11 @@ class RowIdentity:
         """Mark the rows whose ID no other row has."""
         if self.ids is None:
             return np.zeros(len(self.cells), dtype=bool)
-        return (~self.ids.duplicated(keep=False) & (self.ids != "")).to_numpy()
+        return ~self.ids.duplicated(keep=False).to_numpy() & self._has_id
+
+    @cached_property
+    def _has_id(self) -> np.ndarray:
+        return (present_ids(self.names) != "").to_numpy()
 
     @property
     def by_place(self) -> bool:
@@ -44,7 +48,7 @@ class RowIdentity:
 
     @property
     def repeats_ids(self) -> bool:
-        return self.ids is not None and bool((~self.has_own_id & self.ids.notna() & (self.ids != "")).any())
+        return self.ids is not None and bool((~self.has_own_id & self._has_id).any())
 
     @property
     def places(self) -> np.ndarray:
@@ -97,7 +101,7 @@ class RowIdentity:
     def warnings(self) -> list[str]:
         if self.ids is None or not self.by_place:
             return []
-        repeated = self.ids[~self.has_own_id & (self.ids != "").to_numpy()].unique()
+        repeated = self.ids[~self.has_own_id & self._has_id].unique()
         if len(repeated) == 0:
             return []
         return [

@@ -11,6 +11,8 @@ from pu_core.data.columns import CATEGORY, DATE, IMAGE, NUMBER, TEXT, as_kind, k
 from pu_core.data.label_columns import obvious_positive
 from pu_core.errors import InputError, listing
 from pu_core.io.file_sets import FILE, FOLDER
+from pu_core.io.tables.parts import SOURCE_FILE
+from pu_core.io.tables.references import RIS_RECORD
 from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import as_keys
 from pu_core.preparing.ids import is_disguised_id, is_named_id, is_named_like_id, words_of
@@ -27,6 +29,8 @@ KNOWN = "known positive"
 LOYAL = "known loyal"
 KNOWN_NEGATIVE = "from a file of negatives"
 VERDICT = "review verdict"  # where tables of workspace format 2 keep verdicts
+COPY_GROUP = "group of copies"  # its cell is the same for near copies of one text, and blank for the rest
+MARKS = [KNOWN, LOYAL, KNOWN_NEGATIVE, VERDICT, COPY_GROUP, RIS_RECORD]  # none is a column of the user's
 
 _INDEX_WORDS = (["index"], ["unnamed"])  # by which the name of a saved index ends
 _TOP_ROWS = 5000
@@ -58,6 +62,7 @@ def profile_columns(
 
     Whatever was read from a file is text, so with `has_summaries` a column of floats sums up events.
     """
+    cells = cells.drop(columns=[COPY_GROUP, RIS_RECORD], errors="ignore")
     if not holds_pictures(cells):
         profiles = {
             name: _of_summary(column)
@@ -172,6 +177,8 @@ def _suggested_role(column: pd.Series, kind: str, filled: pd.Series, distinct: i
         return IGNORE, "it holds the verdicts on an earlier list"
     if name == KNOWN_NEGATIVE:
         return IGNORE, "it marks your confirmed negatives"
+    if name == SOURCE_FILE:
+        return IGNORE, "it says which file a row came from"
     if name == LOYAL:
         return LOYALTY, "it marks your list of the loyal"
     if distinct <= 2 and re.search(_TRUTH_NAME, " ".join(words_of(name))):
@@ -181,6 +188,8 @@ def _suggested_role(column: pd.Series, kind: str, filled: pd.Series, distinct: i
         or (kind in (NUMBER, CATEGORY) and _identifies(column, filled, distinct / len(column)))
     ):
         return ID, _NAMES_ROWS
+    if is_named_id(name) and distinct > max(20, 0.9 * len(filled)):
+        return IGNORE, _NAMES_ROWS
     if kind == CATEGORY and distinct > max(20, len(filled) / 2):
         return IGNORE, "it holds short text that hardly ever repeats, such as names"
     return FEATURE, ""

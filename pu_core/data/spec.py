@@ -24,6 +24,7 @@ from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, TYPICAL, UNSURE
 from pu_core.errors import InputError, listing
 from pu_core.io.file_sets import FILE, FOLDER
 from pu_core.io.tables.options import Spellings
+from pu_core.io.tables.parts import SOURCE_FILE
 from pu_core.preparing.names import find_column, name_key
 from pu_core.preparing.pictures import PICTURE
 
@@ -216,6 +217,6 @@ def _assign_roles(
             continue
         taken = profile.role in (ID, TRUTH, LOYALTY) and profile.role in roles.values()
         roles[name] = IGNORE if taken else profile.role
-        if profile.role != FEATURE and name not in (KNOWN_NEGATIVE, LOYAL):
+        if profile.role != FEATURE and name not in (KNOWN_NEGATIVE, LOYAL, SOURCE_FILE):
             left_out[name] = profile.reason
     return roles, left_out

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from pu_core.data.copies import on_stand_ins
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.roles import KNOWN_NEGATIVE, VERDICT
 
@@ -126,7 +127,7 @@ def reviews_of(
     `verdicts` is indexed by position. `audit` has a `stratum` and a `turn` for each row that was unlabeled
     when it was drawn, and is indexed like `cells`.
     """
-    verdicts = verdicts_for(cells, verdicts)
+    verdicts = on_stand_ins(cells, rows, verdicts_for(cells, verdicts))
     said = verdicts["verdict"]
     positive, negative, unsure = (np.isin(rows, said.index[said == each]) & ~labeled for each in VERDICTS)
     apart = added_negatives(cells)[rows] & ~labeled

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.attachments.exclusions import match_exclusions
-from pu_core.data.attachments.id_lists import NoMatch
 from pu_core.data.attachments.joining import POSITIVE_FOLDER, Joined, in_two_folders, join, with_marks
+from pu_core.data.attachments.key_finder import NoMatch
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import holding, label_values, loyal_rows, obvious_positive, with_synonyms
@@ -41,6 +41,7 @@ class Contribution:
     failed: bool = False
     question: OpenQuestion | None = None  # if it failed only because a choice is still to be made
     answers: dict[str, Attachment] = field(default_factory=dict)  # by label, what could take its place
+    unmatched: pd.DataFrame | None = field(default=None, compare=False)  # its lines that name no row
 
     @classmethod
     def failure(cls, attachment: Attachment, error: InputError) -> Self:
@@ -129,13 +130,19 @@ def assemble(definition: DatasetDefinition, sources: Sources, table: Table) -> A
             if attachment.purpose == Purpose.TICKED:
                 result = _with_ticks(table, ticked_rows(attachment, definition, table.cells, sources))
             else:
-                result = join(table, read, column, match_column, choices.label, attachment.listed)
+                result = join(
+                    table, read, column, match_column, choices.label, attachment.listed, attachment.match
+                )
         except InputError as error:
             contributions.append(Contribution.failure(attachment, error))
             continue
         table = result.table
         answers = answered(attachment, "listed", result.other_answers)
-        contributions.append(Contribution(attachment, result.report, result.is_clean, answers=answers))
+        contributions.append(
+            Contribution(
+                attachment, result.report, result.is_clean, answers=answers, unmatched=result.unmatched
+            )
+        )
         if column == KNOWN:
             samplings.append(result.sampling)
         id_column = id_column or result.id_column

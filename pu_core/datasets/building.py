@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from pu_core.cache import Cache
 from pu_core.data import roles
+from pu_core.data.attachments.links import Links, links_of
 from pu_core.data.checks.leaks import leaks_in, to_leave_out
-from pu_core.data.columns import NODE
+from pu_core.data.columns import NODE, TEXT
 from pu_core.data.dataset import TypedData, node_ids
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose, Source
 from pu_core.data.findings import Finding, check_data, check_originals, leak_left_out
@@ -20,6 +21,7 @@ from pu_core.data.sampling import BIASED, TYPICAL
 from pu_core.data.spec import DROPPED, TOGETHER, Assignment, DataSpec, make_spec, usual_sampling
 from pu_core.datasets.assembly import Assembly, Contribution, assemble, assembly_inputs, own_loyal_column
 from pu_core.datasets.content import ContentStore
+from pu_core.datasets.copies import Copies, copies_in_words, with_copies
 from pu_core.datasets.related import Relating
 from pu_core.datasets.sources import Sources
 from pu_core.errors import InputError, OpenQuestion, listing
@@ -31,7 +33,7 @@ from pu_core.preparing.names import match_columns
 
 T = TypeVar("T")
 _WORTH_STORING_CELLS = 1_000_000
-_LARGE_STAGES = ("source", "assembly", "related", "dataset", "identity")
+_LARGE_STAGES = ("source", "assembly", "related", "copies", "links", "dataset", "identity")
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,10 @@ class Build:
         """Tables are large, so fewer of them are kept."""
         return self.cache.get(stage, inputs, make, 2 if stage in _LARGE_STAGES else 24)
 
-    def _cached(self, kind: type[T], inputs: object, make: Callable[[], T]) -> T:
+    def _cached(self, kind: type[T], inputs: object, make: Callable[[], T], is_slow: bool = False) -> T:
         """In memory, and for a large table also on disk."""
-        digest = self.assembly.digest
-        is_large = self.assembly.table.cells.size >= _WORTH_STORING_CELLS
+        digest, cells = self._related.digest, self._related.table.cells
+        is_large = cells.size * (100 if is_slow else 1) >= _WORTH_STORING_CELLS
         find = partial(self.content.cached, digest, inputs, kind, make) if is_large else make
         return self.memo(kind.__name__, (digest, inputs), find)
 
@@ -111,7 +113,7 @@ class Build:
         )
 
     @cached_property
-    def assembly(self) -> Assembly:
+    def _related(self) -> Assembly:
         inputs, joined = self._assembly_inputs, self.joined
         if not self.definition.attached(Purpose.EVENTS):
             return joined
@@ -120,10 +122,33 @@ class Build:
 
     @cached_property
     def profiles(self) -> dict[str, ColumnProfile]:
-        cells = self.assembly.table.cells
-        codes = self.definition.source.codes
-        profiles = self._cached(_Profiles, codes, lambda: _Profiles(roles.profile_columns(cells, codes)))
-        return profiles.columns
+        cells, codes = self._related.table.cells, self.definition.source.codes
+        return self._cached(_Profiles, codes, lambda: _Profiles(roles.profile_columns(cells, codes))).columns
+
+    @cached_property
+    def copies(self) -> Copies:
+        """As found, whatever the user has made of them. Nodes with one text differ in their edges."""
+        unused = [
+            name
+            for name, role in self._on_columns(self.definition.choices.roles).items()
+            if role != roles.FEATURE
+        ]
+        profiles = {name: each for name, each in self.profiles.items() if name not in unused}
+        if self.definition.attached(Purpose.EDGES) or all(each.kind != TEXT for each in profiles.values()):
+            return Copies()
+        make = partial(Copies.of, self._related.table.cells, profiles)
+        return self._cached(Copies, tuple(profiles), make, is_slow=True)
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        related, groups = self._related, self.copies.under(self.definition.choices)
+        if not groups:
+            return related
+        return self.memo(
+            "copies",
+            (related.digest, tuple(groups.items())),
+            lambda: with_copies(related, groups, self.content),
+        )
 
     def column(self, name: str | None) -> str | None:
         """A chosen column as this version of the table spells it."""
@@ -299,14 +324,23 @@ class Build:
 
     def _edges(self, id_column: str | None) -> str | None:
         attached = self.definition.attached(Purpose.EDGES)
-        if len(attached) < 2:
-            return attached[0].source.table if attached else None
+        if not attached:
+            return None
 
         def merge() -> str:
-            lists = [self.content.table(attachment.source.table) for attachment in attached]
-            return self.content.add_table(merged_edges(lists, node_ids(self.assembly.table.cells, id_column)))
+            lists = [self._links(attachment, id_column).edges for attachment in attached]
+            ids = node_ids(self.assembly.table.cells, id_column)
+            return self.content.add_table(merged_edges(lists, ids) if len(lists) > 1 else lists[0])
 
         return self.memo("edges", (attached, self.assembly.digest, id_column), merge)
+
+    def _links(self, attachment: Attachment, id_column: str | None) -> Links:
+        def read() -> Links:
+            cells, source = self.assembly.table.cells, attachment.source
+            edges = self.content.table(source.table)
+            return links_of(cells, node_ids(cells, id_column), edges, source.name, attachment.match)
+
+        return self.memo("links", (attachment, self.assembly.digest, id_column), read)
 
     @cached_property
     def _checks(self) -> _Checks:
@@ -371,6 +405,10 @@ class Build:
     def findings(self) -> list[Finding]:
         return [*(leak_left_out(*leak) for leak in self.leaks.items()), *self.summary.findings]
 
+    def copies_in_words(self) -> list[str]:
+        groups = self.copies.under(self.definition.choices)
+        return copies_in_words(groups, self.dataset) if groups else []
+
     def warnings(self) -> list[str]:
         """Those about the data, its sources and the choices."""
         warnings = list(self.summary.warnings)
@@ -382,7 +420,7 @@ class Build:
         """What became of the columns about which the user has said nothing."""
         left_out = [f"{listing([name])}, as {reason}" for name, reason in self.assigned.left_out.items()]
         notes = [f"Not learned from: {_some_of(left_out)} (--feature uses one)."] if left_out else []
-        return notes + self.retyping_notes()
+        return notes + self.retyping_notes() + self.copies_in_words()
 
     def retyping_notes(self) -> list[str]:
         chosen = self._on_columns(self.definition.choices.kinds)
@@ -394,16 +432,16 @@ class Build:
     def links_from(self, attachment: Attachment) -> Contribution:
         """What one edge list joins by itself."""
 
-        def read() -> str:
-            edges = self.content.table(attachment.source.table)
-            _, report = graph_of(edges, node_ids(self.assembly.table.cells, self.id_column))
-            return report[0].replace("The graph has ", "")
+        def read() -> Contribution:
+            links = self._links(attachment, self.id_column)
+            _, report = graph_of(links.edges, node_ids(self.assembly.table.cells, self.id_column))
+            words = f"{attachment.source.name}: {report[0].replace('The graph has ', '')} {links.remark}"
+            return Contribution(attachment, words.strip(), unmatched=links.unmatched)
 
         try:
-            report = self.memo("links", (attachment.key, self.assembly.digest, self.id_column), read)
+            return self.memo("link report", (attachment, self.assembly.digest, self.id_column), read)
         except InputError as error:
             return Contribution.failure(attachment, error)
-        return Contribution(attachment, f"{attachment.source.name}: {report}")
 
 
 def _some_of(phrases: list[str], most: int = 6) -> str:

@@ -1,12 +1,12 @@
 """Who stays off a data set's lists: those whom its exclusions name, and those who are loyal by now."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from pu_core.data.attachments.exclusions import match_exclusions
-from pu_core.data.attachments.id_lists import NoMatch
+from pu_core.data.attachments.key_finder import NoMatch, WhichKey
 from pu_core.data.definition import Attachment, DatasetDefinition, Purpose
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import loyal_rows
@@ -33,18 +33,24 @@ class Exclusions:
         for attachment in attachments:
             try:
                 listed = Sources(content).table(attachment.source)
-                matches = match_exclusions(
-                    identity, listed, attachment.version == identity.version, attachment.listed
-                )
-            except NoMatch as error:
-                contributions.append(_naming_nobody(attachment, error, identity.version))
+                is_same = attachment.version == identity.version
+                matches = match_exclusions(identity, listed, is_same, attachment.listed, attachment.match)
             except InputError as error:
+                if isinstance(error, NoMatch) or (isinstance(error, WhichKey) and error.is_chance):
+                    contributions.append(_naming_nobody(attachment, error, identity.version))
+                    continue
                 contributions.append(Contribution.failure(attachment, error))
             else:
                 rows |= matches.rows
                 answers = answered(attachment, "listed", matches.other_answers)
                 contributions.append(
-                    Contribution(attachment, matches.report, matches.is_clean, answers=answers)
+                    Contribution(
+                        attachment,
+                        matches.report,
+                        matches.is_clean,
+                        answers=answers,
+                        unmatched=matches.unmatched,
+                    )
                 )
         return cls(tuple(contributions), rows)
 
@@ -57,13 +63,14 @@ class Exclusions:
         return self._rows
 
 
-def _naming_nobody(attachment: Attachment, error: NoMatch, version: str) -> Contribution:
+def _naming_nobody(attachment: Attachment, error: InputError, version: str) -> Contribution:
     if version and attachment.names_nobody_in == version:
         return Contribution(
             attachment, f"{attachment.source.name}: none of them is in this data, as you said."
         )
     question = OpenQuestion(str(error), "names_nobody_in", {"None of them is in this data": version})
-    return Contribution.failure(attachment, question)
+    asked = Contribution.failure(attachment, question)
+    return replace(asked, answers=Contribution.failure(attachment, error).answers | asked.answers)
 
 
 def marks_loyal(definition: DatasetDefinition) -> bool:

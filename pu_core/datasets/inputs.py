@@ -19,7 +19,7 @@ from pu_core.data.related.events import RelatedTable
 from pu_core.errors import InputError, listing
 from pu_core.io.databases.addresses import Query, Request, is_url, refuse_connection_string
 from pu_core.io.databases.connections import file_kind
-from pu_core.io.sources import Given, NamedFrame, name_of, read_given, streamed
+from pu_core.io.sources import Given, NamedFrame, as_one_file, name_of, read_given, streamed, uploads_of
 from pu_core.io.tables.options import NO_HEADER, ReadOptions
 from pu_core.io.tables.parquet import partitions
 from pu_core.io.tables.reader import Progress, Table
@@ -71,6 +71,7 @@ class Inputs(BaseModel):
     cutoff: Text = None
     exclude: Files = ()
     listed: Texts = ()
+    match: Texts = ()
     allowlist: PathAllowlist = ALL_PATHS
 
     @classmethod
@@ -103,6 +104,7 @@ class Inputs(BaseModel):
     def paths(self) -> list[Path]:
         """Every file that is read."""
         paths = [each for each in self._everything if isinstance(each, Path)]
+        paths += self._parts
         paths += [Path(query.database) for query in self.queries]
         return [*paths, *(file for path in paths for file in partitions(path))]
 
@@ -127,11 +129,24 @@ class Inputs(BaseModel):
             self._main.query if isinstance(self._main, Request) else None, self.databases
         )
 
+    @property
+    def _parts(self) -> list[Path]:
+        """The files, if several make the table."""
+        data = self.data if isinstance(self.data, list | tuple) else []
+        is_paths = all(isinstance(each, str | os.PathLike) for each in data)
+        return list(map(Path, data)) if is_paths and len(data) > 1 else []
+
     @cached_property
     def _main(self) -> Given:
-        if not isinstance(self.data, str | os.PathLike):
-            return _given(self.data, "DataFrame")
-        text = os.fspath(self.data)
+        if self._parts:
+            if any(is_database(os.fspath(each)) for each in self.data):
+                raise InputError("Several files can make one table, but a database cannot be among them.")
+            return as_one_file(uploads_of(self._parts, self.allowlist))
+        data = self.data[0] if isinstance(self.data, list) and len(self.data) == 1 else None
+        data = data if isinstance(data, str | os.PathLike) else self.data
+        if not isinstance(data, str | os.PathLike):
+            return _given(data, "DataFrame")
+        text = os.fspath(data)
         if self.table and self.query:
             raise InputError("--table and --query both say what to read. Give one of them.")
         refuse_connection_string(text)

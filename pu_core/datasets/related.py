@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import id_columns
 from pu_core.data.attachments.joining import with_marks
+from pu_core.data.attachments.keys import id_columns
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.related.events import RelatedTable
 from pu_core.data.related.relating import MainTable, Related, paired
@@ -60,7 +60,11 @@ class Relating:
                 continue
             cells = pd.concat([cells, related.features], axis=1)
             answers = answered(attachment, "time_column", related.other_answers)
-            contributions.append(Contribution(attachment, related.report, related.is_clean, answers=answers))
+            contributions.append(
+                Contribution(
+                    attachment, related.report, related.is_clean, answers=answers, unmatched=related.unmatched
+                )
+            )
         first = contributions[0]  # it also tells of events that make no positives
         if marks := [each.positives for each in added if each.positives is not None]:
             cells = cells if assembly.label else with_own_positives(cells, self.choices)
@@ -88,10 +92,6 @@ class Relating:
     ) -> Related:
         if holds_pictures(cells):
             raise InputError("Related tables describe the rows of a table, not images. Remove it.")
-        if id_column is None:
-            raise InputError(
-                "Events name rows by their IDs. Say which column of the table holds those (--id)."
-            )
         main = MainTable(cells, id_column, self.choices.cutoff, self.date_order)
         event = self.choices.positive_event
         # Which saved recipe is this table's shows only beside the other tables.
@@ -108,4 +108,5 @@ class Relating:
             time=attachment.time_column,
             positive_event=event,
             is_one_of_several=len(self.attachments) > 1,
+            match=attachment.match,
         )

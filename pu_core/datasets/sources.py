@@ -13,7 +13,16 @@ from pu_core.datasets.content import ContentStore
 from pu_core.errors import InputError
 from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.databases.reading import table_names
-from pu_core.io.sources import Given, NamedFrame, Uploads, given_batches, is_file_set, name_of, read_given
+from pu_core.io.sources import (
+    Given,
+    NamedFrame,
+    Uploads,
+    as_one_file,
+    given_batches,
+    is_file_set,
+    name_of,
+    read_given,
+)
 from pu_core.io.tables.grid import check_events
 from pu_core.io.tables.options import NO_HEADER, ReadOptions, WhichSheet
 from pu_core.io.tables.reader import Progress, Table, read_table
@@ -30,6 +39,7 @@ class Sources:
 
     def load(self, given: Given, reading: ReadOptions) -> Source:
         """Read and store. A table's file is kept too, so that its reading options can be changed later."""
+        given = as_one_file(given, self.allowlist)
         table = self.peek(given, reading)
         if holds_pictures(table.cells) or (holds_texts(table.cells) and not isinstance(given, Request)):
             return self.store(table)
@@ -63,6 +73,7 @@ class Sources:
     def load_events(self, given: Given, reading: ReadOptions) -> Source:
         """A related table, which may be far longer than the main one. Its file is not kept."""
         notes: list[str] = []
+        given = as_one_file(given, self.allowlist)
         name = name_of(given)
 
         def within_limits(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:

@@ -63,14 +63,14 @@ def _score_there(
     reading: ReadOptions,
     first_row: int,
     exclusions: list[ExclusionFilter],
-) -> tuple[pd.DataFrame, DriftReport, list[str], list[int]]:
-    """The scores, what there is to say of the rows, and how many each file of exclusions left out."""
+) -> tuple[pd.DataFrame, DriftReport, list[str], list[ExclusionFilter]]:
+    """The scores, what there is to say of the rows, and what each file of exclusions left out."""
     scoring = Scoring(
         read_model(model, "The model"), exclusions=[replace(each, matched=0) for each in exclusions]
     )
     cells = read_table(content, name, **asdict(reading)).cells.assign(**columns)
     scored = scoring.scores(cells.set_axis(cells.index + first_row))
-    return scored, scoring.drift, scoring.input_warnings, [each.matched for each in scoring.exclusions]
+    return scored, scoring.drift, scoring.input_warnings, scoring.exclusions
 
 
 def score_partitions(
@@ -87,9 +87,9 @@ def score_partitions(
             path = paths.pop(0)
             part = (path.read_bytes(), path.name, files[path], reading, starts[path], scoring.exclusions)
             waiting.append(client.submit(_score_there, model, *part, pure=False))
-        scored, drift, warnings, n_excluded = waiting.popleft().result()
+        scored, drift, warnings, excluded = waiting.popleft().result()
         scoring.drift.merge(drift)
         scoring.input_warnings += warnings
-        for exclusion, count in zip(scoring.exclusions, n_excluded, strict=True):
-            exclusion.matched += count
+        for exclusion, there in zip(scoring.exclusions, excluded, strict=True):
+            exclusion.add(there)
         yield scored, None

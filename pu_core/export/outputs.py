@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pu_core.data.attachments.matching import UNMATCHED_COLUMNS
 from pu_core.errors import InputError
 from pu_core.export.score_file import check_format
 from pu_core.files import open_elsewhere
 from pu_core.io.tables.reader import column_names
+from pu_core.io.tables.references import OUR_NOTE
 from pu_core.preparing.score_columns import is_score_file
 
 _START_BYTES = 4096
@@ -37,10 +39,18 @@ def _is_model(path: Path) -> bool:
 
 MODEL = FileKind("model", _is_model)
 SCORES = FileKind("file of scores", lambda path: is_score_file(column_names(path)), is_table=True)
+UNMATCHED = FileKind(
+    "file of unmatched IDs", lambda path: column_names(path) == UNMATCHED_COLUMNS, is_table=True
+)
+RECORDS = FileKind("RIS file of PU Studio's", lambda path: f"N1  - {OUR_NOTE}".encode() in _start_of(path))
 SETTINGS = FileKind("file of settings", lambda path: b'"pu_studio":' in _start_of(path))
 REPORT = FileKind(
     "report", lambda path: _start_of(path).startswith(b'<!doctype html><html lang="en"><head><meta')
 )
+
+
+def is_ris(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".ris"
 
 
 def check_outputs(

@@ -12,7 +12,7 @@ from pu_core.data.related.relating import MainTable, paired
 from pu_core.data.spec import DataSpec
 from pu_core.errors import InputError, listing
 from pu_core.io.tables.options import ReadOptions
-from pu_core.preparing.names import find_column, match_columns
+from pu_core.preparing.names import match_columns
 from pu_core.records import Record
 from pu_core.scorers.model import Model
 
@@ -53,7 +53,7 @@ def with_related(
             "version of each (--events), and a cut-off."
         )
     # The date of training would ignore everything since, but a column of dates holds for new rows too.
-    main = MainTable(cells, find_column(str(data.id), cells), cutoff or cutoff_column(cells, data.cutoff))
+    main = MainTable(cells, data.id, cutoff or cutoff_column(cells, data.cutoff))
     related = [main.follow(table, recipe) for recipe, table in paired(data.related, tables)]
     stale = match_columns([name for each in related for name in each.features], cells).values()
     together = pd.concat([cells.drop(columns=list(stale)), *(each.features for each in related)], axis=1)

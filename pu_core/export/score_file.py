@@ -21,6 +21,7 @@ EXCEL_ROWS = 1_048_575
 _NOT_WRITTEN = (
     *(".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip"),
     *(".feather", ".arrow", ".db", ".sqlite", ".duckdb", ".pkl", ".dta", ".sav", ".html", ".pdf"),
+    *(".ris", ".nbib", ".bib"),
 )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.attachments.exclusions import ExclusionFilter
+from pu_core.data.attachments.links import links_of
 from pu_core.data.identity import RowIdentity, place_heading_beside
 from pu_core.data.label_columns import loyal_rows
 from pu_core.errors import InputError, counted, listing
@@ -58,6 +59,9 @@ class Scoring:
                 f"There is no column {listing([id_column])}, so rows are numbered from 1."
             )
         if self.model.needs_edges:
+            if edges is not None and identity.ids is not None:
+                named = cells.assign(**{str(id_column): identity.ids})
+                edges = links_of(named, identity.ids, edges, "The edge list", may_name_others=True).edges
             graph, report = self.model.graph(cells, edges)
             self.input_warnings += report[1:]
         elif edges is not None:

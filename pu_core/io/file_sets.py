@@ -39,8 +39,8 @@ def folder_files(root: Path, allowlist: PathAllowlist) -> Files:
 
 
 @contextmanager
-def zip_files(file: IO[bytes], name: str) -> Iterator[Files]:
-    with open_archive(file, name, MAX_UNPACKED_BYTES) as archive:
+def zip_files(file: IO[bytes], name: str, limit: int | None = None) -> Iterator[Files]:
+    with open_archive(file, name, limit or MAX_UNPACKED_BYTES) as archive:
 
         def unpack(member: zipfile.ZipInfo) -> IO[bytes]:
             if member.file_size > MAX_FILE_BYTES:

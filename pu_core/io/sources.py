@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,24 +15,28 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pu_core.errors import InputError, told_apart
+from pu_core.errors import InputError, listing, told_apart
 from pu_core.io import text_sets
 from pu_core.io.databases.addresses import Request
 from pu_core.io.databases.reading import query_grid
 from pu_core.io.file_sets import Files, folder_files, open_file, visible, zip_files
 from pu_core.io.images import image_sets
-from pu_core.io.tables.formats import open_grid
+from pu_core.io.tables.formats import start_of
+from pu_core.io.tables.grid import check_size
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import partitions
+from pu_core.io.tables.parts import bundle_name, bundled, table_files
 from pu_core.io.tables.reader import (
     Progress,
     Table,
+    file_batches,
     in_batches,
     read_batches,
     read_file,
     read_table,
     whole_table,
 )
+from pu_core.io.tables.references import is_references
 from pu_core.io.tables.schemas import frame_grid
 from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.preparing.pictures import PICTURE, holds_pictures, is_image_name, pictures_of
@@ -60,15 +64,60 @@ def _from_files(files: Files, name: str) -> Table:
     return image_sets.from_files(files, name)
 
 
-def _from_zip(file: IO[bytes], name: str) -> Table:
+def _from_zip(file: IO[bytes], name: str) -> Table | None:
+    """None if it holds a table."""
     with zip_files(file, name) as files:
-        return _from_files(files, name)
+        return None if table_files(files) else _from_files(files, name)
+
+
+def as_one_file(given: Given, allowlist: PathAllowlist = ALL_PATHS) -> Given:
+    """Several tables, or a folder of them, as one upload. Anything else stays as it is."""
+    if isinstance(given, Path):
+        with _opening(given):
+            path = allowlist.checked(given)
+            tables = (
+                table_files(folder_files(path, allowlist)) if path.is_dir() and not partitions(path) else {}
+            )
+            return [(path.resolve().name, bundled(tables, path.name))] if tables else given
+    if not isinstance(given, list) or len(given) < 2:
+        return given
+    names = told_apart(name for name, _ in given)
+    files: Files = {
+        name: partial(io.BytesIO, content) for name, (_, content) in zip(names, given, strict=True)
+    }
+    if all(name.lower().endswith(".zip") for name, _ in given) or (
+        is_file_set(given) and not table_files(files)
+    ):
+        return given
+    if len(dict(given)) < len(given):  # a second download is often called as the first
+        files = {
+            f"{number}/{name}": partial(io.BytesIO, content) for number, (name, content) in enumerate(given)
+        }
+    if strangers := [name for name in files if name not in table_files(files)]:
+        raise InputError(f"{listing(strangers)} cannot be a part of one table with the others. Leave it out.")
+    return [(bundle_name(names), bundled(files, bundle_name(names)))]
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
+
+
+def uploads_of(paths: Iterable[Path], allowlist: PathAllowlist = ALL_PATHS) -> Uploads:
+    uploads: Uploads = []
+    for path in paths:
+        with _opening(path):
+            checked = allowlist.checked(path)
+            check_size(path.name, checked.stat().st_size + sum(len(content) for _, content in uploads))
+            uploads.append((path.name, checked.read_bytes()))
+    return uploads
 
 
 def _from_zips(uploads: Uploads) -> Table:
     """Each is a folder of one set."""
-    if not all(name.lower().endswith(".zip") for name, _ in uploads):
-        raise InputError("Several files were uploaded, and none is an image or a text. Upload one at a time.")
     files: Files = {}
     with ExitStack() as stack:
         for name, (_, content) in zip(told_apart(name for name, _ in uploads), uploads, strict=True):
@@ -77,13 +126,17 @@ def _from_zips(uploads: Uploads) -> Table:
         return _from_files(files, "Uploaded files")
 
 
-_ARCHIVES = {".zip": _from_zip, ".npz": image_sets.from_npz}
+_ARCHIVES: dict[str, Callable[[IO[bytes], str], Table | None]] = {
+    ".zip": _from_zip,
+    ".npz": image_sets.from_npz,
+}
 
 
 def read_given(
     given: Given, allowlist: PathAllowlist = ALL_PATHS, progress: Progress | None = None, **reading: Any
 ) -> Table:
     """`reading` holds fields of `ReadOptions`. Nothing outside the allowlist is opened."""
+    given = as_one_file(given, allowlist)
     if isinstance(given, NamedFrame):
         if holds_pictures(given.frame):
             return Table(given.name, given.frame.reset_index(drop=True))
@@ -104,7 +157,7 @@ def given_batches(
     given: Given, notes: list[str], allowlist: PathAllowlist = ALL_PATHS, **reading: Any
 ) -> Generator[pd.DataFrame, None, None]:
     """A table of any length, as `read_batches` gives it."""
-    options = ReadOptions(**reading)
+    options, given = ReadOptions(**reading), as_one_file(given, allowlist)
     if isinstance(given, NamedFrame):
         yield from in_batches(frame_grid(given.frame, given.name), given.name, options, notes)
     elif isinstance(given, Request):
@@ -114,8 +167,7 @@ def given_batches(
         yield from read_batches(_checked_table(given, allowlist), notes, **reading)
     else:
         name, content = given[0]
-        grid = open_grid(io.BytesIO(content), name, options, notes, whole=False)
-        yield from in_batches(grid, name, options, notes)
+        yield from file_batches(io.BytesIO(content), name, options, notes)
 
 
 def streamed(given: Given, notes: list[str], **reading: Any) -> Iterable[pd.DataFrame]:
@@ -188,7 +240,7 @@ def read_path(
 
 def read_file_set(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | None:
     """A folder, an archive or one image; None for a table."""
-    try:
+    with _opening(path):
         path = allowlist.checked(path)
         if path.is_dir():
             is_table = partitions(path) and not any(map(is_image_name, path.rglob("*")))
@@ -196,8 +248,6 @@ def read_file_set(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | N
         if path.is_file() and (read_archive := _ARCHIVES.get(path.suffix.lower())):
             with path.open("rb") as file:
                 return read_archive(file, path.name)
-    except (OSError, RuntimeError) as error:
-        raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
     if is_image_name(path):
         return image_sets.from_files({path.name: partial(open_file, path, allowlist)}, path.name)
     return None
@@ -206,7 +256,10 @@ def read_file_set(path: Path, allowlist: PathAllowlist = ALL_PATHS) -> Table | N
 def is_file_set(files: Uploads) -> bool:
     """Whether each file is a row. A lone .txt file is a table."""
     names = [name for name, _ in files]
-    return any(map(is_image_name, names)) or (len(names) > 1 and all(map(text_sets.is_text_name, names)))
+    are_texts = len(names) > 1 and all(map(text_sets.is_text_name, names))
+    return any(map(is_image_name, names)) or (
+        are_texts and not is_references(start_of(io.BytesIO(files[0][1])))
+    )
 
 
 def read_uploads(files: Uploads, progress: Progress | None = None, **reading: Any) -> Table:
@@ -222,9 +275,10 @@ def read_uploads(files: Uploads, progress: Progress | None = None, **reading: An
     if len(files) > 1:
         return _from_zips(files)
     name, content = files[0]
-    if read_archive := _ARCHIVES.get(Path(name).suffix.lower()):
-        return read_archive(io.BytesIO(content), name)
-    return read_table(content, name, progress, **reading)
+    read_archive = _ARCHIVES.get(Path(name).suffix.lower())
+    return (read_archive and read_archive(io.BytesIO(content), name)) or read_table(
+        content, name, progress, **reading
+    )
 
 
 def need_images(table: Table) -> Table:

@@ -19,7 +19,7 @@ from pu_core.lists.shortlist import Shortlist
 from pu_core.lists.stored import StoredList, StoredLists
 from pu_core.preparing.cells import as_keys
 from pu_core.preparing.names import match_columns
-from pu_core.review.answers import SPELLINGS, read_verdicts
+from pu_core.review.answers import SPELLINGS, Answers, read_verdicts
 from pu_core.review.log import VerdictLog
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.forecast import Forecast
@@ -232,19 +232,23 @@ def outcome_columns(table: Table) -> list[str]:
 
 
 def read_outcomes(
-    results: Results, table: Table, column: str | None, of_list: StoredList | None = None
-) -> pd.DataFrame:
+    results: Results,
+    table: Table,
+    column: str | None,
+    of_list: StoredList | None = None,
+    key: tuple[str, ...] = (),
+) -> Answers:
     """From a file without a column "verdict": by another column or, without one, as a list of finds.
 
     The rows of `of_list` that were acted on, are no finds and have no verdict yet are then negative.
     """
     cells = table.cells.assign(verdict=table.cells[column] if column else POSITIVE)
-    verdicts = read_verdicts(results, replace(table, cells=cells))
+    verdicts, match = read_verdicts(results, replace(table, cells=cells), key, may_name_others=True)
     if of_list is not None:
         listed = results.rows_at(results.identity.positions_of(pd.Series(of_list.places)))
         rest = listed[Verdicts.now(results).labels.undecided[listed]].difference(verdicts.index)
         verdicts = pd.concat([verdicts, pd.DataFrame({"verdict": NEGATIVE}, rest)]).fillna("")
-    return with_controls_undecided(results, verdicts)
+    return Answers(with_controls_undecided(results, verdicts), match)
 
 
 def with_controls_undecided(results: Results, outcomes: pd.DataFrame) -> pd.DataFrame:

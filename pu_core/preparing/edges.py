@@ -28,18 +28,22 @@ def undirected(first: np.ndarray, second: np.ndarray, n_nodes: int) -> sparse.cs
     return graph
 
 
-def _two_columns(edges: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
+def in_columns(edges: pd.DataFrame) -> pd.DataFrame:
+    """A list is not split at spaces when it is read, since its IDs may hold them."""
+    return edges.iloc[:, 0].astype("str").str.split(expand=True).fillna("") if edges.shape[1] == 1 else edges
+
+
+def two_columns(edges: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     """The columns that are named as an edge's ends, or else the first two, if no other could be meant."""
     if holds_pictures(edges):
         raise InputError("An edge list needs two columns of IDs, a row for each link. This holds images.")
-    if edges.shape[1] == 1:
-        edges = edges.iloc[:, 0].astype("str").str.split(expand=True)
+    edges = in_columns(edges)
     if edges.shape[1] < 2:
         raise InputError("An edge list needs two columns of IDs, a row for each link. This has one.")
     if edges.shape[1] == 2 or edges.empty:
         return edges.iloc[:, :2]
     if edges.iloc[0, 0] == "" and edges.iloc[0, 1] != "":  # a saved index
-        return _two_columns(edges.iloc[:, 1:], ids)
+        return two_columns(edges.iloc[:, 1:], ids)
     top = edges.iloc[:_TOP_EDGES, :50]
     places = places_of(pd.Series(top.to_numpy().ravel()), ids).reshape(top.shape).T
     nodes = [len(set(column) - {-1}) for column in places]
@@ -58,7 +62,7 @@ def _two_columns(edges: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
 
 def _read_pairs(edges: pd.DataFrame, ids: pd.Series) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """The edges below any header; the rows at their two ends, or -1; and the file's first two cells."""
-    pairs = _two_columns(edges, ids)
+    pairs = two_columns(edges, ids)
     starts = pairs.head(1).to_numpy().ravel()
     ends = places_of(pd.concat([pairs.iloc[:, 0], pairs.iloc[:, 1]]), ids).reshape(2, -1)
     comments = pairs.iloc[:_TOP_EDGES, 0].astype("str").str.startswith("#").cummin().sum()
@@ -81,11 +85,13 @@ def merged_edges(lists: list[pd.DataFrame], ids: pd.Series) -> pd.DataFrame:
 
 def graph_of(edges: pd.DataFrame, ids: pd.Series) -> tuple[sparse.csr_array, list[str]]:
     """The graph among the rows that `ids` names, and a report: its size first, and then any warnings."""
-    if len(repeated := ids[places_of(ids, ids) != np.arange(len(ids))]):
+    places = places_of(ids, ids)
+    if len(repeated := ids[(places >= 0) & (places != np.arange(len(ids)))]):
         raise InputError(
             f"Edges need one row for each ID, but {listing([ids.name])} repeats "
             f"{listing(repeated.unique(), 3)}. Remove the repeats, or choose another ID column."
         )
+    edges = in_columns(edges)
     pairs, ends, starts = _read_pairs(edges, ids)
     known = (ends >= 0).all(axis=0)
     graph = undirected(ends[0, known], ends[1, known], len(ids))

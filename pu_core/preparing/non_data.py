@@ -16,7 +16,9 @@ _TOTALS = r"(?:grand |overall |sub-?)?totals?|(?:zwischen|gesamt)?summe|gesamt(?
 _IN_A_PHRASE = rf"(?i:(?:{_TOTALS})(?:[: (].*)?|.* (?:sub-?)?total:?)"
 _SURELY = rf"(?i:(?:{_TOTALS})(?: ?[:(].*)?)"  # "Total Energies" is a customer
 _ALONE = rf"(?i)(?:{_TOTALS}|sum|average|mean):?"  # mid-table, the last three may be a category
-_BRACKETED = r"[(\[].*[)\]]"
+_BRACKETED = r"[(\[{].*[)\]}]"
+_NUMBER = r"[^a-zA-Z]*\d(?:(?![a-zA-Z]{4}).)*"  # or a date, with no more than a unit beside it
+_MOST_DESCRIPTIONS = 3
 _FEWEST_SUMMED = 10
 _SUMMED_COLUMNS = 50
 _SUMMARY_ROWS = 5
@@ -42,19 +44,45 @@ def without_codes(cells: pd.DataFrame, codes: Iterable[str], id_column: str | No
     return blanked
 
 
-def without_units(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop a first row that holds only dashes, and words in brackets or above a column of numbers."""
-    first = cells.iloc[0][as_keys(cells.iloc[0]) != ""]
-    if len(cells) < 3 or len(cells.columns) < 2 or first.str.contains(r"^[^a-zA-Z]*\d").any():
-        return cells
-    for name, unit in first.items():
-        below = cells[name].iloc[1:50][lambda column: column != ""]
-        bracketed = re.fullmatch(_BRACKETED, unit) and not below.str.fullmatch(_BRACKETED).any()
-        above_numbers = as_key(unit) not in YES + NO and below.str.match(r"\W?\d").mean() > 0.9
-        if not (bracketed or above_numbers):
-            return cells
-    notes.append(f"Skipped a row of units: {listing(first, most=3) or 'none is given'}.")
-    return cells.iloc[1:]
+def unwrapped(cells: pd.DataFrame) -> pd.DataFrame:
+    """Some exports write ="0003", to keep Excel off the zeros."""
+    wrapped = [name for name, column in cells.items() if column.str.startswith('="').any()]
+    cells = cells.copy(deep=False)
+    for name in wrapped:
+        cells[name] = cells[name].str.replace(r'^="([^"]*)"$', r"\1", regex=True)
+    return cells
+
+
+def without_descriptions(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Drop the first rows while they describe the columns, as units or a survey's questions do."""
+    below = cells.iloc[min(_MOST_DESCRIPTIONS, len(cells) // 3) : 50]
+    for _ in range(_MOST_DESCRIPTIONS if len(cells.columns) > 1 else 0):
+        first = cells.iloc[0][as_keys(cells.iloc[0]) != ""]
+        if len(cells) < 3 or not _describes(first, below.drop(index=cells.index[:1], errors="ignore")):
+            break
+        notes.append(f"Skipped a row that describes the columns: {listing(first, most=3) or 'it is blank'}.")
+        cells = cells.iloc[1:]
+    return cells
+
+
+def _describes(row: pd.Series, below: pd.DataFrame) -> bool:
+    """Whether no cell is a value of its column, and some cannot be one."""
+    misfits = []
+    for name, cell in row.items():
+        column = below[name][below[name] != ""]
+        if re.fullmatch(_NUMBER, cell) or as_key(cell) in YES + NO or (column == cell).any():
+            return False
+        is_coded = column.str.contains(r"\d").mean() > 0.9
+        if (
+            (re.fullmatch(_BRACKETED, cell) and not column.str.fullmatch(_BRACKETED).any())
+            or column.str.match(r"\W?\d").mean() > 0.9
+            or (is_coded and not re.search(r"\d", cell))
+        ):
+            misfits.append(cell)
+        elif is_coded and " " not in cell:  # an ID
+            return False
+    # A case may say "unknown" in several columns, beside its name.
+    return len(misfits) == len(row) or len(set(misfits)) >= 3
 
 
 def without_subtotals(cells: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:
@@ -88,20 +116,19 @@ def _named_like(cells: pd.DataFrame, pattern: str) -> np.ndarray:
 
 
 def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop totals at the end with any short rows below them, and lone footnotes."""
+    """Drop totals at the end with any short rows below them, and remarks."""
     filled_cells = (cells.tail(1000) != "").to_numpy()
     usually_filled = np.median(filled_cells.sum(axis=1))
-    body = filled_cells[:-_SUMMARY_ROWS]
+    body = filled_cells[: max(len(filled_cells) - FOOTER_ROWS, (len(filled_cells) + 1) // 2)]
     end = len(cells)  # of the table, as far as the search from below has come
     passed = 0  # the full rows since then
-    always = body.all(axis=0) & (len(body) >= _FEWEST_SUMMED)  # the columns that every case fills
+    always = body.all(axis=0)  # the columns that every case fills
     for place in range(end - 1, max(0, end - 1 - FOOTER_ROWS), -1):
         row = cells.iloc[place]
         filled = row[row != ""]
         once = (cells[filled.index[0]] == filled.iloc[0]).sum() == 1
         named = once and filled.head(1).str.fullmatch(_ALONE).all()
-        lone_text = len(filled) == 1 and (" " in row.iloc[0] or row.iloc[0] == "```") and usually_filled > 2
-        is_footnote = end == place + 1 and (lone_text or _is_summary(row, always))
+        is_footnote = end == place + 1 and _is_remark(row, always, len(filled_cells))
         if (named and not passed) or is_footnote or _holds_a_sum(cells.iloc[: place + 1]):
             end, passed = place, 0
         elif passed or len(filled) > 2 or usually_filled <= 2:
@@ -114,12 +141,15 @@ def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return cells.iloc[:end]
 
 
-def _is_summary(row: pd.Series, always: np.ndarray) -> bool:
-    """Whether it is a word and some numbers, and lacks most of what every case has."""
+def _is_remark(row: pd.Series, always: np.ndarray, n_rows: int) -> bool:
+    """Whether it is words, perhaps with some numbers, and lacks most of what every case has."""
     first, *others = row[row != ""]
-    is_worded = not re.search(r"\d", first) and bool(others)
+    is_phrase = " " in first and row.iloc[0] == first
+    is_worded = not re.search(r"\d", first) and n_rows >= _FEWEST_SUMMED + _SUMMARY_ROWS
     is_hollow = (row[always] == "").sum() >= max(2, always.sum() / 2)
-    return is_worded and is_hollow and not np.isnan(as_numbers(pd.Series(others, dtype="str"))).any()
+    if not others:
+        return is_hollow and (is_phrase or is_worded or not re.search(r"\w", first))
+    return is_hollow and is_worded and not np.isnan(as_numbers(pd.Series(others, dtype="str"))).any()
 
 
 def _holds_a_sum(cells: pd.DataFrame, fewest: int = _FEWEST_SUMMED) -> bool:

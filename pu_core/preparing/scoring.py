@@ -18,7 +18,14 @@ from .errors import InputError, counted, listing
 from .folders import files_below, is_hidden
 from .formulas import as_plain_text
 from .names import find_column, match_columns
-from .non_data import totals_note, without_codes, without_footer, without_subtotals, without_units
+from .non_data import (
+    totals_note,
+    unwrapped,
+    without_codes,
+    without_descriptions,
+    without_footer,
+    without_subtotals,
+)
 from .pictures import as_trained, is_image_name, pictures_of, read_picture, standard_pixels
 
 SCORER = "model.onnx"
@@ -142,7 +149,7 @@ def read_rows(data: Path, model: ExportedModel) -> pd.DataFrame:
         "skip_blank_lines": False,
         "index_col": False,
     }
-    rows = pd.read_csv(data, sep=separator, **options).fillna("")
+    rows = unwrapped(pd.read_csv(data, sep=separator, **options).fillna(""))
     rows = rows[(rows != "").any(axis=1)]  # empty rows keep their numbers, and get no score
     rows = without_codes(_cases(rows), model.missing_codes, model.id_column)
     for name, found in match_columns(model.columns_of("number"), rows).items():
@@ -163,7 +170,7 @@ def _cases(rows: pd.DataFrame) -> pd.DataFrame:
     notes = [f"Skipped {counted(is_header.sum(), 'repeat')} of the header."] if is_header.any() else []
     totals: list[str] = []
     if len(rows := rows[~is_header]):
-        rows = without_subtotals(without_footer(without_units(rows, notes), notes), totals)
+        rows = without_subtotals(without_footer(without_descriptions(rows, notes), notes), totals)
     if totals:
         notes.append(totals_note(totals))
     for note in notes:

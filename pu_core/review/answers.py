@@ -1,22 +1,27 @@
 """Rows to check elsewhere, and reading the file that comes back."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from pu_core.data.attachments.matching import Match, Matcher, data_rows
 from pu_core.data.identity import RowIdentity
-from pu_core.data.roles import KNOWN_NEGATIVE, VERDICT
+from pu_core.data.roles import COPY_GROUP, KNOWN_NEGATIVE, VERDICT
 from pu_core.data.verdicts import CLEARED, NEGATIVE, NOTED, POSITIVE, UNCHANGED, UNSURE, VERDICTS
 from pu_core.errors import InputError, counted, listing
 from pu_core.export.score_file import with_columns
 from pu_core.io.sources import Given, read_given
 from pu_core.io.tables.reader import Table
+from pu_core.io.tables.references import RIS_RECORD
 from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.preparing.cells import NO, YES, as_keys
-from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import find_column, match_columns
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.results import Results
 
+FROM_DATA = "from data"  # where places name the rows, this column says in which version of which table
+_OF_OUR_FILES = ["verdict", "note", "picked", "time", "reviewer", "rank", "score", "predicted", FROM_DATA]
 SPELLINGS = {
     **dict.fromkeys([POSITIVE, "confirmed", "confirmed positive", *YES], POSITIVE),
     **dict.fromkeys([NEGATIVE, "confirmed negative", *NO], NEGATIVE),
@@ -31,17 +36,26 @@ def batch_table(results: Results, rows: np.ndarray) -> pd.DataFrame:
     notes = Verdicts.now(results).latest["note"].reindex(rows, fill_value="").astype("str")
     blank = pd.DataFrame({"verdict": "", "note": notes}, rows)
     cells = readable_cells(results, rows).drop(columns=results.model.preprocessor.picture_columns)
-    return with_columns(verdict_table(results, blank), cells)
+    return verdict_table(results, blank, cells)
 
 
 def readable_cells(results: Results, rows: np.ndarray) -> pd.DataFrame:
     """What a reviewer may see of some rows, beside their names."""
     data, cells = results.spec.data, results.cells(pd.Index(rows))
-    withheld = [data.id, data.label, data.truth, VERDICT, KNOWN_NEGATIVE, *[data.loyal] * bool(data.hiding)]
+    withheld = [
+        data.id,
+        data.label,
+        data.truth,
+        VERDICT,
+        KNOWN_NEGATIVE,
+        COPY_GROUP,
+        RIS_RECORD,
+        *[data.loyal] * bool(data.hiding),
+    ]
     return cells.drop(columns=[name for name in withheld if name in cells])
 
 
-def verdict_table(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
+def verdict_table(results: Results, verdicts: pd.DataFrame, *cells: pd.DataFrame) -> pd.DataFrame:
     """Verdicts under their rows' names, in a form that `read_verdicts` takes back."""
     identity, positions = results.identity, results.positions[verdicts.index]
     names = results.names(verdicts.index).to_frame().reset_index(drop=True)
@@ -49,7 +63,13 @@ def verdict_table(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
         names[identity.place_heading] = identity.places[positions]
     by = ["reviewer"] if "reviewer" in verdicts and verdicts["reviewer"].any() else []
     said = verdicts.filter(["verdict", "note", "picked", "time", *by]).reset_index(drop=True)
-    return with_columns(names, said).set_axis(verdicts.index)
+    table = with_columns(with_columns(names, said).set_axis(verdicts.index), *cells)
+    return table.assign(**{FROM_DATA: _stamp(identity)}) if identity.by_place else table
+
+
+def _stamp(identity: RowIdentity) -> str:
+    """With a letter first, so that a spreadsheet leaves it alone."""
+    return f"v{identity.version[:10]}"
 
 
 def true_verdicts(results: Results, rows: np.ndarray) -> pd.DataFrame:
@@ -72,7 +92,14 @@ def is_batch(table: Table) -> bool:
     return bool(match_columns(["note"], table.cells)) and not match_columns(["group"], table.cells)
 
 
-def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
+class Answers(NamedTuple):
+    verdicts: pd.DataFrame  # indexed like `Results.rows`
+    match: Match | None = None  # None if places named the rows
+
+
+def read_verdicts(
+    results: Results, table: Table, key: tuple[str, ...] = (), may_name_others: bool = False
+) -> Answers:
     """From a downloaded list with a column "verdict", and perhaps "note". A blank means not reviewed."""
     if not has_verdicts(table):
         raise InputError(
@@ -89,14 +116,22 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
     notes = _notes_in(table.cells)
     is_filled = (keys != "") | (notes != "")
     rows, given = table.cells[is_filled], keys[is_filled].map(SPELLINGS).fillna(NOTED)
-    names, positions = _find_rows(results.identity, rows, table.name)
-    numbers = pd.Index(results.positions).get_indexer(positions)
-    if (lost := pd.Series(numbers < 0, rows.index)).any():
+    if rows.empty:
+        return Answers(pd.DataFrame({"verdict": [], "note": []}, pd.Index([], dtype=int), "str"))
+    match = _match(results.identity, rows, table.name, key)
+    if match:
+        names, positions = match.ids, match.places
+    else:
+        names = rows[find_column(results.identity.place_heading, rows)]
+        positions = results.identity.positions_of(names)
+    numbers = results.rows_for(positions)
+    if (lost := pd.Series(numbers < 0, rows.index)).any() and not may_name_others:
         raise InputError(
             f"{table.name} has verdicts for {listing(names[lost], 3)}, in {_rows(lost)}, which this run's "
             "data lacks. Choose the run that made the list, or remove those rows."
         )
-    if results.identity.ids is None:
+    rows, given, names, numbers = rows[~lost], given[~lost], names[~lost], numbers[~lost]
+    if results.identity.ids is None and not match:
         features = list(results.spec.data.columns)
         _check_same_rows(results.cells(pd.Index(numbers))[features], rows, table.name)
     by_row = given.mask(given == NOTED).groupby(numbers)
@@ -105,7 +140,7 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
             f"{table.name} has different verdicts for {listing(names[split].unique())}, in {_rows(split)}. "
             "Keep one."
         )
-    verdicts = pd.DataFrame({"verdict": by_row.transform("last").fillna(NOTED), "note": notes[is_filled]})
+    verdicts = pd.DataFrame({"verdict": by_row.transform("last").fillna(NOTED), "note": notes[rows.index]})
     labels = Verdicts.now(results).labels
     is_known = pd.Series(labels.labeled[numbers], rows.index)
     if (contradicted := is_known & (given == NEGATIVE)).any():
@@ -114,7 +149,7 @@ def read_verdicts(results: Results, table: Table) -> pd.DataFrame:
             "your data marks them as known positives. Mend the one that is wrong."
         )
     verdicts = verdicts.set_axis(numbers)[~is_known.to_numpy()]
-    return verdicts[~verdicts.index.duplicated(keep="last")]
+    return Answers(verdicts[~verdicts.index.duplicated(keep="last")], match)
 
 
 def _check_same_rows(own: pd.DataFrame, given: pd.DataFrame, name: str) -> None:
@@ -138,27 +173,43 @@ def _notes_in(cells: pd.DataFrame) -> pd.Series:
     return pd.Series("", cells.index, "str")
 
 
-def _find_rows(identity: RowIdentity, rows: pd.DataFrame, name: str) -> tuple[pd.Series, np.ndarray]:
-    """What the file calls its rows, and their positions in the table, or -1."""
+def _match(identity: RowIdentity, rows: pd.DataFrame, name: str, key: tuple[str, ...]) -> Match | None:
+    """None if the file names its rows by their places in this very table."""
     heading = identity.place_heading
-    if identity.ids is None or (identity.by_place and match_columns([heading], rows)):
-        places = rows[find_column(heading, rows)]
-        return places, identity.positions_of(places)
-    ids = rows[find_column(str(identity.id_column), rows)]
-    positions = places_of(ids, identity.ids)
-    if (shared := pd.Series((positions >= 0) & ~identity.has_own_id[positions], rows.index)).any():
+    stamps = [as_keys(rows[column]) for column in match_columns([FROM_DATA], rows).values()]
+    is_foreign = any((~each.isin([_stamp(identity), ""])).any() for each in stamps)
+    has_places = identity.by_place and match_columns([heading], rows)
+    if has_places and not key:
+        if not is_foreign:
+            return None
+        if identity.ids is None:
+            raise InputError(
+                f"{name} is a batch of other data, or of another version, and has no IDs to find its rows "
+                "by. Choose the run that made it."
+            )
+    own = match_columns([*_OF_OUR_FILES, *[heading] * bool(has_places)], rows).values()
+    id_column = None if identity.ids is None else find_column(str(identity.id_column), identity.cells)
+    lines = rows.drop(columns=[each for each in own if not (key or match_columns([each], [id_column or ""]))])
+    if lines.columns.empty:
         raise InputError(
-            f"{name} has verdicts for {listing(ids[shared].unique(), 3)}, in {_rows(shared)}, but several "
-            f"rows have that ID. Keep the list's column {listing([heading])}, which tells them apart."
+            f"{name} has no column {listing([identity.names.name])}, nor another that names rows."
         )
-    return ids, positions
+    match = Matcher(identity.cells, id_column, key, may_name_others=True).lines(lines, name)
+    counts = match.index.ids.map(match.index.ids.value_counts()).where(match.index.ids != "", 1).to_numpy()
+    shared = pd.Series((match.places >= 0) & (counts[match.places] > 1), rows.index)
+    if COPY_GROUP in identity.cells:  # copies of a paper share its DOI, and its verdict
+        shared &= (identity.cells[COPY_GROUP] == "").to_numpy()[match.places]
+    if shared.any():
+        telling = heading if identity.by_place else identity.names.name
+        raise InputError(
+            f"{name} has verdicts for {listing(match.ids[shared].unique(), 3)}, in {_rows(shared)}, but "
+            f"several rows have that ID. Keep the list's column {listing([telling])}, which tells them apart."
+        )
+    return match
 
 
 def _rows(marked: pd.Series) -> str:
-    """Rows of the user's file, counted below its header."""
-    numbers = (marked.index[marked.to_numpy()] + 1).tolist()
-    shown = ", ".join(map(str, numbers[:5])) + (f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else "")
-    return f"data row {shown}" if len(numbers) == 1 else f"data rows {shown}"
+    return data_rows(marked.index[marked.to_numpy()])
 
 
 def recorded_in_words(verdicts: pd.DataFrame, n_new: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.definition import DatasetDefinition, Purpose
+from pu_core.data.roles import COPY_GROUP
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.datasets.exclusions import Exclusions, loyal_now, marks_loyal
 from pu_core.errors import counted
@@ -54,7 +55,9 @@ class Ranking:
 
     @cached_property
     def excluded(self) -> np.ndarray:
-        return self.exclusions.rows[self.results.positions] | self.newly_loyal
+        excluded = self.newly_loyal.copy()
+        excluded[self.results.rows_at(np.flatnonzero(self.exclusions.rows))] = True
+        return excluded
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -71,7 +74,28 @@ class Ranking:
         """`scores` to take away: without the excluded, and with the loyal marked."""
         labels = self.results.labels
         marked = with_loyal(self.scores, labels.marked_loyal) if labels.has_loyal else self.scores
-        return marked[~self.excluded]
+        return self._with_copies(marked[~self.excluded], in_place=True)
+
+    @cached_property
+    def every_unlabeled(self) -> pd.DataFrame:
+        """`ranking` to take away, in which each row is followed by any copies of it."""
+        return self._with_copies(self.ranking)
+
+    def _with_copies(self, table: pd.DataFrame, in_place: bool = False) -> pd.DataFrame:
+        """A near copy takes no part in the run, and has the score of the row that stands for it."""
+        results, identity = self.results, self.results.identity
+        if COPY_GROUP not in results.table:
+            return table
+        positions = np.arange(len(results.table))
+        rows = results.rows_for(positions)
+        turns = table.index.get_indexer(rows)
+        order = positions if in_place else np.lexsort((results.positions[rows] != positions, turns))
+        order = order[turns[order] >= 0]
+        table = table.iloc[turns[order]].copy()
+        table.isetitem(0, identity.names.array[order])
+        if identity.ids is not None and identity.by_place:
+            return with_places(table, identity.places[order], str(identity.id_column))
+        return table
 
     @cached_property
     def candidates(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pu_core.cache import Cache
 from pu_core.data.columns import TEXT
+from pu_core.data.copies import stand_ins
 from pu_core.data.dataset import TypedData
 from pu_core.data.identity import RowIdentity
 from pu_core.data.labels import Labels
@@ -154,9 +155,16 @@ class Results:
 
     def on_rows(self, by_position: pd.DataFrame) -> pd.DataFrame:
         """Index something like `rows`, and drop what is about rows that took no part."""
-        wanted = by_position.index.to_numpy(int)
-        found = np.searchsorted(self.positions, wanted).clip(max=len(self.rows) - 1)
-        return by_position.set_axis(found)[self.positions[found] == wanted]
+        rows = self.rows_for(by_position.index.to_numpy(int))
+        return by_position.set_axis(rows)[rows >= 0]
+
+    def rows_for(self, positions: np.ndarray) -> np.ndarray:
+        """Which of `rows` stands for each position: the row itself or its copy; or else -1."""
+        return np.where(positions >= 0, self._stand_ins[positions], -1)
+
+    @cached_property
+    def _stand_ins(self) -> np.ndarray:
+        return stand_ins(self.table, self.positions)
 
     def rows_at(self, positions: np.ndarray) -> pd.Index:
         """Those of `rows` that lie at these positions in the table."""

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from pu_core.comparison.planning import launch, paper_plan, plan, read_priors
+from pu_core.data.attachments.matching import all_unmatched
 from pu_core.data.dataset import TypedData
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose, Source
 from pu_core.data.identity import RowIdentity
@@ -16,6 +19,7 @@ from pu_core.data.sampling import GivenPrior, check_prior
 from pu_core.data.tasks import Task
 from pu_core.datasets.assembly import Contribution
 from pu_core.datasets.building import Build
+from pu_core.datasets.copies import copies_table
 from pu_core.datasets.exclusions import Exclusions
 from pu_core.datasets.inputs import Inputs
 from pu_core.datasets.opening import open_build
@@ -23,6 +27,7 @@ from pu_core.datasets.sources import with_sources
 from pu_core.datasets.store import DatasetFolder, Opened
 from pu_core.errors import InputError, OpenQuestion, counted
 from pu_core.execution.background import PreviewJob
+from pu_core.export.score_file import write_tables
 from pu_core.files import Json
 from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.images.image_sets import skipped_warning
@@ -121,6 +126,18 @@ class Dataset(Item):
             ),
         ]
 
+    def unmatched(self) -> pd.DataFrame:
+        """The lines of its second files that name no row: each one's `file`, `data row` and `ID`."""
+        return all_unmatched(each.unmatched for each in self.contributions())
+
+    def save_unmatched(self, path: Path) -> None:
+        write_tables([self.unmatched()], path)
+
+    def copies(self) -> pd.DataFrame:
+        """The near copies among its texts, each with the name of its `group`."""
+        build = self.build
+        return copies_table(build.copies.under(build.definition.choices), build.identity, build.profiles)
+
     def exclusions_in(self, identity: RowIdentity, answered: Iterable[Attachment]) -> Exclusions:
         """Its exclusions in another table. One that names nobody there is a question, until `answered`."""
         settled = {each.key: each for each in answered}
@@ -196,7 +213,7 @@ class Dataset(Item):
         `options` say how it is written, if that has changed.
         """
         inputs = Inputs.of(data, **options)
-        inputs.refuse("edges", "events", "cutoff", "exclude", "listed", "second_sheet")
+        inputs.refuse("edges", "events", "cutoff", "exclude", "listed", "match", "second_sheet")
         changes = {name: value for name, value in vars(inputs.reading).items() if name in options}
         source = self.workspace.sources().load(
             inputs.main, replace(self.definition.source.reading, **changes)
@@ -230,7 +247,14 @@ class Dataset(Item):
         columns = replace(build, definition=replace(build.definition, choices=following)).profiles
         spec = on_new_data(content, name, columns, build.name, has_edges)
         wanted = Choices.of(spec.data, columns).with_events_of(following)
-        self.choose(lambda choices: replace(wanted, match_column=choices.match_column))
+        self.choose(
+            lambda choices: replace(
+                wanted,
+                match_column=choices.match_column,
+                keeps_copies=choices.keeps_copies,
+                no_copies=choices.no_copies,
+            )
+        )
         return spec, partial(self.choose, lambda _: earlier)
 
     def draft(self, form: str) -> Json:

@@ -1,5 +1,6 @@
 """A run's lists: cutting one, taking it away, and seeing how the last one turned out."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,14 +12,17 @@ import pandas as pd
 from pu_core.charts import Chart
 from pu_core.data import roles
 from pu_core.data.columns import TEXT
+from pu_core.data.roles import COPY_GROUP
 from pu_core.datasets.search import exclusion_of
 from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import Basis
 from pu_core.explain.reasons.explainers import MOST_REASONS
-from pu_core.export.outputs import REPORT, check_outputs
+from pu_core.export.outputs import RECORDS, REPORT, check_outputs, is_ris
 from pu_core.files import write_bytes
+from pu_core.io.tables.references import RIS_RECORD
 from pu_core.lists import cut_off, plots
 from pu_core.lists.outcomes import BY_RANK, ListOutcome, latest_outcome, remember
+from pu_core.lists.records import ris_bytes
 from pu_core.lists.shortlist import Shortlist
 from pu_core.review.card import RowCard
 from pu_core.review.verdicts import Verdicts
@@ -58,7 +62,9 @@ class Lists:
     def columns_to_carry(self) -> tuple[list[str], list[str]]:
         """All that a list can carry along, and those that it usually does."""
         data, pictures = self.results.spec.data, self.results.model.preprocessor.picture_columns
-        columns = [name for name in self.results.table if name not in (data.id, *pictures)]
+        columns = [
+            name for name in self.results.table if name not in (data.id, COPY_GROUP, RIS_RECORD, *pictures)
+        ]
         texts = [name for name in columns if data.features.get(name) == TEXT]
         unused = [name for name in columns if data.role_of(name) == roles.IGNORE and name != data.label]
         return columns, [*texts, *unused][:10]
@@ -82,7 +88,22 @@ class Lists:
 
         return report_bytes(shortlist)
 
+    @property
+    def has_records(self) -> bool:
+        """Whether the data came from a literature search, and so can leave as RIS."""
+        return RIS_RECORD in self.results.table
+
+    def ris_bytes(self) -> bytes:
+        return ris_bytes(self.ranked)
+
+    def save_records(self, path: str | os.PathLike[str]) -> None:
+        """As RIS, with each record's verdict and rank, for a reference manager."""
+        check_outputs([(Path(path), RECORDS)])
+        write_bytes(Path(path), self.ris_bytes())
+
     def save_report(self, path: Path, top: int | None = None) -> None:
+        if is_ris(path):
+            return self.save_records(path)
         check_outputs([(path, REPORT)])
         if not (available := len(self.ranked.ranking)):
             raise InputError("The exclusions leave nobody to list. Remove one on the dashboard's Use page.")
@@ -90,8 +111,7 @@ class Lists:
             raise InputError(f"The top {top} rows were asked for. Ask for 1 to {available:,}.")
         shortlist = self.top(top)
         write_bytes(path, self.report_bytes(shortlist))
-        if top:
-            remember(shortlist)
+        return remember(shortlist) if top else None
 
     # Where to cut
 

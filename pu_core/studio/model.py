@@ -11,22 +11,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import pandas as pd
 
-from pu_core.data.attachments.exclusions import ExclusionFilter, check_answers
+from pu_core.data.attachments.exclusions import ExclusionFilter, check_answers, keys_for, top_cells
+from pu_core.data.attachments.matching import all_unmatched
 from pu_core.data.definition import Attachment
 from pu_core.data.identity import RowIdentity
 from pu_core.datasets.inputs import Inputs, Text, is_database
 from pu_core.errors import InputError, counted, listing
 from pu_core.export import model_file
-from pu_core.export.outputs import SCORES, check_outputs
+from pu_core.export.outputs import SCORES, UNMATCHED, check_outputs
 from pu_core.export.related import reading_for, recipes_of, with_related
-from pu_core.export.score_file import best_first, check_top, with_columns, with_numbers
+from pu_core.export.score_file import best_first, check_top, with_columns, with_numbers, write_tables
 from pu_core.export.scoring import Scoring, without_loyal, write_scores
 from pu_core.features.encoder import encoding_on
 from pu_core.files import write_bytes, write_folder
 from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.databases.writing import check_target, write_table
 from pu_core.io.images.image_sets import skipped_warning
-from pu_core.io.sources import NamedFrame, read_file_set, streamed
+from pu_core.io.sources import NamedFrame, as_one_file, read_file_set, streamed
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import partitions
 from pu_core.io.tables.reader import Table
@@ -50,6 +51,7 @@ class ScoreOptions(Inputs):
     out: Text = None
     out_table: Text = None
     replace: bool = False
+    unmatched: Path | None = None
 
     @cached_property
     def _table_out(self) -> Request | None:
@@ -70,6 +72,7 @@ class ScoreOptions(Inputs):
 
     def target(self, model_path: Path) -> Path | Request:
         """Where the scores go, once it is clear that they can."""
+        check_outputs([(self.unmatched, UNMATCHED)], [*self.paths, model_path, Path(self.out or ".")])
         if not self.out_table:
             if not self.out or is_database(self.out):
                 raise InputError(
@@ -181,15 +184,18 @@ class Model(base.Model):
         # If an ID first repeats after the header was written, a second pass adds the column of places.
         for has_places in (False, True):
             scored = Scored()
-            exclusions = [ExclusionFilter(each, chosen.listed) for each in lists]
+            keys = keys_for(chosen.match, list(map(top_cells, lists)))
+            exclusions = [
+                ExclusionFilter(each, chosen.listed, key) for each, key in zip(lists, keys, strict=True)
+            ]
             scoring = Scoring(self, chosen.reasons, exclusions, has_places)
             with ExitStack() as stack, encoding_on(chosen.device):
                 taken = take(scoring.finished(self._parts(chosen, scoring, scored, stack), chosen.top))
             if scoring.has_places or not scoring.n_repeats:
                 break
-        scored.notes += [
-            f"{each.listed.name} excludes {counted(each.matched, 'row')}." for each in exclusions
-        ]
+        scored.notes += [each.report() for each in exclusions]
+        if chosen.unmatched:
+            write_tables([all_unmatched(each.unmatched for each in exclusions)], chosen.unmatched)
         scored.warnings += scoring.warnings()
         return taken, scored
 
@@ -212,7 +218,7 @@ class Model(base.Model):
         return score_partitions(client, scoring, files, self.reading_for(chosen.reading))
 
     def _batches(self, chosen: Inputs, scored: Scored) -> Iterable[pd.DataFrame]:
-        main, reading = chosen.main, self.reading_for(chosen.reading)
+        main, reading = as_one_file(chosen.main, chosen.allowlist), self.reading_for(chosen.reading)
         needs_all = (
             self.needs_edges or self.event_tables or chosen.events or self.preprocessor.picture_columns
         )

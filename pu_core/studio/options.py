@@ -10,7 +10,7 @@ import pandas as pd
 
 from pu_core.cache import Cache
 from pu_core.data import roles
-from pu_core.data.attachments.exclusions import check_answers
+from pu_core.data.attachments.exclusions import check_answers, keys_for, top_cells
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.related.events import RelatedTable
 from pu_core.data.related.recipe import PositiveEvent
@@ -48,6 +48,7 @@ class DataOptions(Inputs):
     group: Text = None
     time: Text = None
     drop_duplicates: bool = False
+    keep_copies: bool = False
     loyal: Text = None
     loyal_file: Any = None
     loyal_value: Texts = ()
@@ -73,6 +74,7 @@ class DataOptions(Inputs):
         choices = replace(
             choices.with_events_of(definition.choices),
             match_column=definition.choices.match_column,
+            keeps_copies=self.keep_copies,
             sampling=self.sampling or choices.sampling,
             labelling=self.labelling or choices.labelling,
         )
@@ -135,7 +137,22 @@ class DataOptions(Inputs):
             definition = definition.with_attachment(
                 Attachment(Purpose.EVENTS, source, id_column=ids, time_column=times)
             )
-        return definition
+        return self._with_keys(definition, sources) if self.match else definition
+
+    def _with_keys(self, definition: DatasetDefinition, sources: Sources) -> DatasetDefinition:
+        if not (files := definition.attachments):
+            raise InputError("--match ties a second file to the table. Give one, such as --positives.")
+        headings = [
+            next(sources.content.batches(each.source.table)).columns
+            if each.purpose == Purpose.EVENTS
+            else top_cells(sources.table(each.source))
+            for each in files
+        ]
+        keys = keys_for(self.match, headings)
+        return replace(
+            definition,
+            attachments=tuple(replace(each, match=key) for each, key in zip(files, keys, strict=True)),
+        )
 
     def _column_of(self, names: Sequence[str], columns: pd.Index, place: int) -> str | None:
         """Names go with the related tables in order if each has one, and else with any that has them."""

@@ -17,6 +17,7 @@ from pu_core.data.subsample import at_most
 from pu_core.datasets.building import Build
 from pu_core.features.encoder import DOWNLOAD_MEGABYTES, ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from pu_core.io.file_sets import FILE, FOLDER
+from pu_core.io.tables.references import RIS_RECORD
 from pu_core.methods import base, networks
 from pu_core.preparing.cells import as_key
 from pu_core.preparing.dates import as_dates
@@ -81,7 +82,8 @@ class DataQuestions:
 
     @property
     def label_columns(self) -> list[str]:
-        return [name for name in self._label_cells if not (self.build.is_images and name in (FILE, PICTURE))]
+        hidden = (FILE, PICTURE) if self.build.is_images else (roles.COPY_GROUP, RIS_RECORD)
+        return [name for name in self._label_cells if name not in hidden]
 
     @property
     def label(self) -> str | None:
@@ -127,7 +129,11 @@ class DataQuestions:
 
     @property
     def match_columns(self) -> list[str]:
-        return [name for name in self.build.source_table.cells if name != PICTURE]
+        return [name for name in self.build.source_table.cells if name not in (PICTURE, *roles.MARKS)]
+
+    @property
+    def preview(self) -> pd.DataFrame:
+        return self.build.assembly.table.cells.drop(columns=[roles.COPY_GROUP, RIS_RECORD], errors="ignore")
 
     @property
     def image_groups(self) -> dict[str, str]:

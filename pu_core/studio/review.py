@@ -1,6 +1,6 @@
 """A review: asking for rows, telling the verdicts, and learning what remains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,11 +14,12 @@ from pu_core.datasets.inputs import Inputs
 from pu_core.errors import InputError
 from pu_core.evaluation.audit import Count
 from pu_core.export.outputs import FileKind, check_outputs
-from pu_core.export.score_file import with_columns, write_tables
+from pu_core.export.score_file import write_tables
 from pu_core.io.tables.reader import Table
 from pu_core.lists.outcomes import latest_list, outcome_columns, read_outcomes, with_controls_undecided
 from pu_core.lists.stored import StoredList
 from pu_core.review.answers import (
+    Answers,
     batch_table,
     has_verdicts,
     is_batch,
@@ -47,11 +48,13 @@ class Remaining(Count):
     basis: str  # "audit", or "typical-positives"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recorded:
     count: int  # of new or changed verdicts
     words: str
     undo: Undo
+    report: str = ""  # on how a file's lines were matched
+    unmatched: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return f"<Recorded: {self.words}>"
@@ -105,10 +108,8 @@ class Review:
         )
 
     def table(self, verdicts: pd.DataFrame, with_cells: bool = False) -> pd.DataFrame:
-        table = verdict_table(self.results, verdicts)
-        return (
-            with_columns(table, readable_cells(self.results, table.index.to_numpy())) if with_cells else table
-        )
+        cells = [readable_cells(self.results, verdicts.index.to_numpy())] if with_cells else []
+        return verdict_table(self.results, verdicts, *cells)
 
     # Asking
 
@@ -150,7 +151,7 @@ class Review:
         def is_spent(path: Path) -> bool:
             table = read_answers(path)
             headings = batch_table(self.results, np.arange(0)).columns
-            return set(table.cells) <= set(headings) and self.now.has(self._read(table))
+            return set(table.cells) <= set(headings) and self.now.has(self._read(table).verdicts)
 
         self._check_size(size, audit)
         kind = FileKind("batch whose verdicts and notes are all recorded", is_spent, is_table=True)
@@ -164,27 +165,36 @@ class Review:
     # Telling
 
     @public
-    def tell(self, answers: Any) -> Recorded:
+    def tell(self, answers: Any, *, match: str | Sequence[str] = ()) -> Recorded:
         """Record a batch whose column `verdict` is filled in: a DataFrame, or a file's path.
 
         A verdict is "positive", "negative" or "unsure"; True and False will do too. A blank is passed over.
+        `match` names the columns that find its rows, as ``--match`` does, if that is not plain.
         """
-        return self.record(self._read(self.read(answers)))
+        return self._record(
+            self._read(self.read(answers), (match,) if isinstance(match, str) else tuple(match))
+        )
+
+    def _record(self, answers: Answers) -> Recorded:
+        recorded, match = self.record(answers.verdicts), answers.match
+        return replace(recorded, report=match.report(), unmatched=match.unmatched) if match else recorded
 
     def read(self, answers: Any) -> Table:
         if isinstance(answers, Table):
             return answers
         return read_answers(Inputs.of(answers).main, self.run.workspace.allowlist)
 
-    def _read(self, table: Table) -> pd.DataFrame:
-        verdicts = read_verdicts(self.results, table)
-        return verdicts if is_batch(table) else with_controls_undecided(self.results, verdicts)
+    def _read(self, table: Table, key: tuple[str, ...] = ()) -> Answers:
+        verdicts, match = read_verdicts(self.results, table, key)
+        return Answers(
+            verdicts if is_batch(table) else with_controls_undecided(self.results, verdicts), match
+        )
 
-    def meanings(self, table: Table) -> dict[str, Callable[[], Recorded]]:
+    def meanings(self, table: Table, key: tuple[str, ...] = ()) -> dict[str, Callable[[], Recorded]]:
         """What a file without a column "verdict" could say, each with the call that records that."""
 
         def meaning(column: str | None, of_list: StoredList | None = None) -> Callable[[], Recorded]:
-            return lambda: self.record(read_outcomes(self.results, table, column, of_list))
+            return lambda: self._record(read_outcomes(self.results, table, column, of_list, key))
 
         if has_verdicts(table):
             return {}

@@ -17,11 +17,12 @@ from pu_core.data.findings import Finding
 from pu_core.errors import InputError, listing
 from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes
-from pu_core.export.outputs import MODEL, SCORES, SETTINGS, FileKind, check_outputs
+from pu_core.export.outputs import MODEL, RECORDS, SCORES, SETTINGS, FileKind, check_outputs, is_ris
 from pu_core.export.score_file import with_numbers, write_tables
 from pu_core.files import write_bytes, zipped
 from pu_core.lists import cut_off
 from pu_core.lists.outcomes import remember_answered
+from pu_core.lists.records import check_records
 from pu_core.lists.stored import with_verdicts
 from pu_core.records import Record
 from pu_core.report.figures import RunFigures
@@ -70,15 +71,23 @@ class RunOutputs(Record):
         ranking: Path | None,
         settings: Path | None = None,
         inputs: Iterable[Path | None] = (),
+        unmatched: Path | None = None,
     ) -> Self:
         """It refuses now what would fail, or destroy a file, after the training."""
-        check_outputs([(model, MODEL), (ranking, SCORES), (settings, SETTINGS)], inputs)
+        check_outputs(
+            [(model, MODEL), (ranking, RECORDS if is_ris(ranking) else SCORES), (settings, SETTINGS)], inputs
+        )
         paths = {"model": model, "ranking": ranking, "settings": settings}
         return cls(**{name: str(path.absolute()) for name, path in paths.items() if path})
 
     @property
+    def is_ris(self) -> bool:
+        return is_ris(Path(self.ranking or "."))
+
+    @property
     def files(self) -> list[tuple[Path, FileKind]]:
-        named = ((self.model, MODEL), (self.ranking, SCORES), (self.settings, SETTINGS))
+        ranking = RECORDS if self.is_ris else SCORES
+        named = ((self.model, MODEL), (self.ranking, ranking), (self.settings, SETTINGS))
         return [(Path(path), kind) for path, kind in named if path]
 
 
@@ -159,6 +168,8 @@ class Run(Item):
     ) -> Self:
         """Train in this process, and write the outputs. `begun` is called before the long wait."""
         spec.check(rows)
+        if outputs.is_ris:
+            check_records((workspace.storage.content.shape(spec.data.table) or (0, []))[1])
         run = cls(workspace, workspace.storage.create_run(spec, claimed=True))
         outputs.save(run.folder.outputs_path)
         begun()
@@ -230,8 +241,10 @@ class Run(Item):
 
     def write(self, outputs: RunOutputs) -> list[Path]:
         write_bytes(Path(outputs.model), self.model_bytes())
-        if outputs.ranking:
-            write_tables([self.ranked.ranking], Path(outputs.ranking))
+        if outputs.ranking and outputs.is_ris:
+            write_bytes(Path(outputs.ranking), self.lists().ris_bytes())
+        elif outputs.ranking:
+            write_tables([self.ranked.every_unlabeled], Path(outputs.ranking))
         if outputs.settings:
             write_bytes(Path(outputs.settings), self.settings_bytes())
         self.folder.outputs_path.unlink(missing_ok=True)
@@ -270,7 +283,7 @@ class Run(Item):
     @public
     def ranking(self) -> pd.DataFrame:
         """The unlabeled rows, best first, as `--ranking` writes them."""
-        return self.for_pandas(self.ranked.ranking)
+        return self.for_pandas(self.ranked.every_unlabeled)
 
     def for_pandas(self, table: pd.DataFrame) -> pd.DataFrame:
         return with_numbers(table, self.dataset.definition.source.codes).reset_index(drop=True)

@@ -100,7 +100,7 @@ def test_a_row_counter_is_not_taken_for_the_ids(header, saved_index):
 
 
 def test_two_columns_that_could_both_be_the_ids_raise_a_question():
-    with pytest.raises(InputError, match='Name the right one "customer_id"'):
+    with pytest.raises(InputError, match="--match customer_id=buyer, or --match customer_id=seller"):
         joined(pd.DataFrame({"buyer": BUYERS, "seller": BUYERS + 1}).to_csv(index=False), NUMBERED)
 
 

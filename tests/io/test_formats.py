@@ -88,9 +88,9 @@ def test_a_doubtful_date_is_settled_by_another_column_or_an_option_and_never_gue
     ("encoding", "cities"),
     [
         ("cp1252", "São_Paulo Genève Århus"),
-        ("cp1252", "£3 €4"),
-        ("cp1252", "Málaga Muñoz Øst"),
-        ("cp1250", "Plzeň Říčany České"),
+        ("cp1252", "London £3 Leeds £4 Cardiff Newcastle"),
+        ("cp1252", "København Århus Odense Næstved"),
+        ("cp1250", "Plzeň Praha Děčín Ostrava Jiří Tomáš"),
         ("cp1250", "Łódź Gdańsk Wrocław Poznań Białystok"),
         ("cp1251", "Москва Казань Пермь"),
         ("cp1253", "Αθήνα Πάτρα"),
@@ -100,6 +100,13 @@ def test_a_doubtful_date_is_settled_by_another_column_or_an_option_and_never_gue
 def test_windows_code_pages_are_recognised(encoding, cities):
     content = "".join(["city,n\n", *(f"{city},1\n" for city in cities.split() * 9)]).encode(encoding)
     assert read_table(content, "a.csv").cells["city"].tolist() == cities.split() * 9
+
+
+def test_a_code_page_that_few_letters_leave_open_is_shown_as_it_was_read():
+    content = "".join(["city,n\n", *["Muñoz,1\n", "Øst,2\n"] * 9]).encode("cp1252")
+    table = read_table(content, "a.csv")
+    assert f'as in "{table.cells["city"][0]}"' in table.notes[0]
+    assert read_table(content, "a.csv", encoding="cp1252").cells["city"][:2].tolist() == ["Muñoz", "Øst"]
 
 
 def test_a_row_of_units_is_skipped_and_the_header_can_be_named():

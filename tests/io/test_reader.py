@@ -71,7 +71,7 @@ def test_another_code_page_can_be_named():
         (b"a,b\n", "no rows"),
         (b"a,a\n1,2\n", 'named "a"'),
         (b"1.5,2.5\n3,4\n", "Add a header row"),
-        (b'a,b\n1,"x\n2,y\n', "never closed"),
+        (b'a,b\n1,"x\nand y\n', "never closed"),
         (b"a,b,c\n" + b"1,2,3\n" * 300 + b"1,2,3,4,5\n", "more cells than the header"),
         (b"PK\x03\x04rest", "Excel"),
         (b"\x1f\x8bbroken", "damaged gzip"),

@@ -13,7 +13,9 @@ from pyarrow import parquet
 
 from pu_core import InputError
 from pu_core.data.attachments.exclusions import ExclusionFilter
-from pu_core.data.attachments.id_lists import RowRule, match_ids
+from pu_core.data.attachments.id_lists import match_list
+from pu_core.data.attachments.matching import Matcher
+from pu_core.data.attachments.selecting import RowRule
 from pu_core.data.columns import kind_of, typed
 from pu_core.data.identity import RowIdentity
 from pu_core.data.roles import profile_columns
@@ -88,7 +90,7 @@ def test_ids_that_hold_a_separator_are_found():
         ids.to_frame().assign(a=1.5, b=2).to_csv(sep="\t", index=False).encode(), "s.txt"
     ).cells
     listed = read_table("\n".join(ids[:25]).encode(), "known.txt", header_row=NO_HEADER)
-    assert match_ids(sites, listed, None, RowRule()).rows.tolist() == [True] * 25 + [False] * 35
+    assert match_list(Matcher(sites), listed, RowRule()).rows.tolist() == [True] * 25 + [False] * 35
     assert ExclusionFilter(listed).rows(RowIdentity(sites, "site")).sum() == 25
 
 

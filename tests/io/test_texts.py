@@ -29,7 +29,7 @@ def test_a_folder_a_zip_and_uploads_agree_and_name_what_they_skip(tmp_path, monk
         assert table.cells[["file", "text"]].to_numpy().tolist() == [["a.txt", "one"], ["b.txt", "two"]]
         assert [each.partition(": ")[0] for each in table.skipped] == ["empty.txt", "long.txt"]
     with pytest.raises(InputError, match="No text in"):
-        read_uploads([("set.zip", zipped({"empty.txt": b""}))])
+        read_uploads([("set.zip", zipped({"empty.txt": b"", "too.txt": b""}))])
 
 
 def test_images_with_a_readme_stay_images_and_a_lone_text_file_a_table():

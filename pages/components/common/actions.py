@@ -16,6 +16,7 @@ from pu_core.errors import InputError, OpenQuestion
 from pu_core.studio.base import Undo
 
 P = ParamSpec("P")
+_MOST_ANSWERS = 7
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,9 @@ def offer_answers(
     answers: Mapping[str, Any], settle: Callable[[Any], object], key: str, is_open: bool = True
 ) -> None:
     """A button for each answer. Once the question is settled, they are the quiet way to change that."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if not is_open:
+    is_folded = len(answers) > _MOST_ANSWERS
+    with st.popover("Choose") if is_folded else st.container(horizontal=True, vertical_alignment="center"):
+        if not (is_open or is_folded):
             st.caption("Instead:", width="content")
         for label, answer in answers.items():
             kind = "secondary" if is_open else "tertiary"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from html import escape
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -53,20 +53,21 @@ def offer(
     label: str,
     make: Callable[[], bytes | pd.DataFrame],
     file_name: str,
-    primary: bool = False,
+    kind: Literal["primary", "secondary", "tertiary"] = "secondary",
+    of: str = "",
     **options: Any,
 ) -> None:
     """A download that is made on the click, outside the session.
 
     The key leaves out the label's numbers: by it, guards.js finds the button again once they have changed.
+    `of` tells apart those of one label.
     """
 
     def content() -> bytes:
         made = make()
         return made if isinstance(made, bytes) else file_bytes(made, file_name)
 
-    kind: Any = "primary" if primary else "secondary"
-    key = "download-" + re.sub("[^a-z]", "", label.lower())
+    key = "download-" + re.sub("[^a-z]", "", label.lower()) + of
     st.download_button(
         label,
         content,

@@ -9,7 +9,15 @@ from pages.components.common.actions import asking, button, tell
 from pages.components.common.forms import Answers, Form
 from pages.components.common.tables import gallery
 from pages.components.common.text import literal, message, show_warnings
-from pages.components.data import data_form, events_form, file_form, load_form, more_files, search_view
+from pages.components.data import (
+    copies_view,
+    data_form,
+    events_form,
+    file_form,
+    load_form,
+    more_files,
+    search_view,
+)
 from pu_core.datasets.building import Build
 from pu_core.errors import counted
 from pu_core.studio.dataset import Dataset
@@ -68,11 +76,12 @@ def _preview(dataset: Dataset, build: Build) -> None:
             gallery(DataQuestions(build).thumbnails(), width=92)
         file_form.show_skipped(table.skipped)
         return
-    size = f"{origin}{counted(len(table.cells), 'row')} and {counted(table.cells.shape[1], 'column')}"
-    st.caption(literal(" ".join([f"{size}.", *table.notes])))
+    cells = DataQuestions(build).preview
+    size = f"{origin}{counted(len(cells), 'row')} and {counted(cells.shape[1], 'column')}"
+    st.caption(message(" ".join([f"{size}.", *table.notes])))
     first, last = st.tabs(["First rows", "Last rows"])
-    first.dataframe(table.cells.head(_PREVIEW_ROWS), height=215, hide_index=True)
-    last.dataframe(table.cells.tail(_LAST_ROWS), height=215, hide_index=True)
+    first.dataframe(cells.head(_PREVIEW_ROWS), height=215, hide_index=True)
+    last.dataframe(cells.tail(_LAST_ROWS), height=215, hide_index=True)
     if table.cells.shape[1] == 1 and not build.definition.attachments:
         st.info(
             "With one column, this may be your list of known positives. If so, click **Load other data** and "
@@ -112,6 +121,7 @@ def _summary(dataset: Dataset, build: Build) -> None:
     if spec.is_images:
         _thumbnails(build)
     _findings(dataset, build)
+    copies_view.show(dataset, build)
     show_warnings(build.warnings())
     for note in build.retyping_notes():
         st.caption(message(note))

@@ -31,7 +31,8 @@ _OPTIONS: dict[str, tuple[str, dict[str, str]]] = {
 READING_QUESTIONS = ("decimal", "dates")
 _UNSET = "Work it out"
 _HELP = (
-    "A table is a CSV, Excel, Parquet or JSON file with a row for each case. Images come as a "
+    "A table is a CSV, Excel, Parquet, JSON, Stata, SPSS, SAS, RIS or PubMed file with a row for each case, "
+    "or several with the same columns. Images come as a "
     "folder or a ZIP with a subfolder for each kind (such as positive and unlabeled), a CSV file that lists "
     "them, or an .npz of arrays."
 )

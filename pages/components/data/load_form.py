@@ -41,6 +41,7 @@ def new_dataset() -> None:
         "- **A table** has one row for each customer or case. Your known positives can be marked in a "
         "column, or come as a second file in the next step.\n"
         "- **Transactions or other events**, with many rows for each customer, can be added there too.\n"
+        "- **A literature search** comes as RIS or PubMed files, as many as you have.\n"
         "- **Images or text files** go in two folders, `positive` and `unlabeled`.\n"
         "- **No positives yet?** Load the data all the same, and search it for the first few.\n"
         "- Bring everyone, not only the positives. You need no confirmed negatives."
@@ -98,13 +99,17 @@ def _load(chosen: Chosen, key: str, start: ReadOptions) -> Source | None:
     return read_chosen(chosen, key, start, load)
 
 
-def _ask_which(names: list[str]) -> tuple[int, Purpose] | None:
-    """Of two files: the place of the main one, and what the other is for."""
-    titles = [literal(name) for name in told_apart(names)]
+def _ask_which(names: list[str]) -> tuple[int, Purpose | None] | None:
+    """Of two files: the place of the main one, and what the other is for, unless they make one table."""
+    titles = [*(literal(name) for name in told_apart(names)), "Both: they are parts of one set"]
     if all(name.lower().endswith(".zip") for name in names):
         place = st.radio("Which ZIP holds your known positives?", [0, 1], None, titles.__getitem__)
         return None if place is None else (1 - place, Purpose.POSITIVES)
-    place = st.radio("Which file has a row for each case?", [0, 1], None, titles.__getitem__, horizontal=True)
+    place = st.radio(
+        "Which file has a row for each case?", [0, 1, 2], None, titles.__getitem__, horizontal=True
+    )
+    if place == 2:
+        return 0, None
     purposes = more_files.TITLES
     purpose = st.radio("What does the other hold?", purposes, None, purposes.__getitem__, horizontal=True)
     return None if place is None or purpose is None else (place, purpose)
@@ -117,7 +122,8 @@ def _open(chosen: Chosen) -> None:
         if not (answer := _ask_which([name for name, _ in files])):
             return
         place, purpose = answer
-        chosen, second = replace(chosen, given=[files[place]]), [files[1 - place]]
+        if purpose:
+            chosen, second = replace(chosen, given=[files[place]]), [files[1 - place]]
     if (source := _load(chosen, "new", ReadOptions())) is None:
         return
     examples = workspace.sources().load_second(second) if second and purpose == Purpose.POSITIVES else None

@@ -1,7 +1,6 @@
 """Files that go with the table, such as positives, events and exclusions, and saved settings."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +9,7 @@ import streamlit as st
 from pages.components.common import uploads
 from pages.components.common.actions import asking, button, offer_answers, tell
 from pages.components.common.forms import bound
+from pages.components.common.tables import offer
 from pages.components.common.text import literal, message, plain_errors, without_flags
 from pages.components.common.waiting import reading_progress
 from pages.components.data import database_form, file_form
@@ -18,6 +18,7 @@ from pages.components.train import drafts
 from pu_core.data.definition import Attachment, Purpose
 from pu_core.datasets.assembly import Contribution
 from pu_core.datasets.building import Build
+from pu_core.files import file_stem
 from pu_core.studio.dataset import Dataset
 from pu_core.studio.questions import DataQuestions
 
@@ -72,9 +73,6 @@ def show(dataset: Dataset, build: Build) -> None:
             with tab:
                 st.caption(_WORDS[purpose][2])
                 ask(dataset, purpose, way or usual)
-        if build.definition.attachments or build.definition.choices.match_column:
-            with tabs[0]:
-                _ask_match_column(dataset, build)
         with settings, plain_errors():
             _ask_settings(dataset)
     show_attached(dataset, dataset.contributions())
@@ -95,7 +93,7 @@ def show_attached(dataset: Dataset, contributions: Iterable[Contribution]) -> No
     for contribution in contributions:
         attachment, report = contribution.attachment, contribution.report
         report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
-        left, right = st.columns([8, 1], vertical_alignment="center")
+        left, right = st.columns([8, 3], vertical_alignment="center")
         if contribution.failed:
             box = left.info if contribution.question else left.error
         else:
@@ -108,31 +106,36 @@ def show_attached(dataset: Dataset, contributions: Iterable[Contribution]) -> No
         box(f"**{TITLES[purpose]}.** {literal(without_flags(report)) if answers else message(report)}")
         if answers:
             offer_answers(answers, settle, f"{dataset.id}-{attachment.key}", contribution.failed)
-        with right:
+        with right.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+            _offer_matching(dataset, contribution)
             key = f"remove-{dataset.id}-{attachment.key}"
             button("Remove", partial(_remove, dataset, attachment), key, icon=":material/close:")
+        if (unmatched := contribution.unmatched) is not None and len(unmatched):
+            name = f"{file_stem(attachment.source.name)}-unmatched.csv"
+            offer(f"The {len(unmatched):,} unmatched", unmatched.copy, name, "tertiary", attachment.key)
+
+
+def _offer_matching(dataset: Dataset, contribution: Contribution) -> None:
+    attachment = contribution.attachment
+    if attachment.purpose == Purpose.TICKED or not (columns := DataQuestions(dataset.build).match_columns):
+        return
+    chosen = [part.partition("=")[0] for part in attachment.match]
+
+    def save(names: list[str]) -> None:
+        dataset.amend(attachment, match=tuple(names))
+
+    with st.popover("Match by"):
+        st.multiselect(
+            "The column that this file names rows by, or several that do so together",
+            list(dict.fromkeys([*columns, *chosen])),
+            placeholder="Work it out",
+            width=320,
+            **bound(f"match-{dataset.id}-{attachment.key}", chosen, save),
+        )
 
 
 def _remove(dataset: Dataset, attachment: Attachment) -> None:
     tell(f"{attachment.source.name} was removed.", dataset.detach(attachment))
-
-
-def _ask_match_column(dataset: Dataset, build: Build) -> None:
-    def save(column: str | None) -> None:
-        dataset.choose(lambda choices: replace(choices, match_column=column))
-
-    columns = DataQuestions(build).match_columns
-    chosen = build.definition.choices.match_column
-    shown = build.column(chosen) or chosen
-    options = list(dict.fromkeys([*columns, *filter(None, [shown])]))
-    st.selectbox(
-        "Match IDs in",
-        options,
-        None,
-        placeholder="Work it out",
-        width=320,
-        **bound(f"match-{dataset.id}", shown, save),
-    )
 
 
 def _ask_settings(dataset: Dataset) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.common import uploads
-from pages.components.common.actions import button, tell
+from pages.components.common.actions import asking, button, tell
 from pages.components.common.tables import offer
 from pages.components.common.text import literal, plain_errors
 from pages.components.common.waiting import once
@@ -37,21 +37,33 @@ def ask_answers(review: Review) -> None:
     key, help = f"verdicts-{review.run.id}", "Yes and no work too. Rows with a blank verdict are passed over."
     with plain_errors():
         if not (upload := uploads.ask(label, key, help=help)):
+            if (unmatched := st.session_state.get(f"{key}-unmatched")) is not None and len(unmatched):
+                offer(
+                    f"The last file's {len(unmatched):,} unmatched",
+                    unmatched.copy,
+                    "unmatched.csv",
+                    "tertiary",
+                )
             return
         table = once(key, upload.identity, partial(review.read, upload.files))
-        record: Callable[[], Recorded] = partial(review.tell, table)
-        if meanings := {literal(words): record for words, record in review.meanings(table).items()}:
+        held = f"{key}-{upload.identity}-match"
+        match = st.session_state.get(held, ())
+        record: Callable[[], Recorded] = partial(review.tell, table, match=match)
+        if meanings := {literal(words): record for words, record in review.meanings(table, match).items()}:
             question = f"What does {literal(table.name)} say?"
             meaning = st.radio(question, meanings, None, key=f"{upload.identity}-meaning")
             is_confirmed = st.button(
                 "Record these verdicts", f"{key}-record", type="primary", disabled=not meaning
             )
-            if not (meaning and is_confirmed):
+            if not (meaning and (is_confirmed or match)):
                 return
             record = meanings[meaning]
-        _tell_of(record(), f"{table.name} was read.")
-        uploads.clear(key)
-        st.rerun()
+        with asking(held, lambda _, answer: st.session_state.update({held: answer}), ["match"]):
+            recorded = record()
+            _tell_of(recorded, recorded.report or f"{table.name} was read.")
+            st.session_state[f"{key}-unmatched"] = recorded.unmatched
+            uploads.clear(key)
+            st.rerun()
 
 
 def offer_batch(review: Review, size: int | None) -> None:

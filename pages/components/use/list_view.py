@@ -46,12 +46,15 @@ def show(lists: Lists) -> None:
     size, stem = len(shortlist.rows), file_stem(lists.run.name)
     name, table = f"{stem}-top-{size}", partial(lists.take, shortlist, n_reasons, carried)
     with st.container(horizontal=True):
-        offer(f"Top {size:,} as CSV", table, f"{name}.csv", primary=True)
+        offer(f"Top {size:,} as CSV", table, f"{name}.csv", kind="primary")
         offer("As Excel", table, f"{name}.xlsx", disabled=size > EXCEL_ROWS)
         help = "One page for a manager, then the evidence."
         offer("The report", partial(lists.report_bytes, shortlist), f"{name}-report.html", help=help)
-        everyone = partial(lists.with_verdicts, ranked.ranking)
-        offer(f"All {len(ranked.ranking):,} unlabeled, best first", everyone, f"{stem}-ranking.csv")
+        everyone = partial(lists.with_verdicts, ranked.every_unlabeled)
+        offer(f"All {len(ranked.every_unlabeled):,} unlabeled, best first", everyone, f"{stem}-ranking.csv")
+        if lists.has_records:
+            help = "Every record with its verdict and rank, for a reference manager."
+            offer("All as RIS", lists.ris_bytes, f"{stem}.ris", help=help)
         offer("Every row, in the table's order", lambda: ranked.every_row, f"{stem}-scores.csv")
     top_view.show(lists, shortlist, n_reasons, carried)
 

@@ -108,7 +108,7 @@ def score_new_data(run: Run | None) -> None:
         show_warnings(scored.warnings)
         file_form.show_skipped(new.table.skipped)
         name = f"{file_stem(new.table.name.partition('.')[0])}-scores.csv"
-        offer("Download the scores", lambda: scored.scores, name, primary=True)
+        offer("Download the scores", lambda: scored.scores, name, kind="primary")
         show_rows(scored.best, min(320, 38 + 35 * len(scored.best)))
         order = "The best come first here; the file keeps your order."
         st.caption(literal(" ".join([order, model.calibration_in_words(), *scored.notes])))

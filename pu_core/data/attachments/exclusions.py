@@ -1,53 +1,52 @@
 """Lists of rows that must stay off every list, such as people who asked not to be contacted."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import (
-    ALL,
-    OPT_OUTS,
-    Matches,
-    NoMatch,
-    RowRule,
-    count_with_examples,
-    match_ids,
-    need_table,
-)
+from pu_core.data.attachments.id_lists import Matches, match_list
+from pu_core.data.attachments.key_finder import NoMatch, WhichKey
+from pu_core.data.attachments.matching import Matcher, count_with_examples, need_table, unmatched_table
+from pu_core.data.attachments.selecting import ALL, OPT_OUTS, RowRule
 from pu_core.data.identity import FINGERPRINT, RowIdentity
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.tables.reader import Table
-from pu_core.preparing.cells import as_numbers, holds_numbers
 from pu_core.preparing.names import find_column, match_columns
-from pu_core.preparing.pictures import holds_pictures
 
 _HEADER_ROWS = 10
-_TOP_ROWS = 5000
 
 
 def match_exclusions(
-    identity: RowIdentity, listed: Table, same_version: bool = True, answers: tuple[str, ...] = ()
+    identity: RowIdentity,
+    listed: Table,
+    same_version: bool = True,
+    answers: tuple[str, ...] = (),
+    match: tuple[str, ...] = (),
 ) -> Matches:
     """The rows that a file names. Its places count only in the version of the table that it was made from."""
     need_table(listed)
-    places = column_headed(listed, identity.place_heading) if identity.by_place else None
+    places = column_headed(listed, identity.place_heading) if identity.by_place and not match else None
     if places is not None and same_version:
         return _by_place(identity, listed.name, places)
     fingerprints = column_headed(listed, FINGERPRINT) if identity.content_column else None
     if fingerprints is not None and not same_version:
         return _by_content(identity, listed.name, fingerprints)
-    rule = RowRule(if_yes=OPT_OUTS, answers=answers)
-    if identity.ids is not None:
-        with suppress(NoMatch):
-            column = find_column(str(identity.id_column), identity.cells)
-            return match_ids(identity.cells, listed, column, rule)
-    if columns := _safe_to_match(identity, listed):
-        with suppress(NoMatch):
-            return match_ids(identity.cells[columns], listed, None, rule, identity.cells.columns)
-    raise NoMatch(f"{listed.name} excludes nobody: {_why_not(identity, listed, places is not None)}")
+    id_column = None if identity.ids is None else find_column(str(identity.id_column), identity.cells)
+    # A downloaded list's own columns would find their like in an earlier one that was loaded as data.
+    cells = identity.cells.drop(
+        columns=[name for name in ("rank", "score") if name != id_column], errors="ignore"
+    )
+    matcher = Matcher(cells, id_column, match, may_name_others=True)
+    try:
+        return match_list(matcher, listed, RowRule(if_yes=OPT_OUTS, answers=answers))
+    except (NoMatch, WhichKey) as error:
+        if isinstance(error, WhichKey) and places is None:
+            raise
+        why = _why_not(identity, listed, places is not None)
+        raise NoMatch(f"{listed.name} excludes nobody: {why}") from None
 
 
 def column_headed(listed: Table, heading: str) -> pd.Series | None:
@@ -70,33 +69,32 @@ def check_answers(answers: Iterable[str], files: Sequence[Table]) -> None:
             )
 
 
+def keys_for(match: tuple[str, ...], headings: Sequence[Iterable[str]]) -> list[tuple[str, ...]]:
+    """Of several files, a key is for those that have its headings; if none has them, for all."""
+    wanted = [part.rpartition("=")[2] for part in match]
+    fits = [len(match_columns(wanted, dict.fromkeys(each))) == len(wanted) for each in headings]
+    return [match if fit or not any(fits) else () for fit in fits]
+
+
+def top_cells(listed: Table) -> list[str]:
+    """Those among which a list's headings are."""
+    return listed.cells.head(_HEADER_ROWS).to_numpy().ravel().tolist()
+
+
 def _by_place(identity: RowIdentity, name: str, places: pd.Series) -> Matches:
     positions = identity.positions_of(places)
     rows = np.isin(np.arange(len(identity.cells)), positions)
     lost = places[positions < 0].unique()
     report = f"{name}: {counted(int(rows.sum()), 'row')} matched by their place in your file"
     report += f"; {count_with_examples(lost, 'unmatched')}." if len(lost) else "."
-    return Matches(rows, identity.place_heading, report, is_clean=len(lost) == 0)
+    return Matches(rows, report, len(lost) == 0, unmatched=unmatched_table(name, places[positions < 0]))
 
 
 def _by_content(identity: RowIdentity, name: str, fingerprints: pd.Series) -> Matches:
     rows = identity.fingerprints.isin(fingerprints).to_numpy()
     if not rows.any():
         raise NoMatch(f"{name} excludes nobody: this version of the data has none of its files.")
-    return Matches(rows, FINGERPRINT, f"{name}: {counted(int(rows.sum()), 'file')} matched.", is_clean=True)
-
-
-def _safe_to_match(identity: RowIdentity, listed: Table) -> list[str]:
-    """Numbers agree by accident, as ranks do with amounts, so they count only under the same heading."""
-    top = identity.cells.head(_TOP_ROWS)
-    return [
-        name
-        for name in top
-        if not holds_pictures(top[[name]])
-        and name not in ("rank", "score")
-        and not match_columns([name], filter(None, [identity.id_column]))
-        and (not holds_numbers(top[name], as_numbers(top[name])) or column_headed(listed, name) is not None)
-    ]
+    return Matches(rows, f"{name}: {counted(int(rows.sum()), 'file')} matched.")
 
 
 def _why_not(identity: RowIdentity, listed: Table, has_places: bool) -> str:
@@ -119,24 +117,53 @@ class ExclusionFilter:
 
     listed: Table
     answers: tuple[str, ...] = ()  # as in `RowRule`
+    match: tuple[str, ...] = ()
     matched: int = 0
-    _why_not: NoMatch | None = None
+    unmatched: pd.DataFrame | None = None  # the lines that no batch has had so far
+    is_sure: bool = False
+    refusal: InputError | None = None
 
     def rows(self, identity: RowIdentity) -> np.ndarray:
         """Mark the excluded in one batch. A place names a row only where there are no IDs."""
+        find = partial(match_exclusions, identity, self.listed, identity.ids is None, self.answers)
         try:
-            rows = match_exclusions(identity, self.listed, identity.ids is None, self.answers).rows
+            matches = find(self.match)
+            self.is_sure = True
         except NoMatch as error:
-            self._why_not = self._why_not or error
+            self.refusal = self.refusal or InputError(
+                f"{error} If none of them is in this data, leave that file out."
+            )
             return np.zeros(len(identity.cells), dtype=bool)
-        self.matched += int(rows.sum())
-        return rows
+        except WhichKey as question:
+            if not question.is_chance:
+                raise
+            # A batch holds too few of them to tell, but all batches together may hold most.
+            self.refusal = InputError(question.message)
+            matches = find(next(iter(question.answers.values())))
+        self.add(replace(self, matched=int(matches.rows.sum()), unmatched=matches.unmatched))
+        return matches.rows
+
+    def add(self, other: "ExclusionFilter") -> None:
+        """What another made of further batches."""
+        self.matched += other.matched
+        self.is_sure |= other.is_sure
+        self.refusal = other.refusal or self.refusal
+        if other.unmatched is not None:
+            earlier = other.unmatched if self.unmatched is None else self.unmatched
+            self.unmatched = earlier[earlier["data row"].isin(other.unmatched["data row"])]
+
+    @property
+    def _lost(self) -> Collection[str]:
+        return () if self.unmatched is None else self.unmatched["ID"][self.unmatched["ID"] != ""].unique()
 
     def check(self) -> None:
         """After the last batch. A list that went out with its opt-outs on it cannot be called back."""
-        if not self.matched:
-            why = self._why_not or f"{self.listed.name} excludes nobody."
-            raise InputError(f"{why} If none of them is in this data, leave that file out.")
+        if not self.matched or not (self.is_sure or self.matched >= 2 * len(self._lost)):
+            raise self.refusal or InputError(f"{self.listed.name} excludes nobody. Leave that file out.")
+
+    def report(self) -> str:
+        lost = f"; {count_with_examples(self._lost, 'unmatched')}" if len(self._lost) else ""
+        return f"{self.listed.name} excludes {counted(self.matched, 'row')}{lost}."
 
 
 def list_of(identity: RowIdentity, positions: np.ndarray, name: str) -> Table:

@@ -6,37 +6,36 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import (
-    LOYALTY,
-    OUTCOMES,
-    RowRule,
-    counts_rows,
-    id_columns,
-    match_ids,
-    need_table,
-)
-from pu_core.data.columns import typed
+from pu_core.data.attachments.id_lists import match_list
+from pu_core.data.attachments.key_finder import NoMatch, WhichKey
+from pu_core.data.attachments.keys import counts_rows, is_beyond_chance
+from pu_core.data.attachments.matching import Match, Matcher, need_table, unmatched_table
+from pu_core.data.attachments.selecting import LOYALTY, OUTCOMES, RowRule
+from pu_core.data.columns import CATEGORY, TEXT, kind_of, typed
 from pu_core.data.label_columns import holding
-from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL
+from pu_core.data.roles import ID, IGNORE, KNOWN, KNOWN_NEGATIVE, LOYAL, MARKS, profile_columns
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
 from pu_core.data.verdicts import ADDED, MARKED
 from pu_core.errors import counted, listing
 from pu_core.io.file_sets import FILE, FOLDER
 from pu_core.io.sources import need_images
 from pu_core.io.tables.options import NO_HEADER
+from pu_core.io.tables.parts import SOURCE_FILE
 from pu_core.io.tables.reader import Table
+from pu_core.io.tables.references import RIS_RECORD
 from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import YES
-from pu_core.preparing.ids import places_of
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import PICTURE, content, holds_pictures, with_one_scale
 
 POSITIVE_FOLDER = "positive"
+_TOP_ROWS = 5000
+_MOST_ROWS_EACH = 1.5  # that a key may name; copies of a paper share its DOI
 
 Reader = Callable[..., Table]  # reads one file, given fields of `ReadOptions`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Joined:
     table: Table
     sampling: str  # the usual one for positives that came this way
@@ -44,10 +43,11 @@ class Joined:
     report: str
     is_clean: bool = True
     other_answers: dict[str, str] = field(default_factory=dict)  # as in `SelectedRows`
+    unmatched: pd.DataFrame | None = None
 
 
 _RULES = {
-    KNOWN: RowRule(if_yes=OUTCOMES),
+    KNOWN: RowRule(if_yes=OUTCOMES, offers_kinds=True),
     LOYAL: RowRule(if_yes=LOYALTY),
     KNOWN_NEGATIVE: RowRule(if_yes=["negative"], if_no=OUTCOMES - {"confirmed", "known"}),
 }
@@ -60,13 +60,14 @@ def join(
     id_column: str | None,
     label: str | None = None,
     answers: tuple[str, ...] = (),
+    match: tuple[str, ...] = (),
 ) -> Joined:
     """Mark a second file's rows in KNOWN, LOYAL or KNOWN_NEGATIVE, adding those that the table lacks."""
     if holds_pictures(table.cells) and column == KNOWN:
         examples = read()
         report = f"{examples.name}: {counted(len(examples.cells), 'image')} added as known positives."
         return Joined(with_positive_images(table, examples), CASE_CONTROL, None, report)
-    own = table.cells.columns.drop([KNOWN, LOYAL, KNOWN_NEGATIVE], errors="ignore")
+    own = table.cells.columns.drop([*MARKS, SOURCE_FILE], errors="ignore")
     listed = read(header_row=NO_HEADER)
     if holds_pictures(table.cells) and column == KNOWN_NEGATIVE and holds_pictures(listed.cells):
         return _join_negative_images(table, listed)
@@ -75,32 +76,33 @@ def join(
     need_table(listed)
     rule = replace(_RULES[column], answers=answers)
     shared = max(len(match_columns(own, row)) for row in listed.cells.head(10).to_numpy().tolist())
+    matcher = Matcher(table.cells, id_column, match)
     if shared > 1 and 2 * shared > len(own):
         other = read()
-        key, places = _shared_ids(table.cells[own], other.cells, id_column)
-        if 2 * (places >= 0).sum() <= len(other.cells):
-            selected = rule.apply(other.name, other.cells, other.cells.columns.tolist(), own)
-            other = replace(other, cells=other.cells[selected.rows])
-            joined = _join_rows(table, other, own, column, id_column, label, places[selected.rows])
-            report = f"{joined.report} {selected.report}".strip()
-            return replace(joined, report=report, other_answers=selected.others)
-        id_column = key  # the same cases, whose other cells may have changed between the two exports
-    matches = match_ids(table.cells, listed, id_column, rule)
-    marked = replace(table, cells=with_marks(table.cells, column, matches.rows))
+        selected = rule.apply(
+            other.name, other.cells.drop(columns=[*MARKS, SOURCE_FILE], errors="ignore"), own
+        )
+        joined = _join_rows(
+            table, replace(other, cells=other.cells[selected.rows]), own, column, matcher, label
+        )
+        return replace(
+            joined, report=f"{joined.report} {selected.report}".strip(), other_answers=selected.others
+        )
+    matches = match_list(matcher, listed, rule)
     return Joined(
-        marked, SINGLE_SAMPLE, matches.id_column, matches.report, matches.is_clean, matches.other_answers
+        replace(table, cells=with_marks(table.cells, column, matches.rows)),
+        SINGLE_SAMPLE,
+        _as_id(table.cells, matches.key),
+        matches.report,
+        matches.is_clean,
+        matches.other_answers,
+        matches.unmatched,
     )
 
 
-def _shared_ids(
-    ours: pd.DataFrame, theirs: pd.DataFrame, id_column: str | None
-) -> tuple[str | None, np.ndarray]:
-    """An ID column that both tables have, and where it finds each of their rows among ours, or -1."""
-    for key, name in match_columns([id_column] if id_column else id_columns(ours), theirs.columns).items():
-        # Two files that each number their rows from 1 do not mean the same cases.
-        if ours[key][ours[key] != ""].is_unique and not counts_rows(theirs[name]):
-            return key, places_of(theirs[name], ours[key])
-    return None, np.full(len(theirs), -1)
+def _as_id(cells: pd.DataFrame, key: tuple[str, ...]) -> str | None:
+    """A key of one column names the rows from now on, unless it is text to learn from."""
+    return key[0] if len(key) == 1 and kind_of(cells[key[0]].head(_TOP_ROWS)) != TEXT else None
 
 
 def with_marks(cells: pd.DataFrame, column: str, rows: np.ndarray, n_added: int = 0) -> pd.DataFrame:
@@ -121,50 +123,90 @@ def _stacked(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _join_rows(
-    table: Table,
-    other: Table,
-    own: pd.Index,
-    column: str,
-    id_column: str | None,
-    label: str | None,
-    places: np.ndarray,
+    table: Table, other: Table, own: pd.Index, column: str, matcher: Matcher, label: str | None
 ) -> Joined:
-    """Add the rows of a table with the same columns, and mark those that are there already.
-
-    `places` has where their IDs are among ours.
-    """
+    """For a table with the same columns: mark its rows where they are, and add them where they are not."""
     names = match_columns(own, other.cells.columns)
+    profiles = profile_columns(table.cells[own].head(_TOP_ROWS))
+    ids = [name for name in own if name == matcher.id_column or profiles[name].role == ID]
+    match = _by_key(other, matcher, ids, [name for name in names if profiles[name].kind in (CATEGORY, TEXT)])
+    theirs = other.cells[list(names.values())].set_axis(list(names), axis=1)
+    if match:
+        rows, is_present = match.rows, match.places >= 0
+    else:
+        described = [name for name in names if name not in ids] or list(names)
+        # Only a known positive can be loyal.
+        eligible = (table.cells[KNOWN] != "").to_numpy() if column == LOYAL and KNOWN in table.cells else None
+        rows, is_present = _by_content(table.cells[described], theirs[described], eligible)
+    is_inside = is_present.mean() > 0.5
     # With a file of positives, any earlier label is one more feature.
     needed = match_columns([label] if label and KNOWN not in (column, *table.cells) else [], own).values()
-    lacking = [name for name in own if name not in names and name not in needed]
-    theirs = other.cells[list(names.values())].set_axis(list(names), axis=1)
-    # A column that only one file has would tell the files apart, and so give the label away.
-    ours = table.cells.drop(columns=[name for name in lacking if name != id_column])
-    both = _stacked(ours, theirs).fillna("")
+    unused = [name for name, each in profiles.items() if each.role in (ID, IGNORE) and each.kind == CATEGORY]
+    lacking = [name for name in own if name not in (*names, *needed, *unused, matcher.id_column)]
+    lacking = [] if is_present.all() else lacking
+    id_column = (match and _as_id(table.cells, match.key.ours)) or matcher.id_column
+    if is_present.all() or (is_inside and lacking):  # a few strangers are not worth a column
+        marked = replace(table, cells=with_marks(table.cells, column, rows))
+        why = f" The others cannot be added, since it lacks {listing(lacking)}." if lacking else ""
+        if match:
+            report, is_clean, unmatched = match.report(), match.is_clean, match.unmatched
+        else:
+            report = f"{other.name}: {counted(int(is_present.sum()), 'row')} matched by their content."
+            is_clean, unmatched = not lacking, unmatched_table(other.name, theirs.iloc[:, 0][~is_present])
+        return Joined(marked, SINGLE_SAMPLE, id_column, report + why, is_clean, unmatched=unmatched)
 
-    hashes = pd.util.hash_pandas_object(typed(both[list(names)]), index=False).to_numpy()
-    our_hashes, their_hashes = np.split(hashes, [len(ours)])
-    rows = np.isin(our_hashes, their_hashes)
-    if column == LOYAL and KNOWN in ours:
-        rows &= (ours[KNOWN] != "").to_numpy()
-    present = np.isin(their_hashes, our_hashes[rows])
-    # A few rows that agree by chance do not make the file a part of the table.
-    inside = present.mean() > 0.5
-    rows, present = rows & inside, (present & inside) | (places >= 0)
-    rows[places[places >= 0]] = True
-    both = both[np.append(np.ones(len(ours), dtype=bool), ~present)]
-    n_added = len(both) - len(ours)
-    marks = np.append(rows, np.ones(n_added, dtype=bool))
+    records = other.cells.filter([RIS_RECORD] if RIS_RECORD in table.cells else [])
+    # A column that only one file has would tell the files apart, and so give the label away.
+    both = _stacked(table.cells.drop(columns=lacking), theirs.join(records)[~is_present]).fillna("")
+    n_added = int((~is_present).sum())
     report = f"{other.name}: {counted(n_added, 'row')} added, with columns matched by name"
-    report += (
-        f"; {present.sum():,} were in {table.name} already, and are marked there." if present.any() else "."
-    )
+    already = f"; {is_present.sum():,} were in {table.name} already, and are marked there"
+    report += already * bool(is_present.any()) + "."
     if lacking:
         report += f" It lacks {listing(lacking)}, which therefore cannot be learned from."
-    if extra := [name for name in other.cells if name not in names.values()]:
+    if extra := [name for name in other.cells if name not in (*names.values(), *MARKS, SOURCE_FILE)]:
         report += f" Its own {listing(extra)} had no counterpart."
-    joined = replace(table, cells=with_marks(both, column, marks, n_added), notes=table.notes + other.notes)
-    return Joined(joined, SINGLE_SAMPLE if inside else CASE_CONTROL, id_column, report, is_clean=not lacking)
+    cells = with_marks(both, column, np.append(rows, np.ones(n_added, dtype=bool)), n_added)
+    joined = replace(table, cells=cells, notes=table.notes + other.notes)
+    return Joined(
+        joined, SINGLE_SAMPLE if is_inside else CASE_CONTROL, id_column, report, is_clean=not lacking
+    )
+
+
+def _by_key(other: Table, matcher: Matcher, ids: list[str], worded: list[str]) -> Match | None:
+    """Among columns that both tables have, numbers are measurements unless they are IDs."""
+    if matcher.chosen:
+        return matcher.lines(other.cells, other.name)
+    # Two files that each number their rows from 1 do not mean the same cases.
+    shared = match_columns([*ids, *worded], other.cells)
+    shared = {ours: theirs for ours, theirs in shared.items() if not counts_rows(other.cells[theirs])}
+    if not shared:
+        return None
+    id_column = matcher.id_column if matcher.id_column in shared else None
+    try:
+        among = Matcher(matcher.cells[list(shared)], id_column, may_name_others=True)
+        match = among.lines(other.cells[list(shared.values())], other.name)
+    except NoMatch:
+        return None
+    except WhichKey as question:
+        if question.is_chance:
+            return None
+        raise
+    is_sure = match.key.ours[0] in ids or (match.places >= 0).mean() > 0.5  # two people may share a name
+    return match if is_sure and match.rows.sum() <= _MOST_ROWS_EACH * match.n_found else None
+
+
+def _by_content(
+    ours: pd.DataFrame, theirs: pd.DataFrame, eligible: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the rows of each that the other has too, unless our own rows agree as often by chance."""
+    hashes = pd.util.hash_pandas_object(typed(_stacked(ours, theirs)), index=False).to_numpy()
+    our_hashes, their_hashes = np.split(hashes, [len(ours)])
+    rows = np.isin(our_hashes, their_hashes) & (True if eligible is None else eligible)
+    is_present = np.isin(their_hashes, our_hashes[rows])
+    chance = float(pd.Index(our_hashes).duplicated(keep=False).mean())
+    is_real = is_beyond_chance(int(is_present.sum()), len(theirs), chance)
+    return rows & is_real, is_present & is_real
 
 
 def in_two_folders(cells: pd.DataFrame, labeled: np.ndarray) -> pd.DataFrame:

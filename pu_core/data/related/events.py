@@ -17,6 +17,7 @@ from pu_core.preparing.dates import as_dates, clock_times
 from pu_core.preparing.ids import IdIndex
 
 _NEVER = np.iinfo(np.int64).min  # NaT, in seconds
+_MOST_STRANGERS = 1_000_000
 
 
 class Events(NamedTuple):
@@ -87,6 +88,7 @@ class EventFilter:
 
     def __post_init__(self) -> None:
         self._last_positive = np.full(len(self.cases.ids) + 1, _NEVER)
+        self.strangers = pd.Series(dtype="str")  # the IDs that no row has, each at its first event
 
     def before(self, cells: pd.DataFrame) -> Events:
         keys = self.cases.index.places_of(cells[self.id])
@@ -96,6 +98,8 @@ class EventFilter:
         self.n_before += int(early.sum())
         self.n_after += int((usable & ~early).sum())
         self.n_unmatched += int((keys < 0).sum())
+        if len(self.strangers) < _MOST_STRANGERS:
+            self.strangers = pd.concat([self.strangers, cells[self.id][keys < 0]]).drop_duplicates()
         self.n_undated += int(((keys >= 0) & ~usable).sum())
         if event := self.positive_event:
             hits = usable & _positive_events(cells, event)
@@ -114,7 +118,7 @@ class EventFilter:
             raise InputError(
                 f"No ID in {listing([self.id])} of {table.name} ({listing(table.first[self.id].head(3))}) "
                 f"is in the table ({listing(self.cases.ids.head(3))}). Check which column holds them "
-                "(--events-id)."
+                "(--match)."
             )
         if not self.n_after:
             raise InputError(f"{listing([self.time])} of {table.name} holds no dates. Choose another column.")
@@ -124,7 +128,7 @@ class EventFilter:
         summarised = f"{counted(self.n_before, 'event')} before the cut-off are summarised"
         counts = {
             "at or after it": self.n_after,
-            "of unknown IDs": self.n_unmatched,
+            f"of unknown IDs ({listing(self.strangers.head(3))})": self.n_unmatched,
             "without a date": self.n_undated,
         }
         left_out = ", ".join(f"{count:,} {which}" for which, count in counts.items() if count)

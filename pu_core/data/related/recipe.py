@@ -22,10 +22,19 @@ class Recipe:
     shares: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of those, with their commonest values
     joined: tuple[str, ...] = ()
     dated: tuple[str, ...] = ()  # of those, the dates that must lie before any cut-off
+    ours: tuple[str, ...] = ()  # the main table's key, if that is not its ID column
+    other_ids: tuple[str, ...] = ()  # the further parts of a key of several, after `id`
 
     @property
     def columns(self) -> list[str]:
-        return [self.id, *filter(None, [self.time]), *self.numbers, *self.distinct, *self.joined]
+        return [
+            self.id,
+            *self.other_ids,
+            *filter(None, [self.time]),
+            *self.numbers,
+            *self.distinct,
+            *self.joined,
+        ]
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,14 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
+from pu_core.data.attachments.key_finder import NoMatch, WhichKey
+from pu_core.data.attachments.keys import Key, key_ids
+from pu_core.data.attachments.matching import Matcher, count_with_examples, unmatched_table
 from pu_core.data.related.cutoffs import cutoffs_of
 from pu_core.data.related.events import Cases, EventFilter, RelatedTable
 from pu_core.data.related.recipe import NO_TIME, PositiveEvent, Recipe
@@ -17,7 +19,7 @@ from pu_core.data.related.summaries import summarise
 from pu_core.errors import InputError, OpenQuestion, counted, listing
 from pu_core.io.tables.grid import check_size
 from pu_core.preparing.dates import holds_dates
-from pu_core.preparing.ids import places_of
+from pu_core.preparing.ids import ids_of, places_of
 from pu_core.preparing.names import find_column, match_columns
 from pu_core.preparing.pictures import holds_pictures
 
@@ -30,12 +32,13 @@ class Related:
     is_clean: bool
     positives: np.ndarray | None = None
     other_answers: dict[str, str] = field(default_factory=dict)  # to which column holds its times
+    unmatched: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class MainTable:
     cells: pd.DataFrame
-    id_column: str
+    id_column: str | None
     cutoff: str | None
     date_order: str | None = None
 
@@ -46,12 +49,16 @@ class MainTable:
         time: str | None = None,
         positive_event: PositiveEvent | None = None,
         is_one_of_several: bool = False,
+        match: tuple[str, ...] = (),
     ) -> Related:
-        """The table's ID column is by default named like ours, and its time is its only column of dates."""
-        columns = table.first.columns
+        """By default the matcher finds the key, and the time is the table's only column of dates."""
         if holds_pictures(table.first):
             raise InputError(f"{table.name} holds images, but a table of events is needed here.")
-        recipe = Recipe(table.name, self._their_id(table, id_column))
+        key = self._key(table, id_column, match)
+        ours = () if key.ours == (self.id_column,) else key.ours
+        recipe = Recipe(table.name, key.theirs[0], ours=ours, other_ids=key.theirs[1:])
+        table = self._with_one_id(table, recipe)
+        columns = table.first.columns
         is_undated = time == NO_TIME and NO_TIME not in columns
         rows = None
         if not time or is_undated:
@@ -83,19 +90,37 @@ class MainTable:
                 "time_column",
                 {name: name for name in recipe.dated} | whole,
             )
-        of_events = Recipe(recipe.name, recipe.id, recipe.dated[0])
+        of_events = replace(recipe, time=recipe.dated[0], joined=(), dated=())
         related = self._summarised(table, of_events, positive_event, learn=True)
         why = "Its dates reach the cut-off, so it is not joined whole (--events-time none does that)."
         return replace(related, report=f"{related.report} {why}", other_answers=whole)
 
-    @cached_property
-    def _cases(self) -> Cases:
-        return Cases(self.cells[self.id_column], *cutoffs_of(self.cells, self.cutoff, self.date_order))
+    def _our_key(self, recipe: Recipe) -> tuple[str, ...]:
+        return tuple(find_column(name, self.cells) for name in recipe.ours or [str(self.id_column)])
+
+    def _ids(self, recipe: Recipe) -> pd.Series:
+        return ids_of(self.cells[list(self._our_key(recipe))])
+
+    def _cases(self, recipe: Recipe) -> Cases:
+        return Cases(self._ids(recipe), *cutoffs_of(self.cells, self.cutoff, self.date_order))
+
+    def _with_one_id(self, table: RelatedTable, recipe: Recipe) -> RelatedTable:
+        """The parts of a key of several become one column, under the name of the first."""
+        if not recipe.other_ids:
+            return table
+        key = Key(self._our_key(recipe), (recipe.id, *recipe.other_ids))
+
+        def joined(cells: pd.DataFrame) -> pd.DataFrame:
+            return cells.assign(**{recipe.id: key_ids(cells, self.cells, key)}).drop(
+                columns=list(recipe.other_ids)
+            )
+
+        return RelatedTable(table.name, map(joined, table.batches()))
 
     def _late_rows(self, rows: pd.DataFrame, recipe: Recipe) -> np.ndarray:
         late = np.zeros(len(rows), dtype=bool)
         for name in recipe.dated if self.cutoff else ():
-            late |= self._cases.are_late(rows[recipe.id], rows[name])
+            late |= self._cases(recipe).are_late(rows[recipe.id], rows[name])
         return late
 
     def follow(
@@ -107,6 +132,7 @@ class MainTable:
                 f"{table.name} lacks {listing(lacking)}, which {recipe.name} had. Add or rename them."
             )
         table = RelatedTable(table.name, (cells.rename(columns=names) for cells in table.batches()))
+        table = self._with_one_id(table, recipe)
         if recipe.time:
             return self._summarised(table, recipe, positive_event, learn=False)
         rows = _if_one_row_each(table, recipe.id)[0]
@@ -114,15 +140,23 @@ class MainTable:
             raise InputError(f"{table.name} repeats IDs, but {recipe.name} had one row for each. Keep one.")
         return self._joined(rows, recipe)
 
-    def _their_id(self, table: RelatedTable, given: str | None) -> str:
-        if given:
-            return find_column(given, table.first)
-        if found := match_columns([self.id_column], table.first):
-            return found[self.id_column]
-        raise InputError(
-            f"{table.name} has no column {listing([self.id_column])}. Say which of "
-            f"{listing(table.first, 20)} holds those IDs (--events-id)."
-        )
+    def _key(self, table: RelatedTable, their_id: str | None, match: tuple[str, ...]) -> Key:
+        lines = table.first[[find_column(their_id, table.first)]] if their_id and not match else table.first
+        named = match_columns([self.id_column], lines).get(self.id_column) if self.id_column else None
+        plain = their_id and not match and self.id_column
+        try:
+            # An event's date is no part of what names its case.
+            undated = lines if match or their_id else lines.drop(columns=list(_dated_columns(lines)))
+            return (
+                Matcher(self.cells, self.id_column, match, may_name_others=True)
+                .lines(undated, table.name)
+                .key
+            )
+        except (NoMatch, WhichKey) as error:
+            # The first of its batches may hold only others.
+            if match or not (named or plain) or (isinstance(error, WhichKey) and not error.is_chance):
+                raise
+            return Key((str(self.id_column),), (named or lines.columns[0],))
 
     def _summarised(
         self, table: RelatedTable, recipe: Recipe, positive_event: PositiveEvent | None, learn: bool
@@ -130,7 +164,7 @@ class MainTable:
         if positive_event and positive_event.column:
             column = match_columns([positive_event.column], table.first).get(positive_event.column)
             positive_event = replace(positive_event, column=column) if column else None
-        events = EventFilter(self._cases, recipe.id, str(recipe.time), positive_event)
+        events = EventFilter(self._cases(recipe), recipe.id, str(recipe.time), positive_event)
         recipe, features, warnings = summarise(table, recipe, events, learn)
         n_active = int(features.iloc[:, 0].count())
         if learn:
@@ -138,7 +172,7 @@ class MainTable:
             features = features.loc[:, varies]
         report = (
             f"{table.name}: {events.report()}. That makes {counted(features.shape[1], 'feature')}; "
-            f"{n_active:,} of {len(features):,} rows have events."
+            f"{n_active:,} of {len(features):,} rows have events{self._by(recipe)}."
         )
         return Related(
             recipe,
@@ -146,25 +180,42 @@ class MainTable:
             " ".join([report, *warnings]),
             is_clean=2 * n_active > len(features) and not warnings,
             positives=events.positives if positive_event else None,
+            unmatched=unmatched_table(table.name, events.strangers),
         )
+
+    @staticmethod
+    def _by(recipe: Recipe) -> str:
+        return f", matched in {listing(recipe.ours)}" if recipe.ours else ""
 
     def _joined(self, rows: pd.DataFrame, recipe: Recipe) -> Related:
         late = self._late_rows(rows, recipe)
         rows = rows[~late]
-        places = places_of(self.cells[self.id_column], rows[recipe.id])
+        ids = self._ids(recipe)
+        places, strangers = (
+            places_of(ids, rows[recipe.id]),
+            rows[recipe.id][places_of(rows[recipe.id], ids) < 0],
+        )
         if not (n_found := int((places >= 0).sum())) and not late.any():
             raise InputError(
                 f"No ID in {listing([recipe.id])} of {recipe.name} is in the table. Check which column holds "
-                "them (--events-id)."
+                "them (--match)."
             )
         features = rows[list(recipe.joined)].reset_index(drop=True).reindex(places, fill_value="")
         report = (
             f"{recipe.name} has one row for each ID, so it is simply joined: "
             f"{counted(features.shape[1], 'column')} for {n_found:,} of {len(places):,} rows"
+            + self._by(recipe)
+            + (f", with {count_with_examples(strangers, 'unmatched')}" if len(strangers) else "")
             + (f", without the {late.sum():,} that are dated at or after the cut-off." if late.any() else ".")
         )
         features = features.set_axis(self.cells.index).add_prefix(recipe.prefix)
-        return Related(recipe, features, report, is_clean=n_found == len(places))
+        return Related(
+            recipe,
+            features,
+            report,
+            n_found == len(places),
+            unmatched=unmatched_table(recipe.name, strangers),
+        )
 
 
 def _if_one_row_each(table: RelatedTable, id_column: str) -> tuple[pd.DataFrame | None, RelatedTable]:

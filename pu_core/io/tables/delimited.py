@@ -7,7 +7,7 @@ import itertools
 import re
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -23,50 +23,60 @@ from pu_core.io.tables.grid import (
     stripped,
 )
 from pu_core.io.tables.options import ENCODINGS, SEPARATORS, ReadOptions
+from pu_core.io.tables.quotes import WithoutStrayQuotes
 from pu_core.preparing.cells import as_numbers
+from pu_core.preparing.non_data import unwrapped
 
 ROW_NAMES = "row ID"
 _TOP_CHARACTERS = 2_000_000
 _BLOCK_BYTES = 1 << 22
-_SAMPLE_LINES = 2000
-# A lone £ or ñ fits several code pages. Beside these words, the Western one wins, as it should.
-_PLAIN_WORDS = b"the name and the price"
+
+
+def open_text(
+    file: IO[bytes], name: str, reading: ReadOptions, notes: list[str], whole: bool
+) -> tuple[IO[str], int]:
+    """The text, and its number of lines."""
+    sample, lines = _sample(file, name, whole)
+    try:
+        return io.TextIOWrapper(file, reading.encoding or _encoding(sample, notes)), lines
+    except LookupError as error:
+        raise not_text(name, reading.encoding) from error
 
 
 def delimited_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str], whole: bool) -> Grid:
-    sample, lines = _sample(file, name, whole)
+    stream, lines = open_text(file, name, reading, notes, whole)
     try:
-        stream = io.TextIOWrapper(file, reading.encoding or _encoding(sample, notes))
         start = stream.read(_TOP_CHARACTERS)
-    except (UnicodeError, LookupError) as error:
-        raise _not_text(name, reading.encoding) from error
+    except UnicodeError as error:
+        raise not_text(name, reading.encoding) from error
     if "\0" in start:
-        raise _not_text(name, reading.encoding)
+        raise not_text(name, reading.encoding)
     start = start.lstrip("\ufeff")
     if not start.strip():
         raise InputError(f"{name} is empty. Give a file with a header row and a row for each case.")
     separator = reading.separator or _separator(start, reading)
     if separator != ",":
         notes.append(f"Columns are separated by {SEPARATORS[separator]}.")
-    top = _top_rows(start, separator, name)
+    top = _top_rows(WithoutStrayQuotes(io.StringIO(start), separator).read(), separator, name)
     header, skipped = header_of(top, name, reading, notes)
-    if _has_row_names(header, top[skipped : -1 if len(start) == _TOP_CHARACTERS else None]):
+    if _has_row_names(header, top[skipped : -1 if len(top) < lines else None]):
         notes.append(f"The header names all columns but the first, which is read as {listing([ROW_NAMES])}.")
         header = [ROW_NAMES, *header]
     check_size(name, rows=lines - 1 if whole else 0, columns=len(header))
     stream.seek(0)
-    return Grid(header, _text_batches(stream, name, separator, len(header), skipped), separator)
+    mended: Any = WithoutStrayQuotes(stream, separator)
+    return Grid(header, _text_batches(mended, name, separator, len(header), skipped), separator)
 
 
 def _sample(file: IO[bytes], name: str, whole: bool) -> tuple[bytes, int]:
-    """Bytes that tell the encoding, and the number of lines."""
+    """The first block that can tell an encoding, as plain ASCII cannot, and the number of lines."""
     size = 0
     lines = 0
     sample = b""
     try:
         while block := file.read(_BLOCK_BYTES):
             block += file.readline(_BLOCK_BYTES)
-            sample = sample or _encoding_sample(block)
+            sample = block if sample.isascii() and b"\0" not in sample else sample
             size += len(block)
             lines += max(block.count(b"\n"), block.count(b"\r"))
             if whole:
@@ -77,36 +87,27 @@ def _sample(file: IO[bytes], name: str, whole: bool) -> tuple[bytes, int]:
     return sample, lines
 
 
-def _encoding_sample(block: bytes) -> bytes:
-    """Each cell with an accent, once. Thousands of plain cells would drown them."""
-    if b"\0" in block[:100]:  # UTF-16
-        return block
-    if block.isascii():
-        return b""
-    lines = itertools.islice((line for line in block.splitlines() if not line.isascii()), _SAMPLE_LINES)
-    cells = dict.fromkeys(cell for line in lines for cell in re.split(rb"[,;\t]", line) if not cell.isascii())
-    return b"\n".join([*cells, _PLAIN_WORDS])
-
-
-def _encoding(sample: bytes, notes: list[str]) -> str:
+def _encoding(content: bytes, notes: list[str]) -> str:
     import chardet
 
-    candidates = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", *ENCODINGS]
-    found = chardet.detect(
-        sample, include_encodings=candidates, no_match_encoding="cp1252", empty_input_encoding="utf-8"
-    )
-    encoding = codecs.lookup(str(found["encoding"])).name
+    candidates = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", *ENCODINGS]
+    found = chardet.detect(content, include_encodings=candidates, max_bytes=len(content) + 1)
+    encoding = codecs.lookup(found["encoding"] or "utf-8").name
     if encoding in ENCODINGS:
-        notes.append(f"Read as {ENCODINGS[encoding]} text. If letters look wrong, name the encoding.")
+        words = re.findall(r"\w*[^\x00-\x7f]\w*", content.decode(encoding, "replace"))
+        notes.append(
+            f"Read as {ENCODINGS[encoding]} text, as in {listing(list(dict.fromkeys(words))[:3])}. If that "
+            "looks wrong, name the encoding (--encoding)."
+        )
     return encoding
 
 
 def decoded(content: bytes) -> str:
     """A whole small file."""
-    return content.decode(_encoding(_encoding_sample(content), [])).removeprefix("\ufeff")
+    return content.decode(_encoding(content, [])).removeprefix("\ufeff")
 
 
-def _not_text(name: str, encoding: str | None) -> InputError:
+def not_text(name: str, encoding: str | None) -> InputError:
     return InputError(f'{name} is not text in {encoding or "a known encoding"}. Save it as "CSV UTF-8".')
 
 
@@ -116,7 +117,8 @@ def _separator(text: str, reading: ReadOptions) -> str:
     lines = [line for line in text[:200_000].splitlines() if line.strip()]
     sample = (lines[:-1] or lines or [""])[:100]
     marks = [mark for mark in SEPARATORS if mark != " "]
-    if not any(mark in sample[0] for mark in marks) and _is_spaced(sample, reading):
+    # The matcher splits a list at spaces, once it has seen that they are no part of the IDs.
+    if not reading.is_list and not any(mark in sample[0] for mark in marks) and _is_spaced(sample):
         return " "
     # A mark that no heading line has may still stand in every ID.
     named = [mark for mark in marks if mark in sample[0]]
@@ -126,7 +128,7 @@ def _separator(text: str, reading: ReadOptions) -> str:
     return dialect.delimiter if dialect and dialect.delimiter in marks else ","
 
 
-def _is_spaced(lines: list[str], reading: ReadOptions) -> bool:
+def _is_spaced(lines: list[str]) -> bool:
     """Whether spaces part each line alike, and set numbers apart. A list of full names is one column."""
     first, *rows = csv.reader(map(str.strip, lines), delimiter=" ", skipinitialspace=True)
     widths = {len(row) for row in rows}
@@ -135,7 +137,7 @@ def _is_spaced(lines: list[str], reading: ReadOptions) -> bool:
     numbers = np.array(
         [~np.isnan(as_numbers(pd.Series(column, dtype="str"))) for column in zip(*rows, strict=True)]
     )
-    return bool(numbers.all() if reading.is_list else (numbers.mean(axis=1) > 0.5).any())
+    return bool((numbers.mean(axis=1) > 0.5).any())
 
 
 def _top_rows(text: str, separator: str, name: str) -> list[list[str]]:
@@ -181,13 +183,13 @@ def _text_batches(
             chunksize=batch_rows(width),
             **options,
         ):
-            batch = stripped(batch, _open_quote(name))
+            batch = unwrapped(stripped(batch, _open_quote(name)))
             overflow = (batch.pop(width) != "") | (not isinstance(batch.index, pd.RangeIndex))
             if overflow.any():
                 raise too_many(f"The row {listing([separator.join(batch[overflow].iloc[0])])}")
             yield batch
     except UnicodeError as error:
-        raise _not_text(name, "one encoding throughout") from error
+        raise not_text(name, "one encoding throughout") from error
     except pd.errors.ParserError as error:
         line = re.search(r"fields in line (\d+)", str(error))
         raise (too_many(f"Line {line[1]}") if line else _open_quote(name)) from error

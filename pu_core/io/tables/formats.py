@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import IO, Any
@@ -13,55 +14,106 @@ from typing import IO, Any
 import pandas as pd
 
 from pu_core.errors import InputError
-from pu_core.io.tables.delimited import delimited_grid
+from pu_core.io.tables.delimited import delimited_grid, not_text, open_text
 from pu_core.io.tables.excel import excel_grid
 from pu_core.io.tables.grid import Grid, check_size
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.parquet import parquet_grid
+from pu_core.io.tables.references import is_references, reference_grid
 from pu_core.io.tables.schemas import object_grid
+from pu_core.io.tables.statistical import PROGRAMS, statistical_grid
 
 MAX_JSON_BYTES = 256 * 1024**2
 SQLITE, DUCKDB = "SQLite", "DuckDB"
 _START_BYTES = 4096
 _CHECKED_EVERY = 1000  # records
 _DATABASES = {SQLITE: rb"SQLite format 3\0", DUCKDB: rb"(?s).{8}DUCK..\0\0"}
-# Formats that are not read, by how they begin and how they are named.
+_REFERENCES = (".ris", ".nbib")
+_JSON = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", *_JSON, *_REFERENCES),
+    *(suffix for _, _, suffixes in PROGRAMS.values() for suffix in suffixes),
+}
+_AS_TABLE, _AS_RIS, _UNPACKED = (
+    "save the table as CSV or Parquet",
+    "export the records as RIS",
+    "unpack it first",
+)
+# Formats that are not read: how each begins, how it is named, and what to do instead.
 _OTHERS = {
-    "an ARFF file": (rb"(?i)(?:\s*%[^\n]*\n)*\s*@relation\s", (".arff",)),
-    "a LIBSVM file": (rb"[+-]?[\d.]+(?: +\d+:[-+.\deE]+)+ *\r?\n", (".svm", ".libsvm", ".svmlight")),
-    "a MATLAB file": (rb"MATLAB \d", (".mat",)),
-    "an HDF5 file": (rb"\x89HDF", (".h5", ".hdf5")),
-    "a file of R's": (rb"RD[XA]\d\n", (".rds", ".rdata", ".rda")),
-    "an SPSS file": (rb"\$FL\d", (".sav",)),
-    "a Stata file": (rb"<stata_dta>", (".dta",)),
-    "a SAS file": (rb"HEADER RECORD\*", (".sas7bdat", ".xpt")),
-    "an Arrow or Feather file": (rb"ARROW1", (".feather", ".arrow")),
-    "a NumPy array": (rb"\x93NUMPY", (".npy",)),
-    "a pickle, which could run code": (rb"\x80[\x02-\x05]", (".pkl", ".pickle", ".joblib")),
-    "a PDF file": (rb"%PDF-", (".pdf",)),
+    "a BibTeX file": (rb"(?m)^@[A-Za-z]+ *\{[^,\n]*,\s*\n?\s*[\w-]+ *=", (".bib", ".bibtex"), _AS_RIS),
+    "Web of Science's tagged text": (rb"^FN [^\n]*\n\s*VR |^PT [A-Z]\s*\nAU ", (".ciw", ".isi"), _AS_RIS),
+    "an EndNote file": (rb"^\s*%0 \w|<source-app name=.EndNote", (".enw", ".enl", ".enlx"), _AS_RIS),
+    "a Concordance load file": (rb"^[^\n]*(?:\xfe|\xc3\xbe)(?:\x14|\xc2?\xb6)", (), "export it as CSV"),
+    "an ARFF file": (rb"(?i)^(?:\s*%[^\n]*\n)*\s*@relation\s", (".arff",), _AS_TABLE),
+    "a LIBSVM file": (
+        rb"^[+-]?[\d.]+(?: +\d+:[-+.\deE]+)+ *\r?\n",
+        (".svm", ".libsvm", ".svmlight"),
+        _AS_TABLE,
+    ),
+    "a MATLAB file": (rb"^MATLAB \d", (".mat",), _AS_TABLE),
+    "an HDF5 file": (rb"^\x89HDF", (".h5", ".hdf5"), _AS_TABLE),
+    "a file of R's": (rb"^RD[XA]\d\n", (".rds", ".rdata", ".rda"), _AS_TABLE),
+    "an Arrow or Feather file": (rb"^ARROW1", (".feather", ".arrow"), _AS_TABLE),
+    "an Avro or ORC file": (rb"^Obj\x01", (".avro", ".orc"), _AS_TABLE),
+    "a NumPy array": (rb"^\x93NUMPY", (".npy",), _AS_TABLE),
+    "a pickle, which could run code": (rb"^\x80[\x02-\x05]", (".pkl", ".pickle", ".joblib"), _AS_TABLE),
+    "an Access database": (rb"^.{1,4}Standard (?:Jet|ACE) DB", (".mdb", ".accdb"), _AS_TABLE),
+    "a dBase file or a shapefile": (rb"(?!)", (".dbf", ".shp"), _AS_TABLE),
+    "a Numbers file": (rb"(?!)", (".numbers",), "export it to Excel"),
+    "a document": (rb"^\{\\rtf", (".doc", ".docx", ".odt", ".rtf", ".pptx"), _AS_TABLE),
+    "a PDF file": (rb"^%PDF-", (".pdf",), _AS_TABLE),
+    "an XML or HTML file": (
+        rb"(?i)^\s*<(?:\?xml|!doctype|html|table)",
+        (".xml", ".html", ".htm"),
+        f"{_AS_TABLE}, or {_AS_RIS}",
+    ),
+    "an archive other than ZIP or gzip": (
+        rb"^(?:7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ)",
+        (".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"),
+        _UNPACKED,
+    ),
 }
 
 
 def open_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list[str], whole: bool) -> Grid:
     """The limits on a table's size hold if it is to be kept `whole`."""
-    start = file.read(_START_BYTES)
+    raw = file.read(_START_BYTES)
     file.seek(0)
-    if start.startswith(b"PAR1"):
+    if raw.startswith(b"PAR1"):
         return parquet_grid(file, name, whole)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return excel_grid(file, name, reading, notes)
-    if kind := database_kind(start):
+    if kind := database_kind(raw):
         raise InputError(
             f"{name} is a {kind} database. Give its path, and name a table or a query (--table)."
         )
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
-    for other, (pattern, suffixes) in _OTHERS.items():
-        if suffix in suffixes or re.match(pattern, start):
-            raise InputError(f"{name} is {other}. That format is not read; save the table as CSV or Parquet.")
-    unpacked: Any = gzip.GzipFile(fileobj=file, mode="rb") if start.startswith(b"\x1f\x8b") else file
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*(?:\[\s*)?\{\s*"', start):
+    unpacked: Any = gzip.GzipFile(fileobj=file, mode="rb") if raw.startswith(b"\x1f\x8b") else file
+    start = start_of(file)
+    for other, (pattern, suffixes, remedy) in _OTHERS.items():
+        if suffix in suffixes or re.search(pattern, start):
+            raise InputError(f"{name} is {other}. That format is not read; {remedy}.")
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return excel_grid(file, name, reading, notes)
+    for reader, (_, pattern, suffixes) in PROGRAMS.items():
+        if suffix in suffixes or re.match(pattern, raw):
+            return statistical_grid(unpacked, name, reader, whole)
+    if suffix in _JSON or re.match(rb'\s*(?:\[\s*)?\{\s*"', start):
         return _json_grid(unpacked, name)
+    if suffix in _REFERENCES or is_references(start):
+        try:
+            return reference_grid(open_text(unpacked, name, reading, notes, whole=False)[0], name)
+        except UnicodeError as error:
+            raise not_text(name, "one encoding throughout") from error
     return delimited_grid(unpacked, name, reading, notes, whole)
+
+
+def start_of(file: IO[bytes]) -> bytes:
+    """Its first bytes, in which text looks the same in UTF-8 and in UTF-16."""
+    start = file.read(_START_BYTES)
+    file.seek(0)
+    with suppress(zlib.error):  # most files are no gzip
+        start = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(start, _START_BYTES)
+    return re.sub(rb"^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)|\0", b"", start)
 
 
 def database_kind(start: bytes) -> str | None:

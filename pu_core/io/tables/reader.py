@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 
@@ -14,13 +14,15 @@ from pu_core.io.tables.formats import open_grid
 from pu_core.io.tables.grid import Grid, check_size
 from pu_core.io.tables.normaliser import Normaliser
 from pu_core.io.tables.options import AS_WRITTEN, ReadOptions, Spellings
-from pu_core.io.tables.parquet import folder_grid, partitions
+from pu_core.io.tables.parquet import Partitions, folder_grid, partitions
+from pu_core.io.tables.parts import SOURCE_FILE, like_first, parts_of
+from pu_core.io.tables.references import RIS_RECORD
 from pu_core.preparing.non_data import (
     FOOTER_ROWS,
     totals_note,
+    without_descriptions,
     without_footer,
     without_subtotals,
-    without_units,
 )
 
 
@@ -51,30 +53,83 @@ Progress = Callable[[int], None]  # it is told how many rows have been read
 
 def read_file(path: Path, progress: Progress | None = None, **reading: Any) -> Table:
     """A file, or a folder of Parquet files."""
-    options = ReadOptions(**reading)
-    notes: list[str] = []
-    with _opened(path, options, notes, whole=True) as grid:
-        return whole_table(grid, path.name, options, notes, progress)
+    with _opened(path) as opened:
+        return _read(opened, path.name, ReadOptions(**reading), progress)
 
 
 def read_table(content: bytes, name: str, progress: Progress | None = None, **reading: Any) -> Table:
     """Read a file's bytes. `reading` holds fields of `ReadOptions`."""
-    options = ReadOptions(**reading)
-    notes: list[str] = []
-    grid = open_grid(io.BytesIO(content), name, options, notes, whole=True)
-    return whole_table(grid, name, options, notes, progress)
+    return _read(io.BytesIO(content), name, ReadOptions(**reading), progress)
+
+
+def _read(file: IO[bytes] | Partitions, name: str, reading: ReadOptions, progress: Progress | None) -> Table:
+    if isinstance(file, dict):
+        return whole_table(folder_grid(file, whole=True), name, reading, [], progress)
+    tables: list[Table] = []
+    for part, content, is_one_of_several in parts_of(file, name):
+        own = reading
+        if is_one_of_several:  # only their headers can show that they belong together
+            own = replace(reading, header_row=None, verbatim=True) if reading.is_list else reading
+            own = replace(
+                own, spellings=(*own.spellings, *(each for table in tables for each in table.spellings))
+            )
+        notes: list[str] = []
+        tables.append(
+            whole_table(open_grid(content, part, own, notes, whole=True), part, own, notes, progress)
+        )
+        check_size(name, rows=sum(len(table.cells) for table in tables), columns=tables[0].cells.shape[1])
+    if len(tables) == 1:
+        return replace(tables[0], name=name)
+    whole = _stacked(tables, name)
+    return whole.as_list() if reading.is_list else whole
+
+
+def _stacked(tables: list[Table], name: str) -> Table:
+    """Each part's places go on from those of the one before."""
+    first, parts, start = tables[0], [], 0
+    for table in tables:
+        cells = like_first(table.cells, table.name, first.cells.columns, first.name)
+        parts.append(
+            cells.set_axis(cells.index + start).assign(**{SOURCE_FILE: cells.get(SOURCE_FILE, table.name)})
+        )
+        start += table.cells.index[-1] + 1
+    cells = pd.concat(parts).fillna("")
+    last = [column for column in (SOURCE_FILE, RIS_RECORD) if column in cells]
+    sizes = listing((f"{table.name} ({len(table.cells):,})" for table in tables), 4).replace('"', "")
+    notes = dict.fromkeys(
+        [f"These files make one table: {sizes}.", *(note for table in tables for note in table.notes)]
+    )
+    spellings = tuple(dict(each for table in reversed(tables) for each in table.spellings).items())
+    return Table(
+        name, cells[[*cells.columns.drop(last), *last]], tuple(notes), spellings=spellings, codes=first.codes
+    )
 
 
 def read_batches(path: Path, notes: list[str], **reading: Any) -> Iterator[pd.DataFrame]:
     """A table of any length, in parts, indexed as in `Table`. `notes` is complete after the last."""
-    options = ReadOptions(**reading)
-    with _opened(path, options, notes, whole=False) as grid:
-        yield from in_batches(grid, path.name, options, notes)
+    with _opened(path) as opened:
+        yield from file_batches(opened, path.name, ReadOptions(**reading), notes)
+
+
+def file_batches(
+    file: IO[bytes] | Partitions, name: str, reading: ReadOptions, notes: list[str]
+) -> Iterator[pd.DataFrame]:
+    if isinstance(file, dict):
+        yield from in_batches(folder_grid(file, whole=False), name, reading, notes)
+        return
+    for part, content, is_one_of_several in parts_of(file, name):
+        if is_one_of_several:  # they are within the limits of a whole table
+            file.seek(0)
+            table = _read(io.BytesIO(file.read()), name, reading, None)
+            notes += table.notes
+            yield table.cells
+            return
+        yield from in_batches(open_grid(content, part, reading, notes, whole=False), part, reading, notes)
 
 
 def column_names(path: Path) -> list[str]:
-    with _opened(path, ReadOptions(header_row=1), [], whole=False) as grid:
-        return grid.header
+    with path.open("rb") as file:
+        return open_grid(file, path.name, ReadOptions(header_row=1), [], whole=False).header
 
 
 def in_batches(grid: Grid, name: str, reading: ReadOptions, notes: list[str]) -> Iterator[pd.DataFrame]:
@@ -85,7 +140,7 @@ def in_batches(grid: Grid, name: str, reading: ReadOptions, notes: list[str]) ->
 
 
 @contextmanager
-def _opened(path: Path, reading: ReadOptions, notes: list[str], whole: bool) -> Iterator[Grid]:
+def _opened(path: Path) -> Iterator[IO[bytes] | Partitions]:
     try:
         files = partitions(path.expanduser())
         if not (files or path.expanduser().is_file()):
@@ -94,7 +149,7 @@ def _opened(path: Path, reading: ReadOptions, notes: list[str], whole: bool) -> 
     except (OSError, RuntimeError) as error:
         raise InputError(f"Cannot open {path} ({error}). Check the path and your permissions.") from error
     with file:
-        yield folder_grid(files, whole) if files else open_grid(file, path.name, reading, notes, whole)
+        yield files or file
 
 
 def whole_table(
@@ -215,7 +270,7 @@ def _data_rows(
     if held is None:
         raise InputError(f"{name} has a header but no rows. Give a table with a row for each case.")
     if not (grid.has_schema or reading.is_list):
-        held = without_units(held, notes)
+        held = without_descriptions(held, notes)
     for batch in batches:
         if whole or len(batch) < FOOTER_ROWS:  # a sum shows only beside all the rows above it
             held = pd.concat([held, batch])
