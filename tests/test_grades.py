@@ -93,12 +93,14 @@ def test_a_handful_of_held_out_positives_gives_no_best_guess(storage):
 def test_no_message_on_a_page_names_a_flag():
     package = Path(pu_core.__file__).parent
     for_operators = {"devices.py", "locations.py", "cluster.py", "findings.py", "inputs.py"}
-    # A message with a figure in its flag is in pieces here. Its own test reads it whole.
-    for_operators.add("sampling.py")
     for path in package.rglob("*.py"):
         if path.parent.name not in ("cli", "studio") and path.name not in for_operators:
             tree = ast.parse(path.read_text(encoding="utf-8"))
             docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-            for node in set(ast.walk(tree)) - docstrings:
-                if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                    assert not re.search("(?<![a-z-])--[a-z]", message(node.value).replace("\\", "")), path
+            pieces = {
+                each for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for each in node.values
+            }
+            for node in set(ast.walk(tree)) - docstrings - pieces:
+                parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+                text = "".join(str(each.value) if isinstance(each, ast.Constant) else "x" for each in parts)
+                assert not re.search("(?<![a-z-])--[a-z]", message(text).replace("\\", "")), path

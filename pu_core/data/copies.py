@@ -41,8 +41,8 @@ def copy_groups(cells: pd.DataFrame, profiles: dict[str, ColumnProfile]) -> dict
     pairs = [_near_pairs(words[body], (lengths[body] >= _FEWEST_WORDS).to_numpy())]
     if title:
         namesakes = _same_title(words[title], (lengths[title] >= _FEWEST_IN_TITLE).to_numpy(), lengths[body])
-        # A volume's chapters may all carry its abstract, and two papers may have one title.
-        pairs = [_sharing_words(words[title], pairs[0]), _sharing_words(words[body], namesakes)]
+        # A journal's version of a talk may keep its abstract, and two papers may have one title.
+        pairs = [_with_one_title(words[title], pairs[0]), _sharing_words(words[body], namesakes)]
     first, second = np.hstack(pairs)
     measured = [each.name for each in features if each.kind == NUMBER and each.distinct > 2]
     agree = _agree(cells[measured], first, second)
@@ -120,6 +120,16 @@ def _are_near(texts: pd.Series, pairs: np.ndarray) -> Iterator[bool]:
             yield (
                 shared >= _SHARED_OF_SHORTER * min(len(one), len(other)) and shared >= _SHARED_OF_BOTH * both
             )
+
+
+def _with_one_title(titles: pd.Series, pairs: np.ndarray) -> np.ndarray:
+    """The pairs whose titles differ by a word in ten, or of which one lacks its end."""
+
+    def agree(one: str, other: str) -> bool:
+        a, b = set(one.split()), set(other.split())
+        return one.startswith(other) or other.startswith(one) or len(a & b) >= 0.8 * len(a | b)
+
+    return pairs[:, list(map(agree, titles.iloc[pairs[0]], titles.iloc[pairs[1]]))]
 
 
 def _sharing_words(texts: pd.Series, pairs: np.ndarray) -> np.ndarray:

@@ -117,7 +117,7 @@ def read_verdicts(
     is_filled = (keys != "") | (notes != "")
     rows, given = table.cells[is_filled], keys[is_filled].map(SPELLINGS).fillna(NOTED)
     if rows.empty:
-        return Answers(pd.DataFrame({"verdict": [], "note": []}, pd.Index([], dtype=int), "str"))
+        return Answers(pd.DataFrame({"verdict": [], "note": []}, pd.Index([], dtype=int), dtype="str"))
     match = _match(results.identity, rows, table.name, key)
     if match:
         names, positions = match.ids, match.places

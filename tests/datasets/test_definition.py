@@ -171,7 +171,7 @@ def test_two_edge_lists_make_one_graph_and_a_wrong_one_can_be_removed(storage):
     attach(storage, dataset, "edges", "p,q\nr,s\n", "wrong")
     build = built(storage, dataset)
     (wrong,) = (each for each in build.definition.attachments if build.links_from(each).failed)
-    assert "No edge joins" in outcome_of(build)
+    assert "Nothing that wrong lists" in outcome_of(build)
     dataset.change(lambda now: now.without(wrong))
     assert built(storage, dataset).dataset.graph.nnz == 2 * 60
 

@@ -130,9 +130,9 @@ def test_a_control_group_never_becomes_negatives(results, form):
     }[form]
     table = read_answers(as_upload(file))
     if form == "finds":
-        Verdicts.now(results).record(read_outcomes(results, table, None, latest_list(results)))
+        Verdicts.now(results).record(read_outcomes(results, table, None, latest_list(results)).verdicts)
     elif form == "column":
-        Verdicts.now(results).record(read_outcomes(results, table, "converted"))
+        Verdicts.now(results).record(read_outcomes(results, table, "converted").verdicts)
     else:
         job(results).review().tell(table)
     reviews, is_control = Verdicts.now(results).labels.reviews, rows["group"] == "control"

@@ -20,7 +20,7 @@ def results(storage):
 
 
 def from_text(results, text):
-    return read_verdicts(results, read_table(text.encode(), "done.csv"))
+    return read_verdicts(results, read_table(text.encode(), "done.csv")).verdicts
 
 
 def from_file(results, *rows):

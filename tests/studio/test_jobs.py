@@ -209,7 +209,7 @@ def test_without_ids_a_batch_of_another_version_is_refused(studio):
     batch = first.ask(10)
     batch.loc[:, "verdict"] = True
     later = data.new_version(rows[::-1]).train("elkan-noto", prior=0.3, rounds=10)
-    with pytest.raises(InputError, match="holds other rows"):
+    with pytest.raises(InputError, match="batch of other data"):
         later.review().tell(batch)
     assert first.tell(batch).count == 10
 

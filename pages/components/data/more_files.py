@@ -93,7 +93,7 @@ def show_attached(dataset: Dataset, contributions: Iterable[Contribution]) -> No
     for contribution in contributions:
         attachment, report = contribution.attachment, contribution.report
         report = report if attachment.source.name in report else f"{attachment.source.name}: {report}"
-        left, right = st.columns([8, 3], vertical_alignment="center")
+        left, right = st.columns([2, 1], vertical_alignment="center")
         if contribution.failed:
             box = left.info if contribution.question else left.error
         else:
@@ -107,12 +107,12 @@ def show_attached(dataset: Dataset, contributions: Iterable[Contribution]) -> No
         if answers:
             offer_answers(answers, settle, f"{dataset.id}-{attachment.key}", contribution.failed)
         with right.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+            if (unmatched := contribution.unmatched) is not None and len(unmatched):
+                name = f"{file_stem(attachment.source.name)}-unmatched.csv"
+                offer("Unmatched", unmatched.copy, name, of=attachment.key)
             _offer_matching(dataset, contribution)
             key = f"remove-{dataset.id}-{attachment.key}"
             button("Remove", partial(_remove, dataset, attachment), key, icon=":material/close:")
-        if (unmatched := contribution.unmatched) is not None and len(unmatched):
-            name = f"{file_stem(attachment.source.name)}-unmatched.csv"
-            offer(f"The {len(unmatched):,} unmatched", unmatched.copy, name, "tertiary", attachment.key)
 
 
 def _offer_matching(dataset: Dataset, contribution: Contribution) -> None:

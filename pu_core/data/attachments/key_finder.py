@@ -246,6 +246,16 @@ class KeyFinder:
                 [best.key],
                 is_chance=True,
             )
+        for column, heading in self._named.items():
+            if (
+                not self.table.may_name_rows(column)
+                and (coarse := self.lookup([column], [heading])).share > 0.5
+            ):
+                return WhichKey(
+                    f"{self.name} has only {listing([column])} to go by, and its values name many rows. "
+                    f"Add a column that tells them apart, or say that they all count (--match {column}).",
+                    [coarse.key],
+                )
         ours = self.table.ids[:1] or list(self._named)[:1] or [self.table.top.columns[0]]
         theirs = self._named.get(ours[0]) or max(self.lines, key=lambda name: self.lines[name].nunique())
         return self._nothing(Key(tuple(ours), (theirs,)), " or names rows in another column")

@@ -145,6 +145,8 @@ class Matcher:
 
     def lines(self, lines: pd.DataFrame, name: str) -> Match:
         """For a table under its headings."""
+        if lines.empty:
+            raise NoMatch(f"{name} has a header, and lists nothing below it. Check the file.")
         finder = KeyFinder(self._columns, lines, name, self.may_name_others)
         try:
             best, *others = [finder.chosen(self.chosen)] if self.chosen else finder.find()
