@@ -15,24 +15,43 @@ from benchmarks.protocol import add_arguments, print_means, trials
 from benchmarks.reviewing import answer, finished, first_run, holds
 from benchmarks.trial import Trial
 from pu_core.data.labels import Labels
-from pu_core.evaluation.audit import Count
+from pu_core.evaluation.audit import Count, hidden_positives
 from pu_core.evaluation.metrics import auc
 from pu_core.lists.shortlist import measured_forecast
-from pu_core.review.audit import USUAL_SIZE, Audited, AuditPlan, draw
+from pu_core.review.audit import USUAL_SIZE, Audited, AuditPlan
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.studio.workspace import Workspace
 
 _LIST_SIZE = 500
+_MOST_EXTENSIONS = 8
 
 
-def answered_audit(plan: AuditPlan, truth: np.ndarray, rng: np.random.Generator) -> Labels:
-    labels = plan.labels
-    strata, drawn = labels.reviews.strata.copy(), np.zeros(len(truth), dtype=bool)
-    strata[plan.rows], drawn[plan.rows[draw(plan.strata, USUAL_SIZE, rng)]] = plan.strata, True
-    verdicts = {"positive": drawn & truth, "negative": drawn & ~truth}
-    return labels.with_reviews(replace(labels.reviews, **verdicts, strata=strata, audited=drawn))
+def answered_audit(
+    plan: AuditPlan, truth: np.ndarray, rng: np.random.Generator, size: int = USUAL_SIZE
+) -> Labels:
+    reviews = plan.drawn(size, rng)
+    verdicts = {"positive": reviews.audited & truth, "negative": reviews.audited & ~truth}
+    return plan.labels.with_reviews(replace(reviews, **verdicts))
+
+
+def judge_extending(results: Results, trial: Trial, n_draws: int) -> dict[str, float]:
+    """Each audit starts with 100 rows, and gains 200 until its range is half as wide as its best guess."""
+    ranked, rng = Ranking(results), np.random.default_rng([trial.seed, 2])
+    truth = trial.train_truth[results.positions]
+    n_hidden, draws = (truth & results.labels.unlabeled).sum(), []
+    for _ in range(n_draws):
+        labels, looks = results.labels, []
+        for size in (100, *[USUAL_SIZE] * _MOST_EXTENSIONS):
+            labels = answered_audit(AuditPlan.of(ranked, labels), truth, rng, size)
+            count = hidden_positives(labels.reviews, labels.unlabeled)
+            looks.append(holds(count, n_hidden))
+            if count.high - count.low <= count.value / 2:
+                break
+        draws.append((looks[-1], min(looks), len(looks)))
+    names = ("an extended audit holds", "all its looks hold", "its looks")
+    return dict(zip(names, np.mean(draws, axis=0), strict=True))
 
 
 def judge_audit(ranked: Ranking, labels: Labels, trial: Trial) -> dict[str, float]:
@@ -82,7 +101,7 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for whole in trials(arguments):
-        for trial in (scarce.few(whole), scarce.biased(whole)):
+        for trial in (scarce.few(whole), scarce.labelled(whole, "column")):
             rows.append({"name": "auto", **trial.key, **measure(trial, arguments.draws)})
             print(rows[-1], file=sys.stderr)
     for scenario, results in pd.DataFrame(rows).groupby("scenario", sort=False):

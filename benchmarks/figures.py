@@ -1,18 +1,22 @@
 """Whether a run's own figures hold the truth, before any verdict. See docs/benchmarks.md.
 
-python -m benchmarks.figures --data DIR --scenario few --scenario biased [--method NAME]...
+python -m benchmarks.figures --data DIR --scenario typical --scenario obvious [--method NAME]...
 """
 
 import argparse
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.protocol import add_arguments, print_means, trials
-from benchmarks.reviewing import first_run
+from benchmarks.audit import judge_extending
+from benchmarks.protocol import add_arguments, print_by_scenario, trials
+from benchmarks.reviewing import first_run, holds
 from benchmarks.trial import Trial
 from pu_core.evaluation.catalogue import METRICS
 from pu_core.evaluation.metrics import true_metrics
+from pu_core.lists.sample import ListSample
 from pu_core.lists.shortlist import Shortlist
 from pu_core.methods.registry import DEFAULT_METHOD
 from pu_core.priors.words import hidden_count
@@ -20,6 +24,7 @@ from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 
 _LIST_SIZE = 500
+_AUDITS = 20
 
 
 def judge_metrics(results: Results, trial: Trial) -> dict[str, float]:
@@ -31,23 +36,33 @@ def judge_metrics(results: Results, trial: Trial) -> dict[str, float]:
         value, ends = truth[metric.true_key], estimates.ranges.get(metric.key)
         if value is not None and ends:
             facts[f"range holds the {metric.key}"] = float(ends[0] <= value <= ends[1])
-    low, high = estimates.ranges["recall"]
-    excess = (estimates.values["recall"] or 0.0) - (truth["true_recall"] or 0.0)
-    return facts | {"width of the recall's range": high - low, "recall too high by": excess}
+    (low, high), true_recall = estimates.if_typical["recall"], truth["true_recall"] or 0.0
+    return facts | {"if typical, it holds the recall": float(low <= true_recall <= high)}
 
 
 def judge_counts(results: Results, trial: Trial) -> dict[str, float]:
     hidden, shortlist = trial.train_truth & ~trial.labeled, Shortlist(Ranking(results), _LIST_SIZE)
     finds, forecast = hidden[shortlist.rows.index].sum(), shortlist.forecast
-    (low, high), count = forecast.recall_range, hidden_count(results.task.prior, results.labels)
+    (low, high), count = forecast.recall_range, hidden_count(results.prior, results.labels)
     return {
+        "range holds the count": holds(count, hidden.sum()),
+        "if typical, it holds the count": holds(
+            hidden_count(results.task.prior, results.labels), hidden.sum()
+        ),
+        "width of the count's range": (count.high - count.low) / trial.train_truth.sum(),
         "range holds a list's recall": float(low <= finds / hidden.sum() <= high),
-        "width of a list's range": high - low,
         "range holds a list's finds": float(forecast.finds[1] <= finds <= forecast.finds[2]),
-        "at least N holds": float(count.low <= hidden.sum()),
-        "N, of the truth": count.low / hidden.sum(),
-        **trial.judge(results.task.prior),
+        "30 of the list hold its finds": np.mean(
+            [sample_holds(shortlist, hidden, seed) for seed in range(20)]
+        ),
     }
+
+
+def sample_holds(shortlist: Shortlist, hidden: np.ndarray, seed: int) -> float:
+    listed, reviews = shortlist.rows.index.to_numpy(), shortlist.results.labels.reviews
+    is_drawn = np.isin(np.arange(len(hidden)), ListSample.of(listed, reviews, seed).due_rows)
+    answered = replace(reviews, positive=is_drawn & hidden, negative=is_drawn & ~hidden)
+    return holds(ListSample.of(listed, answered, seed).finds(), hidden[listed].sum())
 
 
 def main() -> None:
@@ -59,11 +74,14 @@ def main() -> None:
     for trial in trials(arguments):
         for method in arguments.method or [DEFAULT_METHOD]:
             with first_run(trial, method) as results:
-                facts = judge_metrics(results, trial) | judge_counts(results, trial)
+                facts = (
+                    judge_metrics(results, trial)
+                    | judge_counts(results, trial)
+                    | judge_extending(results, trial, _AUDITS)
+                )
             rows.append({"name": method, **trial.key, **facts})
             print(rows[-1], file=sys.stderr)
-    for scenario, measured in pd.DataFrame(rows).groupby("scenario", sort=False):
-        print_means(str(scenario), measured)
+    print_by_scenario(pd.DataFrame(rows))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import argparse
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import find_method
 
 SCENARIOS = {"30%": 0.3, "5%": 0.05, CASE_CONTROL: None}  # the share of positives that is labeled
-SCARCE = {"few": scarce.few, "biased": scarce.biased}
+SCARCE: dict[str, Callable[[Trial], Trial]] = {"few": scarce.few}
+SCARCE |= {name: partial(scarce.labelled, labelling=name) for name in scarce.LABELLINGS}
 
 # name: (file, class column, positive value, dropped columns)
 TABLES = {
@@ -57,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         choices=SCENARIOS | SCARCE,
         metavar="NAME",
-        help="30%%, 5%%, case-control, few or biased",
+        help="30%%, 5%%, case-control, few, typical, column, obvious or kinds",
     )
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--peers", action="store_true", help="also run the rivals")
@@ -85,6 +87,13 @@ def _hide(truth: np.ndarray, label_frequency: float | None, seed: int) -> tuple[
     positives = first[truth[first]][: round(0.6 * truth[first].sum())]
     rows = np.sort(np.concatenate([positives, second]))
     return rows, np.isin(rows, positives)
+
+
+def print_by_scenario(results: pd.DataFrame) -> None:
+    """Means over tables and seeds, and medians of widths."""
+    groups = results.drop(columns=["table", "seed"]).groupby(["name", "scenario"], sort=False)
+    ways = {name: "median" if name.startswith("width") else "mean" for name in groups.first()}
+    print(groups.agg(ways).T.round(3).to_string())
 
 
 def print_means(scenario: str, results: pd.DataFrame) -> None:

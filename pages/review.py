@@ -8,7 +8,7 @@ from pages.components.review import audit_view, card_view, progress_view, verdic
 VIEWS = {"queue": "Find more", "audit": "Measure", "verdicts": "Your verdicts"}
 
 if run := title_and_run("Review"):
-    review = run.review()
+    review = run.review(goal=progress_view.goal_of(run))
     with st.spinner("Lining up the rows…"):
         review.live.latest()
     progress_view.headline(review)
@@ -21,3 +21,4 @@ if run := title_and_run("Review"):
             )
     with right:
         progress_view.finds(review)
+        progress_view.ask_goal(run)

@@ -133,7 +133,11 @@ def _review(parser: argparse.ArgumentParser) -> None:
     _match_option(add)
     add("--out", type=Path, metavar="BATCH.csv", help="where to write the next rows to check")
     add("--size", type=int, metavar="N", help="default: 50 from the queue, or 200 for an audit")
-    add("--audit", action="store_true", help="draw a random sample, which measures what remains")
+    add(
+        "--audit", action="store_true", help="draw a random sample, which measures what remains; or extend it"
+    )
+    add("--of-top", type=int, metavar="N", help="instead: random rows of the top N, which measure its finds")
+    add("--goal", type=float, metavar="SHARE", help="of all positives, from 0.8 to 0.99; default: 0.9")
     _json_option(add)
 
 
@@ -236,6 +240,11 @@ def _problem_options(add: AddArgument) -> None:
         "--negatives",
         metavar="PATH",
         help="rows confirmed negative beforehand, in the forms that --positives takes",
+    )
+    add(
+        "--background",
+        metavar="COL|PATH",
+        help="the rows that had a chance to become known, such as the contacted; a column, or as --positives",
     )
     _repeatable(add, "--positive", "VALUE", "the label's value, if not obvious")
     _unlabeled_option(add)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 
 if TYPE_CHECKING:
     from pu_core.comparison.judging import Judgement
+    from pu_core.lists.shortlist import Shortlist
     from pu_core.studio.comparison import Leaderboard
     from pu_core.studio.review import Review
     from pu_core.studio.run import Run
@@ -111,6 +112,7 @@ class RunFacts(Printed):
             facts |= {
                 name: each for name, each in outcome if outcome.loyal_prior is not None or "loyal" not in name
             }
+            facts["prior_range"] = summary.prior and summary.prior.ends
             facts["warnings"] = [notice.text for notice in outcome.notices]
         return cls.model_validate(facts | more)
 
@@ -124,6 +126,7 @@ class Trained(RunFacts):
     unsettled: list[str]
     labelling: str
     hidden: Estimate
+    hidden_if_typical: Estimate
     basis: str
     audited_prior: Estimate | None = None
 
@@ -142,6 +145,7 @@ class Trained(RunFacts):
             unsettled=[metric.key for metric, figure in shown if figure.doubt],
             labelling=run.spec.data.labelling,
             hidden=figures.hidden,
+            hidden_if_typical=figures.hidden_if_typical,
             basis=figures.basis,
             **more | ({"audited_prior": figures.task.prior} if figures.audited else {}),
         )
@@ -208,12 +212,16 @@ class Reviewed(Printed):
     remaining_if_typical: Estimate
     next_batch: NextBatch
     found_90_percent: str
+    goal: float
+    goal_met: bool | None
+    buscar_p: float | None
     audit: AuditState | None
     warnings: list[str]
     batch: int = 0
+    list_finds: Remaining | None = None
 
     @classmethod
-    def of(cls, review: "Review", **more: int) -> Self:
+    def of(cls, review: "Review", listed: "Shortlist | None" = None, **more: int) -> Self:
         progress = review.progress
         audit = {"size": progress.audit_size, "answered": progress.audit_answered}
         own = {
@@ -221,10 +229,15 @@ class Reviewed(Printed):
             "remaining": review.remaining,
             "remaining_if_typical": progress.if_typical,
             "next_batch": vars(progress.next_batch) | {"size": progress.next_size},
-            "found_90_percent": progress.has_reached_goal.value,
+            "found_90_percent": progress.has_found_nine_in_ten,
+            "goal_met": progress.goal_met,
+            "buscar_p": progress.p_value,
             "audit": audit if progress.audit_size else None,
-            "warnings": progress.warnings(),
+            "warnings": progress.conflicts,
         }
+        if listed:
+            finds = dict(zip(("value", "low", "high"), listed.forecast.finds, strict=True))
+            own["list_finds"] = finds | {"basis": listed.figures()[0].basis}
         return cls.model_validate(vars(progress) | own | more)
 
 

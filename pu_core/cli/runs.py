@@ -138,7 +138,7 @@ def review(arguments: argparse.Namespace) -> None:
     out, size, audit = arguments.out, arguments.size, arguments.audit
     if out is None and (audit or size is not None):
         raise InputError("--audit and --size describe a batch. Say where to write it, with --out.")
-    review, facts = Workspace().run(arguments.run_id).review(), {}
+    review, facts = Workspace().run(arguments.run_id).review(goal=arguments.goal), {}
     if out:
         review.check_batch_file(out, size, audit, arguments.answers)
     if arguments.answers:
@@ -146,16 +146,19 @@ def review(arguments: argparse.Namespace) -> None:
         tell("Note", [recorded.report, f"{arguments.answers.name} has {recorded.words}."])
     if out:
         tell("Note", [review.promise_in_words(size)] if audit else [])
-        facts["batch"] = review.save_batch(out, size, audit)
+        facts["batch"] = review.save_batch(out, size, audit, arguments.of_top)
         rows = counted(facts["batch"], review.progress.noun)
         tell("Note", [f"Saved {rows} to {out}. Fill in its column verdict."])
     progress = review.progress
-    tell("Warning", progress.warnings())
+    tell("Warning", progress.conflicts)
+    listed = None if arguments.of_top is None else review.run.lists().top(arguments.of_top)
     if arguments.json:
-        return Reviewed.of(review, **facts).print()
+        return Reviewed.of(review, listed, **facts).print()
+    if listed:
+        print(textwrap.fill(listed.in_words()[0], 100), "", sep="\n")
     for name, value, basis in progress.cards():
         print(f"  {name:<16}{value:<16}{basis}")
     words = [progress.basis_in_words(), review.goal_in_words()]
     if advice := progress.stopping_in_words():
-        words.append(f"May you stop? {advice}")
+        words.append(f"May you stop? {advice} {progress.test_in_words()}")
     return print("", textwrap.fill(" ".join(words), 100), sep="\n")

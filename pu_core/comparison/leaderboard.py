@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pu_core.comparison.groups import ComparisonGroup, Configuration
+from pu_core.data.sampling import PriorEstimate
 from pu_core.errors import counted
+from pu_core.evaluation.bias import widened_ranges
 from pu_core.evaluation.catalogue import ALL_METRICS
 from pu_core.evaluation.curves import SortedScores, sweep_metrics
 from pu_core.evaluation.metrics import EvaluationSet, true_metrics
@@ -64,6 +66,11 @@ def _over_seeds(group: ComparisonGroup, configuration: Configuration, prior: flo
     samples = pd.DataFrame(np.mean(shown, axis=0), columns=_KEYS)
     true = pd.DataFrame([_true_metrics(results) for results in runs], dtype=float)
     ends = samples.iloc[1:].quantile([0.025, 0.975])
+    intervals = {key: tuple(ends[key]) for key in _KEYS}
+    if runs[0].may_be_biased and not group.audited:  # the ties rest on gaps, which bias leaves as they are
+        own = runs[0].task
+        supposed = PriorEstimate(prior, prior, max(prior, own.prior.high)) if own.prior.ends else own.prior
+        intervals = widened_ranges(intervals, supposed, own.sought_prior / own.prior.value)
     verdict = ""
     if configuration.is_ceiling:
         verdict = CEILING
@@ -73,7 +80,7 @@ def _over_seeds(group: ComparisonGroup, configuration: Configuration, prior: flo
         configuration,
         verdict,
         metrics=samples.iloc[0].to_dict() | true.mean().to_dict(),
-        intervals={key: tuple(ends[key]) for key in _KEYS},
+        intervals=intervals,
         seconds=float(np.mean([results.outcome.seconds for results in runs])),
     )
     values = np.mean(unclipped, axis=0)[:, _KEYS.index(by)]

@@ -36,7 +36,9 @@ def kind_of(column: pd.Series) -> str:
     if holds_numbers(column, as_numbers(column)):
         return NUMBER
     phrases = distinct_cells(column.head(5000))[1]
-    return TEXT if len(phrases) > 50 and np.median(phrases.str.count(" +")) >= 3 else CATEGORY
+    spaces = np.median(phrases.str.count(" +"))
+    is_prose = len(phrases) > max(10, len(column) / 2) and spaces >= 7
+    return TEXT if is_prose or (len(phrases) > 50 and spaces >= 3) else CATEGORY
 
 
 _READERS: dict[str, Callable[[pd.Series], Any]] = {

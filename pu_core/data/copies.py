@@ -16,6 +16,7 @@ from pu_core.data.columns import NUMBER, TEXT
 from pu_core.data.roles import COPY_GROUP, FEATURE, KNOWN_NEGATIVE, ColumnProfile
 from pu_core.errors import told_apart
 from pu_core.preparing.cells import as_numbers
+from pu_core.preparing.ids import bare_ids, is_paper_id, present_ids
 
 _FEWEST_WORDS = 25  # different people write the same shorter text
 _FEWEST_IN_TITLE = 6
@@ -38,11 +39,21 @@ def copy_groups(cells: pd.DataFrame, profiles: dict[str, ColumnProfile]) -> dict
     lengths = pd.DataFrame({name: (each.str.count(" ") + 1) * (each != "") for name, each in words.items()})
     body = lengths.mean().idxmax()  # the abstract: databases differ more in their authors and keywords
     title = next((name for name in texts if name != body), None)
+    words[body] = words[body].mask(lengths[body] < _FEWEST_IN_TITLE, "")  # such as "No abstract available"
+    dois = next((bare_ids(present_ids(cells[name])) for name in profiles if is_paper_id(name)), None)
     pairs = [_near_pairs(words[body], (lengths[body] >= _FEWEST_WORDS).to_numpy())]
     if title:
-        namesakes = _same_title(words[title], (lengths[title] >= _FEWEST_IN_TITLE).to_numpy(), lengths[body])
+        namesakes = _same_key(words[title], (lengths[title] >= _FEWEST_IN_TITLE).to_numpy(), lengths[body])
         # A journal's version of a talk may keep its abstract, and two papers may have one title.
         pairs = [_with_one_title(words[title], pairs[0]), _sharing_words(words[body], namesakes)]
+        if dois is not None:
+            one, other = (dois.to_numpy()[rows] for rows in pairs[1])
+            has_both = (words[body].to_numpy()[pairs[1]] != "").all(axis=0)
+            pairs[1] = pairs[1][:, has_both | (one == other) | (one == "") | (other == "")]
+            # The abstracts of a meeting may all have one DOI.
+            pairs.append(
+                _with_one_title(words[title], _same_key(dois, (dois != "").to_numpy(), lengths[body]))
+            )
     first, second = np.hstack(pairs)
     measured = [each.name for each in features if each.kind == NUMBER and each.distinct > 2]
     agree = _agree(cells[measured], first, second)
@@ -141,11 +152,11 @@ def _sharing_words(texts: pd.Series, pairs: np.ndarray) -> np.ndarray:
     return pairs[:, shares]
 
 
-def _same_title(titles: pd.Series, is_telling: np.ndarray, lengths: pd.Series) -> np.ndarray:
-    """Each record with the longest one of its title."""
+def _same_key(keys: pd.Series, is_telling: np.ndarray, lengths: pd.Series) -> np.ndarray:
+    """Each record with the longest one of its title or its DOI."""
     rows = np.flatnonzero(is_telling)
     rows = rows[np.argsort(-lengths.to_numpy()[rows], kind="stable")]
-    firsts = pd.Series(rows).groupby(pd.factorize(titles.iloc[rows])[0]).transform("first").to_numpy(int)
+    firsts = pd.Series(rows).groupby(pd.factorize(keys.iloc[rows])[0]).transform("first").to_numpy(int)
     return np.array([firsts, rows])[:, firsts != rows]
 
 

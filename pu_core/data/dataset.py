@@ -19,7 +19,9 @@ from pu_core.data.copies import one_of_each
 from pu_core.data.duplicates import duplicate_groups, duplicate_keys, sketches_of
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import (
+    MIN_ROWS_OF_EACH,
     Positive,
+    background_rows,
     check_counts,
     find_loyal,
     find_positives,
@@ -29,11 +31,11 @@ from pu_core.data.label_columns import (
 )
 from pu_core.data.labels import Labels, make_labels
 from pu_core.data.related.cutoffs import cutoff_column
-from pu_core.data.roles import KNOWN_NEGATIVE
+from pu_core.data.roles import BACKGROUND, KNOWN_NEGATIVE
 from pu_core.data.sampling import SINGLE_SAMPLE, check_sampling
 from pu_core.data.spec import DROPPED, TOGETHER, DataSpec
 from pu_core.data.splitter import Splitter
-from pu_core.data.verdicts import MARKED, added_negatives, known_later, merged_finds, reviews_of
+from pu_core.data.verdicts import ADDED, MARKED, added_negatives, known_later, merged_finds, reviews_of
 from pu_core.errors import InputError, counted, listing
 from pu_core.io.file_sets import FILE
 from pu_core.io.images.image_sets import innermost_folders
@@ -56,6 +58,8 @@ class TypedData:
     copies: int = 0  # rows that repeat an earlier one in every feature, or images that nearly do
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # on a graph: its size, and then what became of faulty edges
+    background: np.ndarray | None = None  # marks the rows to learn from, if only some could become known
+    with_added: "TypedData | None" = None  # these rows, and then those that only a file of the background has
 
     def truth_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.truth is None else self.truth[rows]
@@ -87,6 +91,34 @@ def build_dataset(
     audit: pd.DataFrame | None = None,
 ) -> TypedData:
     """`verdicts` and `audit` are as `reviews_of` takes them."""
+    data = _typed(cells, spec, edges, verdicts, audit)
+    if BACKGROUND not in cells or not (is_added := (cells[BACKGROUND] == ADDED).to_numpy()).any():
+        return data
+    if edges is not None or spec.hiding:
+        raise InputError(
+            "With edges, and in benchmark mode, the background must be rows of the table. Give their IDs."
+        )
+    own = ~is_added[data.rows]
+    labels = data.labels.take(own)
+    return replace(
+        data,
+        inputs=data.inputs[own],
+        labels=labels.with_reviews(reviews_of(cells, data.rows[own], labels.labeled, verdicts, audit)),
+        splitter=data.splitter.take(own),
+        rows=data.rows[own],
+        truth=data.truth_of(own),
+        background=None if data.background is None else data.background[own],
+        with_added=data,
+    )
+
+
+def _typed(
+    cells: pd.DataFrame,
+    spec: DataSpec,
+    edges: pd.DataFrame | None,
+    verdicts: pd.DataFrame | None,
+    audit: pd.DataFrame | None,
+) -> TypedData:
     check_sampling(spec.sampling)
     if not spec.features:
         raise InputError("No column is left to learn from. Give at least one column the role of feature.")
@@ -131,7 +163,23 @@ def build_dataset(
         copies=len(duplicates) - len(pd.unique(duplicates)),
         warnings=tuple(warnings),
         notes=tuple(notes),
+        background=_background(cells, spec, labels),
     )
+
+
+def _background(cells: pd.DataFrame, spec: DataSpec, labels: Labels) -> np.ndarray | None:
+    """A known positive had its chance, and so has a row that was reviewed."""
+    marks = [background_rows(cells[spec.background])] if spec.background else []
+    marks += [(cells[BACKGROUND] != "").to_numpy()] if BACKGROUND in cells else []
+    if not marks:
+        return None
+    searched = np.any(marks, axis=0)
+    if (n_others := int((searched & labels.unlabeled).sum())) < MIN_ROWS_OF_EACH:
+        raise InputError(
+            f"Beside the known positives, {counted(n_others, 'row')} had a chance to become known. Name all "
+            "that were contacted or searched, also where nothing came of it (--background)."
+        )
+    return searched | labels.labeled | labels.marked_loyal | labels.reviews.decided
 
 
 def node_ids(cells: pd.DataFrame, id_column: str | None) -> pd.Series:

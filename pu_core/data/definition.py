@@ -47,6 +47,7 @@ class Purpose(StrEnum):
     POSITIVES = "positives"
     LOYAL = "loyal"
     NEGATIVES = "negatives"
+    BACKGROUND = "background"  # the rows that had a chance to become known
     EDGES = "edges"
     EXCLUSIONS = "exclusions"
     EVENTS = "events"
@@ -93,6 +94,7 @@ class Choices:
     recipes: tuple[Recipe, ...] = ()  # of saved settings, which related tables then follow
     trusted: tuple[str, ...] = ()  # the columns to learn from even if they seem to give the label away
     finds_are_known: bool = False  # whether a list's finds join the known positives once a file names them
+    background: str | None = None  # the column that marks the rows which had a chance to become known
     keeps_copies: bool = False  # whether near copies of a text are cases of their own
     no_copies: tuple[str, ...] = ()  # the groups of near copies that the user has taken apart
     # Another answer to these makes no other data set.
@@ -115,6 +117,7 @@ class Choices:
             drop_duplicates=spec.copies == DROPPED,
             unlabeled=spec.unlabeled,
             trusted=spec.trusted,
+            background=spec.background,
             labelling=spec.labelling,
             labelling_columns=spec.labelling_columns,
         )

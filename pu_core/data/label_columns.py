@@ -138,6 +138,15 @@ def loyal_rows(column: pd.Series, positive: Positive = None, values: Sequence[st
     return holding(column, values)
 
 
+def background_rows(column: pd.Series) -> np.ndarray:
+    """Mark the rows that say anything but no, as a date of contact does.
+
+    >>> background_rows(pd.Series(["yes", "No", "", "2026-03-01", "0", "2"])).tolist()
+    [True, False, False, True, False, True]
+    """
+    return ~holding(column, [*NO_WORDS, ""])
+
+
 def find_loyal(column: pd.Series, positive: Positive = None, values: Sequence[str] = ()) -> np.ndarray:
     marked = loyal_rows(column, positive, values)
     if not marked.any():

@@ -28,9 +28,19 @@ LOYALTY = "loyal"
 KNOWN = "known positive"
 LOYAL = "known loyal"
 KNOWN_NEGATIVE = "from a file of negatives"
+BACKGROUND = "from a file of the background"
 VERDICT = "review verdict"  # where tables of workspace format 2 keep verdicts
 COPY_GROUP = "group of copies"  # its cell is the same for near copies of one text, and blank for the rest
-MARKS = [KNOWN, LOYAL, KNOWN_NEGATIVE, VERDICT, COPY_GROUP, RIS_RECORD]  # none is a column of the user's
+MARKS = [
+    KNOWN,
+    LOYAL,
+    KNOWN_NEGATIVE,
+    BACKGROUND,
+    VERDICT,
+    COPY_GROUP,
+    RIS_RECORD,
+]  # none is a column of the user's
+UNSEEN = [BACKGROUND, COPY_GROUP, RIS_RECORD]  # those that have no role, and are shown nowhere
 
 _INDEX_WORDS = (["index"], ["unnamed"])  # by which the name of a saved index ends
 _TOP_ROWS = 5000
@@ -62,7 +72,7 @@ def profile_columns(
 
     Whatever was read from a file is text, so with `has_summaries` a column of floats sums up events.
     """
-    cells = cells.drop(columns=[COPY_GROUP, RIS_RECORD], errors="ignore")
+    cells = cells.drop(columns=UNSEEN, errors="ignore")
     if not holds_pictures(cells):
         profiles = {
             name: _of_summary(column)

@@ -8,7 +8,7 @@ unlabeled_prior  The share of positives among the unlabeled rows.
 label_frequency  The share of the table's positives that are labeled.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Self
 
@@ -20,7 +20,7 @@ SINGLE_SAMPLE = "single-sample"
 CASE_CONTROL = "case-control"
 SAMPLINGS = (SINGLE_SAMPLE, CASE_CONTROL)
 
-# Whether the known positives are like the hidden ones, as the user says. No model depends on it.
+# Whether the known positives are like the hidden ones, as the user says. Ranges depend on it, and no model.
 UNSURE, TYPICAL, BIASED = LABELLINGS = ("unsure", "typical", "biased")
 
 
@@ -86,7 +86,7 @@ class ClassPriors:
 
 @dataclass(frozen=True)
 class PriorEstimate:
-    """The population's share of positives. The range allows for chance, not for a wrong assumption.
+    """The population's share of positives.
 
     Attributes
     ----------
@@ -94,6 +94,8 @@ class PriorEstimate:
         The best estimate, from 0 to 1.
     low, high : float
         The ends of the plausible range.
+    if_typical : PriorEstimate
+        With the narrower range that holds if the known positives are typical.
     """
 
     value: float
@@ -108,10 +110,25 @@ class PriorEstimate:
     @property
     def is_unsettled(self) -> bool:
         """Whether the range is too wide for the estimate to mean much."""
-        return self.high - self.low > max(min(self.value, 0.4), 0.02)
+        return self.if_typical.high - self.low > max(min(self.value, 0.4), 0.02)
+
+    @property
+    def if_typical(self) -> "PriorEstimate":
+        return self
 
     def widened_to(self, other: "PriorEstimate") -> Self:
         return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
+
+
+@dataclass(frozen=True)
+class WidenedPrior(PriorEstimate):
+    """An estimate whose high end allows for known positives that are not typical."""
+
+    typical_high: float = field(repr=False)
+
+    @property
+    def if_typical(self) -> PriorEstimate:
+        return PriorEstimate(self.value, self.low, self.typical_high)
 
 
 class GivenPrior(PriorEstimate):

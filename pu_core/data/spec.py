@@ -60,6 +60,7 @@ class DataSpec:
     unlabeled: tuple[str, ...] = ()  # instead of `positive`: the label's values that mark no positive
     cutoff: str | None = None  # of related tables: a date, or a column
     repeats_ids: bool = False  # if so, rows with one ID stay on one side of a split
+    background: str | None = None  # the column that marks the rows which had a chance to become known
     # The rest changes nothing about this table, but what is said of the results, or how new data is read.
     labelling: str = field(default=UNSURE, compare=False, repr=False)
     labelling_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)  # that swayed it

@@ -25,6 +25,7 @@ class Reviews:
     apart: np.ndarray  # negatives that were collected apart, and so are no part of the unlabeled sample
     strata: np.ndarray  # of the audit
     audited: np.ndarray  # the rows that the audit drew, answered or not
+    looks: np.ndarray  # of those, 1 for its first draw, 2 for its first extension, and so on
 
     @classmethod
     def none(cls, n_rows: int) -> Self:
@@ -37,6 +38,7 @@ class Reviews:
             apart=nobody,
             strata=np.full(n_rows, UNSAMPLED, np.int8),
             audited=nobody,
+            looks=np.zeros(n_rows, np.int16),
         )
 
     @property
@@ -56,6 +58,11 @@ class Reviews:
     def pending(self) -> np.ndarray:
         """The audit's rows that still wait for a verdict."""
         return self.audited & ~self.answered
+
+    @property
+    def tail(self) -> float:
+        """The chance that the audit's range may leave out at each end. Each further look at it gets less."""
+        return 0.025 / max(1, int(self.looks.max(initial=0)))
 
     @property
     def has_audit(self) -> bool:
@@ -79,6 +86,7 @@ UNCHANGED = "did not convert"  # the outcome of a row in a control group, which 
 # How a row came to be reviewed.
 QUEUE = "queue"  # the model picked it, for a list or for the queue
 AUDIT = "audit"  # it was drawn at random
+SAMPLED = "sample"  # it was drawn at random from a list
 LISTED = "list"  # it turned out positive on a list, of whose other rows nothing is known
 
 MARKED, ADDED = "marked", "added"  # a row that a file of negatives named, and one that it brought
@@ -150,4 +158,6 @@ def reviews_of(
     audited = np.zeros(len(rows), dtype=bool)
     strata[unlabeled] = design["stratum"]
     audited[unlabeled] = design["turn"] >= 0
-    return replace(reviews, strata=strata, audited=audited)
+    looks = np.zeros(len(rows), np.int16)
+    looks[unlabeled] = design.get("look", design["turn"] >= 0)
+    return replace(reviews, strata=strata, audited=audited, looks=looks)

@@ -14,7 +14,7 @@ from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purp
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import holding, label_values, loyal_rows, obvious_positive, with_synonyms
 from pu_core.data.related.recipe import Recipe
-from pu_core.data.roles import KNOWN, KNOWN_NEGATIVE, LOYAL, LOYALTY
+from pu_core.data.roles import BACKGROUND, KNOWN, KNOWN_NEGATIVE, LOYAL, LOYALTY
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.datasets.sources import Sources
 from pu_core.errors import InputError, OpenQuestion
@@ -28,6 +28,7 @@ _COLUMNS = {
     Purpose.POSITIVES: KNOWN,
     Purpose.LOYAL: LOYAL,
     Purpose.NEGATIVES: KNOWN_NEGATIVE,
+    Purpose.BACKGROUND: BACKGROUND,  # last, so that the rows which it adds are the table's last
 }
 
 

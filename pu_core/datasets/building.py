@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pu_core.cache import Cache
 from pu_core.data import roles
@@ -24,7 +24,7 @@ from pu_core.datasets.content import ContentStore
 from pu_core.datasets.copies import Copies, copies_in_words, with_copies
 from pu_core.datasets.related import Relating
 from pu_core.datasets.sources import Sources
-from pu_core.errors import InputError, OpenQuestion, listing
+from pu_core.errors import InputError, OpenQuestion, counted, listing
 from pu_core.io.file_sets import FOLDER
 from pu_core.io.tables.options import AS_WRITTEN
 from pu_core.io.tables.reader import Table
@@ -238,6 +238,8 @@ class Build:
             loyal_column = self.column(own_loyal_column(choices))  # its marks have joined those of the files
             chosen = {name: roles.IGNORE if role == roles.LOYALTY else role for name, role in chosen.items()}
             chosen[LOYAL] = roles.LOYALTY
+        if background := self.column(choices.background):
+            chosen[background] = roles.IGNORE
         chosen = {name: role for name, role in chosen.items() if name != label or role == roles.TRUTH}
         spec, left_out = make_spec(
             self.name,
@@ -249,7 +251,7 @@ class Build:
             group=self.column(choices.group),
             time=time,
         )
-        return Assignment(replace(spec, loyal_column=loyal_column), left_out)
+        return Assignment(replace(spec, loyal_column=loyal_column, background=background), left_out)
 
     @cached_property
     def _chosen_spec(self) -> DataSpec:
@@ -296,7 +298,7 @@ class Build:
             raise OpenQuestion(f"Choose the value of {listing([self.label])} that marks a known positive.")
 
         choices = self.definition.choices
-        if lost := self._lost(roles.LOYALTY, others=(choices.group, choices.time)):
+        if lost := self._lost(roles.LOYALTY, others=(choices.group, choices.time, choices.background)):
             raise OpenQuestion(
                 f"This version of the data lacks {listing(lost)}, which marked the loyal or divided the "
                 "rows. Choose another column for that, or go on without.",
@@ -420,7 +422,14 @@ class Build:
         """What became of the columns about which the user has said nothing."""
         left_out = [f"{listing([name])}, as {reason}" for name, reason in self.assigned.left_out.items()]
         notes = [f"Not learned from: {_some_of(left_out)} (--feature uses one)."] if left_out else []
-        return notes + self.retyping_notes() + self.copies_in_words()
+        return notes + self.retyping_notes() + self.copies_in_words() + self.background_in_words()
+
+    def background_in_words(self) -> list[str]:
+        if self.spec.background is None and not self.definition.attached(Purpose.BACKGROUND):
+            return []
+        data = self.dataset.with_added or self.dataset
+        searched = counted(int((data.background & data.labels.unlabeled).sum()), self.spec.noun)
+        return [f"The model learns against the {searched} that had a chance to become known, and ranks all."]
 
     def retyping_notes(self) -> list[str]:
         chosen = self._on_columns(self.definition.choices.kinds)
@@ -449,5 +458,7 @@ def _some_of(phrases: list[str], most: int = 6) -> str:
 
 
 def _without(lost: list[str], choices: Choices) -> Choices:
-    group, time = (None if name in lost else name for name in (choices.group, choices.time))
-    return replace(choices.with_roles(dict.fromkeys(lost, roles.IGNORE)), group=group, time=time)
+    kept: dict[str, Any] = {
+        role: None for role in ("group", "time", "background") if getattr(choices, role) in lost
+    }
+    return replace(choices.with_roles(dict.fromkeys(lost, roles.IGNORE)), **kept)

@@ -12,7 +12,6 @@ from pu_core.data.labels import Labels
 from pu_core.data.verdicts import UNSAMPLED, Reviews
 
 STRATA = 5
-_TAIL = 0.025
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,12 @@ class Count:
 
 
 def stratified_count(
-    sizes: np.ndarray, drawn: np.ndarray, hits: np.ndarray, unknown: np.ndarray | int = 0, found: int = 0
+    sizes: np.ndarray,
+    drawn: np.ndarray,
+    hits: np.ndarray,
+    unknown: np.ndarray | int = 0,
+    found: int = 0,
+    tail: float = 0.025,
 ) -> Count:
     """The positives in strata of which each has a sample, by Korn and Graubard 1998.
 
@@ -58,11 +62,11 @@ def stratified_count(
         return n_effective * share, n_effective * (1 - share)
 
     fewest, misses = effective(hits)
-    low = beta.ppf(_TAIL, fewest, misses + 1) if fewest else 0.0
+    low = beta.ppf(tail, fewest, misses + 1) if fewest else 0.0
     most, misses = effective(hits + unknown)
     high = 1.0
     if misses:
-        high = beta.isf(_TAIL * max(beta.sf(found / total, most + 1, misses), 1e-12), most + 1, misses)
+        high = beta.isf(tail * max(beta.sf(found / total, most + 1, misses), 1e-12), most + 1, misses)
     return Count(float(value), float(total * low), float(total * high))
 
 
@@ -88,7 +92,9 @@ def undecided_positives(reviews: Reviews, among: np.ndarray) -> Count:
     if sampled.any():
         hits, unknown = (by_stratum(reviews.audited & each) for each in (reviews.positive, undecided))
         found = int(by_stratum(reviews.positive)[sampled].sum())
-        count = stratified_count(sizes[sampled], drawn[sampled], hits[sampled], unknown[sampled], found)
+        count = stratified_count(
+            sizes[sampled], drawn[sampled], hits[sampled], unknown[sampled], found, reviews.tail
+        )
         share = count.value / sizes[sampled].sum()
         count = count.shifted(-found).within(int(still_open[sampled].sum()))
     return (count + Count(share * n_unsampled, 0, n_unsampled)).within(int(undecided.sum()))

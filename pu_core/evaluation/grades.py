@@ -46,6 +46,7 @@ def graded(
     ends: tuple[float, float] | None,
     doubt: Doubt | None = None,
     remarks: Iterable[str] = (),
+    may_be_biased: bool = False,
 ) -> Figure:
     headline, spread = metric.show(value), ""
     if value is None or math.isnan(value) or ends is None:
@@ -55,6 +56,9 @@ def graded(
         span = low if low == high else f"{low} to {high}"
         if doubt:
             headline, spread = doubt.value[0], f"Anywhere from {span}"
+        elif may_be_biased and low != high:
+            errs = "it may be higher" if metric.key == "precision" else "lower"
+            headline, spread = span, f"{headline} if the known ones are typical; if not, {errs}"
         elif metric.width(*ends) > metric.firm_width:
             headline, spread = span, f"Best guess {headline}"
         else:
@@ -71,6 +75,12 @@ def doubt_about(
     if metric.basis is Basis.AUDIT:
         return Doubt.SMALL_AUDIT
     return Doubt.FEW_POSITIVES if metric.width(*(by_chance or ends)) > metric.widest else Doubt.OPEN_PRIOR
+
+
+def ranges_in_words(may_be_biased: bool) -> str:
+    if may_be_biased:
+        return "Ranges allow for chance, for the prior's range, and for known positives that are not typical."
+    return "Ranges allow for chance and for the prior's range. You said that the known positives are typical."
 
 
 def grades_in_words(bases: Iterable[Basis]) -> str:

@@ -1,7 +1,4 @@
-"""How far estimated metrics may lie from the truth, by chance and by the prior's range.
-
-They do not allow for known positives that are not typical.
-"""
+"""How far estimated metrics may lie from the truth, by chance, by the prior's range and by bias."""
 
 import itertools
 from dataclasses import dataclass
@@ -11,6 +8,7 @@ import numpy as np
 
 from pu_core import notices
 from pu_core.data.sampling import ClassPriors
+from pu_core.evaluation.bias import widened_ranges
 from pu_core.evaluation.metrics import EvaluationSet, Observed, evaluate, placements, wilson
 from pu_core.notices import Notice
 
@@ -25,12 +23,18 @@ class Estimates:
 
     values: dict[str, float | None]
     ranges: Ranges
-    by_chance: Ranges  # as they would be if the prior were certain
+    if_typical: Ranges  # as they would be without bias
+    by_chance: Ranges  # and if the prior were certain too
     is_prior_ruled_out: bool
 
     @classmethod
     def of(
-        cls, scores: np.ndarray, evaluation_set: EvaluationSet, truth: np.ndarray | None, threshold: float
+        cls,
+        scores: np.ndarray,
+        evaluation_set: EvaluationSet,
+        truth: np.ndarray | None,
+        threshold: float,
+        may_be_biased: bool = False,
     ) -> Self:
         values = evaluate(scores, evaluation_set, truth, threshold)
         observed = Observed(*(values[key] or 0.0 for key in ("recall", "flagged", "proxy_auc")))
@@ -45,9 +49,14 @@ class Estimates:
         allowed = evaluation_set.allowed_priors(observed)
         task = evaluation_set.task
         plausible = [evaluation_set.supposing(prior).sought for prior in (task.prior.low, task.prior.high)]
+        ranges = if_typical = _spans(values, corners, [allowed, *plausible])
+        if may_be_biased:
+            ranges = widened_ranges(if_typical, task.prior, task.sought_prior / task.prior.value)
+            values["recall_low"] = ranges["recall"][0]
         return cls(
             values=values,
-            ranges=_spans(values, corners, [allowed, *plausible]),
+            ranges=ranges,
+            if_typical=if_typical,
             by_chance=_spans(values, corners, [allowed]),
             is_prior_ruled_out=allowed != evaluation_set.sought,
         )

@@ -9,6 +9,7 @@ from pu_core.cache import Cache
 from pu_core.data.dataset import TypedData
 from pu_core.data.findings import check_data
 from pu_core.data.sampling import BIASED
+from pu_core.data.tasks import Task
 from pu_core.devices import cpu_name, find_hardware, may_have_gpu, probe_hardware
 from pu_core.errors import EncoderUnavailable, InputError
 from pu_core.evaluation.metrics import EvaluationSet, evaluate
@@ -19,6 +20,7 @@ from pu_core.export.saving import origin_of
 from pu_core.files import write_bytes
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice
+from pu_core.priors.reviewed import audited_share
 from pu_core.runs.events import Preparing
 from pu_core.runs.folder import RunFolder, State, beating
 from pu_core.runs.outcome import Failure, RowCounts, RunOutcome
@@ -64,20 +66,31 @@ def _train(storage: Storage, log: EventLog, cache: Cache) -> RunOutcome:
     classifier = spec.classifier()
     device = _device_name(spec)
 
-    true_classes = dataset.truth if classifier.needs_truth else None
+    rows = dataset.with_added or dataset
+    true_classes = rows.truth if classifier.needs_truth else None
+    data = TrainingData(rows.inputs, rows.labels, rows.graph, true_classes, rows.background)
     result = train(
         classifier,
-        TrainingData(dataset.inputs, dataset.labels, dataset.graph, true_classes),
-        dataset.splitter,
+        data,
+        rows.splitter,
         spec.seed,
         measure=True,
         hold_out=spec.comparison is not None,
         # An audit judges a model by scores that did not train on its verdicts.
         cross_fit=spec.cross_fit or bool(dataset.labels.reviews.audited.any()),
-        observer=Monitor(log, dataset, device),
+        observer=Monitor(log, rows, device),
         checkpoints=Checkpoints(run.checkpoints),
         cache=cache.get("training", (spec.data, cache.shared), lambda: Cache(cache.shared)),
     )
+    if data.background is not None:
+        result = result.beyond(data, len(dataset.labels))
+        if (
+            dataset.labels.reviews.has_audit
+            and result.task
+            and result.task.prior.ends
+            and not dataset.labels.has_loyal
+        ):
+            result = replace(result, task=Task(audited_share(dataset.labels).as_prior(dataset.labels)))
 
     _store(run, spec, dataset, result)
     findings = cache.get("checks", spec.data, lambda: check_data(dataset, spec.data))
@@ -122,6 +135,7 @@ def _outcome(
         prior=task.prior.value,
         unlabeled_prior=test.positives.unlabeled_prior,
         prior_range=task.prior.ends,
+        is_prior_measured=dataset.labels.reviews.has_audit and task.has_known_examples,
         loyal_prior=loyal.value if loyal else None,
         loyal_prior_range=loyal.ends if loyal else None,
         loyal_apart=dataset.labels.loyal_apart,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ from pu_core.evaluation.audit import Count, undecided_positives
 from pu_core.evaluation.catalogue import LIFT, RECALL, Basis, audited_metrics, metrics_for
 from pu_core.evaluation.grades import Figure, doubt_about, graded
 from pu_core.export.score_file import with_columns
-from pu_core.priors.words import rounded
+from pu_core.lists.sample import SAMPLE_SIZE, ListSample
+from pu_core.priors.words import rounded, rounded_down
 from pu_core.review.audit import Audited
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.forecast import FEW, Forecast
@@ -24,15 +25,6 @@ from pu_core.runs.results import Results
 MOST_WITH_REASONS = 50_000
 _LIST_RECALL = replace(RECALL, meaning="The share of the positives that the list holds.")
 _LIST_LIFT = replace(LIFT, meaning="How many times likelier a listed row is positive than a random one.")
-_FINDS = replace(
-    LIFT,
-    key="finds",
-    label="Expected finds",
-    meaning="How many rows of the list are positive.",
-    pattern="{:,.0f}",
-    basis=Basis.PRIOR,
-    firm_width=0.0,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,27 +86,48 @@ class Shortlist:
         """Of the unlabeled rows on the list."""
         audited = Verdicts.now(self.results).audited
         size = self.n_unlabeled
-        return measured_forecast(self.ranked, audited, size) if audited else self.ranked.forecast(size)
+        forecast = measured_forecast(self.ranked, audited, size) if audited else self.ranked.forecast(size)
+        if not self.sample.size:
+            return forecast
+        finds = self.sample.finds()
+        if audited and finds.high - finds.low > forecast.finds[2] - forecast.finds[1]:
+            return forecast
+        return replace(forecast, finds=(finds.value, finds.low, finds.high), sampled=self.sample.size)
+
+    @cached_property
+    def sample(self) -> ListSample:
+        listed = self.ranked.ranking.index[: self.n_unlabeled].to_numpy()
+        return ListSample.of(listed, Verdicts.now(self.results).labels.reviews, self.results.spec.seed)
 
     def figures(self) -> list[Figure]:
-        """Recall, lift and finds. What needs no prior comes first."""
-        forecast, metrics = self.forecast, (_LIST_RECALL, _LIST_LIFT, _FINDS)
-        recall, lift, finds = (
+        """Finds, lift and recall. What the user will get comes first."""
+        forecast, metrics = self.forecast, (_LIST_RECALL, _LIST_LIFT)
+        recall, lift = (
             audited_metrics(metrics) if forecast.audit_size else metrics_for(forecast.task, metrics)
         )
-        recalls, lifts = forecast.recall_range, forecast.lift_range
-        likely, fewest, most = (float(f"{count:.2g}") for count in forecast.finds)
-        of_list = [f"Of a list of {forecast.size:,}"]
+        recalls, lifts, may_be_biased = forecast.recall_range, forecast.lift_range, forecast.may_be_biased
+        typical = (forecast.least_if_typical, recalls[1]) if may_be_biased else recalls
+        typical_lifts = (typical[0] / forecast.share, lifts[1])
         return [
-            graded(recall, forecast.recall, recalls, doubt_about(recall, recalls), of_list),
-            graded(lift, forecast.lift, lifts, doubt_about(lift, lifts)),
-            graded(finds, likely, (fewest, most), doubt_about(finds, (fewest, most), lifts)),
+            _finds_figure(forecast),
+            graded(lift, forecast.lift, lifts, doubt_about(lift, typical_lifts), may_be_biased=may_be_biased),
+            graded(
+                recall, forecast.recall, recalls, doubt_about(recall, typical), may_be_biased=may_be_biased
+            ),
         ]
 
     def in_words(self) -> list[str]:
         """What was seen, what rests on the prior, and who else is on the list."""
         in_words = _measured_in_words if self.forecast.audit_size else _estimated_in_words
         sentences = [*in_words(self.forecast, self.results.spec.data.noun)]
+        if size := self.forecast.sampled:
+            _, low, high = self.forecast.finds
+            sentences[0] = (
+                f"Of {size:,} random rows of this list, {self.sample.hits:,} were positive, so its "
+                f"{self.forecast.size:,} hold {low:,.0f} to {high:,.0f}. That assumes only that your "
+                "verdicts "
+                "are right."
+            )
         if self.with_interested:
             added = len(self.ranked.interested)
             sentences.append(f"The {added:,} known interested come first, and are no part of these figures.")
@@ -122,6 +135,24 @@ class Shortlist:
             control = int((self.rows["group"] == "control").sum())
             sentences.append(f"Of the list, {control:,} are a control group, to be left alone.")
         return sentences
+
+
+def _finds_figure(forecast: Forecast) -> Figure:
+    """It leads with the range if that says something, and else with the best guess and its condition."""
+    likely, fewest, most = forecast.finds
+    figure = partial(Figure, f"Finds in {forecast.size:,}", "How many rows of the list are positive.")
+    if forecast.sampled:
+        return figure(Basis.VERDICTS, f"{fewest:,.0f} to {most:,.0f}", f"Best guess {likely:,.0f}")
+    guess, span = rounded(likely), f"{rounded_down(fewest)} to {rounded(most)}"
+    if forecast.audit_size:
+        return figure(Basis.AUDIT, span, f"Best guess {guess}")
+    step = (f"Check {SAMPLE_SIZE} of its rows to measure it",)
+    condition = " if the known ones are typical" * forecast.may_be_biased
+    if fewest >= max(1, likely / 2):
+        return figure(Basis.PRIOR, span, f"About {guess}{condition}", step)
+    errs = "; more if not" if forecast.may_be_biased and forecast.task.prior.ends else ""
+    spread = f"{condition.strip().capitalize()}{errs}. Anywhere from {span}".removeprefix(". ")
+    return figure(Basis.PRIOR, f"About {guess}", spread, step)
 
 
 def measured_forecast(ranked: Ranking, audited: Audited, size: int) -> Forecast:
@@ -175,20 +206,23 @@ def share_range(part: Count, rest: Count) -> tuple[float, float]:
 
 def _estimated_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
     task = forecast.task
-    low, high = forecast.recall_range
-    least, most = (f"{share:.1%}" for share in forecast.hidden)
+    low, high = forecast.least_if_typical, forecast.recall_range[1]
+    likely, fewest, most = forecast.finds
     kind = f"{task.sought_noun}, as estimated from {noun}s that the model did not train on,"
     if task.has_known_examples:
         kind = f"{forecast.held_out:,} known positives, scored by models that did not train on them,"
-    supposed = least if least == most else f"{least} to {most}"
+    condition = " if your known positives are typical" * forecast.may_be_biased
+    floor = f", and at least {rounded_down(fewest)}" + " even if not" * forecast.may_be_biased
     caution = " Few of them do, so these figures are rough." if forecast.is_rough else ""
+    errs = " If the obvious cases became known first, it holds a smaller share of the hidden ones."
     return (
-        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s. Of the {kind} {low:.0%} to "
-        f"{high:.0%} rank as high.{caution} It holds that share of the hidden ones only if they are like the "
-        "known ones; if the obvious cases became known first, it holds less.",
-        f"If {supposed} of the unlabeled {noun}s are hidden {task.sought_noun}, the list of "
-        f"{forecast.size:,} holds roughly {rounded(forecast.finds[1])} to {rounded(forecast.finds[2])} of "
-        "them.",
+        f"The list of {forecast.size:,} should hold about {rounded(likely)} {task.sought_noun}{condition}"
+        f"{floor * (fewest >= 1)}; up to {rounded(most)} are possible. Checking {SAMPLE_SIZE} random "
+        f"{noun}s of "
+        "it would measure that.",
+        f"It is {forecast.share:.1%} of the unlabeled {noun}s, and of the {kind} {low:.0%} to {high:.0%} "
+        "rank "
+        f"as high.{caution}{errs * forecast.may_be_biased}",
     )
 
 
@@ -198,9 +232,9 @@ def _measured_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
         " Few of the audit's rows lie this high, so these figures are rough." if forecast.is_rough else ""
     )
     return (
-        f"This list holds {forecast.share:.1%} of the unlabeled {noun}s and {low:.0%} to "
-        f"{high:.0%} of the {forecast.task.sought_noun} among them.{caution}",
         f"The list of {forecast.size:,} holds {rounded(forecast.finds[1])} to {rounded(forecast.finds[2])} "
-        f"of them. That is measured by an audit of {counted(forecast.audit_size, f'random {noun}')}, and "
-        "assumes only that its verdicts are right.",
+        f"{forecast.task.sought_noun}. That is measured by an audit of "
+        f"{counted(forecast.audit_size, f'random {noun}')}, and assumes only that its verdicts are right.",
+        f"It is {forecast.share:.1%} of the unlabeled {noun}s, and holds {low:.0%} to {high:.0%} of the "
+        f"{forecast.task.sought_noun} among them.{caution}",
     )

@@ -19,6 +19,7 @@ from pu_core.data.sampling import SINGLE_SAMPLE, check_prior, check_sampling
 from pu_core.data.tasks import Task, check_given_loyal_prior
 from pu_core.devices import DEVICES
 from pu_core.errors import InputError, listing
+from pu_core.evaluation.bias import widened
 from pu_core.evaluation.metrics import pu_scorer
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.features.encoder import (
@@ -286,7 +287,7 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
 
     def _keep_priors(self, task: Task | None) -> None:
         self.prior_ = task.prior.value if task else self.prior
-        self.prior_estimate_ = task.prior if task and task.prior.ends else None
+        self.prior_estimate_ = widened(task.prior) if task and task.prior.ends else None
         loyal = task.loyal_prior if task else None
         self.loyal_prior_ = loyal.value if loyal else None
         self.loyal_prior_estimate_ = loyal if loyal and loyal.ends else None

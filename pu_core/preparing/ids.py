@@ -31,6 +31,7 @@ _RESPELLINGS = (
     (r"([0-9a-f]{8})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{12})$", r"\1\2\3\4\5"),
     (r"(-?\d+)[.,]0{1,2}$", r"\1"),
     (r"(-?\d+\.\d*[1-9])0+$", r"\1"),
+    (r"(\S+ .*)\.$", r"\1"),  # PubMed ends a title with a full stop
 )
 _SPACED_DIGITS = r"\+[\d ()./-]+$|[1-9]\d{0,2}(?:[, ]\d{3})+$"  # a phone number, or thousands
 # An accession with its version, and a CRM's ID with its three check letters.
@@ -47,7 +48,11 @@ def is_named_id(name: str) -> bool:
     >>> [is_named_id(name) for name in ("CustomerID", "order uuid", "paid", "price index")]
     [True, True, False, False]
     """
-    return words_of(name)[-1:] in (["id"], ["uuid"], ["guid"], ["doi"], ["pmid"])
+    return words_of(name)[-1:] in (["id"], ["uuid"], ["guid"]) or is_paper_id(name)
+
+
+def is_paper_id(name: str) -> bool:
+    return words_of(name)[-1:] in (["doi"], ["pmid"])
 
 
 def is_named_like_id(name: str) -> bool:

@@ -17,7 +17,7 @@ _IN_A_PHRASE = rf"(?i:(?:{_TOTALS})(?:[: (].*)?|.* (?:sub-?)?total:?)"
 _SURELY = rf"(?i:(?:{_TOTALS})(?: ?[:(].*)?)"  # "Total Energies" is a customer
 _ALONE = rf"(?i)(?:{_TOTALS}|sum|average|mean):?"  # mid-table, the last three may be a category
 _BRACKETED = r"[(\[{].*[)\]}]"
-_NUMBER = r"[^a-zA-Z]*\d(?:(?![a-zA-Z]{4}).)*"  # or a date, with no more than a unit beside it
+_NUMBER = r"(?!\d+\. [A-Z])[^a-zA-Z]*\d(?:(?![a-zA-Z]{4}).)*"  # or a date, with no more than a unit beside it
 _MOST_DESCRIPTIONS = 3
 _FEWEST_SUMMED = 10
 _SUMMED_COLUMNS = 50
@@ -82,7 +82,8 @@ def _describes(row: pd.Series, below: pd.DataFrame) -> bool:
         elif is_coded and " " not in cell:  # an ID
             return False
     # A case may say "unknown" in several columns, beside its name.
-    return len(misfits) == len(row) or len(set(misfits)) >= 3
+    lacks_name = below.columns[0] not in row and (below.iloc[:, 0] != "").all()
+    return len(misfits) == len(row) or len(set(misfits)) >= (1 if lacks_name else 3)
 
 
 def without_subtotals(cells: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:
@@ -147,7 +148,7 @@ def _is_remark(row: pd.Series, always: np.ndarray, n_rows: int) -> bool:
     is_phrase = " " in first and row.iloc[0] == first
     is_worded = not re.search(r"\d", first) and n_rows >= _FEWEST_SUMMED + _SUMMARY_ROWS
     is_hollow = (row[always] == "").sum() >= max(2, always.sum() / 2)
-    if not others:
+    if not others or first.count(" ") >= 3:  # a sentence may hold the separator
         return is_hollow and (is_phrase or is_worded or not re.search(r"\w", first))
     return is_hollow and is_worded and not np.isnan(as_numbers(pd.Series(others, dtype="str"))).any()
 

@@ -17,6 +17,7 @@ from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import weighted_subsample
 from pu_core.data.tasks import DoubleTask, Task, check_loyal_prior
 from pu_core.errors import InputError, listing
+from pu_core.evaluation.bias import widened
 from pu_core.features.choosing import PreprocessingOptions, RowInputs
 from pu_core.notices import Notice
 from pu_core.priors.bbe import bbe
@@ -137,8 +138,8 @@ def estimate_prior(
 ) -> PriorEstimate:
     """Estimate the share of positives in the population, with a range.
 
-    It assumes that the known positives are typical of all positives, and that some kind of row is
-    nearly always positive.
+    Its `value` assumes that the known positives are typical of all positives, and that some kind of row is
+    nearly always positive. Its `high` end allows for known positives that are not typical.
 
     Parameters
     ----------
@@ -153,7 +154,7 @@ def estimate_prior(
     Returns
     -------
     PriorEstimate
-        With the attributes `value`, `low` and `high`.
+        With the attributes `value`, `low` and `high`, and `if_typical` with a narrower range.
 
     Examples
     --------
@@ -173,7 +174,8 @@ def estimate_prior(
         warnings.warn(message, stacklevel=2)
     inputs, labels = rows.inputs, Labels.plain(labeled, sampling)
     splitter = Splitter.of(None, None, duplicate_groups(duplicate_keys(inputs), labeled), rows.repeating_ids)
-    return Evidence(PreprocessingOptions().row_inputs(inputs), labels, splitter, random_state).estimate(name)
+    evidence = Evidence(PreprocessingOptions().row_inputs(inputs), labels, splitter, random_state)
+    return widened(evidence.estimate(name))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from pu_core.data.sampling import ClassPriors, PriorEstimate
 from pu_core.data.tasks import Task
 from pu_core.errors import counted, listing
 from pu_core.evaluation.audit import Count
+from pu_core.evaluation.bias import widened
 from pu_core.priors.labelling import LabellingCheck
 
 
@@ -34,28 +35,27 @@ def hidden_count(estimate: PriorEstimate, labels: Labels) -> Count:
 def in_rows(
     estimate: PriorEstimate, labels: Labels, noun: str, may_be_biased: bool, is_measured: bool = False
 ) -> str:
-    """Bias in the labels drags an estimate down, so where there may be some, only its low end stands."""
+    """The best guess with its condition, which way it errs, and what would settle it."""
     hidden, rows = hidden_count(estimate, labels), counted(labels.n_unlabeled, f"unlabeled {noun}")
     value, span = rounded(hidden.value), f"{rounded_down(hidden.low)} to {rounded(hidden.high)}"
-    at_least = f"At least {rounded_down(hidden.low)} of your {rows} are positive"
-    if_typical = " if the known ones are typical" if may_be_biased else ""
-    has_floor = rounded_down(hidden.low) != "0"
-    if estimate.is_unsettled and not is_measured:
-        count = (
-            f"{at_least}; up to {rounded(hidden.high)}"
-            if has_floor
-            else f"Up to {rounded(hidden.high)} of your {rows} are positive"
-        )
-        return f"{count}{if_typical}. The data does not settle it: give the prior, or audit 200 {noun}s."
+    is_open = estimate.is_unsettled and not is_measured
     shares = (
         f"{hidden.value / labels.n_unlabeled:.1%} of them, and makes the prior {estimate.value:.1%} of the "
         "whole population."
     )
     if estimate.ends is None:
         return f"About {value} of your {rows} are positive. That is {shares}"
-    if may_be_biased and has_floor:
-        return f"{at_least}; about {value} if the known ones are typical ({span}). That would be {shares}"
-    return f"About {value} of your {rows} are positive{if_typical}; {span} is plausible. That is {shares}"
+    step = f"{'Give the prior, or audit' if is_open else 'Audit'} 200 random {noun}s to settle it."
+    if may_be_biased:
+        most = rounded(hidden_count(widened(estimate), labels).high)
+        return (
+            f"About {value} of your {rows} are positive if the known ones are typical ({span}), which makes "
+            f"the prior {estimate.value:.1%}. If the obvious ones came first, there are more: up to "
+            f"{most}. {step}"
+        )
+    if is_open:
+        return f"Perhaps {value} of your {rows} are positive, but the data allows {span}. {step}"
+    return f"About {value} of your {rows} are positive; {span} is plausible. That is {shares}"
 
 
 def task_in_words(task: Task, labels: Labels, noun: str, may_be_biased: bool = False) -> str:
@@ -67,7 +67,8 @@ def task_in_words(task: Task, labels: Labels, noun: str, may_be_biased: bool = F
         spread = f" ({estimate.low:.1%} to {estimate.high:.1%})" if estimate.high > estimate.low else ""
         return f"{estimate.value:.1%}{spread}"
 
-    caveat = " If the known ones are not typical, there are more." * bool(may_be_biased and task.prior.ends)
+    caveat = f" If the known ones are not typical, up to {widened(task.prior).high:.0%} may be interested."
+    caveat *= bool(may_be_biased and task.prior.ends)
     return (
         f"Of the whole population, {share(task.prior)} are interested, and {share(task.loyal_prior)} are "
         f"interested and loyal already. That leaves {task.sought_prior:.1%} as targets.{caveat}"

@@ -8,16 +8,18 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from pu_core.data.sampling import PriorEstimate
 from pu_core.data.tasks import Task
 from pu_core.errors import counted
 from pu_core.evaluation.audit import Count
 from pu_core.evaluation.catalogue import ACCURACY, LIFT, Basis, Metric, audited_metrics, metrics_for
-from pu_core.evaluation.grades import Doubt, Figure, doubt_about, graded, grades_in_words
+from pu_core.evaluation.grades import Doubt, Figure, doubt_about, graded, grades_in_words, ranges_in_words
 from pu_core.evaluation.ranges import Estimates
 from pu_core.notices import LOST_AUDIT, TOO_GOOD, UNSETTLED_PRIOR, Notice
 from pu_core.priors.estimate import ESTIMATORS
 from pu_core.priors.words import hidden_count, in_rows, task_in_words
 from pu_core.review.audit import Audited, Audits
+from pu_core.review.conflict import by_known_positives, conflict_of
 from pu_core.review.progress import BY_AUDIT, BY_TYPICAL_POSITIVES
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.events import duration
@@ -57,7 +59,11 @@ class RunFigures:
         if self.threshold != THRESHOLD:
             outdated += _ABOUT_THE_OWN_CUT_OFF
         lost = [LOST_AUDIT] * Audits.of(self.results.dataset).is_latest_lost(self.results.version)
-        return lost + [each for each in self.results.notices if each.code not in outdated]
+        return (
+            lost
+            + conflict_of(self.audited)
+            + [each for each in self.results.notices if each.code not in outdated]
+        )
 
     def warnings(self, supposed: Task | None = None) -> list[Notice]:
         """Less the one that the sentence about the prior says already."""
@@ -68,8 +74,19 @@ class RunFigures:
         return BY_AUDIT if self.audited else BY_TYPICAL_POSITIVES
 
     @property
+    def prior(self) -> PriorEstimate:
+        return self.task.prior if self.audited else self.results.prior
+
+    @property
     def hidden(self) -> Count:
-        return hidden_count(self.task.prior, self.results.labels)
+        return hidden_count(self.prior, self.results.labels)
+
+    @property
+    def hidden_if_typical(self) -> Count:
+        results = self.results
+        return hidden_count(
+            by_known_positives(results) if self.audited else results.task.prior, results.labels
+        )
 
     def values(self) -> tuple[dict[str, float | None], dict[str, tuple[float, float]]]:
         """Each metric's best guess and range. An audit's replace the estimates."""
@@ -90,7 +107,7 @@ class RunFigures:
         basis = (
             Basis.AUDIT if self.audited else Basis.KNOWN_POSITIVES if self.task.prior.ends else Basis.PRIOR
         )
-        for name, each in (("prior", self.task.prior), ("hidden", self.hidden)):
+        for name, each in (("prior", self.prior), ("hidden", self.hidden)):
             rows[name] = (each.value, each.low, each.high, str(basis))
         table = pd.DataFrame.from_dict(rows, "index", columns=["value", "low", "high", "basis"])
         return table.astype(dict.fromkeys(["value", "low", "high"], float)).rename_axis("figure")
@@ -99,11 +116,12 @@ class RunFigures:
         """Without an audit, they can be worked out under other priors."""
         estimates, figures = self.results.estimates(supposed, self.threshold), []
         values, ranges = self.values() if self.audited else (estimates.values, estimates.ranges)
+        may_be_biased = self.results.may_be_biased and not self.audited
         for metric in self.metrics:
             ends = ranges.get(metric.key)
             doubt = doubt_about(metric, ends) if self.audited else _doubt(metric, estimates)
             remarks = self._remarks(metric, estimates, supposed or self.task)
-            figures.append(graded(metric, values[metric.key], ends, doubt, remarks))
+            figures.append(graded(metric, values[metric.key], ends, doubt, remarks, may_be_biased))
         return figures
 
     def _remarks(self, metric: Metric, estimates: Estimates, task: Task) -> list[str]:
@@ -128,7 +146,8 @@ class RunFigures:
         data = self.results.spec.data
         if self.audited:
             return in_rows(self.task.prior, self.audited.labels, data.noun, False, is_measured=True)
-        return task_in_words(supposed or self.task, self.results.labels, data.noun, data.may_be_biased)
+        may_be_biased = self.results.prior != self.task.prior
+        return task_in_words(supposed or self.task, self.results.labels, data.noun, may_be_biased)
 
     def ranking_in_words(self) -> str:
         """How good the order is. The cards judge the cut-off too, which may flag next to nothing."""
@@ -149,7 +168,8 @@ class RunFigures:
         outcome, noun = self.results.outcome, self.results.spec.data.noun
         if self.audited is None:
             grades = grades_in_words(metric.basis for metric in self.metrics)
-            return f"{held_out_in_words(outcome, noun)} {grades} {training_in_words(outcome)}"
+            ranges = ranges_in_words(self.results.may_be_biased)
+            return f"{held_out_in_words(outcome, noun)} {ranges} {grades} {training_in_words(outcome)}"
         size, used = self.audited.size, self.audited.metrics(self.threshold).n_audited
         rows = "Each was scored by models that did not train on it."
         if not self.results.is_out_of_fold:
@@ -185,7 +205,7 @@ def _doubt(metric: Metric, estimates: Estimates) -> Doubt | None:
         return Doubt.UNFIT_PRIOR
     if metric.key == "precision" and (of_lift := _doubt(LIFT, estimates)):  # it is the prior times the lift
         return of_lift
-    doubt = doubt_about(metric, estimates.ranges.get(metric.key), estimates.by_chance.get(metric.key))
+    doubt = doubt_about(metric, estimates.if_typical.get(metric.key), estimates.by_chance.get(metric.key))
     flags_few = metric.key == "lift" and (estimates.values["recall"] or 0) < _LOW_RECALL
     return Doubt.FEW_FLAGGED if flags_few and doubt is Doubt.FEW_POSITIVES else doubt
 
@@ -195,11 +215,11 @@ def held_out_in_words(outcome: RunOutcome, noun: str) -> str:
     if outcome.out_of_fold:
         return (
             f"The figures come from all {noun}s and all {known}, each scored by models that did not train on "
-            "it. Ranges allow for chance and for the prior's range."
+            "it."
         )
     return (
         f"The figures come from {counted(outcome.rows.test, f'held-out {noun}')}, with {known}, that were "
-        "used neither to train nor to choose. Ranges allow for chance and for the prior's range."
+        "used neither to train nor to choose."
     )
 
 

@@ -7,13 +7,12 @@ import pandas as pd
 
 from pu_core.data.attachments.matching import Match, Matcher, data_rows
 from pu_core.data.identity import RowIdentity
-from pu_core.data.roles import COPY_GROUP, KNOWN_NEGATIVE, VERDICT
-from pu_core.data.verdicts import CLEARED, NEGATIVE, NOTED, POSITIVE, UNCHANGED, UNSURE, VERDICTS
+from pu_core.data.roles import COPY_GROUP, KNOWN_NEGATIVE, UNSEEN, VERDICT
+from pu_core.data.verdicts import CLEARED, NEGATIVE, NOTED, POSITIVE, SAMPLED, UNCHANGED, UNSURE, VERDICTS
 from pu_core.errors import InputError, counted, listing
 from pu_core.export.score_file import with_columns
 from pu_core.io.sources import Given, read_given
 from pu_core.io.tables.reader import Table
-from pu_core.io.tables.references import RIS_RECORD
 from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.preparing.cells import NO, YES, as_keys
 from pu_core.preparing.names import find_column, match_columns
@@ -31,10 +30,10 @@ SPELLINGS = {
 }
 
 
-def batch_table(results: Results, rows: np.ndarray) -> pd.DataFrame:
+def batch_table(results: Results, rows: np.ndarray, is_sample: bool = False) -> pd.DataFrame:
     """Each row's name, an empty verdict, any note, and its own cells. It has no scores or true classes."""
     notes = Verdicts.now(results).latest["note"].reindex(rows, fill_value="").astype("str")
-    blank = pd.DataFrame({"verdict": "", "note": notes}, rows)
+    blank = pd.DataFrame({"verdict": "", "note": notes} | ({"picked": SAMPLED} if is_sample else {}), rows)
     cells = readable_cells(results, rows).drop(columns=results.model.preprocessor.picture_columns)
     return verdict_table(results, blank, cells)
 
@@ -48,8 +47,7 @@ def readable_cells(results: Results, rows: np.ndarray) -> pd.DataFrame:
         data.truth,
         VERDICT,
         KNOWN_NEGATIVE,
-        COPY_GROUP,
-        RIS_RECORD,
+        *UNSEEN,
         *[data.loyal] * bool(data.hiding),
     ]
     return cells.drop(columns=[name for name in withheld if name in cells])
@@ -141,6 +139,8 @@ def read_verdicts(
             "Keep one."
         )
     verdicts = pd.DataFrame({"verdict": by_row.transform("last").fillna(NOTED), "note": notes[rows.index]})
+    for column in match_columns(["picked"], rows).values():
+        verdicts["picked"] = np.where(as_keys(rows[column]) == SAMPLED, SAMPLED, "")
     labels = Verdicts.now(results).labels
     is_known = pd.Series(labels.labeled[numbers], rows.index)
     if (contradicted := is_known & (given == NEGATIVE)).any():

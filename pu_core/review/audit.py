@@ -5,10 +5,9 @@ Here it is stored, planned, drawn, applied to a run and worded. The count that i
 """
 
 import json
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,11 +21,18 @@ from scipy.special import expit
 from pu_core.cache import Cache
 from pu_core.data.labels import Labels
 from pu_core.data.tasks import Task
-from pu_core.data.verdicts import UNSAMPLED
+from pu_core.data.verdicts import UNSAMPLED, Reviews
 from pu_core.datasets.content import ContentStore
 from pu_core.datasets.store import DatasetFolder
 from pu_core.errors import InputError, counted
-from pu_core.evaluation.audit import STRATA, Count, covered_rows, hidden_positives, stratified_count
+from pu_core.evaluation.audit import (
+    STRATA,
+    Count,
+    covered_rows,
+    hidden_positives,
+    stratified_count,
+    undecided_positives,
+)
 from pu_core.files import write_json, writing
 from pu_core.priors.reviewed import audited_share
 from pu_core.priors.verdict_curve import FREE_TILT, VerdictCurve, normal_scores, shift_to_share
@@ -44,9 +50,12 @@ _EVEN_SHARE = 0.3  # of the weight, so that no row's chance of being drawn rests
 
 
 class Audit(Record):
-    """It is fixed before its first verdict. Of a data set's audits, the latest finished one counts."""
+    """It is fixed before its first verdict. An extension is a new one, which begins with the same rows.
 
-    design: str  # the content hash of a table with each unlabeled row's `stratum` and `turn`
+    Of a data set's audits, the latest finished one counts.
+    """
+
+    design: str  # the content hash of a table with each unlabeled row's `stratum`, `turn` and `look`
     version: str  # of the data set's source; another version has other rows
     run: str  # the ID of the run whose scores made the strata
     rows: tuple[int, ...]  # those drawn, in turn, as the table's index names them
@@ -90,11 +99,17 @@ class Audits:
             if self.of_version(audit.version) == earlier:
                 self._write([*self.all(), audit])
 
-    def set_discarded(self, design: str, discarded: bool) -> None:
+    def looks_of(self, audit: Audit) -> list[str]:
+        """The designs of an audit and of those that it extends. They are discarded together."""
+        return [
+            each.design for each in self._kept(audit.version) if audit.rows[: len(each.rows)] == each.rows
+        ]
+
+    def set_discarded(self, designs: list[str], discarded: bool) -> None:
         change = {"discarded": discarded}
         with self._changing():
             self._write(
-                [each.model_copy(update=change) if each.design == design else each for each in self.all()]
+                [each.model_copy(update=change) if each.design in designs else each for each in self.all()]
             )
 
     def _write(self, audits: list[Audit]) -> None:
@@ -145,32 +160,53 @@ def draw(strata: np.ndarray, n_drawn: int, rng: np.random.Generator) -> np.ndarr
     return rng.permutation(np.concatenate(drawn))
 
 
-def expected_count(strata: np.ndarray, chances: np.ndarray, n_drawn: int) -> Count:
-    """What an audit of this size would say, if rows were positive with these chances."""
-    strata = np.unique(strata, return_inverse=True)[1]
-    sizes = np.bincount(strata)
-    drawn = allocate(sizes, n_drawn)
-    return stratified_count(sizes, drawn, drawn * np.bincount(strata, chances) / sizes)
-
-
 @dataclass(frozen=True, eq=False)
 class AuditPlan:
-    """The rows that an audit would sample if it were drawn now."""
+    """The rows that an audit would sample if it were drawn now or, if one is finished, extended.
+
+    An extension keeps the strata and the equal shares, whatever the verdicts were. It draws also among the
+    rows that the queue has reached since, or those that are left would be no fair sample.
+    """
 
     results: Results
     labels: Labels  # with the verdicts so far
-    rows: np.ndarray  # of the run
+    frame: np.ndarray  # rows of the run
     scores: np.ndarray
 
     @classmethod
     def of(cls, ranked: Ranking, labels: Labels) -> Self:
-        is_open = ~labels.reviews.answered & ~ranked.excluded
-        scores = ranked.candidates["score"][is_open[ranked.candidates.index]]
+        reviews = labels.reviews
+        in_frame = reviews.strata != UNSAMPLED if reviews.has_audit else ~reviews.answered & ~ranked.excluded
+        scores = ranked.candidates["score"][in_frame[ranked.candidates.index]]
         return cls(ranked.results, labels, scores.index.to_numpy(), scores.to_numpy())
+
+    @property
+    def is_extension(self) -> bool:
+        return self.labels.reviews.has_audit
 
     @cached_property
     def strata(self) -> np.ndarray:
-        return stratify(self.scores)
+        return self.labels.reviews.strata[self.frame] if self.is_extension else stratify(self.scores)
+
+    @cached_property
+    def _is_drawn(self) -> np.ndarray:
+        return self.labels.reviews.audited[self.frame] & self.is_extension
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Those that it can still draw; none if all of them have a verdict."""
+        rows = self.frame[~self._is_drawn]
+        return rows[:0] if self.labels.reviews.answered[rows].all() else rows
+
+    def drawn(self, size: int, rng: np.random.Generator) -> Reviews:
+        """The verdicts so far, with the design that has so many more rows."""
+        reviews = self.labels.reviews
+        new = self.rows[draw(self.strata[~self._is_drawn], min(size, len(self.rows)), rng)]
+        looks = reviews.looks * self.is_extension
+        looks[new] = looks.max() + 1
+        strata = np.full(len(looks), UNSAMPLED, np.int8)
+        strata[self.frame] = self.strata
+        return replace(reviews, strata=strata, audited=looks > 0, looks=looks)
 
     def start(self, size: int, earlier: list[Audit]) -> None:
         """Draw the audit and store its design, unless another has followed the `earlier` ones meanwhile."""
@@ -181,29 +217,58 @@ class AuditPlan:
             raise InputError("Every row has been reviewed, so there is nothing to audit.")
         # Each audit of a data set has other luck, and the same commands draw the same rows.
         rng = np.random.default_rng([results.spec.seed, len(audits.all())])
-        drawn = self.rows[draw(self.strata, min(size, len(self.rows)), rng)]
-        names = results.table.index[results.positions]
-        strata, turns = np.full(len(names), UNSAMPLED, np.int8), np.full(len(names), -1, np.int32)
-        strata[self.rows], turns[drawn] = self.strata, np.arange(len(drawn))
-        design = pd.DataFrame({"stratum": strata, "turn": turns}, names)[self.labels.unlabeled]
+        reviews, names = self.drawn(size, rng), results.table.index[results.positions]
+        new = names[rng.permutation(np.flatnonzero(reviews.looks == reviews.looks.max()))].tolist()
+        rows = (*(earlier[-1].rows if self.is_extension else ()), *new)
+        turns = pd.Index(rows).get_indexer(names).astype(np.int32)
+        design = pd.DataFrame({"stratum": reviews.strata, "turn": turns, "look": reviews.looks}, names)
         audit = Audit(
-            design=results.storage.content.add_table(design),
+            design=results.storage.content.add_table(design[self.labels.unlabeled]),
             version=results.identity.version,
             run=results.run.id,
-            rows=tuple(names[drawn].tolist()),
+            rows=rows,
             created=datetime.now(UTC).isoformat(timespec="seconds"),
         )
         audits.add(audit, earlier)
 
     def margin(self, size: int, n_positives: float) -> Count:
-        """What an audit would say, if so many of the rows were positive, and where the model expects."""
+        """What would remain by the audit, if so many do, and where the model or the audit so far expects."""
+        reviews = self.labels.reviews
+        strata = np.unique(self.strata, return_inverse=True)[1]
+        sizes, before = np.bincount(strata), np.bincount(strata, self._is_drawn).astype(int)
+        more = allocate(sizes - before, max(min(size, len(self.rows)), 1))
+        is_found = reviews.positive[self.frame]
+        is_open = ~reviews.decided[self.frame]
         logits = safe_logit(self.scores.clip(1e-6, 1 - 1e-6))
-        chances = expit(logits + shift_to_share(logits, n_positives / len(logits)))
-        return expected_count(self.strata, chances, max(min(size, len(self.rows)), 1))
+        chances = is_found.astype(float)
+        chances[is_open] = expit(
+            logits[is_open] + shift_to_share(logits[is_open], n_positives / is_open.sum())
+        )
+        if self.is_extension:  # the model's guess is worth as much as two rows of the audit
+            seen = np.bincount(strata, self._is_drawn & is_found)
+            rates = (seen + 2 * np.bincount(strata, chances) / sizes) / (before + 2)
+            hits = seen + more * rates * bool(n_positives)
+        else:
+            hits = more * np.bincount(strata, chances) / sizes
+        tail = 0.025 / (1 + reviews.looks.max() * self.is_extension)
+        return (
+            stratified_count(sizes, before + more, hits, tail=tail)
+            .shifted(-is_found.sum())
+            .within(is_open.sum())
+        )
 
     def promise_in_words(self, size: int, guess: float) -> str:
         """What precision an audit of this size will buy, if so many of the rows are positive."""
         size, noun = min(size, len(self.rows)), self.results.spec.data.noun
+        if self.is_extension and size < len(self.rows):
+            now, then = (
+                undecided_positives(self.labels.reviews, self.labels.unlabeled),
+                self.margin(size, guess),
+            )
+            return (
+                f"The range is now {rounded(now.low)} to {rounded(now.high)}. Another {counted(size, noun)} "
+                f"should make it about {rounded(then.low)} to {rounded(then.high)}."
+            )
         if size == len(self.rows):
             return (
                 f"With {counted(size, noun)} unreviewed, the audit takes them all, and gives an exact count."
@@ -218,13 +283,13 @@ class AuditPlan:
             return f"{promise} For so few positives, that size is too small to say more."
         return f"{promise} Even without a single hit, it could not rule out {rounded(empty.high)}."
 
-    def goal_in_words(self, found: int, goal: float) -> str:
-        """What an audit would take to show that `found` is this share of the hidden positives."""
-        allowed, noun = math.floor(found * (1 - goal) / goal + 1e-9), self.results.spec.data.noun
+    def goal_in_words(self, allowed: int, goal: float) -> str:
+        """What an audit would take to show that no more than `allowed` remain."""
+        noun = self.results.spec.data.noun
         sizes = (size for size in _SIZES if size < len(self.rows))
         takes = f"checking nearly every {noun}"
         if enough := next((size for size in sizes if self.margin(size, 0).high <= allowed), None):
-            takes = f"a new audit of about {enough:,} {noun}s without a hit"
+            takes = f"about {enough:,} {'more ' * self.is_extension}{noun}s without a hit"
         return f"To prove {goal:.0%}, an audit must show that at most {allowed:,} remain. That takes {takes}."
 
 

@@ -68,7 +68,9 @@ def audit_metrics(scores: np.ndarray, labels: Labels, threshold: float) -> Audit
     # An unsure row counts as half positive in the estimate, and as either class at the ends of a range.
     middle = _metrics(whole, 0.5, threshold)
     extremes = [_metrics(whole, unsure, threshold) for unsure in (0.0, 1.0)]
-    ends = pd.concat([middle[:1], *(each[1:].quantile([0.025, 0.975]) for each in extremes)])
+    ends = pd.concat(
+        [middle[:1], *(each[1:].quantile([reviews.tail, 1 - reviews.tail]) for each in extremes)]
+    )
     return AuditMetrics(
         values=middle.iloc[0].to_dict(),
         intervals={key: (ends[key].min(), ends[key].max()) for key in ends},

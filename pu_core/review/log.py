@@ -41,7 +41,7 @@ class Entry(Record):
 
 def entries_for(identity: RowIdentity, verdicts: pd.DataFrame, time: datetime | None = None) -> list[Entry]:
     """`verdicts` is indexed by position. It has the column `verdict`, and may have others of `Entry`."""
-    stamp = (time or datetime.now(UTC)).isoformat(timespec="seconds")
+    stamp = (time or datetime.now(UTC)).isoformat(timespec="milliseconds")
     positions = verdicts.index.to_numpy(int)
     ids = identity.own_ids(positions)
     places = identity.places[positions].tolist()

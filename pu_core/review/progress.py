@@ -1,8 +1,7 @@
 """How far a review has come: what it found, what remains and what that rests on; in figures and words."""
 
 import math
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,29 +9,45 @@ import pandas as pd
 from scipy.stats import betabinom
 
 from pu_core import charts
+from pu_core.data.columns import NUMBER, TEXT
+from pu_core.data.labels import Labels
+from pu_core.data.sampling import PriorEstimate
 from pu_core.data.verdicts import AUDIT, NEGATIVE, POSITIVE, QUEUE, Reviews
-from pu_core.errors import counted
+from pu_core.errors import InputError, counted
 from pu_core.evaluation.audit import Count, undecided_positives
 from pu_core.evaluation.catalogue import Basis
 from pu_core.priors.reviewed import FEWEST_CHECKED
 from pu_core.priors.words import rounded
+from pu_core.review.audit import Audited
+from pu_core.review.conflict import by_known_positives, conflict_of
 from pu_core.review.queue import Queue, listable_rows
 from pu_core.review.verdicts import Verdicts
+from pu_core.review.yield_curve import Yield
 from pu_core.runs.ranking import Ranking
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-BY_AUDIT, BY_TYPICAL_POSITIVES = "audit", "typical-positives"
-GOAL = 0.9
+BY_AUDIT, BY_VERDICTS, BY_TYPICAL_POSITIVES = "audit", "verdicts", "typical-positives"
+GOAL, GOALS = 0.9, (0.8, 0.9, 0.95, 0.99)
+ANSWERS = {True: "yes", False: "no", None: "not yet known"}
 BATCH_SIZE = 50
 _LATEST = 30  # verdicts, which show what the queue yields now
 
 
-class Answer(StrEnum):
-    YES = "yes"
-    NO = "no"
-    UNKNOWN = "not yet known"
+def check_goal(goal: float) -> None:
+    if not GOALS[0] <= goal <= GOALS[-1]:
+        raise InputError(f"A goal of {goal:g} cannot be judged. Give a share from 0.8 to 0.99 (--goal).")
+
+
+def share_found(seen: int, remaining: Count) -> tuple[float, float]:
+    least, most = (seen / (seen + left) if left else 1.0 for left in (remaining.high, remaining.low))
+    return least, most
+
+
+def has_reached(goal: float, shares: tuple[float, float]) -> bool | None:
+    """None unless the whole range is on one side of it."""
+    return True if shares[0] >= goal - 1e-12 else False if shares[1] < goal else None
 
 
 @dataclass(frozen=True)
@@ -43,40 +58,63 @@ class ReviewProgress:
     found: int
     unsure: int
     unreviewed: int
+    known: int  # the known positives, which count towards the goal
     remaining: Count
     basis: str
-    if_typical: Count  # what remains if the known positives are typical, even where an audit leads
+    if_typical: Count  # what remains if the known positives are typical, whatever an audit says
+    by_verdicts: Count | None  # and by how the queue's finds run out
     next_batch: Count
     audit_size: int  # of the audit behind `remaining`
     audit_answered: int
     noun: str
     may_be_biased: bool
-    is_by_given_prior: bool = False  # whether `remaining` is no more than what the user's own prior implies
+    is_by_given_prior: bool  # whether `remaining` is no more than what the user's own prior implies
+    conflicts: tuple[str, ...]
+    finds: Yield | None = field(compare=False)
+    goal: float = GOAL
 
     @classmethod
     def of(cls, ranked: Ranking, queue: Queue) -> Self:
-        labels, reviews = queue.labels, queue.labels.reviews
+        results, labels, reviews = ranked.results, queue.labels, queue.labels.reviews
         sought = listable_rows(ranked, labels)
         n_undecided, unreviewed = (
             int((sought & ~done).sum()) for done in (reviews.decided, reviews.answered)
         )
-        if_typical = _if_typical(ranked, queue).within(n_undecided)
         size, answered = int(reviews.audited.sum()), int((reviews.audited & reviews.answered).sum())
         is_audited = size > 0 and 2 * answered >= size
-        remaining = undecided_positives(reviews, sought) if is_audited else if_typical
-        is_given = ranked.results.task.prior.ends is None
+        known = labels.n_labeled if results.task.has_known_examples else 0
+        finds = _yield(ranked, queue, n_undecided, known + int(reviews.positive.sum()))
+        is_learned = results.task.has_known_examples and reviews.checked.sum() >= FEWEST_CHECKED
+        by_curve = queue.curve.remaining() if is_learned else _by_prior(ranked, labels, results.task.prior)
+        if_typical = by_curve = by_curve.within(n_undecided)
+        by_verdicts = finds.remaining(by_curve) if finds and results.may_be_biased else None
+        if is_audited:
+            remaining, basis = undecided_positives(reviews, sought), BY_AUDIT
+            if results.task.has_known_examples:
+                if_typical = _by_prior(ranked, labels, by_known_positives(results)).within(n_undecided)
+        elif by_verdicts:
+            remaining, basis = by_verdicts, BY_VERDICTS
+        else:
+            high = _by_prior(ranked, labels, results.prior).high if results.may_be_biased else 0
+            remaining = replace(by_curve, high=max(by_curve.high, high)).within(n_undecided)
+            basis = BY_TYPICAL_POSITIVES
+        audited = Audited(results, labels) if reviews.has_audit and results.task.has_known_examples else None
         return cls(
             **counts_of(reviews),
             unreviewed=unreviewed,
+            known=known,
             remaining=remaining,
-            basis=BY_AUDIT if is_audited else BY_TYPICAL_POSITIVES,
+            basis=basis,
             if_typical=if_typical,
+            by_verdicts=by_verdicts,
             next_batch=_next_batch(ranked, queue).within(min(BATCH_SIZE, unreviewed, int(remaining.high))),
             audit_size=size,
             audit_answered=answered,
-            noun=ranked.results.spec.data.noun,
-            may_be_biased=ranked.results.spec.data.may_be_biased,
-            is_by_given_prior=is_given and not is_audited and reviews.checked.sum() < FEWEST_CHECKED,
+            noun=results.spec.data.noun,
+            may_be_biased=results.may_be_biased,
+            is_by_given_prior=results.prior.ends is None and basis == BY_TYPICAL_POSITIVES and not is_learned,
+            conflicts=tuple(each.text for each in conflict_of(audited)),
+            finds=finds,
         )
 
     @property
@@ -84,31 +122,53 @@ class ReviewProgress:
         return min(BATCH_SIZE, self.unreviewed)
 
     @property
-    def found_share(self) -> tuple[float, float]:
-        """The range of the share of the hidden positives that has been found."""
-        least, most = (
-            self.found / (self.found + left) if left else 1.0
-            for left in (self.remaining.high, self.remaining.low)
-        )
-        return least, most
+    def _judging(self) -> tuple[Count, str]:
+        """The count that judges the goal. An audit can seldom prove one, and then leaves it to the queue."""
+        audit, queue = self.remaining, self.by_verdicts
+        if self.basis == BY_AUDIT and queue and audit.low <= queue.high < audit.high:
+            is_open = has_reached(self.goal, share_found(self.known + self.found, audit)) is None
+            if is_open and audit.value <= queue.high:
+                return queue, BY_VERDICTS
+        return self.remaining, self.basis
 
     @property
-    def has_reached_goal(self) -> Answer:
-        least, most = self.found_share
-        return Answer.YES if least >= GOAL else Answer.NO if most < GOAL else Answer.UNKNOWN
+    def found_share(self) -> tuple[float, float]:
+        """The range of the share of all positives that is known or found."""
+        return share_found(self.known + self.found, self._judging[0])
+
+    @property
+    def goal_met(self) -> bool | None:
+        return has_reached(self.goal, self.found_share)
+
+    @property
+    def has_found_nine_in_ten(self) -> str:
+        """Of those that were hidden, and so without the known positives."""
+        return ANSWERS[has_reached(0.9, share_found(self.found, self.remaining))]
+
+    @property
+    def most_allowed(self) -> int:
+        """How many may remain, if the goal is met."""
+        return math.floor((self.known + self.found) * (1 - self.goal) / self.goal + 1e-9)
+
+    @property
+    def p_value(self) -> float | None:
+        """buscarpy's, of a missed goal."""
+        return self.finds.p_value(self.goal) if self.finds else None
 
     def cards(self) -> list[tuple[str, str, str]]:
         """Each headline figure's name, its value and what it rests on."""
         unsure = f", {self.unsure:,} of them unsure" if self.unsure else ""
-        guess = f"About {rounded(self.remaining.value)}"
-        hidden, basis = in_range(self.remaining), f"{guess}, {Basis.AUDIT.words}"
-        if self.is_by_given_prior:
+        guess, hidden = f"About {rounded(self.remaining.value)}", in_range(self.remaining)
+        if self.basis == BY_AUDIT:
+            basis = f"{guess}, {Basis.AUDIT.words}"
+        elif self.basis == BY_VERDICTS:
+            basis = f"{guess}, by how your finds run out"
+        elif self.is_by_given_prior:
             basis = f"{guess}, by the prior that you gave"
-        elif self.basis != BY_AUDIT:
+        elif self.may_be_biased and self.unreviewed:
+            hidden, basis = guess, f"If the known ones are typical; more if not. Anywhere from {hidden}"
+        else:
             basis = f"{Basis.KNOWN_POSITIVES.words.capitalize()}. {guess} if they are typical"
-            if self.may_be_biased and self.unreviewed:
-                basis = f"{basis} ({hidden})"
-                hidden = f"At least {self.remaining.low:,.0f}" if self.remaining.low >= 1 else "Not yet known"
         least, most = self.found_share
         share = f"{math.floor(100 * least)}% to {math.ceil(100 * most)}%" if most > least else f"{most:.0%}"
         size = self.next_size
@@ -117,13 +177,17 @@ class ReviewProgress:
             expected += ". More if the obvious ones became known first"
         return [
             ("Found", f"{self.found:,}", f"In {counted(self.reviewed, f'reviewed {self.noun}')}{unsure}"),
-            ("Still hidden", hidden, basis),
             (
                 f"In the next {size}" if size else "In the queue",
                 in_range(self.next_batch),
                 expected if size else "Nothing is left to check",
             ),
-            (f"Found {GOAL:.0%}?", self.has_reached_goal.capitalize(), f"{share} of those that were hidden"),
+            ("Still hidden", hidden, basis),
+            (
+                f"Found {100 * self.goal:g}%?",
+                ANSWERS[self.goal_met].capitalize(),
+                f"{share} of all{', with the known ones' * bool(self.known)}",
+            ),
         ]
 
     def basis_in_words(self) -> str:
@@ -132,15 +196,24 @@ class ReviewProgress:
         if not self.unreviewed:
             unsure = f" Only the {self.unsure:,} unsure may still be positive." if self.unsure else ""
             return f"Every {self.noun} has been reviewed.{unsure}"
-        if self.basis != BY_AUDIT:
-            mend = "An audit measures it."
-            if size:
-                mend = f"The audit will measure it; {answered:,} of its {size:,} are answered."
-            if self.is_by_given_prior:
-                return f"What is still hidden follows from your prior, until your verdicts say more. {mend}"
+        mend = "An audit measures it."
+        if size:
+            mend = f"The audit will measure it; {answered:,} of its {size:,} are answered."
+        if self.basis == BY_VERDICTS:
             return (
-                "What is still hidden is an estimate, which assumes that your known positives are typical "
-                f"of all positives. If the obvious ones became known first, more remain. {mend}"
+                "What is still hidden is estimated from how fast your finds become rarer down the queue, and "
+                f"does not assume that your known positives are typical. {mend}"
+            )
+        if self.is_by_given_prior:
+            return f"What is still hidden follows from your prior, until your verdicts say more. {mend}"
+        if self.basis != BY_AUDIT and self.may_be_biased:
+            return (
+                "What is still hidden is estimated from your known positives, until you have checked "
+                f"{FEWEST_CHECKED} {self.noun}s of the queue. {mend}"
+            )
+        if self.basis != BY_AUDIT:
+            return (
+                f"What is still hidden is an estimate, which takes your known positives to be typical. {mend}"
             )
         if answered < size:
             return (
@@ -149,17 +222,25 @@ class ReviewProgress:
             )
         return (
             f"What is still hidden is measured by an audit of {counted(size, f'random {self.noun}')}, with a "
-            "95% range. It assumes only that the verdicts are right. If known positives were typical, it "
-            f"would be {in_range(self.if_typical)}."
+            "95% range. It assumes only that the verdicts are right. Your known positives alone would say "
+            f"{in_range(self.if_typical)}."
         )
 
     def stopping_in_words(self) -> str:
         """Whether to go on. Nothing before a first batch, which alone shows what the queue yields."""
         if self.reviewed < BATCH_SIZE or not self.unreviewed:
             return ""
-        if self.has_reached_goal == Answer.YES:
-            basis = "the audit shows that" if self.basis == BY_AUDIT else "if the known ones are typical,"
-            return f"You may stop: {basis} you have found {GOAL:.0%}."
+        goal, (count, basis) = f"{100 * self.goal:g}%", self._judging
+        if self.goal_met:
+            reason = {
+                BY_AUDIT: "the audit shows it",
+                BY_VERDICTS: "it is an estimate, from how your finds have run out",
+                BY_TYPICAL_POSITIVES: "it is an estimate, from your known positives",
+            }[basis]
+            return (
+                f"You may stop: at most {count.high:,.0f} remain, so you have {goal} of all. Note that "
+                f"{reason}."
+            )
         size, expected = self.next_size, self.next_batch.value
         if expected < 1:
             pace = f"The next {counted(size, self.noun)} may well hold no find"
@@ -167,21 +248,24 @@ class ReviewProgress:
             pace = f"Most of the next {self.noun}s should be finds"
         else:
             pace = f"A find now takes about {counted(effort, self.noun)}"
-        if self.has_reached_goal == Answer.NO:
-            return f"Not if you need {GOAL:.0%}: more than a tenth are still hidden. {pace}."
-        return f"{pace}. Stop once a find is not worth that work; {GOAL:.0%} is not proved."
+        allowed = f"{goal} allows {self.most_allowed:,} to remain"
+        if self.goal_met is False:
+            return f"Not yet: {allowed}, and at least {count.low:,.0f} do. {pace}."
+        return (
+            f"Not if you need {goal}: that allows {self.most_allowed:,} to remain, and up to "
+            f"{count.high:,.0f} may. {pace}."
+        )
 
-    def warnings(self) -> list[str]:
-        """That a finished audit rules out what typical known positives would imply, if it does."""
-        audit, typical = self.remaining, self.if_typical
-        is_measured = self.basis == BY_AUDIT and self.audit_answered == self.audit_size
-        if not (is_measured and (audit.low > typical.high or audit.high < typical.low)):
-            return []
-        return [
-            f"The audit ({in_range(audit)}) rules out what your known positives imply "
-            f"({in_range(typical)}). That is evidence that they are not typical. Trust the audit, "
-            "and train again so that the model learns from it."
-        ]
+    def test_in_words(self) -> str:
+        """For a write-up."""
+        if (p_value := self.p_value) is None or self.reviewed < BATCH_SIZE:
+            return ""
+        verdict = "allows a stop" if p_value < 0.05 else "allows no stop yet"
+        shown = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+        return (
+            f"The test of Callaghan and Müller-Hansen 2020 (buscarpy) {verdict} at {100 * self.goal:g}%: "
+            f"{shown}."
+        )
 
 
 def counts_of(reviews: Reviews) -> dict[str, Any]:
@@ -215,17 +299,29 @@ def _next_batch(ranked: Ranking, queue: Queue) -> Count:
     return Count(expected.value, min(expected.low, low), max(expected.high, high))
 
 
-def _if_typical(ranked: Ranking, queue: Queue) -> Count:
-    results, labels = ranked.results, queue.labels
-    task = results.task
-    if task.has_known_examples and labels.reviews.checked.sum() >= FEWEST_CHECKED:
-        return queue.curve.remaining()
-    # By the run's priors, and so as on the other pages.
+def _yield(ranked: Ranking, queue: Queue, n_left: int, n_seen: int) -> Yield | None:
+    """None unless enough rows were checked, and from the top. Rows picked at will tell nothing of a fall."""
+    hits, order = queue.hits, ranked.candidates.index
+    if len(hits) < FEWEST_CHECKED:
+        return None
+    share = len(hits) / (len(hits) + n_left)
+    usual_depth = np.median(order.get_indexer(hits.index)) / len(order)
+    if share <= 0.5 and usual_depth >= (1 + share) / 4:
+        return None
+    kinds = list(ranked.results.spec.data.features.values())
+    return Yield(
+        hits.to_numpy(), n_left, n_seen, TEXT in kinds and kinds.count(NUMBER) <= 1
+    )  # such as a year
+
+
+def _by_prior(ranked: Ranking, labels: Labels, prior: PriorEstimate) -> Count:
+    """What remains by a prior alone, and so as on the other pages."""
+    results, task = ranked.results, ranked.results.task
     scores = ranked.candidates["score"]
     share = scores[~ranked.excluded[scores.index]].sum() / scores.sum() if scores.sum() else 1.0
     value, low, high = (
-        results.evaluation_set(task.supposing(prior)).hidden_share * labels.n_unlabeled * share
-        for prior in (task.prior.value, task.prior.low, task.prior.high)
+        results.evaluation_set(task.supposing(each)).hidden_share * labels.n_unlabeled * share
+        for each in (prior.value, prior.low, prior.high)
     )
     chance = 2 * math.sqrt(value)
     hidden = Count(value, min(low, value - chance), max(high, value + chance))

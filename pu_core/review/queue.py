@@ -141,16 +141,21 @@ class Queue:
     pool: Pool
     order: np.ndarray  # the run's unreviewed rows, the likeliest first
     curve: VerdictCurve  # on the pool's rows
+    hits: pd.Series  # as in `Verdicts.queue_hits`
 
     @classmethod
     def learn(cls, ranked: Ranking, pool: Pool) -> Self:
         """Train the quick blend on the data set's verdicts as they are now."""
         results = ranked.results
-        labels = Verdicts.now(results).labels
+        now = Verdicts.now(results)
+        labels = now.labels
         pool = pool.including(np.flatnonzero(labels.reviews.decided))
         own, counts = labels.take(pool.rows), pool.counts(labels)
         by_run = normal_scores(results.ranking_scores)
-        logits = _quick_logits(results, pool, own, counts * ndtr(2 - by_run[pool.rows]))
+        bag_weights = counts * ndtr(2 - by_run[pool.rows])
+        if "background" in results.rows:  # the others are unlabeled only because nobody looked
+            bag_weights *= np.where(results.rows["background"].to_numpy()[pool.rows], 1, 1e-3)
+        logits = _quick_logits(results, pool, own, bag_weights)
 
         listable = listable_rows(ranked, labels)
         is_open = listable & ~labels.reviews.answered
@@ -171,7 +176,7 @@ class Queue:
             examples = Labels.plain(own.labeled & ~own.marked_loyal, own.sampling)
             own = examples.with_reviews(replace(own.reviews, apart=own.reviews.apart | own.marked_loyal))
         curve = VerdictCurve(along, own, counts, listable[pool.rows], tilt, label_frequency=frequency)
-        return cls(labels, pool, order, curve)
+        return cls(labels, pool, order, curve, now.queue_hits)
 
     def expected_in(self, size: int) -> Count:
         """The positives among the next so many rows."""

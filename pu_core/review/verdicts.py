@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 
 from pu_core.data.labels import Labels
-from pu_core.data.verdicts import AUDIT, CLEARED, LISTED, NOTED, POSITIVE, QUEUE, VERDICTS, reviews_of
+from pu_core.data.verdicts import (
+    AUDIT,
+    CLEARED,
+    LISTED,
+    NOTED,
+    POSITIVE,
+    QUEUE,
+    SAMPLED,
+    VERDICTS,
+    reviews_of,
+)
 from pu_core.export.score_file import with_columns
 from pu_core.review.audit import Audit, Audited, Audits, measuring_design
 from pu_core.review.log import VerdictLog, entries_for
@@ -101,7 +111,7 @@ class Verdicts:
         if is_new.any():
             picked = pd.Series(np.where(verdicts.index.isin(self.drawn_rows), AUDIT, QUEUE), verdicts.index)
             if "picked" in verdicts:
-                picked = verdicts["picked"].where(verdicts["picked"] == LISTED, picked)
+                picked = verdicts["picked"].where(verdicts["picked"].isin([LISTED, SAMPLED]), picked)
             picked = before["picked"].where(earlier.isin(VERDICTS), picked)
             said = pd.DataFrame({"verdict": verdict, "note": note, "picked": picked, "reviewer": reviewer})
             new = said[is_new]
@@ -126,6 +136,21 @@ class Verdicts:
         return (
             with_columns(table, said.reindex(table.index, fill_value="").to_frame()) if len(said) else table
         )
+
+    @cached_property
+    def queue_hits(self) -> pd.Series:
+        """For each row that the model picked in this version of the data, in turn: whether it was a find.
+
+        A file may come back in any order, so the rows of one batch follow the run's scores.
+        """
+        said, reviews = self.history[self.history["verdict"].isin(VERDICTS)], self.labels.reviews
+        first = said[~said.index.duplicated()]
+        first = first[(first["picked"] == QUEUE) & (first["version"] == self.results.version)]
+        first = first[(reviews.checked & ~reviews.audited)[first.index]]
+        batches = (first["time"] != first["time"].shift()).cumsum()
+        scores = self.results.ranking_scores[first.index]
+        rows = first.index.to_numpy(int)[np.lexsort((-scores, batches))]
+        return pd.Series(reviews.positive[rows], rows)
 
     def finds_by_turn(self) -> pd.DataFrame:
         """By each row's first verdict: the finds so far, and how the row was picked."""

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from pu_core.data.tasks import Task
+from pu_core.evaluation.bias import lowest_list_recall
 from pu_core.evaluation.curves import SortedScores
 from pu_core.evaluation.metrics import EvaluationSet, wilson
 from pu_core.runs.results import Results
@@ -28,6 +29,9 @@ class Forecast:
     hidden: tuple[float, float]  # the range of the unlabeled rows' share of positives
     audit_size: int = 0  # of the audit that measured it, if one did
     checked: int = 0  # the rows of that audit that lie as high as the list
+    may_be_biased: bool = False
+    least_if_typical: float = 0.0  # the low end of the recall
+    sampled: int = 0  # the random rows of the list itself that measured its finds
 
     @classmethod
     def of(cls, results: Results, depths: np.ndarray) -> Self:
@@ -37,21 +41,29 @@ class Forecast:
         share = size / n_rows
         recall, low, high = recall_of(depths, n_rows, results.test_scores, evaluation_set)
         least, most = (
-            evaluation_set.supposing(prior).hidden_share for prior in (task.prior.low, task.prior.high)
+            evaluation_set.supposing(prior).hidden_share for prior in (task.prior.low, results.prior.high)
         )
 
         def finds(hidden: float, recall: float) -> float:
             return size * min(1.0, hidden * recall / share)
 
+        lowest = lowest_list_recall(low, share) if results.may_be_biased else low
+        is_estimated = results.prior != task.prior  # only then do more positives make up for a lower recall
         return cls(
             size=size,
             share=share,
             recall=recall,
-            recall_range=(low, high),
+            recall_range=(lowest, high),
             held_out=evaluation_set.labels.n_labeled,
-            finds=(finds(evaluation_set.hidden_share, recall), finds(least, low), finds(most, high)),
+            finds=(
+                finds(evaluation_set.hidden_share, recall),
+                finds(least, low if is_estimated else lowest),
+                finds(most, high),
+            ),
             task=task,
             hidden=(least, most),
+            may_be_biased=results.may_be_biased,
+            least_if_typical=low,
         )
 
     @property

@@ -6,11 +6,12 @@ from typing import Self
 
 import pandas as pd
 
+from pu_core.data.sampling import PriorEstimate
 from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import metrics_for
 from pu_core.runs.folder import NewerFormat, RunFolder, State
 from pu_core.runs.outcome import Failure, RunOutcome
-from pu_core.runs.results import task_of
+from pu_core.runs.results import shown_prior, task_of
 from pu_core.runs.spec import RunSpec, spec_of
 from pu_core.training.reports import Ending
 
@@ -24,6 +25,10 @@ class RunSummary:
     spec: RunSpec | None = None
     outcome: RunOutcome | None = None
     failure: Failure | None = None
+
+    @property
+    def prior(self) -> PriorEstimate | None:
+        return shown_prior(self.outcome, self.spec.data.may_be_biased) if self.outcome and self.spec else None
 
     @classmethod
     def of(cls, run: RunFolder) -> Self:
@@ -64,13 +69,12 @@ def run_table(runs: list[RunFolder]) -> pd.DataFrame:
             "Method": spec.method if spec else None,
             "Prior": f"{spec.prior:.1%}" if spec and spec.prior else None,
         }
-        rows.append(row | (_estimates(outcome) if outcome else {}))
+        rows.append(row | (_estimates(outcome, bool(spec and spec.data.may_be_biased)) if outcome else {}))
     return pd.DataFrame(rows)
 
 
-def _estimates(outcome: RunOutcome) -> dict[str, str]:
-    task = task_of(outcome)
-    prior = task.prior
+def _estimates(outcome: RunOutcome, may_be_biased: bool) -> dict[str, str]:
+    task, prior = task_of(outcome), shown_prior(outcome, may_be_biased)
     cells = {"Prior": f"{prior.low:.0%} to {prior.high:.0%}" if prior.is_unsettled else f"{prior.value:.1%}"}
     for metric in metrics_for(task):
         is_open = metric.needs_prior and prior.is_unsettled

@@ -32,7 +32,8 @@ class RunOutcome(Record):
 
     prior: float
     unlabeled_prior: float
-    prior_range: tuple[float, float] | None
+    prior_range: tuple[float, float] | None  # if the known positives are typical, or by an audit
+    is_prior_measured: bool = False
     loyal_prior: float | None = None
     loyal_prior_range: tuple[float, float] | None = None
     loyal_apart: bool = False

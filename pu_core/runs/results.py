@@ -19,6 +19,7 @@ from pu_core.data.tasks import DoubleTask, Task
 from pu_core.data.verdicts import merged_finds, reviews_of
 from pu_core.datasets.store import DatasetFolder
 from pu_core.errors import InputError
+from pu_core.evaluation.bias import widened
 from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.evaluation.ranges import Estimates
 from pu_core.explain.reasons.explainers import Explainer, Surroundings, explainer_for
@@ -88,6 +89,15 @@ class Results:
     def task(self) -> Task:
         return task_of(self.outcome)
 
+    @property
+    def may_be_biased(self) -> bool:
+        return self.spec.data.may_be_biased
+
+    @property
+    def prior(self) -> PriorEstimate:
+        """As it is shown. The task's own range takes the known positives to be typical."""
+        return shown_prior(self.outcome, self.may_be_biased)
+
     def evaluation_set(self, task: Task | None = None) -> EvaluationSet:
         """The test rows, under the run's own priors or those of `task`."""
         return EvaluationSet.of(self.labels, task or self.task).take(self.test_rows.index.to_numpy())
@@ -97,7 +107,9 @@ class Results:
 
         def make() -> Estimates:
             truth = self.test_rows["truth"].to_numpy() if "truth" in self.rows else None
-            return Estimates.of(self.test_scores, self.evaluation_set(task), truth, threshold)
+            return Estimates.of(
+                self.test_scores, self.evaluation_set(task), truth, threshold, self.may_be_biased
+            )
 
         return self.cache.get("estimates", (task, threshold), make)
 
@@ -204,6 +216,11 @@ class Results:
     def drawing(self) -> dict[str, np.ndarray]:
         with self.run.reading(self.run.drawing_path.name):
             return dict(np.load(self.run.drawing_path, allow_pickle=False))
+
+
+def shown_prior(outcome: RunOutcome, may_be_biased: bool) -> PriorEstimate:
+    prior = task_of(outcome).prior
+    return widened(prior) if may_be_biased and not outcome.is_prior_measured else prior
 
 
 def task_of(outcome: RunOutcome) -> Task:

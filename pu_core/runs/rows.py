@@ -43,6 +43,8 @@ def row_results(dataset: TypedData, result: TrainResult) -> pd.DataFrame:
         rows["no_target"] = labels.marked_loyal
     if labels.reviews.apart.any():
         rows["apart"] = labels.reviews.apart
+    if dataset.background is not None:
+        rows["background"] = dataset.background
     if dataset.truth is not None:
         rows["truth"] = dataset.truth
     return rows

@@ -162,6 +162,8 @@ class RunSpec:
                 "choose another method."
             )
         self.classifier().check(dataset.inputs, dataset.labels)
+        if (searched := dataset.with_added or dataset).background is not None:
+            self.classifier().check(searched.inputs, searched.labels.take(searched.background))
 
 
 def spec_of(run: RunFolder) -> RunSpec:
@@ -226,7 +228,8 @@ def on_new_data(
     """The saved settings with the new table's spelling of each column; yet without its table and edges."""
     spec = read_spec(content, name)
     data = spec.data
-    single = {role: getattr(data, role) for role in ("label", "id", "truth", "loyal", "group", "time")}
+    roles = ("label", "id", "truth", "loyal", "group", "time", "background")
+    single = {role: getattr(data, role) for role in roles}
     wanted = [*data.features, *filter(None, single.values())]
     found = match_columns(wanted, columns)
     if missing := [column for column in wanted if column not in found and column != data.truth]:

@@ -12,7 +12,7 @@ import pandas as pd
 from pu_core.charts import Chart
 from pu_core.data import roles
 from pu_core.data.columns import TEXT
-from pu_core.data.roles import COPY_GROUP
+from pu_core.data.roles import UNSEEN
 from pu_core.datasets.search import exclusion_of
 from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import Basis
@@ -62,9 +62,7 @@ class Lists:
     def columns_to_carry(self) -> tuple[list[str], list[str]]:
         """All that a list can carry along, and those that it usually does."""
         data, pictures = self.results.spec.data, self.results.model.preprocessor.picture_columns
-        columns = [
-            name for name in self.results.table if name not in (data.id, COPY_GROUP, RIS_RECORD, *pictures)
-        ]
+        columns = [name for name in self.results.table if name not in (data.id, *UNSEEN, *pictures)]
         texts = [name for name in columns if data.features.get(name) == TEXT]
         unused = [name for name in columns if data.role_of(name) == roles.IGNORE and name != data.label]
         return columns, [*texts, *unused][:10]

@@ -1,6 +1,6 @@
 """From the options of `Workspace.add`, and so of train and compare, to a data set's definition."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +37,7 @@ class DataOptions(Inputs):
     unlabeled: Texts = ()
     positives: Any = None
     negatives: Any = None
+    background: Any = None
     positive_event: Text = None
     events_time: Texts = ()
     events_id: Texts = ()
@@ -58,7 +59,11 @@ class DataOptions(Inputs):
 
     @property
     def second_files(self) -> list[Any]:
-        return [self.positives, self.negatives, self.loyal_file, *super().second_files]
+        return [self.positives, self.negatives, self.loyal_file, self.background, *super().second_files]
+
+    def _background_column(self, columns: Iterable[str]) -> str | None:
+        name = self.background
+        return match_columns([name], columns).get(name) if isinstance(name, str) else None
 
     def build(self, sources: Sources, cache: Cache) -> tuple[Build, RunSpec | None]:
         """The data, and any saved settings with its spelling of their columns."""
@@ -75,6 +80,7 @@ class DataOptions(Inputs):
             choices.with_events_of(definition.choices),
             match_column=definition.choices.match_column,
             keeps_copies=self.keep_copies,
+            background=self._background_column(build.profiles) or choices.background,
             sampling=self.sampling or choices.sampling,
             labelling=self.labelling or choices.labelling,
         )
@@ -111,7 +117,9 @@ class DataOptions(Inputs):
             recipes=saved.related if saved else (),
         )
         definition = DatasetDefinition(sources.load(self.main, reading), choices=choices)
+        columns = (sources.content.shape(definition.source.table) or (0, []))[1]
         named = [
+            (Purpose.BACKGROUND, None if self._background_column(columns) else self.background),
             (Purpose.POSITIVES, self.positives),
             (Purpose.NEGATIVES, self.negatives),
             (Purpose.LOYAL, self.loyal_file),

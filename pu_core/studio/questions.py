@@ -17,7 +17,6 @@ from pu_core.data.subsample import at_most
 from pu_core.datasets.building import Build
 from pu_core.features.encoder import DOWNLOAD_MEGABYTES, ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from pu_core.io.file_sets import FILE, FOLDER
-from pu_core.io.tables.references import RIS_RECORD
 from pu_core.methods import base, networks
 from pu_core.preparing.cells import as_key
 from pu_core.preparing.dates import as_dates
@@ -82,7 +81,7 @@ class DataQuestions:
 
     @property
     def label_columns(self) -> list[str]:
-        hidden = (FILE, PICTURE) if self.build.is_images else (roles.COPY_GROUP, RIS_RECORD)
+        hidden = (FILE, PICTURE) if self.build.is_images else roles.UNSEEN
         return [name for name in self._label_cells if name not in hidden]
 
     @property
@@ -133,7 +132,16 @@ class DataQuestions:
 
     @property
     def preview(self) -> pd.DataFrame:
-        return self.build.assembly.table.cells.drop(columns=[roles.COPY_GROUP, RIS_RECORD], errors="ignore")
+        return self.build.assembly.table.cells.drop(columns=roles.UNSEEN, errors="ignore")
+
+    @property
+    def background_columns(self) -> list[str]:
+        """Those that are yes in some rows, or filled only in some."""
+        profiles = self.build.profiles.values()
+        fitting = (
+            each.name for each in profiles if each.obvious_positive or (each.missing and each.distinct)
+        )
+        return [name for name in fitting if name != self.build.label and name not in roles.MARKS]
 
     @property
     def image_groups(self) -> dict[str, str]:

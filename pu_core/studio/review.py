@@ -17,6 +17,7 @@ from pu_core.export.outputs import FileKind, check_outputs
 from pu_core.export.score_file import write_tables
 from pu_core.io.tables.reader import Table
 from pu_core.lists.outcomes import latest_list, outcome_columns, read_outcomes, with_controls_undecided
+from pu_core.lists.shortlist import Shortlist
 from pu_core.lists.stored import StoredList
 from pu_core.review.answers import (
     Answers,
@@ -32,7 +33,14 @@ from pu_core.review.answers import (
 )
 from pu_core.review.audit import USUAL_SIZE, Audit, AuditPlan, Audits, check_size
 from pu_core.review.live_queue import LiveQueue
-from pu_core.review.progress import BATCH_SIZE, GOAL, Answer, ReviewProgress, counts_of, finds_figure
+from pu_core.review.progress import (
+    BATCH_SIZE,
+    GOAL,
+    ReviewProgress,
+    check_goal,
+    counts_of,
+    finds_figure,
+)
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.results import Results
 from pu_core.studio.base import Undo, public
@@ -45,7 +53,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Remaining(Count):
-    basis: str  # "audit", or "typical-positives"
+    basis: str  # "audit", "verdicts" or "typical-positives"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,6 +75,10 @@ class Review:
     run: "Run"
     live: LiveQueue
     reviewer: str = ""
+    goal: float = GOAL  # the share of all positives to find
+
+    def __post_init__(self) -> None:
+        check_goal(self.goal)
 
     def __repr__(self) -> str:
         lines = [f"- {name}: {value}. {basis}." for name, value, basis in self.progress.cards()]
@@ -83,12 +95,17 @@ class Review:
     @property
     def progress(self) -> ReviewProgress:
         """Once the queue has learned from every verdict."""
-        return self.live.current().progress
+        return replace(self.live.current().progress, goal=self.goal)
 
     @property
     def progress_so_far(self) -> ReviewProgress:
         """At once. Its counts are of now, but its estimates may lag while the queue learns."""
-        return replace(self.live.latest().progress, **counts_of(self.now.labels.reviews))
+        return replace(self.live.latest().progress, goal=self.goal, **counts_of(self.now.labels.reviews))
+
+    @property
+    def goal_met(self) -> bool | None:
+        """Whether the goal's share of all positives is known or found; None if that is still open."""
+        return self.progress.goal_met
 
     @property
     def remaining(self) -> Remaining:
@@ -114,7 +131,7 @@ class Review:
     # Asking
 
     @public
-    def ask(self, size: int | None = None, *, audit: bool = False) -> pd.DataFrame:
+    def ask(self, size: int | None = None, *, audit: bool = False, of_top: int | None = None) -> pd.DataFrame:
         """The next rows to check, each with its ID, an empty `verdict` and `note`, and its own columns.
 
         Parameters
@@ -122,18 +139,29 @@ class Review:
         size : int, default 50, or 200 for an audit
         audit : bool
             Whether to draw a random sample, which measures what remains, in place of the likeliest rows.
-            While an audit is under way, these are its rows without a verdict.
+            While an audit is under way, these are its rows without a verdict. A finished one is extended.
+        of_top : int, optional
+            Instead: 30 random rows of the list of this length, whose verdicts measure its finds.
         """
-        return self.run.for_pandas(self.batch(size, audit)).astype({"verdict": object})  # it may take True
+        return self.run.for_pandas(self.batch(size, audit, of_top)).astype(
+            {"verdict": object}
+        )  # it may take True
 
-    def batch(self, size: int | None = None, audit: bool = False) -> pd.DataFrame:
+    def batch(self, size: int | None = None, audit: bool = False, of_top: int | None = None) -> pd.DataFrame:
         self._check_size(size, audit)
+        if of_top is not None:
+            if size or audit or of_top < 1:
+                raise InputError("--of-top takes a list's length, and goes without --size and --audit.")
+            return self.sample_batch(self.run.lists().top(of_top))
         if audit and len(self.plan.rows):
             self.start_audit(size or USUAL_SIZE)
         return self.due_batch(size or BATCH_SIZE, audit)
 
     def due_batch(self, size: int, audit: bool) -> pd.DataFrame:
         return batch_table(self.results, self._due(size, audit))
+
+    def sample_batch(self, shortlist: Shortlist) -> pd.DataFrame:
+        return batch_table(self.results, shortlist.sample.due_rows, is_sample=True)
 
     def _due(self, size: int, audit: bool) -> np.ndarray:
         return self.now.pending_rows if audit else self.live.current().queue.next_rows(self.results, size)
@@ -150,15 +178,15 @@ class Review:
 
         def is_spent(path: Path) -> bool:
             table = read_answers(path)
-            headings = batch_table(self.results, np.arange(0)).columns
+            headings = batch_table(self.results, np.arange(0), is_sample=True).columns
             return set(table.cells) <= set(headings) and self.now.has(self._read(table).verdicts)
 
         self._check_size(size, audit)
         kind = FileKind("batch whose verdicts and notes are all recorded", is_spent, is_table=True)
         check_outputs([(path, kind)], [answers])
 
-    def save_batch(self, path: Path, size: int | None, audit: bool) -> int:
-        batch = self.batch(size, audit)
+    def save_batch(self, path: Path, size: int | None, audit: bool, of_top: int | None = None) -> int:
+        batch = self.batch(size, audit, of_top)
         write_tables([batch], path)
         return len(batch)
 
@@ -228,7 +256,7 @@ class Review:
 
     def promise_in_words(self, size: int | None) -> str:
         if len(self.now.pending_rows):
-            return "An audit is under way, and its size is fixed. These are its rows without a verdict."
+            return "An audit is under way. These are its rows without a verdict."
         plan = self.plan
         return (
             plan.promise_in_words(size or USUAL_SIZE, self.progress.remaining.value) if len(plan.rows) else ""
@@ -237,8 +265,8 @@ class Review:
     def goal_in_words(self) -> str:
         """What an audit would take to show that the goal is met; nothing if that is settled."""
         progress = self.progress
-        is_open = progress.has_reached_goal == Answer.UNKNOWN and progress.found
-        return self.plan.goal_in_words(progress.found, GOAL) if is_open else ""
+        is_open = progress.goal_met is None and progress.found and len(self.plan.rows)
+        return self.plan.goal_in_words(progress.most_allowed, self.goal) if is_open else ""
 
     def start_audit(self, size: int) -> None:
         """Unless one is under way."""
@@ -248,5 +276,5 @@ class Review:
 
     def discard_audit(self, audit: Audit) -> Undo:
         audits = Audits.of(self.results.dataset)
-        audits.set_discarded(audit.design, True)
-        return partial(audits.set_discarded, audit.design, False)
+        audits.set_discarded(designs := audits.looks_of(audit), True)
+        return partial(audits.set_discarded, designs, False)

@@ -17,7 +17,16 @@ from pu_core.data.findings import Finding
 from pu_core.errors import InputError, listing
 from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes
-from pu_core.export.outputs import MODEL, RECORDS, SCORES, SETTINGS, FileKind, check_outputs, is_ris
+from pu_core.export.outputs import (
+    MODEL,
+    RECORDS,
+    SCORES,
+    SETTINGS,
+    UNMATCHED,
+    FileKind,
+    check_outputs,
+    is_ris,
+)
 from pu_core.export.score_file import with_numbers, write_tables
 from pu_core.files import write_bytes, zipped
 from pu_core.lists import cut_off
@@ -27,6 +36,7 @@ from pu_core.lists.stored import with_verdicts
 from pu_core.records import Record
 from pu_core.report.figures import RunFigures
 from pu_core.review.live_queue import LiveQueue
+from pu_core.review.progress import GOAL
 from pu_core.runs.events import Event, RunProgress, progress_of
 from pu_core.runs.folder import RunFolder, State
 from pu_core.runs.listing import RunSummary, has_results
@@ -74,8 +84,9 @@ class RunOutputs(Record):
         unmatched: Path | None = None,
     ) -> Self:
         """It refuses now what would fail, or destroy a file, after the training."""
+        ranked = RECORDS if is_ris(ranking) else SCORES
         check_outputs(
-            [(model, MODEL), (ranking, RECORDS if is_ris(ranking) else SCORES), (settings, SETTINGS)], inputs
+            [(model, MODEL), (ranking, ranked), (settings, SETTINGS), (unmatched, UNMATCHED)], inputs
         )
         paths = {"model": model, "ranking": ranking, "settings": settings}
         return cls(**{name: str(path.absolute()) for name, path in paths.items() if path})
@@ -344,11 +355,14 @@ class Run(Item):
         make = partial(Exploration, self, Points(self.results, self.cut_off))
         return self.workspace.cache.get("exploration", (self.id, self.cut_off), make, _KEPT)
 
-    def review(self, reviewer: str = "") -> Review:
-        """Check rows, and learn how many positives remain. Verdicts are stored with `reviewer`."""
+    def review(self, reviewer: str = "", goal: float | None = None) -> Review:
+        """Check rows, and learn how many positives remain. Verdicts are stored with `reviewer`.
+
+        `goal` is the share of all positives to find, from 0.8 to 0.99; by default 0.9.
+        """
         definition = bearing_on_lists(self.results.dataset.definition())
         live = self.workspace.cache.get("queue", (self.id, definition), lambda: LiveQueue(self.ranked), _KEPT)
-        return Review(self, live, reviewer.strip())
+        return Review(self, live, reviewer.strip(), GOAL if goal is None else goal)
 
     def lists(self) -> Lists:
         return Lists(self, self.ranked)

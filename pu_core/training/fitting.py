@@ -46,11 +46,14 @@ class Fitter:
     notices: list[Notice] = field(default_factory=list)
     checkpoints: Checkpoints | None = None
     prepared: PreparedRows | None = None  # to share with other runs on the same data and seed
+    background: np.ndarray | None = None  # marks the rows to learn from, if not all
 
     def problem(
         self, rows: np.ndarray, task: Task | None, preprocessor: Preprocessor | None = None
     ) -> Problem:
         """Prepare some rows: by `preprocessor`, or else by one that is fitted to them."""
+        if self.background is not None:
+            rows = rows[self.background[rows]]
         labels = self.labels.take(rows)
         splitter = self.splitter.take(rows)
         cached = {} if self.prepared is None else self.prepared

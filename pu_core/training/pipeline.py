@@ -36,6 +36,7 @@ from pu_core.features.encoder import encoding_on
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice, VerdictUse
 from pu_core.preparing.pictures import holds_pictures
+from pu_core.priors.background import among_all
 from pu_core.priors.estimate import AUTO, PREVIEW_SEED, PriorEstimator
 from pu_core.scorers.model import THRESHOLD, Model
 from pu_core.training.fitting import FittedStep, Fitter, PreparedRows
@@ -52,6 +53,10 @@ class TrainingData:
     labels: Labels
     graph: sparse.csr_array | None = None
     true_classes: np.ndarray | None = None  # only for a method that `needs_truth`
+    background: np.ndarray | None = None  # marks the rows to learn from, if only some could become known
+
+    def to_learn_from(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.background is None else rows[self.background[rows]]
 
     @property
     def traits(self) -> frozenset[str]:
@@ -104,6 +109,22 @@ class TrainResult:
     out_of_fold_scores: np.ndarray | None  # by models that did not train on the row; NaN if none did
     networks: list[LearnerReport] = field(default_factory=list)  # for images, those that it chose among
 
+    def beyond(self, data: TrainingData, n_rows: int) -> Self:
+        """From the background that it learned against, to the first so many rows, which are the table's."""
+        assert self.task is not None
+        assert self.measurement is not None
+        assert data.background is not None
+        scores = self.model.score_inputs(self.inputs.frame)
+        parts = Parts(*(rows[rows < n_rows] for rows in vars(self.measurement.parts).values()))
+        measured = self.measurement.scores[self.measurement.rows < n_rows]
+        return replace(
+            self,
+            task=among_all(self.task, data.labels, data.background, scores, n_rows),
+            inputs=self.inputs.part(np.arange(n_rows)),
+            measurement=replace(self.measurement, parts=parts, scores=measured),
+            out_of_fold_scores=None if self.out_of_fold_scores is None else self.out_of_fold_scores[:n_rows],
+        )
+
 
 def train(
     method: Method,
@@ -134,7 +155,7 @@ def train(
     context = Context(
         traits=data.traits,
         inputs=data.inputs,
-        rows=lambda: Parts.of(splitter, data.labels, seed).seen,
+        rows=lambda: data.to_learn_from(Parts.of(splitter, data.labels, seed).seen),
         labels=data.labels,
         splitter=splitter,
         seed=seed,
@@ -181,9 +202,10 @@ class _Training(Context):
         self.observer.chose(final.step)
 
         assert final.step.out_of_fold_scores is not None
-        scores = final.step.out_of_fold_scores.copy()
-        if final.step.folds_scorer and len(unscored := np.flatnonzero(np.isnan(scores))):
-            folds_model = Model(final.preprocessor, final.step.folds_scorer)
+        scores = np.full(len(self.labels), np.nan)
+        scores[final.rows] = final.step.out_of_fold_scores
+        if len(unscored := np.flatnonzero(np.isnan(scores))):
+            folds_model = Model(final.preprocessor, final.step.folds_scorer or final.step.scorer)
             scores[unscored] = folds_model.score_inputs(self.row_inputs.take(unscored))
         is_cut_short = final.step.number < final.step.last
         return TrainResult(
@@ -265,6 +287,7 @@ class _Training(Context):
             notices=self.raised_notices,
             checkpoints=self.checkpoints,
             prepared=prepared,
+            background=self.data.background if self.data.true_classes is None else None,
         )
 
     def warn_about_labels(self) -> None:
@@ -358,6 +381,8 @@ class _Training(Context):
         seed = self.seed
         if options.estimator != AUTO:  # the user chose it for the figure that it showed, so that figure holds
             part, rows, seed = "all", self.all_rows, PREVIEW_SEED
+
+        rows = self.data.to_learn_from(rows)
 
         def estimate() -> tuple[Task, list[Notice]]:
             labels = self.labels.take(rows)

@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 from pu_core.data.labels import Labels
 from pu_core.evaluation.audit import Count, hidden_positives, stratified_count, undecided_positives
 from pu_core.evaluation.metrics import auc
-from pu_core.review.audit import allocate, draw, expected_count, stratify
+from pu_core.review.audit import AuditPlan, allocate, draw, stratify
 from pu_core.review.audit_metrics import audit_metrics
 
 N = 4000
@@ -99,7 +99,8 @@ def test_later_finds_are_subtracted():
 
 def test_the_promised_precision_is_kept():
     scores, truth = population()
-    promised, (_, low, high) = expected_count(stratify(scores), scores, 200), counts_of(scores, truth)
+    plan = AuditPlan(None, Labels.plain(~EVERY_ROW, "single-sample"), np.arange(len(scores)), scores)
+    promised, (_, low, high) = plan.margin(200, scores.sum()), counts_of(scores, truth)
     assert promised.high - promised.low == pytest.approx((high - low).mean(), rel=0.1)
 
 

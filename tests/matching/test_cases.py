@@ -21,7 +21,7 @@ def test_the_command_lists_the_320(cli, studio, files):
     cli(f"train {table} {f'--positives {second[0]}' if second else '--label known'} {QUICK}")
     (run,) = studio.runs()
     labeled = run.results.labels.labeled
-    assert (labeled.sum(), len(listed())) == (40, 320)
+    assert (labeled.sum(), len(run.ranked.ranking)) == (40, 320)
     cells, own = (
         run.results.cells(run.results.rows.index[labeled]),
         PAPERS if "title" in run.results.table else BARE,
@@ -77,11 +77,26 @@ def test_a_key_is_for_the_files_that_have_its_heading(cli):
     assert sorted(listed()) == IDS[:40] + IDS[80:-10]
 
 
+def test_a_no_is_never_a_yes(studio):
+    rows = studio.add(
+        PEOPLE, label="known", negatives=PEOPLE[["id"]][50:53].assign(known=[0, 0, 1]), listed="known=no"
+    )
+    assert rows.build.dataset.labels.reviews.negative.sum() == 2
+    bought = PEOPLE.rename(columns={"known": "bought"})
+    rows = studio.add(
+        bought, label="bought", negatives=PEOPLE[["id"]][50:53].assign(bought=["no", "no", "yes"])
+    )
+    assert rows.build.dataset.labels.reviews.negative.sum() == 2
+    with pytest.raises(InputError, match='has "yes" in "bought"'):
+        studio.add(BARE, positives=BARE[["id"]][:9].assign(bought="no"))
+
+
 def test_the_unmatched_can_be_saved(cli):
     BARE.to_csv("p.csv", index=False)
     Path("k.csv").write_text("\n".join(["Buyers", "id", *IDS[:40], "", "X1", "X2"]))
     for _ in range(2):
         assert '2 unmatched ("X1", "X2")' in cli(f"train p.csv --positives k.csv --unmatched u.csv {QUICK}")
+    assert "named twice" in cli(f"train p.csv --positives k.csv --unmatched k.csv {QUICK}", 2)
     assert pd.read_csv("u.csv").to_numpy().tolist() == [["k.csv", 42, "X1"], ["k.csv", 43, "X2"]]
     assert "excludes 40 rows; 2 unmatched" in cli(
         "score m.pumodel p.csv --exclude k.csv --out s.csv --unmatched v.csv"

@@ -45,6 +45,20 @@ def test_copies_are_found_and_namesakes_are_not():
     assert groups(table) == [(0, 379), *((n, n + 330) for n in range(30, 45))]
 
 
+def test_dois_settle_what_titles_leave_open():
+    reply, asthma = "Reply to the letter to the editor", "Asthma in children"
+    others = [
+        (PAPERS["doi"][0], PAPERS["title"][0], "[No abstract available]"),
+        *(("10.5555/a", reply, ""), ("10.5555/b", reply, "")),
+        *(
+            ("10.5555/c", asthma, prose(60)),
+            ("https://doi.org/10.5555/C", asthma, ""),
+            ("10.5555/c", "Gout", ""),
+        ),
+    ]
+    assert groups(pd.concat([PAPERS, pd.DataFrame(others, columns=PAPERS.columns)])) == [(0, 360), (363, 364)]
+
+
 def test_cases_with_one_text_and_other_numbers_are_no_copies():
     assert groups(TWICE.assign(amount=np.arange(375) * 7.5)) == []
     assert (

@@ -11,6 +11,7 @@ from pu_core.errors import InputError, OpenQuestion
 _FLAG = re.compile(r" ?\((--[a-z-]+)[^)]*\)")
 # What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
 CONTROLS = {
+    "--background": "“Who had a chance to become known?”",
     "--cutoff": "",
     "--dates": "under “Reading options”",
     "--decimal": "under “Reading options”",
@@ -20,6 +21,7 @@ CONTROLS = {
     "--events-id": "under “Their columns of IDs and times”",
     "--events-time": "under “Their columns of IDs and times”",
     "--feature": "",
+    "--goal": "",
     "--id": "“ID”, on the Data page",
     "--keep-copies": "",
     "--label": "“Label column”",

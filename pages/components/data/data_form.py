@@ -28,7 +28,7 @@ _SAMPLINGS = {
     ),
 }
 _LABELLINGS = {
-    UNSURE: ("Not sure", "Counts of hidden positives are then given as “at least”."),
+    UNSURE: ("Not sure", "Every range then allows for many more that are unlike them."),
     TYPICAL: ("By chance: they are typical", "Any positive was as likely to become known."),
     BIASED: ("The obvious ones came first", "Such as the biggest, or those that a rule caught."),
 }
@@ -66,6 +66,7 @@ def ask(answers: Answers) -> bool:
                 _ask_masking(answers, masking)
             else:
                 _ask_labelling(answers)
+                _ask_background(answers)
     if build.label is not None and not has_values and not build.is_one_folder:
         if answers.questions.is_label_a_folder:
             raise OpenQuestion(
@@ -207,6 +208,24 @@ def _ask_labelling(answers: Answers) -> None:
                 lambda choices, names: replace(choices, labelling_columns=tuple(names)),
             ),
         )
+
+
+def _ask_background(answers: Answers) -> None:
+    build = answers.build
+    chosen = build.column(answers.choices.background)
+    has_file = build.definition.attached(Purpose.BACKGROUND)
+    st.selectbox(
+        "**Who had a chance to become known?**",
+        list(dict.fromkeys([*answers.questions.background_columns, *filter(None, [chosen])])),
+        None,
+        lambda name: f"Those marked in “{name}”",
+        placeholder="Those of the file above" if has_file else "Everyone",
+        **answers.bind("background", chosen, lambda choices, name: replace(choices, background=name)),
+    )
+    st.caption(
+        "If only some customers were contacted, or only some sites searched, name them, here or as a second "
+        "file. Otherwise the model learns where you looked."
+    )
 
 
 def _ask_masking(answers: Answers, masking: LabelMasking) -> None:

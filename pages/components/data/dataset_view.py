@@ -123,7 +123,7 @@ def _summary(dataset: Dataset, build: Build) -> None:
     _findings(dataset, build)
     copies_view.show(dataset, build)
     show_warnings(build.warnings())
-    for note in build.retyping_notes():
+    for note in build.retyping_notes() + build.background_in_words():
         st.caption(message(note))
     if data.notes:
         st.info(literal(" ".join(data.notes)), icon=":material/hub:")

@@ -37,6 +37,11 @@ _WORDS = {
         "The confirmed negatives",
         f"If you know some rows to be negative, Auto and PNU learn from them. {_LISTS}",
     ),
+    Purpose.BACKGROUND: (
+        "Who had a chance",
+        "Those who had a chance to become known",
+        f"Everyone you contacted, every claim that was investigated, every site that was searched. {_LISTS}",
+    ),
     Purpose.LOYAL: (
         "Loyal customers",
         "The interested and loyal",

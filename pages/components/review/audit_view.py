@@ -25,11 +25,8 @@ def show(review: Review) -> None:
             batches.offer_batch(review, None)
     elif audits:
         _result(review, noun)
-        with st.expander("Start another audit", type="compact"):
-            st.caption(
-                "Once finished, it replaces this one. Auditing until you like the answer spoils the range."
-            )
-            _plan(review, noun)
+        st.subheader("Not narrow enough?", anchor=False)
+        _plan(review, noun)
     else:
         st.markdown(
             f"The queue shows only likely {noun}s, so it cannot tell what hides among the rest. An **audit** "
@@ -53,19 +50,18 @@ def _plan(review: Review, noun: str) -> None:
         st.info(f"Every {noun} has been reviewed, so there is nothing to audit.")
         return
     size = st.number_input(
-        f"How many {noun}s will you check?",
+        f"How many {'more ' * review.plan.is_extension}{noun}s will you check?",
         SMALLEST_SIZE,
         100_000,
         step=50,
         width=260,
-        help="Choose before you start. Stopping once the figures look good would make them wrong.",
+        help="You can extend the audit afterwards, until its range is narrow enough.",
         **Form(review.run.dataset, "review").bind("audit-size", USUAL_SIZE),
     )
     st.markdown(f"{review.promise_in_words(size)} {review.goal_in_words()}")
     key = f"audit-{review.run.id}-{len(review.now.audits)}"
-    submit(
-        "Start the audit", partial(review.start_audit, size), key, type="primary", icon=":material/casino:"
-    )
+    label = "Extend the audit" if review.plan.is_extension else "Start the audit"
+    submit(label, partial(review.start_audit, size), key, type="primary", icon=":material/casino:")
 
 
 def _result(review: Review, noun: str) -> None:

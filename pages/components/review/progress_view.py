@@ -4,8 +4,10 @@ import streamlit as st
 
 from pages.components.common import address
 from pages.components.common.cards import PLAIN_CHART
+from pages.components.common.forms import Form
 from pages.components.common.text import plain_errors, show_warnings
 from pages.components.train import drafts
+from pu_core.review.progress import GOAL, GOALS
 from pu_core.studio.review import Review
 from pu_core.studio.run import Run
 
@@ -24,7 +26,7 @@ def headline(review: Review) -> None:
                 st.caption(basis)
         st.caption(progress.basis_in_words())
         with st.container():  # always there, so that nothing below it is drawn anew
-            show_warnings(progress.warnings())
+            show_warnings(progress.conflicts)
 
 
 @st.fragment(run_every=2 * _REFRESH_SECONDS)
@@ -40,6 +42,7 @@ def finds(review: Review) -> None:
         st.plotly_chart(review.plot(), key="finds", config=PLAIN_CHART)
         if advice := progress.stopping_in_words():
             st.markdown(f"**May I stop?** {advice}")
+            st.caption(progress.test_in_words())
         is_behind = review.live.is_behind
         st.caption(
             "Learning from your latest verdicts…"
@@ -47,6 +50,21 @@ def finds(review: Review) -> None:
             else "The queue has learned from every verdict."
         )
         offer_next_run(review.run)
+
+
+def goal_of(run: Run) -> float:
+    return int(run.dataset.draft("review").get("goal", round(100 * GOAL))) / 100
+
+
+def ask_goal(run: Run) -> None:
+    st.slider(
+        "What share of all positives do you need?",
+        round(100 * GOALS[0]),
+        round(100 * GOALS[-1]),
+        format="%d%%",
+        help="Your known positives count towards it. Systematic reviews usually ask for 95%.",
+        **Form(run.dataset, "review").bind("goal", round(100 * GOAL)),
+    )
 
 
 def offer_next_run(run: Run) -> None:

@@ -11,7 +11,7 @@ from pages.components.common.forms import Form
 from pages.components.common.tables import offer
 from pages.components.common.text import literal
 from pages.components.data import more_files
-from pages.components.use import top_view
+from pages.components.use import sample_view, top_view
 from pu_core.data.definition import Purpose
 from pu_core.export.score_file import EXCEL_ROWS
 from pu_core.files import file_stem
@@ -43,6 +43,7 @@ def show(lists: Lists) -> None:
         return
     figure_cards(shortlist.figures(), "list")
     st.markdown(" ".join(shortlist.in_words()))
+    sample_view.show(lists, shortlist)
     size, stem = len(shortlist.rows), file_stem(lists.run.name)
     name, table = f"{stem}-top-{size}", partial(lists.take, shortlist, n_reasons, carried)
     with st.container(horizontal=True):

@@ -1,5 +1,6 @@
 """A file that lists rows of a table, and what became of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from pu_core.data.attachments.matching import Matcher
 from pu_core.data.attachments.selecting import RowRule
 from pu_core.io.tables.reader import Table
+from pu_core.preparing.names import match_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +22,14 @@ class Matches:
     other_answers: dict[str, str] = field(default_factory=dict)  # as in `SelectedRows`
 
 
-def match_list(matcher: Matcher, listed: Table, rule: RowRule) -> Matches:
-    """`listed` was read with NO_HEADER."""
+def without_label(columns: Iterable[str], label: str | None) -> list[str]:
+    return [name for name in columns if not (label and match_columns([label], [name]))]
+
+
+def match_list(matcher: Matcher, listed: Table, rule: RowRule, label: str | None = None) -> Matches:
+    """`listed` was read with NO_HEADER. Unlike the table's other columns, its `label` says who counts."""
     match = matcher.listed(listed)
-    selected = rule.apply(listed.name, match.lines, [*matcher.cells, *match.key.theirs])
+    selected = rule.apply(listed.name, match.lines, [*without_label(matcher.cells, label), *match.key.theirs])
     match = match.take(selected.rows)
     doubt = ""
     lines_each = (match.places >= 0).sum() / max(1, match.n_found)

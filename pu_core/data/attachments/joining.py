@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from pu_core.data.attachments.id_lists import match_list
+from pu_core.data.attachments.id_lists import match_list, without_label
 from pu_core.data.attachments.key_finder import NoMatch, WhichKey
 from pu_core.data.attachments.keys import counts_rows, is_beyond_chance
 from pu_core.data.attachments.matching import Match, Matcher, need_table, unmatched_table
-from pu_core.data.attachments.selecting import LOYALTY, OUTCOMES, RowRule
+from pu_core.data.attachments.selecting import LOYALTY, OUTCOMES, SEARCHES, RowRule
 from pu_core.data.columns import CATEGORY, TEXT, kind_of, typed
 from pu_core.data.label_columns import holding
-from pu_core.data.roles import ID, IGNORE, KNOWN, KNOWN_NEGATIVE, LOYAL, MARKS, profile_columns
+from pu_core.data.roles import BACKGROUND, ID, IGNORE, KNOWN, KNOWN_NEGATIVE, LOYAL, MARKS, profile_columns
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE
 from pu_core.data.verdicts import ADDED, MARKED
 from pu_core.errors import counted, listing
@@ -25,12 +25,13 @@ from pu_core.io.tables.reader import Table
 from pu_core.io.tables.references import RIS_RECORD
 from pu_core.io.text_sets import TEXT_COLUMN, holds_texts
 from pu_core.preparing.cells import YES
+from pu_core.preparing.ids import is_paper_id
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import PICTURE, content, holds_pictures, with_one_scale
 
 POSITIVE_FOLDER = "positive"
 _TOP_ROWS = 5000
-_MOST_ROWS_EACH = 1.5  # that a key may name; copies of a paper share its DOI
+_MOST_ROWS_EACH = 1.5  # that a key may name, unless it is one that the copies of a paper share
 
 Reader = Callable[..., Table]  # reads one file, given fields of `ReadOptions`
 
@@ -49,6 +50,7 @@ class Joined:
 _RULES = {
     KNOWN: RowRule(if_yes=OUTCOMES, offers_kinds=True),
     LOYAL: RowRule(if_yes=LOYALTY),
+    BACKGROUND: RowRule(if_yes=SEARCHES, whatever=OUTCOMES),
     KNOWN_NEGATIVE: RowRule(if_yes=["negative"], if_no=OUTCOMES - {"confirmed", "known"}),
 }
 
@@ -62,15 +64,15 @@ def join(
     answers: tuple[str, ...] = (),
     match: tuple[str, ...] = (),
 ) -> Joined:
-    """Mark a second file's rows in KNOWN, LOYAL or KNOWN_NEGATIVE, adding those that the table lacks."""
+    """Mark a second file's rows in a column such as KNOWN, adding those that the table lacks."""
     if holds_pictures(table.cells) and column == KNOWN:
         examples = read()
         report = f"{examples.name}: {counted(len(examples.cells), 'image')} added as known positives."
         return Joined(with_positive_images(table, examples), CASE_CONTROL, None, report)
     own = table.cells.columns.drop([*MARKS, SOURCE_FILE], errors="ignore")
     listed = read(header_row=NO_HEADER)
-    if holds_pictures(table.cells) and column == KNOWN_NEGATIVE and holds_pictures(listed.cells):
-        return _join_negative_images(table, listed)
+    if holds_pictures(table.cells) and column != LOYAL and holds_pictures(listed.cells):
+        return _join_images(table, listed, column)
     if holds_texts(table.cells) and holds_texts(listed.cells):
         return _join_texts(table, listed, column)
     need_table(listed)
@@ -80,7 +82,9 @@ def join(
     if shared > 1 and 2 * shared > len(own):
         other = read()
         selected = rule.apply(
-            other.name, other.cells.drop(columns=[*MARKS, SOURCE_FILE], errors="ignore"), own
+            other.name,
+            other.cells.drop(columns=[*MARKS, SOURCE_FILE], errors="ignore"),
+            without_label(own, label),
         )
         joined = _join_rows(
             table, replace(other, cells=other.cells[selected.rows]), own, column, matcher, label
@@ -88,7 +92,7 @@ def join(
         return replace(
             joined, report=f"{joined.report} {selected.report}".strip(), other_answers=selected.others
         )
-    matches = match_list(matcher, listed, rule)
+    matches = match_list(matcher, listed, rule, label)
     return Joined(
         replace(table, cells=with_marks(table.cells, column, matches.rows)),
         SINGLE_SAMPLE,
@@ -107,7 +111,7 @@ def _as_id(cells: pd.DataFrame, key: tuple[str, ...]) -> str | None:
 
 def with_marks(cells: pd.DataFrame, column: str, rows: np.ndarray, n_added: int = 0) -> pd.DataFrame:
     """Mark more rows in a column, which is made if need be. The last `n_added` came with the file."""
-    if column == KNOWN_NEGATIVE:
+    if column in (KNOWN_NEGATIVE, BACKGROUND):
         marks = np.where(np.arange(len(cells)) < len(cells) - n_added, MARKED, ADDED)
         earlier = cells[column].to_numpy() if column in cells else np.full(len(cells), "")
         return cells.assign(**{column: pd.array(np.where(rows & (earlier == ""), marks, earlier), "str")})
@@ -189,11 +193,12 @@ def _by_key(other: Table, matcher: Matcher, ids: list[str], worded: list[str]) -
     except NoMatch:
         return None
     except WhichKey as question:
-        if question.is_chance:
+        if len(question.answers) == 1:  # it is in doubt about one key, and has no two to choose from
             return None
         raise
     is_sure = match.key.ours[0] in ids or (match.places >= 0).mean() > 0.5  # two people may share a name
-    return match if is_sure and match.rows.sum() <= _MOST_ROWS_EACH * match.n_found else None
+    names_rows = match.rows.sum() <= _MOST_ROWS_EACH * match.n_found
+    return match if (is_sure and names_rows) or is_paper_id(match.key.ours[0]) else None
 
 
 def _by_content(
@@ -247,11 +252,11 @@ def _with_files(table: Table, other: Table, by: str, column: str) -> tuple[Table
     return replace(table, cells=cells, skipped=table.skipped + other.skipped), len(new)
 
 
-def _join_negative_images(table: Table, negatives: Table) -> Joined:
-    without_folders = replace(negatives, cells=negatives.cells[[FILE, PICTURE]])
-    joined, n_added = _with_files(table, without_folders, PICTURE, KNOWN_NEGATIVE)
-    marked = f"{len(negatives.cells) - n_added:,} marked in {table.name}"
-    report = f"{negatives.name}: {counted(n_added, 'image')} added as negatives, and {marked}."
+def _join_images(table: Table, other: Table, column: str) -> Joined:
+    joined, n_added = _with_files(table, replace(other, cells=other.cells[[FILE, PICTURE]]), PICTURE, column)
+    marked = f"{len(other.cells) - n_added:,} marked in {table.name}"
+    kind = "negatives" if column == KNOWN_NEGATIVE else "background"
+    report = f"{other.name}: {counted(n_added, 'image')} added as {kind}, and {marked}."
     return Joined(joined, CASE_CONTROL, None, report)
 
 

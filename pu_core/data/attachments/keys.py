@@ -10,7 +10,7 @@ from pu_core.data.roles import ID, MARKS, profile_columns
 from pu_core.errors import listing
 from pu_core.preparing.cells import as_numbers
 from pu_core.preparing.dates import clock_times, holds_dates, plain_dates, spelled_plainly
-from pu_core.preparing.ids import IdIndex, bare_ids, ids_of, loose_ids, present_ids
+from pu_core.preparing.ids import IdIndex, bare_ids, ids_of, is_paper_id, loose_ids, present_ids
 from pu_core.preparing.names import match_columns
 from pu_core.preparing.pictures import holds_pictures
 
@@ -188,7 +188,8 @@ class Columns:
 
     @cached_property
     def ids(self) -> list[str]:
-        return list(dict.fromkeys([*filter(None, [self.id_column]), *id_columns(self.top)]))
+        of_papers = filter(is_paper_id, self.top)  # however many databases have given each
+        return list(dict.fromkeys([*filter(None, [self.id_column]), *id_columns(self.top), *of_papers]))
 
     def may_name_rows(self, name: str) -> bool:
         """Measurements and dates recur by chance, even where the table has each only once."""

@@ -189,7 +189,7 @@ class Matcher:
                 places = places_of(_without_separators(whole), _without_separators(self.cells[name]))
                 if (places >= 0).any():
                     yield whole.mask(places >= 0, self.cells[name].to_numpy()[places]).to_frame()
-        yield cells
+        yield cells.T.reset_index(drop=True) if len(cells) == 1 and cells.shape[1] > 2 else cells
         if cells.shape[1] == 1 and cells.iloc[:, 0].str.contains(" ").any():
             yield cells.iloc[:, 0].str.split(n=10, expand=True).fillna("")
 

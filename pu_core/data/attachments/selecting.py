@@ -32,6 +32,7 @@ OUTCOMES = frozenset(
         ),
     }
 )
+SEARCHES = frozenset({"contacted", "investigated", "searched", "surveyed", "checked", "tested", "background"})
 LOYALTY = frozenset({"loyal", "known loyal"})
 OPT_OUTS = frozenset(
     {"exclude", "excluded", "opt out", "opted out", "optout", "unsubscribed", "suppressed", "do not contact"}
@@ -55,6 +56,7 @@ class RowRule:
     if_yes: Collection[str] = ()  # the headings under which it lists the rows with a yes
     if_no: Collection[str] = ()
     answers: tuple[str, ...] = ()
+    whatever: Collection[str] = ()  # the headings under which a yes and a no count alike
     offers_kinds: bool = False  # whether a column such as "species" is offered as a filter
 
     def apply(self, name: str, lines: pd.DataFrame, ours: Collection[str]) -> SelectedRows:
@@ -65,7 +67,8 @@ class RowRule:
             for heading in list(columns)[:_MOST_COLUMNS]
             if (self._plain_answer(heading) or not match_columns([heading], _OF_OUR_LISTS))
             and not match_columns([heading], ours)
-            and _holds_yes_and_no(columns[heading])
+            and _meaning(heading) not in self.whatever
+            and _holds_yes_and_no(columns[heading], one_will_do=bool(self._plain_answer(heading)))
         ]
         answers = {
             f"Those {word} a yes in {listing([heading])}": f"{heading}={value}"
@@ -92,6 +95,8 @@ class RowRule:
                 f"No row of {name} has {listing([value])} in {listing([heading])}. Choose among "
                 f"{listing(label_values(columns[heading]))}."
             )
+        if rows.all():
+            return SelectedRows(rows)
         report = (
             f"Only its rows with {listing([value])} in {listing([heading])} count, which leaves out "
             f"{counted(int((~rows).sum()), 'row')} (--listed all counts them too)."
@@ -106,7 +111,7 @@ class RowRule:
         return ALL if ALL in self.answers else None
 
     def _plain_answer(self, heading: str) -> str | None:
-        meaning = " ".join(words_of(heading)).removeprefix("is ").removeprefix("has ")
+        meaning = _meaning(heading)
         return (
             f"{heading}=yes" if meaning in self.if_yes else f"{heading}=no" if meaning in self.if_no else None
         )
@@ -123,7 +128,11 @@ class RowRule:
         )
 
 
-def _holds_yes_and_no(column: pd.Series) -> bool:
+def _meaning(heading: str) -> str:
+    return " ".join(words_of(heading)).removeprefix("is ").removeprefix("has ")
+
+
+def _holds_yes_and_no(column: pd.Series, one_will_do: bool) -> bool:
     if column.head(1000).nunique() > 20:
         return False
     keys = as_keys(column)
@@ -131,7 +140,8 @@ def _holds_yes_and_no(column: pd.Series) -> bool:
     others = keys[~yes & ~no]
     # Counts hold 1 and 0 too, and other numbers beside them.
     is_coded = 5 * len(others) <= len(keys) and not others.str.match(r"-?\d").any()
-    return bool(yes.any() and no.any() and is_coded)
+    has_both = yes.any() and no.any()
+    return bool(is_coded and (has_both or (one_will_do and keys.isin(NO_WORDS).all())))
 
 
 def _holding(column: pd.Series, value: str) -> np.ndarray:

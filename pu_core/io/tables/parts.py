@@ -1,6 +1,7 @@
 """Several files that are the parts of one table. They travel, and are stored, as one ZIP."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,14 +30,25 @@ def table_files(files: Files) -> Files:
         return {}
     tables = [path for path in files if PurePath(path.lower().removesuffix(".gz")).suffix in TABLE_SUFFIXES]
     texts = [path for path in files if path.lower().endswith(_TEXTS)]
-    for path in texts if len(texts) <= _MOST_PARTS else ():  # PubMed names its exports .txt
-        with suppress(InputError, OSError), files[path]() as file:
-            tables += [path] * is_references(start_of(file))
+    if 0 < len(texts) <= _MOST_PARTS:  # PubMed names its exports .txt, and so does Excel
+        starts = {path: _start(files, path) for path in [*tables[:1], *texts]}
+        headers = {
+            path: set(re.findall(rb"\w+", start.lower().partition(b"\n")[0]))
+            for path, start in starts.items()
+        }
+        first = headers[tables[0]] if tables else None
+        tables += [path for path in texts if is_references(starts[path]) or headers[path] == first]
     texts = [path for path in texts if path not in tables]
     if len(files) == 1:  # a lone .txt file is a table, and another format is refused by its name
         return files
     is_table = len(texts) <= _MOST_README_FILES
     return {path: files[path] for path in files if is_table and path in tables}
+
+
+def _start(files: Files, path: str) -> bytes:
+    with suppress(InputError, OSError), files[path]() as file:
+        return start_of(file)
+    return b""
 
 
 def bundled(files: Files, name: str) -> bytes:

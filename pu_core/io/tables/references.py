@@ -33,6 +33,7 @@ _FROM_PUBMED = {
 }
 _RIS_TAG = re.compile(r"([A-Z][A-Z0-9]) {1,2}-(?: |$)(.*)")
 _PUBMED_TAG = re.compile(r"(?=.{4}-)([A-Z]{2,4}) *- ?(.*)")
+_JOINT = re.compile(r"(?<=^ER  -)[ \ufeff]*(?=TY  -)")
 _BATCH = 2000
 
 Record = dict[str, list[str]]
@@ -64,7 +65,9 @@ def _tagged_lines(text: Iterable[str], name: str) -> Iterator[list[str]]:
     """Each record as lines of plain RIS, with no line wrapped. What stands between records is passed over."""
     record: list[list[str]] = []
     start, is_pubmed = 0, False
-    for number, line in enumerate(itertools.chain(text, ["PMID- 0"]), start=1):
+    numbered = enumerate(itertools.chain(text, ["PMID- 0"]), start=1)
+    # Where exports were joined, one may end on the line on which the next begins.
+    for number, line in ((number, part) for number, line in numbered for part in _JOINT.split(line)):
         line = line.lstrip("\ufeff").rstrip()
         found = (_PUBMED_TAG if is_pubmed and record else _RIS_TAG).match(line)
         if line.startswith("PMID- ") or (found and found[1] == "TY"):

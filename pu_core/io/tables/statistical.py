@@ -1,5 +1,6 @@
 """The files of Stata, SPSS and SAS. A value with a label becomes that label, and a missing code a blank."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
@@ -20,6 +21,7 @@ PROGRAMS = {
     "read_xport": ("SAS", rb"HEADER RECORD\*", (".xpt",)),
 }
 _BATCH_CELLS = 10_000_000
+_XPORT_RECORD = 80  # bytes
 
 
 def statistical_grid(file: IO[bytes], name: str, reader: str, whole: bool) -> Grid:
@@ -37,6 +39,8 @@ def statistical_grid(file: IO[bytes], name: str, reader: str, whole: bool) -> Gr
             ) from error
 
     about = read(metadataonly=True)[1]
+    if reader == "read_xport" and file.seek(0, os.SEEK_END) % _XPORT_RECORD:  # it does not count its rows
+        raise InputError(f"{name} is a damaged SAS file: its end is cut off. Save or download it again.")
     check_size(name, rows=(about.number_rows or 0) * whole, columns=about.number_columns)
     step = _BATCH_CELLS // max(1, about.number_columns)
 
