@@ -101,7 +101,7 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for whole in trials(arguments):
-        for trial in (scarce.few(whole), scarce.labelled(whole, "column")):
+        for trial in (scarce.few(whole), scarce.biased(whole)):
             rows.append({"name": "auto", **trial.key, **measure(trial, arguments.draws)})
             print(rows[-1], file=sys.stderr)
     for scenario, results in pd.DataFrame(rows).groupby("scenario", sort=False):

@@ -46,7 +46,7 @@ def main() -> None:
         seconds, truth = time.perf_counter() - started, customers(200_000)[1]
         found = truth[pd.read_csv(listed)["customer_id"]].sum()
         print(f"{seconds:.0f} s to the list and the report. The 5,000 hold {found:,} hidden buyers.")
-        print(tab.page.get_by_text("This list holds").inner_text())
+        print(tab.page.get_by_text("should hold about").inner_text())
 
 
 if __name__ == "__main__":

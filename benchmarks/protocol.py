@@ -22,7 +22,7 @@ from pu_core.methods.base import PUClassifier
 from pu_core.methods.registry import find_method
 
 SCENARIOS = {"30%": 0.3, "5%": 0.05, CASE_CONTROL: None}  # the share of positives that is labeled
-SCARCE: dict[str, Callable[[Trial], Trial]] = {"few": scarce.few}
+SCARCE: dict[str, Callable[[Trial], Trial]] = {"few": scarce.few, "biased": scarce.biased}
 SCARCE |= {name: partial(scarce.labelled, labelling=name) for name in scarce.LABELLINGS}
 
 # name: (file, class column, positive value, dropped columns)
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         choices=SCENARIOS | SCARCE,
         metavar="NAME",
-        help="30%%, 5%%, case-control, few, typical, column, obvious or kinds",
+        help="30%%, 5%%, case-control, few, biased, or a labelling",
     )
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--peers", action="store_true", help="also run the rivals")

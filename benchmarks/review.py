@@ -35,10 +35,9 @@ Ranker = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 def stopping(reviewer: LiveQueue, trial: Trial, growth: float) -> Json:
     """Go on in batches of 100, or of a share of the rows so far, until each goal's stop is allowed."""
-    results, facts = reviewer.results, {}
-    while ((progress := reviewer.current().progress).unreviewed and f"read at {GOALS[2]}" not in facts) or (
-        not growth and progress.unreviewed and "read for buscarpy" not in facts
-    ):
+    results, facts = reviewer.results, dict[str, float]()
+    wanted = {f"read at {GOALS[2]}", *([] if growth else ["read for buscarpy"])}
+    while (progress := reviewer.current().progress).unreviewed and not wanted <= facts.keys():
         read = progress.reviewed / (progress.reviewed + progress.unreviewed)
         recall = (progress.known + progress.found) / trial.train_truth[results.positions].sum()
         for goal in GOALS:

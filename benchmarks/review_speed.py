@@ -13,7 +13,8 @@ from benchmarks.dashboard import Tab, chromium, serving
 from benchmarks.scale import measured, table
 from pu_core.review.answers import true_verdicts
 from pu_core.review.live_queue import LiveQueue
-from pu_core.review.progress import BATCH_SIZE
+from pu_core.review.progress import BATCH_SIZE, ReviewProgress
+from pu_core.review.queue import Pool, Queue
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
@@ -41,6 +42,15 @@ def queue_seconds(results: Results) -> list[float]:
         seconds.append(time.perf_counter() - started)
         Verdicts.now(results).record(true_verdicts(results, rows))
     return seconds
+
+
+def figures_seconds(results: Results) -> float:
+    """From a queue that has learned to every figure of the review."""
+    ranked = Ranking(results)
+    queue = Queue.learn(ranked, Pool.of(results))
+    started = time.perf_counter()
+    ReviewProgress.of(ranked, queue).test_in_words()
+    return time.perf_counter() - started
 
 
 def key_seconds(results: Results) -> list[float]:
@@ -74,7 +84,8 @@ def main() -> None:
         command = measured(folder, f"review {run_id} --out batch-{run_id}.csv")[0]
         print(
             f"{n_rows:,} rows. The first queue: {first:.1f} s; a new one: {statistics.median(later):.1f} s; "
-            f"the command: {command:.1f} s. A key press: {statistics.median(keys):.2f} s, and nine of ten "
+            f"its figures: {figures_seconds(results):.2f} s; the command: {command:.1f} s. A key press: "
+            f"{statistics.median(keys):.2f} s, and nine of ten "
             f"within {statistics.quantiles(keys, n=10)[-1]:.2f} s."
         )
 

@@ -67,10 +67,15 @@ def _chances(trial: Trial, rows: np.ndarray, labelling: str) -> np.ndarray:
     return 0.6 * (rankdata(merits[truth]) / truth.sum()) ** 2
 
 
-def labelled(trial: Trial, labelling: str) -> Trial:
+def biased(trial: Trial) -> Trial:
+    """By one column, with a chance of up to 0.9."""
+    return replace(labelled(trial, "column", 1.5), key=trial.key | {"scenario": "biased"})
+
+
+def labelled(trial: Trial, labelling: str, factor: float = 1.0) -> Trial:
     rows = np.arange(len(trial.train))[:_AUDITED_ROWS]
     chances = np.zeros(len(rows))
-    chances[trial.train_truth[rows]] = _chances(trial, rows, labelling)
+    chances[trial.train_truth[rows]] = factor * _chances(trial, rows, labelling)
     return _on(trial, rows, np.random.default_rng(trial.seed).random(len(rows)) < chances, labelling)
 
 

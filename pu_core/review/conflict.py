@@ -37,7 +37,8 @@ def conflict_of(audited: Audited | None) -> list[Notice]:
     if implied.ends is None:
         source, reading = "your prior implies", "That prior is wrong"
     text = (
-        f"The audit finds {audit} hidden positives, and rules out the {other} that {source}. {reading}, so "
-        "trust the audit."
+        f"The audit finds {audit} hidden positives in all, and rules out the {other} that "
+        f"{source}. "
+        f"{reading}, so trust the audit."
     )
     return [Notice("audit-contradicts", text)]

@@ -99,6 +99,12 @@ class ReviewProgress:
             remaining = replace(by_curve, high=max(by_curve.high, high)).within(n_undecided)
             basis = BY_TYPICAL_POSITIVES
         audited = Audited(results, labels) if reviews.has_audit and results.task.has_known_examples else None
+        next_batch = _next_batch(ranked, queue)
+        if finds and by_verdicts and unreviewed:
+            lately = finds.in_next(min(BATCH_SIZE, unreviewed))
+            next_batch = Count(
+                lately.value, min(lately.low, next_batch.low), max(lately.high, next_batch.high)
+            )
         return cls(
             **counts_of(reviews),
             unreviewed=unreviewed,
@@ -107,7 +113,7 @@ class ReviewProgress:
             basis=basis,
             if_typical=if_typical,
             by_verdicts=by_verdicts,
-            next_batch=_next_batch(ranked, queue).within(min(BATCH_SIZE, unreviewed, int(remaining.high))),
+            next_batch=next_batch.within(min(BATCH_SIZE, unreviewed, int(remaining.high))),
             audit_size=size,
             audit_answered=answered,
             noun=results.spec.data.noun,
@@ -220,10 +226,10 @@ class ReviewProgress:
                 f"The audit is unfinished: {size - answered:,} of its {size:,} {self.noun}s have no verdict. "
                 "Any of those may be positive, so the range is wide until you finish."
             )
+        alone = f" Your known positives alone would say {in_range(self.if_typical)}." * (not self.conflicts)
         return (
             f"What is still hidden is measured by an audit of {counted(size, f'random {self.noun}')}, with a "
-            "95% range. It assumes only that the verdicts are right. Your known positives alone would say "
-            f"{in_range(self.if_typical)}."
+            f"95% range. It assumes only that the verdicts are right.{alone}"
         )
 
     def stopping_in_words(self) -> str:

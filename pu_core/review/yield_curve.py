@@ -9,6 +9,8 @@ positives that no model tells from the rest. Many such curves are drawn, and wei
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
@@ -24,7 +26,7 @@ _SLOPE, _SLOPE_SPREAD, _WANDER = (
     0.4,
     0.5,
 )  # its median, and the spread of its log: now, and per unit of z
-_LOWEST_CEILING, _HIGHEST_FLOOR = 0.4, 0.03
+_LOWEST_CEILING = 0.4
 _FLOOR_SHAPE, _FLOOR_MEAN = 0.35, 0.25  # of a gamma, for the floor's positives as a share of those seen
 _FLOOR_MEAN_OF_TEXTS = 0.015  # the model reads what the reviewer reads, so few positives look like the rest
 _FADING = 0.5  # early verdicts say less about the rows to come
@@ -32,6 +34,19 @@ _FADING = 0.5  # early verdicts say less about the rows to come
 _USUAL_SHORTFALL, _SHORTFALL_SPREAD = 1.3, 0.42
 _TELLING_VERDICTS = 300  # with fewer, the hit rate may not have begun to fall
 _ENDS = (0.025, 0.95)
+
+
+class _Curves(NamedTuple):
+    """One value for each curve that was drawn."""
+
+    sloped: np.ndarray  # the finds that its slope expects of the rows left
+    scattered: np.ndarray  # and its floor
+    rate: np.ndarray  # its hit rate in the next rows
+    log_weights: np.ndarray
+
+
+def _quantiles(values: np.ndarray, log_weights: np.ndarray, *shares: float) -> np.ndarray:
+    return np.quantile(values, shares, weights=np.exp(log_weights - log_weights.max()), method="inverted_cdf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +59,7 @@ class Yield:
     def remaining(self, if_typical: Count) -> Count:
         if not self.n_left:
             return Count(0, 0, 0)
-        sloped, scattered, log_weights = self._curves()
+        sloped, scattered, _, log_weights = self._curves
         rng = np.random.default_rng(0)
         fewest = rng.poisson(sloped)
         counts = fewest + rng.poisson(scattered)
@@ -52,16 +67,20 @@ class Yield:
         spread = np.hypot(np.log(guide.high / guide.low) / 4, _SHORTFALL_SPREAD)
         gaps = np.log((counts + max(self.n_seen, 1)) / (_USUAL_SHORTFALL * guide.value))
         log_weights = log_weights - (gaps / spread) ** 2 / 2
-        weights = np.exp(log_weights - log_weights.max())
         # The floor may end at any depth, so the low end does without it. A plateau may end in a cliff.
-        low = np.quantile(fewest, _ENDS[0], weights=weights, method="inverted_cdf")
-        value, high = np.quantile(counts, [0.5, _ENDS[1]], weights=weights, method="inverted_cdf")
+        (low,) = _quantiles(fewest, log_weights, _ENDS[0])
+        value, high = _quantiles(counts, log_weights, 0.5, _ENDS[1])
         if (early := 1 - len(self.hits) / _TELLING_VERDICTS) > 0:
             high = max(high, if_typical.high + early * guide.high)
         return Count(value, min(low, if_typical.low) / 2, high).within(self.n_left)
 
-    def _curves(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each: the finds that its slope and its floor expect of the rows left, and its log weight."""
+    def in_next(self, size: int) -> Count:
+        """The finds among the queue's next few rows."""
+        finds = np.random.default_rng(0).binomial(size, self._curves.rate)
+        return Count(*_quantiles(finds, self._curves.log_weights, 0.5, 0.025, 0.975))
+
+    @cached_property
+    def _curves(self) -> _Curves:
         rng, n_shown = np.random.default_rng(0), len(self.hits)
         n_rows = n_shown + self.n_left
         near = np.round(n_rows * ndtr(ndtri(n_shown / n_rows) - _EDGES))
@@ -79,7 +98,7 @@ class Yield:
         ceilings = rng.uniform(_LOWEST_CEILING, 1, (_CURVES, 1, 1)).astype(np.float32)
         mean = _FLOOR_MEAN_OF_TEXTS if self.are_texts else _FLOOR_MEAN
         shares = rng.gamma(_FLOOR_SHAPE, mean / _FLOOR_SHAPE, (_CURVES, 1))
-        floors = np.minimum(shares * self.n_seen / n_rows, _HIGHEST_FLOOR)
+        floors = np.minimum(shares * self.n_seen / n_rows, 1)
         sloped = ceilings * expit((shapes[:, None] + heights[..., None]).astype(np.float32))
 
         rates = (sloped[..., :n_bins] + floors[..., None].astype(np.float32)).clip(1e-12, 1 - 1e-6)
@@ -89,7 +108,8 @@ class Yield:
         log_weights = np.log(rates) @ (fading * (found + imagined))
         log_weights += np.log1p(-rates) @ (fading * (sizes[:n_bins] - found + imagined))
         scattered = np.broadcast_to(floors * self.n_left, heights.shape)
-        return (sloped[..., n_bins:] @ sizes[n_bins:]).ravel(), scattered.ravel(), log_weights.ravel()
+        rate = np.minimum(sloped[..., n_bins] + floors, 1)
+        return _Curves(*map(np.ravel, (sloped[..., n_bins:] @ sizes[n_bins:], scattered, rate, log_weights)))
 
     def p_value(self, goal: float) -> float:
         """Of "the goal is missed", by Callaghan and Müller-Hansen 2020, as in their package buscarpy.

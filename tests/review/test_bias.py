@@ -97,6 +97,13 @@ def test_the_count_from_verdicts_holds_although_its_guide_is_too_low():
     assert np.mean(held) >= 0.9
 
 
+def test_a_hit_rate_that_has_stopped_falling_may_go_on():
+    hits = np.append(np.ones(150, bool), np.random.default_rng(0).random(250) < 0.12)
+    finds = Yield(hits, 2400, 160 + hits.sum())
+    assert finds.remaining(Count(2, 0, 8)).high > 0.12 * 2400
+    assert finds.in_next(50).low < 6 < finds.in_next(50).high
+
+
 def test_buscarpys_p_value():
     hits = np.array([1] * 8 + [1, 0] * 6 + [0] * 30 + [1] + [0] * 149) > 0
     # The package's own figures, for 10 known positives before these.
@@ -184,7 +191,7 @@ def test_thirty_rows_measure_a_list_in_a_file_and_on_the_page(studio, cli, visit
     assert run.review().now.queue_hits.empty
     app = visit("use", run=run.id)
     assert "Check 30 of its rows" in text_of(app.caption)
-    labelled(app.toggle, "Measure it").set_value(True).run()
+    click(app, "Measure it")
     *rows, _ = run.lists().top(100).sample.due_rows
     run.review().record(pd.DataFrame({"verdict": "positive"}, rows))
     assert "Of 30 random rows of this list" in text_of(click(app.run(), "Negative").markdown)

@@ -22,7 +22,10 @@ def show(lists: Lists, shortlist: Shortlist) -> None:
         return
     size, noun = min(SAMPLE_SIZE, len(sample.rows) - sample.size), lists.results.spec.data.noun
     label = f"Check {size} more, to narrow it" if sample.size else f"Measure it: check {size} random {noun}s"
-    if not st.toggle(label, key=f"sample-{lists.run.id}-{sample.size}"):
+    is_open = st.session_state.get("open-sample") == (which := (lists.run.id, sample.size))
+    toggle = partial(st.session_state.update, {"open-sample": None if is_open else which})
+    button("Put them aside" if is_open else label, toggle, f"sample-{is_open}", icon=":material/casino:")
+    if not is_open:
         return
 
     def judge(verdict: str) -> None:

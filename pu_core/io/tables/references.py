@@ -67,7 +67,7 @@ def _tagged_lines(text: Iterable[str], name: str) -> Iterator[list[str]]:
     start, is_pubmed = 0, False
     numbered = enumerate(itertools.chain(text, ["PMID- 0"]), start=1)
     # Where exports were joined, one may end on the line on which the next begins.
-    for number, line in ((number, part) for number, line in numbered for part in _JOINT.split(line)):
+    for number, line in ((number, part) for number, whole in numbered for part in _JOINT.split(whole)):
         line = line.lstrip("\ufeff").rstrip()
         found = (_PUBMED_TAG if is_pubmed and record else _RIS_TAG).match(line)
         if line.startswith("PMID- ") or (found and found[1] == "TY"):
