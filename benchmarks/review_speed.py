@@ -13,8 +13,7 @@ from benchmarks.dashboard import Tab, chromium, serving
 from benchmarks.scale import measured, table
 from pu_core.review.answers import true_verdicts
 from pu_core.review.live_queue import LiveQueue
-from pu_core.review.progress import BATCH_SIZE, ReviewProgress
-from pu_core.review.queue import Pool, Queue
+from pu_core.review.progress import BATCH_SIZE
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
@@ -45,11 +44,12 @@ def queue_seconds(results: Results) -> list[float]:
 
 
 def figures_seconds(results: Results) -> float:
-    """From a queue that has learned to every figure of the review."""
-    ranked = Ranking(results)
-    queue = Queue.learn(ranked, Pool.of(results))
+    """From a batch of verdicts to every figure of the review."""
+    reviewer = LiveQueue(Ranking(results))
+    rows = reviewer.current().queue.next_rows(results, BATCH_SIZE)
+    Verdicts.now(results).record(true_verdicts(results, rows))
     started = time.perf_counter()
-    ReviewProgress.of(ranked, queue).test_in_words()
+    reviewer.progress_so_far().test_in_words()
     return time.perf_counter() - started
 
 

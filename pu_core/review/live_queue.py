@@ -2,10 +2,11 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pu_core.cache import Cache
 from pu_core.review.card import RowCard, reasons_for
 from pu_core.review.progress import ReviewProgress
 from pu_core.review.queue import Pool, Queue
@@ -32,6 +33,7 @@ class LiveQueue:
         self.ranked, self.results = ranked, ranked.results
         self._latest: Update | None = None
         self._learning = threading.Lock()
+        self._so_far = Cache()
         self._reasons: dict[int, list[str]] = {}
         self._shown: dict[str, tuple[list[int], float]] = {}
 
@@ -51,6 +53,16 @@ class LiveQueue:
         if self.is_behind and not self._learning.locked():
             threading.Thread(target=self._catch_up, daemon=True).start()
         return self._latest
+
+    def progress_so_far(self) -> ReviewProgress:
+        """By every verdict, without waiting for the queue to learn. Only what needs its new model lags."""
+        latest, now = self.latest(), Verdicts.now(self.results)
+        if latest.stamp == now.stamp:
+            return latest.progress
+        queue = replace(latest.queue, labels=now.labels, hits=now.queue_hits)
+        return self._so_far.get(
+            "progress", (latest.stamp, now.stamp), lambda: ReviewProgress.of(self.ranked, queue)
+        )
 
     @property
     def is_behind(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from pu_core import charts
 from pu_core.data.columns import NUMBER, TEXT
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import PriorEstimate
-from pu_core.data.verdicts import AUDIT, NEGATIVE, POSITIVE, QUEUE, Reviews
+from pu_core.data.verdicts import AUDIT, NEGATIVE, POSITIVE, QUEUE
 from pu_core.errors import InputError, counted
 from pu_core.evaluation.audit import Count, undecided_positives
 from pu_core.evaluation.catalogue import Basis
@@ -84,7 +84,9 @@ class ReviewProgress:
         is_audited = size > 0 and 2 * answered >= size
         known = labels.n_labeled if results.task.has_known_examples else 0
         finds = _yield(ranked, queue, n_undecided, known + int(reviews.positive.sum()))
-        is_learned = results.task.has_known_examples and reviews.checked.sum() >= FEWEST_CHECKED
+        is_learned = (
+            results.task.has_known_examples and queue.curve.labels.reviews.checked.sum() >= FEWEST_CHECKED
+        )
         by_curve = queue.curve.remaining() if is_learned else _by_prior(ranked, labels, results.task.prior)
         if_typical = by_curve = by_curve.within(n_undecided)
         by_verdicts = finds.remaining(by_curve) if finds and results.may_be_biased else None
@@ -106,7 +108,9 @@ class ReviewProgress:
                 lately.value, min(lately.low, next_batch.low), max(lately.high, next_batch.high)
             )
         return cls(
-            **counts_of(reviews),
+            reviewed=int((reviews.answered & ~reviews.given).sum()),
+            found=int(reviews.positive.sum()),
+            unsure=int(reviews.unsure.sum()),
             unreviewed=unreviewed,
             known=known,
             remaining=remaining,
@@ -272,16 +276,6 @@ class ReviewProgress:
             f"The test of Callaghan and Müller-Hansen 2020 (buscarpy) {verdict} at {100 * self.goal:g}%: "
             f"{shown}."
         )
-
-
-def counts_of(reviews: Reviews) -> dict[str, Any]:
-    """The fields of `ReviewProgress` that need no model."""
-    marks = {
-        "reviewed": reviews.answered & ~reviews.given,
-        "found": reviews.positive,
-        "unsure": reviews.unsure,
-    }
-    return {name: int(rows.sum()) for name, rows in marks.items()}
 
 
 def _next_batch(ranked: Ranking, queue: Queue) -> Count:

@@ -38,7 +38,6 @@ from pu_core.review.progress import (
     GOAL,
     ReviewProgress,
     check_goal,
-    counts_of,
     finds_figure,
 )
 from pu_core.review.verdicts import Verdicts
@@ -99,8 +98,8 @@ class Review:
 
     @property
     def progress_so_far(self) -> ReviewProgress:
-        """At once. Its counts are of now, but its estimates may lag while the queue learns."""
-        return replace(self.live.latest().progress, goal=self.goal, **counts_of(self.now.labels.reviews))
+        """At once, while the queue may still be learning."""
+        return replace(self.live.progress_so_far(), goal=self.goal)
 
     @property
     def goal_met(self) -> bool | None:
