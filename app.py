@@ -1,14 +1,19 @@
 """The dashboard's shell: navigation, and one place where errors become messages."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
+from starlette.middleware import Middleware
+from starlette.routing import Route
 
-from pages.components.common import actions, address, session, uploads
+from pages.components.common import actions, address, gate, session, uploads
 from pages.components.common.text import plain_errors
+from pages.components.review import card_route
 from pu_core.errors import InputError
 from pu_core.locations import dashboard_folder
+from pu_core.login import Gate
 from pu_core.studio.workspace import Workspace
 
 
@@ -39,11 +44,14 @@ def main() -> None:
         else:
             session.warm_up()
             page.run()
+    session.keep_name()
     address.leave()
 
 
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    if _check:
+        print(gate.welcome(_check), flush=True)
     with suppress(InputError):  # the map says so when it is asked for
         Workspace().compile_maps()
     yield
@@ -51,5 +59,16 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
         Workspace().rest()
 
 
+try:
+    _check = gate.check()
+except InputError as error:
+    print(f"pu-studio: {error.message}", file=sys.stderr)
+    sys.exit(2)
+
 # As a plain script, a link to a page would run that page without this shell.
-app = st.App(main, lifespan=_lifespan)
+app = st.App(
+    main,
+    lifespan=_lifespan,
+    routes=[Route(gate.route(card_route.PATH), card_route.answer, methods=["POST"])],
+    middleware=[Middleware(Gate, check=_check)],
+)

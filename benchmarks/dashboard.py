@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
@@ -22,6 +23,7 @@ from pu_core.files import write_folder
 from pu_core.runs.storage import Storage
 
 PATIENCE_SECONDS = 600  # it only ends a hang; on a busy machine, converting the image encoder takes minutes
+_servers: dict[str, subprocess.Popen[bytes]] = {}
 
 
 def find_chromium() -> str | None:
@@ -53,17 +55,26 @@ def serving(
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, cwd=home.parent, env=environment, stdout=subprocess.DEVNULL) as server:
         try:
+            _servers[url] = server
             _wait_for_health(server, url)
             yield url
         finally:
             server.terminate()
 
 
+def kill(url: str) -> None:
+    """End a server that is `serving` without warning."""
+    _servers[url].kill()
+    _servers[url].wait()
+
+
 def _wait_for_health(server: subprocess.Popen[bytes], url: str) -> None:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     deadline = time.monotonic() + PATIENCE_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), direct.open(f"{url}/_stcore/health", timeout=5):
+        with suppress(OSError):
+            with suppress(HTTPError):  # a log-in refuses even this
+                direct.open(f"{url}/_stcore/health", timeout=5).close()
             return
         time.sleep(0.05)
     raise RuntimeError("the dashboard did not start")
@@ -170,6 +181,20 @@ class Tab:
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
+
+    def shown_rows(self) -> list[int]:
+        """Those on the review card, once it has any."""
+        rows = self.page.locator('#rows[data-rows]:not([data-rows=""])').get_attribute("data-rows")
+        return list(map(int, str(rows).split(",")))
+
+    def judge(self, key: str) -> int:
+        """Press a key on the card, and give the row that it was meant for."""
+        row = self.shown_rows()[0]
+        self.page.keyboard.press(key)
+        return row
+
+    def wait_until_stored(self) -> None:
+        expect(self.page.locator("#deck")).to_have_attribute("data-unsent", "0")
 
     def wait_for_points(self, more_than: int = 0) -> int:
         """Wait until the first chart's first curve has more points than given, and count them."""

@@ -1,11 +1,14 @@
 """What is this, where was I, and can I see it work in one click?"""
 
+from html import escape
+
 import streamlit as st
 
-from pages.components.common import address, session
+from pages.components.common import address, gate, session
 from pages.components.common.text import literal
 from pu_core.data.samples import SAMPLES
 from pu_core.errors import counted
+from pu_core.login import LOG_OUT
 
 RECENT = 4
 STEPS = {
@@ -28,6 +31,10 @@ st.markdown(
 )
 if st.button("Load my own data", type="primary", icon=":material/upload:"):
     st.switch_page("pages/data.py", query_params={"dataset": address.NEW})
+
+if (login := gate.login()) and login.way != "proxy":
+    who = f"Logged in as {escape(session.user())}. " if session.user() else ""
+    st.html(f'<small>{who}<a href=".{LOG_OUT}" target="_self">Log out</a></small>')
 
 workspace = session.workspace()
 if recent := workspace.recent()[:RECENT]:

@@ -10,7 +10,7 @@ from pu_core.errors import InputError, listing
 
 PACKAGE = Path(__file__).resolve().parent
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-FOLDERS_VARIABLE = "PU_STUDIO_FOLDERS"
+FOLDERS_VARIABLE, LOGIN_VARIABLE = "PU_STUDIO_FOLDERS", "PU_STUDIO_LOGIN"
 
 
 def home() -> Path:
@@ -42,8 +42,8 @@ class PathAllowlist:
 
     @classmethod
     def for_server(cls, address: str | None) -> "PathAllowlist":
-        """No address means every interface."""
-        if address in LOOPBACK:
+        """No address means every interface. A log-in on loopback means a proxy in front."""
+        if address in LOOPBACK and not os.environ.get(LOGIN_VARIABLE):
             return cls()
         named = os.environ.get(FOLDERS_VARIABLE, "").split(os.pathsep)
         return cls(tuple(Path(folder).expanduser().resolve() for folder in named if folder))

@@ -22,6 +22,7 @@ from pu_core.execution.execute import execute
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import read_table
 from pu_core.methods.registry import find_method
+from pu_core.report.page import report_bytes
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.folder import RunFolder
 from pu_core.runs.results import Results
@@ -226,3 +227,7 @@ def messages(n=400, seed=0):
         for each in truth
     ]
     return pd.DataFrame({"note": texts}), (truth & (rng.random(n) < 0.5)).astype(int), truth
+
+
+def report_of(shortlist):
+    return report_bytes(shortlist.ranked, shortlist, None)

@@ -17,10 +17,9 @@ from pu_core.lists.shortlist import Shortlist
 from pu_core.priors.labelling import LabellingCheck
 from pu_core.priors.words import in_rows, labelling_in_words
 from pu_core.report.figures import RunFigures
-from pu_core.report.page import report_bytes
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.spec import on_new_data, spec_bytes
-from tests.problems import customers, stored_dataset, trained
+from tests.problems import customers, report_of, stored_dataset, trained
 
 LABELS = Labels.plain(np.arange(20_000) < 1000, "single-sample")
 
@@ -74,7 +73,7 @@ def test_named_columns_reach_the_report_and_the_saved_settings(storage):
         storage, table, label="bought", labelling="biased", labelling_columns=("SPEND", "gone")
     )
     results = trained(storage, dataset)
-    report = report_bytes(Shortlist(Ranking(results), 100)).decode().partition("<body>")[2]
+    report = report_of(Shortlist(Ranking(results), 100)).decode().partition("<body>")[2]
     assert "Recall by spend" in report
     assert "the list favours those that resemble them" in report
     assert "Measured" not in report

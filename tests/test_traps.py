@@ -19,10 +19,18 @@ from pu_core.evaluation.catalogue import metrics_for
 from pu_core.evaluation.metrics import auc
 from pu_core.features.table import TablePreprocessor
 from pu_core.lists.shortlist import Shortlist
-from pu_core.report.page import report_bytes
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
-from tests.problems import built, customers, finished_run, spec_for, stored_dataset, stored_source, texts
+from tests.problems import (
+    built,
+    customers,
+    finished_run,
+    report_of,
+    spec_for,
+    stored_dataset,
+    stored_source,
+    texts,
+)
 
 SHOP = customers(2000).assign(visits=lambda table: table["visits"] + table.index / 1e7)  # no two alike
 KNOWN_ROWS, NOISE = SHOP["bought"] == 1, np.random.default_rng(1).random(2000)
@@ -157,7 +165,7 @@ def test_every_figure_says_its_basis_and_the_report_its_calibration(storage):
         "Seen on known positives",
         "Rests on the prior",
     ]
-    assert b"not calibrated probabilities" in report_bytes(Shortlist(Ranking(results), 50))
+    assert b"not calibrated probabilities" in report_of(Shortlist(Ranking(results), 50))
 
 
 def test_the_wrong_positive_value_draws_a_warning(storage):

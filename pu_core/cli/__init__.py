@@ -18,7 +18,7 @@ from pu_core.locations import FOLDERS_VARIABLE, LOOPBACK, dashboard_folder
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if not words or words[0].startswith(("--port", "--host", "--allow-folder")):
+    if not words or words[0].startswith(("--port", "--host", "--allow-", "--login", "--proxy", "--user-")):
         words.insert(0, "app")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows, redirected output cannot hold every letter
@@ -63,15 +63,25 @@ def _doctor(arguments: argparse.Namespace) -> int:
 
 
 def _app(arguments: argparse.Namespace) -> int:
+    from pu_core.login import Login
+
     if arguments.port is not None and not 0 < arguments.port < 65536:
         raise InputError(f"There is no port {arguments.port}. Give one from 1 to 65535.")
     port = [f"--server.port={arguments.port}"] if arguments.port else []
     app = str(dashboard_folder() / "app.py")
     # As flags these outrank any Streamlit configuration that the user has for other apps.
     flags = [f"--server.address={arguments.host}", "--browser.gatherUsageStats=false", *port]
-    if arguments.host not in LOOPBACK:
-        print("Warning: the dashboard has no log-in. Whoever reaches it sees all its data.", file=sys.stderr)
+    login = Login(
+        way=arguments.login or "token",
+        users=tuple(arguments.allow_user),
+        proxies=tuple(arguments.proxy),
+        header=arguments.user_header,
+    )
+    login.check()
+    if arguments.login or arguments.host not in LOOPBACK:
+        os.environ.update(login.environment())
         flags += [
+            "--logger.hideWelcomeMessage=true",  # the dashboard prints its own
             "--server.allowedHosts=*",
             "--server.headless=true",
             f"--browser.serverAddress={arguments.host}",

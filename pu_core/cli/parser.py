@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -50,7 +51,12 @@ def make_parser() -> argparse.ArgumentParser:
 def _app(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--port", type=int, help="default: the first free one from 8501")
-    add("--host", default=LOOPBACK[0], metavar="ADDRESS", help="to serve other computers; there is no log-in")
+    add("--host", default=LOOPBACK[0], metavar="ADDRESS", help="to serve other computers, behind a log-in")
+    add("--login", choices=["token", "oidc", "proxy"], help="default: a token, on any address but loopback")
+    several = partial(add, action="append", default=[])
+    several("--allow-user", metavar="NAME", help="who may enter: an email address or a user name, or @DOMAIN")
+    several("--proxy", metavar="ADDRESS", help="that may say who a user is; default: this computer")
+    add("--user-header", metavar="NAME", help="in which it does; default: X-Forwarded-User")
     add(
         "--allow-folder",
         type=Path,
@@ -124,6 +130,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="FILE.html", help="or FILE.ris, for the records"
     )
     parser.add_argument("--top", type=int, metavar="N", help="how many rows you can act on; default: 100")
+    _goal_option(parser.add_argument)
 
 
 def _review(parser: argparse.ArgumentParser) -> None:
@@ -137,8 +144,22 @@ def _review(parser: argparse.ArgumentParser) -> None:
         "--audit", action="store_true", help="draw a random sample, which measures what remains; or extend it"
     )
     add("--of-top", type=int, metavar="N", help="instead: random rows of the top N, which measure its finds")
-    add("--goal", type=float, metavar="SHARE", help="of all positives, from 0.8 to 0.99; default: 0.9")
+    add("--conflicts", action="store_true", help="instead: rows on which reviewers differ, to settle them")
+    add(
+        "--reviewer",
+        default="",
+        metavar="NAME",
+        help="whose answers these are, and to whom the batch is lent",
+    )
+    add("--overlap", type=float, metavar="SHARE", help="of rows that go to two reviewers, from now on")
+    _goal_option(add)
     _json_option(add)
+
+
+def _goal_option(add: AddArgument) -> None:
+    add(
+        "--goal", type=float, metavar="SHARE", help="of all positives to find, from 0.8 to 0.99; default: 0.9"
+    )
 
 
 def _retrain(parser: argparse.ArgumentParser) -> None:

@@ -202,6 +202,13 @@ class AuditState(Printed):
     answered: int
 
 
+class Agreement(Printed):
+    rows: int
+    share: float | None
+    kappa: float | None
+    conflicts: int
+
+
 class Reviewed(Printed):
     run_id: str
     reviewed: int
@@ -216,6 +223,7 @@ class Reviewed(Printed):
     goal_met: bool | None
     buscar_p: float | None
     audit: AuditState | None
+    agreement: Agreement
     warnings: list[str]
     batch: int = 0
     list_finds: Remaining | None = None
@@ -233,6 +241,7 @@ class Reviewed(Printed):
             "goal_met": progress.goal_met,
             "buscar_p": progress.p_value,
             "audit": audit if progress.audit_size else None,
+            "agreement": review.agreement,
             "warnings": progress.conflicts,
         }
         if listed:

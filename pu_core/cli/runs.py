@@ -130,23 +130,27 @@ def runs(arguments: argparse.Namespace) -> None:
 
 
 def report(arguments: argparse.Namespace) -> None:
-    Workspace().run(arguments.run_id).lists().save_report(arguments.out, arguments.top)
+    Workspace().run(arguments.run_id).lists().save_report(arguments.out, arguments.top, arguments.goal)
     print(f"Saved {arguments.out}.")
 
 
 def review(arguments: argparse.Namespace) -> None:
     out, size, audit = arguments.out, arguments.size, arguments.audit
-    if out is None and (audit or size is not None):
-        raise InputError("--audit and --size describe a batch. Say where to write it, with --out.")
-    review, facts = Workspace().run(arguments.run_id).review(goal=arguments.goal), {}
+    if out is None and (audit or size is not None or arguments.conflicts):
+        raise InputError(
+            "--audit, --size and --conflicts describe a batch. Say where to write it, with --out."
+        )
+    review, facts = Workspace().run(arguments.run_id).review(arguments.reviewer, arguments.goal), {}
     if out:
         review.check_batch_file(out, size, audit, arguments.answers)
+    if arguments.overlap is not None:
+        review.set_up(overlap=arguments.overlap)
     if arguments.answers:
         recorded = review.tell(arguments.answers, match=arguments.match)
         tell("Note", [recorded.report, f"{arguments.answers.name} has {recorded.words}."])
     if out:
         tell("Note", [review.promise_in_words(size)] if audit else [])
-        facts["batch"] = review.save_batch(out, size, audit, arguments.of_top)
+        facts["batch"] = review.save_batch(out, size, audit, arguments.of_top, arguments.conflicts)
         rows = counted(facts["batch"], review.progress.noun)
         tell("Note", [f"Saved {rows} to {out}. Fill in its column verdict."])
     progress = review.progress
@@ -158,7 +162,7 @@ def review(arguments: argparse.Namespace) -> None:
         print(textwrap.fill(listed.in_words()[0], 100), "", sep="\n")
     for name, value, basis in progress.cards():
         print(f"  {name:<16}{value:<16}{basis}")
-    words = [progress.basis_in_words(), review.goal_in_words()]
+    words = [progress.basis_in_words(), review.goal_in_words(), review.agreement_in_words()]
     if advice := progress.stopping_in_words():
         words.append(f"May you stop? {advice} {progress.test_in_words()}")
-    return print("", textwrap.fill(" ".join(words), 100), sep="\n")
+    return print("", textwrap.fill(" ".join(filter(None, words)), 100), sep="\n")

@@ -24,7 +24,7 @@ class NamedFolder:
 
     @property
     def trash_mark(self) -> Path:
-        """It holds the ID of whatever the user deleted: this, or the data set that took it along."""
+        """It holds the ID of what was deleted (this, or the data set that took it along), and by whom."""
         return self.folder / "trashed"
 
     def is_present(self) -> bool:

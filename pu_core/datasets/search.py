@@ -43,11 +43,18 @@ def searchable(cells: pd.DataFrame, columns: list[str] | None = None) -> pd.Seri
     return (first.str.cat(others, sep=" ") if others else first).reset_index(drop=True)
 
 
+def words_in(query: str) -> list[str]:
+    """
+    >>> words_in("Covid-19, covid"), words_in("£ $")
+    (['covid', '19'], ['£', '$'])
+    """
+    return list(dict.fromkeys(re.findall(r"\w+", tidy(query)) or tidy(query).split()))[:_MOST_WORDS]
+
+
 def by_words(texts: pd.Series, query: str) -> np.ndarray:
     """The positions of rows that hold any of the words, also inside longer ones. Rare words count more."""
-    words = list(dict.fromkeys(re.findall(r"\w+", tidy(query)) or tidy(query).split()))[:_MOST_WORDS]
     lowered, weights = texts.str.lower(), np.zeros(len(texts))
-    for word in words:
+    for word in words_in(query):
         holds = lowered.str.contains(word, regex=False).to_numpy()
         weights += holds * math.log(1 + len(texts) / max(holds.sum(), 1))
     best = np.argsort(-weights, kind="stable")[:MOST_FOUND]

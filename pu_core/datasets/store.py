@@ -21,6 +21,8 @@ from pu_core.files import Json, write_bytes, write_json, writing
 if TYPE_CHECKING:
     from pu_core.data.definition import DatasetDefinition, Source
 
+LOANS = "loans"  # the folder of the rows that reviewers hold
+
 
 @dataclass(frozen=True)
 class DatasetFolder(NamedFolder):
@@ -151,7 +153,7 @@ class DatasetStore:
         original.check_present()
         copy = self.at(secrets.token_hex(5))
         with writing(copy.folder):
-            skipped = shutil.ignore_patterns(original.path.name, "*.lock", "*.partial")
+            skipped = shutil.ignore_patterns(original.path.name, LOANS, "*.lock", "*.partial")
             shutil.copytree(original.folder, copy.folder, ignore=skipped)
         copy.create(self.free_name(original.name()), original.definition())
         return copy

@@ -273,7 +273,7 @@ def latest_outcome(ranked: Ranking) -> ListOutcome | None:
     lists = StoredLists.of(dataset).all()
 
     def find() -> ListOutcome | None:
-        entries = log.entries()
+        entries = log.entries_as_they_stand()
         outcomes = [ListOutcome.of(listed, entries) for listed in reversed(lists)]
         if answered := [each for each in outcomes if each.last_verdict >= each.listed.n_verdicts]:
             times = entries["time"]

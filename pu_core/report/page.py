@@ -1,11 +1,13 @@
-"""A run as one HTML file that needs no network: a page for a manager, then the evidence."""
+"""A run as one HTML file that needs no network: what was done, a review or a list, then the evidence."""
 
 import platform
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import date
 from html import escape
 from importlib.metadata import PackageNotFoundError, version
+from urllib.parse import quote
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -26,8 +28,11 @@ from pu_core.report.figures import RunFigures, segments_in_words
 from pu_core.review.audit import Audited
 from pu_core.review.card import STYLE as CARD_STYLE
 from pu_core.review.card import RowCard, card_html
+from pu_core.review.screening import Screening
+from pu_core.review.team import Team
 from pu_core.runs.plots import run_charts
 from pu_core.runs.points import Points
+from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.runs.segments import recall_by_labelling
 from pu_core.training.reports import network_in_words
@@ -49,6 +54,7 @@ th, td { text-align: left; vertical-align: top; padding: .35rem .6rem;
 td { overflow-wrap: anywhere; }
 .row-card { margin-top: 1.2rem; break-inside: avoid; } body .row-card .own figure { width: 150px; }
 body .row-card h3 { font-size: 1rem; }
+svg { max-width: 100%; } .criteria { white-space: pre-wrap; }
 th { min-width: 5rem; } .evidence { break-before: page; }
 """
 _POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"  # so that it can fetch nothing
@@ -56,6 +62,10 @@ _IF_AUDITED = "The audit's verdicts are right. Its figures do not need the known
 _IF_TYPICAL = (
     "The known positives are typical of all positives. If the obvious ones were likelier to become known, "
     "every figure is too rosy."
+)
+_IF_BIASED = (
+    "Best guesses take the known positives to be typical of all positives. The ranges also allow for the "
+    "obvious ones having been likelier to become known."
 )
 _ASSUMPTIONS = (
     "The columns were recorded before the rows became known positives. Statistics cannot settle that.",
@@ -71,27 +81,54 @@ _ON_AUDITS = (
 )
 
 
-def report_bytes(shortlist: Shortlist) -> bytes:
-    results = shortlist.results
-    figures = RunFigures.of(results, shortlist.ranked.threshold)
+_ON_SCREENING = [
+    "Page et al. 2021, The PRISMA 2020 statement: an updated guideline for reporting systematic reviews",
+    "Callaghan and Müller-Hansen 2020, Statistical stopping criteria for automated screening in systematic "
+    "reviews",
+]
+
+
+def report_bytes(ranked: Ranking, shortlist: Shortlist | None, screening: Screening | None) -> bytes:
+    results = ranked.results
+    figures = RunFigures.of(results, ranked.threshold)
     effects = Points(results).importance if results.model.preprocessor.has_columns else None
+    on_labels = _IF_AUDITED if figures.audited else _IF_BIASED if results.may_be_biased else _IF_TYPICAL
     parts = [
-        *_summary(shortlist, figures, effects),
-        *_evidence(shortlist, figures, effects),
+        *(_screening(screening) if screening else []),
+        *(_summary(shortlist, figures, effects) if shortlist else []),
+        *_evidence(results, figures, effects),
+        *(_top_of_the_list(shortlist) if shortlist else []),
+        *(_chart(*chart) for chart in run_charts(results.run.events())[:2]),
         _tag("h2", "Assumptions"),
-        _bullets([_IF_AUDITED if figures.audited else _IF_TYPICAL, *_ASSUMPTIONS]),
+        _bullets([on_labels, *_ASSUMPTIONS]),
         _tag("h2", "Record"),
         _rows(_record(results, figures.threshold)),
         _tag("h2", "Methods"),
         _tag("p", _methods_paragraph(results, figures.audited)),
+        *([_tag("p", screening.methods_in_words())] if screening else []),
         _tag("h2", "Citations"),
-        _bullets(_citations(results, figures.audited)),
+        _bullets([*_citations(results, figures.audited), *(_ON_SCREENING if screening else [])]),
     ]
     head = (
         f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f"{_tag('title', results.run.name())}<style>{_STYLE}</style><script>{get_plotlyjs()}</script>"
     )
     return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'.encode()
+
+
+def _screening(screening: Screening) -> Iterator[str]:
+    results, diagram, reviewers = screening.now.results, screening.diagram(), screening.reviewers
+    yield _tag("h1", f"Screening of {results.spec.data.name}")
+    yield _tag("p", f"{results.run.name()}; as of {date.today():%d %B %Y}", "note")
+    yield _tag("p", screening.in_words(), "lead")
+    yield diagram
+    yield f'<p><a download="flow.svg" href="data:image/svg+xml,{quote(diagram)}">Save the diagram</a></p>'
+    yield _tag("h3", "Stopping") + _tag("p", screening.stopping_in_words())
+    if reviewers:
+        yield _tag("h3", "Reviewers") + _rows({name: counted(n, "verdict") for name, n in reviewers.items()})
+        yield _tag("p", screening.now.agreement.in_words(screening.noun))
+    if criteria := Team.of(results.dataset).criteria.strip():
+        yield _tag("h3", "Criteria") + _tag("p", criteria, "criteria")
 
 
 def _summary(shortlist: Shortlist, figures: RunFigures, effects: pd.Series | None) -> list[str]:
@@ -137,8 +174,7 @@ def _outcome(shortlist: Shortlist) -> list[str]:
     ]
 
 
-def _evidence(shortlist: Shortlist, figures: RunFigures, effects: pd.Series | None) -> Iterator[str]:
-    results, ranked = shortlist.results, shortlist.ranked
+def _evidence(results: Results, figures: RunFigures, effects: pd.Series | None) -> Iterator[str]:
     yield _tag("h2", "The evidence", "evidence")
     yield _tag("h3", "At the model's cut-off")
     yield _rows(
@@ -151,6 +187,10 @@ def _evidence(shortlist: Shortlist, figures: RunFigures, effects: pd.Series | No
     if effects is not None:
         reading = "Longer bars matter more to its scores."
         yield _chart("What the model leans on", importance_figure(effects), reading)
+
+
+def _top_of_the_list(shortlist: Shortlist) -> Iterator[str]:
+    results, ranked = shortlist.results, shortlist.ranked
     yield _tag("h3", "The top of the list")
     yield shortlist.table(2, [], 10).round(3).to_html(index=False, border=0)
     notes = (ranked.order_in_words(), results.model.calibration_in_words(), ranked.decision_in_words())
@@ -159,7 +199,6 @@ def _evidence(shortlist: Shortlist, figures: RunFigures, effects: pd.Series | No
         yield _tag("h3", "Why the first ones are there") + CARD_STYLE
         for rank, row in enumerate(shortlist.rows.index[:_EXHIBITS], start=1):
             yield card_html(RowCard.explained(results, row), f"Rank {rank}")
-    yield from (_chart(*chart) for chart in run_charts(results.run.events())[:2])
 
 
 def _record(results: Results, threshold: float) -> dict[str, object]:
@@ -206,7 +245,7 @@ def _methods_paragraph(results: Results, audited: Audited | None) -> str:
     quality = (
         f"Quality was estimated on {rows} ({_split_in_words(spec.data)}), assuming that the known positives "
         f"are typical of all positives ({_authors(_ON_FIGURES)})."
-    )
+    ) + " Its ranges were widened to allow for a biased pick." * results.may_be_biased
     if audited:
         quality = (
             f"Quality was measured on a stratified random sample of {audited.size:,} unlabeled {noun}s, "

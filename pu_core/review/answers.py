@@ -16,26 +16,42 @@ from pu_core.io.tables.reader import Table
 from pu_core.locations import ALL_PATHS, PathAllowlist
 from pu_core.preparing.cells import NO, YES, as_keys
 from pu_core.preparing.names import find_column, match_columns
+from pu_core.review.standing import JOINT, UNNAMED
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.results import Results
 
 FROM_DATA = "from data"  # where places name the rows, this column says in which version of which table
-_OF_OUR_FILES = ["verdict", "note", "picked", "time", "reviewer", "rank", "score", "predicted", FROM_DATA]
+LENT_TO, IN_CONFLICT = "lent to", "in conflict"  # the latter holds the answers that differ
+FROM_TRUTH = "answered from the true classes"
+_ON_VERDICTS = ["verdict", "note", "picked", "time", "reviewer", LENT_TO, IN_CONFLICT]
+_OF_OUR_FILES = [*_ON_VERDICTS, "rank", "score", "predicted", FROM_DATA]
 SPELLINGS = {
-    **dict.fromkeys([POSITIVE, "confirmed", "confirmed positive", *YES], POSITIVE),
-    **dict.fromkeys([NEGATIVE, "confirmed negative", *NO], NEGATIVE),
+    **dict.fromkeys([POSITIVE, "confirmed", "confirmed positive", "include", "included", *YES], POSITIVE),
+    **dict.fromkeys([NEGATIVE, "confirmed negative", "exclude", "excluded", *NO], NEGATIVE),
     **dict.fromkeys([UNSURE, "unknown", "maybe"], UNSURE),
     **dict.fromkeys([CLEARED, "clear"], CLEARED),
     UNCHANGED: UNCHANGED,
 }
 
 
-def batch_table(results: Results, rows: np.ndarray, is_sample: bool = False) -> pd.DataFrame:
-    """Each row's name, an empty verdict, any note, and its own cells. It has no scores or true classes."""
-    notes = Verdicts.now(results).latest["note"].reindex(rows, fill_value="").astype("str")
-    blank = pd.DataFrame({"verdict": "", "note": notes} | ({"picked": SAMPLED} if is_sample else {}), rows)
+def batch_table(results: Results, rows: np.ndarray, reviewer: str = "", **more: object) -> pd.DataFrame:
+    """Each row's name, an empty verdict, and its own cells. It has no scores, nor anyone else's notes."""
+    notes = Verdicts.now(results).notes_of(reviewer).reindex(rows, fill_value="").astype("str")
+    blank = pd.DataFrame(
+        {"verdict": "", "note": notes} | ({LENT_TO: reviewer} if reviewer else {}) | more, rows
+    )
     cells = readable_cells(results, rows).drop(columns=results.model.preprocessor.picture_columns)
     return verdict_table(results, blank, cells)
+
+
+def conflict_table(results: Results) -> pd.DataFrame:
+    """A batch whose verdicts settle its rows."""
+    now = Verdicts.now(results)
+    rows = now.conflict_rows
+    said = now.voices[now.voices.index.isin(rows) & now.voices["verdict"].isin(VERDICTS)].astype("str")
+    notes = (" (" + said["note"] + ")").where(said["note"] != "", "")
+    answers = (said["reviewer"].replace("", UNNAMED) + ": " + said["verdict"] + notes).groupby(level=0)
+    return batch_table(results, rows, "", note="", **{IN_CONFLICT: answers.agg("; ".join)})
 
 
 def readable_cells(results: Results, rows: np.ndarray) -> pd.DataFrame:
@@ -59,8 +75,9 @@ def verdict_table(results: Results, verdicts: pd.DataFrame, *cells: pd.DataFrame
     names = results.names(verdicts.index).to_frame().reset_index(drop=True)
     if identity.ids is not None and identity.by_place:
         names[identity.place_heading] = identity.places[positions]
-    by = ["reviewer"] if "reviewer" in verdicts and verdicts["reviewer"].any() else []
-    said = verdicts.filter(["verdict", "note", "picked", "time", *by]).reset_index(drop=True)
+    said = verdicts.filter(_ON_VERDICTS).reset_index(drop=True)
+    if "reviewer" in said and not said["reviewer"].any():
+        said = said.drop(columns="reviewer")
     table = with_columns(with_columns(names, said).set_axis(verdicts.index), *cells)
     return table.assign(**{FROM_DATA: _stamp(identity)}) if identity.by_place else table
 
@@ -73,7 +90,7 @@ def _stamp(identity: RowIdentity) -> str:
 def true_verdicts(results: Results, rows: np.ndarray) -> pd.DataFrame:
     """What a faultless reviewer would say, where the true classes are known."""
     verdicts = np.where(results.rows["truth"].to_numpy()[rows], POSITIVE, NEGATIVE)
-    return pd.DataFrame({"verdict": verdicts, "note": "answered from the true classes"}, rows)
+    return pd.DataFrame({"verdict": verdicts, "note": FROM_TRUTH}, rows)
 
 
 def read_answers(given: Given, allowlist: PathAllowlist = ALL_PATHS) -> Table:
@@ -141,15 +158,36 @@ def read_verdicts(
     verdicts = pd.DataFrame({"verdict": by_row.transform("last").fillna(NOTED), "note": notes[rows.index]})
     for column in match_columns(["picked"], rows).values():
         verdicts["picked"] = np.where(as_keys(rows[column]) == SAMPLED, SAMPLED, "")
-    labels = Verdicts.now(results).labels
+    now = Verdicts.now(results)
+    labels = now.labels
     is_known = pd.Series(labels.labeled[numbers], rows.index)
     if (contradicted := is_known & (given == NEGATIVE)).any():
         raise InputError(
             f"{table.name} calls {listing(names[contradicted], 3)} negative, in {_rows(contradicted)}, but "
             "your data marks them as known positives. Mend the one that is wrong."
         )
-    verdicts = verdicts.set_axis(numbers)[~is_known.to_numpy()]
+    verdicts = _with_authors(now, verdicts.set_axis(numbers), rows.set_axis(numbers))
+    verdicts = verdicts[~labels.labeled[verdicts.index]]
     return Answers(verdicts[~verdicts.index.duplicated(keep="last")], match)
+
+
+def lent_to(table: Table) -> str:
+    """For whom a batch was made, if it says so."""
+    names = (table.cells[column] for column in match_columns([LENT_TO], table.cells).values())
+    return next((name for column in names for name in _as_typed(column) if name), "")
+
+
+def _with_authors(now: Verdicts, verdicts: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
+    """Downloaded verdicts keep their authors. To answer a conflict, or change a joint verdict, settles it."""
+    if match_columns([IN_CONFLICT], cells):
+        return verdicts.assign(settles=True)
+    if len(columns := match_columns(["picked", "time", "reviewer"], cells)) < 3:
+        return verdicts
+    names = _as_typed(cells[columns["reviewer"]])
+    is_joint = names.str.contains(JOINT, regex=False).to_numpy()
+    is_same = verdicts["verdict"].to_numpy() == now.latest["verdict"].reindex(verdicts.index).to_numpy()
+    authors = names.map({name: now.spelled(name) for name in names.unique()}).mask(is_joint)
+    return verdicts.assign(reviewer=authors.to_numpy(), settles=is_joint)[~(is_joint & is_same)]
 
 
 def _check_same_rows(own: pd.DataFrame, given: pd.DataFrame, name: str) -> None:
@@ -167,10 +205,14 @@ def _check_same_rows(own: pd.DataFrame, given: pd.DataFrame, name: str) -> None:
 
 
 def _notes_in(cells: pd.DataFrame) -> pd.Series:
-    """Without the apostrophe that keeps a spreadsheet from taking one for a formula."""
     for column in match_columns(["note"], cells).values():
-        return cells[column].str.replace(r"^'([=+\-@])", r"\1", regex=True)
+        return _as_typed(cells[column])
     return pd.Series("", cells.index, "str")
+
+
+def _as_typed(cells: pd.Series) -> pd.Series:
+    """Without the apostrophe that keeps a spreadsheet from taking one for a formula."""
+    return cells.str.replace(r"^'([=+\-@])", r"\1", regex=True)
 
 
 def _match(identity: RowIdentity, rows: pd.DataFrame, name: str, key: tuple[str, ...]) -> Match | None:
@@ -212,11 +254,15 @@ def _rows(marked: pd.Series) -> str:
     return data_rows(marked.index[marked.to_numpy()])
 
 
-def recorded_in_words(verdicts: pd.DataFrame, n_new: int) -> str:
+def recorded_in_words(verdicts: pd.DataFrame, n_new: int, n_conflicts: int) -> str:
     """What `Verdicts.record` made of a file's verdicts."""
     words = counted(n_new, "new or changed verdict")
     if n_noted := int((verdicts["verdict"] == NOTED).sum()):
         words += f" or notes, since {counted(n_noted, 'row')} had only a note"
     if n_controls := int((verdicts["verdict"] == UNCHANGED).sum()):
         words += f"; the {n_controls:,} of a control group who did not convert stay unlabeled"
+    if n_conflicts:
+        words += (
+            f"; {counted(n_conflicts, 'conflict')} with another reviewer, which count as unsure until settled"
+        )
     return words

@@ -1,4 +1,4 @@
-"""A data set's verdicts, as a log that only grows. The latest line about a row counts."""
+"""A data set's verdicts, as a log that only grows."""
 
 import json
 from collections.abc import Callable
@@ -20,6 +20,7 @@ from pu_core.errors import InputError
 from pu_core.files import write_bytes, writing
 from pu_core.preparing.ids import places_of
 from pu_core.records import Record
+from pu_core.review.standing import standings, voices
 
 
 class Entry(Record):
@@ -33,6 +34,8 @@ class Entry(Record):
     version: str
     fingerprint: str = ""  # of an image or a text file
     reviewer: str = ""
+    settles: bool = False  # whether it overrules what was said of the row before
+    event: str = ""  # the ID that the card in a browser gave it
 
     def model_post_init(self, _: object) -> None:
         if self.verdict not in (*VERDICTS, CLEARED, NOTED, UNCHANGED):
@@ -57,6 +60,8 @@ def entries_for(identity: RowIdentity, verdicts: pd.DataFrame, time: datetime | 
             version=identity.version,
             fingerprint=fingerprint,
             reviewer=given.get("reviewer", ""),
+            settles=given.get("settles", False),
+            event=given.get("event", ""),
         )
         for given, own_id, place, fingerprint in zip(
             verdicts.to_dict("records"), ids, places, identity.fingerprints_at(positions), strict=True
@@ -110,6 +115,15 @@ class VerdictLog:
                 raise InputError(f"Line {number} of {self.path} is damaged. Remove that line.") from error
         return pd.DataFrame(entries, columns=list(Entry.model_fields))
 
+    def entries_as_they_stand(self) -> pd.DataFrame:
+        """In which the last line about each row has the verdict of all its reviewers together."""
+        entries = self.entries()
+        places = entries["version"].astype(str) + " " + entries["row"].astype(str)
+        rows = entries.assign(line=entries.index).set_axis(entries["id"].mask(entries["id"] == "", places))
+        latest = standings(voices(rows))
+        entries.loc[latest["line"], "verdict"] = latest["verdict"].to_numpy()
+        return entries
+
     def history(self, identity: RowIdentity) -> pd.DataFrame:
         """The lines about rows that a table has, indexed by their positions in it."""
         entries = self.entries()
@@ -127,9 +141,9 @@ class VerdictLog:
         return entries.set_axis(positions)[positions >= 0]
 
     def current(self, identity: RowIdentity) -> pd.DataFrame:
-        """The last line about each row, if that is a verdict."""
-        history = self.history(identity)
-        return history[~history.index.duplicated(keep="last") & history["verdict"].isin(VERDICTS).to_numpy()]
+        """The standing of each row that has a verdict."""
+        latest = standings(voices(self.history(identity)))
+        return latest[latest["verdict"].isin(VERDICTS)]
 
     def add_fingerprints(self, identity_of: Callable[[str], RowIdentity | None]) -> None:
         """For the lines of format 3, which know a file by its name alone. It takes each one's version."""

@@ -21,9 +21,11 @@ from pu_core.priors.words import rounded
 from pu_core.review.audit import Audited
 from pu_core.review.conflict import by_known_positives, conflict_of
 from pu_core.review.queue import Queue, listable_rows
+from pu_core.review.team import Loans
 from pu_core.review.verdicts import Verdicts
 from pu_core.review.yield_curve import Yield
 from pu_core.runs.ranking import Ranking
+from pu_core.runs.results import Results
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -90,6 +92,8 @@ class ReviewProgress:
         by_curve = queue.curve.remaining() if is_learned else _by_prior(ranked, labels, results.task.prior)
         if_typical = by_curve = by_curve.within(n_undecided)
         by_verdicts = finds.remaining(by_curve) if finds and results.may_be_biased else None
+        if by_verdicts:
+            by_verdicts = _with_passed_over(by_verdicts, results, queue).within(n_undecided)
         if is_audited:
             remaining, basis = undecided_positives(reviews, sought), BY_AUDIT
             if results.task.has_known_examples:
@@ -132,7 +136,7 @@ class ReviewProgress:
         return min(BATCH_SIZE, self.unreviewed)
 
     @property
-    def _judging(self) -> tuple[Count, str]:
+    def judging(self) -> tuple[Count, str]:
         """The count that judges the goal. An audit can seldom prove one, and then leaves it to the queue."""
         audit, queue = self.remaining, self.by_verdicts
         if self.basis == BY_AUDIT and queue and audit.low <= queue.high < audit.high:
@@ -144,7 +148,7 @@ class ReviewProgress:
     @property
     def found_share(self) -> tuple[float, float]:
         """The range of the share of all positives that is known or found."""
-        return share_found(self.known + self.found, self._judging[0])
+        return share_found(self.known + self.found, self.judging[0])
 
     @property
     def goal_met(self) -> bool | None:
@@ -240,7 +244,7 @@ class ReviewProgress:
         """Whether to go on. Nothing before a first batch, which alone shows what the queue yields."""
         if self.reviewed < BATCH_SIZE or not self.unreviewed:
             return ""
-        goal, (count, basis) = f"{100 * self.goal:g}%", self._judging
+        goal, (count, basis) = f"{100 * self.goal:g}%", self.judging
         if self.goal_met:
             reason = {
                 BY_AUDIT: "the audit shows it",
@@ -297,6 +301,15 @@ def _next_batch(ranked: Ranking, queue: Queue) -> Count:
         for end, rate in ((0.025, fallen), (0.975, now))
     )
     return Count(expected.value, min(expected.low, low), max(expected.high, high))
+
+
+def _with_passed_over(count: Count, results: Results, queue: Queue) -> Count:
+    """A batch that has not come back holds likelier rows than those on which the finds have run out."""
+    is_out = Loans(results).passed_over(len(Verdicts.now(results).history)) & ~queue.labels.reviews.answered
+    if not is_out.any():
+        return count
+    held = queue.curve.positives_among(is_out[queue.pool.rows])
+    return Count(count.value + held.value, max(count.low, held.low), count.high + held.high)
 
 
 def _yield(ranked: Ranking, queue: Queue, n_left: int, n_seen: int) -> Yield | None:

@@ -21,6 +21,8 @@ from pu_core.data.verdicts import (
 from pu_core.export.score_file import with_columns
 from pu_core.review.audit import Audit, Audited, Audits, measuring_design
 from pu_core.review.log import VerdictLog, entries_for
+from pu_core.review.standing import UNNAMED, Agreement, standings, tidy_reviewer, voice_keys, voices
+from pu_core.review.team import Team
 from pu_core.runs.results import Results
 
 
@@ -48,9 +50,19 @@ class Verdicts:
         return self.results.on_rows(self.log.history(self.results.identity))
 
     @cached_property
+    def voices(self) -> pd.DataFrame:
+        return voices(self.history)
+
+    @cached_property
+    def opinions(self) -> pd.DataFrame:
+        """Each reviewer's own verdicts."""
+        voices = self.voices
+        return voices[voices["verdict"].isin(VERDICTS) & ~voices["settles"].astype(bool)]
+
+    @cached_property
     def latest(self) -> pd.DataFrame:
-        """The last line about each row: a verdict, a note alone, or a control group's outcome."""
-        return self.history[~self.history.index.duplicated(keep="last")]
+        """Where each row stands: a verdict, a note alone, or a control group's outcome."""
+        return standings(self.voices)
 
     @cached_property
     def current(self) -> pd.DataFrame:
@@ -97,38 +109,92 @@ class Verdicts:
         results = self.results
         return self.audited if results.task.has_known_examples and "test_score" in results.rows else None
 
+    # The team
+
+    @cached_property
+    def reviewers(self) -> list[str]:
+        return self.history["reviewer"].unique().tolist()
+
+    def spelled(self, name: str) -> str:
+        """A reviewer's name as the log has it: letter case makes no second person."""
+        name = tidy_reviewer(name)
+        known = {each.casefold(): each for each in self.reviewers} | {UNNAMED.casefold(): ""}
+        return known.get(name.casefold(), name)
+
+    def notes_of(self, reviewer: str) -> pd.Series:
+        voices = self.voices
+        return voices["note"][(voices["reviewer"] == reviewer) & ~voices["settles"].astype(bool)]
+
+    @cached_property
+    def settled_rows(self) -> pd.Index:
+        voices = self.voices
+        return voices.index[voices["settles"].astype(bool) & voices["verdict"].isin(VERDICTS)]
+
+    @property
+    def conflict_rows(self) -> np.ndarray:
+        return self.latest.index[self.latest["conflict"]].to_numpy(int)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return Agreement.of(self.opinions, self.latest, len(self.settled_rows))
+
+    def for_second(self, reviewer: str | None) -> np.ndarray:
+        """The rows that wait for a second verdict, which this reviewer, or else someone, can give."""
+        team = Team.of(self.results.dataset)
+        if not team.overlap:
+            return np.empty(0, int)
+        single = self.opinions[~self.opinions.index.duplicated(keep=False)]
+        rows = single.index[(single["reviewer"] != reviewer) & (single["picked"] != LISTED)]
+        rows = rows[~rows.isin(self.settled_rows) & ~self.labels.labeled[rows]]
+        return rows[team.goes_to_two(self.results.names(rows))].to_numpy(int)
+
+    # Saying more. `verdicts` has the column `verdict`, and may have `note`, `picked`, `reviewer`, `settles`.
+
     def record(self, verdicts: pd.DataFrame, reviewer: str = "") -> int:
         """Log those that say something new, and count them. A blank leaves a verdict or a note as it is."""
-        results = self.results
-        results.dataset.check_present()
-        before = self.latest.reindex(verdicts.index)
-        earlier = before["verdict"].fillna(NOTED).replace(CLEARED, NOTED)
-        note = earlier_note = before["note"].fillna("")
+        before = self.undoing(verdicts, reviewer)
+        earlier, note = before["verdict"].replace(CLEARED, NOTED), before["note"]
         verdict = verdicts["verdict"].mask(verdicts["verdict"] == NOTED, earlier)
         if "note" in verdicts:
-            note = verdicts["note"].mask(verdicts["note"] == "", earlier_note)
-        is_new = (verdict.replace(CLEARED, NOTED) != earlier) | (note != earlier_note)
-        if is_new.any():
-            picked = pd.Series(np.where(verdicts.index.isin(self.drawn_rows), AUDIT, QUEUE), verdicts.index)
-            if "picked" in verdicts:
-                picked = verdicts["picked"].where(verdicts["picked"].isin([LISTED, SAMPLED]), picked)
-            picked = before["picked"].where(earlier.isin(VERDICTS), picked)
-            said = pd.DataFrame({"verdict": verdict, "note": note, "picked": picked, "reviewer": reviewer})
-            new = said[is_new]
-            self.log.append(entries_for(results.identity, new.set_axis(results.positions[new.index])))
+            note = verdicts["note"].mask(verdicts["note"] == "", note)
+        is_new = (verdict.replace(CLEARED, NOTED) != earlier) | (note != before["note"])
+        is_new |= before["settles"] & verdicts.index.isin(self.conflict_rows) & verdict.isin(VERDICTS)
+        self._append(before.assign(verdict=verdict, note=note, picked=verdicts.get("picked", ""))[is_new])
         return int(is_new.sum())
 
-    def has(self, verdicts: pd.DataFrame) -> bool:
-        """Whether all these verdicts and notes are recorded."""
-        before = self.latest.reindex(verdicts.index).fillna({"verdict": CLEARED, "note": ""})
-        return all(
-            ((verdicts[name] == "") | (verdicts[name] == before[name])).all() for name in ("verdict", "note")
-        )
+    def add_events(self, events: pd.DataFrame, reviewer: str, is_sample: bool) -> None:
+        """Log what a card sent, in its turn, except for what it has sent before."""
+        new = events[~events["event"].isin(self.history["event"]) & ~events["event"].duplicated()]
+        self._append(new.assign(reviewer=reviewer, picked=SAMPLED if is_sample else ""))
 
-    def undoing(self, rows: pd.Index) -> pd.DataFrame:
-        """The verdicts that would put these rows back as they are now."""
-        before = self.latest[["verdict", "note"]].reindex(rows).fillna("")
-        return before.assign(verdict=before["verdict"].replace(NOTED, CLEARED))
+    def _append(self, lines: pd.DataFrame) -> None:
+        """A row that has a verdict stays picked as it was."""
+        results = self.results
+        results.dataset.check_present()
+        if lines.empty:
+            return
+        usual = np.where(lines.index.isin(self.drawn_rows), AUDIT, QUEUE)
+        picked = np.where(lines["picked"].isin([LISTED, SAMPLED]), lines["picked"], usual)
+        earlier = self.current["picked"].reindex(lines.index)
+        lines = lines.assign(picked=np.where(earlier.isna(), picked, earlier))
+        self.log.append(entries_for(results.identity, lines.set_axis(results.positions[lines.index])))
+
+    def undoing(self, verdicts: pd.DataFrame, reviewer: str = "") -> pd.DataFrame:
+        """What their authors have said of these rows so far, and so what would take these back."""
+        authors = pd.DataFrame(
+            {"reviewer": verdicts.get("reviewer", reviewer), "settles": verdicts.get("settles", False)},
+            verdicts.index,
+        ).fillna({"reviewer": reviewer})
+        said = self.voices[["verdict", "note"]].set_axis(voice_keys(self.voices)).astype("str")
+        before = said.reindex(voice_keys(authors)).fillna("").set_axis(verdicts.index)
+        return authors.assign(verdict=before["verdict"].replace(NOTED, CLEARED), note=before["note"])
+
+    def has(self, verdicts: pd.DataFrame) -> bool:
+        """Whether all these verdicts and notes are recorded, by whomever."""
+        return all(
+            set(verdicts[name][verdicts[name] != ""].items()) <= set(self.voices[name].items())
+            for name in ("verdict", "note")
+        )
 
     def beside(self, table: pd.DataFrame) -> pd.DataFrame:
         """Some rows with a last column of verdicts, if the data set has any."""

@@ -105,14 +105,14 @@ _GRACE_SECONDS = 600  # content this new may be on its way into a data set or a 
 class Trash:
     storage: Storage
 
-    def put(self, item: NamedFolder) -> None:
+    def put(self, item: NamedFolder, user: str = "") -> None:
         """A data set takes its runs along. A run in progress is interrupted, so that it can be resumed."""
         item.check_present()
         runs = self.storage.runs_of(item) if isinstance(item, DatasetFolder) else []
         for each in (*runs, item):
             if isinstance(each, RunFolder) and each.is_active():
                 each.interrupt()
-            write_bytes(each.trash_mark, item.id.encode())
+            write_bytes(each.trash_mark, f"{item.id}\n{user}".encode())
 
     def restore(self, item: NamedFolder) -> None:
         """A run brings its data set back too, and a data set the runs that it took along."""
@@ -168,5 +168,13 @@ class Trash:
 
 def _deleted_with(item: NamedFolder) -> str | None:
     with suppress(OSError):
-        return item.trash_mark.read_text(encoding="utf-8", errors="replace")
+        return item.trash_mark.read_text(encoding="utf-8", errors="replace").partition("\n")[0]
     return None
+
+
+def deleted_by(item: NamedFolder) -> str:
+    with suppress(OSError):
+        user = item.trash_mark.read_text(encoding="utf-8", errors="replace").partition("\n")[2]
+        when = datetime.fromtimestamp(item.trash_mark.stat().st_mtime)
+        return f"Deleted{f' by {user}' if user else ''} on {when:%d %b at %H:%M}"
+    return ""

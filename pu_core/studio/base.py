@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 from pu_core.datasets.folders import NamedFolder
 from pu_core.errors import InputError
 from pu_core.io.databases.addresses import without_passwords
-from pu_core.runs.storage import Trash
+from pu_core.runs.storage import Trash, deleted_by
 
 if TYPE_CHECKING:
     from pu_core.studio.workspace import Workspace
@@ -80,7 +80,12 @@ class Item:
 
     def delete(self) -> None:
         """Move it to the trash. A data set takes its runs along."""
-        Trash(self.workspace.storage).put(self.folder)
+        Trash(self.workspace.storage).put(self.folder, self.workspace.user)
+
+    @property
+    def deletion_in_words(self) -> str:
+        """When it was moved to the trash, and by whom if that is known."""
+        return deleted_by(self.folder)
 
     def restore(self) -> None:
         Trash(self.workspace.storage).restore(self.folder)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from pu_core.charts import Chart
@@ -24,6 +25,7 @@ from pu_core.lists import cut_off, plots
 from pu_core.lists.outcomes import BY_RANK, ListOutcome, latest_outcome, remember
 from pu_core.lists.records import ris_bytes
 from pu_core.lists.shortlist import Shortlist
+from pu_core.lists.stored import StoredLists
 from pu_core.review.card import RowCard
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
@@ -81,10 +83,24 @@ class Lists:
     def latest_outcome(self) -> ListOutcome | None:
         return latest_outcome(self.ranked)
 
-    def report_bytes(self, shortlist: Shortlist) -> bytes:
+    def report_bytes(self, shortlist: Shortlist | None = None, goal: float | None = None) -> bytes:
+        """It leads with what was done: a review, a list, or both. Without either, that is the usual list."""
         from pu_core.report.page import report_bytes
 
-        return report_bytes(shortlist)
+        results, review = self.results, self.run.review(goal=goal)
+        lists, reviews = StoredLists.of(results.dataset), review.now.labels.reviews
+        listed = [lists.positions_in(results.identity, is_control) for is_control in (False, True)]
+        # The verdicts on a list's rows are its outcomes.
+        was_screened = (
+            reviews.answered & ~reviews.given & ~np.isin(results.positions, np.hstack(listed))
+        ).any()
+        if shortlist is None and (lists.all() or not was_screened):
+            if not len(self.ranked.ranking) and not was_screened:
+                raise InputError(
+                    "The exclusions leave nobody to list. Remove one on the dashboard's Use page."
+                )
+            shortlist = self.top() if len(self.ranked.ranking) else None
+        return report_bytes(self.ranked, shortlist, review.screening() if was_screened else None)
 
     @property
     def has_records(self) -> bool:
@@ -99,17 +115,16 @@ class Lists:
         check_outputs([(Path(path), RECORDS)])
         write_bytes(Path(path), self.ris_bytes())
 
-    def save_report(self, path: Path, top: int | None = None) -> None:
+    def save_report(self, path: Path, top: int | None = None, goal: float | None = None) -> None:
         if is_ris(path):
             return self.save_records(path)
         check_outputs([(path, REPORT)])
-        if not (available := len(self.ranked.ranking)):
-            raise InputError("The exclusions leave nobody to list. Remove one on the dashboard's Use page.")
-        if top is not None and not 1 <= top <= available:
+        available = len(self.ranked.ranking)
+        if top is not None and available and not 1 <= top <= available:
             raise InputError(f"The top {top} rows were asked for. Ask for 1 to {available:,}.")
-        shortlist = self.top(top)
-        write_bytes(path, self.report_bytes(shortlist))
-        return remember(shortlist) if top else None
+        shortlist = self.top(top) if top and available else None
+        write_bytes(path, self.report_bytes(shortlist, goal))
+        return remember(shortlist) if shortlist else None
 
     # Where to cut
 

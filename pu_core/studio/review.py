@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pu_core.data.verdicts import POSITIVE
+from pu_core.data.verdicts import POSITIVE, SAMPLED, VERDICTS
 from pu_core.datasets.inputs import Inputs
-from pu_core.errors import InputError
+from pu_core.errors import InputError, counted
 from pu_core.evaluation.audit import Count
 from pu_core.export.outputs import FileKind, check_outputs
 from pu_core.export.score_file import write_tables
@@ -20,10 +20,13 @@ from pu_core.lists.outcomes import latest_list, outcome_columns, read_outcomes, 
 from pu_core.lists.shortlist import Shortlist
 from pu_core.lists.stored import StoredList
 from pu_core.review.answers import (
+    IN_CONFLICT,
     Answers,
     batch_table,
+    conflict_table,
     has_verdicts,
     is_batch,
+    lent_to,
     read_answers,
     read_verdicts,
     readable_cells,
@@ -32,6 +35,8 @@ from pu_core.review.answers import (
     verdict_table,
 )
 from pu_core.review.audit import USUAL_SIZE, Audit, AuditPlan, Audits, check_size
+from pu_core.review.card import RowCard
+from pu_core.review.exchange import Exchange, Message, Reply
 from pu_core.review.live_queue import LiveQueue
 from pu_core.review.progress import (
     BATCH_SIZE,
@@ -40,6 +45,9 @@ from pu_core.review.progress import (
     check_goal,
     finds_figure,
 )
+from pu_core.review.screening import Flow, Screening
+from pu_core.review.standing import UNNAMED, Agreement
+from pu_core.review.team import Loans, Team, taking_turns
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.results import Results
 from pu_core.studio.base import Undo, public
@@ -113,7 +121,7 @@ class Review:
         return Remaining(**vars(progress.remaining), basis=progress.basis)
 
     def verdicts(self) -> pd.DataFrame:
-        """The latest one for each row."""
+        """One for each row. That of a row in conflict is "unsure"."""
         return self.run.for_pandas(self.table(self.now.current))
 
     def plot(self) -> "Figure":
@@ -132,6 +140,8 @@ class Review:
     @public
     def ask(self, size: int | None = None, *, audit: bool = False, of_top: int | None = None) -> pd.DataFrame:
         """The next rows to check, each with its ID, an empty `verdict` and `note`, and its own columns.
+
+        They are lent to this reviewer: for a week, or until they are told, nobody else is given them.
 
         Parameters
         ----------
@@ -157,10 +167,26 @@ class Review:
         return self.due_batch(size or BATCH_SIZE, audit)
 
     def due_batch(self, size: int, audit: bool) -> pd.DataFrame:
-        return batch_table(self.results, self._due(size, audit))
+        order = None if audit else self.live.current().queue
+        with taking_turns(self.results.dataset):
+            now = self.now
+            due = now.pending_rows
+            if order:
+                due = np.append(
+                    now.for_second(self.reviewer), order.next_rows(self.results, len(order.order))
+                )
+            rows = Loans(self.results).to_batch(self.reviewer, due, None if audit else size, len(now.history))
+        return batch_table(self.results, rows, self.reviewer)
 
     def sample_batch(self, shortlist: Shortlist) -> pd.DataFrame:
-        return batch_table(self.results, shortlist.sample.due_rows, is_sample=True)
+        with taking_turns(self.results.dataset):
+            loans, n_verdicts = Loans(self.results), len(self.now.history)
+            rows = loans.to_batch(self.reviewer, shortlist.sample.due_rows, None, n_verdicts)
+        return batch_table(self.results, rows, self.reviewer, picked=SAMPLED)
+
+    def exchange(self, message: Message) -> Reply:
+        """With the card in a browser."""
+        return Exchange(self.live, self.reviewer).answer(message)
 
     def _due(self, size: int, audit: bool) -> np.ndarray:
         return self.now.pending_rows if audit else self.live.current().queue.next_rows(self.results, size)
@@ -177,15 +203,21 @@ class Review:
 
         def is_spent(path: Path) -> bool:
             table = read_answers(path)
-            headings = batch_table(self.results, np.arange(0), is_sample=True).columns
+            headings = batch_table(
+                self.results, np.arange(0), UNNAMED, picked="", **{IN_CONFLICT: ""}
+            ).columns
             return set(table.cells) <= set(headings) and self.now.has(self._read(table).verdicts)
 
         self._check_size(size, audit)
         kind = FileKind("batch whose verdicts and notes are all recorded", is_spent, is_table=True)
         check_outputs([(path, kind)], [answers])
 
-    def save_batch(self, path: Path, size: int | None, audit: bool, of_top: int | None = None) -> int:
-        batch = self.batch(size, audit, of_top)
+    def save_batch(
+        self, path: Path, size: int | None, audit: bool, of_top: int | None = None, conflicts: bool = False
+    ) -> int:
+        if conflicts and (size or audit or of_top):
+            raise InputError("--conflicts writes all of them, and goes without --size, --audit and --of-top.")
+        batch = self.conflict_batch() if conflicts else self.batch(size, audit, of_top)
         write_tables([batch], path)
         return len(batch)
 
@@ -197,10 +229,25 @@ class Review:
 
         A verdict is "positive", "negative" or "unsure"; True and False will do too. A blank is passed over.
         `match` names the columns that find its rows, as ``--match`` does, if that is not plain.
+        The verdicts are this reviewer's or, without a name, those of whomever the batch was lent to.
         """
-        return self._record(
-            self._read(self.read(answers), (match,) if isinstance(match, str) else tuple(match))
-        )
+        table = self.read(answers)
+        author = self if self.reviewer else self.by(lent_to(table))
+        return author.tell_as_own(table, (match,) if isinstance(match, str) else tuple(match))
+
+    def tell_as_own(self, table: Table, key: tuple[str, ...] = ()) -> Recorded:
+        return self._record(self._read(table, key))
+
+    def doubt_about(self, table: Table, key: tuple[str, ...] = ()) -> tuple[str, str] | None:
+        """Why a file's verdicts may be someone else's, and whose; None if they are this reviewer's."""
+        if (name := self.now.spelled(lent_to(table))) and name != self.reviewer:
+            return f"{table.name} was lent to {name}.", name
+        verdicts = self._read(table, key).verdicts
+        if not is_batch(table) or "settles" in verdicts:
+            return None
+        given, earlier = verdicts["verdict"], self.now.undoing(verdicts, self.reviewer)["verdict"]
+        n_changed = int((given.isin(VERDICTS) & earlier.isin(VERDICTS) & (given != earlier)).sum())
+        return (f"{table.name} differs from {n_changed:,} of your verdicts.", "") if n_changed else None
 
     def _record(self, answers: Answers) -> Recorded:
         recorded, match = self.record(answers.verdicts), answers.match
@@ -235,10 +282,13 @@ class Review:
 
     def record(self, verdicts: pd.DataFrame) -> Recorded:
         """`verdicts` is indexed like `Results.rows`."""
-        now = self.now
-        undo = partial(self.record, now.undoing(verdicts.index))
-        count = now.record(verdicts, self.reviewer)
-        return Recorded(count, recorded_in_words(verdicts, count), undo)
+        with taking_turns(self.results.dataset):
+            now = self.now
+            undo = partial(self.record, now.undoing(verdicts, self.reviewer))
+            count = now.record(verdicts, self.reviewer)
+            Loans(self.results).release(verdicts.index[verdicts["verdict"].isin(VERDICTS)].to_numpy(int))
+        n_conflicts = int(verdicts.index.isin(self.now.conflict_rows).sum())
+        return Recorded(count, recorded_in_words(verdicts, count, n_conflicts), undo)
 
     def answer_from_truth(self, audit: bool) -> tuple[Recorded, str]:
         """Where the true classes are known, they can stand in for a reviewer."""
@@ -246,6 +296,98 @@ class Review:
         recorded, hits = self.record(verdicts), (verdicts["verdict"] == POSITIVE).sum()
         self.live.current()
         return recorded, f"By the true classes, {hits:,} of {len(verdicts):,} are positive."
+
+    # The team
+
+    def by(self, reviewer: str) -> "Review":
+        return replace(self, reviewer=self.now.spelled(reviewer) if reviewer else "")
+
+    @property
+    def team(self) -> Team:
+        return Team.of(self.results.dataset)
+
+    @public
+    def set_up(
+        self,
+        *,
+        overlap: float | None = None,
+        criteria: str | None = None,
+        reasons: Sequence[str] | None = None,
+    ) -> None:
+        """Change what holds for all reviewers of the data set.
+
+        Parameters
+        ----------
+        overlap : float, optional
+            The share of rows that go to two reviewers, who do not see each other's answer.
+        criteria : str, optional
+            What makes a row positive. It stands beside the dashboard's card.
+        reasons : list of str, optional
+            Up to nine reasons for a negative verdict. Each has a key on the card.
+        """
+        tidy = reasons and tuple(dict.fromkeys(filter(None, (" ".join(each.split()) for each in reasons))))
+        changes = {"overlap": overlap, "criteria": criteria, "reasons": tidy}
+        Team.change(
+            self.results.dataset, **{name: each for name, each in changes.items() if each is not None}
+        )
+
+    def keep_goal(self, goal: float) -> None:
+        check_goal(goal)
+        Team.change(self.results.dataset, goal=goal)
+
+    @property
+    def has_team(self) -> bool:
+        return bool(self.reviewer or any(self.now.reviewers) or self.team.overlap)
+
+    @property
+    def agreement(self) -> Agreement:
+        """On the rows that two reviewers saw: `rows`, `share`, `kappa`, and the open `conflicts`."""
+        return self.now.agreement
+
+    def agreement_in_words(self) -> str:
+        noun, waiting = self.results.spec.data.noun, len(self.now.for_second(None))
+        more = f"Waiting for a second reviewer: {counted(waiting, noun)}." if waiting else ""
+        return f"{self.agreement.in_words(noun)} {more}".strip()
+
+    def screening(self) -> Screening:
+        return Screening(Flow.of(self.live.ranked, self.now), self.now, self.progress)
+
+    def conflicts(self) -> pd.DataFrame:
+        """A batch of the rows on which reviewers differ, with their answers. To `tell` it settles them."""
+        return self.run.for_pandas(self.conflict_batch()).astype({"verdict": object})
+
+    def conflict_batch(self) -> pd.DataFrame:
+        return conflict_table(self.results)
+
+    def conflict_cards(self, most: int) -> dict[int, tuple[RowCard, pd.DataFrame]]:
+        """The first rows in conflict, each with what was said of it."""
+        now = self.now
+        rows, said = now.conflict_rows[:most].tolist(), now.voices[now.voices["verdict"].isin(VERDICTS)]
+        said = said.assign(reviewer=said["reviewer"].replace("", UNNAMED))
+        cards = RowCard.blind(self.results, rows) if rows else {}
+        return {row: (card, said.loc[[row]]) for row, card in cards.items()}
+
+    def settle(self, row: int, verdict: str) -> Recorded:
+        if row not in self.now.conflict_rows:
+            raise InputError("Someone else has just settled this one.")
+        return self.record(pd.DataFrame({"verdict": verdict, "settles": True}, [row]))
+
+    def visible_verdicts(self) -> pd.DataFrame:
+        """All but those that this reviewer must not see yet, being asked for a second one."""
+        return self.now.current.drop(self.now.for_second(self.reviewer))
+
+    def by_reviewer(self) -> pd.DataFrame:
+        """How many verdicts of each kind each has given, and how many rows each has out in batches."""
+        said, loans = self.now.opinions, Loans(self.results)
+        table = pd.crosstab(said["reviewer"].to_numpy(), said["verdict"].to_numpy())
+        out = pd.Series(loans.out_in_batches(), dtype=int)
+        table = table.reindex(table.index.union(out.index), columns=list(VERDICTS), fill_value=0)
+        return table.assign(lent=out.reindex(table.index, fill_value=0)).rename_axis("reviewer", columns=None)
+
+    def take_back(self, reviewer: str) -> None:
+        """Let others have the rows of someone's batches. Those can still be told."""
+        with taking_turns(self.results.dataset):
+            Loans(self.results).end_batches(reviewer)
 
     # Audits
 
@@ -269,9 +411,9 @@ class Review:
 
     def start_audit(self, size: int) -> None:
         """Unless one is under way."""
-        now = self.now
-        if not len(now.pending_rows):
-            self.plan.start(size, now.audits)
+        with taking_turns(self.results.dataset):
+            if not len(self.now.pending_rows):
+                self.plan.start(size, self.now.audits)
 
     def discard_audit(self, audit: Audit) -> Undo:
         audits = Audits.of(self.results.dataset)

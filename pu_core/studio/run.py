@@ -37,6 +37,7 @@ from pu_core.records import Record
 from pu_core.report.figures import RunFigures
 from pu_core.review.live_queue import LiveQueue
 from pu_core.review.progress import GOAL
+from pu_core.review.team import Team
 from pu_core.runs.events import Event, RunProgress, progress_of
 from pu_core.runs.folder import RunFolder, State
 from pu_core.runs.listing import RunSummary, has_results
@@ -356,13 +357,14 @@ class Run(Item):
         return self.workspace.cache.get("exploration", (self.id, self.cut_off), make, _KEPT)
 
     def review(self, reviewer: str = "", goal: float | None = None) -> Review:
-        """Check rows, and learn how many positives remain. Verdicts are stored with `reviewer`.
+        """Check rows, and learn how many positives remain. In a team, give your name as `reviewer`.
 
-        `goal` is the share of all positives to find, from 0.8 to 0.99; by default 0.9.
+        `goal` is the share of all positives to find, from 0.8 to 0.99; by default the dashboard's, or 0.9.
         """
         definition = bearing_on_lists(self.results.dataset.definition())
         live = self.workspace.cache.get("queue", (self.id, definition), lambda: LiveQueue(self.ranked), _KEPT)
-        return Review(self, live, reviewer.strip(), GOAL if goal is None else goal)
+        usual = Team.of(self.results.dataset).goal or GOAL
+        return Review(self, live, goal=usual if goal is None else goal).by(reviewer)
 
     def lists(self) -> Lists:
         return Lists(self, self.ranked)

@@ -96,5 +96,5 @@ class Search:
     def picture(self, position: int) -> tuple[bytes, str]:
         return self.cells[PICTURE].iloc[position], self.cells[FILE].iloc[position]
 
-    def row_html(self, position: int, words: list[str]) -> str:
-        return search.found_row_html(self.cells.iloc[position], words)
+    def row_html(self, position: int, query: str) -> str:
+        return search.found_row_html(self.cells.iloc[position], search.words_in(query))

@@ -69,7 +69,9 @@ class Workspace:
         *,
         allowlist: PathAllowlist = ALL_PATHS,
         cache: Cache | None = None,
+        user: str = "",
     ) -> None:
+        self.user = user  # who is logged in
         self.folder = Path(folder).expanduser().resolve() if folder else home()
         self.storage = Storage(self.folder)
         self.allowlist = allowlist
@@ -209,6 +211,20 @@ class Workspace:
         from pu_core.studio.comparison import evaluate
 
         return evaluate(self, models, on, options)
+
+    def exchange(self, body: bytes) -> str:
+        """Answer a review card. Both are JSON."""
+        from pu_core.review.exchange import Message
+
+        message = Message.model_validate_json(body)
+        run = self.run_at(message.run)
+        run.check_present()
+        review = run.review(message.reviewer)
+        if self.user and review.reviewer != review.by(self.user).reviewer:
+            raise InputError(
+                f"You are logged in as {self.user} now. Log in as you were, or load the page again."
+            )
+        return review.exchange(message).model_dump_json()
 
     # The trash, and what works in the background
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from pu_core.review.log import VerdictLog
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.spec import spec_of
@@ -106,32 +105,18 @@ def test_use(server, storage, tmp_path):
 def test_review(server, storage):
     results = trained(storage, stored_dataset(storage, label="bought"))
     tab = server.open("review")
-    tab.see("The nearest known positives")
-    tab.double_click("Positive")
     other = tab.second_tab()
-    for each, key, verdict in ((tab, "n", "negative"), (tab, "u", "unsure"), (other, "p", "positive")):
-        each.page.keyboard.press(key)
-        each.see(f": {verdict}.")
-        each.settle()
-    other.page.close()
+    rows = [each.judge(key) for each, key in ((tab, "n"), (tab, "u"), (other, "p"))]
     tab.page.keyboard.press("z")
-    tab.see("Taken back.")
-    assert VerdictLog.of(results.dataset).entries()["verdict"].tolist() == [
-        "positive",
-        "negative",
-        "unsure",
-        "positive",
-        "cleared",
-    ]
-    tab.settle()
-    tab.page.get_by_placeholder("A note").press_sequentially("pun")  # letters, and no verdicts
-    tab.click("Negative")
-    tab.see(": negative.")
-    assert VerdictLog.of(results.dataset).entries()["note"].tolist()[5:] == ["pun"]
+    for each in (tab, other):
+        each.wait_until_stored()
+    other.page.close()
+    assert Verdicts.now(results).current["verdict"].to_dict() == {rows[0]: "negative", rows[2]: "positive"}
 
     tab.click("Measure")
     tab.double_click("Start the audit")
-    tab.click("Positive")
+    tab.judge("p")
+    tab.wait_until_stored()
     for each in server.in_each_way(tab):
         each.see("1 of 200 answered")
     assert len(Verdicts.now(results).audits) == 1

@@ -56,7 +56,7 @@ def test_notes_are_text_and_are_kept_with_or_without_a_verdict(cli, results):
     assert sorted(pd.read_csv("b.csv", dtype=str)["note"].dropna()) == ["'=call back", "1.900"]
     assert "0 new" in cli(f"review {results.run.id} --answers b.csv")
     rows = Verdicts.now(results).latest.index
-    undo = Verdicts.now(results).undoing(rows)
+    undo = Verdicts.now(results).undoing(pd.DataFrame(index=rows))
     give(results, rows, "unsure")
     assert Verdicts.now(results).current["note"][rows].tolist() == notes
     Verdicts.now(results).record(undo)

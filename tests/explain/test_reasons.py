@@ -19,13 +19,12 @@ from pu_core.features.images import EncodedImagePreprocessor
 from pu_core.features.table import TablePreprocessor
 from pu_core.lists.shortlist import Shortlist
 from pu_core.preparing.edges import graph_of, undirected
-from pu_core.report.page import report_bytes
 from pu_core.review.card import RowCard, card_html
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.scorers import Linear
 from pu_core.scorers.model import Model
-from tests.problems import blobs, circles, finished_run, messages, quick
+from tests.problems import blobs, circles, finished_run, messages, quick, report_of
 
 
 def explainer_of(model, cells):
@@ -127,7 +126,7 @@ def test_a_graph_has_reasons_on_its_list_and_for_new_rows(storage):
     told = Shortlist(Ranking(results), 100).table(3, [], 10)
     assert told["reason 1"].str.contains("known positive").all()
     assert told["reason 2"].str.match("[abc] is .* than").any()
-    assert "image/svg+xml" in report_bytes(Shortlist(Ranking(results), 100)).decode()
+    assert "image/svg+xml" in report_of(Shortlist(Ranking(results), 100)).decode()
     scored = Scoring(results.model, 2).whole(nodes.astype("str"), edges)
     assert scored["reason 1"][scored["predicted"] == 1].str.contains("flagged row").mean() > 0.8
 

@@ -8,9 +8,8 @@ from pu_core.cli import main
 from pu_core.export.model_file import read_model
 from pu_core.lists.outcomes import latest_outcome, remember
 from pu_core.lists.shortlist import Shortlist
-from pu_core.report.page import report_bytes
 from pu_core.runs.ranking import Ranking
-from tests.problems import customers, give, job, stored_dataset, stored_source, trained
+from tests.problems import customers, give, job, report_of, stored_dataset, stored_source, trained
 
 
 @pytest.fixture
@@ -43,7 +42,7 @@ def test_a_list_is_judged_by_the_forecast_that_it_was_taken_with(storage, result
     assert (outcome.total.hits, outcome.n_open) == (truth.sum(), 0)
     assert [rate.hits for rate in outcome.by_rank().values()] == truth.reshape(5, 50).sum(axis=1).tolist()
     assert "The forecast held." in outcome.in_words()
-    report = report_bytes(Shortlist(later, 100)).decode().partition("<body>")[2]
+    report = report_of(Shortlist(later, 100)).decode().partition("<body>")[2]
     assert report.index(f"{truth.sum()} were found") < report.index("This list holds")
 
 

@@ -15,14 +15,13 @@ from pu_core.export.score_file import excel_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.lists.cut_off import cost_curve
 from pu_core.lists.shortlist import Shortlist
-from pu_core.report.page import report_bytes
 from pu_core.runs.forecast import recall_of
 from pu_core.runs.points import Points
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.runs.segments import recall_by_segment
 from pu_core.runs.spec import on_new_data, spec_bytes
-from tests.problems import attach, customers, finished_run, judged_by
+from tests.problems import attach, customers, finished_run, judged_by, report_of
 
 NAME = "![x](http://127.0.0.1:9/a) <b>=1+1"
 
@@ -97,7 +96,7 @@ def test_the_forecast_describes_the_rows_that_exclusions_leave_on_the_list(resul
     assert forecast.recall == pytest.approx(recall, abs=0.08)
     assert forecast.lift == pytest.approx(forecast.recall * len(ranking) / 200)
     assert forecast.finds[1] <= found <= forecast.finds[2]
-    assert "no-contact.csv" in report_bytes(shortlist).decode().partition("</head>")[2]
+    assert "no-contact.csv" in report_of(shortlist).decode().partition("</head>")[2]
 
 
 def test_a_control_group_comes_out_of_a_list_that_is_cut_by_score(results):
@@ -136,7 +135,7 @@ def test_excel_keeps_text_as_text_and_numbers_as_numbers(results):
 
 
 def test_the_report_has_its_record_and_no_live_user_text(results):
-    page = report_bytes(Shortlist(Ranking(results), 200)).decode().partition("</head>")[2]
+    page = report_of(Shortlist(Ranking(results), 200)).decode().partition("</head>")[2]
     for fact in (
         results.spec.data.table,
         "Seed",

@@ -10,7 +10,6 @@ from pu_core.datasets.sources import Sources
 from pu_core.execution.execute import execute
 from pu_core.io.tables.options import ReadOptions
 from pu_core.lists.shortlist import Shortlist
-from pu_core.report.page import report_bytes
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from tests.defaults.inputs import people, with_leak
@@ -26,6 +25,7 @@ from tests.problems import (
     messages,
     quick_settings,
     readers,
+    report_of,
     stored_dataset,
     trained,
 )
@@ -158,4 +158,4 @@ def test_every_page_and_the_report_open_on_the_barest_data(storage, visit, kind)
             labelled(app.segmented_control, "View").set_value(title).run()
             assert (page, title, [each.value for each in (*app.exception, *app.error)]) == (page, title, [])
     ranked = Ranking(Results(storage, run))
-    assert str(ranked.ranking.iloc[0, 0]).encode() in report_bytes(Shortlist(ranked, 100))
+    assert str(ranked.ranking.iloc[0, 0]).encode() in report_of(Shortlist(ranked, 100))

@@ -6,12 +6,12 @@ import pytest
 from pages.components.common import address
 from pu_core.lists.outcomes import remember
 from pu_core.lists.shortlist import Shortlist
-from pu_core.review.log import VerdictLog
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from tests.pages.driving import click, figures, labelled, text_of, upload
-from tests.problems import circles, customers, finished_run, give, readers, stored_dataset, trained
+from tests.problems import circles, customers, finished_run, give, job, readers, stored_dataset, trained
+from tests.review.test_team import event, send
 
 
 @pytest.fixture
@@ -19,29 +19,6 @@ def results(storage):
     return trained(
         storage, stored_dataset(storage, customers(900), label="bought", roles={"truth": "true class"})
     )
-
-
-def test_verdicts_by_click_with_a_note_and_undo(visit, results):
-    app = visit("review")
-    labelled(app.text_input, "Note").set_value("called her")
-    for label in ("Positive", "Negative", "Unsure", "Undo"):
-        click(app, label)
-    verdicts = Verdicts.now(results).current
-    assert verdicts[["verdict", "note", "picked"]].to_numpy().tolist() == [
-        ["positive", "called her", "queue"],
-        ["negative", "", "queue"],
-    ]
-    assert verdicts.index[0] == Ranking(results).ranking.index[0]
-
-
-def test_a_stale_tab_judges_the_row_that_it_shows(visit, results):
-    first, second = visit("review"), visit("review")
-    click(first, "Positive")
-    click(first, "Positive")
-    click(second, "Unsure")
-    top = Ranking(results).ranking.index[0]
-    assert VerdictLog.of(results.dataset).entries()["verdict"].tolist() == ["positive", "positive", "unsure"]
-    assert Verdicts.now(results).current["verdict"][top] == "unsure"
 
 
 def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(visit, results):
@@ -118,9 +95,15 @@ def test_every_kind_of_data_can_be_reviewed_and_audited(visit, storage, kind):
         words = table["truth"].map({1: "would like to order", 0: "please do not call"})
         table["said"] = [f"<b>Dear</b> team {row}, I {text} again this week" for row, text in words.items()]
     results = Results(storage, finished_run(storage, table, "auto", edges=edges))
-    app = click(click(visit("review"), "Unsure"), "Answer the next 50")
+    run = job(results)
+    row = send(run.workspace, run, "one")["rows"][0]
+    cards = send(run.workspace, run, "one", hints=[row])["cards"]
+    assert "<b>Dear" not in cards[str(row)]["html"]
+    assert "nearest known positives" in cards[str(row)]["html"]
+    send(run.workspace, run, "one", [event(row, "unsure")], wanted=0)
+    app = click(visit("review"), "Answer the next 50")
     assert int(figures(app)["Found"]) > 30
-    app = click(click(visit("review", view="audit"), "Start the audit"), "Negative")
+    app = click(visit("review", view="audit"), "Start the audit")
     click(app, "Answer the audit")
     assert "by the audit" in text_of(app.caption)
     assert len(Verdicts.now(results).current) == 251

@@ -34,7 +34,9 @@ def show_gone(item: Item) -> None:
         )
         return
     st.warning(
-        f"This {item.noun} was deleted: **{literal(item.name)}** is in the trash.", icon=":material/delete:"
+        f"This {item.noun} was deleted: **{literal(item.name)}** is in the trash. "
+        f"{literal(item.deletion_in_words)}.",
+        icon=":material/delete:",
     )
     button("Undo", item.restore, f"undo-{item.id}", type="primary", icon=":material/undo:")
 
@@ -53,6 +55,7 @@ def show_trash(workspace: Workspace) -> None:
             runs = f", with {counted(items[item], 'run')}" if items.get(item) else ""
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{literal(item.name)}** ({item.noun}{runs})", width="stretch")
+                st.caption(literal(item.deletion_in_words), width="content")
                 is_back = item not in items
                 button(
                     "Is back" if is_back else "Restore", item.restore, f"restore-{item.id}", disabled=is_back

@@ -1,6 +1,5 @@
 """Starting from nothing: search the rows, tick a few positives, and go on to Review."""
 
-import re
 from functools import partial
 
 import numpy as np
@@ -16,7 +15,7 @@ from pu_core.studio.dataset import Dataset
 from pu_core.studio.search import FEWEST_TICKED, PICTURE_EXAMPLE, WORDS, Search
 
 SEARCH = "search"
-_PAGE, _ACROSS = 24, 8
+_PAGE, _ACROSS, _MOST_TICKED = 24, 8, 200
 
 
 def offer(build: Build) -> None:
@@ -44,9 +43,13 @@ def show(dataset: Dataset) -> None:
         st.info("No row holds any of these words. Try others, or a part of one.")
     key = f"search-shown-{hash(found.tobytes())}"
     shown = found[: st.session_state.get(key, _PAGE)]
-    (_pictures if search.build.is_images else partial(_rows, words=words))(search, shown.tolist())
+    draw = _pictures if search.build.is_images else partial(_rows, words=words)
+    draw(search, shown.tolist(), "found")
     if len(shown) < len(found):
         st.button("Show more", on_click=partial(st.session_state.update, {key: len(shown) + _PAGE}))
+    if len(ticked := np.flatnonzero(search.ticked)):
+        st.subheader("Ticked so far", anchor=False)
+        draw(search, ticked[:_MOST_TICKED].tolist(), "ticked")
 
 
 def _offer_going_on(dataset: Dataset, n_ticked: int) -> None:
@@ -62,7 +65,7 @@ def _offer_going_on(dataset: Dataset, n_ticked: int) -> None:
             st.switch_page("pages/review.py", query_params={"dataset": dataset.id, "run": run.id})
 
 
-def _search(search: Search, form: Form, way: str) -> tuple[np.ndarray | None, list[str]]:
+def _search(search: Search, form: Form, way: str) -> tuple[np.ndarray | None, str]:
     """The positions found, or None before any search; and the words to highlight."""
     query: str | bytes
     if way == PICTURE_EXAMPLE:
@@ -89,25 +92,25 @@ def _search(search: Search, form: Form, way: str) -> tuple[np.ndarray | None, li
     with st.spinner("Searching…"):
         found = search.find(way, query, report) if query else None
     bar.empty()
-    return found, re.findall(r"\w+", str(query)) if way == WORDS else []
+    return found, str(query) if way == WORDS else ""
 
 
-def _tick_box(search: Search, position: int) -> None:
-    key = f"tick-{search.dataset.id}-{search.build.definition.source.table}-{position}"
+def _tick_box(search: Search, position: int, place: str) -> None:
+    key = f"tick-{place}-{search.dataset.id}-{search.build.definition.source.table}-{position}"
     st.checkbox("Positive", **bound(key, bool(search.ticked[position]), partial(search.tick, position)))
 
 
-def _pictures(search: Search, shown: list[int]) -> None:
+def _pictures(search: Search, shown: list[int], place: str) -> None:
     columns = [column for _ in range(0, len(shown), _ACROSS) for column in st.columns(_ACROSS)]
     for column, position in zip(columns, shown, strict=False):
         with column.container(gap="xxsmall"):
             thumbnail(*search.picture(position))
-            _tick_box(search, position)
+            _tick_box(search, position, place)
 
 
-def _rows(search: Search, shown: list[int], words: list[str]) -> None:
+def _rows(search: Search, shown: list[int], place: str, words: str) -> None:
     for position in shown:
         left, right = st.columns([1, 9])
         with left:
-            _tick_box(search, position)
+            _tick_box(search, position, place)
         right.html(search.row_html(position, words))

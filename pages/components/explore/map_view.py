@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.components.common import address
+from pages.components.common import address, session
 from pages.components.common.actions import button, tell
 from pages.components.common.cards import FULL_CHART
 from pages.components.common.forms import bound
@@ -112,7 +112,7 @@ def _show_loop(run: Run, caught: pd.Index) -> None:
     if len(others := caught[~is_known]):
         what = counted(len(others), noun)
         with st.container(horizontal=True):
-            batches.offer_marking(run.review(), others)
+            batches.offer_marking(session.review_of(run), others)
             button(
                 f"Exclude {len(others):,}",
                 lambda: tell(

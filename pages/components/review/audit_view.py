@@ -15,12 +15,18 @@ from pu_core.studio.review import Review
 
 def show(review: Review) -> None:
     audits, noun = review.now.audits, review.results.spec.data.noun
-    if len(review.now.pending_rows):
-        st.caption(
-            f"These {noun}s were drawn at random, and come without scores so that the model cannot sway you."
-        )
-        batches.offer_true_answers(review, is_audit=True)
-        card_view.show(review, is_audit=True)
+    is_open = bool(len(review.now.pending_rows))
+    with st.container():  # always there, so that the card below stays, with its Undo
+        if is_open:
+            st.caption(
+                f"These {noun}s were drawn at random, and come without scores so that the model cannot "
+                "sway you."
+            )
+            batches.offer_true_answers(review, is_audit=True)
+    with st.container():
+        if audits:
+            card_view.show(review, "audit", total=len(review.now.drawn_rows), is_done=not is_open)
+    if is_open:
         with st.expander("Check them elsewhere", type="compact"):
             batches.offer_batch(review, None)
     elif audits:

@@ -13,6 +13,7 @@ from pages.components.common.text import literal, plain_errors
 from pages.components.common.waiting import once
 from pu_core.data.verdicts import CLEARED, VERDICTS
 from pu_core.files import file_stem
+from pu_core.io.tables.reader import Table
 from pu_core.review.progress import BATCH_SIZE
 from pu_core.studio.review import Recorded, Review
 
@@ -48,7 +49,7 @@ def ask_answers(review: Review) -> None:
         table = once(key, upload.identity, partial(review.read, upload.files))
         held = f"{key}-{upload.identity}-match"
         match = st.session_state.get(held, ())
-        record: Callable[[], Recorded] = partial(review.tell, table, match=match)
+        record: Callable[[], Recorded] | None = None
         if meanings := {literal(words): record for words, record in review.meanings(table, match).items()}:
             question = f"What does {literal(table.name)} say?"
             meaning = st.radio(question, meanings, None, key=f"{upload.identity}-meaning")
@@ -59,11 +60,29 @@ def ask_answers(review: Review) -> None:
                 return
             record = meanings[meaning]
         with asking(held, lambda _, answer: st.session_state.update({held: answer}), ["match"]):
+            if record is None:
+                if not (author := _ask_author(review, table, match, upload.identity)):
+                    return
+                record = partial(author.tell_as_own, table, match)
             recorded = record()
             _tell_of(recorded, recorded.report or f"{table.name} was read.")
             st.session_state[f"{key}-unmatched"] = recorded.unmatched
             uploads.clear(key)
             st.rerun()
+
+
+def _ask_author(review: Review, table: Table, match: tuple[str, ...], key: str) -> Review | None:
+    """Only if the file may be someone else's: as this reviewer's, it would replace their own verdicts."""
+    if not (doubt := review.doubt_about(table, match)):
+        return review
+    st.info(f"{literal(doubt[0])} Whose answers are these?", icon=":material/help:")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if st.button("Mine", key=f"{key}-mine"):
+            return review
+        name = st.text_input("Or those of", doubt[1], placeholder="A name", key=f"{key}-author", width=220)
+        if st.button("Record them as theirs", key=f"{key}-theirs") and name.strip():
+            return review.by(name)
+    return None
 
 
 def offer_batch(review: Review, size: int | None) -> None:
@@ -78,7 +97,7 @@ def offer_batch(review: Review, size: int | None) -> None:
 
 def offer_true_answers(review: Review, is_audit: bool) -> None:
     """Where the true classes are known, a newcomer can see the whole loop without judging a row."""
-    if "truth" in review.results.rows and len(review.live.due_rows(is_audit)):
+    if "truth" in review.results.rows and (is_audit or review.progress_so_far.unreviewed):
         button(
             f"Answer {'the audit' if is_audit else f'the next {BATCH_SIZE}'} from the true classes",
             lambda: _tell_of(*review.answer_from_truth(is_audit)),

@@ -4,10 +4,10 @@ import streamlit as st
 
 from pages.components.common import address
 from pages.components.common.cards import PLAIN_CHART
-from pages.components.common.forms import Form
+from pages.components.common.forms import bound
 from pages.components.common.text import plain_errors, show_warnings
 from pages.components.train import drafts
-from pu_core.review.progress import GOAL, GOALS
+from pu_core.review.progress import GOALS
 from pu_core.studio.review import Review
 from pu_core.studio.run import Run
 
@@ -52,18 +52,18 @@ def finds(review: Review) -> None:
         offer_next_run(review.run)
 
 
-def goal_of(run: Run) -> float:
-    return int(run.dataset.draft("review").get("goal", round(100 * GOAL))) / 100
-
-
-def ask_goal(run: Run) -> None:
+def ask_goal(review: Review) -> None:
     st.slider(
         "What share of all positives do you need?",
         round(100 * GOALS[0]),
         round(100 * GOALS[-1]),
         format="%d%%",
         help="Your known positives count towards it. Systematic reviews usually ask for 95%.",
-        **Form(run.dataset, "review").bind("goal", round(100 * GOAL)),
+        **bound(
+            f"goal-{review.run.dataset_id}",
+            round(100 * review.goal),
+            lambda goal: review.keep_goal(goal / 100),
+        ),
     )
 
 

@@ -18,7 +18,7 @@ def show(review: Review) -> None:
 
 
 def _show_verdicts(review: Review) -> None:
-    verdicts = review.now.current
+    verdicts = review.visible_verdicts()
     if len(verdicts):
         shown = review.table(verdicts[::-1].head(_SHOWN_ROWS), with_cells=True)
         key = f"verdicts-table-{review.run.id}-{hash(tuple(shown.index))}"
@@ -34,6 +34,9 @@ def _show_verdicts(review: Review) -> None:
         stem = file_stem(review.run.dataset.name)
         help = "Every verdict that was ever given, with its time, even if it was changed or cleared later."
         with st.container(horizontal=True):
+            offer(
+                "The screening report", review.run.lists().report_bytes, f"{stem}-screening.html", "primary"
+            )
             offer("The verdicts", lambda: review.table(review.now.current), f"{stem}-verdicts.csv")
             offer(
                 "Their whole history",

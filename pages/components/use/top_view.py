@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from pages.components.common import session
 from pages.components.common.tables import show_rows
 from pages.components.common.waiting import once
 from pages.components.review import batches, progress_view
@@ -16,7 +17,7 @@ _SHOWN_ROWS = 100
 
 def show(lists: Lists, shortlist: Shortlist, n_reasons: int, carried: list[str]) -> None:
     run, ranked, results = lists.run, lists.ranked, lists.results
-    review = run.review()
+    review = session.review_of(run)
     carried = [*carried, *results.model.preprocessor.picture_columns]
     request = (run, shortlist.rows.head(_SHOWN_ROWS).to_csv(), n_reasons, carried)
     shown = once(
