@@ -26,7 +26,7 @@ def picture(tab: Tab, name: str, height: int) -> None:
 
 def answer(tab: Tab, button: str) -> None:
     tab.click(button)
-    tab.see("The queue has learned from every verdict")
+    tab.see("By the true classes")
     tab.click("Close")
 
 

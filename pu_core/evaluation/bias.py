@@ -34,7 +34,10 @@ def widened_ranges(
             lows[key] = max(0.0, low - sought_share * unlike)
         elif key == "precision" and prior.ends:
             lows[key] = low
-    return {key: (lows.get(key, low), high) for key, (low, high) in ranges.items()}
+    highs = {key: high for key, (_, high) in ranges.items()}
+    if "recall" in ranges:  # the saved model learned from more rows than those that were judged
+        highs["recall"] = min(1.0, highs["recall"] + (highs["recall"] - ranges["recall"][0]) / 2)
+    return {key: (lows.get(key, low), highs[key]) for key, (low, _) in ranges.items()}
 
 
 def lowest_list_recall(low: float, share: float) -> float:

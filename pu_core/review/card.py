@@ -34,7 +34,7 @@ CSS = """
 .row-card p, .row-card ul { margin: 0.5rem 0; }
 .row-card header small { flex: none; max-width: 30%; overflow-wrap: anywhere; }
 .row-card p { white-space: pre-wrap; overflow-wrap: anywhere; max-width: 75ch; line-height: 1.6; }
-.row-card .facts, .row-card .aside { font-size: 0.9rem; }
+.row-card .facts, .row-card .aside { margin-top: 0.8rem; font-size: 0.9rem; }
 .row-card table { width: 100%; margin-top: 0.5rem; border-collapse: collapse; table-layout: fixed;
   font-size: 0.9rem; }
 .row-card th, .row-card td { padding: 0.2rem 0.6rem 0.2rem 0; text-align: left; vertical-align: top;
@@ -124,7 +124,8 @@ def card_html(card: RowCard, remark: str = "") -> str:
     """It needs `STYLE`. The row itself comes first, so that nothing moves when the hints arrive."""
     exhibit = card.exhibit
     texts = {
-        name: _highlighted(text, exhibit.words.get(name, [])) for name, text in card.texts.items() if text
+        name: _highlighted(text, exhibit.words.get(name, [])) or "<i>empty</i>"
+        for name, text in card.texts.items()
     }
     heading = texts.pop(card.title) if card.title else escape(card.name)
     remark = " · ".join(filter(None, [card.title and card.name, remark]))

@@ -46,7 +46,7 @@ def test_sixty_quick_keys_give_sixty_verdicts_even_across_a_crash(server, studio
     tab.wait_until_stored()
     assert stored(run.results, "note")[row] == "Too old"
     meant |= {row: "negative", tab.shown_rows()[0]: "positive"}
-    tab.page.get_by_role("button", name="Positive").dblclick()
+    tab.page.get_by_role("button", name="PositiveP").dblclick()
     tab.wait_until_stored()
     n_lines = len(VerdictLog.of(run.results.dataset).entries())
 

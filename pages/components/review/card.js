@@ -7,6 +7,10 @@ const AWAY_MS = 10 * 60_000;
 const GRID_GLANCE_MS = 1200;
 const SWAP_GLANCE_MS = 600;
 
+// The page's figures follow in a lull between two keys, and now and then without one.
+const LULL_MS = 1200;
+const FIGURES_MS = 6000;
+
 const element = (tag, properties = {}, ...children) => {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -145,6 +149,18 @@ function mount({ data, parentElement, setTriggerValue }) {
     if (!event.repeat) act(action);
   }
 
+  let [lull, refreshedAt] = [null, -Infinity];
+  function refresh(...parts) {
+    refreshedAt = performance.now();
+    for (const name of parts) document.querySelector(`.st-key-refresh-${name} button`)?.click();
+  }
+
+  function onStored() {
+    if (performance.now() - refreshedAt > FIGURES_MS) refresh("figures");
+    clearTimeout(lull);
+    lull = setTimeout(() => (performance.now() - actedAt < LULL_MS ? onStored() : refresh("figures", "chart")), LULL_MS);
+  }
+
   function beat() {
     if (!isAway && performance.now() - actedAt > AWAY_MS && !deck.unsent.length && deck.shown.length) {
       isAway = true;
@@ -172,9 +188,12 @@ function mount({ data, parentElement, setTriggerValue }) {
   on(window, "pagehide", () => deck.giveBack());
   on(window, "pageshow", () => { deck.isOpen = !isAway; deck.sync(); });
   on(window, "focus", () => deck.sync());
-  const heartbeat = setInterval(beat, HEARTBEAT_MS);
+  const heartbeat = setInterval(() => {
+    beat();
+    if (performance.now() - actedAt > HEARTBEAT_MS) refresh("chart");
+  }, HEARTBEAT_MS);
 
-  Object.assign(deck, { isOpen: true, onChange: draw });
+  Object.assign(deck, { isOpen: true, onChange: draw, onStored });
   deck.resize(isGrid ? GRID_SIZE : 1);
   beat();
   draw();
@@ -182,7 +201,8 @@ function mount({ data, parentElement, setTriggerValue }) {
     if (listening.signal.aborted) return;
     listening.abort();
     clearInterval(heartbeat);
-    Object.assign(deck, { isOpen: false, onChange: () => {} });
+    clearTimeout(lull);
+    Object.assign(deck, { isOpen: false, onChange: () => {}, onStored: () => {} });
   };
 }
 

@@ -49,6 +49,7 @@ class Deck {
       shownAt: 0,
       isOpen: false,
       onChange: () => {},
+      onStored: () => {},
     });
   }
 
@@ -128,6 +129,7 @@ class Deck {
         this.keepUnsent();
         if (isOpen) this.take(reply);
         this.report("");
+        if (events.length) this.onStored();
       } catch (error) {
         clearTimeout(slow);
         this.report(error.message);

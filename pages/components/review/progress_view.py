@@ -1,4 +1,4 @@
-"""What the review has found and what remains. Both parts follow the learning that goes on behind them."""
+"""What the review has found and what remains. The card has both parts drawn again after its verdicts."""
 
 import streamlit as st
 
@@ -7,17 +7,19 @@ from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.forms import bound
 from pages.components.common.text import plain_errors, show_warnings
 from pages.components.train import drafts
+from pu_core.charts import waiting_figure
 from pu_core.review.progress import GOALS
 from pu_core.studio.review import Review
 from pu_core.studio.run import Run
 
-_REFRESH_SECONDS = 1
+_REFRESH_SECONDS = 15  # for the verdicts of others; each drawing holds up the browser, and so the card's keys
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
 def headline(review: Review) -> None:
     with plain_errors():
         review.run.check_present()
+        st.button("Refresh", key="refresh-figures")  # hidden, like the one below; card.js clicks them
         progress = review.progress_so_far
         cards = progress.cards()
         for column, (name, value, basis) in zip(st.columns(len(cards), border=True), cards, strict=True):
@@ -29,27 +31,20 @@ def headline(review: Review) -> None:
             show_warnings(progress.conflicts)
 
 
-@st.fragment(run_every=2 * _REFRESH_SECONDS)
+@st.fragment
 def finds(review: Review) -> None:
     with plain_errors(), st.container(border=True, gap="xsmall"):
         progress = review.progress_so_far
         st.markdown("**Finds so far**")
-        if not progress.reviewed:
-            st.caption(
-                "Your first verdict starts a chart here. Where its line levels off, the queue is running dry."
-            )
-            return
-        st.plotly_chart(review.plot(), key="finds", config=PLAIN_CHART)
+        st.button("Refresh", key="refresh-chart")
+        # A chart from the start, since loading the first one would hold up a key.
+        figure = review.plot() if progress.reviewed else waiting_figure("Your first verdict starts a chart.")
+        st.plotly_chart(figure, key="finds", config=PLAIN_CHART)
         if advice := progress.stopping_in_words():
             st.markdown(f"**May I stop?** {advice}")
             st.caption(progress.test_in_words())
-        is_behind = review.live.is_behind
-        st.caption(
-            "Learning from your latest verdicts…"
-            if is_behind
-            else "The queue has learned from every verdict."
-        )
-        offer_next_run(review.run)
+        if progress.reviewed:
+            offer_next_run(review.run)
 
 
 def ask_goal(review: Review) -> None:
