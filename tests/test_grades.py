@@ -24,15 +24,15 @@ from tests.problems import customers, report_of, stored_dataset, trained
 LABELS = Labels.plain(np.arange(20_000) < 1000, "single-sample")
 
 
-def test_the_hidden_positives_are_a_lower_limit_unless_the_known_ones_are_typical():
+def test_the_hidden_count_has_its_condition_unless_the_known_ones_are_typical():
     estimate = PriorEstimate(0.155, 0.129, 0.2)
-    assert in_rows(estimate, LABELS, "row", may_be_biased=True).startswith(
-        "At least 1,500 of your 19,000 unlabeled rows are positive; about 2,100 if the known ones are typical"
+    words = in_rows(estimate, LABELS, "row", may_be_biased=True)
+    assert words.startswith(
+        "About 2,100 of your 19,000 unlabeled rows are positive if the known ones are typical"
     )
-    assert in_rows(estimate, LABELS, "row", may_be_biased=False).startswith("About 2,100 of your 19,000")
-    unsettled = in_rows(PriorEstimate(0.155, 0.06, 0.6), LABELS, "row", may_be_biased=True)
-    assert "2,100" not in unsettled
-    assert "give the prior, or audit 200 rows" in unsettled
+    assert "there are more: up to 7,200" in words
+    assert "typical" not in in_rows(estimate, LABELS, "row", may_be_biased=False)
+    assert "Give the prior, or audit" in in_rows(PriorEstimate(0.155, 0.06, 0.6), LABELS, "row", True)
 
 
 @pytest.mark.parametrize("conclusive", [False, True])
@@ -50,7 +50,7 @@ def test_the_command_grades_its_figures_and_follows_the_labelling(storage, tmp_p
 
     printed = train("")
     for words in (
-        "At least",
+        "there are more",
         "Seen on known positives",
         "Rests on the prior",
         "cut-off of 0.5",
@@ -58,7 +58,7 @@ def test_the_command_grades_its_figures_and_follows_the_labelling(storage, tmp_p
     ):
         assert words in printed
     assert "measured" not in printed.lower()
-    assert "At least" not in train("--labelling typical")
+    assert "there are more" not in train("--labelling typical")
     result = json.loads(train("--labelling biased --json"))
     assert result["labelling"] == "biased"
     assert (result["grades"]["recall"], result["grades"]["auc"]) == ("known-positives", "prior")
@@ -91,7 +91,7 @@ def test_a_handful_of_held_out_positives_gives_no_best_guess(storage):
 
 def test_no_message_on_a_page_names_a_flag():
     package = Path(pu_core.__file__).parent
-    for_operators = {"devices.py", "locations.py", "cluster.py", "findings.py", "inputs.py"}
+    for_operators = {"devices.py", "locations.py", "cluster.py", "findings.py", "inputs.py", "login.py"}
     for path in package.rglob("*.py"):
         if path.parent.name not in ("cli", "studio") and path.name not in for_operators:
             tree = ast.parse(path.read_text(encoding="utf-8"))

@@ -161,9 +161,9 @@ def test_every_figure_says_its_basis_and_the_report_its_calibration(storage):
         "Lift",
     ]
     assert [figure.notes[0] for figure in Shortlist(Ranking(results), 50).figures()] == [
-        "Seen on known positives",
-        "Seen on known positives",
         "Rests on the prior",
+        "Seen on known positives",
+        "Seen on known positives",
     ]
     assert b"not calibrated probabilities" in report_of(Shortlist(Ranking(results), 50))
 

@@ -216,7 +216,8 @@ def _estimated_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
     caution = " Few of them do, so these figures are rough." if forecast.is_rough else ""
     errs = " If the obvious cases became known first, it holds a smaller share of the hidden ones."
     return (
-        f"The list of {forecast.size:,} should hold about {rounded(likely)} {task.sought_noun}{condition}"
+        f"The list of {forecast.size:,} should hold about {rounded(likely)} hidden "
+        f"{task.sought_noun}{condition}"
         f"{floor * (fewest >= 1)}; up to {rounded(most)} are possible. Checking {SAMPLE_SIZE} random "
         f"{noun}s of "
         "it would measure that.",

@@ -104,7 +104,9 @@ def has_verdicts(table: Table) -> bool:
 
 def is_batch(table: Table) -> bool:
     """Whether a reviewer filled it in. If not, it is a list with a campaign's outcomes."""
-    return bool(match_columns(["note"], table.cells)) and not match_columns(["group"], table.cells)
+    return (
+        bool(match_columns(["note"], table.cells)) and len(match_columns(["rank", "group"], table.cells)) < 2
+    )
 
 
 class Answers(NamedTuple):
@@ -171,23 +173,37 @@ def read_verdicts(
     return Answers(verdicts[~verdicts.index.duplicated(keep="last")], match)
 
 
-def lent_to(table: Table) -> str:
-    """For whom a batch was made, if it says so."""
-    names = (table.cells[column] for column in match_columns([LENT_TO], table.cells).values())
-    return next((name for column in names for name in _as_typed(column) if name), "")
-
-
 def _with_authors(now: Verdicts, verdicts: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
-    """Downloaded verdicts keep their authors. To answer a conflict, or change a joint verdict, settles it."""
-    if match_columns([IN_CONFLICT], cells):
-        return verdicts.assign(settles=True)
-    if len(columns := match_columns(["picked", "time", "reviewer"], cells)) < 3:
+    """What a file of ours says of that: for whom a batch was, or whose the downloaded verdicts are."""
+    columns = match_columns([IN_CONFLICT, LENT_TO, "reviewer", "time"], cells)
+
+    def names(heading: str) -> pd.Series:
+        typed = _as_typed(cells[columns[heading]])
+        return typed.map({name: name if JOINT in name else now.spelled(name) for name in typed.unique()})
+
+    if IN_CONFLICT in columns:  # one that was settled since the download stays so
+        return verdicts.assign(settles=True)[verdicts.index.isin(now.conflict_rows)]
+    if LENT_TO in columns:
+        return verdicts.assign(**{LENT_TO: names(LENT_TO).to_numpy()})
+    if "reviewer" not in columns or match_columns(["reviewer"], now.results.table):
         return verdicts
-    names = _as_typed(cells[columns["reviewer"]])
-    is_joint = names.str.contains(JOINT, regex=False).to_numpy()
-    is_same = verdicts["verdict"].to_numpy() == now.latest["verdict"].reindex(verdicts.index).to_numpy()
-    authors = names.map({name: now.spelled(name) for name in names.unique()}).mask(is_joint)
-    return verdicts.assign(reviewer=authors.to_numpy(), settles=is_joint)[~(is_joint & is_same)]
+    # Only an edit says something, and it is the uploader's. A row that is new here keeps its author.
+    history, authors, said = now.history, names("reviewer"), verdicts["verdict"]
+    is_joint, is_new = authors.str.contains(JOINT).to_numpy(bool), ~verdicts.index.isin(history.index)
+    standing = now.latest.reindex(verdicts.index)
+    is_old = (said.to_numpy() == standing["verdict"].to_numpy()) | (is_joint & (said == UNSURE).to_numpy())
+    if "time" in columns:
+        lines = pd.MultiIndex.from_arrays([verdicts.index, cells[columns["time"]], said])
+        is_old |= lines.isin(list(zip(history.index, history["time"], history["verdict"], strict=True)))
+    has_old_note = (verdicts["note"].to_numpy() == standing["note"].to_numpy()) | is_joint
+    has_old_note |= pd.MultiIndex.from_arrays([verdicts.index, verdicts["note"]]).isin(
+        list(history["note"].items())
+    )
+    return verdicts.assign(
+        verdict=said.mask(is_old & ~is_new, NOTED),
+        note=verdicts["note"].mask(has_old_note & ~is_new, ""),
+        reviewer=authors.where(is_new & ~is_joint).to_numpy(),
+    )[is_new | ~(is_old & has_old_note)]
 
 
 def _check_same_rows(own: pd.DataFrame, given: pd.DataFrame, name: str) -> None:

@@ -88,9 +88,11 @@ class Exchange:
         results = self.live.results
         events = pd.DataFrame(map(vars, message.events)).set_index("row").rename_axis(None)
         with taking_turns(results.dataset):
-            if undone := events.index[events["verdict"] == "cleared"].intersection(message.held).tolist():
-                Loans(results).release(np.array(undone))  # they are this tab's again, whoever has them now
-                Loans(results).to_tab(message.tab, self.reviewer, np.array(message.held), message.held, 0)
+            loans, judged = Loans(results), events.index.difference(message.held)
+            loans.release(judged.to_numpy(int), self.reviewer)
+            if len(undone := events.index.intersection(message.held)):
+                loans.release(undone.to_numpy(int))  # they are this tab's again, whoever has them now
+                loans.to_tab(message.tab, self.reviewer, np.array(message.held), message.held, 0)
             Verdicts.now(results).add_events(events, self.reviewer, message.source == "sample")
         self.live.last_verdicts[message.tab] = time.monotonic()
 

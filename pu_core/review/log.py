@@ -87,13 +87,23 @@ class VerdictLog:
 
     @property
     def size(self) -> int:
-        """In bytes. It grows with every verdict, and so tells whether there is a new one."""
+        """In bytes. It changes with every verdict, and so tells whether there is a new one."""
         return self.path.stat().st_size if self.path.exists() else 0
 
     def append(self, entries: list[Entry]) -> None:
         """All of them or, if writing fails, none."""
         with writing(self.path), FileLock(self.path.with_suffix(".lock")):
             write_bytes(self.path, b"".join(line + b"\n" for line in self._lines()) + log_bytes(entries))
+
+    def sign(self, reviewer: str, numbers: list[int] | None = None) -> list[int]:
+        """Put a name to some lines, by default to those that have none, and return their numbers."""
+        with writing(self.path), FileLock(self.path.with_suffix(".lock")):
+            entries = [Entry(**entry) for entry in self.entries().to_dict("records")]
+            numbers = numbers or [number for number, entry in enumerate(entries) if not entry.reviewer]
+            for number in numbers:
+                entries[number] = entries[number].model_copy(update={"reviewer": reviewer})
+            write_bytes(self.path, log_bytes(entries))
+        return numbers
 
     def _lines(self) -> list[bytes]:
         """An editor may leave the last without a newline, and a killed process unfinished."""

@@ -31,14 +31,19 @@ def voice_keys(lines: pd.DataFrame) -> pd.MultiIndex:
 
 
 def voices(history: pd.DataFrame) -> pd.DataFrame:
-    return history[~voice_keys(history).duplicated(keep="last")]
+    """With the column `since`: the line from which a voice has had its verdict, whatever its note became."""
+    keys = voice_keys(history)
+    codes, lines = list(keys.codes), history[["verdict", "settles"]].reset_index(drop=True)
+    is_new = (lines["verdict"] != lines["verdict"].groupby(codes).shift()) | lines["settles"].astype(bool)
+    since = pd.Series(lines.index).where(is_new).groupby(codes).ffill()
+    return history.assign(since=since.to_numpy())[~keys.duplicated(keep="last")]
 
 
 def standings(voices: pd.DataFrame) -> pd.DataFrame:
     """A line for each row, with the column `conflict`. A row in conflict is unsure."""
     latest = voices[~voices.index.duplicated(keep="last")].assign(conflict=False)
     by_row = defaultdict(list)
-    shared = voices[voices.index.duplicated(keep=False)]
+    shared = voices[voices.index.duplicated(keep=False)].sort_values("since")
     for line in shared[["verdict", "picked", "note", "reviewer", "settles"]].itertuples():
         by_row[line.Index].append(line)
     for name, column in pd.DataFrame(map(_standing, by_row.values()), list(by_row)).items():

@@ -54,7 +54,9 @@ class Team(Record):
         with taking_turns(dataset):
             team = cls(**vars(cls.of(dataset)) | changes)
             if not 0 <= team.overlap <= 1:
-                raise InputError(f"--overlap is a share from 0 to 1, such as 0.2, and not {team.overlap:g}.")
+                raise InputError(
+                    f"Give a share from 0 to 1, such as 0.2, and not {team.overlap:g} (--overlap)."
+                )
             if len(team.reasons) > MOST_REASONS:
                 raise InputError(f"Give at most {MOST_REASONS} reasons: one for each of the keys 1 to 9.")
             team.save(dataset.folder / "team.json")
@@ -135,10 +137,11 @@ class Loans:
         self._put(secrets.token_hex(8), reviewer, rows, time.time() + BATCH_DAYS * 86400, n_verdicts)
         return rows
 
-    def release(self, rows: np.ndarray) -> None:
+    def release(self, rows: np.ndarray, reviewer: str | None = None) -> None:
+        """From every loan, or from one reviewer's."""
         names = set(self._names(rows))
         for holder, loan in self.by_holder.items():
-            if not names.isdisjoint(loan.rows):
+            if (reviewer is None or loan.is_to(reviewer)) and not names.isdisjoint(loan.rows):
                 kept = [row for row in loan.rows if row not in names]
                 self._save(holder, loan.model_copy(update={"rows": kept}))
 
@@ -174,6 +177,6 @@ class Loans:
         self._save(holder, loan)
 
     def _save(self, holder: str, loan: Loan) -> None:
-        path = self.folder / f"{holder}.json"
+        path, self.by_holder[holder] = self.folder / f"{holder}.json", loan
         self.folder.mkdir(exist_ok=True)
         loan.save(path) if loan.rows else path.unlink(missing_ok=True)

@@ -84,7 +84,7 @@ class Lists:
         return latest_outcome(self.ranked)
 
     def report_bytes(self, shortlist: Shortlist | None = None, goal: float | None = None) -> bytes:
-        """It leads with what was done: a review, a list, or both. Without either, that is the usual list."""
+        """It leads with the screening, if there was one, and goes on with any list."""
         from pu_core.report.page import report_bytes
 
         results, review = self.results, self.run.review(goal=goal)
@@ -94,13 +94,9 @@ class Lists:
         was_screened = (
             reviews.answered & ~reviews.given & ~np.isin(results.positions, np.hstack(listed))
         ).any()
-        if shortlist is None and (lists.all() or not was_screened):
-            if not len(self.ranked.ranking) and not was_screened:
-                raise InputError(
-                    "The exclusions leave nobody to list. Remove one on the dashboard's Use page."
-                )
-            shortlist = self.top() if len(self.ranked.ranking) else None
-        return report_bytes(self.ranked, shortlist, review.screening() if was_screened else None)
+        return report_bytes(
+            self.ranked, shortlist, review.screening() if was_screened or not shortlist else None
+        )
 
     @property
     def has_records(self) -> bool:
@@ -119,12 +115,15 @@ class Lists:
         if is_ris(path):
             return self.save_records(path)
         check_outputs([(path, REPORT)])
-        available = len(self.ranked.ranking)
-        if top is not None and available and not 1 <= top <= available:
+        if not (available := len(self.ranked.ranking)) and (
+            top or not len(Verdicts.now(self.results).current)
+        ):
+            raise InputError("The exclusions leave nobody to list. Remove one on the dashboard's Use page.")
+        if top is not None and not 1 <= top <= available:
             raise InputError(f"The top {top} rows were asked for. Ask for 1 to {available:,}.")
-        shortlist = self.top(top) if top and available else None
+        shortlist = self.top(top) if available else None
         write_bytes(path, self.report_bytes(shortlist, goal))
-        return remember(shortlist) if shortlist else None
+        return remember(shortlist) if shortlist and top else None
 
     # Where to cut
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pu_core.data.verdicts import POSITIVE, SAMPLED, VERDICTS
 from pu_core.datasets.inputs import Inputs
-from pu_core.errors import InputError, counted
+from pu_core.errors import InputError, counted, listing
 from pu_core.evaluation.audit import Count
 from pu_core.export.outputs import FileKind, check_outputs
 from pu_core.export.score_file import write_tables
@@ -21,12 +21,12 @@ from pu_core.lists.shortlist import Shortlist
 from pu_core.lists.stored import StoredList
 from pu_core.review.answers import (
     IN_CONFLICT,
+    LENT_TO,
     Answers,
     batch_table,
     conflict_table,
     has_verdicts,
     is_batch,
-    lent_to,
     read_answers,
     read_verdicts,
     readable_cells,
@@ -164,9 +164,10 @@ class Review:
             return self.sample_batch(self.run.lists().top(of_top))
         if audit and len(self.plan.rows):
             self.start_audit(size or USUAL_SIZE)
-        return self.due_batch(size or BATCH_SIZE, audit)
+        # Named reviewers share an audit, by each taking so many of its rows.
+        return self.due_batch((size if self.reviewer else None) if audit else size or BATCH_SIZE, audit)
 
-    def due_batch(self, size: int, audit: bool) -> pd.DataFrame:
+    def due_batch(self, size: int | None, audit: bool) -> pd.DataFrame:
         order = None if audit else self.live.current().queue
         with taking_turns(self.results.dataset):
             now = self.now
@@ -175,7 +176,7 @@ class Review:
                 due = np.append(
                     now.for_second(self.reviewer), order.next_rows(self.results, len(order.order))
                 )
-            rows = Loans(self.results).to_batch(self.reviewer, due, None if audit else size, len(now.history))
+            rows = Loans(self.results).to_batch(self.reviewer, due, size, len(now.history))
         return batch_table(self.results, rows, self.reviewer)
 
     def sample_batch(self, shortlist: Shortlist) -> pd.DataFrame:
@@ -231,23 +232,25 @@ class Review:
         `match` names the columns that find its rows, as ``--match`` does, if that is not plain.
         The verdicts are this reviewer's or, without a name, those of whomever the batch was lent to.
         """
-        table = self.read(answers)
-        author = self if self.reviewer else self.by(lent_to(table))
-        return author.tell_as_own(table, (match,) if isinstance(match, str) else tuple(match))
+        key = (match,) if isinstance(match, str) else tuple(match)
+        return self.tell_table(self.read(answers), key, as_lent=not self.reviewer)
 
-    def tell_as_own(self, table: Table, key: tuple[str, ...] = ()) -> Recorded:
-        return self._record(self._read(table, key))
+    def tell_table(self, table: Table, key: tuple[str, ...], as_lent: bool) -> Recorded:
+        verdicts, match = self._read(table, key)
+        return self._record(
+            Answers(verdicts.rename(columns={LENT_TO: "reviewer"}) if as_lent else verdicts, match)
+        )
 
-    def doubt_about(self, table: Table, key: tuple[str, ...] = ()) -> tuple[str, str] | None:
-        """Why a file's verdicts may be someone else's, and whose; None if they are this reviewer's."""
-        if (name := self.now.spelled(lent_to(table))) and name != self.reviewer:
-            return f"{table.name} was lent to {name}.", name
+    def doubt_about(self, table: Table, key: tuple[str, ...] = ()) -> tuple[str, bool] | None:
+        """Why a file's verdicts may not be this reviewer's, and whether it says whose they are."""
         verdicts = self._read(table, key).verdicts
-        if not is_batch(table) or "settles" in verdicts:
+        if others := set(verdicts.get(LENT_TO, ())) - {self.reviewer, ""}:
+            return f"{table.name} was lent to {listing(sorted(others))}.", True
+        if not is_batch(table) or {"settles", "reviewer"} & set(verdicts):
             return None
         given, earlier = verdicts["verdict"], self.now.undoing(verdicts, self.reviewer)["verdict"]
         n_changed = int((given.isin(VERDICTS) & earlier.isin(VERDICTS) & (given != earlier)).sum())
-        return (f"{table.name} differs from {n_changed:,} of your verdicts.", "") if n_changed else None
+        return (f"{table.name} differs from {n_changed:,} of your verdicts.", False) if n_changed else None
 
     def _record(self, answers: Answers) -> Recorded:
         recorded, match = self.record(answers.verdicts), answers.match
@@ -285,10 +288,19 @@ class Review:
         with taking_turns(self.results.dataset):
             now = self.now
             undo = partial(self.record, now.undoing(verdicts, self.reviewer))
-            count = now.record(verdicts, self.reviewer)
-            Loans(self.results).release(verdicts.index[verdicts["verdict"].isin(VERDICTS)].to_numpy(int))
+            was_answered, count = now.labels.reviews.answered, now.record(verdicts, self.reviewer)
+            loans, judged = Loans(self.results), verdicts[verdicts["verdict"].isin(VERDICTS)]
+            loans.release(judged.index[~was_answered[judged.index]].to_numpy(int))
+            for name, own in judged.groupby(now.undoing(judged, self.reviewer)["reviewer"].to_numpy()):
+                loans.release(own.index.to_numpy(int), name)  # others may hold them for a second verdict
         n_conflicts = int(verdicts.index.isin(self.now.conflict_rows).sum())
         return Recorded(count, recorded_in_words(verdicts, count, n_conflicts), undo)
+
+    def mark(self, rows: pd.Index, verdict: str) -> Recorded:
+        """For a row that was settled, this changes or withdraws the settlement."""
+        return self.record(
+            pd.DataFrame({"verdict": verdict, "settles": rows.isin(self.now.settled_rows)}, rows)
+        )
 
     def answer_from_truth(self, audit: bool) -> tuple[Recorded, str]:
         """Where the true classes are known, they can stand in for a reviewer."""
@@ -383,6 +395,11 @@ class Review:
         out = pd.Series(loans.out_in_batches(), dtype=int)
         table = table.reindex(table.index.union(out.index), columns=list(VERDICTS), fill_value=0)
         return table.assign(lent=out.reindex(table.index, fill_value=0)).rename_axis("reviewer", columns=None)
+
+    def claim_unnamed(self) -> Undo:
+        """Make the verdicts without a name this reviewer's."""
+        log = self.now.log
+        return partial(log.sign, "", log.sign(self.reviewer))
 
     def take_back(self, reviewer: str) -> None:
         """Let others have the rows of someone's batches. Those can still be told."""

@@ -82,7 +82,7 @@ def test_what_is_still_hidden_starts_from_a_given_prior(storage):
     Verdicts.now(low.results).record(
         true_verdicts(low.results, low.current().queue.next_rows(low.results, 25))
     )
-    assert low.current().progress.remaining.value < 0.8 * high.current().progress.remaining.value
+    assert low.current().progress.if_typical.value < 0.8 * high.current().progress.if_typical.value
 
 
 def test_the_next_batch_of_double_pu_holds_and_starts_as_the_list_says(storage):

@@ -43,7 +43,7 @@ def test_a_list_is_judged_by_the_forecast_that_it_was_taken_with(storage, result
     assert [rate.hits for rate in outcome.by_rank().values()] == truth.reshape(5, 50).sum(axis=1).tolist()
     assert "The forecast held." in outcome.in_words()
     report = report_of(Shortlist(later, 100)).decode().partition("<body>")[2]
-    assert report.index(f"{truth.sum()} were found") < report.index("This list holds")
+    assert report.index(f"{truth.sum()} were found") < report.index("should hold about")
 
 
 def test_a_control_group_gives_the_difference(results):

@@ -50,10 +50,10 @@ def test_the_forecast_holds_the_true_finds(results, size):
 
 
 @pytest.mark.parametrize(("size", "rough"), [(10, True), (400, False)])
-def test_a_list_too_short_to_measure_says_so_and_makes_no_best_guess(results, size, rough):
+def test_a_list_too_short_to_measure_says_so(results, size, rough):
     shortlist = Shortlist(Ranking(results), size)
-    assert ("figures are rough" in shortlist.in_words()[0]) == rough
-    assert shortlist.figures()[2].spread.startswith("Best guess") != rough
+    assert ("figures are rough" in shortlist.in_words()[1]) == rough
+    assert shortlist.figures()[0].headline.startswith("About") == rough
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3])

@@ -2,6 +2,7 @@
 
 import io
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from datetime import date
 
@@ -92,7 +93,8 @@ def test_a_search_leads_from_no_positives_to_a_run(visit, storage):
     assert (
         len(list((storage.root / "tables").glob("*.parquet"))) == 1 + 4
     )  # the table, and each list of ticks
-    assert sum(box.value for box in visit("data", dataset=dataset.id, view="search").checkbox) == 4
+    boxes = visit("data", dataset=dataset.id, view="search").checkbox
+    assert Counter(box.key.split("-")[1] for box in boxes if box.value) == {"found": 4, "ticked": 4}
     click(app, "Train, and go on to Review")
     data = storage.content.dataset(spec_of(storage.runs()[0]).data)
     assert data.inputs["note"][data.labels.labeled].str.contains("Refund").tolist() == [True] * 4

@@ -192,9 +192,9 @@ def test_thirty_rows_measure_a_list_in_a_file_and_on_the_page(studio, cli, visit
     app = visit("use", run=run.id)
     assert "Check 30 of its rows" in text_of(app.caption)
     click(app, "Measure it")
-    *rows, _ = run.lists().top(100).sample.due_rows
+    rows = run.lists().top(100).sample.due_rows
     run.review().record(pd.DataFrame({"verdict": "positive"}, rows))
-    assert "Of 30 random rows of this list" in text_of(click(app.run(), "Negative").markdown)
+    assert "Of 30 random rows of this list" in text_of(app.run().markdown)
 
 
 def searched_sites():

@@ -72,8 +72,31 @@ def test_downloaded_verdicts_keep_their_authors(run):
     run.review("=a").tell(answered(run.review("=a").ask(5)))
     table = run.review().verdicts()
     assert run.review("c").tell(table).count == run.review().tell(table).count == 0
-    run.review("c").tell(table.assign(verdict=table["verdict"].replace(U, P)))
+    conflicts = run.review().conflicts()
+    run.review("c").tell(conflicts.assign(verdict=P))
+    for stale in (table, table.drop(columns="time")[:-1], conflicts.assign(verdict=N)):
+        assert run.review("d").tell(stale).count == 0
+    run.review("b").tell(conflicts[["id"]].assign(verdict="", note="only a note"))
     assert (run.review().agreement.conflicts, run.review().agreement.settled) == (0, 3)
+    run.review("d").tell(table[-1:].assign(verdict=U))  # an edit is the uploader's
+    assert log_of(run)["reviewer"].tolist()[-1] == "d"
+    run.review("d").mark(run.review().now.settled_rows[:1], "cleared")
+    assert run.review().agreement.conflicts == 2
+
+
+def test_batches_in_one_sheet_keep_their_reviewers_and_the_unnamed_can_be_claimed(run):
+    run.review().set_up(overlap=1)
+    sheet = pd.concat([run.review(name).ask(5) for name in "ab"]).assign(verdict=P)
+    run.review().tell(sheet)
+    assert log_of(run)["reviewer"].tolist() == [*"aaaaabbbbb"]
+    assert set(run.review("c").ask(10)["id"]) == set(sheet["id"])
+    run.review().tell(sheet)
+    assert not run.review("d").ask(10)["id"].isin(sheet["id"]).any()
+    run.review().tell(run.review().ask(2).assign(verdict=N))
+    undo = run.review("a").claim_unnamed()
+    assert run.review().by_reviewer()[N].to_dict() == {"a": 2, "b": 0, "c": 0, "d": 0}
+    undo()
+    assert run.review().by_reviewer()[N][""] == 2
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from("abc"), st.sampled_from([P, N, U, "cleared"]))))
@@ -172,6 +195,7 @@ def test_an_audit_shows_no_hint_and_its_batch_has_the_rows_on_ones_own_card(run,
     reply = send(studio, run, "one", source="audit")
     assert (reply["left"], {card["is_final"] for card in reply["cards"].values()}) == (20, {True})
     assert len(run.review("other").ask(audit=True)) == 15
+    assert len(run.review("other").ask(20, audit=True)) == 15
     assert len(run.review().ask(audit=True)) == 5
 
 
@@ -226,8 +250,8 @@ def test_the_screening_report_accounts_for_every_record(cli, studio):
     }
     for words in ("by 2 reviewers", "agreed on 90%", "The goal is 95%", "PRISMA 2020"):
         assert words in page
-    assert "The best 100" not in page
-    assert 0 < (both := report("--top 20")).index("Screening of") < both.index("The best 20")
+    assert 0 < page.index("Screening of") < page.index("The best 100")
+    assert b"The best 100" not in run.lists().report_bytes()
 
 
 def test_a_text_is_headed_by_its_title_and_shown_once(studio):

@@ -32,7 +32,7 @@ def test_the_tour(studio, visit):
     for words in (
         "<Dataset 'Shop': ",
         "'nnPU on Shop': finished>",
-        "basis='typical-positives'",
+        "basis='verdicts'",
         "measured by the audit",
     ):
         assert words.lower() in shown.lower()

@@ -33,6 +33,7 @@ CONTROLS = {
     "--missing": "under “Reading options”",
     "--new-cases": "",
     "--no-header": "under “Reading options”",
+    "--overlap": "",
     "--positive": "“Values that mean positive”",
     "--prior": "",
     "--replace": "",

@@ -24,7 +24,7 @@ def _tell_of(recorded: Recorded, summary: str) -> None:
 
 def offer_marking(review: Review, ticked: pd.Index) -> None:
     def mark(verdict: str) -> None:
-        _tell_of(review.record(pd.DataFrame({"verdict": verdict}, ticked)), f"Marked as {verdict}.")
+        _tell_of(review.mark(ticked, verdict), f"Marked as {verdict}.")
 
     ticked = ticked[review.now.labels.unlabeled[ticked]]
     with st.container(horizontal=True, width="content"):
@@ -60,10 +60,8 @@ def ask_answers(review: Review) -> None:
                 return
             record = meanings[meaning]
         with asking(held, lambda _, answer: st.session_state.update({held: answer}), ["match"]):
-            if record is None:
-                if not (author := _ask_author(review, table, match, upload.identity)):
-                    return
-                record = partial(author.tell_as_own, table, match)
+            if not (record := record or _ask_author(review, table, match, upload.identity)):
+                return
             recorded = record()
             _tell_of(recorded, recorded.report or f"{table.name} was read.")
             st.session_state[f"{key}-unmatched"] = recorded.unmatched
@@ -71,24 +69,30 @@ def ask_answers(review: Review) -> None:
             st.rerun()
 
 
-def _ask_author(review: Review, table: Table, match: tuple[str, ...], key: str) -> Review | None:
+def _ask_author(
+    review: Review, table: Table, match: tuple[str, ...], key: str
+) -> Callable[[], Recorded] | None:
     """Only if the file may be someone else's: as this reviewer's, it would replace their own verdicts."""
+    as_own = partial(review.tell_table, table, match, as_lent=False)
     if not (doubt := review.doubt_about(table, match)):
-        return review
-    st.info(f"{literal(doubt[0])} Whose answers are these?", icon=":material/help:")
+        return as_own
+    why, is_lent = doubt
+    st.info(f"{literal(why)} Whose answers are these?", icon=":material/help:")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if st.button("Mine", key=f"{key}-mine"):
-            return review
-        name = st.text_input("Or those of", doubt[1], placeholder="A name", key=f"{key}-author", width=220)
-        if st.button("Record them as theirs", key=f"{key}-theirs") and name.strip():
-            return review.by(name)
+            return as_own
+        name = (
+            "" if is_lent else st.text_input("Or those of", placeholder="A name", key=f"{key}-by", width=220)
+        )
+        if st.button("Record them as theirs", key=f"{key}-theirs") and (is_lent or name.strip()):
+            return partial(review.by(name).tell_table, table, match, as_lent=is_lent)
     return None
 
 
 def offer_batch(review: Review, size: int | None) -> None:
     """So many of the queue or, without a size, the rest of the audit."""
     stem = f"{file_stem(review.run.name)}-{'batch' if size else 'audit'}"
-    batch = partial(review.due_batch, size or 0, audit=not size)
+    batch = partial(review.due_batch, size, audit=not size)
     with st.container(horizontal=True):
         offer("The batch as CSV", batch, f"{stem}.csv")
         offer("As Excel", batch, f"{stem}.xlsx")

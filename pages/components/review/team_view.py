@@ -68,10 +68,16 @@ def _show_progress(review: Review) -> None:
     named = table.rename(index={"": UNNAMED}, columns={"lent": "out in batches"})
     st.dataframe(named.reset_index().rename(columns=str.capitalize), hide_index=True)
     st.markdown(review.agreement_in_words())
+    if review.reviewer and "" in review.now.reviewers:
+        button("The unnamed verdicts are mine", partial(_claim, review), f"claim-{review.run.id}")
     for name, count in table["lent"][table["lent"] > 0].items():
         label = f"Take back the {count:,} that {literal(name or UNNAMED)} has in batches"
         help = "Others are then given them. The batches can still be uploaded."
         button(label, partial(review.take_back, name), f"take-back-{name}", type="tertiary", help=help)
+
+
+def _claim(review: Review) -> None:
+    tell("They are now yours.", review.claim_unnamed())
 
 
 def show_conflicts(review: Review) -> None:
