@@ -7,7 +7,7 @@ import streamlit as st
 from pages.components.common import address, session, trash_view
 from pages.components.common.pickers import pick_dataset, title_bar, view_area
 from pages.components.common.text import plain_errors
-from pages.components.data import dataset_view, load_form, search_view
+from pages.components.data import dataset_view, load_form, search_view, versions_view
 
 workspace = session.workspace()
 dataset = None if address.named("dataset") == address.NEW else address.dataset(workspace)
@@ -19,7 +19,7 @@ with title_bar("Data"):
         )
 
 view = address.named("view") if dataset else address.NEW
-views = [address.NEW, dataset_view.NEW_VERSION, search_view.SEARCH, "questions"]
+views = [address.NEW, dataset_view.NEW_VERSION, versions_view.VERSIONS, search_view.SEARCH, "questions"]
 with view_area(view if view in views else views[-1], views), plain_errors():
     if dataset is None:
         address.put(dataset=address.NEW)
@@ -28,6 +28,8 @@ with view_area(view if view in views else views[-1], views), plain_errors():
         trash_view.show_gone(dataset)
     elif view == dataset_view.NEW_VERSION:
         load_form.new_version(dataset)
+    elif view == versions_view.VERSIONS:
+        versions_view.show(dataset)
     elif view == search_view.SEARCH:
         search_view.show(dataset)
     else:

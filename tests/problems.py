@@ -229,5 +229,11 @@ def messages(n=400, seed=0):
     return pd.DataFrame({"note": texts}), (truth & (rng.random(n) < 0.5)).astype(int), truth
 
 
+def make_list(results, top, **options):
+    """A stored list, and the run's rows that are on it."""
+    sent = job(results).make_list(top, **options)
+    return sent, results.rows_at(sent.stored.positions_in(results.identity))
+
+
 def report_of(shortlist):
     return report_bytes(shortlist.ranked, shortlist, None)

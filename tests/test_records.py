@@ -8,10 +8,12 @@ import pytest
 from pu_core import InputError
 from pu_core.cli.printed import RunFacts
 from pu_core.data.definition import StoredDefinition
+from pu_core.datasets.lists import Outcomes, StoredList
+from pu_core.datasets.versions import History
 from pu_core.lists.cut_off import CutOff
-from pu_core.lists.stored import StoredList
 from pu_core.review.audit import Audit
 from pu_core.review.log import Entry
+from pu_core.review.team import Loan, Team
 from pu_core.runs.events import Event
 from pu_core.runs.folder import FORMAT, RunRecord
 from pu_core.runs.listing import RunSummary
@@ -73,6 +75,6 @@ def keys_of(kind):
 def test_no_stored_key_changes_without_a_new_format():
     """Records hold some dataclasses as they are, so renaming a field of one would change what is stored."""
     kinds = [RunRecord, StoredSpec, SavedSettings, RunOutcome, Failure, RunOutputs, CutOff, StoredDefinition]
-    kinds += [Entry, Audit, StoredList, *Event.__subclasses__()]
+    kinds += [Entry, Audit, StoredList, Outcomes, History, Team, Loan, *Event.__subclasses__()]
     stored = (Path(__file__).parent / "fixtures" / f"keys-{FORMAT}.txt").read_text().splitlines()
     assert sorted(set().union(*map(keys_of, kinds))) == stored

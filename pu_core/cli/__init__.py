@@ -15,6 +15,9 @@ from pu_core.errors import InputError
 from pu_core.io.databases.addresses import without_passwords
 from pu_core.locations import FOLDERS_VARIABLE, LOOPBACK, dashboard_folder
 
+_MODULES = dict.fromkeys(["score", "evaluate", "export", "serve"], "models")
+_MODULES |= dict.fromkeys(["list", "lists", "outcomes"], "lists")
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
@@ -38,13 +41,13 @@ def _command(name: str) -> Callable[[argparse.Namespace], int | None]:
     """Each loads only what it needs."""
     if name in ("app", "doctor"):
         return _app if name == "app" else _doctor
-    module = "models" if name in ("score", "evaluate", "export") else "runs"
+    module = _MODULES.get(name, "runs")
     if f"pu_core.cli.{module}" not in sys.modules:
         gc.disable()  # what the libraries make stays for good, and looking through it is slow
         import_module(f"pu_core.cli.{module}")
         gc.freeze()
         gc.enable()
-    return getattr(sys.modules[f"pu_core.cli.{module}"], name)
+    return getattr(sys.modules[f"pu_core.cli.{module}"], "make_list" if name == "list" else name)
 
 
 def _doctor(arguments: argparse.Namespace) -> int:

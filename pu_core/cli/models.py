@@ -2,8 +2,9 @@
 
 import argparse
 import textwrap
+from functools import partial
 
-from pu_core.cli.printed import Evaluated, options_of, tell
+from pu_core.cli.printed import Evaluated, ScoreFacts, options_of, tell
 from pu_core.errors import counted
 from pu_core.studio.model import ScoreOptions, load_model
 
@@ -16,9 +17,20 @@ def score(arguments: argparse.Namespace) -> None:
     scored = model.score_to(target, options)
     tell("Note", scored.notes)
     tell("Warning", scored.warnings)
+    if arguments.json:
+        ScoreFacts(
+            rows=scored.n_rows, flagged=scored.n_flagged, drift=scored.drift, warnings=scored.warnings
+        ).print()
+        return
     print(f"Saved {scored.place}: {counted(scored.n_rows, 'row')}, {scored.n_flagged:,} flagged.")
     if not model.calibrated:
         print(model.calibration_in_words())
+
+
+def serve(arguments: argparse.Namespace) -> None:
+    model = load_model(arguments.model)
+    tell("Note", model.download_notices())
+    model.serve(arguments.host, arguments.port, partial(print, flush=True))
 
 
 def evaluate(arguments: argparse.Namespace) -> None:

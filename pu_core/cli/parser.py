@@ -42,6 +42,11 @@ def make_parser() -> argparse.ArgumentParser:
         command("review", "Record verdicts, write the next rows to check, and say how many positives remain.")
     )
     _retrain(command("retrain", "Repeat a run's settings with all the verdicts so far."))
+    _list(command("list", "Store a list of a run's best rows, with a control group, and write it."))
+    _outcomes(command("outcomes", "Record who converted on a list, and say what acting added."))
+    _runs(command("lists", "Show the stored lists."))
+    _refresh(command("refresh", "Take the data's next version, train on it, and judge the old model."))
+    _serve(command("serve", "Score records over HTTP."))
     _resume(command("resume", "Finish an interrupted run, and write the files that it was asked for."))
     _doctor(command("doctor", "Check this computer's CPU and GPUs by training a small network on each."))
     _runs(command("runs", "List the workspace's runs, newest first."))
@@ -104,6 +109,7 @@ def _score(parser: argparse.ArgumentParser) -> None:
     _match_option(add)
     _unmatched_option(add)
     add("--scheduler", metavar="ADDRESS", help="score a folder of Parquet files on this Dask cluster")
+    _json_option(add)
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
@@ -112,6 +118,9 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     _reading_options(add, "--on", dest="data", required=True, nargs=None)
     either = parser.add_mutually_exclusive_group(required=True).add_argument
     either("--label", metavar="COL", help="the column that marks known positives")
+    either("--positives", metavar="PATH", help="instead: a list of their IDs, or a table of their rows")
+    _match_option(add)
+    _listed_option(add)
     either("--truth", metavar="COL", help="instead: the column of true classes")
     _repeatable(add, "--positive", "VALUE", "its value, if not obvious")
     _unlabeled_option(add)
@@ -168,6 +177,61 @@ def _retrain(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the model")
     add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
     _json_option(add)
+
+
+def _list(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run_id", metavar="RUN_ID")
+    add("--top", type=int, required=True, metavar="N", help="how many to act on")
+    add(
+        "--out", type=Path, required=True, metavar="FILE.csv", help="where to write it, with its column group"
+    )
+    add("--contacts", type=Path, metavar="FILE.csv", help="also write only those to act on")
+    add("--control", type=float, default=0.0, metavar="SHARE", help="of all its rows, on top; default: none")
+    add("--name", default="", metavar="TEXT")
+    add("--rest", type=float, default=0, metavar="DAYS", help="leave out whoever was acted on within so many")
+    _repeatable(add, "--carry", "COL", "a column of the table to add")
+    add("--reasons", type=int, default=0, metavar="K", help="add each row's K strongest reasons")
+    _json_option(add)
+
+
+def _outcomes(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("list_id", metavar="LIST_ID")
+    add(
+        "data",
+        metavar="FILE",
+        help="the list with a column of yes and no, or those who converted; or a database",
+    )
+    add("--table", metavar="NAME", help="of the database")
+    add("--query", metavar="SQL", help="instead: a query of it")
+    add("--sheet", metavar="NAME", help="of an Excel file")
+    add("--listed", metavar="COL=VALUE|all", help="who in it converted, if that is not plain")
+    _match_option(add)
+    _unmatched_option(add)
+    add("--replace", action="store_true", help="drop the outcomes that were recorded before")
+    _json_option(add)
+
+
+def _refresh(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run_id", metavar="RUN_ID")
+    _reading_options(add, nargs="*")
+    add("--out", type=Path, required=True, metavar="MODEL.pumodel", help="where to save the new model")
+    add("--ranking", type=Path, metavar="FILE.csv", help="also save the unlabeled rows, best first")
+    add("--name", metavar="TEXT", help="of the version; default: its file's, or its number")
+    for flag in ("--positives", "--negatives", "--background", "--loyal-file"):
+        _repeatable(add, flag, "PATH", "in place of the earlier file")
+    _exclude_option(add)
+    add("--keep-events", action="store_true", help="the earlier file of events holds for the new rows too")
+    _json_option(add)
+
+
+def _serve(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL.pumodel")
+    add("--port", type=int, default=8000, help="default: 8000")
+    add("--host", default=LOOPBACK[0], metavar="ADDRESS", help="to serve other computers, which send a token")
 
 
 def _resume(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pu_core.studio.comparison import Leaderboard
     from pu_core.studio.review import Review
     from pu_core.studio.run import Run
+    from pu_core.studio.sent import SentList
 
 Number = Annotated[
     float | None, AfterValidator(lambda value: None if value is None or math.isnan(value) else value)
@@ -132,13 +133,14 @@ class Trained(RunFacts):
 
     @classmethod
     def of(cls, run: "Run", **more: Any) -> Self:
-        figures, labels = run.figures(), run.results.labels
+        figures, labels = run.figures(), run.results.labels_at_training
+        n_converted = int(labels.reviews.converted.sum())
         values, intervals = figures.values()
         shown = zip(figures.metrics, figures.figures(), strict=True)
         return super().of(
             run,
-            known=labels.n_labeled,
-            unlabeled=labels.n_unlabeled,
+            known=labels.n_labeled + n_converted,
+            unlabeled=labels.n_unlabeled - n_converted,
             metrics=values,
             intervals=intervals,
             grades={metric.key: metric.basis for metric in figures.metrics},
@@ -149,6 +151,107 @@ class Trained(RunFacts):
             basis=figures.basis,
             **more | ({"audited_prior": figures.task.prior} if figures.audited else {}),
         )
+
+
+class Counts(Printed):
+    before: int
+    after: int
+    added: int | None
+    removed: int | None
+
+
+class Changes(Printed):
+    rows: Counts
+    positives: Counts | None
+    columns_added: list[str]
+    columns_removed: list[str]
+    kept: list[str]
+
+
+class OldAgainstNew(Printed):
+    advice: str
+    words: str
+    rows: int
+    positives: int
+    old_auc: Number
+    new_auc: Number
+    gap: Estimate | None
+
+
+class Refreshed(Trained):
+    version: int
+    changes: Changes | None
+    drift: list[str]
+    old_against_new: OldAgainstNew | None
+
+    @staticmethod
+    def facts(old: "Run", new: "Run") -> dict[str, Any]:
+        changes, judged = new.dataset.changes, None
+        if old != new:
+            succession = old.against(new)
+            old_auc, new_auc = succession.paired.aucs if succession.paired else (None, None)
+            judged = OldAgainstNew(
+                advice=succession.advice,
+                words=succession.in_words(),
+                rows=succession.n_rows,
+                positives=succession.n_positives,
+                old_auc=old_auc,
+                new_auc=new_auc,
+                gap=(gap := succession.gap) and Estimate(value=gap[0], low=gap[1], high=gap[2]),
+            )
+        drift = changes.drift if changes else []
+        return {
+            "version": new.spec.version_number,
+            "changes": changes,
+            "drift": drift,
+            "old_against_new": judged,
+        }
+
+
+class Group(Printed):
+    rows: int
+    answered: int
+    positives: int
+
+
+class Span(Printed):
+    low: int
+    high: int
+
+
+class ListFacts(Printed):
+    """What `list`, `lists` and `outcomes` print."""
+
+    list_id: str
+    name: str
+    created: str
+    run_id: str
+    data: str
+    act: Group
+    control: Group
+    forecast: Span
+    gain: Estimate | None
+    is_new: bool = False
+    smallest_gain: Number = None
+    unmatched: int = 0
+    notes: list[str] = []
+
+    @classmethod
+    def of(cls, sent: "SentList", **more: Any) -> Self:
+        outcome, stored = sent.outcome, sent.stored
+        facts = {"list_id": sent.id, "name": sent.name, "created": stored.time, "run_id": stored.run_id}
+        figures = {name: getattr(outcome, name) for name in ("act", "control", "gain")}
+        forecast = dict(zip(("low", "high"), outcome.forecast, strict=True))
+        return cls.model_validate(
+            facts | figures | {"data": stored.version_name, "forecast": forecast} | more
+        )
+
+
+class ScoreFacts(Printed):
+    rows: int
+    flagged: int
+    drift: list[str]
+    warnings: list[str]
 
 
 class Entry(Printed):

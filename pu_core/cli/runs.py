@@ -6,11 +6,12 @@ import sys
 import textwrap
 from functools import partial
 
-from pu_core.cli.printed import Compared, Reviewed, RunFacts, Trained, options_of, tell
+from pu_core.cli.printed import Compared, Refreshed, Reviewed, RunFacts, Trained, options_of, tell
 from pu_core.errors import InputError, counted, listing
 from pu_core.runs.folder import State
 from pu_core.studio.options import DataOptions
 from pu_core.studio.run import Run, RunFailed, RunOutputs
+from pu_core.studio.versions import VersionOptions
 from pu_core.studio.workspace import Workspace
 
 
@@ -46,6 +47,33 @@ def retrain(arguments: argparse.Namespace) -> int:
     return _tell_of(run.repeat_here(spec, outputs, begun), arguments, notes, [], set())
 
 
+def refresh(arguments: argparse.Namespace) -> int:
+    given = options_of(arguments, VersionOptions)
+    options = VersionOptions.of(
+        given.pop("data") or None, **{name: each for name, each in given.items() if each}
+    )
+    outputs = RunOutputs.of(arguments.out, arguments.ranking, inputs=options.paths)
+    old = Workspace().run(arguments.run_id)
+    old.results  # noqa: B018 (an unfinished run is refused before anything changes)
+    is_new = old.dataset.add_version(options)
+    dataset = old.dataset.following(old)
+    notes, warnings = dataset.remarks()
+    changes = old.dataset.changes
+    said = changes.lines() if changes and is_new else ["The data is as it was, so there is no new version."]
+
+    def begun() -> None:
+        tell("Note", [" ".join(said), *notes])
+        tell("Warning", warnings)
+
+    if run := old.successor():  # the job was cut short, or nothing has changed
+        begun()
+        run.write(outputs)
+    else:
+        run = dataset.execute(dataset.next_run(), outputs, begun)
+    told = {*warnings, *(finding.notice.text for finding in dataset.build.findings)}
+    return _tell_of(run, arguments, notes, warnings, told, old)
+
+
 def _settings(arguments: argparse.Namespace) -> dict[str, str]:
     for pair in arguments.set:
         if "=" not in pair:
@@ -55,7 +83,12 @@ def _settings(arguments: argparse.Namespace) -> dict[str, str]:
 
 
 def _tell_of(
-    run: Run, arguments: argparse.Namespace, notes: list[str], early: list[str], told: set[str]
+    run: Run,
+    arguments: argparse.Namespace,
+    notes: list[str],
+    early: list[str],
+    told: set[str],
+    old: Run | None = None,
 ) -> int:
     if not run.has_results:
         failure, state = run.summary.failure, run.summary.state
@@ -66,7 +99,8 @@ def _tell_of(
     tell("Warning", [each.text for each in figures.warnings() if each.text not in told])
     if arguments.json:
         late = [each.text for each in figures.notices if each.text not in told]
-        Trained.of(run, notes=notes, warnings=early + late).print()
+        facts = Refreshed.facts(old, run) if old else {}
+        (Refreshed if old else Trained).of(run, notes=notes, warnings=early + late, **facts).print()
         return 0
     print(f"Saved {arguments.out} ({run.spec.method}, run {run.id}).\n")
     for figure in figures.figures():
@@ -82,6 +116,8 @@ def _tell_of(
         *figures.details(),
         sep="\n",
     )
+    if old and old != run:
+        print("", textwrap.fill(old.against(run).in_words(), 100), sep="\n")
     return 0
 
 

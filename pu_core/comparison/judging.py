@@ -285,7 +285,7 @@ class _TrainedRows:
     @classmethod
     def among(cls, cells: pd.DataFrame, model: Model, training: pd.DataFrame) -> Self:
         """A row is a training row if it agrees with one in every feature, and that is no coincidence."""
-        new, old = (_fingerprints(model, each) for each in (cells, training))
+        new, old = (feature_hashes(model, each) for each in (cells, training))
         new_ids, old_ids = (RowIdentity(each, model.id_column).ids for each in (cells, training))
         by_name = np.full(len(cells), -1)
         if new_ids is not None and old_ids is not None:
@@ -319,6 +319,6 @@ class _TrainedRows:
         return cls(np.arange(len(cells)), np.zeros(len(cells), dtype=bool))
 
 
-def _fingerprints(model: Model, cells: pd.DataFrame) -> np.ndarray:
+def feature_hashes(model: Model, cells: pd.DataFrame) -> np.ndarray:
     """Of the features as the model reads them, so that another spelling of a file changes nothing."""
     return pd.util.hash_pandas_object(model.preprocessor.typed(cells), index=False).to_numpy()

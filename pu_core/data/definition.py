@@ -54,6 +54,9 @@ class Purpose(StrEnum):
     TICKED = "ticked"  # known positives that were picked in a search
 
 
+LASTING = (Purpose.EXCLUSIONS, Purpose.TICKED)  # these belong to no version
+
+
 @dataclass(frozen=True)
 class Attachment:
     """A second file. Unless it is of events, its `source` was read as if it had no header."""
@@ -66,6 +69,11 @@ class Attachment:
     listed: tuple[str, ...] = ()  # which of its rows count: "all", or COLUMN=VALUE
     match: tuple[str, ...] = ()  # the key's parts, as COLUMN or COLUMN=THEIR_COLUMN, if not the obvious ones
     names_nobody_in: str = ""  # a version of the main source that, as the user says, has none of its rows
+    title: str = ""  # the name that it had in its first version, after which its features are called
+
+    @property
+    def name(self) -> str:
+        return self.title or self.source.name
 
     @property
     def key(self) -> str:
@@ -125,6 +133,14 @@ class Choices:
     def with_events_of(self, other: "Choices") -> Self:
         return replace(self, cutoff=other.cutoff, positive_event=other.positive_event, recipes=other.recipes)
 
+    def on_files_of(self, other: "Choices") -> Self:
+        """With what the other says of second files, copies and finds, and the columns that it trusts."""
+        names = ("match_column", "keeps_copies", "no_copies", "finds_are_known")
+        trusted = tuple(dict.fromkeys([*self.trusted, *other.trusted]))
+        return replace(
+            self.with_events_of(other), trusted=trusted, **{name: getattr(other, name) for name in names}
+        )
+
     def with_roles(self, roles: dict[str, str]) -> Self:
         return replace(self, roles=self.roles | roles)
 
@@ -145,6 +161,8 @@ class StoredDefinition(Record):
     attachments: tuple[Attachment, ...] = ()
     choices: Choices = Choices()
     earlier: tuple[Source, ...] = ()
+    version: int = 1
+    version_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -153,6 +171,21 @@ class DatasetDefinition:
     attachments: tuple[Attachment, ...] = ()  # sorted, so that the order of attaching cannot matter
     choices: Choices = field(default_factory=Choices)
     earlier: tuple[Source, ...] = field(default=(), compare=False, repr=False)  # versions, the latest first
+    version: int = field(default=1, compare=False, repr=False)
+    version_name: str = field(default="", compare=False, repr=False)  # the first has none
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """Equal for two that make the same version."""
+        files = [each.key for each in self.attachments if each.purpose not in LASTING]
+        return self.source.table, self.source.query, files, self.choices.cutoff
+
+    def title(self, name: str) -> str:
+        """Of a data set with this name, in this version. An earlier file's name is not carried on."""
+        if not self.version_name:
+            return name
+        is_renamed = name != self.source.name and name in {each.name for each in self.earlier}
+        return self.version_name if is_renamed else f"{name}, {self.version_name}"
 
     def with_source(self, source: Source) -> Self:
         """As its next version."""

@@ -55,6 +55,11 @@ class Reviews:
         return self.decided & ~self.given
 
     @property
+    def converted(self) -> np.ndarray:
+        """The positives that a list brought out. They are hidden no more, but no fair pick either."""
+        return self.positive & self.given
+
+    @property
     def pending(self) -> np.ndarray:
         """The audit's rows that still wait for a verdict."""
         return self.audited & ~self.answered
@@ -98,6 +103,14 @@ def verdicts_for(cells: pd.DataFrame, given: pd.DataFrame | None) -> pd.DataFram
         return given
     held = cells.get(VERDICT, pd.Series(dtype="str")).reset_index(drop=True)
     return held[held.isin(VERDICTS)].to_frame("verdict").assign(picked=QUEUE)
+
+
+def with_converts(verdicts: pd.DataFrame, converts: np.ndarray) -> pd.DataFrame:
+    """`verdicts` is indexed by position. One that a review had found stays a find of that."""
+    if not len(new := np.setdiff1d(converts, verdicts.index[verdicts["verdict"] == POSITIVE])):
+        return verdicts
+    finds = pd.DataFrame({"verdict": POSITIVE, "picked": LISTED}, new, dtype="str")
+    return pd.concat([verdicts.drop(new, errors="ignore"), finds])
 
 
 def merged_finds(cells: pd.DataFrame) -> np.ndarray:

@@ -125,9 +125,11 @@ class Inputs(BaseModel):
     def with_password(self, given: T) -> T:
         if not isinstance(given, Request):
             return given
-        return given.with_variable(
-            self._main.query if isinstance(self._main, Request) else None, self.databases
-        )
+        return given.with_variable(self._database.query if self._database else None, self.databases)
+
+    @property
+    def _database(self) -> Request | None:
+        return self._main if self.data is not None and isinstance(self._main, Request) else None
 
     @property
     def _parts(self) -> list[Path]:
@@ -162,7 +164,7 @@ class Inputs(BaseModel):
         if is_database(value):
             return Request.of(value)
         is_file = os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 (Path's fail on long SQL)
-        beside = self._main.asking(value) if isinstance(self._main, Request) and not is_file else None
+        beside = self._database.asking(value) if self._database and not is_file else None
         if not (beside and beside.query.sql):
             refuse_connection_string(value)
         return beside or Path(value)

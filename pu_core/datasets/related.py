@@ -10,7 +10,7 @@ from pu_core.data.attachments.joining import with_marks
 from pu_core.data.attachments.keys import id_columns
 from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.related.events import RelatedTable
-from pu_core.data.related.relating import MainTable, Related, paired
+from pu_core.data.related.relating import MainTable, Related, paired, prefix_for
 from pu_core.data.roles import ID, KNOWN
 from pu_core.data.sampling import SINGLE_SAMPLE
 from pu_core.datasets.assembly import Assembly, Contribution, JoinedLabel, answered, with_own_positives
@@ -51,7 +51,7 @@ class Relating:
             try:
                 related = self._relate(attachment, cells, id_column, content)
                 if cells.columns.isin(related.features.columns).any():
-                    raise InputError("Another related table has this name. Remove the one that is outdated.")
+                    raise InputError("The table has columns with the names of its features. Rename those.")
                 added.append(related)
                 width = cells.shape[1] + related.features.shape[1]
                 check_size(assembly.table.name, rows=len(cells), columns=width)
@@ -87,6 +87,16 @@ class Relating:
             recipes=tuple(each.recipe for each in added),
         )
 
+    def _names(self) -> dict[Attachment, str]:
+        """Features are called after their table. Two of one name are numbered, by their queries."""
+        ordered = sorted(self.attachments, key=lambda each: repr(each.source.query))
+        prefixes = [prefix_for(each.name) for each in ordered]
+        turns = (prefixes[:place].count(prefix) for place, prefix in enumerate(prefixes))
+        return {
+            each: f"{prefix[:-2].replace('.', ' ')} {turn + 1}" if turn else each.name
+            for each, prefix, turn in zip(ordered, prefixes, turns, strict=True)
+        }
+
     def _relate(
         self, attachment: Attachment, cells: pd.DataFrame, id_column: str | None, content: ContentStore
     ) -> Related:
@@ -96,9 +106,8 @@ class Relating:
         event = self.choices.positive_event
         # Which saved recipe is this table's shows only beside the other tables.
         candidates = self.attachments if self.choices.recipes else [attachment]
-        tables = {
-            each: RelatedTable(each.source.name, content.batches(each.source.table)) for each in candidates
-        }
+        names = self._names()
+        tables = {each: RelatedTable(names[each], content.batches(each.source.table)) for each in candidates}
         for recipe, table in paired(self.choices.recipes, list(tables.values())):
             if table is tables[attachment]:
                 return main.follow(table, recipe, event)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from pu_core.data.definition import DatasetDefinition, Purpose, Source
+from pu_core.data.definition import Attachment, DatasetDefinition, Purpose, Source
 from pu_core.datasets.content import ContentStore
 from pu_core.errors import InputError
 from pu_core.io.databases.addresses import Query, Request
@@ -106,13 +106,12 @@ class Sources:
         return list(map(self.load_second, parts, sheets))
 
     def refreshed(
-        self, definition: DatasetDefinition, request_for: Callable[[Query], Request]
+        self, main: Source | None, attachments: Iterable[Attachment], request_for: Callable[[Query], Request]
     ) -> dict[Source, Source]:
         """Run every query again, and return the new source for each old one."""
         fresh = {}
-        attached = [(each.purpose, each.source) for each in definition.attachments]
-        for purpose, old in [(None, definition.source), *attached]:
-            if old.query:
+        for purpose, old in [(None, main), *((each.purpose, each.source) for each in attachments)]:
+            if old and old.query:
                 load = self.load_events if purpose == Purpose.EVENTS else self.load
                 fresh[old] = load(request_for(old.query), old.reading)
         return fresh

@@ -13,6 +13,7 @@ class Basis(StrEnum):
     AUDIT = "audit"
     TRUE_CLASSES = "true-classes"
     VERDICTS = "verdicts"
+    OUTCOMES = "outcomes"
     KNOWN_POSITIVES = "known-positives"  # and so true of the hidden ones only if they are alike
     PRIOR = "prior"  # as well as the known positives
 
@@ -22,6 +23,7 @@ class Basis(StrEnum):
             Basis.AUDIT: "measured by the audit",
             Basis.TRUE_CLASSES: "measured by true classes",
             Basis.VERDICTS: "measured by your verdicts",
+            Basis.OUTCOMES: "measured by the outcomes",
             Basis.KNOWN_POSITIVES: "seen on known positives",
             Basis.PRIOR: "rests on the prior",
         }[self]

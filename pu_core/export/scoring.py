@@ -78,12 +78,11 @@ class Scoring:
         return scored[~np.any(marks, axis=0)] if marks else scored
 
     def _loyal(self, identity: RowIdentity) -> np.ndarray | None:
-        data = self.model.origin.get("data") or {}
-        if not (column := data.get("loyal_column") or data.get("loyal")):
+        if not (column := loyal_column(self.model)):
             return None
         marks = [
-            loyal_rows(identity.cells[found], data["positive"], data.get("loyal_values", ()))
-            for found in match_columns([column], identity.cells).values()
+            loyal_in(self.model, identity.cells[each])
+            for each in match_columns([column], identity.cells).values()
         ]
         if self.loyal_ids is not None and identity.ids is not None:
             marks.append(places_of(identity.ids, self.loyal_ids) >= 0)
@@ -148,6 +147,16 @@ class Scoring:
                 f"{listing([place_heading_beside(column)])} has each row's place in your file."
             )
         return warnings
+
+
+def loyal_column(model: Model) -> str | None:
+    data = model.origin.get("data") or {}
+    return data.get("loyal_column") or data.get("loyal")
+
+
+def loyal_in(model: Model, cells: pd.Series) -> np.ndarray:
+    data = model.origin["data"]
+    return loyal_rows(cells, data["positive"], data.get("loyal_values", ()))
 
 
 def score_rows(

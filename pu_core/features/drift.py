@@ -129,7 +129,7 @@ class DriftReport:
         drifted: list[str] = []
         for column in self.columns:
             warnings += self._about_cells(column)
-            if self.bin_counts and column.name not in self.filled and _usually_filled(column):
+            if self._has_gone_blank(column):
                 warnings.append(f"{listing([column.name])} is blank in every row, unlike in training.")
             else:
                 drifted += self._drifted_parts(column)
@@ -139,6 +139,17 @@ class DriftReport:
                 "data. Check their units and meaning; if the change is real, train again on recent data."
             )
         return warnings
+
+    def drifted(self) -> list[str]:
+        """The columns that are spread quite differently, or have gone blank."""
+        return [
+            column.name
+            for column in self.columns
+            if any(self._drifted_parts(column)) or self._has_gone_blank(column)
+        ]
+
+    def _has_gone_blank(self, column: Any) -> bool:
+        return bool(self.bin_counts) and column.name not in self.filled and _usually_filled(column)
 
     def _about_cells(self, column: Any) -> Iterator[str]:
         if column.name in self.odd_cells:

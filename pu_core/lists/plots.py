@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pu_core.charts import ESTIMATE, NEUTRAL, POSITIVE, new_figure, with_chance
-from pu_core.lists.outcomes import HitRate
+from pu_core.charts import ESTIMATE, NEUTRAL, POSITIVE, literal, new_figure, with_chance
+from pu_core.errors import told_apart
+from pu_core.lists.outcomes import HitRate, ListOutcome, title_of
 from pu_core.runs.forecast import Forecast
 
 if TYPE_CHECKING:
@@ -57,6 +58,25 @@ def priors_figure(table: pd.DataFrame, value: str, pattern: str) -> "Figure":
     return figure.update_layout(margin_t=8)
 
 
+def over_time_figure(outcomes: list[ListOutcome]) -> "Figure":
+    figure = new_figure("", "Converted", height=280)
+    names = list(map(literal, told_apart(title_of(each.listed) for each in outcomes)))
+    groups = {
+        "Acted on": [each.act for each in outcomes],
+        "Control group": [each.control for each in outcomes],
+    }
+    for (name, rates), color in zip(groups.items(), (POSITIVE, NEUTRAL), strict=True):
+        values, lows, highs = np.transpose(
+            [(each.value, *each.ends) if each.answered else [np.nan] * 3 for each in rates]
+        )
+        if not np.isnan(values).all():
+            reach = {"array": highs - values, "arrayminus": values - lows, "width": 0}
+            figure.add_scatter(
+                x=names, y=values, error_y=reach, name=name, mode="lines+markers", line_color=color
+            )
+    return figure.update_xaxes(type="category").update_yaxes(tickformat=".0%", rangemode="tozero")
+
+
 def hit_rate_figure(rates: dict[str, HitRate]) -> "Figure":
     values = np.array([rate.value for rate in rates.values()])
     lows, highs = np.transpose([rate.ends for rate in rates.values()])
@@ -64,7 +84,7 @@ def hit_rate_figure(rates: dict[str, HitRate]) -> "Figure":
         x=list(rates),
         y=values,
         error_y={"array": highs - values, "arrayminus": values - lows, "width": 0, "color": NEUTRAL},
-        customdata=[f"{rate.hits:,} of {rate.answered:,}" for rate in rates.values()],
+        customdata=[f"{rate.positives:,} of {rate.answered:,}" for rate in rates.values()],
         hovertemplate="%{customdata}<extra></extra>",
         marker_color=POSITIVE,
     )

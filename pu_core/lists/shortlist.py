@@ -23,6 +23,8 @@ from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 
 MOST_WITH_REASONS = 50_000
+GROUP, ACT, CONTROL = "group", "act", "control"
+_DETECTABLE = 1.96 + 0.84  # standard errors, for a power of 80%
 _LIST_RECALL = replace(RECALL, meaning="The share of the positives that the list holds.")
 _LIST_LIFT = replace(LIFT, meaning="How many times likelier a listed row is positive than a random one.")
 
@@ -34,6 +36,7 @@ class Shortlist:
     control_share: float = 0.0  # of the list, to be left alone
     length: int | None = None  # with the control group; by default that comes on top of `size`
     with_interested: bool = False  # in Double PU, whether the known interested come first, beyond `size`
+    missed: np.ndarray | None = None  # marks the run's rows that did not respond to an earlier list
 
     @property
     def results(self) -> Results:
@@ -62,17 +65,32 @@ class Shortlist:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """ID, rank, score, decision and any group."""
+        """ID, rank, score, decision and group."""
         rows = self.ranked.ranking.iloc[: self.n_unlabeled]
         extra: dict[str, np.ndarray] = {}
         if self.with_interested:
             rows = pd.concat([self.ranked.interested, rows])
             extra["known interested"] = self.results.labels.labeled[rows.index].astype(int)
-        if self.control_share:
-            drawn = np.random.default_rng(self.results.spec.seed).permutation(len(rows))
-            extra["group"] = np.where(drawn < round(self.control_share * len(rows)), "control", "act")
+        # Each row has its own lot, so that a slightly longer list has nearly the same groups. They are drawn
+        # anew once some are kept off, since an earlier control group would then fill the next.
+        results = self.results
+        seed = [
+            results.spec.seed,
+            results.spec.version_number,
+            len(self.ranked.kept_off),
+            int(results.version[:8], 16),
+        ]
+        lots = np.random.default_rng(seed).random(len(results.rows))[rows.index]
+        extra[GROUP] = np.where(
+            lots.argsort().argsort() < round(self.control_share * len(rows)), CONTROL, ACT
+        )
         ranks = pd.DataFrame({"rank": np.arange(1, len(rows) + 1)}, rows.index)
-        return with_columns(rows.iloc[:, :1], ranks, rows.iloc[:, 1:], pd.DataFrame(extra, rows.index))
+        names = rows.iloc[:, :1].rename(columns={GROUP: f"{GROUP} (ID)"})
+        return with_columns(names, ranks, rows.iloc[:, 1:], pd.DataFrame(extra, rows.index))
+
+    @property
+    def is_control(self) -> np.ndarray:
+        return (self.rows[GROUP] == CONTROL).to_numpy()
 
     def table(self, n_reasons: int, carried: Sequence[str], top: int | None = None) -> pd.DataFrame:
         rows, why = self.rows.iloc[:top], []
@@ -87,12 +105,25 @@ class Shortlist:
         audited = Verdicts.now(self.results).audited
         size = self.n_unlabeled
         forecast = measured_forecast(self.ranked, audited, size) if audited else self.ranked.forecast(size)
+        if n_missed := self.n_missed:  # they may be negatives, or may respond this time
+            value, low, high = forecast.finds
+            forecast = replace(
+                forecast, finds=(value * (1 - n_missed / size), low * (1 - n_missed / size), high)
+            )
         if not self.sample.size:
             return forecast
         finds = self.sample.finds()
         if audited and finds.high - finds.low > forecast.finds[2] - forecast.finds[1]:
             return forecast
         return replace(forecast, finds=(finds.value, finds.low, finds.high), sampled=self.sample.size)
+
+    @property
+    def n_missed(self) -> int:
+        return (
+            0
+            if self.missed is None
+            else int(self.missed[self.ranked.ranking.index[: self.n_unlabeled]].sum())
+        )
 
     @cached_property
     def sample(self) -> ListSample:
@@ -131,10 +162,34 @@ class Shortlist:
         if self.with_interested:
             added = len(self.ranked.interested)
             sentences.append(f"The {added:,} known interested come first, and are no part of these figures.")
-        if self.control_share:
-            control = int((self.rows["group"] == "control").sum())
-            sentences.append(f"Of the list, {control:,} are a control group, to be left alone.")
-        return sentences
+        if n_missed := self.n_missed:
+            sentences.append(
+                f"Of its rows, {n_missed:,} did not respond to an earlier list, and are not counted on."
+            )
+        return [*sentences, *filter(None, [self.control_in_words()])]
+
+    @property
+    def smallest_gain(self) -> float | None:
+        """The least that acting must add, for the control group to show it four times in five."""
+        n_control, n_rows = int(self.is_control.sum()), len(self.rows)
+        if not 0 < n_control < n_rows or not self.n_unlabeled:
+            return None
+        rate = np.clip(self.forecast.finds[0] / self.forecast.size, 0.02, 0.5)
+        return float(_DETECTABLE * math.sqrt(rate * (1 - rate) * n_rows * (n_rows - n_control) / n_control))
+
+    def control_in_words(self) -> str:
+        if (gain := self.smallest_gain) is None:
+            return ""
+        n_control = int(self.is_control.sum())
+        finds = self.forecast.finds[0] * (1 - n_control / len(self.rows))
+        start = f"A control group of {n_control:,} is left alone."
+        if gain > finds:
+            return (
+                f"{start} It is too small to show anything: acting would have to add {gain:,.0f} finds, "
+                "and only "
+                f"about {finds:,.0f} are expected. Take a larger share, or a longer list."
+            )
+        return f"{start} That is enough to show a gain of {gain:,.0f} finds or more."
 
 
 def _finds_figure(forecast: Forecast) -> Figure:
@@ -162,7 +217,7 @@ def measured_forecast(ranked: Ranking, audited: Audited, size: int) -> Forecast:
     above, below = np.zeros((2, len(audited.labels)), dtype=bool)
     above[order[: ranked.depths[size - 1] + 1]] = True
     below[order[ranked.depths[size - 1] + 1 :]] = True
-    above, below = above & ~ranked.excluded, below & ~ranked.excluded
+    above, below = above & ~ranked.is_off, below & ~ranked.is_off
     found = reviews.positive & ~ranked.results.decided_at_training
     listed, missed = (
         undecided_positives(reviews, side).shifted(int(found[side].sum())) for side in (above, below)

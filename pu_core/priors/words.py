@@ -23,24 +23,24 @@ def rounded_down(count: float) -> str:
 
 
 def hidden_count(estimate: PriorEstimate, labels: Labels) -> Count:
-    """The positives among the unlabeled rows."""
-    return Count(
-        *(
-            ClassPriors(prior, labels.labeled_share, labels.sampling).unlabeled_prior * labels.n_unlabeled
-            for prior in (estimate.value, estimate.low, estimate.high)
-        )
+    """The positives among the unlabeled rows, less those who have converted."""
+    counts = (
+        ClassPriors(prior, labels.labeled_share, labels.sampling).unlabeled_prior * labels.n_unlabeled
+        for prior in (estimate.value, estimate.low, estimate.high)
     )
+    return Count(*(max(0.0, count - int(labels.reviews.converted.sum())) for count in counts))
 
 
 def in_rows(
     estimate: PriorEstimate, labels: Labels, noun: str, may_be_biased: bool, is_measured: bool = False
 ) -> str:
     """The best guess with its condition, which way it errs, and what would settle it."""
-    hidden, rows = hidden_count(estimate, labels), counted(labels.n_unlabeled, f"unlabeled {noun}")
+    n_rows = labels.n_unlabeled - int(labels.reviews.converted.sum())
+    hidden, rows = hidden_count(estimate, labels), counted(n_rows, f"unlabeled {noun}")
     value, span = rounded(hidden.value), f"{rounded_down(hidden.low)} to {rounded(hidden.high)}"
     is_open = estimate.is_unsettled and not is_measured
     shares = (
-        f"{hidden.value / labels.n_unlabeled:.1%} of them, and makes the prior {estimate.value:.1%} of the "
+        f"{hidden.value / max(n_rows, 1):.1%} of them, and makes the prior {estimate.value:.1%} of the "
         "whole population."
     )
     if estimate.ends is None:

@@ -79,13 +79,13 @@ class RunFigures:
 
     @property
     def hidden(self) -> Count:
-        return hidden_count(self.prior, self.results.labels)
+        return hidden_count(self.prior, self.results.labels_at_training)
 
     @property
     def hidden_if_typical(self) -> Count:
         results = self.results
         return hidden_count(
-            by_known_positives(results) if self.audited else results.task.prior, results.labels
+            by_known_positives(results) if self.audited else results.task.prior, results.labels_at_training
         )
 
     def values(self) -> tuple[dict[str, float | None], dict[str, tuple[float, float]]]:
@@ -147,7 +147,7 @@ class RunFigures:
         if self.audited:
             return in_rows(self.task.prior, self.audited.labels, data.noun, False, is_measured=True)
         may_be_biased = self.results.prior != self.task.prior
-        return task_in_words(supposed or self.task, self.results.labels, data.noun, may_be_biased)
+        return task_in_words(supposed or self.task, self.results.labels_at_training, data.noun, may_be_biased)
 
     def ranking_in_words(self) -> str:
         """How good the order is. The cards judge the cut-off too, which may flag next to nothing."""

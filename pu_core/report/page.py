@@ -163,7 +163,7 @@ def _summary(shortlist: Shortlist, figures: RunFigures, effects: pd.Series | Non
 
 
 def _outcome(shortlist: Shortlist) -> list[str]:
-    if not (outcome := latest_outcome(shortlist.ranked)):
+    if not ((outcome := latest_outcome(shortlist.results.dataset)) and outcome.act.answered):
         return []
     return [
         _tag("h2", "Forecast against outcome"),

@@ -1,5 +1,6 @@
 """Rows to check elsewhere, and reading the file that comes back."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,18 @@ import pandas as pd
 from pu_core.data.attachments.matching import Match, Matcher, data_rows
 from pu_core.data.identity import RowIdentity
 from pu_core.data.roles import COPY_GROUP, KNOWN_NEGATIVE, UNSEEN, VERDICT
-from pu_core.data.verdicts import CLEARED, NEGATIVE, NOTED, POSITIVE, SAMPLED, UNCHANGED, UNSURE, VERDICTS
+from pu_core.data.verdicts import (
+    CLEARED,
+    LISTED,
+    NEGATIVE,
+    NOTED,
+    POSITIVE,
+    SAMPLED,
+    UNCHANGED,
+    UNSURE,
+    VERDICTS,
+)
+from pu_core.datasets.lists import StoredLists
 from pu_core.errors import InputError, counted, listing
 from pu_core.export.score_file import with_columns
 from pu_core.io.sources import Given, read_given
@@ -171,6 +183,36 @@ def read_verdicts(
     verdicts = _with_authors(now, verdicts.set_axis(numbers), rows.set_axis(numbers))
     verdicts = verdicts[~labels.labeled[verdicts.index]]
     return Answers(verdicts[~verdicts.index.duplicated(keep="last")], match)
+
+
+def verdict_columns(table: Table) -> list[str]:
+    """Those that could be read as verdicts. A list's own column of decisions holds none."""
+    keys = {name: set(as_keys(column).unique()) - {""} for name, column in table.cells.items()}
+    own = match_columns(["predicted"], table.cells).values()
+    return [name for name, values in keys.items() if values and values <= {*SPELLINGS} and name not in own]
+
+
+def read_finds(results: Results, table: Table, column: str | None, key: tuple[str, ...] = ()) -> Answers:
+    """From a file without a column "verdict": by another column or, without one, as a list of finds."""
+    cells = table.cells.assign(verdict=table.cells[column] if column else POSITIVE)
+    verdicts, match = read_verdicts(results, replace(table, cells=cells), key, may_name_others=True)
+    return Answers(with_controls_undecided(results, verdicts), match)
+
+
+def with_controls_undecided(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """For outcomes that come as verdicts. A control group was left alone, so its no means nothing."""
+    now, controls = (
+        Verdicts.now(results),
+        StoredLists.of(results.dataset).listed(results.identity, control=True),
+    )
+    is_control = controls[results.positions[verdicts.index]] & ~verdicts.index.isin(now.drawn_rows)
+    if not is_control.any():
+        return verdicts
+    no_verdict = np.where(verdicts.index.isin(now.current.index), NOTED, UNCHANGED)
+    return verdicts.assign(
+        verdict=verdicts["verdict"].mask(is_control & (verdicts["verdict"] == NEGATIVE), no_verdict),
+        picked=np.where(is_control, LISTED, ""),
+    )
 
 
 def _with_authors(now: Verdicts, verdicts: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:

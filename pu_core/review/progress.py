@@ -60,7 +60,7 @@ class ReviewProgress:
     found: int
     unsure: int
     unreviewed: int
-    known: int  # the known positives, which count towards the goal
+    known: int  # the known positives and the converts, which count towards the goal
     remaining: Count
     basis: str
     if_typical: Count  # what remains if the known positives are typical, whatever an audit says
@@ -113,10 +113,10 @@ class ReviewProgress:
             )
         return cls(
             reviewed=int((reviews.answered & ~reviews.given).sum()),
-            found=int(reviews.positive.sum()),
+            found=int((reviews.positive & ~reviews.converted).sum()),
             unsure=int(reviews.unsure.sum()),
             unreviewed=unreviewed,
-            known=known,
+            known=known + int(reviews.converted.sum()),
             remaining=remaining,
             basis=basis,
             if_typical=if_typical,

@@ -45,7 +45,7 @@ class Flow:
     def of(cls, ranked: Ranking, now: Verdicts) -> Self:
         results, labels, reviews = ranked.results, now.labels, now.labels.reviews
         screened = reviews.answered & ~reviews.given
-        known = (labels.labeled & results.task.has_known_examples) | (reviews.positive & reviews.given)
+        known = (labels.labeled & results.task.has_known_examples) | reviews.converted
         unscreened = listable_rows(ranked, labels) & ~reviews.answered
         in_conflict = int(screened[now.conflict_rows].sum())
         n_rows = len(results.table)

@@ -17,7 +17,9 @@ from pu_core.data.verdicts import (
     SAMPLED,
     VERDICTS,
     reviews_of,
+    with_converts,
 )
+from pu_core.datasets.lists import StoredLists
 from pu_core.export.score_file import with_columns
 from pu_core.review.audit import Audit, Audited, Audits, measuring_design
 from pu_core.review.log import VerdictLog, entries_for
@@ -32,12 +34,16 @@ class Verdicts:
 
     results: Results
     audits: list[Audit]  # of this version of the data, the oldest first
-    stamp: tuple[int, ...]  # it changes whenever the verdicts or the audits do
+    stamp: tuple[int, ...]  # it changes whenever the verdicts, the audits or the lists' outcomes do
 
     @classmethod
     def now(cls, results: Results) -> "Verdicts":
         audits = Audits.of(results.dataset).of_version(results.version)
-        stamp = (VerdictLog.of(results.dataset).size, *map(hash, audits))
+        stamp = (
+            VerdictLog.of(results.dataset).size,
+            StoredLists.of(results.dataset).stamp,
+            *map(hash, audits),
+        )
         return results.cache.get("verdicts", stamp, lambda: cls(results, audits, stamp))
 
     @property
@@ -75,9 +81,10 @@ class Verdicts:
         results = self.results
         labeled = results.labels.labeled & ~results.merged_finds
         by_position = self.current.set_axis(results.positions[self.current.index])
-        if (earlier := results.verdicts_at_training) is not None:  # the log lacks what only a file said
-            converted = earlier[earlier["picked"] == LISTED]
-            by_position = pd.concat([by_position.drop(converted.index, errors="ignore"), converted])
+        converts = np.flatnonzero(StoredLists.of(results.dataset).responses(results.identity)[0])
+        if (earlier := results.verdicts_at_training) is not None:  # and those whom only a file calls positive
+            converts = np.union1d(converts, earlier.index[earlier["picked"] == LISTED])
+        by_position = with_converts(by_position, converts)
         digest = measuring_design(self.audits, results.table.index[by_position.index])
         design = results.cache.get("design", digest, lambda: results.storage.content.optional_table(digest))
         reviews = reviews_of(results.table, results.positions, labeled, by_position, design)

@@ -24,6 +24,7 @@ class Ranking:
     results: Results
     threshold: float = THRESHOLD  # the score from which the model flags a row
     definition: DatasetDefinition | None = None  # of the data set; by default, as it is now
+    kept_off: tuple[int, ...] = ()  # rows that only one list leaves out, such as those who rest
 
     @cached_property
     def model(self) -> Model:
@@ -108,7 +109,11 @@ class Ranking:
     @cached_property
     def depths(self) -> np.ndarray:
         """The places among `candidates` of those that are neither excluded nor decided before the run."""
-        return np.flatnonzero(~(self.excluded | self.results.decided_at_training)[self.candidates.index])
+        return np.flatnonzero(~(self.is_off | self.results.decided_at_training)[self.candidates.index])
+
+    @cached_property
+    def is_off(self) -> np.ndarray:
+        return self.excluded | np.isin(np.arange(len(self.excluded)), self.kept_off)
 
     @cached_property
     def ranking(self) -> pd.DataFrame:

@@ -165,6 +165,16 @@ class Results:
         verdicts = self.verdicts_at_training
         return reviews_of(self.table, self.positions, self.labels.labeled, verdicts, None).decided
 
+    @cached_property
+    def labels_at_training(self) -> Labels:
+        """With its verdicts and converts."""
+        labels, verdicts = self.labels, self.verdicts_at_training
+        return (
+            labels.with_reviews(reviews_of(self.table, self.positions, labels.labeled, verdicts, None))
+            if verdicts is not None
+            else labels
+        )
+
     def on_rows(self, by_position: pd.DataFrame) -> pd.DataFrame:
         """Index something like `rows`, and drop what is about rows that took no part."""
         rows = self.rows_for(by_position.index.to_numpy(int))

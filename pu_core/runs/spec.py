@@ -44,6 +44,7 @@ class StoredSpec(Record):
     scheduler: str | None = None
     dataset: str | None = None
     version: str | None = None
+    version_number: int = 1
     chooses_network: bool = False  # formats 1 and 2 take the encoder for images
 
     @classmethod
@@ -65,6 +66,7 @@ class RunSpec:
     scheduler: str | None = None  # a Dask cluster to run on
     dataset: str | None = None  # the ID of the stored data set
     version: str | None = None  # of that data set's source
+    version_number: int = 1
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
@@ -77,6 +79,11 @@ class RunSpec:
 
     def to_json(self) -> Json:
         return StoredSpec.model_construct(**vars(self), chooses_network=True).to_json()
+
+    def is_like(self, other: "RunSpec") -> bool:
+        """Whatever the data set was called at the time."""
+        one, two = (replace(each, data=replace(each.data, name="")).to_json() for each in (self, other))
+        return json.dumps(one, sort_keys=True) == json.dumps(two, sort_keys=True)
 
     def label(self) -> str:
         """The method, with whatever was changed about it."""
@@ -202,7 +209,9 @@ def spec_bytes(spec: RunSpec) -> bytes:
 def _portable(spec: RunSpec) -> RunSpec:
     """A file must not decide which machine the data goes to, nor which data set a run belongs to."""
     data = replace(spec.data.unreviewed(), spellings=())
-    return replace(spec, data=data, comparison=None, scheduler=None, dataset=None, version=None)
+    return replace(
+        spec, data=data, comparison=None, scheduler=None, dataset=None, version=None, version_number=1
+    )
 
 
 def read_spec(content: bytes, name: str) -> RunSpec:

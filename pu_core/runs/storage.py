@@ -160,6 +160,8 @@ class Trash:
             *root.glob("runs/*/spec.json"),
             *root.glob("datasets/*/dataset.json"),
             *root.glob("datasets/*/audits.json"),
+            *root.glob("datasets/*/versions.json"),
+            *root.glob("datasets/*/lists/*.json"),
         )
         return {
             found.decode() for path in records for found in re.findall(rb"[0-9a-f]{64}", path.read_bytes())

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,11 +12,15 @@ from pu_core.charts import Chart
 from pu_core.comparison.groups import ComparisonGroup, comparison_groups, comparisons
 from pu_core.comparison.judging import Contender, Judgement, JudgingRows, judge
 from pu_core.comparison.leaderboard import LeaderboardRow, advice, as_table, basis_of, grid_table, leaderboard
+from pu_core.data.attachments.joining import join
+from pu_core.data.roles import KNOWN
 from pu_core.datasets.inputs import Inputs, Text, Texts
 from pu_core.errors import InputError, counted, told_apart
 from pu_core.evaluation.catalogue import Metric
 from pu_core.export.related import reading_for
 from pu_core.io.images.image_sets import skipped_warning
+from pu_core.io.sources import read_given
+from pu_core.preparing.names import match_columns
 from pu_core.review.verdicts import Verdicts
 from pu_core.studio.model import Model, load_model
 from pu_core.studio.run import Run, RunFailed, wait_for
@@ -189,13 +193,14 @@ class EvaluateOptions(Inputs):
     truth: Text = None
     positive: Texts = ()
     unlabeled: Texts = ()
+    positives: Any = None
     new_cases: bool = False
     audit: bool = False  # for a run's own rows: whether its data set's audit judges them
 
 
 def evaluate(workspace: "Workspace", models: Any, on: Any, options: dict[str, Any]) -> Judgement:
     chosen = EvaluateOptions.of(on, allowlist=workspace.allowlist, **options)
-    chosen.refuse("exclude", "listed")
+    chosen.refuse("exclude")
     given = (
         models.items()
         if isinstance(models, Mapping)
@@ -209,13 +214,22 @@ def evaluate(workspace: "Workspace", models: Any, on: Any, options: dict[str, An
     remarks: list[str] = []
     if isinstance(on, Run):
         rows = JudgingRows.of_run(on.results, chosen.audit)
-    elif bool(chosen.label) == bool(chosen.truth):
+    elif bool(chosen.label) + bool(chosen.truth) + (chosen.positives is not None) != 1:
         raise InputError(
-            "Name the column of known positives (--label), or else that of true classes (--truth)."
+            "Name the column of known positives (--label), or a file of them (--positives), or else the "
+            "true classes (--truth)."
         )
     else:
         reading = reading_for(contenders[-1].model, chosen.reading)
         table, column = chosen.read(reading), str(chosen.truth or chosen.label)
+        if chosen.positives is not None:
+            reader = partial(read_given, chosen.second(chosen.positives, "positives"), chosen.allowlist)
+            id_column = next(
+                iter(match_columns([contenders[-1].model.id_column or ""], table.cells).values()), None
+            )
+            read = partial(reader, **asdict(reading.beside(chosen.second_sheet)))
+            joined = join(table, read, KNOWN, id_column, None, chosen.listed, chosen.match)
+            table, column = replace(joined.table, notes=(*table.notes, joined.report)), KNOWN
         rows = JudgingRows.of_table(
             table.cells,
             column,

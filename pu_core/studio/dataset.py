@@ -12,34 +12,45 @@ import pandas as pd
 from pu_core.comparison.planning import launch, paper_plan, plan, read_priors
 from pu_core.data.attachments.matching import all_unmatched
 from pu_core.data.dataset import TypedData
-from pu_core.data.definition import Attachment, Choices, DatasetDefinition, Purpose, Source
+from pu_core.data.definition import LASTING, Attachment, Choices, DatasetDefinition, Purpose
 from pu_core.data.identity import RowIdentity
 from pu_core.data.label_columns import true_classes
+from pu_core.data.related.relating import prefix_for
+from pu_core.data.roles import IGNORE
 from pu_core.data.sampling import GivenPrior, check_prior
 from pu_core.data.tasks import Task
 from pu_core.datasets.assembly import Contribution
 from pu_core.datasets.building import Build
 from pu_core.datasets.copies import copies_table
 from pu_core.datasets.exclusions import Exclusions
-from pu_core.datasets.inputs import Inputs
+from pu_core.datasets.lists import StoredLists
 from pu_core.datasets.opening import open_build
-from pu_core.datasets.sources import with_sources
 from pu_core.datasets.store import DatasetFolder, Opened
-from pu_core.errors import InputError, OpenQuestion, counted
+from pu_core.datasets.versions import (
+    Changes,
+    Version,
+    Versions,
+    seeming_leaks,
+    with_earlier_positives,
+    with_files,
+)
+from pu_core.errors import InputError, OpenQuestion, counted, listing
 from pu_core.execution.background import PreviewJob
 from pu_core.export.score_file import write_tables
 from pu_core.files import Json
-from pu_core.io.databases.addresses import Query, Request
 from pu_core.io.images.image_sets import skipped_warning
 from pu_core.io.sources import Given
+from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import Progress
-from pu_core.lists.stored import with_verdicts
 from pu_core.methods.registry import BASELINE, find_method, usual_rivals
 from pu_core.methods.settings import Settings
 from pu_core.priors.words import task_in_words
+from pu_core.review.for_training import with_verdicts
 from pu_core.runs.spec import RunSpec, on_new_data, read_settings, read_spec
 from pu_core.studio.base import Item, Undo, public, with_keywords
 from pu_core.studio.run import Run, RunOutputs
+from pu_core.studio.sent import SentList
+from pu_core.studio.versions import RequestFor, VersionOptions
 
 if TYPE_CHECKING:
     from pu_core.studio.comparison import Comparison
@@ -61,7 +72,7 @@ class _Given:
     definition: DatasetDefinition
     saved: RunSpec | None
     notes: list[str]
-    stored: Source  # the data set's own when it was told; a later version takes the place of both
+    stored: DatasetDefinition  # the data set's own when it was told; a later version's files take their place
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,11 +86,29 @@ class Dataset(Item):
     def of(cls, workspace: "Workspace", build: Build, saved: RunSpec | None) -> Self:
         _remarks(build)  # nothing is stored while a question is open
         folder, how, definition = open_build(workspace.storage.datasets, build)
+        stored = folder.definition()
+        versions = Versions(folder).by_number(stored)
+        for each in (*versions.values(), versions[stored.version]):
+            if each.source.version == definition.source.version:
+                definition = replace(
+                    definition, version=each.number, version_name=each.name, earlier=stored.earlier
+                )
         return cls(
-            workspace,
-            folder,
-            _Given(definition, saved, [how.value] * (how is Opened.RECOVERED), folder.definition().source),
+            workspace, folder, _Given(definition, saved, [how.value] * (how is Opened.RECOVERED), stored)
         )
+
+    def following(self, run: Run) -> "Dataset":
+        """A handle on the current version, whose next run has an earlier one's columns and settings."""
+        now, spec = self.folder.definition(), replace(run.spec, comparison=None, scheduler=None)
+        if spec.data.related and not now.attached(Purpose.EVENTS):
+            raise InputError(
+                f"{run.name} summarises {listing(each.name for each in spec.data.related)} (--events)."
+            )
+        columns = {*(self.workspace.storage.content.shape(spec.data.table) or (0, []))[1]}
+        choices = replace(now.choices, recipes=spec.data.related)
+        columns |= {*replace(self.build, definition=replace(now, choices=choices)).profiles}
+        choices = Choices.of(spec.data, sorted(columns)).on_files_of(choices)
+        return Dataset(self.workspace, self.folder, _Given(replace(now, choices=choices), spec, [], now))
 
     def __repr__(self) -> str:
         try:
@@ -99,15 +128,22 @@ class Dataset(Item):
         stored = self.folder.definition()
         if self._given is None:
             return stored
-        if stored.source != self._given.stored:
-            self._given.definition = replace(self._given.definition, source=stored.source)
-            self._given.stored = stored.source
+        if (stored.version, stored.source) != (self._given.stored.version, self._given.stored.source):
+            self._follow_version(stored)
         return self._given.definition
+
+    def _follow_version(self, stored: DatasetDefinition) -> None:
+        if given := self._given:
+            choices = replace(given.definition.choices, cutoff=stored.choices.cutoff)
+            given.definition, given.stored = replace(stored, choices=choices), stored
 
     @property
     def build(self) -> Build:
         """The data as it is now."""
-        return Build(self.name, self.definition, self.workspace.storage.content, self.workspace.cache)
+        definition = self.definition
+        return Build(
+            definition.title(self.name), definition, self.workspace.storage.content, self.workspace.cache
+        )
 
     def remarks(self) -> Remarks:
         notes, warnings = _remarks(self.build)
@@ -152,6 +188,10 @@ class Dataset(Item):
         """The newest first."""
         return [Run(self.workspace, each) for each in self.workspace.storage.runs_of(self.folder)]
 
+    def lists(self) -> list[SentList]:
+        """The newest first."""
+        return [SentList(self, each) for each in reversed(StoredLists.of(self.folder).all())]
+
     def search(self) -> "Search":
         from pu_core.studio.search import Search
 
@@ -175,9 +215,26 @@ class Dataset(Item):
     def attach(
         self, purpose: Purpose, given: Given, sheet: str | None = None, progress: Progress | None = None
     ) -> None:
-        reading = self.definition.source.reading
-        for source in self.workspace.sources(progress).load_for(purpose, given, reading, sheet):
+        """Events under the file name of earlier ones take their place, in a new version."""
+        now, content = self.definition, self.workspace.storage.content
+        for source in self.workspace.sources(progress).load_for(purpose, given, now.source.reading, sheet):
+            events = self.definition.attached(Purpose.EVENTS) if purpose == Purpose.EVENTS else ()
+            if not source.query and source.name in [each.source.name for each in events]:
+                self._take_version(
+                    with_files(self.definition, purpose, [source], content), "", must_train=False
+                )
+                continue
+            if len(events) == 1:
+                self._keep_ignoring(prefix_for(events[0].name))
             self.change(partial(DatasetDefinition.attaching, purpose=purpose, source=source))
+
+    def _keep_ignoring(self, prefix: str) -> None:
+        """Beside a second table of events, the features of the first get its name in front of theirs."""
+        own = self.build.joined.table.cells
+        ignored = [
+            name for name, role in self.definition.choices.roles.items() if role == IGNORE and name not in own
+        ]
+        self.choose(lambda choices: choices.with_roles({prefix + name: IGNORE for name in ignored}))
 
     def put(self, attachment: Attachment) -> Undo:
         """Attach it, in place of any that has its content."""
@@ -206,38 +263,77 @@ class Dataset(Item):
 
         self.change(edit)
 
-    @public
-    def new_version(self, data: Any, **options: Any) -> Self:
-        """Take the next file or DataFrame. Choices, second files and verdicts stay, and follow the IDs.
+    # Versions
 
-        `options` say how it is written, if that has changed.
+    @public
+    def new_version(self, data: Any = None, **options: Any) -> Self:
+        """Take the next file or DataFrame, or else run its queries again. `changes` says what changed.
+
+        Choices, exclusions and verdicts stay, and follow the IDs. The same data again makes no new version.
+
+        Parameters
+        ----------
+        data : DataFrame, path or URL, optional
+        **options
+            Those of `pu-studio refresh`: a ``name``, new second files such as ``events`` or ``positives``, a
+            new ``cutoff``, and how the file is written if that has changed.
         """
-        inputs = Inputs.of(data, **options)
-        inputs.refuse("edges", "events", "cutoff", "exclude", "listed", "match", "second_sheet")
-        changes = {name: value for name, value in vars(inputs.reading).items() if name in options}
-        source = self.workspace.sources().load(
-            inputs.main, replace(self.definition.source.reading, **changes)
-        )
-        build = replace(self.build, definition=self.definition.with_source(source))
-        build.dataset_of(build.spec)  # it is refused before anything changes
-        self.set_source(source)
+        self.add_version(VersionOptions.of(data, allowlist=self.workspace.allowlist, **options))
         return self
 
-    def set_source(self, source: Source) -> Undo:
-        earlier = self.definition.source
-        self.change(lambda definition: definition.with_source(source))
-        return partial(self.set_source, earlier)
-
-    def refresh(
-        self, request_for: Callable[[Query], Request], progress: Progress | None = None
+    def add_version(
+        self,
+        options: VersionOptions,
+        request_for: RequestFor | None = None,
+        progress: Progress | None = None,
+        reading: ReadOptions | None = None,
+        must_train: bool = True,
     ) -> Undo | None:
-        """Run its queries again. None if that changes nothing."""
-        earlier = self.definition
-        fresh = self.workspace.sources(progress).refreshed(earlier, request_for)
-        self.change(partial(with_sources, fresh))
-        if self.definition == earlier:
-            return None
-        return partial(self.change, partial(with_sources, {new: old for old, new in fresh.items()}))
+        """None if that changes nothing. With `must_train`, one that could not be trained on is refused."""
+        options.refuse("listed", "match")
+        new = options.next_definition(self.definition, self.workspace.sources(progress), request_for, reading)
+        return self._take_version(new, options.name or "", must_train)
+
+    def _take_version(self, new: DatasetDefinition, name: str, must_train: bool) -> Undo | None:
+        before, stored = self.build, self.folder.definition()
+        after = with_earlier_positives(before, replace(before, definition=new))
+        if must_train:
+            _remarks(after)
+        lasting, earlier = (each.attached(*LASTING) for each in (new, before.definition))
+        for attachment in set(earlier) - set(lasting):
+            self.detach(attachment)
+        for attachment in set(lasting) - set(earlier):
+            self.put(attachment)
+        undo = None
+        if after.definition.content != stored.content:
+            Versions(self.folder).add(after.definition, name, Changes.of(before, after))
+            for name in seeming_leaks(before, after):
+                self.choose(partial(Choices.trusting, column=name, is_trusted=True))
+            undo = partial(self.go_to_version, stored.version)
+        self._follow_version(self.folder.definition())
+        return undo
+
+    def versions(self) -> list[Version]:
+        """The oldest first. Each has a `number`, a `name` and its `changes`."""
+        return list(Versions(self.folder).by_number(self.folder.definition()).values())
+
+    @property
+    def changes(self) -> Changes | None:
+        """Of the current version, from the one before it: `rows`, `positives`, columns and `drift`."""
+        stored = self.folder.definition()
+        return Versions(self.folder).by_number(stored)[stored.version].changes
+
+    @public
+    def go_to_version(self, number: int) -> Undo:
+        """Later versions stay, and so do the exclusions."""
+        undo = partial(self.go_to_version, self.folder.definition().version)
+        Versions(self.folder).go_to(number)
+        return undo
+
+    def last_of_earlier_version(self) -> Run | None:
+        number = self.definition.version
+        runs = (run for run in self.runs() if run.has_results and not run.spec.is_yardstick)
+        return next((run for run in runs if run.spec.version_number < number), None)
 
     def follow_settings(self, content: bytes, name: str) -> tuple[RunSpec, Undo]:
         """Choose the columns as a file of saved settings does, and return the rest of those."""
@@ -246,15 +342,7 @@ class Dataset(Item):
         following = replace(earlier, recipes=read_spec(content, name).data.related)
         columns = replace(build, definition=replace(build.definition, choices=following)).profiles
         spec = on_new_data(content, name, columns, build.name, has_edges)
-        wanted = Choices.of(spec.data, columns).with_events_of(following)
-        self.choose(
-            lambda choices: replace(
-                wanted,
-                match_column=choices.match_column,
-                keeps_copies=choices.keeps_copies,
-                no_copies=choices.no_copies,
-            )
-        )
+        self.choose(lambda _: Choices.of(spec.data, columns).on_files_of(following))
         return spec, partial(self.choose, lambda _: earlier)
 
     def draft(self, form: str) -> Json:
@@ -286,6 +374,7 @@ class Dataset(Item):
             data=data,
             dataset=self.id,
             version=build.definition.source.version,
+            version_number=build.definition.version,
             method=name,
             settings=(base.settings if name == base.method else {}) | own,
         )

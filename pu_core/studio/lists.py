@@ -1,19 +1,18 @@
-"""A run's lists: cutting one, taking it away, and seeing how the last one turned out."""
+"""Cutting a list from a run's ranking, and making it."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
 import pandas as pd
 
 from pu_core.charts import Chart
 from pu_core.data import roles
 from pu_core.data.columns import TEXT
 from pu_core.data.roles import UNSEEN
+from pu_core.datasets.lists import StoredLists
 from pu_core.datasets.search import exclusion_of
 from pu_core.errors import InputError
 from pu_core.evaluation.catalogue import Basis
@@ -22,15 +21,16 @@ from pu_core.export.outputs import RECORDS, REPORT, check_outputs, is_ris
 from pu_core.files import write_bytes
 from pu_core.io.tables.references import RIS_RECORD
 from pu_core.lists import cut_off, plots
-from pu_core.lists.outcomes import BY_RANK, ListOutcome, latest_outcome, remember
+from pu_core.lists.making import Draft, ListRequest
 from pu_core.lists.records import ris_bytes
 from pu_core.lists.shortlist import Shortlist
-from pu_core.lists.stored import StoredLists
+from pu_core.preparing.names import find_column
 from pu_core.review.card import RowCard
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.studio.base import Undo
+from pu_core.studio.sent import SentList, list_file
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -53,10 +53,30 @@ class Lists:
         """The best so many rows, or all if there are fewer; by default 100."""
         return Shortlist(self.ranked, min(100 if size is None else size, len(self.ranked.ranking)), control)
 
-    def take(self, shortlist: Shortlist, n_reasons: int, carried: Sequence[str]) -> pd.DataFrame:
-        """Its file. The list is kept with its forecast, to be judged by its outcomes."""
-        remember(shortlist)
-        return self.with_verdicts(shortlist.table(n_reasons, carried))
+    def draft(self, request: ListRequest) -> Draft:
+        if not 0 <= request.n_reasons <= MOST_REASONS:
+            raise InputError(
+                f"A row can have up to {MOST_REASONS} reasons, and not {request.n_reasons} (--reasons)."
+            )
+        carried = (find_column(name, self.columns_to_carry()[0]) for name in request.carried)
+        return Draft(self.ranked, replace(request, carried=tuple(dict.fromkeys(carried))))
+
+    def make(self, draft: Draft) -> SentList:
+        if draft.request.size < 1:
+            raise InputError(f"The top {draft.request.size} rows were asked for. Ask for 1 or more.")
+        is_new = not Draft(draft.ranked, draft.request).stored_as
+        return SentList(self.run.dataset, draft.store(), is_new)
+
+    def save(self, draft: Draft, path: Path, contacts: Path | None) -> SentList:
+        """The files are checked first, since a stored list makes its rows rest."""
+        reasons = [f"reason {number + 1}" for number in range(draft.request.n_reasons)]
+        kind = list_file([*draft.table(0), *reasons])
+        check_outputs([(path, kind), (contacts, kind)])
+        sent = self.make(draft)
+        sent.save(path)
+        if contacts:
+            sent.save(contacts, only_contacts=True)
+        return sent
 
     def with_verdicts(self, table: pd.DataFrame) -> pd.DataFrame:
         return Verdicts.now(self.results).beside(table)
@@ -80,20 +100,13 @@ class Lists:
             exclusion_of(self.results.identity, positions, self.run.workspace.sources(), name)
         )
 
-    def latest_outcome(self) -> ListOutcome | None:
-        return latest_outcome(self.ranked)
-
     def report_bytes(self, shortlist: Shortlist | None = None, goal: float | None = None) -> bytes:
         """It leads with the screening, if there was one, and goes on with any list."""
         from pu_core.report.page import report_bytes
 
         results, review = self.results, self.run.review(goal=goal)
-        lists, reviews = StoredLists.of(results.dataset), review.now.labels.reviews
-        listed = [lists.positions_in(results.identity, is_control) for is_control in (False, True)]
-        # The verdicts on a list's rows are its outcomes.
-        was_screened = (
-            reviews.answered & ~reviews.given & ~np.isin(results.positions, np.hstack(listed))
-        ).any()
+        reviews, listed = review.now.labels.reviews, StoredLists.of(results.dataset).listed(results.identity)
+        was_screened = (reviews.answered & ~reviews.given & ~listed[results.positions]).any()
         return report_bytes(
             self.ranked, shortlist, review.screening() if was_screened or not shortlist else None
         )
@@ -123,7 +136,13 @@ class Lists:
             raise InputError(f"The top {top} rows were asked for. Ask for 1 to {available:,}.")
         shortlist = self.top(top) if available else None
         write_bytes(path, self.report_bytes(shortlist, goal))
-        return remember(shortlist) if shortlist and top else None
+        if top and all(
+            each.run_id != self.run.id for each in StoredLists.of(self.results.dataset).all().values()
+        ):
+            self.make(
+                self.draft(ListRequest(top))
+            )  # for those who cut their list from the ranking themselves
+        return None
 
     # Where to cut
 
@@ -153,9 +172,6 @@ class Lists:
         basis = Basis.AUDIT if Verdicts.now(self.results).audited else Basis.PRIOR
         reading = f"Missed positives plus wasted contacts. {basis.words.capitalize()}."
         return Chart("What a list would cost", plots.cost_figure(costs), reading)
-
-    def outcome_chart(self, outcome: ListOutcome) -> Chart:
-        return Chart("Hit rate by rank", plots.hit_rate_figure(outcome.by_rank()), BY_RANK)
 
     def charts_across_priors(self) -> list[Chart]:
         """None unless the task has two priors."""

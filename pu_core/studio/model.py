@@ -94,6 +94,7 @@ class Scored:
     warnings: list[str] = field(default_factory=list)
     n_rows: int = 0
     n_flagged: int = 0
+    drift: list[str] = field(default_factory=list)  # the columns
     place: str = ""  # where they were saved
 
 
@@ -197,6 +198,7 @@ class Model(base.Model):
         if chosen.unmatched:
             write_tables([all_unmatched(each.unmatched for each in exclusions)], chosen.unmatched)
         scored.warnings += scoring.warnings()
+        scored.drift = scoring.drift.drifted()
         return taken, scored
 
     def _parts(
@@ -268,6 +270,12 @@ class Model(base.Model):
         from pu_core.export.onnx_folder import export_onnx
 
         return export_onnx(self, trial_rows)
+
+    def serve(self, host: str, port: int, announce: Callable[[str], object]) -> None:
+        """Score over HTTP, until it is interrupted."""
+        from pu_core.export.service import serve
+
+        serve(self, host, port, announce)
 
     def onnx_usage(self) -> str:
         from pu_core.export.onnx_folder import usage

@@ -16,9 +16,7 @@ from pu_core.evaluation.audit import Count
 from pu_core.export.outputs import FileKind, check_outputs
 from pu_core.export.score_file import write_tables
 from pu_core.io.tables.reader import Table
-from pu_core.lists.outcomes import latest_list, outcome_columns, read_outcomes, with_controls_undecided
 from pu_core.lists.shortlist import Shortlist
-from pu_core.lists.stored import StoredList
 from pu_core.review.answers import (
     IN_CONFLICT,
     LENT_TO,
@@ -28,11 +26,14 @@ from pu_core.review.answers import (
     has_verdicts,
     is_batch,
     read_answers,
+    read_finds,
     read_verdicts,
     readable_cells,
     recorded_in_words,
     true_verdicts,
+    verdict_columns,
     verdict_table,
+    with_controls_undecided,
 )
 from pu_core.review.audit import USUAL_SIZE, Audit, AuditPlan, Audits, check_size
 from pu_core.review.card import RowCard
@@ -270,18 +271,13 @@ class Review:
     def meanings(self, table: Table, key: tuple[str, ...] = ()) -> dict[str, Callable[[], Recorded]]:
         """What a file without a column "verdict" could say, each with the call that records that."""
 
-        def meaning(column: str | None, of_list: StoredList | None = None) -> Callable[[], Recorded]:
-            return lambda: self._record(read_outcomes(self.results, table, column, of_list, key))
+        def meaning(column: str | None) -> Callable[[], Recorded]:
+            return lambda: self._record(read_finds(self.results, table, column, key))
 
         if has_verdicts(table):
             return {}
-        ways = {f"Its column “{name}” has the verdicts": meaning(name) for name in outcome_columns(table)}
-        finds = f"All its {len(table.cells):,} rows are positive"
-        if listed := latest_list(self.results):
-            but = ", apart from its control group" if listed.control else ""
-            rest = f"the rest of my last list of {len(listed.places):,} is negative{but}"
-            ways[f"{finds}, and {rest}"] = meaning(None, listed)
-        return ways | {f"{finds}, and it says nothing of the others": meaning(None)}
+        ways = {f"Its column “{name}” has the verdicts": meaning(name) for name in verdict_columns(table)}
+        return ways | {f"All its {len(table.cells):,} rows are positive": meaning(None)}
 
     def record(self, verdicts: pd.DataFrame) -> Recorded:
         """`verdicts` is indexed like `Results.rows`."""

@@ -1,7 +1,7 @@
 """A run: following it, and taking its figures, its ranking and its model."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from pu_core.cache import Cache
+from pu_core.comparison.succession import Succession
 from pu_core.data.dataset import TypedData
 from pu_core.data.findings import Finding
 from pu_core.errors import InputError, listing
@@ -30,11 +31,11 @@ from pu_core.export.outputs import (
 from pu_core.export.score_file import with_numbers, write_tables
 from pu_core.files import write_bytes, zipped
 from pu_core.lists import cut_off
-from pu_core.lists.outcomes import remember_answered
+from pu_core.lists.making import ListRequest
 from pu_core.lists.records import check_records
-from pu_core.lists.stored import with_verdicts
 from pu_core.records import Record
 from pu_core.report.figures import RunFigures
+from pu_core.review.for_training import with_verdicts
 from pu_core.review.live_queue import LiveQueue
 from pu_core.review.progress import GOAL
 from pu_core.review.team import Team
@@ -51,6 +52,7 @@ from pu_core.studio.lists import Lists
 from pu_core.studio.model import Model
 from pu_core.studio.progress import showing_progress
 from pu_core.studio.review import Review
+from pu_core.studio.sent import SentList
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -369,13 +371,61 @@ class Run(Item):
     def lists(self) -> Lists:
         return Lists(self, self.ranked)
 
+    @public
+    def make_list(
+        self,
+        top: int,
+        *,
+        control: float = 0.0,
+        name: str = "",
+        rest: float = 0,
+        carry: str | Sequence[str] = (),
+        reasons: int = 0,
+    ) -> SentList:
+        """Store a list of the best rows. The same call within 20 hours gives the same list.
+
+        Parameters
+        ----------
+        top : int
+            How many to act on.
+        control : float
+            The share of all its rows that is a control group. It comes on top.
+        name : str, optional
+        rest : float
+            Leave out whoever was acted on within so many days.
+        carry : str or list of str
+            Columns of the table to add.
+        reasons : int
+            How many for each row.
+        """
+        lists, carried = self.lists(), (carry,) if isinstance(carry, str) else tuple(carry)
+        return lists.make(lists.draft(ListRequest(int(top), float(control), name, rest, carried, reasons)))
+
+    @public
+    def against(self, new: "Run") -> Succession:
+        """Whether to keep this run's model or switch to that of a later version: its `advice`, and why."""
+        return new.results.cache.get(
+            "succession", (self.id, new.review().now.stamp), lambda: Succession.of(self.results, new.results)
+        )
+
+    @public
+    def refresh(self, data: Any = None, **options: Any) -> "Run":
+        """Make the next version, as `Dataset.new_version` does, and train on it with these settings."""
+        self.dataset.new_version(data, **options)
+        return self.successor() or Run.start(self.workspace, self.dataset.following(self).next_run()).wait()
+
+    def successor(self) -> "Run | None":
+        """A finished run with these settings, on the data set and its verdicts as they are now."""
+        wanted = self.dataset.following(self).next_run()
+        return next(
+            (run for run in self.dataset.runs() if run.has_results and run.spec.is_like(wanted)), None
+        )
+
     def next_run(self, **changes: Any) -> RunSpec:
         """Its rows and settings, with the data set's verdicts and audit as they are now."""
         results = self.results
         results.dataset.check_present()
         data = with_verdicts(results.dataset, results.spec.data, results.identity, results.storage.content)
-        if data.verdicts:
-            remember_answered(self.ranked)
         return replace(
             results.spec, data=data, dataset=self.dataset_id, comparison=None, scheduler=None, **changes
         )

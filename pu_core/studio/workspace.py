@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from pu_core.studio.comparison import Comparison
     from pu_core.studio.dataset import Dataset
     from pu_core.studio.run import Run
+    from pu_core.studio.sent import SentList
 
 
 class Marker(Record):
@@ -185,6 +186,16 @@ class Workspace:
         from pu_core.studio.run import Run
 
         return Run(self, self.storage.run_at(run_id))
+
+    def lists(self) -> "list[SentList]":
+        """Of all data sets."""
+        return [each for dataset in self.datasets() for each in dataset.lists()]
+
+    def sent_list(self, list_id: str) -> "SentList":
+        """By its ID. A copy of a data set has the lists that the original had; the original's is meant."""
+        if not (found := [each for each in self.lists() if each.id == list_id]):
+            raise InputError(f"There is no list {listing([list_id])}. `pu-studio lists` shows them.")
+        return max(found, key=lambda each: self.run_at(each.stored.run_id).dataset_id == each.dataset.id)
 
     def run_table(self, runs: list["Run"]) -> Any:
         from pu_core.runs.listing import run_table

@@ -11,7 +11,6 @@ import duckdb
 import pandas as pd
 import pytest
 
-from pages.components.data.database_form import refresh_requests
 from pu_core import InputError
 from pu_core.cli import main
 from pu_core.data.columns import typed
@@ -171,7 +170,7 @@ def test_a_refresh_makes_a_new_version_with_the_password_from_the_environment(da
     before = dataset.definition()
     execute("DELETE FROM customers WHERE customer_id < '00100'")
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
-    job(dataset).refresh(refresh_requests(before))
+    job(dataset).new_version()
     now = dataset.definition()
     assert (len(sources.table(now.source).cells), now.choices) == (200, before.choices)
     assert now.source.version != before.source.version

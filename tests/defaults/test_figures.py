@@ -11,7 +11,6 @@ from pu_core.comparison.judging import Contender, JudgingRows, judge
 from pu_core.data.samples import SAMPLES
 from pu_core.datasets.opening import open_sample
 from pu_core.datasets.sources import Sources
-from pu_core.lists.outcomes import remember
 from pu_core.lists.shortlist import Shortlist
 from pu_core.priors.preview import preview_priors
 from pu_core.priors.words import hidden_count
@@ -21,7 +20,17 @@ from pu_core.review.verdicts import Verdicts
 from pu_core.runs.events import Started
 from pu_core.runs.ranking import Ranking
 from tests.defaults.inputs import QUICK, people
-from tests.problems import blobs, built, customers, finished_run, job, stored_dataset, stored_source, trained
+from tests.problems import (
+    blobs,
+    built,
+    customers,
+    finished_run,
+    job,
+    make_list,
+    stored_dataset,
+    stored_source,
+    trained,
+)
 
 
 def shop(n=2500):
@@ -36,10 +45,10 @@ def test_converts_stay_finds_when_next_months_file_calls_them_known(storage, has
     january = shop()
     dataset = stored_dataset(storage, january, label="bought")
     results = trained(storage, dataset, "auto")
-    remember(shortlist := Shortlist(Ranking(results), 200))
+    _, rows = make_list(results, 200)
     if has_outcomes:
-        Verdicts.now(results).record(true_verdicts(results, shortlist.rows.index.to_numpy()))
-    converted = january.index.isin(shortlist.rows.index) & (january["truth"] == 1)
+        Verdicts.now(results).record(true_verdicts(results, rows.to_numpy()))
+    converted = january.index.isin(rows) & (january["truth"] == 1)
     february = january.assign(bought=january["bought"].mask(converted, 1))[::-1]
     dataset.change(lambda now: replace(now, source=stored_source(storage, february)))
 

@@ -15,17 +15,14 @@ from pu_core.datasets.opening import open_source
 from pu_core.datasets.sources import Sources
 from pu_core.datasets.store import Opened
 from pu_core.io.tables.options import ReadOptions
-from pu_core.lists.outcomes import latest_list, latest_outcome, read_outcomes, remember
-from pu_core.lists.shortlist import Shortlist
 from pu_core.report.figures import RunFigures
-from pu_core.review.answers import read_answers
+from pu_core.review.answers import read_answers, read_finds
 from pu_core.review.log import VerdictLog
 from pu_core.review.verdicts import Verdicts
-from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
 from pu_core.studio.workspace import Workspace
 from tests.defaults.inputs import QUICK, people
-from tests.problems import as_upload, built, give, job
+from tests.problems import as_upload, built, give, job, make_list
 from tests.shapes import bars, saved, sorted_files, zipped
 
 TRAIN = f"train p.csv --id id --label known {QUICK}"
@@ -115,38 +112,32 @@ def test_a_lost_audit_stops_nothing_and_keeps_its_verdicts(cli, results, storage
     assert len(Verdicts.now(results).pending_rows) == 20
 
 
-@pytest.mark.parametrize("form", ["finds", "column", "list", "verdict"])
+@pytest.mark.parametrize("form", ["column", "list", "verdict"])
 def test_a_control_group_never_becomes_negatives(results, form):
-    shortlist = Shortlist(Ranking(results), 80, control_share=0.2)
-    remember(shortlist)
-    rows = shortlist.rows
+    sent, index = make_list(results, 80, control=0.2)
+    rows = sent.table().set_axis(index)
     converted = pd.Series(np.arange(100) % 2 == 0, rows.index)
     words = np.where(converted, "yes", "no")
     file = {
-        "finds": rows[["id"]][converted],
         "column": rows[["id"]].assign(converted=words),
         "list": rows.assign(verdict=words, note=""),
         "verdict": rows[["id"]].assign(verdict=words),
     }[form]
     table = read_answers(as_upload(file))
-    if form == "finds":
-        Verdicts.now(results).record(read_outcomes(results, table, None, latest_list(results)).verdicts)
-    elif form == "column":
-        Verdicts.now(results).record(read_outcomes(results, table, "converted").verdicts)
+    if form == "column":
+        Verdicts.now(results).record(read_finds(results, table, "converted").verdicts)
     else:
         job(results).review().tell(table)
     reviews, is_control = Verdicts.now(results).labels.reviews, rows["group"] == "control"
     assert set(np.flatnonzero(reviews.negative)) == set(rows.index[~converted & ~is_control])
     assert set(np.flatnonzero(reviews.positive)) == set(rows.index[converted])
     assert not reviews.checked[rows.index[is_control]].any()
-    acted, control = latest_outcome(Ranking(results)).groups()
-    assert (acted.answered, control.answered, control.hits) == (80, 20, converted[is_control].sum())
+    acted, control = sent.outcome.act, sent.outcome.control
+    assert (acted.answered, control.answered, control.positives) == (80, 20, converted[is_control].sum())
 
 
 def test_a_reviewer_can_still_call_a_row_of_the_control_group_negative(results):
-    shortlist = Shortlist(Ranking(results), 80, control_share=0.2)
-    remember(shortlist)
-    filled = shortlist.rows[["id"]].assign(verdict="negative", note="")
+    filled = make_list(results, 80, control=0.2)[0].table()[["id"]].assign(verdict="negative", note="")
     job(results).review().tell(read_answers(as_upload(filled)))
     assert Verdicts.now(results).labels.reviews.negative.sum() == 100
 

@@ -4,8 +4,6 @@ import pandas as pd
 import pytest
 
 from pages.components.common import address
-from pu_core.lists.outcomes import remember
-from pu_core.lists.shortlist import Shortlist
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
 from pu_core.runs.results import Results
@@ -38,13 +36,11 @@ def test_a_bad_file_of_verdicts_changes_nothing_and_a_good_one_can_be_undone(vis
     ("columns", "meaning", "expected"),
     [
         (["customer_id", "predicted", "bought it"], "bought it", {"positive": 3, "negative": 1}),
-        (["customer_id"], "the rest of my last list of 10", {"positive": 4, "negative": 6}),
-        (["customer_id"], "says nothing of the others", {"positive": 4}),
+        (["customer_id"], "rows are positive", {"positive": 4}),
     ],
 )
-def test_outcomes_are_taken_as_another_system_wrote_them(visit, results, columns, meaning, expected):
+def test_verdicts_are_taken_as_another_system_wrote_them(visit, results, columns, meaning, expected):
     ranked = Ranking(results)
-    remember(Shortlist(ranked, 10))
     outcomes = ranked.ranking[:4].assign(**{"bought it": ["Y", "N", "Y", "Y"]})
     app = upload(visit("use"), "Your list", "outcomes.csv", outcomes[columns])
     assert Verdicts.now(results).current.empty

@@ -197,7 +197,7 @@ def test_a_notebook_that_runs_again_keeps_to_its_data_set(studio):
 def test_a_version_that_cannot_be_used_changes_nothing(run):
     data = run.dataset
     for rows, options in ((SHOP.drop(columns="bought"), {}), (SHOP[:400], {"cutoff": "2026-01-01"})):
-        with pytest.raises(InputError, match=r"no column|no option"):
+        with pytest.raises(InputError, match=r"no column|table of events"):
             data.new_version(rows, **options)
     assert len(data.build.dataset.labels) == 500
 

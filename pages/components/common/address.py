@@ -78,8 +78,8 @@ def is_page_new() -> bool:
 
 
 def open_dataset(dataset_id: str) -> None:
-    put(dataset=dataset_id, run=None, comparison=None, view=None)
-    remember(train=None, compare=None, review=None)
+    put(dataset=dataset_id, run=None, comparison=None, list=None, view=None)
+    remember(train=None, compare=None, review=None, use=None)
 
 
 def switch(page: str, view: str | None = None, run: "Run | None" = None) -> NoReturn:

@@ -55,6 +55,7 @@ def offer(
     file_name: str,
     kind: Literal["primary", "secondary", "tertiary"] = "secondary",
     of: str = "",
+    on_click: Any = "ignore",
     **options: Any,
 ) -> None:
     """A download that is made on the click, outside the session.
@@ -73,7 +74,7 @@ def offer(
         content,
         file_name,
         key=key,
-        on_click="ignore",
+        on_click=on_click,
         type=kind,
         icon=":material/download:",
         **options,

@@ -12,6 +12,7 @@ _FLAG = re.compile(r" ?\((--[a-z-]+)[^)]*\)")
 # What takes each flag's place. An empty one needs no pointer, since its control stands beside the message.
 CONTROLS = {
     "--background": "“Who had a chance to become known?”",
+    "--control": "",
     "--cutoff": "",
     "--dates": "under “Reading options”",
     "--decimal": "under “Reading options”",
@@ -37,6 +38,7 @@ CONTROLS = {
     "--positive": "“Values that mean positive”",
     "--prior": "",
     "--replace": "",
+    "--rest": "",
     "--sheet": "",
     "--table": "under “Database”",
     "--truth": "“True class”, on the Data page",

@@ -17,6 +17,7 @@ from pages.components.data import (
     load_form,
     more_files,
     search_view,
+    versions_view,
 )
 from pu_core.datasets.building import Build
 from pu_core.errors import counted
@@ -32,6 +33,8 @@ _MOST_FINDINGS = 12
 def show(dataset: Dataset) -> None:
     _manage(dataset)
     build = dataset.build
+    with st.container():
+        versions_view.show_changes(dataset)
     with st.spinner("Checking the data…"):
         _ = build.profiles
     _preview(dataset, build)
@@ -69,7 +72,7 @@ def _manage(dataset: Dataset) -> None:
 
 def _preview(dataset: Dataset, build: Build) -> None:
     table, source = build.assembly.table, build.definition.source
-    origin = "" if source.name == build.name else f"From {source.name}: "
+    origin = "" if source.name == dataset.name else f"From {source.name}: "
     if build.is_images:
         st.caption(literal(" ".join([f"{origin}{counted(len(table.cells), 'image')}.", *table.notes])))
         if build.lacks_label:

@@ -2,21 +2,24 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from pages.components.common import address, session
 from pages.components.common.actions import button, tell
+from pages.components.common.forms import ask_date
 from pages.components.common.text import literal, plain_errors
 from pages.components.common.waiting import reading_progress
 from pages.components.data import database_form, file_form, more_files
 from pages.components.data.file_form import UPLOAD, WAYS, Chosen, ask_file, read_chosen
-from pu_core.data.definition import Purpose, Source
+from pu_core.data.definition import LASTING, Purpose, Source
 from pu_core.data.samples import SAMPLES
 from pu_core.errors import told_apart
 from pu_core.io.databases.addresses import Query
 from pu_core.io.tables.options import ReadOptions
 from pu_core.studio.dataset import Dataset
+from pu_core.studio.versions import OPTIONS, VersionOptions
 
 _SAMPLE = "Sample"
 _WHAT = "A table, or a ZIP of images or texts"
@@ -55,19 +58,68 @@ def _open_sample(name: str) -> None:
 def new_version(dataset: Dataset) -> None:
     st.subheader(f"A new version of {literal(dataset.name)}", anchor=False)
     st.markdown(
-        "Give the next file, such as next month's export. Your choices, second files, exclusions and "
-        "verdicts stay, and find their rows by ID. Earlier runs keep the data that they trained on."
+        "Give the next file, such as next month's export. Your choices, exclusions and verdicts stay, and "
+        "find "
+        "their rows by ID. Earlier versions stay too."
     )
-    key, earlier = f"version-{dataset.id}", dataset.definition.source
-    database_form.start_at(earlier.query)
+    key, now = f"version-{dataset.id}", dataset.definition
+    database_form.start_at(now.source.query)
     with plain_errors():
-        chosen = ask_file(_ask_way([*WAYS]), _WHAT, key)
-        if chosen and (source := _load(chosen, key, earlier.reading)):
-            tell(f"{dataset.name} now reads {source.name}.", dataset.set_source(source))
-            file_form.clear(key)
+        way = _ask_way([*WAYS])
+        chosen = ask_file(way, _WHAT, key)
+        options = _ask_second_files(dataset, way, key)
+        name = st.text_input(
+            "Name of the version", placeholder="Such as February", width=320, key=f"{key}-name"
+        )
+        # With second files to ask for, the table's arrival is not yet the end of the form.
+        is_ready = chosen is not None
+        if options:
+            is_given = chosen or any(options.values())
+            is_ready = st.button("Make the new version", type="primary", disabled=not is_given)
+
+        def add(reading: ReadOptions) -> bool:
+            given = {name: value for name, value in options.items() if value} | {
+                "name": name,
+                "keep_events": True,
+            }
+            wanted = VersionOptions.of(
+                chosen and chosen.given, allowlist=session.workspace().allowlist, **given
+            )
+            with reading_progress() as progress:
+                undo = dataset.add_version(
+                    wanted, database_form.refresh_requests(now), progress, reading, False
+                )
+            tell(
+                f"This is now {dataset.build.name}." if undo else "This is the data that it has already.",
+                undo,
+            )
+            return True
+
+        take = add if is_ready else lambda _: False
+        if read_chosen(chosen, key, now.source.reading, take) if chosen else take(now.source.reading):
+            for each in (key, *(f"{key}-{option}" for option in options)):
+                file_form.clear(each)
             address.put(view=None)
             st.rerun()
     st.button("Back", icon=":material/arrow_back:", on_click=partial(address.put, view=None))
+
+
+def _ask_second_files(dataset: Dataset, way: str, key: str) -> dict[str, Any]:
+    """By their options' names. Queries need no asking, since they are run again."""
+    options: dict[str, Any] = {}
+    now = dataset.definition
+    for purpose, option in OPTIONS.items():
+        files = [each.source.name for each in now.attached(purpose) if not each.source.query]
+        if files and purpose not in LASTING:
+            label = (
+                f"{more_files.TITLES[purpose]}: in place of {literal(', '.join(files))}, which otherwise "
+                "stays"
+            )
+            chosen = ask_file(way, label, f"{key}-{option}", "")
+            options[option] = chosen and chosen.given
+    if now.attached(Purpose.EVENTS) and now.choices.cutoff and not dataset.build.column(now.choices.cutoff):
+        options["cutoff"] = ask_date(f"New cut-off, after {literal(now.choices.cutoff)}", key=f"{key}-cutoff")
+    return options
 
 
 def offer_refreshing(dataset: Dataset, queries: list[Query]) -> None:
@@ -80,7 +132,8 @@ def offer_refreshing(dataset: Dataset, queries: list[Query]) -> None:
             database_form.ask_password(request_for(query), f"refresh-{number}")
         if st.button("Refresh now", type="primary", key=f"refresh-{dataset.id}"):
             with reading_progress() as progress:
-                undo = dataset.refresh(request_for, progress)
+                options = VersionOptions.of(None, keep_events=True)
+                undo = dataset.add_version(options, request_for, progress, must_train=False)
             tell(f"{dataset.name} was refreshed." if undo else "Nothing has changed in the database.", undo)
             st.rerun()
 

@@ -6,15 +6,16 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from pages.components.common.actions import guarded, tell
 from pages.components.common.cards import chart_cards, figure_cards
 from pages.components.common.forms import Form
 from pages.components.common.tables import offer
-from pages.components.common.text import literal
 from pages.components.data import more_files
 from pages.components.use import sample_view, top_view
 from pu_core.data.definition import Purpose
 from pu_core.export.score_file import EXCEL_ROWS
 from pu_core.files import file_stem
+from pu_core.lists.making import Draft, ListRequest
 from pu_core.lists.shortlist import MOST_WITH_REASONS, Shortlist
 from pu_core.studio.lists import Lists
 
@@ -24,18 +25,26 @@ _BY_NUMBER, _BY_SCORE, _BY_COSTS = "A number", "A lowest score", "Costs"
 def show(lists: Lists) -> None:
     ranked, dataset = lists.ranked, lists.run.dataset
     form = Form(dataset, "list")
-    with st.container():  # always there, so that nothing below it is drawn anew
-        _show_outcome(lists)
     controls = st.container(horizontal=True, vertical_alignment="bottom")
-    with st.expander("Reasons, extra columns, exclusions and a control group", type="compact"):
-        n_reasons, carried, control = _ask_options(form, lists)
+    with st.expander("Its name, reasons, extra columns, exclusions and a control group", type="compact"):
+        request = _ask_options(form, lists)
     with st.container():
         more_files.show_attached(dataset, ranked.exclusions.contributions)
     if not len(ranked.ranking):
         st.warning("Your exclusions leave nobody. Remove them, or check that they are the right files.")
         return
     with controls:
-        shortlist, costs = _ask_size(form, lists, lists.top(0, control))
+        if dataset.lists():
+            help = "Whoever an earlier list had you act on within so many days stays off this one."
+            rest = st.number_input(
+                "Days of rest", 0, 10_000, step=30, width=150, help=help, **form.bind("rest", 0)
+            )
+            request = replace(request, rest=rest)
+        cut, costs = _ask_size(form, lists, lists.draft(request).shortlist)
+    draft = lists.draft(
+        replace(request, size=cut.size, length=cut.length, with_interested=cut.with_interested)
+    )
+    shortlist = draft.shortlist
     if costs is not None:
         chart_cards(lists.cost_chart(costs), across=1)
     if shortlist.size == 0:
@@ -44,11 +53,10 @@ def show(lists: Lists) -> None:
     figure_cards(shortlist.figures(), "list")
     st.markdown(" ".join(shortlist.in_words()))
     sample_view.show(lists, shortlist)
-    size, stem = len(shortlist.rows), file_stem(lists.run.name)
-    name, table = f"{stem}-top-{size}", partial(lists.take, shortlist, n_reasons, carried)
+    stem = file_stem(lists.run.name)
+    name = f"{file_stem(request.name) if request.name else stem}-top-{len(shortlist.rows)}"
     with st.container(horizontal=True):
-        offer(f"Top {size:,} as CSV", table, f"{name}.csv", kind="primary")
-        offer("As Excel", table, f"{name}.xlsx", disabled=size > EXCEL_ROWS)
+        _offer_list(lists, draft, name)
         help = "One page for a manager, then the evidence."
         offer("The report", partial(lists.report_bytes, shortlist), f"{name}-report.html", help=help)
         everyone = partial(lists.with_verdicts, ranked.every_unlabeled)
@@ -57,19 +65,32 @@ def show(lists: Lists) -> None:
             help = "Every record with its verdict and rank, for a reference manager."
             offer("All as RIS", lists.ris_bytes, f"{stem}.ris", help=help)
         offer("Every row, in the table's order", lambda: ranked.every_row, f"{stem}-scores.csv")
-    top_view.show(lists, shortlist, n_reasons, carried)
+    top_view.show(lists, shortlist, request.n_reasons, list(request.carried))
 
 
-def _show_outcome(lists: Lists) -> None:
-    if outcome := lists.latest_outcome():
-        st.header("Forecast against outcome", anchor=False)
-        figure_cards(outcome.figures(), "outcome")
-        st.markdown(literal(outcome.in_words()))
-        chart_cards(lists.outcome_chart(outcome), across=1)
-        st.header("Your list", anchor=False)
+def _offer_list(lists: Lists, draft: Draft, stem: str) -> None:
+    """The first download stores it. Each further one is of that same list."""
+
+    def keep() -> None:
+        if (sent := lists.make(draft)).is_new:
+            tell(f"“{sent.name}” is kept under Your lists, where its outcomes go.")
+
+    def table(only_contacts: bool) -> pd.DataFrame:
+        return lists.make(draft).table(only_contacts)
+
+    size, n_control = len(draft.shortlist.rows), int(draft.shortlist.is_control.sum())
+    download = partial(offer, on_click=guarded(keep))
+    if n_control:
+        download(
+            f"The {size - n_control:,} to contact", partial(table, True), f"{stem}-contacts.csv", "primary"
+        )
+    download(
+        f"Top {size:,} as CSV", partial(table, False), f"{stem}.csv", "secondary" if n_control else "primary"
+    )
+    download("As Excel", partial(table, False), f"{stem}.xlsx", disabled=size > EXCEL_ROWS)
 
 
-def _ask_options(form: Form, lists: Lists) -> tuple[int, list[str], float]:
+def _ask_options(form: Form, lists: Lists) -> ListRequest:
     left, right = st.columns(2, gap="large")
     with left:
         help = f"For the first {MOST_WITH_REASONS:,} rows. They describe resemblance, not cause."
@@ -88,8 +109,9 @@ def _ask_options(form: Form, lists: Lists) -> tuple[int, list[str], float]:
             "Control group", 0, 50, step=5, format="%d%%", help=help, **form.bind("control", 0)
         )
     with right:
+        name = st.text_input("Name of the list", placeholder="Such as March", key=f"list-name-{lists.run.id}")
         more_files.ask(form.dataset, Purpose.EXCLUSIONS)
-    return n_reasons, carried, control / 100
+    return ListRequest(0, control / 100, name.strip(), carried=tuple(carried), n_reasons=n_reasons)
 
 
 def _ask_size(form: Form, lists: Lists, everyone: Shortlist) -> tuple[Shortlist, pd.Series | None]:

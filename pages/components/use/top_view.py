@@ -9,7 +9,7 @@ from pages.components.common.tables import show_rows
 from pages.components.common.waiting import once
 from pages.components.review import batches, progress_view
 from pu_core.data.verdicts import VERDICTS
-from pu_core.lists.shortlist import Shortlist
+from pu_core.lists.shortlist import GROUP, Shortlist
 from pu_core.studio.lists import Lists
 
 _SHOWN_ROWS = 100
@@ -27,6 +27,8 @@ def show(lists: Lists, shortlist: Shortlist, n_reasons: int, carried: list[str])
         columns=[name for name in shown.filter(regex=r"^reason \d+$") if (shown[name] == "").all()]
     )
     verdicts = review.now.current["verdict"]
+    if not shortlist.control_share:
+        shown = shown.drop(columns=GROUP)
     if len(verdicts):
         shown = lists.with_verdicts(shown)
         shown = shown.iloc[:, [0, -1, *range(1, shown.shape[1] - 1)]]
@@ -47,10 +49,8 @@ def show(lists: Lists, shortlist: Shortlist, n_reasons: int, carried: list[str])
         with st.spinner("Finding reasons…"):
             card = lists.card(int(ticked[-1] if len(ticked) else shown.index[0]))
         st.container(border=True).html(card.html(remark))
-    with st.expander(
-        "Add verdicts from a file, such as a campaign's outcomes", type="compact", key="outcomes"
-    ):
-        st.caption("The top of this page then shows the forecast against what happened.")
+    with st.expander("Add verdicts from a file", type="compact", key="verdicts-file"):
+        st.caption("For rows that someone checked. A campaign's outcomes go under **Your lists**.")
         batches.ask_answers(review)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         tally = ", ".join(f"{(verdicts == each).sum():,} {each}" for each in VERDICTS)

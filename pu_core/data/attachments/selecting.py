@@ -132,6 +132,10 @@ def _meaning(heading: str) -> str:
     return " ".join(words_of(heading)).removeprefix("is ").removeprefix("has ")
 
 
+def is_outcome(heading: str) -> bool:
+    return _meaning(heading) in {*OUTCOMES, "response", "result", "subscribed", "success", "signed up"}
+
+
 def _holds_yes_and_no(column: pd.Series, one_will_do: bool) -> bool:
     if column.head(1000).nunique() > 20:
         return False

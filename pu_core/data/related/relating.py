@@ -71,7 +71,7 @@ class MainTable:
             recipe = replace(recipe, joined=tuple(columns.drop(recipe.id)), dated=dated)
             related = self._with_one_row_each(rows, table, recipe, positive_event)
         if (is_one_of_several and related.recipe.time) or match_columns(related.features, self.cells):
-            prefix = f"{PurePath(table.name.removesuffix('.gz')).stem}: "
+            prefix = prefix_for(table.name)
             features = related.features.add_prefix(prefix)
             return replace(related, recipe=replace(related.recipe, prefix=prefix), features=features)
         return related
@@ -216,6 +216,10 @@ class MainTable:
             n_found == len(places),
             unmatched=unmatched_table(recipe.name, strangers),
         )
+
+
+def prefix_for(name: str) -> str:
+    return f"{PurePath(name.removesuffix('.gz')).stem}: "
 
 
 def _if_one_row_each(table: RelatedTable, id_column: str) -> tuple[pd.DataFrame | None, RelatedTable]:
