@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import socket
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from pu_core import __version__
-from pu_core.data.columns import DATE, NUMBER
+from pu_core.data.columns import DATE, NUMBER, as_kind
 from pu_core.errors import InputError, listing
 from pu_core.explain.reasons.explainers import MOST_REASONS, Surroundings, explainer_for
 from pu_core.export.scoring import loyal_column, loyal_in
@@ -58,22 +59,8 @@ class RecordScorer:
         model, values = self.model, self._values(records)
         if not records:
             return []
-        given = pd.DataFrame({name: _column(values[name], kind) for name, kind in self.kinds.items()})
-        try:
-            cells = read_frame(given, model.reading)[0]
-            typed = model.preprocessor.typed(cells)
-        except InputError as error:
-            raise Refusal(422, error.message) from error
-        for name, kind in self.kinds.items():
-            is_text = given[name].dtype != float
-            if kind in _TYPES and is_text and len(bad := unreadable(cells[name], typed[name].to_numpy())):
-                raise Refusal(
-                    422,
-                    f"{listing([name])} has {listing(bad[:1])}, which is no {kind}.",
-                    int(bad.index[0]),
-                    name,
-                )
-        scores = model.score_typed(typed)
+        cells = self._cells(values)
+        scores = model.score_typed(cells)
         columns: dict[str, list[Any]] = {
             "score": scores.tolist(),
             "predicted": (scores >= model.threshold).astype(int).tolist(),
@@ -90,6 +77,25 @@ class RecordScorer:
         if model.id_column and any(each is not None for each in values[model.id_column]):
             columns = {model.id_column: values[model.id_column]} | columns
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def _cells(self, values: dict[str, list[Any]]) -> pd.DataFrame:
+        """Only texts with digits can be spelled in several ways. Sparing the rest saves most of the time."""
+        given = {name: _column(values[name], kind) for name, kind in self.kinds.items()}
+        texts = {name: kind for name, kind in self.kinds.items() if given[name].dtype != float}
+        unsure = [name for name in texts if _has_digits(values[name])]
+        try:
+            if read := list(given if self.model.missing_codes else unsure):
+                given |= dict(
+                    read_frame(pd.DataFrame({name: given[name] for name in read}), self.model.reading)[0]
+                )
+            typed = {name: as_kind(given[name], kind) for name, kind in texts.items() if kind in _TYPES}
+        except InputError as error:
+            raise Refusal(422, error.message) from error
+        for name, column in typed.items():
+            if len(bad := unreadable(given[name], column.to_numpy())):
+                message = f"{listing([name])} has {listing(bad[:1])}, which is no {self.kinds[name]}."
+                raise Refusal(422, message, int(bad.index[0]), name)
+        return pd.DataFrame(given | typed, copy=False)
 
     def _values(self, records: Any) -> dict[str, list[Any]]:
         if not isinstance(records, list):
@@ -145,6 +151,10 @@ def _column(values: list[Any], kind: str) -> pd.Series:
     return pd.Series(["" if each is None else _as_text(each) for each in values], dtype="str")
 
 
+def _has_digits(values: list[Any]) -> bool:
+    return re.search(r"\d", "".join(map(str, set(values)))) is not None
+
+
 def _is_small(value: Any) -> bool:
     return isinstance(value, int) and abs(value) < 10**300
 
@@ -152,7 +162,7 @@ def _is_small(value: Any) -> bool:
 def _as_text(value: Any) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else repr(value)
-    return str(value).encode(errors="replace").decode()
+    return str(value).encode(errors="replace").decode().strip()
 
 
 async def _body(request: Request) -> Any:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -55,9 +56,20 @@ def _key(cell: str) -> str:
 
 
 def as_categories(column: pd.Series) -> pd.Categorical:
+    if len(column) <= 20 and column.dtype == "str":  # pandas' own overhead would be most of the work
+        cells = [_key(cell) if isinstance(cell, str) else "" for cell in column.array.tolist()]
+        known = list(dict.fromkeys([*cells, ""]))
+        return pd.Categorical.from_codes(
+            list(map(known.index, cells)), dtype=_kind_of(tuple(known)), validate=False
+        )
     places, values = distinct_cells(column)
     merged, keys = pd.factorize(pd.Index([_key(value) for value in values.tolist()], dtype="str"))
     return pd.Categorical.from_codes(merged[places], keys, validate=False)
+
+
+@lru_cache(maxsize=1024)
+def _kind_of(keys: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(keys, dtype="str"))
 
 
 def as_keys(column: pd.Series) -> pd.Series:

@@ -154,7 +154,7 @@ def test_the_page_asks_for_each_file_and_judges_the_old_model(visit, studio):
     app = upload(click(visit("data"), "New version"), "A table", "june.csv", SHOP[50:])
     upload(app, "Events: in place of", "june-orders.csv", LATER_ORDERS)
     assert len(data.versions()) == 1
-    labelled(app.text_input, "Name of the version").set_value("June")
+    labelled(app.text_input, "Its name").set_value("June")
     assert "Rows: 400 → 350 (50 gone)" in text_of(click(app, "Make the new version").markdown)
     click(click(app, "All versions"), "Use this one")
     assert data.definition.attachments[0].source.name == "orders.csv"

@@ -65,12 +65,12 @@ def new_version(dataset: Dataset) -> None:
     key, now = f"version-{dataset.id}", dataset.definition
     database_form.start_at(now.source.query)
     with plain_errors():
+        name = st.text_input(
+            "Its name, if you like", placeholder="Such as February", width=320, key=f"{key}-name"
+        )
         way = _ask_way([*WAYS])
         chosen = ask_file(way, _WHAT, key)
         options = _ask_second_files(dataset, way, key)
-        name = st.text_input(
-            "Name of the version", placeholder="Such as February", width=320, key=f"{key}-name"
-        )
         # With second files to ask for, the table's arrival is not yet the end of the form.
         is_ready = chosen is not None
         if options:
