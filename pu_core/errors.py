@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pu_core.preparing.errors import InputError, OpenQuestion, counted, listing
 
-__all__ = ["Diverged", "EncoderUnavailable", "InputError", "OpenQuestion", "counted", "listing"]
+__all__ = ["Diverged", "EncoderUnavailable", "InputError", "NoRows", "OpenQuestion", "counted", "listing"]
 
 
 def told_apart(names: Iterable[str]) -> list[str]:
@@ -18,6 +18,10 @@ def told_apart(names: Iterable[str]) -> list[str]:
         numbered = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
         distinct[next(each for each in numbered if each not in distinct)] = None
     return list(distinct)
+
+
+class NoRows(InputError):
+    """A table has columns and no rows."""
 
 
 class Diverged(InputError):

@@ -1,6 +1,7 @@
 """Reading what came back for a list: the list with a column added, or a file of those who converted."""
 
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -36,10 +37,13 @@ def read_returns(
     try:
         match = _matcher(identity, table, key).listed(table)
     except NoMatch:
-        if len(table.cells) > 1 or table.cells.iloc[:1].stack().str.contains(r"[\d@]").any():
+        first = table.cells.iloc[0].astype(str)
+        is_header = (
+            match_columns(identity.cells, dict.fromkeys(first)) or not first.str.contains(r"[\d@]").any()
+        )
+        if len(table.cells) > 1 or not is_header:
             raise
-        part = OutcomePart(time=time, name=table.name, converted=[], others=None)
-        return Returns(part, f"{table.name} has a header, and lists nobody.", None)
+        return nobody(table.name)
 
     def ranks(lines: np.ndarray) -> list[int]:
         return np.flatnonzero(match.take(lines).rows[positions] & (positions >= 0)).tolist()
@@ -71,6 +75,11 @@ def read_returns(
     return Returns(part, f"{match.report(repeats=False)}{outside} {how}", match.unmatched)
 
 
+def nobody(name: str) -> Returns:
+    part = OutcomePart(time=datetime.now(UTC).isoformat(), name=name, converted=[], others=None)
+    return Returns(part, f"{name} has a header, and lists nobody.", None)
+
+
 def _matcher(identity: RowIdentity, table: Table, key: tuple[str, ...]) -> Matcher:
     """Where IDs are lacking or repeat, the list has a column of places."""
     cells = identity.cells.drop(
@@ -99,11 +108,17 @@ def _plain_answer(match: Match, cells: pd.DataFrame, is_the_list: bool) -> str:
     ]
     # The list carries the label along as it was: a no for everyone.
     binary = [name for name in binary if name not in theirs or keys[name].isin(YES_WORDS).any()]
-    plain = [name for name in binary if is_outcome(name)] or (binary if is_the_list else [])
+    plain = [name for name in binary if is_outcome(name)]
+    rivals = [
+        name for name in added if name not in binary and name not in theirs and name.lower() != "verdict"
+    ]
+    if not plain and is_the_list and len(binary) == 1 and not rivals:  # most yes may mean "was contacted"
+        plain = [name for name in binary if keys[name].isin(YES_WORDS).mean() < 0.5]
     if len(plain) == 1:
         return f"{plain[0]}=yes"
     coded = [name for name in added if is_outcome(name) and name not in theirs and name not in binary]
-    if not (binary or coded or is_the_list):
+    may_select = any(_may_select(keys[name]) for name in added if name not in theirs)
+    if not (binary or coded or is_the_list or may_select):
         return ALL
     if not binary and len(coded) == 1 and not len(filled[coded[0]]) and coded[0].lower() != "verdict":
         return f"{coded[0]}=yes"  # nobody has converted
@@ -123,12 +138,21 @@ def _plain_answer(match: Match, cells: pd.DataFrame, is_the_list: bool) -> str:
     )
 
 
+def _may_select(keys: pd.Series) -> bool:
+    """Whether it could tell converts from others: by a few answers, or by a blank or 0 beside values."""
+    is_nothing = keys.isin([*_NO, ""])
+    return bool(is_nothing.any() and not is_nothing.all()) or 2 <= keys.nunique() <= min(5, len(keys) / 2)
+
+
 def _yes_and_no(column: pd.Series, value: str, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Beside a no, a blank is not known yet."""
     keys, wanted = as_keys(column), as_key(value)
     is_blank, is_no = (keys == "").to_numpy(), keys.isin(_NO).to_numpy()
     if wanted not in YES_WORDS:
         yes = ~is_blank & ~is_no if wanted == FILLED else (keys == wanted).to_numpy()
+        if not yes.any() and (near := get_close_matches(wanted, keys.unique().tolist(), cutoff=0.8)):
+            lacking = f"{name} has no {listing([value])} in {listing([column.name])}."
+            raise InputError(f"{lacking} Did you mean {listing(near[:1])}?")
         return yes, ~yes
     yes = keys.isin(YES_WORDS).to_numpy()
     if (odd := ~(yes | is_no | is_blank)).any():

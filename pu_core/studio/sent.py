@@ -14,7 +14,7 @@ from pu_core.data.attachments.matching import all_unmatched
 from pu_core.data.identity import RowIdentity
 from pu_core.datasets.inputs import Inputs
 from pu_core.datasets.lists import StoredList, StoredLists
-from pu_core.errors import InputError
+from pu_core.errors import InputError, NoRows
 from pu_core.export.outputs import UNMATCHED, FileKind, check_outputs
 from pu_core.export.score_file import with_numbers, write_tables
 from pu_core.io.sources import read_given
@@ -22,7 +22,7 @@ from pu_core.io.tables.options import NO_HEADER
 from pu_core.io.tables.reader import Table, column_names
 from pu_core.lists import plots
 from pu_core.lists.outcomes import BY_RANK, ListOutcome, outcomes_of, title_of
-from pu_core.lists.returns import read_returns
+from pu_core.lists.returns import nobody, read_returns
 from pu_core.lists.shortlist import ACT, CONTROL, GROUP
 from pu_core.studio.base import Undo, public
 
@@ -127,10 +127,13 @@ class SentList:
         inputs = Inputs.of(outcomes, allowlist=self.dataset.workspace.allowlist, **options)
         check_outputs([(unmatched := unmatched and Path(unmatched), UNMATCHED)], inputs.paths)
         inputs.refuse("edges", "events", "cutoff", "exclude", "second_sheet")
-        table = outcomes if isinstance(outcomes, Table) else self.read(inputs.main, inputs.sheet)
         self.dataset.check_present()
-        listed, lists = self.outcome.listed, self._lists
-        returns = read_returns(listed, self._identity(), table, next(iter(inputs.listed), None), inputs.match)
+        listed, lists, answer = self.outcome.listed, self._lists, next(iter(inputs.listed), None)
+        try:
+            table = outcomes if isinstance(outcomes, Table) else self.read(inputs.main, inputs.sheet)
+            returns = read_returns(listed, self._identity(), table, answer, inputs.match)
+        except NoRows:
+            returns = nobody("The table")
         dropped = lists.outcomes(self.id).parts if replace else []
         lists.change_outcomes(self.id, [returns.part], dropped)
         if unmatched:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from pu_core.data.definition import DatasetDefinition, Purpose
+from pu_core.data.related.cutoffs import cutoff_column
 from pu_core.datasets.inputs import Files, Inputs, Text
 from pu_core.datasets.sources import Sources, with_sources
 from pu_core.datasets.versions import with_files
@@ -24,6 +25,10 @@ OPTIONS = {
     Purpose.EXCLUSIONS: "exclude",
     Purpose.EVENTS: "events",
 }
+
+
+def _event_tables(definition: DatasetDefinition) -> set[str]:
+    return {each.source.table for each in definition.attached(Purpose.EVENTS)}
 
 
 class VersionOptions(Inputs):
@@ -93,7 +98,16 @@ class VersionOptions(Inputs):
                 "keep_events",
                 {"These events still hold": True},
             )
-        return replace(new, choices=replace(new.choices, cutoff=self.cutoff or now.choices.cutoff))
+        cutoff = now.choices.cutoff
+        is_stale = cutoff and not self.cutoff and _event_tables(new) != _event_tables(now)
+        if is_stale and not cutoff_column(sources.content.table(new.source.table), cutoff):
+            raise OpenQuestion(
+                f"The events are new, and the cut-off is still {listing([cutoff])}. Give the new one, or "
+                "the same again (--cutoff).",
+                "cutoff",
+                {"Keep this cut-off": cutoff},
+            )
+        return replace(new, choices=replace(new.choices, cutoff=self.cutoff or cutoff))
 
     def _requests(self, now: DatasetDefinition) -> RequestFor:
         """With the secrets of a URL that was just given for the same database, or else the variable's."""

@@ -89,6 +89,8 @@ def test_events_are_asked_for_and_an_earlier_version_comes_back_with_its_own(stu
     before = data.build.assembly.digest
     with pytest.raises(OpenQuestion, match="went with the earlier rows"):
         data.new_version(SHOP[10:])
+    with pytest.raises(OpenQuestion, match='cut-off is still "2026-01-01"'):
+        data.new_version(SHOP[10:], events=as_upload(LATER_ORDERS, "feb.csv"))
     data.new_version(
         SHOP[10:], events=as_upload(LATER_ORDERS, "feb.csv"), cutoff="2026-01-15", name="February"
     )

@@ -136,6 +136,34 @@ def test_outcomes_come_in_parts_late_and_from_a_query(run, tmp_path):
     assert sent.record(sent.contacts["id"][:2], replace=True).act.positives == 2
 
 
+def test_no_other_column_is_taken_for_the_outcome(run):
+    sent = run.make_list(80, control=0.2, carry="email")
+    rows, yes = sent.rows, converting(sent.rows)
+    part = rows[["email"]][:60]
+    for unclear in (
+        rows.assign(email_sent=rows["group"] == "act"),
+        rows.assign(opened=yes, order_value=np.where(yes, "12.5", "")),
+        part.assign(call=["sale", "no answer", "refused"] * 20),
+        part.assign(revenue=[*range(10, 20), *[0] * 50]),
+        part.assign(order_date=["2026-03-01"] * 10 + [""] * 50),
+    ):
+        with pytest.raises(OpenQuestion):
+            sent.record(unclear)
+    with pytest.raises(InputError, match='Did you mean "won"'):
+        sent.record(part.assign(deal=["won", "lost"] * 30), listed="deal=wonn")
+    assert not sent.outcome.has_any
+
+
+def test_a_month_without_converts_is_recorded(run, cli):
+    sent = run.make_list(40)
+    with sqlite3.connect("crm.db") as database:
+        database.execute("CREATE TABLE buyers (email TEXT)")
+    Path("none.csv").write_text("email,q1_revenue\n")
+    for given in ("crm.db --table buyers", "none.csv"):
+        result = printed(cli, f"outcomes {sent.id} {given} --replace")
+        assert (result["act"]["positives"], sent.outcome.act.answered) == (0, 40)
+
+
 def test_a_typo_is_named_and_a_doubt_is_asked(run):
     sent = run.make_list(40)
     with pytest.raises(InputError, match='"yse" in "converted", in data row 3'):

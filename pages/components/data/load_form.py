@@ -117,9 +117,14 @@ def _ask_second_files(dataset: Dataset, way: str, key: str) -> dict[str, Any]:
             )
             chosen = ask_file(way, label, f"{key}-{option}", "")
             options[option] = chosen and chosen.given
-    if now.attached(Purpose.EVENTS) and now.choices.cutoff and not dataset.build.column(now.choices.cutoff):
-        options["cutoff"] = ask_date(f"New cut-off, after {literal(now.choices.cutoff)}", key=f"{key}-cutoff")
-    return options
+    return options | _ask_cutoff(dataset, key)
+
+
+def _ask_cutoff(dataset: Dataset, key: str) -> dict[str, Any]:
+    cutoff = dataset.definition.choices.cutoff
+    if not (dataset.definition.attached(Purpose.EVENTS) and cutoff) or dataset.build.column(cutoff):
+        return {}
+    return {"cutoff": ask_date(f"New cut-off, after {literal(cutoff)}", key=f"{key}-cutoff")}
 
 
 def offer_refreshing(dataset: Dataset, queries: list[Query]) -> None:
@@ -130,9 +135,10 @@ def offer_refreshing(dataset: Dataset, queries: list[Query]) -> None:
         for number, query in enumerate({query.database: query for query in queries}.values()):
             st.caption(literal(query.place))
             database_form.ask_password(request_for(query), f"refresh-{number}")
+        cutoff = _ask_cutoff(dataset, f"refresh-{dataset.id}")
         if st.button("Refresh now", type="primary", key=f"refresh-{dataset.id}"):
             with reading_progress() as progress:
-                options = VersionOptions.of(None, keep_events=True)
+                options = VersionOptions.of(None, keep_events=True, **cutoff)
                 undo = dataset.add_version(options, request_for, progress, must_train=False)
             tell(f"{dataset.name} was refreshed." if undo else "Nothing has changed in the database.", undo)
             st.rerun()

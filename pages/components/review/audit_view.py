@@ -76,7 +76,8 @@ def _result(review: Review, noun: str) -> None:
     st.success(f"The audit is finished: {hits:,} of its {counted(len(rows), noun)} were positive.")
     figures = review.run.figures()
     if figures.audited:
-        st.markdown(figures.priors_in_words())
+        found = review.progress.found
+        st.markdown(figures.priors_in_words() + f" That counts the {found:,} found so far." * bool(found))
         figure_cards(figures.figures(), "audit")
     st.markdown(review.goal_in_words())
 

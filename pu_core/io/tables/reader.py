@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import pandas as pd
 
-from pu_core.errors import InputError, counted, listing
+from pu_core.errors import InputError, NoRows, counted, listing
 from pu_core.io.tables.formats import open_grid
 from pu_core.io.tables.grid import Grid, check_size
 from pu_core.io.tables.normaliser import Normaliser
@@ -268,7 +268,7 @@ def _data_rows(
     batches = _named_batches(grid, name, reading, skipped)
     held = next((batch for batch in batches if not batch.empty), None)
     if held is None:
-        raise InputError(f"{name} has a header but no rows. Give a table with a row for each case.")
+        raise NoRows(f"{name} has a header but no rows. Give a table with a row for each case.")
     if not (grid.has_schema or reading.is_list):
         held = without_descriptions(held, notes)
     for batch in batches:
