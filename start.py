@@ -93,16 +93,16 @@ def install(requirements: str) -> None:
         sys.exit(f"Cannot make {ENVIRONMENT}. On Debian or Ubuntu, install python3-venv first.")
     pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check"]
     # It goes first, so that the pinned requirements then settle the versions of all that torch depends on.
-    if build and subprocess.call(
-        [*pip, f"torch=={pinned_torch()}+{build}", "--index-url", TORCH_INDEX + build]
-    ):
-        print(
-            f"The build {build} could not be installed, so the usual one is. To try again, delete .venv.",
-            flush=True,
-        )
+    has_failed = bool(build) and bool(
+        subprocess.call([*pip, "--upgrade", "pip"])  # that of Python 3.11 cannot read torch's index
+        or subprocess.call([*pip, f"torch=={pinned_torch()}+{build}", "--index-url", TORCH_INDEX + build])
+    )
+    if has_failed:
+        print(f"The build {build} could not be installed. The next start tries again.", flush=True)
     if subprocess.call([*pip, "-r", requirements, "-e", "."], cwd=ROOT) != 0:
         sys.exit("The installation failed; pip gave the reason above. Run this again to go on from there.")
-    stamp.write_text(wanted)
+    if not has_failed:
+        stamp.write_text(wanted)
 
 
 def main(arguments: list[str]) -> int:

@@ -8,15 +8,19 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from pu_core.errors import InputError
-from pu_core.locations import PACKAGE
+from pu_core.files import write_folder
+from pu_core.locations import PACKAGE, home
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
+# What `pu-studio doctor` tries on an NVIDIA card.
+ORDINARY, BFLOAT16, CAPTURE = "Training", "Training in bfloat16", "Training as a CUDA graph"
 _MEGABYTES_A_PROCESS = 2000  # its CUDA context, a small network and its data
 _REINSTALL = 'Install a CUDA build that fits, as the README says under "Using a GPU", then restart PU Studio.'
 
@@ -28,7 +32,7 @@ class Hardware:
 
     def resolve(self, device: str) -> str:
         if device == "auto":
-            return next(iter(self.names))
+            return next(each for each in self.names if each != "cuda" or has_passed(ORDINARY) is not False)
         if device not in self.names:
             reason = self.advice if device == "cuda" and self.advice else "This computer has none."
             raise InputError(f'The device "{device}" cannot be used. {reason} Choose "auto" or "cpu".')
@@ -81,6 +85,26 @@ def nvidia_driver() -> str | None:
 
 def nvidia_gpu() -> str | None:
     return next(iter(_nvidia_gpus()), None)
+
+
+def _checks_path() -> Path:
+    return home() / "cache" / "checks.json"
+
+
+def _environment() -> str:
+    """A check holds only for this."""
+    return f"{nvidia_gpu()}, driver {nvidia_driver()}, torch {version('torch')}"
+
+
+def record_checks(passed: dict[str, bool | None]) -> None:
+    write_folder(_checks_path().parent, {_checks_path().name: json.dumps({_environment(): passed}).encode()})
+
+
+def has_passed(check: str) -> bool | None:
+    """None if the doctor has not tried it on this card."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return json.loads(_checks_path().read_bytes())[_environment()][check]
+    return None
 
 
 def may_have_gpu() -> bool:
@@ -148,8 +172,8 @@ def memory_errors() -> Iterator[None]:
         if not is_out_of_memory(error):
             raise
         raise InputError(
-            "The device ran out of memory. Lower the batch size or the image size, choose a smaller "
-            "network, or close other programs that use it."
+            "The device ran out of memory. Close other programs that use it, or choose the CPU. If the "
+            "method has a batch size, lower that."
         ) from error
 
 

@@ -138,10 +138,6 @@ RESUMED_ELSEWHERE = Notice(
 )
 
 
-def not_batched(reason: Exception) -> Notice:
-    return Notice("not-batched", f"This comparison's seeds took turns, and were not batched: {reason}.")
-
-
 def not_captured(reason: Exception) -> Notice:
     return Notice("not-captured", f"Training went on without a CUDA graph: {reason}.")
 

@@ -1,6 +1,5 @@
 import json
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from pu_core.data.spec import DataSpec
 from pu_core.execution import doctor, execute, queue
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.features import encoder
-from pu_core.gpu_features import batches_seeds
 from pu_core.runs.spec import RunSpec
 from tests.problems import quick
 from tests.shapes import bars
@@ -114,9 +112,9 @@ def test_the_doctor_proves_the_cpu(no_gpu, capsys):
 @pytest.mark.parametrize(
     ("failing", "advice", "captures"),
     [
-        (None, "graph capture and batched seeds", True),
+        (None, "Graph capture works here", True),
         (doctor.CAPTURE, "10.0 times as fast", False),
-        (doctor.BFLOAT16, "Turn mixed precision off", True),
+        (doctor.BFLOAT16, "now computes in float32", True),
         (doctor.ORDINARY, "The card failed", False),
     ],
 )
@@ -135,15 +133,9 @@ def test_graph_capture_turns_on_only_where_the_doctor_saw_it_work(monkeypatch, f
     assert not captures_by_default()
     assert advice in " ".join(doctor.Diagnosis.make().advice)
     assert captures_by_default() == captures
-    assert (batches_seeds("auto"), batches_seeds("cpu")) == (failing != doctor.ORDINARY, False)
+    assert doctor.find_hardware().resolve("auto") == ("cpu" if failing == doctor.ORDINARY else "cuda")
+    assert quick("nnpu").for_traits({"number"}).mixed_precision == (failing != doctor.BFLOAT16)
     assert not captures_by_default(cuda_graph=False)
     assert not captures_by_default(device="cpu")
     monkeypatch.setattr(devices, "nvidia_gpu", lambda: "another card")
     assert not captures_by_default()
-
-
-def test_the_doctors_batched_seeds_learn(monkeypatch):
-    monkeypatch.setattr(doctor, "_SEEDS", 2)
-    monkeypatch.setattr(doctor, "_EPOCHS", 2)
-    train = partial(doctor._Examination()._train, "cpu", mixed=False, captured=False)
-    assert doctor._batched(train, doctor.BATCHED).passed

@@ -13,8 +13,8 @@ from pu_core.comparison.leaderboard import leaderboard
 from pu_core.data import roles
 from pu_core.data.spec import make_spec
 from pu_core.execution.execute import execute
-from pu_core.explain.boundary import over_map
-from pu_core.explain.embedding import INPUTS, Plane, vectors
+from pu_core.explain.boundary import along_score
+from pu_core.explain.embedding import INPUTS, vectors
 from pu_core.export.onnx_graph import onnx_bytes
 from pu_core.export.scoring import score_rows
 from pu_core.io.sources import read_uploads
@@ -76,7 +76,12 @@ def test_train_compare_explore_export_and_score(storage, encoder, name, kind):
     assert comparison.precision_figure(group, group.usual_prior).data
 
     points = vectors(results.model, Points(results).inputs, INPUTS)
-    assert over_map(Points(results).replay_scores, Plane.fit(points).project(points), 0.5).agreement > 0.6
+    scores = Points(results).replay_scores
+    boundary = along_score(scores, points, 0.5)
+    across, up = (
+        np.abs(each.grid - each.positions[:, None]).argmin(1) for each in (boundary.across, boundary.up)
+    )
+    assert np.mean((boundary.surfaces["final"][up, across] >= 0.5) == (scores["final"] >= 0.5)) >= 0.95
     assert len(Shortlist(Ranking(results), 20).table(2, []).columns) == 6
 
     model = pu_core.load_model(run.model_path)

@@ -42,8 +42,9 @@ def test_a_cuda_build_that_cannot_be_had_gives_way_to_the_usual_one(tmp_path, mo
     )
     monkeypatch.setattr(sys, "platform", "win32")
     start.install("requirements.txt")
-    assert ["torch==2.14.1+cu126" in each for each in commands] == [True, False]
-    assert "the usual one" in capsys.readouterr().out
+    assert ["torch==2.14.1+cu126" in each for each in commands] == [False, True, False]
+    assert commands[0][-2:] == ["--upgrade", "pip"]
+    assert ("tries again" in capsys.readouterr().out, list(tmp_path.glob("*.installed"))) == (True, [])
 
 
 @pytest.mark.parametrize(

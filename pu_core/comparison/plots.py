@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from pu_core.charts import (
+    ESTIMATE,
+    NEUTRAL,
     POSITIVE,
     UNLABELED,
     Chart,
@@ -16,15 +19,18 @@ from pu_core.charts import (
 )
 from pu_core.comparison.groups import ComparisonGroup, Configuration
 from pu_core.comparison.leaderboard import LeaderboardRow, sorted_scores
+from pu_core.data.subsample import at_most
 from pu_core.evaluation.catalogue import Metric
 from pu_core.evaluation.curves import Sweep
 from pu_core.runs.events import training_steps
+from pu_core.runs.results import Results
 
 # Paul Tol's muted scheme, lightened where it would vanish on a dark page.
 _COLOURS = ["#7766DD", "#CC6677", "#44AA99", "#C9A227", "#55AADD", "#AA4499", "#339955", "#999933"]
 _DASHES = ["solid", "dash", "dot"]
 _POINTS = np.linspace(0, 1, 201)
 _HEIGHT = 380
+_MOST_DOTS = 1500
 
 
 def _line(group: ComparisonGroup, configuration: Configuration) -> dict[str, str]:
@@ -87,46 +93,87 @@ def _sweep_figure(
     return chart.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%", range=[0, 1.02])
 
 
-def learning_charts(group: ComparisonGroup) -> list[Chart]:
-    reading = "On rows that did not train the model; bands span the seeds."
-    estimated = f"{reading} It rests on each run's own prior."
+def learning_charts(group: ComparisonGroup, rows: list[LeaderboardRow]) -> list[Chart]:
+    reading = (
+        "A line for each seed. ◆ is the step that was kept, at the leaderboard's figure. The rise and fall "
+        "around it are measured on the rows that chose that step."
+    )
     return [
-        Chart("Ranking quality", _learning_figure(group, "auc", "Estimated AUC"), estimated),
-        Chart("Accuracy", _learning_figure(group, "accuracy", "Estimated accuracy"), estimated),
+        Chart("Ranking quality", _learning_figure(group, rows, "auc", "AUC"), reading),
+        Chart("Accuracy", _learning_figure(group, rows, "accuracy", "Accuracy"), reading),
         Chart(
             "Assignment rate",
-            _learning_figure(group, "assignment_rate", "Share assigned"),
-            f"Unlabeled rows that the policy calls positive. {reading}",
+            _learning_figure(group, rows, "assignment_rate", "Share assigned"),
+            "Unlabeled rows that the policy calls positive, among those that it did not train on.",
         ),
     ]
 
 
-def _learning_figure(group: ComparisonGroup, key: str, title: str) -> go.Figure | None:
-    """A logged value over training: the mean of the seeds, in a band from the lowest to the highest."""
+def _learning_figure(
+    group: ComparisonGroup, rows: list[LeaderboardRow], key: str, title: str
+) -> go.Figure | None:
     chart = new_figure("Share of its training", title, _HEIGHT)
-    for configuration in group.ranked:
-        curves = []
+    for row in rows:
+        line, name = _line(group, row.configuration), literal(row.configuration.name)
         for seed in group.seeds:
-            steps = training_steps(configuration.finished[seed].run.events())
-            points = [(step.step / steps[-1].step, step.values.get(key)) for step in steps]
-            if known := [point for point in points if point[1] is not None]:
-                shares, values = np.array(known).T
-                curves.append(np.interp(_POINTS, shares, values, left=np.nan))
-        if curves:
-            line, name = _line(group, configuration), literal(configuration.name)
-            drawn = ~np.isnan(curves).any(axis=0)
-            x, y = _POINTS[drawn], np.array(curves)[:, drawn]
-            band = {
-                "fill": "toself",
-                "fillcolor": line["color"],
-                "opacity": 0.15,
-                "line_width": 0,
-                "hoverinfo": "skip",
-            }
-            outline = {"x": np.append(x, x[::-1]), "y": np.append(y.min(axis=0), y.max(axis=0)[::-1])}
-            chart.add_scatter(**outline, **band, mode="lines", legendgroup=name, showlegend=False)
-            chart.add_scatter(x=x, y=y.mean(axis=0), name=name, mode="lines", line=line, legendgroup=name)
+            if curve := _curve(row.configuration.finished[seed], key, row.metrics.get(key)):
+                x, y, kept = curve
+                chart.add_scatter(
+                    x=x,
+                    y=y,
+                    name=name,
+                    mode="lines+markers",
+                    line=line | {"width": 1.5},
+                    marker={"symbol": "diamond", "size": 11 * (np.arange(len(x)) == kept), "opacity": 1},
+                    legendgroup=name,
+                    showlegend=seed == group.seeds[0],
+                )
+    chart.update_yaxes(autorangeoptions={"clipmin": 0, "clipmax": 1.01})
     return chart.update_xaxes(tickformat=".0%") if chart.data else None
+
+
+def _curve(results: Results, key: str, at_kept: float | None) -> tuple[np.ndarray, np.ndarray, int] | None:
+    """A logged value over training, and the place of the kept step.
+
+    Its level rests on the run's own prior and on few rows, so it is moved to pass through `at_kept`.
+    """
+    steps = training_steps(results.run.events())
+    if not (known := [(each.step, each.values[key]) for each in steps if each.values.get(key) is not None]):
+        return None
+    numbers, values = np.array(known).T
+    kept = int(np.abs(numbers - results.outcome.best_step).argmin())
+    shift = 0 if at_kept is None else at_kept - values[kept]
+    return numbers / steps[-1].step, np.clip(values + shift, 0, 1), kept
+
+
+def overlap_figure(shares: pd.DataFrame) -> go.Figure:
+    names = list(map(literal, shares))
+    chart = new_figure("", height=_HEIGHT).add_heatmap(
+        x=names,
+        y=names,
+        z=shares.to_numpy(),
+        zmin=0,
+        zmax=1,
+        colorscale=["#F4F2FD", ESTIMATE],
+        showscale=False,
+        texttemplate="%{z:.0%}",
+        hoverinfo="skip",
+    )
+    return chart.update_xaxes(type="category").update_yaxes(type="category", autorange="reversed")
+
+
+def ranks_figure(ranks: pd.DataFrame, size: int) -> go.Figure:
+    """Logarithmic, since the top of a list matters most."""
+    first, second = ranks
+    chart = new_figure(f"Rank by {first}", f"Rank by {second}", _HEIGHT)
+    n_listing = (ranks <= size).sum(axis=1)
+    for count, name, colour in ((0, "Neither", UNLABELED), (2, "Both", ESTIMATE), (1, "Only one", POSITIVE)):
+        part = ranks[n_listing == count].to_numpy()
+        x, y = part[at_most(_MOST_DOTS, len(part), 0)].T
+        chart.add_scatter(x=x, y=y, name=name, mode="markers", marker={"color": colour, "size": 4})
+    edge = {"color": NEUTRAL, "dash": "dot", "width": 1}
+    chart.add_vline(size + 0.5, line=edge).add_hline(size + 0.5, line=edge)
+    return chart.update_xaxes(type="log", dtick=1).update_yaxes(type="log", dtick=1)
 
 
 def intervals_figure(group: ComparisonGroup, rows: list[LeaderboardRow], metric: Metric) -> go.Figure:

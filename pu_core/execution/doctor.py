@@ -8,17 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from pu_core.devices import cpu_name, find_hardware, nvidia_gpu
-from pu_core.gpu_features import BATCHED_SEEDS, GRAPH_CAPTURE, record_verified
-from pu_core.neural.seed_batch import SeedBatch
+from pu_core.devices import BFLOAT16, CAPTURE, ORDINARY, cpu_name, find_hardware, nvidia_gpu, record_checks
 from pu_core.records import Record
 
-ORDINARY = "Training"
-BFLOAT16 = "Training in bfloat16"
-CAPTURE = "Training as a CUDA graph"
 ENCODER = "The image encoder"
-BATCHED = "Training seeds as one model"
-_SEEDS = 4
 _EPOCHS, _BATCHES = 5, 10
 _LARGEST_GAP = 0.05  # in accuracy, from the CPU's; devices draw different random numbers
 _ENCODED_IMAGES = 64
@@ -46,10 +39,8 @@ class DeviceReport:
             (each.per_second or 0 for each in self.checks if each.passed and each.name in ways), default=0
         )
 
-    def verified(self) -> list[str]:
-        speeds = {each.name: each.per_second or 0 for each in self.checks if each.passed}
-        holds = {GRAPH_CAPTURE: CAPTURE in speeds, BATCHED_SEEDS: speeds.get(BATCHED, 0) > self.speed()}
-        return [feature for feature in holds if holds[feature]]
+    def passed(self) -> dict[str, bool | None]:
+        return {check.name: check.passed for check in self.checks}
 
 
 class Diagnosis(Record):
@@ -69,7 +60,7 @@ class Diagnosis(Record):
         examination = _Examination()
         reports = [examination.report(device, name) for device, name in reversed(hardware.names.items())]
         if "cuda" in hardware.names:
-            record_verified(next(report for report in reports if report.device == "cuda").verified())
+            record_checks(next(report for report in reports if report.device == "cuda").passed())
         elif gpu := nvidia_gpu():
             reports.append(DeviceReport("cuda", gpu, usable=False))
         return cls(devices=reports, advice=[*filter(None, [hardware.advice]), *_advice(*reports)])
@@ -80,20 +71,19 @@ def _advice(cpu: DeviceReport, *gpus: DeviceReport) -> list[str]:
     if cpu.usable and not gpus:
         advice.append("There is no GPU, and tables need none. Large sets of images will take a while.")
     for gpu in (each for each in gpus if each.checks):
-        passed = {check.name: check.passed for check in gpu.checks}
+        passed = gpu.passed()
         if not gpu.usable:
-            advice.append(
-                f"The {gpu.name} failed. Choose the CPU as the device, and update the card's driver."
-            )
+            instead = "The CPU trains instead" if gpu.device == "cuda" else "Choose the CPU as the device"
+            advice.append(f"The {gpu.name} failed. {instead}. Update the card's driver, and check again.")
         elif gpu.speed() > cpu.speed():
             times = gpu.speed() / (cpu.speed() or 1)
             advice.append(f"The {gpu.name} trains this network {times:.1f} times as fast as the CPU.")
         else:
             advice.append(f"The {gpu.name} works, but the CPU is as fast on a network this small.")
         if gpu.usable and passed.get(BFLOAT16) is False:
-            advice.append("Turn mixed precision off in the advanced settings (mixed_precision=false).")
-        if verified := gpu.verified():
-            advice.append(f"Now on by default, since it works here: {' and '.join(verified)}.")
+            advice.append("It now computes in float32, since bfloat16 failed.")
+        if passed.get(CAPTURE):
+            advice.append("Graph capture works here, and is now on by default.")
         if gpu.usable and passed[ENCODER] is False:
             advice.append("For images with the pretrained encoder, choose the CPU as the device.")
     return advice
@@ -120,13 +110,11 @@ class _Examination:
             # Each way builds on those that passed before it.
             mixed = _attempt(BFLOAT16, partial(train, mixed=True))
             train = partial(train, mixed=bool(mixed.passed))
-            captured = _attempt(CAPTURE, partial(train, captured=True))
-            train = partial(train, captured=bool(captured.passed))
-            checks += [mixed, captured, _attempt(BATCHED, partial(_batched, train))]
+            checks += [mixed, _attempt(CAPTURE, partial(train, captured=True))]
         checks.append(_attempt(ENCODER, partial(self._encode, device)))
         return DeviceReport(device, name, usable=bool(ordinary.passed), checks=checks)
 
-    def _train(self, device: str, name: str, mixed: bool, captured: bool, seed: int = 0) -> Check:
+    def _train(self, device: str, name: str, mixed: bool, captured: bool) -> Check:
         import torch
 
         from pu_core.data.columns import typed
@@ -144,7 +132,7 @@ class _Examination:
         )
         inputs = method.preprocessing().row_inputs(typed(self._images))
         fitter = Fitter(
-            method=method, inputs=inputs, labels=Labels.plain(self._labeled, SINGLE_SAMPLE), seed=seed
+            method=method, inputs=inputs, labels=Labels.plain(self._labeled, SINGLE_SAMPLE), seed=0
         )
         training, held_out = np.split(np.arange(len(self._images)), [400])
         problem = fitter.problem(training, Task(GivenPrior.of(0.4)))
@@ -179,13 +167,6 @@ class _Examination:
         if not np.linalg.norm(vectors - self._vectors) <= 0.01 * np.linalg.norm(self._vectors):
             return Check(name, False, "its vectors differ from the CPU's")
         return Check(name, True, f"{speed:,.0f} images a second", speed)
-
-
-def _batched(train: Callable[..., Check], name: str) -> Check:
-    checks = SeedBatch().run(partial(train, name, seed=seed) for seed in range(_SEEDS))
-    speed = _SEEDS * min(check.per_second or 0 for check in checks)
-    failed = (check for check in checks if not check.passed)
-    return next(failed, Check(name, True, f"{speed:,.0f} steps a second, of {_SEEDS} seeds together", speed))
 
 
 def _attempt(name: str, check: Callable[[str], Check]) -> Check:

@@ -159,8 +159,10 @@ class Monitor(Observer):
         return self._log.is_wanted()
 
     def _save_frame(self, step: Step) -> None:
-        model = Model(self._validation.preprocessor.row_wise, step.scorer)
-        write_bytes(self._log.run.frame_path(step.number), model_bytes(model))
+        for of_policy, scorer in ((False, step.scorer), (True, step.policy)):
+            if scorer:
+                model = Model(self._validation.preprocessor.row_wise, scorer)
+                write_bytes(self._log.run.frame_path(step.number, of_policy), model_bytes(model))
 
     def _quality(self, step: Step, scores: np.ndarray) -> dict[str, float | None]:
         task = with_found_prior(self._task, step)

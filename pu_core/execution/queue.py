@@ -2,7 +2,7 @@
 
 A run on its own gets a fresh worker and every core. The runs of a comparison go side by side, a core each, to
 workers that keep their libraries and data. No worker meets both torch and XGBoost. One is started ahead of
-need, because loading the libraries takes seconds. Where seeds are batched, one takes all those of a network.
+need, because loading the libraries takes seconds.
 """
 
 import itertools
@@ -13,7 +13,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ from filelock import FileLock, Timeout
 from pu_core.devices import cores, processes_that_fit_gpus
 from pu_core.errors import InputError
 from pu_core.files import Json
-from pu_core.gpu_features import batches_seeds
 from pu_core.locations import PACKAGE, home
 from pu_core.runs.folder import RunFolder, State
 from pu_core.runs.outcome import Failure
@@ -31,7 +30,6 @@ from pu_core.runs.storage import Storage
 STANDBY_SECONDS = 300
 _POLL_SECONDS = 0.2
 _MOST_SIDE_BY_SIDE = 16
-_MOST_BATCHED = 8
 _ALONE_FROM_BYTES = 100 * 1024**2  # of a stored table; each worker holds its own copy
 
 
@@ -99,8 +97,6 @@ class _Needs:
     scheduler: str | None = None
     is_large: bool = False
     may_use_gpu: bool = False
-    # Equal for runs that differ only in their seeds, and are to train as one batched model.
-    seed_batch: str | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, storage: Storage, run: RunFolder) -> "_Needs":
@@ -109,18 +105,13 @@ class _Needs:
             spec = record.spec
             is_large = storage.content.table_path(spec["data"]["table"]).stat().st_size > _ALONE_FROM_BYTES
             uses_torch = run.id if record.uses_torch is None else record.uses_torch  # then it shares nothing
-            needs = cls(
+            return cls(
                 comparison=spec.get("comparison"),
                 uses_torch=uses_torch,
                 scheduler=spec.get("scheduler"),
                 is_large=is_large,
                 may_use_gpu=spec["device"] != "cpu",
             )
-            if needs.comparison and uses_torch is True and not is_large and batches_seeds(spec["device"]):
-                return replace(
-                    needs, seed_batch=json.dumps([spec["method"], spec["settings"], spec["prior"]])
-                )
-            return needs
         except (InputError, LookupError, TypeError, OSError):
             return cls()  # its worker will say what is wrong
 
@@ -136,7 +127,7 @@ class _Needs:
 class _Worker:
     process: subprocess.Popen[bytes]
     needs: _Needs | None = None  # None while it stands by
-    runs: list[RunFolder] = field(default_factory=list)
+    run: RunFolder | None = None
 
     def send(self, job: Json) -> None:
         assert self.process.stdin is not None
@@ -144,17 +135,17 @@ class _Worker:
             os.write(self.process.stdin.fileno(), json.dumps(job).encode() + b"\n")
 
     def is_alive(self) -> bool:
-        """Also look after its runs. One that is cancelled beside others ends by itself, at its next step."""
-        if self.runs and all(run.cancel_requested() for run in self.runs):
+        """Also look after its run."""
+        if self.run and self.run.cancel_requested():
             self.close()
         alive = self.process.poll() is None
-        if not alive:
-            for run in self.runs:
-                self._end_orphan(run)
-        self.runs = [run for run in self.runs if not run.has_ended()]
-        for run in self.runs:
+        if self.run and not alive:
+            self._end_orphan(self.run)
+        if self.run and self.run.has_ended():
+            self.run = None
+        if self.run:
             with suppress(OSError):
-                os.utime(run.heartbeat)  # the worker may still be loading
+                os.utime(self.run.heartbeat)  # the worker may still be loading
         return alive
 
     def _end_orphan(self, run: RunFolder) -> None:
@@ -184,7 +175,7 @@ class _Dispatcher:
 
     def serve(self) -> None:
         try:
-            while _is_wanted(self.storage) or any(worker.runs for worker in self.workers):
+            while _is_wanted(self.storage) or any(worker.run for worker in self.workers):
                 self.workers = [worker for worker in self.workers if worker.is_alive()]
                 waiting = self.storage.waiting()
                 self._needs = {run: self._needs.get(run) or _Needs.of(self.storage, run) for run in waiting}
@@ -195,13 +186,13 @@ class _Dispatcher:
                     time.sleep(_POLL_SECONDS)
         finally:
             for worker in self.workers:
-                if not worker.runs:
+                if not worker.run:
                     worker.close()
 
     def _retire(self) -> None:
         """Close the workers that have done their runs, unless their comparison has more for them."""
         for worker in self.workers:
-            if worker.needs is None or worker.runs:
+            if worker.needs is None or worker.run:
                 continue
             if not (worker.needs.comparison and worker.needs in self._needs.values()):
                 worker.close()
@@ -220,11 +211,11 @@ class _Dispatcher:
         if needs.scheduler:
             self._start_relay(needs.scheduler)
             return True
-        busy = [worker.needs.slots for worker in self.workers if worker.runs and worker.needs]
+        busy = [worker.needs.slots for worker in self.workers if worker.run and worker.needs]
         if len(busy) >= min([needs.slots, *busy]):
             return False
-        if runs := [each for each in self._batch_of(run) if each.claim()]:
-            self._hand_over(runs, needs)
+        if run.claim():
+            self._hand_over(run, needs)
         return True
 
     def _start_relay(self, scheduler: str) -> None:
@@ -235,23 +226,13 @@ class _Dispatcher:
         relay = self._process("pu_core.execution.cluster")
         _Worker(relay).send({"scheduler": scheduler, "runs": claimed})
 
-    def _batch_of(self, run: RunFolder) -> list[RunFolder]:
-        """The waiting runs that train as one batched model with this one, or else it alone."""
-        needs = self._needs[run]
-        if not needs.seed_batch:
-            return [run]
-        alike = [
-            each for each, own in self._needs.items() if own == needs and own.seed_batch == needs.seed_batch
-        ]
-        return alike[:_MOST_BATCHED]
-
-    def _hand_over(self, runs: list[RunFolder], needs: _Needs) -> None:
-        idle = [worker for worker in self.workers if not worker.runs and worker.process.poll() is None]
+    def _hand_over(self, run: RunFolder, needs: _Needs) -> None:
+        idle = [worker for worker in self.workers if not worker.run and worker.process.poll() is None]
         fitting = [worker for worker in idle if worker.needs == needs]
         standing_by = [worker for worker in idle if worker.needs is None]
         worker = next(iter(fitting + standing_by), None) or self._new_worker()
         job: Json = {
-            "runs": [run.id for run in runs],
+            "run": run.id,
             "shared": bool(needs.comparison),
             "threads": max(1, cores() // needs.slots),
         }
@@ -259,7 +240,7 @@ class _Dispatcher:
             job["turn"] = next(self._turns)  # which GPU it takes, of several
         worker.send(job)
         worker.needs = needs
-        worker.runs = runs
+        worker.run = run
 
 
 if __name__ == "__main__":

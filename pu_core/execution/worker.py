@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -11,7 +10,6 @@ from threadpoolctl import threadpool_limits
 from pu_core.cache import Cache
 from pu_core.devices import gpu_numbers
 from pu_core.execution.execute import execute
-from pu_core.neural.seed_batch import SeedBatch
 from pu_core.runs.folder import RunFolder
 from pu_core.runs.storage import Storage
 
@@ -25,14 +23,7 @@ def work(storage: Storage) -> None:
         if "turn" in job and (gpus := gpu_numbers()):
             os.environ["CUDA_VISIBLE_DEVICES"] = gpus[job["turn"] % len(gpus)]
         cache.shared = job["shared"]
-        works = [
-            partial(execute, storage, RunFolder(storage.runs_folder / name), cache=cache)
-            for name in job["runs"]
-        ]
-        if len(works) > 1:
-            SeedBatch().run(works)
-        else:
-            works[0]()
+        execute(storage, RunFolder(storage.runs_folder / job["run"]), cache=cache)
 
 
 if __name__ == "__main__":

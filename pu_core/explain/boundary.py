@@ -1,48 +1,44 @@
-"""The real model's scores over a plane: two of its columns, or the PCA plane of its inputs."""
+"""Planes on which to see where a model draws its line. Their ground shows how it scores the real rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.neighbors import NearestNeighbors
+from scipy.spatial import KDTree
+from scipy.special import expit, logit
 
 from pu_core.data.columns import CATEGORY, NUMBER
-from pu_core.explain.embedding import INPUTS, Plane, vectors
+from pu_core.explain.embedding import Plane
 from pu_core.explain.importance import importance, table_preprocessor
-from pu_core.features.table import TablePreprocessor
 from pu_core.scorers.model import Model
 
+Replay = dict[str, np.ndarray]  # the rows' scores at each step; the last are the final model's
+
 _RESOLUTION = 70
-_NEIGHBOURS = 15
+_NEIGHBOURS = 10
+_REACH = 0.05  # of the plane's width: ground that is further from every row stays blank
+_MARKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999)
+_SMALLEST = 1e-4
 
 
 @dataclass(frozen=True)
-class Boundary:
-    x: np.ndarray
-    y: np.ndarray
-    surfaces: dict[str, np.ndarray]  # for each model, scores of shape (len(y), len(x))
-    points: np.ndarray  # where the given rows lie
-    axis_names: tuple[str, str]
-    exact: bool  # whether the plane is all that the model sees
-    threshold: float
-    agreement: float  # the share of rows that the last model decides alike in full and on the plane
-    categories: tuple[list[str], list[str]] = ([], [])  # names of the positions 0, 1, ... on an axis
-
-
-@dataclass(frozen=True)
-class _Axis:
+class Axis:
     name: str
-    positions: np.ndarray  # of the rows
+    positions: np.ndarray  # of the rows; NaN where one has none
     grid: np.ndarray
-    categories: list[str]
+    ticks: dict[float, str] = field(default_factory=dict)
 
     @classmethod
-    def numeric(cls, name: str, positions: np.ndarray) -> "_Axis":
-        return cls(name, positions, _span(positions), [])
+    def numeric(cls, name: str, positions: np.ndarray) -> Self:
+        """Over the bulk of the positions, so that one outlier cannot squeeze the rest."""
+        known = positions[~np.isnan(positions)]
+        low, high = np.quantile(known, [0.005, 0.995]) if len(known) else (0.0, 0.0)
+        margin = 0.08 * (high - low) or 1.0
+        return cls(name, positions, np.linspace(low - margin, high + margin, _RESOLUTION))
 
     @classmethod
-    def of(cls, column: pd.Series) -> "_Axis":
+    def of(cls, column: pd.Series) -> Self:
         name = str(column.name)
         if column.dtype == float:
             return cls.numeric(name, column.to_numpy())
@@ -51,13 +47,33 @@ class _Axis:
         # Spread over their category's band, or the points would hide each other.
         jitter = np.random.default_rng(list(name.encode())).uniform(-0.35, 0.35, len(places))
         grid = np.linspace(-0.49, len(categories) - 0.51, _RESOLUTION)
-        return cls(name, np.where(places < 0, np.nan, places + jitter), grid, categories.tolist())
+        return cls(name, np.where(places < 0, np.nan, places + jitter), grid, dict(enumerate(categories)))
+
+    def shares(self, positions: np.ndarray) -> np.ndarray:
+        return (positions - self.grid[0]) / np.ptp(self.grid)
 
     def values(self, positions: np.ndarray) -> np.ndarray:
-        if not self.categories:
-            return positions
-        places = np.nan_to_num(positions, nan=len(self.categories)).round().astype(int)
-        return np.array([*self.categories, "(another value)"], dtype=object)[places]
+        """The column's, at these positions."""
+        return np.array([*self.ticks.values()])[positions.round().astype(int)] if self.ticks else positions
+
+
+@dataclass(frozen=True)
+class Boundary:
+    across: Axis
+    up: Axis
+    surfaces: dict[str, np.ndarray]  # for each step, scores of shape (up, across); NaN on empty ground
+    threshold: float
+    agreement: float  # the share of the drawn rows that the plane decides as the final model does
+    exact: bool = False  # whether the ground has the model's own scores, and not those of the rows nearby
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.column_stack([self.across.positions, self.up.positions])
+
+    def in_words(self, noun: str) -> str:
+        if self.exact:
+            return f"The line is exact: every {noun} lies on the side that the model gives it."
+        return f"The line agrees with the model on {self.agreement:.0%} of the {noun}s."
 
 
 def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
@@ -67,92 +83,56 @@ def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
     return sorted(usable, key=lambda name: kinds[name] != NUMBER)
 
 
-def on_columns(models: dict[str, Model], rows: pd.DataFrame, columns: tuple[str, str]) -> Boundary:
-    """Vary two columns, holding each other one at its median or its commonest value."""
-    typical = table_preprocessor(list(models.values())[-1]).typical_row()
-    across = _Axis.of(rows[columns[0]])
-    up = _Axis.of(rows[columns[1]])
+def of_rows(replay: Replay, across: Axis, up: Axis, threshold: float) -> Boundary:
+    """Each spot gets the mean score of the rows nearest to it.
 
-    def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
-        # Only the two columns are prepared for every point; the rest is one row, repeated.
-        preprocessor = table_preprocessor(model)
-        prepared = np.repeat(preprocessor.transform(typical), len(coordinates), axis=0)
-        for axis, positions in zip((across, up), coordinates.T, strict=True):
-            place = preprocessor.names.index(axis.name)
-            alone = TablePreprocessor((preprocessor.columns[place],))
-            prepared[:, preprocessor.sources == place] = alone.transform(axis.values(positions)[:, None])
-        return model.scorer.score(prepared)
-
-    return _evaluate(models, rows, score, across, up, exact=rows.shape[1] == 2)
-
-
-def on_pca_plane(models: dict[str, Model], rows: pd.DataFrame) -> Boundary:
-    """Vary the two main directions of the prepared inputs, holding the others at their means."""
-    final = list(models.values())[-1]
-    prepared = vectors(final, rows, INPUTS)
-    plane = Plane.fit(prepared)
-
-    def score(model: Model, coordinates: np.ndarray) -> np.ndarray:
-        lifted = plane.lift(coordinates).astype(np.float32)
-        return model.scorer.score(table_preprocessor(model).adopt(lifted, table_preprocessor(final)))
-
-    points = plane.project(prepared)
-    across = _Axis.numeric("Main direction", points[:, 0])
-    up = _Axis.numeric("Second direction", points[:, 1])
-    return _evaluate(models, rows, score, across, up, exact=False)
-
-
-def over_map(scores: dict[str, np.ndarray], points: np.ndarray, threshold: float) -> Boundary:
-    """Each spot gets the mean score of the nearest points, for each model's `scores`.
-
-    The agreement leaves each point out of its own neighbourhood, or it would be flattered.
+    The agreement leaves each row out of its own neighbourhood, or it would be flattered.
     """
-    x, y = _span(points[:, 0]), _span(points[:, 1])
-    finder = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(points) - 1)).fit(points)
-    around_spots = finder.kneighbors(_mesh(x, y))[1]
-    around_points = finder.kneighbors()[1]
+    points = np.column_stack([across.shares(across.positions), up.shares(up.positions)])
+    drawn = np.flatnonzero(~np.isnan(points).any(axis=1))
+    if len(drawn) < 2:
+        blank = np.full((_RESOLUTION, _RESOLUTION), np.nan)
+        return Boundary(across, up, dict.fromkeys(replay, blank), threshold, 0.0)
+    tree, places = KDTree(points[drawn]), np.arange(1, min(_NEIGHBOURS, len(drawn) - 1) + 1)
+    distances, around = tree.query(_mesh(across.shares(across.grid), up.shares(up.grid)), places)
     surfaces = {
-        name: each[around_spots].mean(axis=1).reshape(len(y), len(x)) for name, each in scores.items()
+        step: np.where(distances[:, 0] > _REACH, np.nan, scores[drawn][around].mean(axis=1)).reshape(
+            _RESOLUTION, _RESOLUTION
+        )
+        for step, scores in replay.items()
     }
-    final = list(scores.values())[-1]
-    agreement = float(((final[around_points].mean(axis=1) >= threshold) == (final >= threshold)).mean())
-    return Boundary(x, y, surfaces, points, ("", ""), exact=False, threshold=threshold, agreement=agreement)
-
-
-def _evaluate(
-    models: dict[str, Model],
-    rows: pd.DataFrame,
-    score: Callable[[Model, np.ndarray], np.ndarray],
-    across: _Axis,
-    up: _Axis,
-    *,
-    exact: bool,
-) -> Boundary:
-    x, y = across.grid, up.grid
-    spots = _mesh(x, y)
-    points = np.column_stack([across.positions, up.positions])
-    final = list(models.values())[-1]
+    final = list(replay.values())[-1][drawn]
+    nearby = final[tree.query(points[drawn], places + 1)[1]].mean(axis=1)
     return Boundary(
-        x=x,
-        y=y,
-        surfaces={name: score(model, spots).reshape(len(y), len(x)) for name, model in models.items()},
-        points=points,
-        axis_names=(across.name, up.name),
-        exact=exact,
-        threshold=final.threshold,
-        agreement=float(((score(final, points) >= final.threshold) == final.predict(rows)).mean()),
-        categories=(across.categories, up.categories),
+        across, up, surfaces, threshold, float(np.mean((nearby >= threshold) == (final >= threshold)))
     )
+
+
+def along_score(replay: Replay, vectors: np.ndarray, threshold: float) -> Boundary:
+    """The final score runs across, and up goes whatever varies most besides."""
+    *_, (step, final) = replay.items()
+    smallest = min(_SMALLEST, threshold / 2, (1 - threshold) / 2) or _SMALLEST
+    odds = logit(np.clip(final, smallest, 1 - smallest))
+    line = np.column_stack([odds, np.ones(len(odds))])
+    besides = vectors - line @ np.linalg.lstsq(line, vectors)[0]
+    across = replace(Axis.numeric("Score", odds), ticks={logit(mark): f"{mark:g}" for mark in _MARKS})
+    up = Axis.numeric("What varies most besides", Plane.fit(besides).project(besides)[:, 0])
+    boundary = of_rows(replay, across, up, threshold)
+    ground = np.where(np.isnan(boundary.surfaces[step]), np.nan, expit(across.grid))
+    return replace(boundary, surfaces=boundary.surfaces | {step: ground}, agreement=1.0, exact=True)
+
+
+def of_two_column_model(models: dict[str, Model], across: Axis, up: Axis) -> Boundary:
+    """The plane is all that it sees, so it can score every spot itself."""
+    x, y = _mesh(across.grid, up.grid).T
+    spots = pd.DataFrame({across.name: across.values(x), up.name: up.values(y)})
+    surfaces = {
+        step: model.predict_proba(spots)[:, 1].reshape(_RESOLUTION, _RESOLUTION)
+        for step, model in models.items()
+    }
+    return Boundary(across, up, surfaces, list(models.values())[-1].threshold, 1.0, exact=True)
 
 
 def _mesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Every spot of the grid, of shape (len(y) * len(x), 2)."""
     return np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)])
-
-
-def _span(positions: np.ndarray) -> np.ndarray:
-    """Evenly spaced values over the bulk of the positions, so that one outlier cannot squeeze the rest."""
-    known = positions[~np.isnan(positions)]
-    low, high = np.quantile(known, [0.005, 0.995]) if len(known) else (0.0, 0.0)
-    margin = 0.08 * (high - low) or 1.0
-    return np.linspace(low - margin, high + margin, _RESOLUTION)

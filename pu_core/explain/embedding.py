@@ -52,9 +52,6 @@ class Plane:
     def project(self, points: np.ndarray) -> np.ndarray:
         return (points - self.centre) @ self.axes.T
 
-    def lift(self, coordinates: np.ndarray) -> np.ndarray:
-        return coordinates @ self.axes + self.centre
-
 
 def umap_coordinates(points: np.ndarray, seed: int, report: Callable[[float], None]) -> np.ndarray:
     """Loading UMAP can take a minute, so only a job calls this. `report` hears the share that is done."""

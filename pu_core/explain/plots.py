@@ -82,6 +82,36 @@ def embedding_figure(
     return figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=len(coloured) > 1)
 
 
+def panel_figure(coordinates: np.ndarray, scores: pd.Series, lit: pd.Index) -> go.Figure:
+    """A small map, to stand beside others. If any rows are `lit`, the rest fade."""
+    figure = figure_without_axes(260).add_scatter(
+        x=coordinates[:, 0].astype(np.float32),
+        y=coordinates[:, 1].astype(np.float32),
+        customdata=[[row] for row in scores.index.tolist()],
+        mode="markers",
+        marker={"color": scores.to_numpy(np.float32), "size": 4, **ON_SCORES},
+        selectedpoints=np.flatnonzero(scores.index.isin(lit)).tolist() if len(lit) else None,
+        unselected={"marker": {"opacity": 0.06}},
+        hovertemplate="score %{marker.color:.2f}<extra></extra>",
+    )
+    return figure.update_layout(dragmode="lasso", showlegend=False, margin_t=8)
+
+
+def policy_figure(coordinates: np.ndarray, weights: dict[str, np.ndarray], step_name: str) -> go.Figure:
+    """The unlabeled rows that a policy takes for positive, with a slider that replays training."""
+
+    def marker(each: np.ndarray) -> Json:
+        return {"color": (each > 0.5).astype(np.int8), "colorscale": [_FAINT, POSITIVE], "cmin": 0, "cmax": 1}
+
+    figure = figure_without_axes(420)
+    _add_nodes(figure, coordinates, "", size=5, **marker(list(weights.values())[-1]))
+    figure.frames = [
+        go.Frame(name=name, data=[go.Scatter(marker=marker(each))], traces=[0])
+        for name, each in weights.items()
+    ]
+    return figure.update_layout(_replay_controls(list(weights), step_name), showlegend=False, margin_t=8)
+
+
 def _layers(points: pd.DataFrame, colouring: str, size: float = 6) -> list[tuple[np.ndarray, Json]]:
     values = points[colouring].to_numpy()
     if colouring in CLASSES:
@@ -136,8 +166,8 @@ def boundary_figure(
 
     Without `step_name` it is small and bare, to stand beside others.
     """
-    figure = new_figure(*boundary.axis_names, height=600 if step_name else 280)
-    names, grid = list(boundary.surfaces), {"x": boundary.x, "y": boundary.y}
+    figure = new_figure(boundary.across.name, boundary.up.name, height=600 if step_name else 280)
+    names, grid = list(boundary.surfaces), {"x": boundary.across.grid, "y": boundary.up.grid}
     surfaces = [surface.astype(np.float32) for surface in boundary.surfaces.values()]
     figure.add_heatmap(
         **grid,
@@ -145,6 +175,7 @@ def boundary_figure(
         zmin=0,
         zmax=1,
         zsmooth="best",
+        hoverongaps=False,
         colorscale=SCORES,
         opacity=0.4,
         colorbar=_colour_bar("Score"),
@@ -167,11 +198,11 @@ def boundary_figure(
         for name, surface in zip(names, surfaces, strict=True)
     ]
 
-    for axis, values, categories in zip(("xaxis", "yaxis"), grid.values(), boundary.categories, strict=True):
-        figure.layout[axis].update(range=[values[0], values[-1]], showgrid=False, zeroline=False)
-        if categories:
-            ticks = [literal(category or "(missing)") for category in categories]
-            figure.layout[axis].update(tickvals=list(range(len(ticks))), ticktext=ticks)
+    for name, axis in (("xaxis", boundary.across), ("yaxis", boundary.up)):
+        figure.layout[name].update(range=axis.grid[[0, -1]], showgrid=False, zeroline=False)
+        if axis.ticks:
+            texts = [literal(text or "(missing)") for text in axis.ticks.values()]
+            figure.layout[name].update(tickvals=list(axis.ticks), ticktext=texts)
     return figure.update_layout(
         _replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
     )

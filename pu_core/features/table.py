@@ -23,8 +23,6 @@ from pu_core.features.fitting import (
 )
 from pu_core.files import Json, write_bytes
 from pu_core.preparing.columns import (
-    CategoryColumn,
-    NumberColumn,
     blocks,
     prepare,
     restore_column,
@@ -206,24 +204,6 @@ class TablePreprocessor(Preprocessor):
                 self.columns, frame.iloc[start : start + _BATCH_ROWS]
             )
         return prepared
-
-    def adopt(self, prepared: np.ndarray, other: "TablePreprocessor") -> np.ndarray:
-        """Re-express points that were prepared by another fit to the same columns."""
-        adopted = np.zeros((len(prepared), self.width), dtype=np.float32)
-        for (column, block), (theirs, source) in zip(
-            blocks(self.columns, adopted), blocks(other.columns, prepared), strict=True
-        ):
-            if isinstance(column, NumberColumn) and isinstance(theirs, NumberColumn):
-                numbers = np.interp(source[:, 0], theirs.levels, theirs.knots)
-                block[:, 0] = np.interp(numbers, column.knots, column.levels)
-                if column.flags_missing and theirs.flags_missing:
-                    block[:, 1] = source[:, 1]
-            elif isinstance(column, CategoryColumn) and isinstance(theirs, CategoryColumn):
-                places = pd.Index(theirs.values).get_indexer(column.values)
-                block[:, np.flatnonzero(places >= 0)] = source[:, places[places >= 0]]
-            elif block.shape == source.shape:
-                block[:] = source
-        return adopted
 
     def to_json(self) -> Json:
         return {

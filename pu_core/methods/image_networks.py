@@ -68,7 +68,7 @@ class CompactCNN:
 
     def fit(self, problem: Problem, targets: np.ndarray, weights: np.ndarray) -> Scorer:
         settings = NetworkSettings.with_settings(network=CNN, device=self.device, epochs=self.epochs)
-        return NetworkLearner(settings).fit(problem, targets, weights).scorer
+        return NetworkLearner(settings.for_traits({IMAGE})).fit(problem, targets, weights).scorer
 
     def cross_fit(
         self, problem: Problem, folds: np.ndarray, done: Callable[[float], None] = lambda _: None

@@ -10,10 +10,9 @@ import pandas as pd
 from pu_core.data.columns import IMAGE
 from pu_core.data.labels import Labels
 from pu_core.data.spec import EDGES
-from pu_core.devices import find_hardware
+from pu_core.devices import BFLOAT16, CAPTURE, find_hardware, has_passed
 from pu_core.errors import InputError
 from pu_core.features.choosing import PreprocessingOptions
-from pu_core.gpu_features import GRAPH_CAPTURE, is_verified
 from pu_core.methods.base import PUClassifier, estimator
 from pu_core.methods.settings import Settings, Widths, setting
 from pu_core.neural.objective import Objective, Update, balanced_objective
@@ -183,7 +182,9 @@ class NetworkSettings(ImageNetworkUser):
         # Text and graphs come as main components, of which the first few carry the class.
         is_encoded = IMAGE in traits and EDGES not in traits and on_rows(self)
         preset: Settings = {"corruption": _CORRUPTION_OF_VECTORS} if is_encoded else {}
-        return preset | {"cuda_graph": self.device in ("auto", "cuda") and is_verified(GRAPH_CAPTURE)}
+        if self.device in ("auto", "cuda") and has_passed(BFLOAT16) is False:
+            preset = preset | {"mixed_precision": False}
+        return preset | {"cuda_graph": self.device in ("auto", "cuda") and bool(has_passed(CAPTURE))}
 
     def keeps_last(self) -> bool:
         return self.uses_torch() and self.keep == "last"

@@ -1,5 +1,6 @@
 """A training step as one CUDA graph. Small networks spend most of their time launching kernels."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -18,6 +19,7 @@ class NotCaptured(Exception):
 def record(step: Computation, generators: list[Generator]) -> Computation:
     if generators[0].device.type != "cuda":
         raise NotCaptured("that needs an NVIDIA GPU")
+    gc.collect()  # an earlier run's graph must not be freed in the middle of this capture
     # Libraries allocate and tune on their first calls, which must not be recorded.
     stream = torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
@@ -39,13 +41,8 @@ def record(step: Computation, generators: list[Generator]) -> Computation:
     return replay
 
 
-def capture(step: Computation, state: list[Tensor], generators: list[Generator]) -> Computation:
-    """A replay of `step` that was seen to do what it does. `state` and `generators` are left as found."""
-    return checked(step, lambda: record(step, generators), state, generators)
-
-
 @contextmanager
-def rewinding(state: list[Tensor], generators: list[Generator]) -> Iterator[Callable[[], None]]:
+def _rewinding(state: list[Tensor], generators: list[Generator]) -> Iterator[Callable[[], None]]:
     """Put these back as they are now: at the end, and whenever the function that it gives is called."""
     saved = [tensor.detach().clone() for tensor in state]
     seeds = [each.get_state() for each in generators]
@@ -63,15 +60,13 @@ def rewinding(state: list[Tensor], generators: list[Generator]) -> Iterator[Call
         rewind()
 
 
-def checked(
-    step: Computation, make: Callable[[], Computation], state: list[Tensor], generators: list[Generator]
-) -> Computation:
-    """What `make` gives, if that has the effects of `step`."""
+def capture(step: Computation, state: list[Tensor], generators: list[Generator]) -> Computation:
+    """A replay of `step` that was seen to do what it does. `state` and `generators` are left as found."""
 
     def values() -> Tensor:
         return torch.cat([tensor.detach().flatten() for tensor in state if tensor.ndim])
 
-    with rewinding(state, generators) as rewind:
+    with _rewinding(state, generators) as rewind:
         start = values()
 
         def effects(function: Computation) -> tuple[Tensor, Tensor]:
@@ -80,7 +75,7 @@ def checked(
             return torch.cat([function().clone() for _ in range(2)]), values() - start
 
         try:
-            replay = make()
+            replay = record(step, generators)
             (logs, moves), (replayed_logs, replayed_moves) = effects(step), effects(replay)
         except RuntimeError as error:
             raise NotCaptured(str(error).partition("\n")[0]) from error

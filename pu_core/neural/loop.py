@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,13 +14,12 @@ from torch import Tensor, nn
 from pu_core.devices import memory_errors
 from pu_core.errors import Diverged
 from pu_core.neural.augment import Warp, corrupt
+from pu_core.neural.capture import Computation, NotCaptured, capture
 from pu_core.neural.checkpoints import Checkpoints
-from pu_core.neural.epochs import Epoch, TrainingStep, together
 from pu_core.neural.networks import fold
 from pu_core.neural.objective import Batch, Update
-from pu_core.neural.seed_batch import SeedBatch
 from pu_core.neural.trainable import TrainableNetwork
-from pu_core.notices import RESUMED_ELSEWHERE, Notice
+from pu_core.notices import RESUMED_ELSEWHERE, Notice, not_captured
 from pu_core.scorers.layered import Layer
 
 MIN_OF_EACH_IN_BATCH = 16
@@ -79,6 +78,11 @@ def fits_on(device: torch.device, n_bytes: int) -> bool:
     return device.type != "cuda" or n_bytes < torch.cuda.mem_get_info(device)[0] / 2
 
 
+class _Replay(NamedTuple):
+    take: Computation
+    names: list[str]  # of the values that it gives
+
+
 class Trainer:
     """Holds the rows, draws stratified batches, and runs epochs.
 
@@ -117,7 +121,7 @@ class Trainer:
         self._n_cells = int(sources.max()) + 1
         self._mixed = mixed_precision and device == "cuda" and torch.cuda.is_bf16_supported(False)
         self._state: list[Tensor] = []  # all that a step may change
-        self._steps: dict[tuple[Update, ...], TrainingStep] = {}
+        self._replays: dict[tuple[Update, ...], _Replay | None] = {}
 
         self._resident = fits_on(self.device, prepared.nbytes)
         with memory_errors():
@@ -169,15 +173,17 @@ class Trainer:
         batches = np.stack([self._sampler.batch() for _ in range(self._n_batches)])
         if self._checkpoints and (stored := self._checkpoints.next()) and self._fits(stored):
             return self._restore(stored)
-        if updates not in self._steps:
-            self._steps[updates] = self._step_for(updates)
-        step = self._steps[updates]
-        on_device = self.tensor(batches)
-        epoch = Epoch(step, len(batches), lambda number: self._load(batches[number], on_device[number]))
-        seed_batch = SeedBatch.current()
-        total = seed_batch.together(epoch, together) if seed_batch else epoch.alone()
+        total: Any = 0
+        with self._working():
+            for batch_rows, rows in zip(batches, self.tensor(batches), strict=True):
+                self._load(batch_rows, rows)
+                if replay := self._replay_of(updates):
+                    names, values = replay.names, replay.take()
+                else:
+                    names, values = self._step(updates)
+                total = total + values
         # The epoch's one read-back from the device.
-        means = dict(zip(step.names, (total / len(batches)).tolist(), strict=True))
+        means = dict(zip(names, (total / len(batches)).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
             raise Diverged("Training diverged: the loss is no longer a number. Lower the learning rate.")
         if self._checkpoints and self._checkpoints.has_room:
@@ -225,36 +231,37 @@ class Trainer:
             batch = self._inputs[torch.from_numpy(batch_rows)]
             self._plain.copy_(batch.pin_memory() if self._plain.is_cuda else batch, non_blocking=True)
 
-    def _step_for(self, updates: tuple[Update, ...]) -> TrainingStep:
-        names: list[str] = []
-
-        def step() -> Tensor:
-            augmented = self.augment(self._plain)
-            batch = Batch(
-                rows=self._rows,
-                plain=self._plain,
-                augmented=augmented,
-                n_labeled=self.n_labeled,
-                labeled=self._labeled,
-                weights=self._weights,
-            )
-            logs: dict[str, Tensor] = {}
-            for update in updates:
-                loss = update.loss(batch)
-                update.network.optimiser_step(loss.minimised)
-                logs |= loss.logs
-            names[:] = logs
-            return torch.stack([value.detach() for value in logs.values()])
-
-        return TrainingStep(
-            take=step,
-            state=self._state,
-            generator=self.generator,
-            working=self._working,
-            captures=self._captures,
-            notices=self.notices,
-            names=names,
+    def _step(self, updates: tuple[Update, ...]) -> tuple[list[str], Tensor]:
+        """On the batch that was loaded last. Returns the names and the values of what it logs."""
+        batch = Batch(
+            rows=self._rows,
+            plain=self._plain,
+            augmented=self.augment(self._plain),
+            n_labeled=self.n_labeled,
+            labeled=self._labeled,
+            weights=self._weights,
         )
+        logs: dict[str, Tensor] = {}
+        for update in updates:
+            loss = update.loss(batch)
+            update.network.optimiser_step(loss.minimised)
+            logs |= loss.logs
+        return list(logs), torch.stack([value.detach() for value in logs.values()])
+
+    def _replay_of(self, updates: tuple[Update, ...]) -> _Replay | None:
+        if self._captures and updates not in self._replays:
+            names: list[str] = []
+
+            def step() -> Tensor:
+                names[:], values = self._step(updates)
+                return values
+
+            try:
+                self._replays[updates] = _Replay(capture(step, self._state, [self.generator]), names)
+            except NotCaptured as reason:
+                self._replays[updates] = None
+                self.notices.append(not_captured(reason))
+        return self._replays.get(updates)
 
     @contextmanager
     def _working(self) -> Iterator[None]:

@@ -132,11 +132,12 @@ class RunFolder(NamedFolder):
     def events_path(self) -> Path:
         return self.folder / "events.jsonl"
 
-    def frame_path(self, step: int) -> Path:
-        return self.folder / f"step-{step:07d}.pumodel"
+    def frame_path(self, step: int, of_policy: bool = False) -> Path:
+        return self.folder / f"{'policy' if of_policy else 'step'}-{step:07d}.pumodel"
 
-    def frame_paths(self) -> dict[int, Path]:
-        return {int(path.stem[5:]): path for path in sorted(self.folder.glob("step-*.pumodel"))}
+    def frame_paths(self, of_policy: bool = False) -> dict[int, Path]:
+        paths = sorted(self.folder.glob(f"{'policy' if of_policy else 'step'}-*.pumodel"))
+        return {int(path.stem.partition("-")[2]): path for path in paths}
 
     def exists(self) -> bool:
         return (self.folder / "spec.json").exists()

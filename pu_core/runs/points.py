@@ -87,6 +87,20 @@ class Points:
     def replay_scores(self) -> dict[str, np.ndarray]:
         """What each model of the replay makes of the points."""
         *frames, _ = self.replay.items()
-        prepared = frames[0][1].preprocessor.transform(self.inputs)  # the frames share their preprocessor
-        scores = {step: model.scorer.score(prepared) for step, model in frames}
-        return {**scores, "final": self.rows["score"].to_numpy()}
+        return {**_scores_by(dict(frames), self.inputs), "final": self.rows["score"].to_numpy()}
+
+    def policy_replay(self, results: Results) -> dict[str, np.ndarray]:
+        """The points' weights by the policy of a run on the same rows, step by step; nothing without one."""
+        frames = {
+            f"{step:,}": open_model(path) for step, path in results.run.frame_paths(of_policy=True).items()
+        }
+        if not frames:
+            return {}
+        if results.model.needs_edges:  # its own points are the same, and only they are smoothed
+            return _scores_by(frames, Points(results).inputs)
+        return _scores_by(frames, with_kinds(results.cells(self.rows.index), results.spec.data.features))
+
+
+def _scores_by(frames: dict[str, Model], inputs: pd.DataFrame) -> dict[str, np.ndarray]:
+    prepared = next(iter(frames.values())).preprocessor.transform(inputs)  # they share their preprocessor
+    return {step: model.scorer.score(prepared) for step, model in frames.items()}

@@ -1,6 +1,6 @@
 """Which method is best, and which model: leaderboards, and old against new."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from pu_core.charts import Chart
+from pu_core.comparison.differences import Difference, overlaps
 from pu_core.comparison.groups import ComparisonGroup, comparison_groups, comparisons
 from pu_core.comparison.judging import Contender, Judgement, JudgingRows, judge
 from pu_core.comparison.leaderboard import LeaderboardRow, advice, as_table, basis_of, grid_table, leaderboard
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
     from pu_core.studio.workspace import Workspace
 
-CHARTS = ("Gain and ROC", "Learning", "Scores", "Boundaries", "Settings and time")
+CHARTS = ("Gain and ROC", "Learning", "Scores", "Settings and time")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,6 +162,32 @@ class Leaderboard:
     def run_of(self, place: int) -> Run:
         return Run(self.workspace, self.rows[place].configuration.finished[self.group.seeds[0]].run)
 
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        """Each method's run of the first seed, by name, the best first."""
+        return {row.configuration.name: self.run_of(place) for place, row in enumerate(self.rows)}
+
+    def boundary_charts(self, columns: Sequence[str] = ()) -> list[Chart]:
+        explored = self.run_of(0).explore()
+        return [Chart(name, *explored.beside(run.results, columns)) for name, run in self.runs.items()]
+
+    def difference(self, first: str, second: str, size: int) -> Difference:
+        """Between two methods' lists of this length."""
+        return Difference({name: self.runs[name].ranked for name in (first, second)}, size)
+
+    def difference_charts(self, difference: Difference) -> list[Chart]:
+        from pu_core.comparison import plots
+
+        size = difference.size
+        shares = overlaps({name: run.ranked for name, run in self.runs.items()}, size)
+        reading = "On the diagonal they agree. The lines mark the end of each list."
+        return [
+            Chart(
+                "Overlap", plots.overlap_figure(shares), f"How much of their top {size:,} two have in common."
+            ),
+            Chart("Ranks against ranks", plots.ranks_figure(difference.ranks, size), reading),
+        ]
+
     def intervals_figure(self) -> "Figure":
         from pu_core.comparison import plots
 
@@ -174,16 +201,13 @@ class Leaderboard:
         if view == "Gain and ROC":
             return "", plots.curve_charts(group, self.prior)
         if view == "Learning":
-            return "", plots.learning_charts(group)
+            return "", plots.learning_charts(group, self.rows)
         if view == "Scores":
             reading = (
                 "Held-out scores of one seed. Unlabeled rows under the orange hump are the likely finds."
             )
             each = [row.configuration for row in self.rows]
             return reading, [Chart(one.name, plots.scores_figure(group, one), "") for one in each]
-        if view == "Boundaries":
-            runs = {row.configuration.name: row.configuration.finished[group.seeds[0]] for row in self.rows}
-            return self.run_of(0).explore().beside(runs)
         figure = plots.time_figure(group, self.rows, self.metric)
         return "", [Chart("Time against quality", figure, "Up and to the left is better.")]
 

@@ -1,18 +1,28 @@
 """What a model learned: maps, boundaries, columns and graphs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from plotly.graph_objects import Figure
 
 from pu_core.cache import Cache
 from pu_core.charts import Chart
+from pu_core.data.columns import CATEGORY, NUMBER
 from pu_core.execution.background import UmapJob
 from pu_core.explain import plots
-from pu_core.explain.boundary import Boundary, on_columns, on_pca_plane, over_map, strongest_columns
+from pu_core.explain.boundary import (
+    Axis,
+    Boundary,
+    Replay,
+    along_score,
+    of_rows,
+    of_two_column_model,
+    strongest_columns,
+)
 from pu_core.explain.embedding import HIDDEN, INPUTS, Plane, spaces_of, vectors
 from pu_core.explain.importance import effect
 from pu_core.graphs.layout import layout
@@ -26,6 +36,8 @@ from pu_core.scorers.model import THRESHOLD, Model
 
 if TYPE_CHECKING:
     from pu_core.studio.run import Run
+
+__all__ = ["INPUTS", "Exploration"]
 
 _COLUMN = "column "  # leads the name of a user's column, which may be called "score" too
 
@@ -64,11 +76,16 @@ class Exploration:
         """The points' coordinates, and the share of the variation that they show."""
 
         def make() -> tuple[np.ndarray, float]:
-            points = vectors(self.points.model, self.points.inputs, space)
+            points = self._vectors(space)
             plane = Plane.fit(points)
             return plane.project(points), plane.explained
 
         return self.cache.get("pca", space, make, 2)
+
+    def _vectors(self, space: str) -> np.ndarray:
+        return self.cache.get(
+            "vectors", space, partial(vectors, self.points.model, self.points.inputs, space), 2
+        )
 
     def umap(self, space: str) -> UmapJob:
         return UmapJob(self.results.storage, self.run.id, space)
@@ -92,56 +109,72 @@ class Exploration:
         coordinates = self.pca(next(iter(self.spaces)))[0] if coordinates is None else coordinates
         return plots.embedding_figure(coordinates, rows, names, colours)
 
+    def panel(self, results: Results, coordinates: np.ndarray, lit: pd.Index) -> Figure:
+        """A run's scores on a map of this one's points."""
+        return plots.panel_figure(coordinates, results.rows["score"][self.points.rows.index], lit)
+
+    def hidden_panel(self, lit: pd.Index) -> Figure | None:
+        """The points as its network sees them, if it has one."""
+        return self.panel(self.results, self.pca(HIDDEN)[0], lit) if HIDDEN in self.spaces else None
+
+    def policy_figure(self, coordinates: np.ndarray, results: Results) -> Figure | None:
+        """Which of this one's points a run's policy takes, if it has one."""
+        unlabeled = ~self.points.rows["labeled"].to_numpy()
+        replay = self.cache.get("policy", results.run.id, partial(self.points.policy_replay, results), 4)
+        weights = {step: each[unlabeled] for step, each in replay.items()}
+        step_name = results.outcome.step_name
+        return plots.policy_figure(coordinates[unlabeled], weights, step_name) if weights else None
+
     # Boundaries
+
+    @property
+    def plain_columns(self) -> list[str]:
+        """Those that can be axes."""
+        kinds = self.results.spec.data.features
+        names = self.points.model.columns if self.has_columns else []
+        return [name for name in names if kinds.get(name) in (NUMBER, CATEGORY)]
 
     @cached_property
     def axes(self) -> list[str]:
-        """The columns along which the boundary can be sliced."""
+        """The same, the strongest first."""
         return strongest_columns(self.points.model, self.points.inputs)
 
-    def slice(self, columns: tuple[str, ...] = ()) -> Boundary:
-        """Along two columns, or else on the PCA plane."""
-        return self.cache.get("slice", columns, partial(self._slice, self.points.replay, columns), 4)
+    @property
+    def own_plane(self) -> tuple[str, ...]:
+        """Its two columns, if it has no others."""
+        plain = self.plain_columns
+        return tuple(plain) if len(plain) == len(self.points.model.columns) == 2 else ()
 
-    def _slice(self, models: dict[str, Model], columns: Sequence[str]) -> Boundary:
-        rows = self.points.inputs
-        return (
-            on_columns(models, rows, (columns[0], columns[1]))
-            if len(columns) == 2
-            else on_pca_plane(models, rows)
+    def boundary(self, columns: tuple[str, ...] = ()) -> Boundary:
+        """On two columns, or else for the whole model."""
+        points = self.points
+        return self.cache.get(
+            "boundary",
+            columns,
+            lambda: self._boundary(columns, points.replay_scores, lambda: points.replay, points.threshold),
+            4,
         )
 
-    def approximation(self, coordinates: np.ndarray) -> Boundary:
-        return over_map(self.points.replay_scores, coordinates, self.points.threshold)
+    def _boundary(
+        self, columns: Sequence[str], replay: Replay, models: Callable[[], dict[str, Model]], threshold: float
+    ) -> Boundary:
+        if not (columns := columns or self.own_plane):
+            return along_score(replay, self._vectors(INPUTS), threshold)
+        across, up = (Axis.of(self.points.inputs[name]) for name in columns)
+        if self.own_plane and not any(each.needs_edges for each in models().values()):
+            return of_two_column_model(models(), across, up)
+        return of_rows(replay, across, up, threshold)
 
     def boundary_figure(self, boundary: Boundary | None = None, colouring: str = "labeled") -> Figure:
-        if boundary is None:
-            boundary = (
-                self.slice(tuple(self.axes[:2])) if self.has_columns else self.approximation(self.pca()[0])
-            )
-        return plots.boundary_figure(
-            boundary, self.points.coloured, colouring, self.results.outcome.step_name
-        )
+        step_name = self.results.outcome.step_name
+        return plots.boundary_figure(boundary or self.boundary(), self.points.coloured, colouring, step_name)
 
-    def beside(self, runs: dict[str, Results]) -> tuple[str, list[Chart]]:
-        """Each run's boundary on one plane of this one's points, and how to read them."""
-        if self.has_columns:
-            boundaries = [self._slice({"final": each.model}, self.axes[:2]) for each in runs.values()]
-            held = "Slices, with every other column held at its usual value."
-            reading = "Exact boundaries." if boundaries[0].exact else held
-        else:
-            scores = (each.rows["score"][self.points.rows.index].to_numpy() for each in runs.values())
-            boundaries = [over_map({"final": each}, self.pca()[0], THRESHOLD) for each in scores]
-            reading = "Approximations over one map."
-        charts = [
-            Chart(
-                name,
-                plots.boundary_figure(each, self.points.rows, "labeled", None),
-                f"It agrees with the whole model on {each.agreement:.0%} of the rows.",
-            )
-            for name, each in zip(runs, boundaries, strict=True)
-        ]
-        return f"{reading} Orange ground is called positive; orange dots are known positives.", charts
+    def beside(self, results: Results, columns: Sequence[str] = ()) -> tuple[Figure, str]:
+        """A run's boundary under this one's points, small, and how true it is."""
+        scores = {"final": results.rows["score"][self.points.rows.index].to_numpy()}
+        boundary = self._boundary(columns, scores, lambda: {"final": results.model}, THRESHOLD)
+        figure = plots.boundary_figure(boundary, self.points.rows, "labeled", None)
+        return figure, boundary.in_words(results.spec.data.noun)
 
     # Columns
 

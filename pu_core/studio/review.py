@@ -16,7 +16,6 @@ from pu_core.evaluation.audit import Count
 from pu_core.export.outputs import FileKind, check_outputs
 from pu_core.export.score_file import write_tables
 from pu_core.io.tables.reader import Table
-from pu_core.lists.shortlist import Shortlist
 from pu_core.review.answers import (
     IN_CONFLICT,
     LENT_TO,
@@ -162,7 +161,7 @@ class Review:
         if of_top is not None:
             if size or audit or of_top < 1:
                 raise InputError("--of-top takes a list's length, and goes without --size and --audit.")
-            return self.sample_batch(self.run.lists().top(of_top))
+            return self.sample_batch(self.run.lists().top(of_top).sample.due_rows)
         if audit and len(self.plan.rows):
             self.start_audit(size or USUAL_SIZE)
         # Named reviewers share an audit, by each taking so many of its rows.
@@ -180,10 +179,10 @@ class Review:
             rows = Loans(self.results).to_batch(self.reviewer, due, size, len(now.history))
         return batch_table(self.results, rows, self.reviewer)
 
-    def sample_batch(self, shortlist: Shortlist) -> pd.DataFrame:
+    def sample_batch(self, due: np.ndarray) -> pd.DataFrame:
         with taking_turns(self.results.dataset):
             loans, n_verdicts = Loans(self.results), len(self.now.history)
-            rows = loans.to_batch(self.reviewer, shortlist.sample.due_rows, None, n_verdicts)
+            rows = loans.to_batch(self.reviewer, due, None, n_verdicts)
         return batch_table(self.results, rows, self.reviewer, picked=SAMPLED)
 
     def exchange(self, message: Message) -> Reply:

@@ -36,7 +36,7 @@ def test_from_a_zip_to_the_gallery_and_a_model(tab, tmp_path, storage):
     tab.see("Excluded")
     tab.click("Undo")
     tab.click("Decision boundary")
-    tab.see("An approximation")
+    tab.see("The line is exact")
 
     tab.go("Use")
     tab.see("What raises its score")

@@ -21,7 +21,7 @@ SCORE = (
 
 
 def lasso_everything(tab):
-    area = tab.page.locator(".nsewdrag")
+    area = tab.page.locator(".nsewdrag").first
     area.scroll_into_view_if_needed()
     box = area.bounding_box()
     corners = [
@@ -122,12 +122,14 @@ def test_a_column_name_stays_text_on_every_page(tab, storage, tmp_path):
     tab.see(f'In "{name}", 1 cell held no number')
     tab.go("Explore")
     tab.click("Decision boundary")
+    tab.choose("Show", "Two columns")
     expect(tab.page.locator(".xtitle, .ytitle").filter(has_text=name)).to_have_count(1)
     tab.click("Columns")
     expect(tab.page.locator(".ytick").filter(has_text=name)).to_have_count(1)
     tab.go("Compare")
     tab.click("Results")
     tab.click("Boundaries")
+    tab.choose("Show", "Two columns")
     expect(tab.page.locator(".xtitle, .ytitle").filter(has_text=name)).to_have_count(1)
     tab.go("Use")
     cells = read_file(tab.download("As Excel", tmp_path)).cells

@@ -3,15 +3,11 @@
 import os
 import subprocess
 import sys
-from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from pu_core import InputError
 from pu_core.execution import queue
-from pu_core.execution.execute import execute
-from pu_core.gpu_features import BATCHING_VARIABLE
 from pu_core.runs.events import training_steps
 from pu_core.runs.folder import State
 from pu_core.runs.results import Results
@@ -61,26 +57,3 @@ def test_a_newer_workspace_or_a_changed_table_is_refused(storage):
     (storage.root / "workspace.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="newer PU Studio"):
         Workspace()
-
-
-def test_a_networks_seeds_share_one_worker_and_outlive_one_that_is_cancelled(storage, monkeypatch):
-    monkeypatch.setenv(BATCHING_VARIABLE, "1")
-    spec = spec_for(
-        storage, method="nnpu", settings={"epochs": 3, "learning_rate": 1e-3}, prior=0.4, comparison="c"
-    )
-    runs = [storage.create_run(replace(spec, seed=seed)) for seed in range(3)]
-    dispatcher = queue._Dispatcher(storage)
-    dispatcher._needs = {run: queue._Needs.of(storage, run) for run in runs}
-    assert dispatcher._start(runs[0])
-    (worker,) = dispatcher.workers
-    try:
-        assert worker.runs == runs
-        runs[1].cancel()
-        wait_until(lambda: not worker.is_alive() or not worker.runs, "the runs end")
-    finally:
-        worker.close()
-    assert [run.state() for run in runs] == [State.FINISHED, State.CANCELLED, State.FINISHED]
-    assert "not-batched" not in [notice.code for notice in runs[2].outcome().notices]
-    execute(storage, single := storage.create_run(replace(spec, seed=2), claimed=True))
-    batched, alone = (Results(storage, run).rows["score"] for run in (runs[2], single))
-    np.testing.assert_allclose(batched, alone, atol=5e-3)

@@ -4,7 +4,7 @@ import pytest
 
 from pu_core import InputError
 from pu_core.data.columns import typed
-from pu_core.explain.boundary import on_columns, on_pca_plane, strongest_columns
+from pu_core.explain.boundary import Axis, along_score, of_rows, of_two_column_model, strongest_columns
 from pu_core.explain.embedding import HIDDEN, INPUTS, Plane, spaces_of, vectors
 from tests.problems import customers, quick
 
@@ -16,35 +16,41 @@ def model_on(*columns, model="trees"):
     return quick("elkan-noto", model=model).fit(rows, TABLE["bought"]).model_, rows
 
 
-def scores_on_grid(model, boundary, **held):
-    x, y = np.meshgrid(boundary.x, boundary.y)
-    grid = pd.DataFrame(dict(zip(boundary.axis_names, (x.ravel(), y.ravel()), strict=True)) | held)
-    return model.predict_proba(grid)[:, 1].reshape(x.shape)
-
-
 def test_with_two_columns_the_boundary_is_the_model_itself():
-    model, rows = model_on("spend", "visits")
-    boundary = on_columns({"final": model}, rows, ("visits", "spend"))
-    assert (boundary.exact, boundary.agreement) == (True, 1)
-    np.testing.assert_allclose(boundary.surfaces["final"], scores_on_grid(model, boundary))
+    model, rows = model_on("spend", "region", model="linear")
+    boundary = of_two_column_model({"final": model}, Axis.of(rows["region"]), Axis.of(rows["spend"]))
+    assert sorted(boundary.across.ticks.values()) == ["north", "south", "zürich"]
+    column = pd.DataFrame({"spend": boundary.up.grid, "region": boundary.across.ticks[2]})
+    np.testing.assert_allclose(boundary.surfaces["final"][:, -1], model.predict_proba(column)[:, 1])
 
 
-def test_a_slice_is_the_real_model_with_the_rest_held_typical():
+def test_numbers_come_first_among_the_axes():
+    assert strongest_columns(*model_on("spend", "visits", "region", "noise"))[2:] == ["noise", "region"]
+
+
+def test_ground_has_the_scores_of_the_rows_there_and_is_blank_without_any():
+    rng = np.random.default_rng(0)
+    is_high = np.arange(400) < 200
+    x, y = rng.random((2, 400)) + 4 * is_high
+    boundary = of_rows(
+        {"final": np.where(is_high, 0.9, 0.2)}, Axis.numeric("x", x), Axis.numeric("y", y), 0.5
+    )
+    ground = boundary.surfaces["final"]
+    np.testing.assert_allclose([ground[10, 10], ground[-10, -10], ground[10, -10]], [0.2, 0.9, np.nan])
+    assert boundary.agreement == 1
+    assert of_rows({"final": rng.random(400)}, boundary.across, boundary.up, 0.5).agreement < 0.6
+
+
+@pytest.mark.parametrize("threshold", [0.2, 0.5])
+def test_the_whole_models_line_parts_the_rows_as_the_model_does(threshold):
     model, rows = model_on("spend", "visits", "region", "noise")
-    boundary = on_columns({"final": model}, rows, ("spend", "noise"))
-    held = {"visits": rows["visits"].median(), "region": rows["region"].mode()[0]}
-    assert not boundary.exact
-    assert boundary.agreement < 1
-    np.testing.assert_allclose(boundary.surfaces["final"], scores_on_grid(model, boundary, **held))
-    assert strongest_columns(model, rows)[2:] == ["noise", "region"]
-
-
-def test_a_category_can_be_an_axis_and_the_pca_plane_follows_the_model():
-    model, rows = model_on("spend", "visits", "region", model="linear")
-    by_region = on_columns({"final": model}, rows, ("region", "visits"))
-    assert sorted(by_region.categories[0]) == ["north", "south", "zürich"]
-    assert len(np.unique(by_region.surfaces["final"][35].round(9))) == 3
-    assert on_pca_plane({"final": model}, rows).agreement > 0.9
+    scores = model.predict_proba(rows)[:, 1]
+    boundary = along_score({"final": scores}, vectors(model, rows, INPUTS), threshold)
+    across, up = (
+        np.abs(each.grid - each.positions[:, None]).argmin(1) for each in (boundary.across, boundary.up)
+    )
+    assert np.mean((boundary.surfaces["final"][up, across] >= threshold) == (scores >= threshold)) > 0.97
+    assert abs(np.corrcoef(boundary.points.T)[0, 1]) < 1e-6
 
 
 def test_only_a_network_has_a_hidden_layer_to_map():
@@ -59,4 +65,4 @@ def test_only_a_network_has_a_hidden_layer_to_map():
 @pytest.mark.parametrize("points", [np.ones((5, 3)), np.arange(5.0)[:, None], np.eye(3)])
 def test_points_that_lie_in_a_plane_survive_projection(points):
     plane = Plane.fit(points)
-    np.testing.assert_allclose(plane.lift(plane.project(points)), points, atol=1e-9)
+    np.testing.assert_allclose(plane.project(points) @ plane.axes + plane.centre, points, atol=1e-9)

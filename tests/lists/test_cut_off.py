@@ -29,7 +29,7 @@ def test_a_cut_off_reaches_the_model_file_the_lists_and_the_figures(storage, res
         for listed in (run.ranked.ranking, run.ranked.every_row, run.ranked.borderline):
             assert listed["predicted"].tolist() == decisions[listed.index].tolist()
         assert run.lists().flagged_at(threshold)[0] == run.ranking()["predicted"].sum()
-        assert run.explore().slice().threshold == threshold
+        assert run.explore().boundary().threshold == threshold
     assert run.model_bytes() == results.run.model_path.read_bytes()
 
 

@@ -145,7 +145,7 @@ def test_running_out_of_memory_gets_advice(monkeypatch):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
     monkeypatch.setattr(TrainableNetwork, "optimiser_step", exhausted)
-    with pytest.raises(InputError, match="Lower the batch size"):
+    with pytest.raises(InputError, match="ran out of memory"):
         scores_of()
 
 

@@ -8,11 +8,13 @@ from pages.components.common import address
 from pages.components.common.cards import PLAIN_CHART, chart_cards
 from pages.components.common.pickers import prior_slider, view_area
 from pages.components.common.text import literal, message
+from pages.components.compare import differences_view, maps_view
+from pages.components.explore.boundary_view import ask_plane
 from pu_core.comparison.groups import ComparisonGroup
 from pu_core.errors import counted
 from pu_core.studio.comparison import CHARTS, Comparison, Leaderboard
 
-_VIEWS = ["Leaderboard", *CHARTS]
+_VIEWS = ["Leaderboard", "Where they differ", "Maps", "Boundaries", *CHARTS]
 
 
 def show(comparison: Comparison, group: ComparisonGroup) -> None:
@@ -41,16 +43,24 @@ def show(comparison: Comparison, group: ComparisonGroup) -> None:
         "Charts", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
     )
     with view_area(view, _VIEWS):
-        if view == "Leaderboard":
-            _table(board)
+        own = (_table, differences_view.show, maps_view.show, _boundaries)
+        if view not in CHARTS:
+            own[_VIEWS.index(view)](board)
             return
         reading, charts = board.charts(view)
         if reading:
             st.caption(reading)
-        chart_cards(*charts, across={"Scores": 3, "Boundaries": 3, "Settings and time": 1}.get(view, 2))
+        chart_cards(*charts, across={"Scores": 3, "Settings and time": 1}.get(view, 2))
         if view == "Settings and time":
             st.markdown("**Settings that differ**")
             st.dataframe(group.differences())
+
+
+def _boundaries(board: Leaderboard) -> None:
+    with st.container(horizontal=True):
+        columns = ask_plane(board.run_of(0).explore())
+    st.caption("Orange ground scores high. Orange dots are known positives.")
+    chart_cards(*board.boundary_charts(columns), across=3)
 
 
 def _table(board: Leaderboard) -> None:

@@ -24,13 +24,9 @@ from pu_core.studio.run import Run
 _PCA, _UMAP = "PCA", "UMAP"
 
 
-def ask_map(explored: Exploration, first: Any, second: Any) -> tuple[str, str]:
-    """Which space to map, and with which layout."""
-    spaces = explored.spaces
-    help = "A network's hidden layer shows the rows as the model sees them. Other models have none."
-    space = first.selectbox("Map of", spaces, format_func=spaces.__getitem__, help=help)
+def ask_layout(area: Any, **options: Any) -> str:
     help = "PCA is instant and keeps large distances. UMAP takes seconds and keeps close neighbours together."
-    return space, second.selectbox("Layout", [_PCA, _UMAP], help=help)
+    return area.selectbox("Layout", [_PCA, _UMAP], help=help, **options)
 
 
 def map_of(explored: Exploration, space: str, layout: str) -> tuple[np.ndarray, str]:
@@ -50,7 +46,10 @@ def map_of(explored: Exploration, space: str, layout: str) -> tuple[np.ndarray, 
 
 def show(explored: Exploration) -> None:
     first, second, third, fourth = st.columns(4)
-    space, layout = ask_map(explored, first, second)
+    spaces = explored.spaces
+    help = "A network's hidden layer shows the rows as the model sees them. Other models have none."
+    space = first.selectbox("Map of", spaces, format_func=spaces.__getitem__, help=help)
+    layout = ask_layout(second)
     colourings = explored.colourings()
     colouring = third.selectbox("Colour by", colourings, format_func=colourings.__getitem__)
     with fourth:
@@ -70,7 +69,7 @@ def show(explored: Exploration) -> None:
     )
     for each, caught in zip(shown, loops, strict=True):
         if len(caught):
-            _show_loop(each.run, caught)
+            show_loop(each.run, caught)
 
 
 def _ask_beside(run: Run) -> Run | None:
@@ -101,10 +100,14 @@ def _draw(explored: Exploration, space: str, layout: str, colouring: str) -> pd.
         config=FULL_CHART,
     )
     st.caption(drawn)
+    return caught_by(event)
+
+
+def caught_by(event: Any) -> pd.Index:
     return pd.Index([int(point["customdata"][0]) for point in event["selection"]["points"]], dtype=int)
 
 
-def _show_loop(run: Run, caught: pd.Index) -> None:
+def show_loop(run: Run, caught: pd.Index) -> None:
     results = run.results
     noun, is_known = results.spec.data.noun, results.labels.labeled[caught]
     known = counted(int(is_known.sum()), "known positive")
