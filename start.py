@@ -101,6 +101,13 @@ def install(requirements: str) -> None:
         print(f"The build {build} could not be installed. The next start tries again.", flush=True)
     if subprocess.call([*pip, "-r", requirements, "-e", "."], cwd=ROOT) != 0:
         sys.exit("The installation failed; pip gave the reason above. Run this again to go on from there.")
+    if build:
+        # Both builds of XGBoost install the same files, so the one for the CPU must go first.
+        pin = re.findall(r"^xgboost-cpu(==[\d.]+)", (ROOT / "requirements.txt").read_text(), re.MULTILINE)[0]
+        subprocess.call([*pip[:3], "uninstall", "--yes", "xgboost-cpu", "xgboost"])
+        if subprocess.call([*pip, "--no-deps", f"xgboost{pin}"]):  # its NCCL would replace torch's
+            subprocess.call([*pip, f"xgboost-cpu{pin}"])
+            has_failed = True
     if not has_failed:
         stamp.write_text(wanted)
 

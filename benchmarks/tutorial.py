@@ -57,7 +57,8 @@ def main() -> None:
 
         tab.click("Measure")
         tab.click("Start the audit")
-        answer(tab, "Answer the audit")
+        tab.click("Answer the audit")
+        tab.see("The audit is finished")
         picture(tab, "audit", 1000)
 
 

@@ -132,6 +132,7 @@ def out_of_time(done: int, stages: int) -> Notice:
     return Notice("out-of-time", f"The time budget ran out after {done} of {stages} stages.")
 
 
+TREES_ON_CPU = Notice("trees-on-cpu", "The GPU failed, so the trees grew on the CPU.")
 RESUMED_ELSEWHERE = Notice(
     "resumed-elsewhere",
     "This run was resumed on another kind of device, so its seed will not repeat it exactly.",

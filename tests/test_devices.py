@@ -7,12 +7,15 @@ import torch
 
 from pu_core import InputError, devices
 from pu_core.cli import main
+from pu_core.crossfit import learners
 from pu_core.data.spec import DataSpec
 from pu_core.execution import doctor, execute, queue
 from pu_core.export.model_file import model_bytes, read_model
 from pu_core.features import encoder
+from pu_core.methods import auto
 from pu_core.runs.spec import RunSpec
-from tests.problems import quick
+from pu_core.scorers import trees
+from tests.problems import quick, spec_for
 from tests.shapes import bars
 
 
@@ -139,3 +142,32 @@ def test_graph_capture_turns_on_only_where_the_doctor_saw_it_work(monkeypatch, f
     assert not captures_by_default(device="cpu")
     monkeypatch.setattr(devices, "nvidia_gpu", lambda: "another card")
     assert not captures_by_default()
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_large_tables_trees_grow_on_the_card_or_else_on_the_cpu(monkeypatch, storage, fails):
+    asked, new_booster = [], learners.new_booster
+
+    def pretending(*arguments, device, **options):
+        asked.append(device)
+        if device == "cuda" and fails:
+            raise trees.load_xgboost().core.XGBoostError("out of memory")
+        return new_booster(*arguments, **options)
+
+    monkeypatch.setattr(learners, "new_booster", pretending)
+    monkeypatch.setattr(auto, "nvidia_gpu", lambda: "Card")
+    monkeypatch.setattr(auto, "can_grow_on_gpu", lambda: True)
+    assert auto.Auto().gpu_for_trees(500, {"number"}) is None
+    assert auto.Auto(device="cpu").gpu_for_trees(10**6, {"number"}) is None
+    monkeypatch.setattr(auto, "_ROWS_OF_EACH", 300)
+    spec = replace(spec_for(storage, method="auto"), device="auto")
+    execute.execute(storage, run := storage.create_run(spec, claimed=True))
+    outcome = run.outcome()
+    assert outcome.device.startswith("Card (the trees)")
+    assert set(asked) == ({"cuda", "cpu"} if fails else {"cuda"})
+    assert ("trees-on-cpu" in [each.code for each in outcome.notices]) == fails
+
+
+@pytest.mark.skipif(bool(devices.nvidia_gpu()), reason="this computer has a card")
+def test_without_a_card_xgboost_is_seen_to_have_none():
+    assert not trees.can_grow_on_gpu()

@@ -82,7 +82,7 @@ def test_train_compare_explore_export_and_score(storage, encoder, name, kind):
         np.abs(each.grid - each.positions[:, None]).argmin(1) for each in (boundary.across, boundary.up)
     )
     assert np.mean((boundary.surfaces["final"][up, across] >= 0.5) == (scores["final"] >= 0.5)) >= 0.95
-    assert len(Shortlist(Ranking(results), 20).table(2, []).columns) == 6
+    assert len(Shortlist(Ranking(results), 20).table(2, []).columns) == 7
 
     model = pu_core.load_model(run.model_path)
     np.testing.assert_allclose(

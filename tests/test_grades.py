@@ -91,7 +91,15 @@ def test_a_handful_of_held_out_positives_gives_no_best_guess(storage):
 
 def test_no_message_on_a_page_names_a_flag():
     package = Path(pu_core.__file__).parent
-    for_operators = {"devices.py", "locations.py", "cluster.py", "findings.py", "inputs.py", "login.py"}
+    for_operators = {
+        "devices.py",
+        "locations.py",
+        "cluster.py",
+        "findings.py",
+        "inputs.py",
+        "login.py",
+        "service.py",
+    }
     for path in package.rglob("*.py"):
         if path.parent.name not in ("cli", "studio") and path.name not in for_operators:
             tree = ast.parse(path.read_text(encoding="utf-8"))

@@ -42,7 +42,8 @@ def test_a_cuda_build_that_cannot_be_had_gives_way_to_the_usual_one(tmp_path, mo
     )
     monkeypatch.setattr(sys, "platform", "win32")
     start.install("requirements.txt")
-    assert ["torch==2.14.1+cu126" in each for each in commands] == [False, True, False]
+    assert ["torch==2.14.1+cu126" in each for each in commands[:3]] == [False, True, False]
+    assert (commands[3][3], commands[4][-1]) == ("uninstall", "xgboost==3.2.0")
     assert commands[0][-2:] == ["--upgrade", "pip"]
     assert ("tries again" in capsys.readouterr().out, list(tmp_path.glob("*.installed"))) == (True, [])
 

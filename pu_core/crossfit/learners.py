@@ -39,6 +39,7 @@ class Folds:
     numbers: np.ndarray  # each row's fold
     seed: int
     weights: np.ndarray | None = None  # a row without weight is only scored
+    device: str = "cpu"  # on which boosted trees grow
 
     @property
     def count(self) -> int:
@@ -53,7 +54,7 @@ class Folds:
 
         Each uses one thread, so results do not depend on the core count.
         """
-        with ThreadPoolExecutor(at_once or threads()) as pool:
+        with ThreadPoolExecutor(at_once or (threads() if self.device == "cpu" else 1)) as pool:
             return list(pool.map(work, range(self.count)))
 
     def training(self, fold: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
@@ -171,9 +172,8 @@ def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
     """All folds grow in step, and stop together at the lowest out-of-fold loss."""
     # More rows would need more rounds. They also make each tree less noisy, so it can take a larger step.
     shrinkage *= float(np.clip(folds.n_learned_from / _ROWS_FOR_SMALLEST_STEP, 1, 2))
-    growing = folds.each(
-        lambda fold: new_booster(*folds.training(fold), folds.seed + fold, **_boosting(depth, shrinkage))
-    )
+    options = _boosting(depth, shrinkage) | {"device": folds.device}
+    growing = folds.each(lambda fold: new_booster(*folds.training(fold), folds.seed + fold, **options))
     held = folds.each(lambda fold: load_xgboost().DMatrix(folds.held(fold), nthread=1))
 
     def grow(fold: int) -> np.ndarray:
@@ -192,7 +192,7 @@ def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
             best_logits = logits
         elif rounds - best_rounds >= _PATIENCE_ROUNDS:
             break
-    scorer = Stack.mean_of([Trees(booster[:best_rounds], best_rounds) for booster, _ in growing])
+    scorer = Stack.mean_of([_on_cpu(booster, best_rounds) for booster, _ in growing])
     return CrossFit(best_logits, scorer, f"{best_rounds} rounds")
 
 
@@ -218,9 +218,15 @@ def forest(folds: Folds) -> CrossFit:
     return CrossFit(logits, Stack.mean_of([*forests]), "30 trees a fold")
 
 
-def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int, rounds: int) -> Trees:
+def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int, rounds: int, device: str) -> Trees:
     """Boosted trees on all rows, for soft targets that carry little noise."""
-    booster, matrix = new_booster(prepared, targets, None, seed, **_boosting(5, 0.1))
+    booster, matrix = new_booster(prepared, targets, None, seed, device=device, **_boosting(5, 0.1))
     for number in range(rounds):
         booster.update(matrix, number)
+    return _on_cpu(booster, rounds)
+
+
+def _on_cpu(booster: Any, rounds: int) -> Trees:
+    """Trees score there, wherever they grew."""
+    booster.set_param({"device": "cpu"})
     return Trees(booster[:rounds], rounds)

@@ -65,6 +65,8 @@ def _train(storage: Storage, log: EventLog, cache: Cache) -> RunOutcome:
     spec.check(dataset)
     classifier = spec.classifier()
     device = _device_name(spec)
+    if gpu := classifier.gpu_for_trees(len(dataset.labels), spec.data.traits):
+        device = f"{gpu} (the trees) and {device}"
 
     rows = dataset.with_added or dataset
     true_classes = rows.truth if classifier.needs_truth else None

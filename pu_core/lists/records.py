@@ -26,7 +26,7 @@ def ris_bytes(ranked: Ranking) -> bytes:
     results = ranked.results
     check_records(results.table.columns)
     now = Verdicts.now(results)
-    said = now.latest.reindex(results.rows.index).fillna("")
+    said = now.latest.astype(object).reindex(results.rows.index).fillna("")
     standings = said["verdict"].where(said["verdict"].isin(VERDICTS), "not reviewed")
     standings = standings.mask(now.labels.reviews.negative, NEGATIVE).mask(
         now.labels.labeled, "known positive"

@@ -1,10 +1,10 @@
 """The recommended method: cross-fit several learners, blend them, and calibrate the blend."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy.special import expit
@@ -12,12 +12,14 @@ from scipy.special import expit
 from pu_core import notices
 from pu_core.crossfit.blend import VerdictLearners, blend_weights
 from pu_core.crossfit.learners import CrossFit, Folds, boosted, distilled, forest, kernel, linear
-from pu_core.data.columns import TEXT
+from pu_core.data.columns import CATEGORY, DATE, NUMBER, TEXT
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.roles import LOYALTY
 from pu_core.data.sampling import GivenPrior
+from pu_core.data.spec import EDGES
 from pu_core.data.subsample import weighted_subsample
 from pu_core.data.tasks import Task
+from pu_core.devices import nvidia_gpu
 from pu_core.evaluation.metrics import auc
 from pu_core.features.choosing import PreprocessingOptions
 from pu_core.methods.base import TF_IDF, estimator
@@ -28,10 +30,12 @@ from pu_core.notices import VerdictUse
 from pu_core.priors.calibration import Calibration, WeightedRows
 from pu_core.priors.reviewed import covers_ranking
 from pu_core.scorers import Product, Scorer, Stack
+from pu_core.scorers.trees import can_grow_on_gpu, load_xgboost
 from pu_core.training.method import Adapted, Context
 from pu_core.training.reports import LearnerReport
 from pu_core.training.steps import Problem, Step
 
+T = TypeVar("T")
 CrossFitLearners = dict[str, Callable[[Folds], CrossFit]]
 
 # The linear learner comes first, since the prior's estimate reads it too.
@@ -121,6 +125,20 @@ class Auto(ImageNetworkUser):
     def uses_torch(self) -> bool:
         return from_scratch(self)
 
+    def gpu_for_trees(self, n_rows: int, traits: Collection[str]) -> str | None:
+        is_table = EDGES not in traits and not {NUMBER, CATEGORY, DATE}.isdisjoint(traits)
+        is_wanted = self.device in ("auto", "cuda") and is_table and n_rows > _ROWS_OF_EACH
+        return nvidia_gpu() if is_wanted and nvidia_gpu() and can_grow_on_gpu() else None
+
+    def _grown(self, problem: Problem, grow: Callable[[Folds], T], folds: Folds) -> T:
+        """On the GPU if it is wanted there, and on the CPU if that fails."""
+        if self.gpu_for_trees(problem.rows.max() + 1, getattr(self, "_traits", ())):
+            try:
+                return grow(replace(folds, device="cuda"))
+            except load_xgboost().core.XGBoostError:
+                problem.notices.append(notices.TREES_ON_CPU)
+        return grow(folds)
+
     def uses_loyalty(self) -> bool:
         return self.targeting == IN_SEQUENCE
 
@@ -187,7 +205,7 @@ class Auto(ImageNetworkUser):
 
         fits: dict[str, CrossFit] = {}
         for number, (name, learn) in enumerate(learners.items(), start=1):
-            fits[name] = learn(folds)
+            fits[name] = self._grown(problem, learn, folds) if name == "Boosted trees" else learn(folds)
             blend = _Blend.of(fits, training.labeled)
             step, calibration = blend.calibrated(problem, sample, number, last)
             yield step
@@ -201,7 +219,7 @@ class Auto(ImageNetworkUser):
             step, calibration = blend.calibrated(problem, sample, last - 1, last)
             yield step
 
-        second = self._second_pass(training, folds, calibration, is_large)
+        second = self._grown(problem, partial(self._second_pass, training, calibration, is_large), folds)
         if is_large:
             scorer = Stack([second], [1.0], calibration.shift)
             report = LearnerReport(_SECOND_PASS, "in place of the blend")
@@ -221,7 +239,7 @@ class Auto(ImageNetworkUser):
         return {name: _LEARNERS[name] for name in _ON_VECTORS}
 
     def _second_pass(
-        self, training: Problem, folds: Folds, calibration: Calibration, is_large: bool
+        self, training: Problem, calibration: Calibration, is_large: bool, folds: Folds
     ) -> Scorer:
         """Learn from soft labels. They are less noisy than labels that call hidden positives negative."""
         reviews = training.labels.reviews
@@ -229,7 +247,7 @@ class Auto(ImageNetworkUser):
         kept = ~reviews.apart  # negatives that were collected apart would lower every score
         if training.preprocessor.suits_trees:
             rounds = 300 if is_large else 120
-            return distilled(training.prepared[kept], targets[kept], training.seed, rounds)
+            return distilled(training.prepared[kept], targets[kept], training.seed, rounds, folds.device)
         if from_scratch(self):
             return CompactCNN(self.device, _SECOND_CNN_EPOCHS).fit(training, targets, kept.astype(float))
         return linear(replace(folds, targets=targets, weights=kept.astype(float))).scorer

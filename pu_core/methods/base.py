@@ -181,6 +181,10 @@ class PUClassifier(Method, ClassifierMixin, BaseEstimator):
 
     # What the pipeline asks
 
+    def gpu_for_trees(self, n_rows: int, traits: Collection[str]) -> str | None:
+        """The name of the card on which it would grow trees, if any."""
+        return None
+
     def adapted(self, context: Context) -> Adapted:
         return Adapted(self.for_traits(context.traits))
 

@@ -1,6 +1,9 @@
 """Boosted trees. XGBoost is loaded only when there are trees."""
 
+import json
+import warnings
 from dataclasses import dataclass, replace
+from functools import cache
 from types import ModuleType
 from typing import Any, Self
 
@@ -21,6 +24,18 @@ def load_xgboost() -> ModuleType:
             "Windows install the Visual C++ runtime. A linear model or a network needs neither."
         ) from error
     return xgboost
+
+
+@cache
+def can_grow_on_gpu() -> bool:
+    """By trying, since XGBoost moves to the CPU by itself if it has no card or no code for it."""
+    xgboost = load_xgboost()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            booster = xgboost.train({"device": "cuda"}, xgboost.DMatrix(np.eye(2), np.arange(2)), 1)
+    except xgboost.core.XGBoostError:
+        return False
+    return bool(json.loads(booster.save_config())["learner"]["generic_param"]["device"].startswith("cuda"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,8 @@ from pu_core.evaluation.metrics import EvaluationSet
 from pu_core.features.base import Preprocessor
 from pu_core.neural.checkpoints import Checkpoints
 from pu_core.notices import Notice
-from pu_core.scorers import Scorer
+from pu_core.scorers import Scorer, Stack
+from pu_core.scorers.combined import safe_logit
 from pu_core.training.reports import LearnerReport
 
 
@@ -52,6 +53,11 @@ class Problem:
     @property
     def priors(self) -> ClassPriors:
         return self.evaluation_set.positives
+
+    def flagging_the_prior(self, scorer: Scorer) -> Scorer:
+        """The scorer, moved so that it calls the prior's share of the population positive."""
+        logits = safe_logit(scorer.score(self.prepared[self.labels.population]))
+        return Stack([scorer], [1.0], -float(np.quantile(logits, 1 - self.priors.prior)))
 
     def folds(self, n_folds: int) -> np.ndarray:
         """Each row's fold. They follow the user's groups and time."""

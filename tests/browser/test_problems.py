@@ -56,9 +56,9 @@ def test_the_customer_job(tab, tmp_path):
         "rank",
         "score",
         "predicted",
+        "group",
         "reason 1",
         "reason 2",
-        "reason 3",
     ]
     assert len(pd.read_csv(listed)) == 150
     page = tab.page.context.browser.new_page()

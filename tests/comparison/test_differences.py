@@ -9,7 +9,6 @@ import pytest
 from pu_core.comparison.differences import gap_between
 from pu_core.data.verdicts import Reviews
 from pu_core.execution.execute import execute
-from pu_core.explain.embedding import HIDDEN
 from pu_core.lists.sample import ListSample
 from pu_core.studio.comparison import Comparison
 from tests.review.test_bias import TABLE

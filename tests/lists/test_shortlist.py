@@ -127,8 +127,8 @@ def test_excel_keeps_text_as_text_and_numbers_as_numbers(results):
     table = Shortlist(Ranking(results), 5).table(1, ["name", NAME])
     content = excel_bytes(table)
     header, first, *_ = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0).to_python()
-    assert header == ["customer_id", "rank", "score", "predicted", "reason 1", "name", NAME]
-    assert [first[0], *first[5:]] == [table.iloc[0, 0], table.iloc[0, 5], float(table.iloc[0, 6])]
+    assert header == ["customer_id", "rank", "score", "predicted", "group", "reason 1", "name", NAME]
+    assert [first[0], *first[6:]] == [table.iloc[0, 0], table.iloc[0, 6], float(table.iloc[0, 7])]
     sheet = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
     assert b"<f>" not in sheet
     assert b"hyperlink" not in sheet

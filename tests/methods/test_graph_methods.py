@@ -246,3 +246,13 @@ def test_particles_can_start_on_and_move_towards_the_best_linked_nodes():
     assert PCPUL(start="degree")._homes(
         problem_of([1, 1, 0, 0, 0, 0], graph), np.arange(6), rng
     ).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("name", ["pc-pul", "lp-pul", "pu-lp", "rcsvm", "ccrne", "mcls"])
+def test_on_a_plain_table_a_graph_method_beats_flagging_nothing(name):
+    rng = np.random.default_rng(0)
+    truth = rng.random(800) < 0.2
+    X = rng.normal(size=(800, 4)) + 0.9 * truth[:, None]
+    flagged = quick(name, prior=0.2).fit(X, truth & (rng.random(800) < 0.5)).predict(X)
+    assert flagged.mean() == pytest.approx(0.2, abs=0.01)
+    assert (flagged == truth).mean() > (~truth).mean()

@@ -133,6 +133,7 @@ function mount({ data, parentElement, setTriggerValue }) {
     if (data.total && deck.left !== null && !deck.unsent.length && !deck.isStale && isOver !== isDone) {
       isDone = isOver;
       setTriggerValue("changed", true);
+      draw();
     }
   }
 

@@ -169,8 +169,8 @@ def _ask(setting: Setting, start: Any, bind: Callable[..., Binding]) -> Any:
 def _describe_device(workspace: Workspace, spec: RunSpec) -> None:
     if not spec.needs_device:
         st.caption(
-            f"On the CPU ({literal(cpu_name())}). Trees and logistic regression do not use a GPU; "
-            "to use one, choose a network, such as policyPU or nnPU."
+            f"On the CPU ({literal(cpu_name())}). An NVIDIA card takes over networks, and Auto's boosted "
+            "trees from 60,000 rows."
         )
         return
     with st.spinner("Looking for a GPU…"):

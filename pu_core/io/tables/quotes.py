@@ -25,8 +25,8 @@ class WithoutStrayQuotes(io.TextIOBase):
         self._opening = re.compile(rf'((?:{cell}{mark})*+) *"((?:[^"]++|"")*+)\Z')
 
     def read(self, size: int | None = -1) -> str:
-        """Whole lines, however many characters are asked for."""
-        lines = [*self._ahead, *self._text.readlines(_BLOCK_CHARACTERS)]
+        """Whole lines of about that size. pandas copies any surplus again at each call."""
+        lines = [*self._ahead, *self._text.readlines(size if size and size > 0 else _BLOCK_CHARACTERS)]
         self._ahead = deque(lines)
         if self._is_open or '"' in (block := "".join(lines)):
             return "".join(self._mended(len(lines)))

@@ -3,13 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from pu_core.methods.base import estimator
 from pu_core.methods.neural.risk import NNPU
 from pu_core.methods.settings import Settings
-from pu_core.scorers import Stack
-from pu_core.scorers.combined import safe_logit
 from pu_core.training.steps import Problem, Step
 
 
@@ -28,7 +24,5 @@ class PUSB(NNPU):
         return super()._preset() | {"loss": "logistic"}
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        population = problem.prepared[problem.labels.population]
         for step in super().steps(problem):
-            cut = np.quantile(safe_logit(step.scorer.score(population)), 1 - problem.priors.prior)
-            yield replace(step, scorer=Stack([step.scorer], [1.0], -float(cut)))
+            yield replace(step, scorer=problem.flagging_the_prior(step.scorer))

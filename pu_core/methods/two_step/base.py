@@ -1,6 +1,6 @@
 """The frame of the two-step methods: choose reliable negatives, then train a classifier against them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -17,7 +17,7 @@ from pu_core.data.spec import NO_EDGES
 from pu_core.evaluation.metrics import log_loss
 from pu_core.graphs.distances import harmonic, nearest_neighbours
 from pu_core.methods.base import PUClassifier, estimator
-from pu_core.methods.settings import setting
+from pu_core.methods.settings import Settings, setting
 from pu_core.notices import VerdictUse
 from pu_core.preparing.edges import undirected
 from pu_core.scorers import Kernel, Linear, Scorer
@@ -76,7 +76,23 @@ class TwoStep(PUClassifier):
         data=NO_EDGES,
     )
 
+    cut_off: str = setting(
+        "own",
+        "Cut-off",
+        "own is the final classifier's. prior flags the prior's share of the rows, and is the default "
+        "without an edge list.",
+        choices=("own", "prior"),
+        when=lambda method: method.final in FINALS,
+    )
+
     _selects_on_graph: ClassVar[bool] = False
+
+    def _data_preset(self, traits: Collection[str]) -> Settings:
+        # A table's classes overlap, and a line midway to the surest negatives flags far too many.
+        return super()._data_preset(traits) | ({"cut_off": "prior"} if NO_EDGES in traits else {})
+
+    def uses_prior(self) -> bool:
+        return (self.cut_off == "prior" and self.final in FINALS) or super().uses_prior()
 
     def _candidates(self, problem: Problem) -> Candidates:
         raise NotImplementedError
@@ -94,7 +110,7 @@ class TwoStep(PUClassifier):
         return "round"
 
     def steps(self, problem: Problem) -> Iterator[Step]:
-        return self._select_and_train(self._with_graph(problem), self._candidates)
+        return self._select_and_train(problem, self._with_graph(problem), self._candidates)
 
     def _with_graph(self, problem: Problem) -> Problem:
         if problem.graph is not None or not self.uses_graph():
@@ -103,13 +119,18 @@ class TwoStep(PUClassifier):
         pairs = nearest_neighbours(main_components(part.prepared, problem.seed), self.neighbours)
         return replace(part, graph=undirected(part.rows[pairs[0]], part.rows[pairs[1]], part.rows.max() + 1))
 
-    def _select_and_train(self, problem: Problem, select: Selector, start: int = 0) -> Iterator[Step]:
+    def _select_and_train(
+        self, whole: Problem, problem: Problem, select: Selector, start: int = 0
+    ) -> Iterator[Step]:
+        """`problem` is the part of the `whole` that is on the graph."""
         selection = self._select(problem, select)
         if not self._beats_chance(problem, select):
             problem.notices.append(notices.NEGATIVES_BY_CHANCE)
         for number, (scorer, negatives) in enumerate(self._train(problem, selection.negatives), start + 1):
             trained_on = problem.labeled | negatives
             loss = log_loss(scorer.score(problem.prepared[trained_on]), problem.labeled[trained_on])
+            if self.cut_off == "prior":
+                scorer = whole.flagging_the_prior(scorer)
             yield Step(number, start + MOST_REFITS, scorer, {"loss": loss}, selection=selection)
 
     def _select(self, problem: Problem, select: Selector) -> Selection:

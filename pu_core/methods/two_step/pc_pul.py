@@ -89,7 +89,7 @@ class PCPUL(TwoStep):
     def steps(self, problem: Problem) -> Iterator[Step]:
         from pu_core.graphs.particles import new_arena, play_round
 
-        problem = self._with_graph(problem)
+        whole, problem = problem, self._with_graph(problem)
         rng = np.random.default_rng(problem.seed)
         assert problem.graph is not None
         linked = np.flatnonzero(np.diff(problem.graph.indptr))  # no particle can reach the others
@@ -110,7 +110,7 @@ class PCPUL(TwoStep):
                 yield Step(number, self.rounds + MOST_REFITS, meanwhile, logs, warming_up=True)
             if over:
                 break
-        yield from self._select_and_train(problem, partial(self._far_from_positive, owners), number)
+        yield from self._select_and_train(whole, problem, partial(self._far_from_positive, owners), number)
 
     def _homes(self, problem: Problem, linked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The first particle starts on a known positive, and the others on distinct nodes."""
