@@ -172,7 +172,7 @@ def boosted(folds: Folds, depth: int, shrinkage: float) -> CrossFit:
     """All folds grow in step, and stop together at the lowest out-of-fold loss."""
     # More rows would need more rounds. They also make each tree less noisy, so it can take a larger step.
     shrinkage *= float(np.clip(folds.n_learned_from / _ROWS_FOR_SMALLEST_STEP, 1, 2))
-    options = _boosting(depth, shrinkage) | {"device": folds.device}
+    options: Json = _boosting(depth, shrinkage) | {"device": folds.device}
     growing = folds.each(lambda fold: new_booster(*folds.training(fold), folds.seed + fold, **options))
     held = folds.each(lambda fold: load_xgboost().DMatrix(folds.held(fold), nthread=1))
 

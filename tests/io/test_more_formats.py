@@ -1,6 +1,7 @@
 """Literature searches, statistics programs, and tables in several files."""
 
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 from pu_core import InputError
 from pu_core.io.sources import read_uploads
 from pu_core.io.tables import grid, statistical
+from pu_core.io.tables.quotes import WithoutStrayQuotes
 from pu_core.io.tables.reader import read_table
 from tests.matching.cases import CASES, PAPERS, PEOPLE, csv, nbib, ris, written, zip_of
 
@@ -119,3 +121,9 @@ def test_a_case_with_gaps_is_no_description_and_no_remark(row, place):
     assert (
         len(read_table("\n".join([header, *rows[:place], row, *rows[place:]]).encode(), "a.csv").cells) == 361
     )
+
+
+def test_text_comes_in_pieces_of_the_size_asked_for():
+    """Larger ones would take quadratic time in pandas."""
+    text = WithoutStrayQuotes(io.StringIO('1,"a"\n' * 10_000), ",")
+    assert 600 <= len(text.read(600)) <= 606
