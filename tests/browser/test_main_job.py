@@ -60,7 +60,7 @@ def test_from_upload_to_a_downloaded_model(tab, tmp_path):
     lasso_everything(tab)
     tab.see("rows selected")
     tab.click("Decision boundary")
-    tab.see("A slice")
+    tab.see("The line is exact")
     surface = "document.querySelector('.js-plotly-plot')._fullData[0].z.map(row => [...row]).join()"
     expect(tab.page.locator(".slider-rail-touch-rect")).to_be_visible()
     final = tab.page.evaluate(surface)

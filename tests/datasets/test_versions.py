@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -157,6 +158,9 @@ def test_the_page_asks_for_each_file_and_judges_the_old_model(visit, studio):
     upload(app, "Events: in place of", "june-orders.csv", LATER_ORDERS)
     assert len(data.versions()) == 1
     labelled(app.text_input, "Its name").set_value("June")
+    click(app, "Make the new version")
+    assert "cut-off is still" in text_of([*app.info, *app.error])
+    labelled(app.date_input, "Cut-off, so far").set_value(date(2026, 1, 15))
     assert "Rows: 400 → 350 (50 gone)" in text_of(click(app, "Make the new version").markdown)
     click(click(app, "All versions"), "Use this one")
     assert data.definition.attachments[0].source.name == "orders.csv"

@@ -221,7 +221,7 @@ def test_every_view_of_a_comparison_draws(visit, storage):
         labelled(app.segmented_control, "Charts").set_value(view).run()
         assert not app.exception
         counts.append(len(app.get("plotly_chart")))
-    assert counts == [1, 3, 3, 3, 3, 1]
+    assert counts == [1, 2, 5, 3, 3, 3, 3, 1]
 
 
 def test_the_paper_grid_is_queued_and_its_table_drawn(visit, storage):

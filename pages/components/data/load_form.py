@@ -124,7 +124,7 @@ def _ask_cutoff(dataset: Dataset, key: str) -> dict[str, Any]:
     cutoff = dataset.definition.choices.cutoff
     if not (dataset.definition.attached(Purpose.EVENTS) and cutoff) or dataset.build.column(cutoff):
         return {}
-    return {"cutoff": ask_date(f"New cut-off, after {literal(cutoff)}", key=f"{key}-cutoff")}
+    return {"cutoff": ask_date(f"Cut-off, so far {literal(cutoff)}", key=f"{key}-cutoff")}
 
 
 def offer_refreshing(dataset: Dataset, queries: list[Query]) -> None:
