@@ -17,7 +17,7 @@ from PIL import Image
 
 from pu_core.errors import InputError, listing, told_apart
 from pu_core.io import text_sets
-from pu_core.io.databases.addresses import Request
+from pu_core.io.databases.addresses import Request, is_url
 from pu_core.io.databases.reading import query_grid
 from pu_core.io.file_sets import Files, folder_files, open_file, visible, zip_files
 from pu_core.io.images import image_sets
@@ -307,6 +307,8 @@ def read_images(path: str | os.PathLike[str]) -> pd.DataFrame:
     UserWarning
         If files were skipped. It lists them.
     """
+    if is_url(str(path)):  # it may hold a password, and so is not repeated
+        raise InputError("Images cannot be read from a URL. Give a folder or a ZIP file.")
     table = need_images(read_path(Path(path)))
     for message in image_sets.skipped_warning(table):
         warnings.warn(message, stacklevel=2)

@@ -142,3 +142,9 @@ def test_a_damaged_zip_gives_images_or_an_input_error(data):
     content[data.draw(st.integers(0, len(content) - 1))] = data.draw(st.integers(0, 255))
     with contextlib.suppress(InputError):
         assert len(read_uploads([("a.zip", bytes(content))]).cells) > 0
+
+
+def test_a_url_is_refused_without_its_password():
+    with pytest.raises(InputError, match="from a URL") as refusal:
+        read_images("postgresql://user:hunter2@localhost/shop")
+    assert "hunter2" not in str(refusal.value)
