@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import counted
-from pu_core.evaluation.audit import Count
+from pu_core.evaluation.audit import Count, gap_between
 from pu_core.lists.sample import ListSample
 from pu_core.review.verdicts import Verdicts
 from pu_core.runs.ranking import Ranking
@@ -72,7 +72,7 @@ class Difference:
         """How many more positives the first one's list holds, with a 95% range; None before the verdicts."""
         samples = self.samples
         return (
-            gap_between(*(each.finds() for each in samples)) if all(each.size for each in samples) else None
+            gap_in_rows(*(each.finds() for each in samples)) if all(each.size for each in samples) else None
         )
 
     def in_words(self) -> str:
@@ -94,13 +94,11 @@ class Difference:
         )
 
 
-def gap_between(first: Count, second: Count) -> Count:
-    """The margins of two independent counts add in squares (Newcombe 1998).
+def gap_in_rows(first: Count, second: Count) -> Count:
+    """With its ends rounded outwards.
 
-    >>> gap_between(Count(20, 17, 25), Count(10, 9, 14))
+    >>> gap_in_rows(Count(20, 17, 25), Count(10, 9, 14))
     Count(value=10, low=5, high=16)
     """
-    value = first.value - second.value
-    below = math.hypot(first.value - first.low, second.high - second.value)
-    above = math.hypot(first.high - first.value, second.value - second.low)
-    return Count(value, math.floor(value - below), math.ceil(value + above))
+    gap = gap_between(first, second)
+    return Count(gap.value, math.floor(gap.low), math.ceil(gap.high))

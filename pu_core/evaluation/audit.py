@@ -3,6 +3,7 @@
 It assumes nothing about how the known positives became known.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,18 @@ class Count:
         low = np.clip(np.floor(self.low + 1e-9), 0, n_rows)
         high = min(max(np.ceil(self.high - 1e-9), low, 1), n_rows)
         return Count(int(np.clip(round(self.value), low, high)), int(low), int(high))
+
+
+def gap_between(first: Count, second: Count) -> Count:
+    """The margins of two independent estimates add in squares (Newcombe 1998).
+
+    >>> gap_between(Count(20, 17, 24), Count(10, 7, 14))
+    Count(value=10, low=5.0, high=15.0)
+    """
+    value = first.value - second.value
+    below = math.hypot(first.value - first.low, second.high - second.value)
+    above = math.hypot(first.high - first.value, second.value - second.low)
+    return Count(value, value - below, value + above)
 
 
 def stratified_count(

@@ -11,7 +11,7 @@ import pandas as pd
 from pu_core.data.verdicts import NEGATIVE, POSITIVE, UNCHANGED
 from pu_core.datasets.lists import StoredList, StoredLists
 from pu_core.datasets.store import DatasetFolder
-from pu_core.evaluation.audit import Count
+from pu_core.evaluation.audit import Count, gap_between
 from pu_core.evaluation.catalogue import Basis
 from pu_core.evaluation.grades import Figure
 from pu_core.evaluation.metrics import wilson
@@ -49,12 +49,8 @@ class HitRate:
         >>> np.round(HitRate(56, 70).above(HitRate(48, 80)), 4).tolist()
         [0.2, 0.0524, 0.3339]
         """
-        gap, (low, high), (other_low, other_high) = self.value - other.value, self.ends, other.ends
-        return (
-            gap,
-            gap - math.hypot(self.value - low, other_high - other.value),
-            gap + math.hypot(high - self.value, other.value - other_low),
-        )
+        gap = gap_between(Count(self.value, *self.ends), Count(other.value, *other.ends))
+        return gap.value, gap.low, gap.high
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -42,6 +42,9 @@ class Points:
         results = self.results
         if results.model.needs_edges:
             return pd.DataFrame(results.drawing["vectors"])
+        return self._typed_for(results)
+
+    def _typed_for(self, results: Results) -> pd.DataFrame:
         return with_kinds(results.cells(self.rows.index), results.spec.data.features)
 
     @cached_property
@@ -98,7 +101,7 @@ class Points:
             return {}
         if results.model.needs_edges:  # its own points are the same, and only they are smoothed
             return _scores_by(frames, Points(results).inputs)
-        return _scores_by(frames, with_kinds(results.cells(self.rows.index), results.spec.data.features))
+        return _scores_by(frames, self._typed_for(results))
 
 
 def _scores_by(frames: dict[str, Model], inputs: pd.DataFrame) -> dict[str, np.ndarray]:

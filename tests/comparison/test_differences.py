@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pu_core.comparison.differences import gap_between
+from pu_core.comparison.differences import gap_in_rows
 from pu_core.data.verdicts import Reviews
 from pu_core.execution.execute import execute
 from pu_core.lists.sample import ListSample
@@ -51,7 +51,7 @@ def test_the_range_of_the_gap_holds(first, second):
         samples = [ListSample.of(np.arange(200) + start, reviews, seed) for start in (0, 200)]
         drawn = np.isin(np.arange(400), [each.due_rows for each in samples])
         told = replace(reviews, positive=drawn & positive, negative=drawn & ~positive)
-        gap = gap_between(*(replace(each, reviews=told).finds() for each in samples))
+        gap = gap_in_rows(*(replace(each, reviews=told).finds() for each in samples))
         held.append(gap.low <= first - second <= gap.high)
     assert np.mean(held) >= 0.95
 

@@ -12,7 +12,8 @@ from pu_core.io.sources import read_uploads
 from pu_core.io.tables import grid, statistical
 from pu_core.io.tables.quotes import WithoutStrayQuotes
 from pu_core.io.tables.reader import read_table
-from tests.matching.cases import CASES, PAPERS, PEOPLE, csv, nbib, ris, written, zip_of
+from tests.matching.cases import CASES, PAPERS, PEOPLE, csv, nbib, ris, written
+from tests.shapes import zipped
 
 RECORD = "1.\nTY  - JOUR\nT1  - Café soil\nN2  - First line\nsecond line\n"
 RECORD += "AU  - One, A\nAU  - Two, B\nKW  - a\nb\nY1  - 2019/03//\nER  -\n"
@@ -87,13 +88,13 @@ def test_the_limits_hold(case, limit, size, monkeypatch):
         ("a.dat", "þIDþ\x14þTEXTþ\nþ1þ\x14þaþ".encode(), "Concordance.*as CSV"),
         ("a.dat", "þIDþ\x14þTEXTþ\nþ1þ\x14þaþ".encode("utf-16"), "Concordance"),
         ("a.xls", b"<html><table>", "HTML"),
-        ("a.docx", zip_of({"[Content_Types].xml": ""}), "a document"),
+        ("a.docx", zipped({"[Content_Types].xml": ""}), "a document"),
         ("a.7z", b"7z\xbc\xaf", "unpack it"),
         ("a.ris", ris(PAPERS[:2])[:-8], "record at line 7 of a.ris has no end"),
         ("a.ris", b"id,title\n1,a", "holds no record"),
-        ("a.zip", zip_of({"a.csv": "x,y\n1,2", "b.csv": "x,z\n1,2"}), 'b.csv lacks "y", which a.csv has'),
-        ("a.zip", zip_of({"a.csv": "x,y\n1,2", "b.csv": "x,y\n"}), "b.csv has a header but no rows"),
-        ("a.zip", zip_of({"a.bib": "@a"}), "BibTeX"),
+        ("a.zip", zipped({"a.csv": "x,y\n1,2", "b.csv": "x,z\n1,2"}), 'b.csv lacks "y", which a.csv has'),
+        ("a.zip", zipped({"a.csv": "x,y\n1,2", "b.csv": "x,y\n"}), "b.csv has a header but no rows"),
+        ("a.zip", zipped({"a.bib": "@a"}), "BibTeX"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

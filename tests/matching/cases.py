@@ -1,14 +1,13 @@
 """Synthetic pairs of a table and a second file. In each, the first 40 of 360 rows are the known positives."""
 
-import io
 import tempfile
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from tests.defaults.inputs import people
+from tests.shapes import zipped
 
 PEOPLE = people()
 BARE = PEOPLE.drop(columns="known")
@@ -47,14 +46,6 @@ def nbib(papers):
         for each in papers.itertuples()
     )
     return "\n".join(records).encode()
-
-
-def zip_of(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def written(writer, table, **options):
@@ -124,7 +115,7 @@ CASES = {
     "examples with a category": {"p.csv": csv(REGIONAL[40:]), "known.csv": csv(REGIONAL[:40])},
     "on one line": {"p.csv": csv(BARE), "known.txt": "; ".join(IDS[:40]).encode()},
     "every paper twice": {"p.ris": ris(PAPERS)[:-1] + ris(PAPERS), "known.csv": csv(PAPERS["doi"][:40])},
-    "a part as text": {"p.zip": zip_of({"1.csv": csv(PEOPLE[:99]), "2.txt": csv(PEOPLE[99:], sep="\t")})},
+    "a part as text": {"p.zip": zipped({"1.csv": csv(PEOPLE[:99]), "2.txt": csv(PEOPLE[99:], sep="\t")})},
     "second header": {"p.csv": csv(PEOPLE).replace(b"\n", b"\n,Response,Response,Response\n", 1)},
     "numbered questions": {
         "p.csv": csv(PEOPLE).replace(b"\n", b"\nResponse ID,1. Age,2. Spend,3. Bought\n", 1)
@@ -133,9 +124,9 @@ CASES = {
     "stray quote between commas": {"p.csv": csv(QUOTED, quoting=3)},
     "footer": {"p.csv": csv(PEOPLE) + FOOTER},
     "survey": {"p.csv": csv(PEOPLE).replace(b"\n", f"\n{SURVEY}\n".encode(), 1)},
-    "ZIP": {"p.zip": zip_of({"export/p.csv": csv(PEOPLE), "README.txt": "An export"})},
+    "ZIP": {"p.zip": zipped({"export/p.csv": csv(PEOPLE), "README.txt": "An export"})},
     "parts": {
-        "p.zip": zip_of(
+        "p.zip": zipped(
             {"1.csv": csv(PEOPLE[:99]), "2.csv": csv(PEOPLE.iloc[99:, ::-1], sep=";", decimal=",")}
         )
     },
