@@ -19,7 +19,7 @@ from pu_core.runs.folder import FORMAT, RunRecord
 from pu_core.runs.listing import RunSummary
 from pu_core.runs.outcome import Failure, RunOutcome
 from pu_core.runs.spec import SavedSettings, StoredSpec
-from pu_core.studio.run import RunOutputs
+from pu_core.studio.outputs import RunOutputs
 from tests.problems import customers, finished_run, job
 
 

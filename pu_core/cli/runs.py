@@ -10,7 +10,8 @@ from pu_core.cli.printed import Compared, Refreshed, Reviewed, RunFacts, Trained
 from pu_core.errors import InputError, counted, listing
 from pu_core.runs.folder import State
 from pu_core.studio.options import DataOptions
-from pu_core.studio.run import Run, RunFailed, RunOutputs
+from pu_core.studio.outputs import RunOutputs
+from pu_core.studio.run import Run, RunFailed
 from pu_core.studio.versions import VersionOptions
 from pu_core.studio.workspace import Workspace
 

@@ -48,7 +48,8 @@ from pu_core.priors.words import task_in_words
 from pu_core.review.for_training import with_verdicts
 from pu_core.runs.spec import RunSpec, on_new_data, read_settings, read_spec
 from pu_core.studio.base import Item, Undo, public, with_keywords
-from pu_core.studio.run import Run, RunOutputs
+from pu_core.studio.outputs import RunOutputs
+from pu_core.studio.run import Run
 from pu_core.studio.sent import SentList
 from pu_core.studio.versions import RequestFor, VersionOptions
 

@@ -1,7 +1,7 @@
 """A run: following it, and taking its figures, its ranking and its model."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -19,21 +19,13 @@ from pu_core.errors import InputError, listing
 from pu_core.execution.execute import execute
 from pu_core.export.model_file import model_bytes
 from pu_core.export.outputs import (
-    MODEL,
-    RECORDS,
-    SCORES,
-    SETTINGS,
-    UNMATCHED,
-    FileKind,
     check_outputs,
-    is_ris,
 )
 from pu_core.export.score_file import with_numbers, write_tables
 from pu_core.files import write_bytes, zipped
 from pu_core.lists import cut_off
 from pu_core.lists.making import ListRequest
 from pu_core.lists.records import check_records
-from pu_core.records import Record
 from pu_core.report.figures import RunFigures
 from pu_core.review.for_training import with_verdicts
 from pu_core.review.live_queue import LiveQueue
@@ -50,6 +42,7 @@ from pu_core.scorers.model import THRESHOLD
 from pu_core.studio.base import Item, Undo, public, with_keywords
 from pu_core.studio.lists import Lists
 from pu_core.studio.model import Model
+from pu_core.studio.outputs import RunOutputs
 from pu_core.studio.progress import showing_progress
 from pu_core.studio.review import Review
 from pu_core.studio.sent import SentList
@@ -68,41 +61,6 @@ _POLL_SECONDS = 0.25
 
 class RunFailed(InputError):
     """A run ended without results."""
-
-
-class RunOutputs(Record):
-    """outputs.json: the files that a command has yet to write from a run."""
-
-    model: str
-    ranking: str | None = None
-    settings: str | None = None
-
-    @classmethod
-    def of(
-        cls,
-        model: Path,
-        ranking: Path | None,
-        settings: Path | None = None,
-        inputs: Iterable[Path | None] = (),
-        unmatched: Path | None = None,
-    ) -> Self:
-        """It refuses now what would fail, or destroy a file, after the training."""
-        ranked = RECORDS if is_ris(ranking) else SCORES
-        check_outputs(
-            [(model, MODEL), (ranking, ranked), (settings, SETTINGS), (unmatched, UNMATCHED)], inputs
-        )
-        paths = {"model": model, "ranking": ranking, "settings": settings}
-        return cls(**{name: str(path.absolute()) for name, path in paths.items() if path})
-
-    @property
-    def is_ris(self) -> bool:
-        return is_ris(Path(self.ranking or "."))
-
-    @property
-    def files(self) -> list[tuple[Path, FileKind]]:
-        ranking = RECORDS if self.is_ris else SCORES
-        named = ((self.model, MODEL), (self.ranking, ranking), (self.settings, SETTINGS))
-        return [(Path(path), kind) for path, kind in named if path]
 
 
 @dataclass(frozen=True, repr=False)
