@@ -52,8 +52,6 @@ def main() -> None:
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     if _check:
         print(gate.welcome(_check), flush=True)
-    with suppress(InputError):  # the map says so when it is asked for
-        Workspace().compile_maps()
     yield
     with suppress(InputError):
         Workspace().rest()

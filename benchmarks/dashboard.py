@@ -18,10 +18,6 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
-from pu_core.execution.background import CompileJob
-from pu_core.files import write_folder
-from pu_core.runs.storage import Storage
-
 PATIENCE_SECONDS = 600  # it only ends a hang; on a busy machine, converting the image encoder takes minutes
 _servers: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -38,20 +34,12 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def serving(
-    home: Path, command: list[str] | None = None, port: int = 0, compiles: bool = False
-) -> Iterator[str]:
-    """Serve the workspace `home` from outside the checkout, by default on a free port. Give its address.
-
-    Unless it `compiles`, the server is spared the minute of a core that a new workspace gives to UMAP.
-    """
+def serving(home: Path, command: list[str] | None = None, port: int = 0) -> Iterator[str]:
+    """Serve the workspace `home` from outside the checkout, by default on a free port. Give its address."""
     with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [*(command or [sys.executable, "-m", "pu_core.cli", "--port"]), str(port)]
     environment = {**os.environ, "PU_STUDIO_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
-    if not compiles:
-        mark = CompileJob(Storage(home)).path(CompileJob.result_suffix)
-        write_folder(mark.parent, {mark.name: b""})
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, cwd=home.parent, env=environment, stdout=subprocess.DEVNULL) as server:
         try:

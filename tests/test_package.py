@@ -5,7 +5,7 @@ import pytest
 
 import pu_core
 
-HEAVY = {"numba", "torch", "xgboost", "umap", "plotly", "transformers", "streamlit", "huggingface_hub"}
+HEAVY = {"numba", "torch", "xgboost", "plotly", "transformers", "streamlit", "huggingface_hub"}
 FIT = (
     "import pu_core, numpy as np; X = np.random.default_rng(0).normal(size=(80, 2));"
     "pu_core.make_classifier({}).fit(X, X[:, 0] > 0.5).predict(X)"

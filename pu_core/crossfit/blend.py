@@ -15,6 +15,7 @@ from pu_core.data.splitter import Splitter
 
 _PULL_TO_EQUAL = 20
 _COMPONENTS = 50
+_TREE_COLUMNS = 300
 
 _STAND_IN_WEIGHT = 200  # of all the undecided rows together
 _SHARES = np.linspace(0, 1, 6)
@@ -75,14 +76,23 @@ def _small_trees(folds: Folds) -> np.ndarray:
     trees = HistGradientBoostingClassifier(
         **options, l2_regularization=10.0, early_stopping=False, random_state=folds.seed
     )
+
+    def held_logits(fold: int) -> np.ndarray:
+        rows, targets, _ = folds.training(fold)
+        columns = _most_telling(rows, targets)
+        return trees.fit(rows[:, columns], targets).decision_function(folds.held(fold)[:, columns])
+
     # A second thread gains little here, and stalls when the dashboard takes a core.
     with threadpool_limits(1):
-        return folds.gather(
-            [
-                trees.fit(*folds.training(fold)).decision_function(folds.held(fold))
-                for fold in range(folds.count)
-            ]
-        )
+        return folds.gather([held_logits(fold) for fold in range(folds.count)])
+
+
+def _most_telling(rows: np.ndarray, targets: np.ndarray) -> np.ndarray | slice:
+    """Among thousands of columns, these few trees find little but noise, and take long over it."""
+    if rows.shape[1] <= 2 * _TREE_COLUMNS:
+        return slice(None)
+    covariances = (targets - targets.mean()) @ rows
+    return np.sort(np.argsort(-np.abs(covariances) / (rows.std(axis=0) + 1e-6))[:_TREE_COLUMNS])
 
 
 @dataclass(frozen=True, eq=False)

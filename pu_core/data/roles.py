@@ -170,7 +170,7 @@ def _profile(column: pd.Series, is_code: bool = False, is_first: bool = False) -
 
 def _holds_padded_codes(column: pd.Series) -> bool:
     """Such as postcodes: digits with leading zeros, which repeat."""
-    if pd.api.types.is_numeric_dtype(column):
+    if pd.api.types.is_numeric_dtype(column) or "." in str(column.iloc[0]):
         return False
     top = column.head(_TOP_ROWS).astype("str").fillna("")
     if not (top.str.fullmatch(r"0\d{2,}").any() and top.str.fullmatch(r"\d*").all()):

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
 from pu_core.data.label_columns import find_positives
@@ -23,9 +22,7 @@ _LARGE_EXCESS = 0.25  # of the recall, over the most that the prior allows
 
 def auc(scores: np.ndarray, positive: np.ndarray) -> float:
     """The chance that a positive outscores another row, ties counting half."""
-    n_positive, n_other = int(positive.sum()), int((~positive).sum())
-    wins = rankdata(scores)[positive].sum() - n_positive * (n_positive + 1) / 2
-    return float(wins / (n_positive * n_other))
+    return float(placements(np.sort(scores[positive]), scores[~positive]).mean())
 
 
 def placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:

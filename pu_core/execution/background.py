@@ -1,15 +1,11 @@
 """Work for a page that is too heavy for the server. Each job has its own process and result file."""
 
 import hashlib
-import io
 import json
-import os
 import sys
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -23,24 +19,9 @@ from pu_core.runs.folder import State, beating, is_beating
 from pu_core.runs.storage import Storage
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from pu_core.data.spec import DataSpec
     from pu_core.execution.doctor import Diagnosis
     from pu_core.priors.preview import Preview
-
-
-_FUNCTIONS = 52  # about as many as UMAP compiles and keeps
-
-
-def compiled_folder(storage: Storage) -> Path:
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or storage.root / "cache" / "numba")
-
-
-@cache
-def _versions() -> str:
-    """Compiled code holds only for these."""
-    return "-".join([sys.implementation.cache_tag, *map(version, ("umap-learn", "pynndescent", "numba"))])
 
 
 class Job(ABC):
@@ -64,10 +45,6 @@ class Job(ABC):
         is_alive = is_beating(self.path("heartbeat")) and not self.path("failure").exists()
         return State.RUNNING if is_alive else State.FAILED
 
-    def progress(self) -> float | None:
-        """The share that is done, if the job can tell."""
-        return None
-
     def failure(self) -> str:
         with suppress(OSError):
             return self.path("failure").read_text(encoding="utf-8")
@@ -78,12 +55,8 @@ class Job(ABC):
             self.path("failure").unlink(missing_ok=True)
             self.path("heartbeat").parent.mkdir(parents=True, exist_ok=True)
             self.path("heartbeat").touch()
-        # Compiled code is kept, which turns minutes into seconds from the second job on.
-        environment = {**os.environ, "NUMBA_CACHE_DIR": str(compiled_folder(self.storage))}
         storage, *others = vars(self).values()
-        start_process(
-            __name__, [type(self).__name__, storage.root, *others], self.path("log"), env=environment
-        )
+        start_process(__name__, [type(self).__name__, storage.root, *others], self.path("log"))
 
     def execute(self) -> None:
         """In the job's own process."""
@@ -130,69 +103,6 @@ class PreviewJob(Job):
 
 
 @dataclass(frozen=True)
-class CompileJob(Job):
-    """Compiles UMAP ahead of its first map."""
-
-    result_suffix = "done"
-
-    storage: Storage
-
-    def path(self, suffix: str) -> Path:
-        return compiled_folder(self.storage) / f"umap-{_versions()}.{suffix}"
-
-    def progress(self) -> float:
-        return min(len(list(compiled_folder(self.storage).glob("*/*.nbi"))) / _FUNCTIONS, 0.99)
-
-    def compute(self) -> bytes:
-        import numpy as np
-
-        from pu_core.explain.embedding import umap_coordinates
-
-        umap_coordinates(np.random.default_rng(0).normal(size=(100, 5)), 0, lambda _: None)
-        return b""
-
-
-@dataclass(frozen=True)
-class UmapJob(Job):
-    result_suffix = "npy"
-
-    storage: Storage
-    run_id: str
-    space: str
-
-    def path(self, suffix: str) -> Path:
-        return self.storage.run_at(self.run_id).folder / f"umap-{self.space}.{suffix}"
-
-    def coordinates(self) -> "np.ndarray":
-        """One row for each of the run's `Points`."""
-        import numpy as np
-
-        return np.load(self.path(self.result_suffix), allow_pickle=False)
-
-    def progress(self) -> float:
-        with suppress(OSError, ValueError):
-            return float(self.path("progress").read_bytes())
-        return 0.0
-
-    def _report(self, share: float) -> None:
-        write_bytes(self.path("progress"), str(share).encode())
-
-    def compute(self) -> bytes:
-        # These take seconds to load, during which the heartbeat must go on.
-        import numpy as np
-
-        from pu_core.explain.embedding import umap_coordinates, vectors
-        from pu_core.runs.points import Points
-        from pu_core.runs.results import Results
-
-        results = Results(self.storage, self.storage.run_at(self.run_id))
-        points = vectors(results.model, Points(results).inputs, self.space)
-        buffer = io.BytesIO()
-        np.save(buffer, umap_coordinates(points, results.spec.seed, self._report))
-        return buffer.getvalue()
-
-
-@dataclass(frozen=True)
 class DoctorJob(Job):
     result_suffix = "json"
 
@@ -219,6 +129,4 @@ class DoctorJob(Job):
 
 if __name__ == "__main__":
     kind, root, *texts = sys.argv[1:]
-    if kind == CompileJob.__name__ and hasattr(os, "nice"):
-        os.nice(19)  # training comes first
     globals()[kind](Storage(Path(root)), *texts).execute()

@@ -44,7 +44,7 @@ def start_process(module: str, arguments: list[object], log: Path, **options: An
         options["process_group"] = 0  # in a session of its own, Linux would ignore its low priority
     options.setdefault("stdin", subprocess.DEVNULL)
     # The child has another directory, in which a relative PU_STUDIO_HOME would mean another folder.
-    options["env"] = {**options.get("env", os.environ), "PU_STUDIO_HOME": str(home())}
+    options["env"] = {**os.environ, "PU_STUDIO_HOME": str(home())}
     with log.open("ab") as output:
         command = [sys.executable, "-m", module, *map(str, arguments)]
         return subprocess.Popen(command, cwd=PACKAGE.parent, stdout=output, stderr=output, **options)

@@ -76,10 +76,14 @@ class Boundary:
         return f"The line agrees with the model on {self.agreement:.0%} of the {noun}s."
 
 
+def axis_columns(model: Model) -> list[str]:
+    return [name for name, kind in table_preprocessor(model).kinds.items() if kind in (NUMBER, CATEGORY)]
+
+
 def strongest_columns(model: Model, rows: pd.DataFrame) -> list[str]:
     """The columns that can be axes, numbers first, each kind in the order of its importance."""
     kinds = table_preprocessor(model).kinds
-    usable = [name for name in importance(model, rows).index if kinds[name] in (NUMBER, CATEGORY)]
+    usable = importance(model, rows).index.intersection(axis_columns(model), sort=False)
     return sorted(usable, key=lambda name: kinds[name] != NUMBER)
 
 

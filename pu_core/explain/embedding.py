@@ -1,21 +1,15 @@
 """Two-dimensional maps of rows."""
 
-import io
-import re
-import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.decomposition import PCA
-from sklearn.neighbors import NearestNeighbors
 
 from pu_core.errors import InputError
 from pu_core.scorers.model import Model
 
 INPUTS = "inputs"
 HIDDEN = "hidden"
-_NEIGHBOURS = 15
 
 
 def spaces_of(model: Model) -> list[str]:
@@ -51,26 +45,3 @@ class Plane:
 
     def project(self, points: np.ndarray) -> np.ndarray:
         return (points - self.centre) @ self.axes.T
-
-
-def umap_coordinates(points: np.ndarray, seed: int, report: Callable[[float], None]) -> np.ndarray:
-    """Loading UMAP can take a minute, so only a job calls this. `report` hears the share that is done."""
-    import umap
-
-    class Progress(io.StringIO):
-        def write(self, text: str) -> int:
-            if done := re.search(r"(\d+)%", text):
-                report(int(done[1]) / 100)
-            return len(text)
-
-    # At these sizes exact neighbours are quicker than UMAP's own search, which needs more compiling.
-    count = min(_NEIGHBOURS, len(points) - 1)
-    distances, neighbours = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(points)
-    with warnings.catch_warnings(action="ignore"):  # it remarks on seeds and on future defaults
-        mapper = umap.UMAP(
-            n_neighbors=count,
-            random_state=seed,
-            precomputed_knn=(neighbours, distances.astype(np.float32)),
-            tqdm_kwds={"disable": False, "file": Progress(), "mininterval": 0.5},
-        )
-        return mapper.fit_transform(points)

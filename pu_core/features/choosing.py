@@ -77,9 +77,9 @@ class PreprocessingOptions:
             return EncodedImagePreprocessor.fit(inputs, self.image_encoder)
         return PixelPreprocessor.fit(inputs, self.pixel_side)
 
-    def _fit_column(self, column: pd.Series) -> Any:
+    def _fit_column(self, column: pd.Series, among: int) -> Any:
         if self.text_encoder is None or kind_by_type(column) != TEXT:
-            return fit_column(column)
+            return fit_column(column, among)
         return MeaningColumn.fit(column, self.text_encoder, fit_column(column) if self.words_too else None)
 
 

@@ -31,6 +31,8 @@ from pu_core.preparing.columns import (
 _MEANING_COMPONENTS = 64
 
 MAX_KNOTS = 200
+_FEWEST_KNOTS = 16
+_KNOTS_IN_ALL = 40_000  # of a table's columns together, unless that leaves each under _FEWEST_KNOTS
 MAX_CATEGORIES = 100
 MAX_INDICATORS = 400  # of all categories together, unless that leaves a column under _FEWEST_INDICATORS
 _FEWEST_INDICATORS = 10
@@ -76,7 +78,7 @@ class MeaningColumn(EncodedTextColumn):
 
 def without_own_values(inputs: pd.DataFrame) -> pd.DataFrame:
     """Blank out the categories that only one row has, such as a name, lest the model file keep them."""
-    categories = [name for name in inputs if kind_by_type(inputs[name]) == CATEGORY]
+    categories = inputs.select_dtypes("category").columns.tolist()
     if not categories:
         return inputs
     others = (inputs[name] for name in inputs if name not in categories)
@@ -90,28 +92,31 @@ def without_own_values(inputs: pd.DataFrame) -> pd.DataFrame:
     return shared
 
 
-def fit_column(column: pd.Series) -> Any:
+def fit_column(column: pd.Series, among: int = 1) -> Any:
+    """`among` is the number of columns in its table."""
     kind = kind_by_type(column)
     if kind == NODE:
         return NodeColumn(str(column.name))
-    return {NUMBER: _number, CATEGORY: _category, DATE: _date, TEXT: _text}[kind](column)
+    if kind == NUMBER:
+        return _number(column, min(MAX_KNOTS, max(_FEWEST_KNOTS, _KNOTS_IN_ALL // among)))
+    return {CATEGORY: _category, DATE: _date, TEXT: _text}[kind](column)
 
 
-def _number(column: pd.Series) -> NumberColumn:
-    numbers = np.sort(column.to_numpy(dtype=float))[: column.count()]
+def _number(column: pd.Series, n_knots: int = MAX_KNOTS) -> NumberColumn:
+    cells = column.to_numpy(dtype=float)
+    numbers = np.sort(cells[~np.isnan(cells)])
     if len(numbers) == 0:
         return NumberColumn(str(column.name), [0.0], [0.0], flags_missing=False)
 
-    def quantiles(shares: np.ndarray) -> np.ndarray:
-        return np.unique(numbers[np.around(shares * (len(numbers) - 1)).astype(int)])
-
-    exact = quantiles(np.linspace(0, 1, MAX_KNOTS))
-    knots = _blurred(exact, exact, numbers)
-    cuts = _blurred(quantiles(np.arange(1, 10) / 10), exact, numbers)
+    shares = np.concatenate([np.arange(n_knots) / (n_knots - 1), np.arange(1, 10) / 10])
+    quantiles = numbers[[*np.around(shares * (len(numbers) - 1)).astype(int), len(numbers) // 2]]
+    blurred = _blurred(quantiles, np.unique(quantiles[:n_knots]), numbers)
+    knots, cuts, median = np.unique(blurred[:n_knots]), np.unique(blurred[n_knots:-1]), blurred[-1]
     first, last = (np.searchsorted(numbers, knots, side) for side in ("left", "right"))
     ranks = (first + last) / 2
     scale = np.abs(knots).max() or 1.0  # so that no square overflows
-    standard = (knots / scale - (numbers / scale).mean()) / ((numbers / scale).std() or 1.0)
+    scaled = numbers / scale
+    standard = (knots / scale - scaled.mean()) / (scaled.std() or 1.0)
     bounded = standard / np.sqrt(1 + (standard / _MOST_DEVIATIONS) ** 2)
     levels = ((ranks / len(numbers) - 0.5) * np.sqrt(12) + bounded) / 2
     counts = np.diff([0, *np.searchsorted(numbers, cuts, "right"), len(numbers), len(column)])
@@ -120,7 +125,7 @@ def _number(column: pd.Series) -> NumberColumn:
         knots=knots.tolist(),
         levels=levels.tolist(),
         flags_missing=len(numbers) < len(column),
-        median=float(_blurred(numbers[[len(numbers) // 2]], exact, numbers)[0]),
+        median=median,
         cuts=cuts.tolist(),
         shares=(counts / len(column)).round(5).tolist(),
         below=(first / len(numbers)).round(3).tolist(),
@@ -128,17 +133,17 @@ def _number(column: pd.Series) -> NumberColumn:
     )
 
 
-def _blurred(values: np.ndarray, knots: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+def _blurred(values: np.ndarray, knots: np.ndarray, numbers: np.ndarray) -> list[float]:
     """Round the values that few rows have, such as one person's salary, as far as keeps the knots apart."""
     gaps = np.diff(knots / 2) if len(knots) > 1 else np.abs(knots) / 10
-    room = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))[np.searchsorted(knots, values)]
+    around = np.concatenate([gaps[:1], gaps, gaps[-1:]])
+    room = np.minimum(around[:-1], around[1:])[np.searchsorted(knots, values)]
     counts = np.searchsorted(numbers, values, "right") - np.searchsorted(numbers, values)
     own = (counts < _SHARED_BY) & (room > 0) & (np.abs(values) < 1e300)  # the largest float cannot round up
-    rounded = [
+    return [
         round(value, -math.floor(math.log10(step))) if is_own else value
-        for value, step, is_own in zip(values.tolist(), room, own, strict=True)
+        for value, step, is_own in zip(values.tolist(), room.tolist(), own.tolist(), strict=True)
     ]
-    return np.unique(rounded)
 
 
 def _category(column: pd.Series) -> CategoryColumn:

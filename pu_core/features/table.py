@@ -50,10 +50,11 @@ class TablePreprocessor(Preprocessor):
     input_order: tuple[str, ...] = ()  # of the columns in training, which an array must repeat
 
     @classmethod
-    def fit(cls, inputs: pd.DataFrame, fit_one: Callable[[pd.Series], Any] = fit_column) -> Self:
+    def fit(cls, inputs: pd.DataFrame, fit_one: Callable[[pd.Series, int], Any] = fit_column) -> Self:
         """Learn from typed columns. They are sorted, so that their order cannot change the model."""
         shared = without_own_values(inputs)
-        columns = within_width(tuple(fit_one(shared[name]) for name in sorted(inputs, key=name_key)))
+        names = sorted(inputs, key=name_key)
+        columns = within_width(tuple(fit_one(shared[name], len(names)) for name in names))
         preprocessor = cls(columns, tuple(inputs))
         if len(inputs) * preprocessor.width > MAX_PREPARED_CELLS:
             raise InputError(

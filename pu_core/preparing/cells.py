@@ -155,10 +155,13 @@ def in_bulk(column: pd.Series, pattern: str, arrow_type: str) -> np.ndarray | No
     from pyarrow import compute
 
     cells = column.array.__arrow_array__()
-    if not all(re.fullmatch(pattern, cell) for cell in cells[:10].to_pylist() if cell):
+    if not all(map(re.compile(pattern).fullmatch, filter(None, cells[:10].to_pylist()))):
         return None
+    lengths = compute.binary_length(cells)
+    if compute.min(lengths).as_py() == 0:
+        cells = compute.if_else(lengths.cast("bool"), cells, None)
     try:
-        return np.array(compute.if_else(compute.equal(cells, ""), None, cells).cast(arrow_type))
+        return np.array(cells.cast(arrow_type).to_numpy())
     except ValueError:
         return None
 

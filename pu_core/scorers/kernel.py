@@ -21,12 +21,17 @@ def default_gamma(rows: np.ndarray) -> float:
 
 
 def _squared_distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return (rows**2).sum(axis=1)[:, None] - 2 * rows @ centres.T + (centres**2).sum(axis=1)
+    distances = rows @ (-2 * centres.T)
+    distances += (rows**2).sum(axis=1)[:, None]
+    distances += (centres**2).sum(axis=1)
+    return distances
 
 
 def rbf_features(rows: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
     """exp(-gamma * squared distance) of each row from each centre, in the rows' precision."""
-    return np.exp(-gamma * np.maximum(_squared_distances(rows, centres.astype(rows.dtype)), 0))
+    exponents = _squared_distances(rows, centres.astype(rows.dtype))
+    exponents *= -gamma  # in place, since fresh memory for each step would cost more than the step
+    return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
 
 
 def neighbourhoods(rows: np.ndarray, seed: int) -> list[np.ndarray]:

@@ -11,20 +11,20 @@ from plotly.graph_objects import Figure
 
 from pu_core.cache import Cache
 from pu_core.charts import Chart
-from pu_core.data.columns import CATEGORY, NUMBER
-from pu_core.execution.background import UmapJob
 from pu_core.explain import plots
 from pu_core.explain.boundary import (
     Axis,
     Boundary,
     Replay,
     along_score,
+    axis_columns,
     of_rows,
     of_two_column_model,
     strongest_columns,
 )
 from pu_core.explain.embedding import HIDDEN, INPUTS, Plane, spaces_of, vectors
 from pu_core.explain.importance import effect
+from pu_core.explain.umap import umap_coordinates
 from pu_core.graphs.layout import layout
 from pu_core.preparing.edges import undirected
 from pu_core.report.figures import segments_in_words
@@ -87,8 +87,9 @@ class Exploration:
             "vectors", space, partial(vectors, self.points.model, self.points.inputs, space), 2
         )
 
-    def umap(self, space: str) -> UmapJob:
-        return UmapJob(self.results.storage, self.run.id, space)
+    def umap(self, space: str) -> np.ndarray:
+        seed = self.results.spec.seed
+        return self.cache.get("umap", space, lambda: umap_coordinates(self._vectors(space), seed), 2)
 
     def colourings(self, classes_only: bool = False) -> dict[str, str]:
         own = {
@@ -130,9 +131,7 @@ class Exploration:
     @property
     def plain_columns(self) -> list[str]:
         """Those that can be axes."""
-        kinds = self.results.spec.data.features
-        names = self.points.model.columns if self.has_columns else []
-        return [name for name in names if kinds.get(name) in (NUMBER, CATEGORY)]
+        return axis_columns(self.points.model) if self.has_columns else []
 
     @cached_property
     def axes(self) -> list[str]:

@@ -16,11 +16,11 @@ from pu_core.data.samples import SAMPLES
 from pu_core.devices import Hardware, probe_hardware
 from pu_core.errors import InputError, counted, listing
 from pu_core.execution import queue
-from pu_core.execution.background import CompileJob, DoctorJob
+from pu_core.execution.background import DoctorJob
 from pu_core.files import writing
 from pu_core.locations import ALL_PATHS, PathAllowlist, home
 from pu_core.records import Record
-from pu_core.runs.folder import FORMAT, State
+from pu_core.runs.folder import FORMAT
 from pu_core.runs.storage import Storage, Trash
 from pu_core.studio.base import Item, public
 
@@ -254,15 +254,6 @@ class Workspace:
 
     def rest(self) -> None:
         queue.rest(self.storage)
-
-    @property
-    def compiling(self) -> CompileJob:
-        return CompileJob(self.storage)
-
-    def compile_maps(self) -> None:
-        """Once for each workspace, so that UMAP is ready when it is asked for."""
-        if self.compiling.state() not in (State.FINISHED, State.RUNNING):
-            self.compiling.start()
 
     @property
     def doctor(self) -> DoctorJob:

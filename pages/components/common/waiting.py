@@ -37,11 +37,8 @@ def reading_progress() -> Iterator[Callable[[int], None]]:
         count.empty()
 
 
-def is_done(job: Job, waiting: str, failed: str, place: str = "") -> bool:
-    """Start the job if nobody has. Until it has a result, say so, and draw the page again when it does.
-
-    `place` tells apart the places on one page that wait for the same job.
-    """
+def is_done(job: Job, waiting: str, failed: str) -> bool:
+    """Start the job if nobody has. Until it has a result, say so, and draw the page again when it does."""
     if job.state() is None:
         job.start()
     state = job.state()
@@ -49,7 +46,7 @@ def is_done(job: Job, waiting: str, failed: str, place: str = "") -> bool:
         _wait_for(job, waiting)
     elif state == State.FAILED:
         st.error(message(f"{failed} {job.failure()}"))
-        button("Try again", job.start, f"retry-{job.path('log')}-{place}")
+        button("Try again", job.start, f"retry-{job.path('log')}")
     return state == State.FINISHED
 
 
@@ -57,7 +54,4 @@ def is_done(job: Job, waiting: str, failed: str, place: str = "") -> bool:
 def _wait_for(job: Job, waiting: str) -> None:
     if job.state() != State.RUNNING:
         st.rerun()
-    if (share := job.progress()) is None:
-        st.info(waiting, icon="spinner")
-    else:
-        st.progress(share, waiting)
+    st.info(waiting, icon="spinner")

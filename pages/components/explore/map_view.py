@@ -14,10 +14,8 @@ from pages.components.common.forms import bound
 from pages.components.common.pickers import run_titles
 from pages.components.common.tables import GALLERY_SIZE, gallery, show_rows
 from pages.components.common.text import literal
-from pages.components.common.waiting import is_done
 from pages.components.review import batches
 from pu_core.errors import counted
-from pu_core.runs.folder import State
 from pu_core.studio.explore import Exploration
 from pu_core.studio.run import Run
 
@@ -25,21 +23,15 @@ _PCA, _UMAP = "PCA", "UMAP"
 
 
 def ask_layout(area: Any, **options: Any) -> str:
-    help = "PCA is instant and keeps large distances. UMAP takes seconds and keeps close neighbours together."
+    help = "PCA keeps large distances. UMAP keeps close neighbours together."
     return area.selectbox("Layout", [_PCA, _UMAP], help=help, **options)
 
 
 def map_of(explored: Exploration, space: str, layout: str) -> tuple[np.ndarray, str]:
-    """The coordinates, and how to read them. PCA stands in until UMAP is done."""
+    """The coordinates, and how to read them."""
     if layout == _UMAP:
-        job, failed = explored.umap(space), "UMAP gave no map, so this is PCA."
-        compiling = "UMAP is being compiled, which happens once. This is PCA meanwhile."
-        run = explored.run
-        is_compiled = job.state() == State.FINISHED or is_done(
-            run.workspace.compiling, compiling, failed, run.id
-        )
-        if is_compiled and is_done(job, "UMAP is at work. This is PCA meanwhile.", failed):
-            return job.coordinates(), "UMAP: only closeness means anything, not the distance between groups."
+        with st.spinner("Laying out the map…"):
+            return explored.umap(space), "UMAP: only closeness counts, not the distance between groups."
     coordinates, explained = explored.pca(space)
     return coordinates, f"PCA, which shows {explained:.0%} of the variation."
 

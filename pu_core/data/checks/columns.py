@@ -8,7 +8,7 @@ from pu_core.data.label_columns import with_synonyms
 from pu_core.data.spec import DataSpec
 from pu_core.data.splitter import Splitter
 from pu_core.errors import InputError, counted, listing
-from pu_core.preparing.cells import limits_in, stray_units
+from pu_core.preparing.cells import limits_in, plain_numbers, stray_units
 from pu_core.preparing.dates import as_dates
 
 _FEWEST_VALUES = 10
@@ -21,18 +21,25 @@ def number_warnings(cells: pd.DataFrame, typed: pd.DataFrame) -> list[str]:
     for name in typed.select_dtypes(float):
         if cells[name].dtype == float:  # a summary of events
             continue
-        if len(limits := limits_in(cells[name])):
-            warnings.append(
-                f"In {listing([name])}, {counted(len(limits), 'cell')} such as {listing(limits[:1])} gave "
-                "only a limit, and counted as that number."
-            )
-        if len(units := stray_units(cells[name])):
-            warnings.append(units_warning(name, len(units), units.iloc[0]))
-        if far := _far_and_repeated(typed[name]):
+        if plain_numbers(cells[name]) is None:
+            warnings += _spelling_warnings(name, cells[name])
+        if far := _far_and_repeated(typed[name].to_numpy()):
             warnings.append(
                 f"In {listing([name])}, {listing(far)} repeats far from all other values, so it may be a "
                 "code for a missing one (--missing)."
             )
+    return warnings
+
+
+def _spelling_warnings(name: str, column: pd.Series) -> list[str]:
+    warnings = []
+    if len(limits := limits_in(column)):
+        warnings.append(
+            f"In {listing([name])}, {counted(len(limits), 'cell')} such as {listing(limits[:1])} gave "
+            "only a limit, and counted as that number."
+        )
+    if len(units := stray_units(column)):
+        warnings.append(units_warning(name, len(units), units.iloc[0]))
     return warnings
 
 
@@ -43,13 +50,15 @@ def units_warning(name: str, count: int, example: str) -> str:
     )
 
 
-def _far_and_repeated(numbers: pd.Series) -> list[str]:
-    ends = [end for end in (numbers.min(), numbers.max()) if (numbers == end).sum() > 2]
+def _far_and_repeated(numbers: np.ndarray) -> list[str]:
+    numbers = numbers[~np.isnan(numbers)]
+    if len(numbers) == 0 or numbers.min() == numbers.max():
+        return []
     far = []
-    for end in ends:
+    for end in [end for end in (numbers.min(), numbers.max()) if end and (numbers == end).sum() > 2]:
         others = numbers[numbers != end]
         low, high = others.min(), others.max()
-        if end and max(low - end, end - high) > _FAR * (high - low) and others.nunique() >= _FEWEST_VALUES:
+        if max(low - end, end - high) > _FAR * (high - low) and len(pd.unique(others)) >= _FEWEST_VALUES:
             far.append(f"{end:.15g}")
     return far
 

@@ -103,7 +103,7 @@ def _bins_of_known(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
     if not len(known):
         return missing.astype(int)
     n_bins = min(max(len(known) // _KNOWN_IN_A_BIN, 1), _BINS)
-    cuts = np.unique(np.quantile(known, np.linspace(0, 1, n_bins + 1), method="lower"))
+    cuts = np.unique(known[np.arange(n_bins + 1) * (len(known) - 1) // n_bins])
     is_repeated = np.searchsorted(known, cuts, "right") - np.searchsorted(known, cuts) > max(
         2, len(known) / 4
     )
@@ -114,7 +114,8 @@ def _bins_of_known(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
 
 def _counts_by_bin(bins: np.ndarray, labeled: np.ndarray, rows: Any = slice(None)) -> list[np.ndarray]:
     """Of the known positives among `rows`, and of the rest."""
-    return [np.bincount(bins[rows][kind[rows]], minlength=bins.max() + 1) for kind in (labeled, ~labeled)]
+    counts = np.bincount((2 * bins + labeled)[rows], minlength=2 * bins.max() + 2)
+    return [counts[1::2], counts[::2]]
 
 
 def _in_pure_bins(bins: np.ndarray, labeled: np.ndarray, first_half: np.ndarray) -> tuple[int, int]:
@@ -137,6 +138,8 @@ def telling_looks(looks: pd.DataFrame, labeled: np.ndarray) -> list[str]:
 
 
 def _missing(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "fM":
+        return pd.isna(column.to_numpy())
     return (column.isna() | (column == "")).to_numpy()
 
 

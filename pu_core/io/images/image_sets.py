@@ -61,7 +61,8 @@ def _base_name(path: str) -> str:
 
 def manifest_column(cells: pd.DataFrame) -> str | None:
     """The column of a table that names image files, if there is one."""
-    return next((name for name in cells if cells[name].head(200).map(is_image_name).mean() > 0.9), None)
+    likely = cells.columns[cells.head(20).map(is_image_name).any()]
+    return next((name for name in likely if cells[name].head(200).map(is_image_name).mean() > 0.9), None)
 
 
 def from_manifest(manifest: Table, folder: Path, allowlist: PathAllowlist) -> Table | None:

@@ -63,10 +63,13 @@ def long_cell(name: str) -> InputError:
 
 
 def stripped(batch: pd.DataFrame, if_too_long: InputError) -> pd.DataFrame:
-    columns = {place: column.fillna("").str.strip() for place, column in batch.items()}
-    if any(column.str.len().max() > MAX_CELL_LENGTH for column in columns.values()):
+    """All cells are treated as one column, since a call on each of thousands of columns costs more."""
+    cells = pd.concat([column for _, column in batch.items()], ignore_index=True).fillna("").str.strip()
+    if cells.str.len().max() > MAX_CELL_LENGTH:
         raise if_too_long
-    return pd.DataFrame(columns)
+    rows = len(batch)
+    columns = {name: cells.array[place * rows : (place + 1) * rows] for place, name in enumerate(batch)}
+    return pd.DataFrame(columns, batch.index)
 
 
 def header_of(
