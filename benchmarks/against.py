@@ -1,68 +1,55 @@
-"""`auto` from the command line on the seven tables, beside another checkout of this project.
+"""The command line's time, memory and AUC on two large synthetic tables, beside another checkout's.
 
-python -m benchmarks.against --data DIR --other CHECKOUT
+python -m benchmarks.against --folder SCRATCH --other CHECKOUT
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import tempfile
-import time
+import json
+import resource
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.protocol import TABLES
-from pu_core.data.label_columns import find_positives
-from pu_core.data.masking import LabelMasking
-from pu_core.evaluation.metrics import auc
-from pu_core.io.tables.reader import read_file
+from benchmarks.scale import measured, table
 
 
-def run(checkout: Path, table: Path) -> dict[str, float]:
-    """Seconds from the file to the ranking, and the true AUC of that ranking."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "pu_core.cli",
-            "train",
-            str(table),
-            "--label=known",
-            "--truth=true_class",
-        ]
-        command += [f"--out={folder}/m.pumodel", f"--ranking={folder}/r.csv"]
-        started = time.perf_counter()
-        subprocess.run(
-            command,
-            cwd=checkout,
-            env={**os.environ, "PU_STUDIO_HOME": folder},
-            check=True,
-            capture_output=True,
-        )
-        seconds, ranking = time.perf_counter() - started, pd.read_csv(f"{folder}/r.csv")
-    truth = pd.read_csv(table)["true_class"].to_numpy()[ranking["row"] - 1] == 1
-    return {"seconds": seconds, "AUC": auc(ranking["score"].to_numpy(), truth)}
+def wide_table(folder: Path) -> str:
+    """1,000 rows of 5,000 columns, of which 30 set the positives apart."""
+    rng = np.random.default_rng(0)
+    truth = rng.random(1000) < 0.3
+    numbers = rng.normal(size=(1000, 4998)) + 0.6 * truth[:, None] * (np.arange(4998) < 30)
+    marks = {"bought": 1 * (truth & (rng.random(1000) < 0.5)), "true_class": 1 * truth}
+    pd.DataFrame(numbers.round(3)).add_prefix("c").assign(**marks).to_csv(folder / "wide.csv", index=False)
+    return "wide.csv"
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds tables/")
+    parser.add_argument("--folder", type=Path, required=True, help="for 1 GB of generated files")
     parser.add_argument("--other", type=Path, required=True)
     arguments, rows = parser.parse_args(), []
-    for name, (file, target, positive, dropped) in TABLES.items():
-        cells = read_file(arguments.data / "tables" / f"{file}.csv.gz").cells
-        truth = find_positives(cells[target], positive)
-        marks = {"known": 1 * LabelMasking(0.3).apply(truth)[1], "true_class": 1 * truth}
-        with tempfile.TemporaryDirectory() as folder:
-            cells.drop(columns=[target, *dropped]).assign(**marks).to_csv(
-                path := Path(folder, "table.csv"), index=False
-            )
-            for version, checkout in (("other", arguments.other), ("this", Path.cwd())):
-                rows.append({"table": name, "version": version, **run(checkout, path)})
-    results = pd.DataFrame(rows).pivot(index="table", columns="version")
-    print(pd.concat([results, results.mean().to_frame("mean").T]).round(4).to_string())
+    folder = arguments.folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    jobs = {
+        "a million rows": f"{table(folder, 1_000_000)} --ranking best.csv",
+        "5,000 columns": f"{wide_table(folder)} --method biased --set model=linear",
+    }
+    for job, data in jobs.items():
+        for version, checkout in (("other", arguments.other), ("this", Path.cwd())):
+            shutil.rmtree(folder / "workspace", ignore_errors=True)
+            before, line = cpu_seconds(), f"train {data} --label bought --out m.pumodel --json"
+            seconds, gigabytes, printed = measured(folder, line, checkout=checkout.resolve())
+            figures = {"seconds": seconds, "CPU seconds": cpu_seconds() - before, "GB": gigabytes}
+            auc = json.loads(printed)["metrics"]["true_auc"]
+            rows.append({"job": job, "version": version, **figures, "AUC": auc})
+    print(pd.DataFrame(rows).round(4).to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -23,14 +23,17 @@ from PIL import Image
 from benchmarks.generated import write_customers
 
 
-def measured(folder: Path, line: str, memory_cap: int = 0) -> tuple[float, float, str]:
+def measured(
+    folder: Path, line: str, memory_cap: int = 0, checkout: Path | None = None
+) -> tuple[float, float, str]:
     """Seconds, the peak gigabytes of the process and its children together, and what it printed last."""
 
     def cap() -> None:
         if memory_cap:
             resource.setrlimit(resource.RLIMIT_DATA, (memory_cap, memory_cap))
 
-    environment = {**os.environ, "PU_STUDIO_HOME": str(folder / "workspace"), "PYTHONPATH": str(Path.cwd())}
+    places = {"PU_STUDIO_HOME": str(folder / "workspace"), "PYTHONPATH": str(checkout or Path.cwd())}
+    environment = os.environ | places
     started, peak = time.perf_counter(), 0
     with (folder / "output.txt").open("w+") as output:
         command = [sys.executable, "-m", "pu_core.cli", *line.split()]

@@ -15,7 +15,7 @@ from pu_core.data.splitter import Splitter
 
 _PULL_TO_EQUAL = 20
 _COMPONENTS = 50
-_TREE_COLUMNS = 300
+_WIDE, _TREE_COLUMNS = 600, 150
 
 _STAND_IN_WEIGHT = 200  # of all the undecided rows together
 _SHARES = np.linspace(0, 1, 6)
@@ -89,7 +89,7 @@ def _small_trees(folds: Folds) -> np.ndarray:
 
 def _most_telling(rows: np.ndarray, targets: np.ndarray) -> np.ndarray | slice:
     """Among thousands of columns, these few trees find little but noise, and take long over it."""
-    if rows.shape[1] <= 2 * _TREE_COLUMNS:
+    if rows.shape[1] <= _WIDE:
         return slice(None)
     covariances = (targets - targets.mean()) @ rows
     return np.sort(np.argsort(-np.abs(covariances) / (rows.std(axis=0) + 1e-6))[:_TREE_COLUMNS])

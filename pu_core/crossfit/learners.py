@@ -28,6 +28,7 @@ _ROUNDS_PER_LOOK = 10
 _PATIENCE_ROUNDS = 20
 _MOST_ROUNDS = 600
 _ROWS_FOR_SMALLEST_STEP = 12_000
+_ROWS_FOR_TWO_THREADS = 50_000
 
 
 @dataclass(frozen=True)
@@ -220,7 +221,9 @@ def forest(folds: Folds) -> CrossFit:
 
 def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int, rounds: int, device: str) -> Trees:
     """Boosted trees on all rows, for soft targets that carry little noise."""
-    booster, matrix = new_booster(prepared, targets, None, seed, device=device, **_boosting(5, 0.1))
+    nthread = 2 if len(targets) > _ROWS_FOR_TWO_THREADS else 1  # never by the cores, lest results follow them
+    options: Json = _boosting(5, 0.1) | {"device": device, "nthread": nthread}
+    booster, matrix = new_booster(prepared, targets, None, seed, **options)
     for number in range(rounds):
         booster.update(matrix, number)
     return _on_cpu(booster, rounds)
@@ -228,5 +231,5 @@ def distilled(prepared: np.ndarray, targets: np.ndarray, seed: int, rounds: int,
 
 def _on_cpu(booster: Any, rounds: int) -> Trees:
     """Trees score there, wherever they grew."""
-    booster.set_param({"device": "cpu"})
+    booster.set_param({"device": "cpu", "nthread": 1})
     return Trees(booster[:rounds], rounds)

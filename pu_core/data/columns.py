@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from pu_core.errors import InputError, counted, listing
+from pu_core.io.columnwise import each_column
 from pu_core.io.sources import as_pictures
 from pu_core.preparing.cells import (
     as_categories,
@@ -59,7 +60,7 @@ def with_kinds(table: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
     """The named columns as floats, categories, dates, text or pictures."""
     if IMAGE in kinds.values():
         return table[list(kinds)].reset_index(drop=True)
-    columns = {name: _READERS[kind](table[name]) for name, kind in kinds.items()}
+    columns = each_column(lambda column: _READERS[kinds[column.name]](column), table[list(kinds)])
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pu_core.data.columns import CATEGORY, DATE, IMAGE, NUMBER, TEXT, as_kind, kind_of
 from pu_core.data.label_columns import obvious_positive
 from pu_core.errors import InputError, listing
+from pu_core.io.columnwise import each_column
 from pu_core.io.file_sets import FILE, FOLDER
 from pu_core.io.tables.parts import SOURCE_FILE
 from pu_core.io.tables.references import RIS_RECORD
@@ -74,12 +75,13 @@ def profile_columns(
     """
     cells = cells.drop(columns=UNSEEN, errors="ignore")
     if not holds_pictures(cells):
-        profiles = {
-            name: _of_summary(column)
-            if has_summaries and column.dtype == float
-            else _profile(column, name in codes, is_first=name == cells.columns[0])
-            for name, column in cells.items()
-        }
+
+        def profile(column: pd.Series) -> ColumnProfile:
+            if has_summaries and column.dtype == float:
+                return _of_summary(column)
+            return _profile(column, column.name in codes, is_first=column.name == cells.columns[0])
+
+        profiles = each_column(profile, cells)
         return profiles | _of_text_files(profiles) if holds_texts(cells) else profiles
     others = {name: _profile(cells[name]) for name in cells if name != PICTURE}
     return {**others, PICTURE: ColumnProfile(PICTURE, IMAGE, distinct=len(cells), missing=0)}

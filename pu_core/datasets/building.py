@@ -33,7 +33,7 @@ from pu_core.preparing.names import match_columns
 
 T = TypeVar("T")
 _WORTH_STORING_CELLS = 1_000_000
-_LARGE_STAGES = ("source", "assembly", "related", "copies", "links", "dataset", "identity")
+_LARGE_STAGES = ("table", "source", "assembly", "related", "copies", "links", "dataset", "identity")
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ class Build:
     @property
     def source_table(self) -> Table:
         source = self._source
-        return self.memo("source", source, lambda: Sources(self.content).table(source))
+        cells = self.memo("table", source.table, partial(self.content.table, source.table))  # runs share it
+        return self.memo("source", source, lambda: Sources(self.content).table(source, cells))
 
     @property
     def _assembly_inputs(self) -> DatasetDefinition:

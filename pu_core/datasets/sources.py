@@ -122,12 +122,12 @@ class Sources:
         table = self.read(source, **asdict(reading))
         return replace(self.store(table), file=source.file, reading=reading)
 
-    def table(self, source: Source) -> Table:
+    def table(self, source: Source, cells: pd.DataFrame | None = None) -> Table:
+        """`cells` are the source's, if the caller has them already."""
         originals = self.content.table(source.originals) if source.originals else None
-        cells = self.content.table(source.table)
         return Table(
             source.name,
-            cells,
+            self.content.table(source.table) if cells is None else cells,
             notes=source.notes,
             skipped=source.skipped,
             sheets=source.sheets,

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score
 
 from pu_core.data.label_columns import find_positives
 from pu_core.data.labels import Labels
@@ -151,6 +150,13 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     return max(0.0, low), min(1.0, high)
 
 
+def _average_precision(scores: np.ndarray, truth: np.ndarray) -> float:
+    """The mean, over the positives, of the precision among the rows that score at least as high."""
+    positives = np.sort(scores[truth])
+    found, flagged = (len(each) - np.searchsorted(each, positives) for each in (positives, np.sort(scores)))
+    return float((found / flagged).mean())
+
+
 def true_metrics(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float | None]:
     """The same metrics from true classes, on rows that are a sample of the population."""
     flags = scores >= threshold
@@ -161,7 +167,7 @@ def true_metrics(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dic
         "true_recall": found / positives if positives else None,
         "true_lift": found * len(truth) / (positives * flagged) if positives and flagged else None,
         "true_auc": auc(scores, truth) if 0 < positives < len(truth) else None,
-        "true_pr_auc": float(average_precision_score(truth, scores)) if positives else None,
+        "true_pr_auc": _average_precision(scores, truth) if positives else None,
         "true_accuracy": float((flags == truth).mean()),
         "true_precision": found / flagged if flagged else None,
         "true_f1": 2 * found / (positives + flagged) if positives else None,

@@ -148,6 +148,7 @@ class Monitor(Observer):
 
     def chose(self, step: Step) -> None:
         self._save_frame(step)
+        del self._validation  # its rows can be large, and no step follows
 
     def refitting(self, step_number: int) -> bool:
         return self._log.write(Refitting(step=step_number))

@@ -5,6 +5,7 @@ import json
 import zipfile
 from pathlib import Path
 
+from pydantic_core import to_json
 from safetensors import numpy as safetensors
 
 from pu_core.errors import InputError
@@ -32,7 +33,7 @@ def model_bytes(model: Model) -> bytes:
     }
     return zipped(
         {
-            _MANIFEST: json.dumps(manifest, allow_nan=False).encode(),
+            _MANIFEST: to_json(manifest),
             _WEIGHTS: safetensors.save(weights.arrays),
         }
     )

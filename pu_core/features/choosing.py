@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -60,7 +61,8 @@ class PreprocessingOptions:
         if holds_pictures(inputs):
             inputs = with_one_scale(inputs)
         if graph is None:
-            return RowInputs(inputs, self._fit)
+            of_all = cache(lambda: self._fit(inputs))  # the prior and the final fit both ask for it
+            return RowInputs(inputs, lambda part: of_all() if part is inputs else self._fit(part))
         if holds_pictures(inputs) and self.image_encoder is None:
             raise InputError(
                 "Edges cannot be used with a network that trains on pixels. Use the pretrained one."

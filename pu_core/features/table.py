@@ -1,6 +1,7 @@
 """Preparing a table for a model: its columns side by side, each as numbers without units."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ import pandas as pd
 
 from pu_core.data.columns import DATE, NODE, NUMBER, TEXT, as_frame, unreadable_warnings, with_kinds
 from pu_core.data.splitter import Splitter
+from pu_core.devices import threads
 from pu_core.errors import InputError, counted, listing
 from pu_core.features.base import Preprocessor
 from pu_core.features.encoder import Encoder
@@ -33,7 +35,8 @@ from pu_core.preparing.names import match_columns, name_key
 from pu_core.preparing.pictures import holds_pictures
 
 MAX_PREPARED_CELLS = 1_500_000_000
-_BATCH_ROWS = 100_000
+_BATCH_ROWS = 25_000
+_MOST_THREADS = 4  # each holds a batch
 _TRIAL_ROWS = 2000
 _TRIAL_WORDS = ["please", "call", "invoice", "late", "thanks", "Größe", "42", "!"]
 
@@ -199,11 +202,17 @@ class TablePreprocessor(Preprocessor):
 
     def transform(self, rows: object) -> np.ndarray:
         frame = self.select(rows)
+        if len(frame) <= _BATCH_ROWS:
+            return prepare(self.columns, frame)
         prepared = np.empty((len(frame), self.width), dtype=np.float32)
-        for start in range(0, len(frame), _BATCH_ROWS):
-            prepared[start : start + _BATCH_ROWS] = prepare(
-                self.columns, frame.iloc[start : start + _BATCH_ROWS]
-            )
+
+        def fill(start: int) -> None:
+            batch = slice(start, start + _BATCH_ROWS)
+            prepared[batch] = prepare(self.columns, frame.iloc[batch])
+
+        # An encoder uses every core by itself.
+        with ThreadPoolExecutor(1 if self.encoders() else min(threads(), _MOST_THREADS)) as pool:
+            list(pool.map(fill, range(0, len(frame), _BATCH_ROWS)))
         return prepared
 
     def to_json(self) -> Json:

@@ -12,7 +12,8 @@ from scipy.special import expit
 from pu_core import notices
 from pu_core.crossfit.blend import VerdictLearners, blend_weights
 from pu_core.crossfit.learners import CrossFit, Folds, boosted, distilled, forest, kernel, linear
-from pu_core.data.columns import CATEGORY, DATE, NUMBER, TEXT
+from pu_core.crossfit.neighbours import spread_to_neighbours
+from pu_core.data.columns import CATEGORY, DATE, IMAGE, NUMBER, TEXT
 from pu_core.data.label_columns import MIN_ROWS_OF_EACH
 from pu_core.data.roles import LOYALTY
 from pu_core.data.sampling import GivenPrior
@@ -51,6 +52,8 @@ _ON_VECTORS = ("Logistic regression", "Kernel regression")
 # With many rows, fewer learners cost little accuracy, and so does keeping one small model.
 _ON_LARGE_TABLES = ("Logistic regression", "Boosted trees", "Kernel regression")
 _ROWS_OF_EACH = 60_000  # a table of more is large
+_MANY_KNOWN, _FOLDS_FOR_MANY = 10_000, 4
+_SHARE_OF_NEIGHBOURS = 0.8
 _CNN_EPOCHS, _SECOND_CNN_EPOCHS = 30, 75
 IN_SEQUENCE, ON_INTEREST = "in-sequence", "interest-only"
 _SECOND_PASS = "Second pass, on the blend's own labels"
@@ -68,7 +71,8 @@ class Auto(ImageNetworkUser):
     With verdicts, finds count as positives for the learners, two more learners train on the rows whose class
     is known, and the curve and the prior are fitted to the verdicts.
 
-    On images that suit a CNN better than the pretrained encoder, both passes train CNNs.
+    On images that suit a CNN better than the pretrained encoder, both passes train CNNs. With the encoder,
+    the soft labels first spread among similar images, if the known positives lie in clusters.
 
     Every choice is made on out-of-fold scores, so it needs no validation rows and no prior. The recipe is
     this project's own; it follows Elkan and Noto 2008 in modelling s, and rescaling by c.
@@ -195,9 +199,9 @@ class Auto(ImageNetworkUser):
         rows, counts = weighted_subsample(problem.labels, _ROWS_OF_EACH, problem.seed)
         sample = WeightedRows(problem.labels, rows, counts)
         training = problem.take(rows).with_finds_labeled()
-        folds = Folds(
-            training.prepared, training.labeled.astype(float), training.folds(self.folds), problem.seed
-        )
+        is_plenty = training.labeled.sum() >= _MANY_KNOWN and "folds" not in self.chosen_settings()
+        numbers = training.folds(_FOLDS_FOR_MANY if is_plenty else self.folds)
+        folds = Folds(training.prepared, training.labeled.astype(float), numbers, problem.seed)
         is_large = _is_large_table(problem)
         learners = self._learners(training, is_large)
         has_negatives = bool(sample.labels.reviews.negative.any())
@@ -219,13 +223,15 @@ class Auto(ImageNetworkUser):
             step, calibration = blend.calibrated(problem, sample, last - 1, last)
             yield step
 
-        second = self._grown(problem, partial(self._second_pass, training, calibration, is_large), folds)
-        if is_large:
+        second_pass = partial(self._second_pass, training, calibration, blend.logits, is_large)
+        second, share = self._grown(problem, second_pass, folds)
+        if share == 1:
             scorer = Stack([second], [1.0], calibration.shift)
-            report = LearnerReport(_SECOND_PASS, "in place of the blend")
         else:
-            scorer = Stack([step.scorer, second], [0.5, 0.5], calibration.shift / 2)
-            report = LearnerReport(_SECOND_PASS, "averaged with the blend")
+            scorer = Stack([step.scorer, second], [1 - share, share], share * calibration.shift)
+        report = LearnerReport(
+            _SECOND_PASS, "in place of the blend" if share == 1 else "averaged with the blend"
+        )
         yield replace(step, number=last, scorer=scorer, tried=[*step.tried, report])
 
     def _learners(self, training: Problem, is_large: bool) -> CrossFitLearners:
@@ -239,18 +245,29 @@ class Auto(ImageNetworkUser):
         return {name: _LEARNERS[name] for name in _ON_VECTORS}
 
     def _second_pass(
-        self, training: Problem, calibration: Calibration, is_large: bool, folds: Folds
-    ) -> Scorer:
-        """Learn from soft labels. They are less noisy than labels that call hidden positives negative."""
+        self, training: Problem, calibration: Calibration, logits: np.ndarray, is_large: bool, folds: Folds
+    ) -> tuple[Scorer, float]:
+        """A model of the soft labels, and its share beside the blend.
+
+        They are less noisy than labels that call hidden positives negative.
+        """
         reviews = training.labels.reviews
-        targets = np.where(training.labeled | reviews.negative, training.labeled, calibration.if_unlabeled)
+        decided = training.labeled | reviews.negative
+        targets = np.where(decided, training.labeled, calibration.if_unlabeled)
         kept = ~reviews.apart  # negatives that were collected apart would lower every score
         if training.preprocessor.suits_trees:
-            rounds = 300 if is_large else 120
-            return distilled(training.prepared[kept], targets[kept], training.seed, rounds, folds.device)
+            rounds, share = (300, 1.0) if is_large else (120, 0.5)
+            return distilled(
+                training.prepared[kept], targets[kept], training.seed, rounds, folds.device
+            ), share
         if from_scratch(self):
-            return CompactCNN(self.device, _SECOND_CNN_EPOCHS).fit(training, targets, kept.astype(float))
-        return linear(replace(folds, targets=targets, weights=kept.astype(float))).scorer
+            return CompactCNN(self.device, _SECOND_CNN_EPOCHS).fit(training, targets, kept.astype(float)), 0.5
+        folds = replace(folds, targets=targets, weights=kept.astype(float))
+        if IMAGE in getattr(self, "_traits", ()) and training.graph is None:
+            spread = spread_to_neighbours(training.prepared, targets, decided, logits, training.seed)
+            if spread is not None:
+                return kernel(replace(folds, targets=spread)).scorer, _SHARE_OF_NEIGHBOURS
+        return linear(folds).scorer, 0.5
 
 
 def _is_large_table(problem: Problem) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -152,18 +153,16 @@ def in_bulk(column: pd.Series, pattern: str, arrow_type: str) -> np.ndarray | No
     """The values, if the first cells fit the pattern and Arrow can read all, which it does quickly."""
     if getattr(column.dtype, "storage", None) != "pyarrow":
         return None
-    from pyarrow import compute
-
     cells = column.array.__arrow_array__()
     if not all(map(re.compile(pattern).fullmatch, filter(None, cells[:10].to_pylist()))):
         return None
-    lengths = compute.binary_length(cells)
-    if compute.min(lengths).as_py() == 0:
-        cells = compute.if_else(lengths.cast("bool"), cells, None)
-    try:
+    with suppress(ValueError):  # most columns have no blank
         return np.array(cells.cast(arrow_type).to_numpy())
-    except ValueError:
-        return None
+    from pyarrow import compute
+
+    with suppress(ValueError):
+        return np.array(compute.if_else(compute.equal(cells, ""), None, cells).cast(arrow_type))
+    return None
 
 
 def plain_numbers(column: pd.Series) -> np.ndarray | None:
@@ -180,8 +179,8 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> np.ndarray:
     >>> as_numbers(pd.Series(["$1,200.50", "12%", "(3)", "?", "soon"])).tolist()
     [1200.5, 0.12, -3.0, nan, nan]
     """
-    if pd.api.types.is_numeric_dtype(column):
-        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+    if (is_typed := column.dtype == float) or pd.api.types.is_numeric_dtype(column):
+        numbers = column.to_numpy() if is_typed else column.to_numpy(dtype=float, na_value=np.nan)
         return np.where(np.isfinite(numbers), numbers, np.nan)
     if decimal != "," and (quick := plain_numbers(column)) is not None:
         return quick

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from .errors import InputError, listing
 
 
+@lru_cache(maxsize=20_000, typed=True)  # a wide table's names are matched many times
 def name_key(name: object) -> str:
     return " ".join(str(name).replace("_", " ").split()).casefold()
 

@@ -119,18 +119,20 @@ def _named_like(cells: pd.DataFrame, pattern: str) -> np.ndarray:
 def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop totals at the end with any short rows below them, and remarks."""
     filled_cells = (cells.tail(1000) != "").to_numpy()
+    last_rows = cells.tail(FOOTER_ROWS).to_numpy()  # at once, since each access costs by the column
     usually_filled = np.median(filled_cells.sum(axis=1))
     body = filled_cells[: max(len(filled_cells) - FOOTER_ROWS, (len(filled_cells) + 1) // 2)]
     end = len(cells)  # of the table, as far as the search from below has come
     passed = 0  # the full rows since then
     always = body.all(axis=0)  # the columns that every case fills
+    summed = cells.iloc[:, :_SUMMED_COLUMNS]
     for place in range(end - 1, max(0, end - 1 - FOOTER_ROWS), -1):
-        row = cells.iloc[place]
+        row = pd.Series(last_rows[place - len(cells)], cells.columns, dtype="str")
         filled = row[row != ""]
         once = (cells[filled.index[0]] == filled.iloc[0]).sum() == 1
         named = once and filled.head(1).str.fullmatch(_ALONE).all()
         is_footnote = end == place + 1 and _is_remark(row, always, len(filled_cells))
-        if (named and not passed) or is_footnote or _holds_a_sum(cells.iloc[: place + 1]):
+        if (named and not passed) or is_footnote or _holds_a_sum(summed.iloc[: place + 1]):
             end, passed = place, 0
         elif passed or len(filled) > 2 or usually_filled <= 2:
             passed += 1  # a full row, which is no case only if it stands below a sum

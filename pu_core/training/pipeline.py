@@ -200,6 +200,7 @@ class _Training(Context):
         self.observer.started(problem, self._task_to_show(task), out_of_fold=True)
         final = self.fitter.search(problem, problem, self.observer.stepped)
         self.observer.chose(final.step)
+        del problem  # a large table's prepared rows make room for scoring
 
         assert final.step.out_of_fold_scores is not None
         scores = np.full(len(self.labels), np.nan)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from pu_core.data.sampling import SAMPLINGS, ClassPriors
-from pu_core.evaluation.metrics import Observed, auc, evaluate
+from pu_core.evaluation.metrics import Observed, auc, evaluate, true_metrics
 from pu_core.evaluation.ranges import cautions
 from tests.problems import blobs, judged_by, texts
 
@@ -71,3 +71,12 @@ def test_a_sound_model_draws_no_caution_but_a_leak_does():
     _, s, truth = blobs(3000)
     assert cautions(truth * 1.0, judged_by(s == 1, 0.4), 0.5) == []
     assert "give the label away" in texts(cautions(s * 1.0, judged_by(s == 1, 0.4), 0.5))
+
+
+def test_auc_and_average_precision_agree_with_scikit_learn_where_scores_tie():
+    rng = np.random.default_rng(0)
+    truth = rng.random(300) < 0.3
+    scores = (rng.random(300) + 0.3 * truth).round(1)
+    found = true_metrics(scores, truth, 0.5)
+    assert found["true_auc"] == pytest.approx(roc_auc_score(truth, scores))
+    assert found["true_pr_auc"] == pytest.approx(average_precision_score(truth, scores))

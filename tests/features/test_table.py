@@ -102,3 +102,11 @@ def test_beside_meaning_words_count_only_in_a_language_that_they_know():
     own, *foreign = prepare([Blind("note", "", [0.0], [[1.0]], words=words)], rows)[:, 1:]
     np.testing.assert_allclose(own, prepare([words], rows)[0])
     np.testing.assert_allclose(foreign, [words.average()] * 2, rtol=1e-6)
+
+
+def test_a_wide_table_has_fewer_knots_and_a_long_one_is_prepared_alike_in_parts():
+    column = pd.Series(np.random.default_rng(0).normal(size=60_000), name="x")
+    assert [len(fit_column(column, among).knots) for among in (200, 1000, 5000)] == [200, 40, 16]
+    frame = column.to_frame()
+    preprocessor = TablePreprocessor.fit(frame)
+    np.testing.assert_array_equal(preprocessor.transform(frame)[-50:], preprocessor.transform(frame[-50:]))

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from pu_core import make_classifier
 from pu_core.crossfit.blend import blend_weights
+from pu_core.crossfit.neighbours import spread_to_neighbours
 from pu_core.methods import auto
 from pu_core.runs.results import Results
 from tests.problems import blobs, finished_run
@@ -68,3 +69,22 @@ def test_the_number_of_threads_does_not_change_the_scores(monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         scores.append(make_classifier(prior=0.4, random_state=0).fit(X, s).predict_proba(X))
     np.testing.assert_array_equal(*scores)
+
+
+def test_soft_labels_spread_within_clusters_but_not_where_a_detail_decides():
+    rng = np.random.default_rng(0)
+    cluster = np.arange(600) % 6
+    vectors = 6 * np.eye(60)[cluster] + rng.normal(size=(600, 60))
+
+    def spread(positive, noise):
+        known = positive & (rng.random(600) < 0.4)
+        logits = 4.0 * positive - 2 + rng.normal(scale=noise, size=600)
+        targets = np.where(known, 1, expit(logits))
+        return targets, known, spread_to_neighbours(vectors, targets, known, logits, seed=0)
+
+    targets, known, result = spread(cluster < 3, noise=3)
+    assert ((targets > 0.5) == (cluster < 3)).mean() < 0.85
+    assert ((result > 0.5) == (cluster < 3)).mean() > 0.97
+    assert result[known].min() == 1
+    assert result[~known].mean() == pytest.approx(targets[~known].mean(), abs=1e-3)
+    assert spread(vectors[:, -1] > 0, noise=1)[2] is None

@@ -13,6 +13,7 @@ from scipy.stats import binom
 from pu_core.data.columns import CATEGORY, DATE, NUMBER, kind_by_type
 from pu_core.data.sampling import CASE_CONTROL
 from pu_core.data.subsample import stratified_subsample
+from pu_core.io.columnwise import each_column
 
 _ROWS_OF_EACH = 20_000
 _BINS = 20
@@ -30,7 +31,7 @@ def leaks_in(
     The rows of one of `groups`, such as a patient's, resemble each other for another reason.
     """
     halves = _halves(labeled, groups)
-    found = {name: _leak_in(column, labeled, sampling, halves) for name, column in inputs.items()}
+    found = each_column(lambda column: _leak_in(column, labeled, sampling, halves), inputs)
     return {name: how for name, how in found.items() if how}
 
 

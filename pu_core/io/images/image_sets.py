@@ -61,7 +61,7 @@ def _base_name(path: str) -> str:
 
 def manifest_column(cells: pd.DataFrame) -> str | None:
     """The column of a table that names image files, if there is one."""
-    likely = cells.columns[cells.head(20).map(is_image_name).any()]
+    likely = cells.columns[[any(map(is_image_name, top)) for top in cells.head(20).to_numpy().T]]
     return next((name for name in likely if cells[name].head(200).map(is_image_name).mean() > 0.9), None)
 
 

@@ -171,7 +171,13 @@ def _text_batches(
             f"{SEPARATORS[separator]} in double quotes, or name the extra columns."
         )
 
-    options = {"dtype": "str", "na_filter": False, "skipinitialspace": True, "low_memory": False}
+    # As Arrow's own type, cells are read without becoming Python objects first.
+    options = {
+        "dtype": "large_string[pyarrow]",
+        "na_filter": False,
+        "skipinitialspace": True,
+        "low_memory": False,
+    }
     try:
         # One spare column takes a separator at the end of each row.
         for batch in pd.read_csv(

@@ -64,7 +64,8 @@ def long_cell(name: str) -> InputError:
 
 def stripped(batch: pd.DataFrame, if_too_long: InputError) -> pd.DataFrame:
     """All cells are treated as one column, since a call on each of thousands of columns costs more."""
-    cells = pd.concat([column for _, column in batch.items()], ignore_index=True).fillna("").str.strip()
+    cells = pd.concat([column for _, column in batch.items()], ignore_index=True)
+    cells = cells.astype("str").fillna("").str.strip()
     if cells.str.len().max() > MAX_CELL_LENGTH:
         raise if_too_long
     rows = len(batch)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pu_core.errors import InputError, OpenQuestion, listing
+from pu_core.io.columnwise import each_column
 from pu_core.io.tables.options import AS_WRITTEN, ReadOptions, Spellings
 from pu_core.preparing.cells import (
     THOUSANDS,
@@ -93,7 +94,7 @@ class Normaliser:
         top = column[column != ""].head(_TOP_CELLS)
         if not (top.str.contains(r"\d").any() and holds_numbers(top, as_numbers(top))):
             return False
-        return not (self.reading.decimal and _any_holds(top, _MARKED))
+        return not (self.reading.decimal and _is_marked(top))
 
     def notes(self) -> list[str]:
         return [
@@ -132,9 +133,9 @@ class Normaliser:
         return respelled
 
     def _detect_decimal_marks(self, cells: pd.DataFrame) -> None:
-        unsettled = (name for name in cells if name not in self._marks)
-        marked = [name for name in unsettled if _any_holds(cells[name], _MARKED)]
-        evidence = {name: decimal_evidence(cells[name]) for name in marked}
+        unsettled = cells.drop(columns=list(self._marks), errors="ignore")
+        found = each_column(lambda each: decimal_evidence(each) if _is_marked(each) else None, unsettled)
+        evidence = {name: each for name, each in found.items() if each}
         # Where a format has real numbers, one column's text says nothing about another's.
         in_file = set().union(*(proven for proven, _ in evidence.values() if self.separator))
         earlier = self._earlier(cells)
@@ -196,6 +197,13 @@ def read_frame(frame: pd.DataFrame, reading: ReadOptions) -> tuple[pd.DataFrame,
         raise InputError(
             f"{str(question).partition('. Say which')[0]}. Convert that column with pandas first."
         ) from None
+
+
+def _is_marked(column: pd.Series) -> bool:
+    """Whether a digit stands beside a point or a comma. A column of digits alone is ruled out quickly."""
+    if re.search(_MARKED, column.iloc[0]):
+        return True
+    return not column.str.isdigit().all() and _any_holds(column, _MARKED)
 
 
 def _any_holds(column: pd.Series, pattern: str) -> bool:
