@@ -158,7 +158,7 @@ class Tab:
         box.press("Enter")
         self.settle()
 
-    def upload(self, path: Path, label: str = "A table") -> None:
+    def upload(self, path: Path | list[Path], label: str = "A table") -> None:
         self.page.get_by_test_id("stFileUploader").filter(has_text=label).locator(
             "input"
         ).first.set_input_files(path)

@@ -1,6 +1,7 @@
 """Test accuracy on images, by the protocols in docs/benchmarks.md.
 
 python -m benchmarks.images --data DIR paper --set mnist --method policy-weighter [--n 300] ...
+python -m benchmarks.images --data DIR mixed --method auto --method policy-separator ...
 python -m benchmarks.images --data DIR few --method contrastive ...
 """
 
@@ -20,6 +21,7 @@ from pu_core.evaluation.metrics import auc
 from pu_core.files import Json
 
 POSITIVE_CLASSES = {"mnist": [0, 2, 4, 6, 8], "cifar10": [0, 1, 8, 9], "fashion_mnist": [0, 2, 3, 4, 6]}
+MIXED_CLASSES = ([0, 2, 3, 7, 9], [1, 2, 4, 6, 8], [0, 3, 4, 5, 9])  # each has both vehicles and animals
 
 
 def load(data: Path, name: str, classes: list[int] | None = None) -> tuple[np.ndarray, ...]:
@@ -57,6 +59,13 @@ def paper(arguments: argparse.Namespace, entry: str, seed: int) -> Any:
         }
 
 
+def mixed(arguments: argparse.Namespace, entry: str, seed: int) -> Any:
+    """The paper's protocol on CIFAR-10, with positives that have nothing in common."""
+    for classes in MIXED_CLASSES:
+        changes = {"set": ["cifar10"], "classes": classes, "resample_test": True}
+        yield from paper(argparse.Namespace(**vars(arguments) | changes), entry, seed)
+
+
 def few(arguments: argparse.Namespace, entry: str, seed: int) -> Any:
     """30 known positives among 5,000 Fashion-MNIST images."""
     images, truth, test, test_truth = load(arguments.data, "fashion_mnist")
@@ -69,7 +78,7 @@ def few(arguments: argparse.Namespace, entry: str, seed: int) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("protocol", choices=["paper", "few"])
+    parser.add_argument("protocol", choices=["paper", "mixed", "few"])
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds images/")
     parser.add_argument("--method", action="append", required=True, metavar="NAME[:KEY=VALUE,...]")
     parser.add_argument("--set", nargs="+", default=["mnist", "cifar10"], choices=POSITIVE_CLASSES)
@@ -85,7 +94,7 @@ def main() -> None:
 
     rows = []
     for seed, entry in itertools.product(arguments.seeds, arguments.method):
-        for row in {"paper": paper, "few": few}[arguments.protocol](arguments, entry, seed):
+        for row in {"paper": paper, "mixed": mixed, "few": few}[arguments.protocol](arguments, entry, seed):
             rows.append({"method": entry, "seed": seed, **row})
             print(rows[-1], file=sys.stderr)
     groups = pd.DataFrame(rows).groupby(["method", "case"], sort=False)

@@ -11,22 +11,11 @@ from pu_core.errors import counted
 from pu_core.login import LOG_OUT
 
 RECENT = 4
-STEPS = {
-    ":material/table: Data": "Load a table or images, and say which are known positives.",
-    ":material/model_training: Train": "Pick a method, or keep the default, and watch it learn.",
-    ":material/leaderboard: Compare": "If you like, see whether another method does better.",
-    ":material/scatter_plot: Explore": "See where the model draws its line.",
-    ":material/fact_check: Review": "Check a few rows, and learn how many positives are left.",
-    ":material/download: Use": "Take a ranked list with reasons, a report and the model.",
-}
-
 st.title("PU Studio", anchor=False)
 st.subheader("You know some of the positives. Find the rest.", anchor=False)
 st.markdown(
-    "You know who bought, or which payments were fraud. Everyone else is not a *no*, only **unlabeled**: "
-    "more positives hide among them, and an ordinary classifier learns to overlook those. PU Studio "
-    "learns from positive and unlabeled (PU) rows, and tells you what it measured and what it assumed. "
-    "Your data stays on this computer.",
+    "You know who bought, or which payments were fraud. Everyone else is not a *no*, only **unlabeled**. "
+    "PU Studio ranks those rows, and says how many positives hide among them.",
     width=820,
 )
 if st.button("Load my own data", type="primary", icon=":material/upload:"):
@@ -63,7 +52,3 @@ for column, sample in zip(columns, SAMPLES.values(), strict=False):
             session.warm_up()
             address.open_dataset(workspace.sample(sample.key).id)
         address.switch("train", address.SET_UP)
-
-st.header("The steps", anchor=False)
-for column, (step, text) in zip(st.columns(len(STEPS)), STEPS.items(), strict=True):
-    column.markdown(f"**{step}**  \n{text}")

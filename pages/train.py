@@ -5,7 +5,7 @@ import streamlit as st
 from pages.components.common import address, session, trash_view
 from pages.components.common.address import ALL_RUNS, SET_UP, WATCH
 from pages.components.common.pickers import is_ready, pick_dataset, pick_run, pick_view, title_bar, view_area
-from pages.components.common.text import literal
+from pages.components.common.text import literal, small_print
 from pages.components.train import run_form, run_view
 from pu_core.studio.run import Run
 from pu_core.studio.workspace import Workspace
@@ -14,9 +14,9 @@ VIEWS = {SET_UP: "New run", WATCH: "Watch", ALL_RUNS: "All runs"}
 
 
 def list_runs(workspace: Workspace, first: str | None) -> None:
-    st.caption(
-        "Tick a run to open it. Figures are seen on known positives, at a cut-off of 0.5 and without any "
-        "audit; * rests on the run's prior as well. Compare judges runs on the same rows."
+    small_print(
+        "Tick a run to open it; figures are seen on known positives, and * rests on the prior. They are at a "
+        "cut-off of 0.5, and without any audit. Compare judges runs on the same rows."
     )
     grouped: dict[str | None, list[Run]] = {first: []}
     for run in workspace.runs():

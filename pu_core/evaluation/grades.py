@@ -32,6 +32,7 @@ class Figure:
     spread: str  # the range or the best guess, whichever does not lead
     remarks: tuple[str, ...] = ()
     doubt: Doubt | None = None
+    bare_guess: str = ""  # `spread` without its condition, for where that stands once for several figures
 
     @property
     def notes(self) -> list[str]:
@@ -48,7 +49,7 @@ def graded(
     remarks: Iterable[str] = (),
     may_be_biased: bool = False,
 ) -> Figure:
-    headline, spread = metric.show(value), ""
+    headline, spread, bare_guess = metric.show(value), "", ""
     if value is None or math.isnan(value) or ends is None:
         doubt = None
     else:
@@ -58,12 +59,15 @@ def graded(
             headline, spread = doubt.value[0], f"Anywhere from {span}"
         elif may_be_biased and low != high:
             errs = "it may be higher" if metric.key == "precision" else "lower"
+            bare_guess = f"Best guess {headline}"
             headline, spread = span, f"{headline} if the known ones are typical; if not, {errs}"
         elif metric.width(*ends) > metric.firm_width:
             headline, spread = span, f"Best guess {headline}"
         else:
             spread = f"Range {span}"
-    return Figure(metric.label, metric.meaning, metric.basis, headline, spread, tuple(remarks), doubt)
+    return Figure(
+        metric.label, metric.meaning, metric.basis, headline, spread, tuple(remarks), doubt, bare_guess
+    )
 
 
 def doubt_about(

@@ -156,8 +156,7 @@ class Shortlist:
             sentences[0] = (
                 f"Of {size:,} random rows of this list, {self.sample.hits:,} were positive, so its "
                 f"{self.forecast.size:,} hold {low:,.0f} to {high:,.0f}. That assumes only that your "
-                "verdicts "
-                "are right."
+                "verdicts are right."
             )
         if self.with_interested:
             added = len(self.ranked.interested)
@@ -186,8 +185,7 @@ class Shortlist:
         if gain > finds:
             return (
                 f"{start} It is too small to show anything: acting would have to add {gain:,.0f} finds, "
-                "and only "
-                f"about {finds:,.0f} are expected. Take a larger share, or a longer list."
+                f"and only about {finds:,.0f} are expected. Take a larger share, or a longer list."
             )
         return f"{start} That is enough to show a gain of {gain:,.0f} finds or more."
 
@@ -204,7 +202,8 @@ def _finds_figure(forecast: Forecast) -> Figure:
     step = (f"Check {SAMPLE_SIZE} of its rows to measure it",)
     condition = " if the known ones are typical" * forecast.may_be_biased
     if fewest >= max(1, likely / 2):
-        return figure(Basis.PRIOR, span, f"About {guess}{condition}", step)
+        bare_guess = f"Best guess {guess}" * forecast.may_be_biased
+        return figure(Basis.PRIOR, span, f"About {guess}{condition}", step, bare_guess=bare_guess)
     errs = "; more if not" if forecast.may_be_biased and forecast.task.prior.ends else ""
     spread = f"{condition.strip().capitalize()}{errs}. Anywhere from {span}".removeprefix(". ")
     return figure(Basis.PRIOR, f"About {guess}", spread, step)
@@ -274,11 +273,9 @@ def _estimated_in_words(forecast: Forecast, noun: str) -> tuple[str, str]:
         f"The list of {forecast.size:,} should hold about {rounded(likely)} hidden "
         f"{task.sought_noun}{condition}"
         f"{floor * (fewest >= 1)}; up to {rounded(most)} are possible. Checking {SAMPLE_SIZE} random "
-        f"{noun}s of "
-        "it would measure that.",
+        f"{noun}s of it would measure that.",
         f"It is {forecast.share:.1%} of the unlabeled {noun}s, and of the {kind} {low:.0%} to {high:.0%} "
-        "rank "
-        f"as high.{caution}{errs * forecast.may_be_biased}",
+        f"rank as high.{caution}{errs * forecast.may_be_biased}",
     )
 
 

@@ -16,6 +16,7 @@ from pu_core.crossfit.learners import fit_logistic, new_booster
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import estimator
 from pu_core.methods.networks import (
+    FROM_SCRATCH,
     LINEAR,
     MLP,
     TREES,
@@ -183,6 +184,10 @@ class LearnerSettings(NetworkSettings):
         if self.model == TREES:
             return TreeLearner(self.rounds, self.depth, self.shrinkage)
         return LinearLearner()
+
+    def _preset(self) -> Settings:
+        # The policyPU paper's tiny steps and strong decay leave an ordinary classifier untrained.
+        return FROM_SCRATCH if from_scratch(self) else {}
 
     def uses_torch(self) -> bool:
         return self.learner().uses_torch

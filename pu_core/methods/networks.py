@@ -41,7 +41,7 @@ RESNET = "resnet18"
 _FULL_CORRUPTION_FROM_COLUMNS = 10
 # Any few numbers of a long vector identify a known positive, so most must go lest it be memorised.
 _CORRUPTION_OF_VECTORS = 0.7
-_FROM_SCRATCH: Settings = {"epochs": 75, "batches_per_epoch": 10, "batch_size": 128}
+FROM_SCRATCH: Settings = {"epochs": 75, "batches_per_epoch": 10, "batch_size": 128}
 _AS_IN_THE_PAPER: Settings = {
     "epochs": 300,
     "batches_per_epoch": 0,
@@ -51,7 +51,7 @@ _AS_IN_THE_PAPER: Settings = {
     "augmentation": 0.0,
     "averaging": 0.0,
 }
-_PRESETS = {CNN: _FROM_SCRATCH, RESNET: _FROM_SCRATCH, PAPER: _AS_IN_THE_PAPER}
+_PRESETS = {CNN: FROM_SCRATCH, RESNET: FROM_SCRATCH, PAPER: _AS_IN_THE_PAPER}
 
 
 class ImageNetworkUser(PUClassifier):

@@ -239,7 +239,7 @@ def training_in_words(outcome: RunOutcome) -> str:
 
 def segments_in_words(share: float) -> str:
     return (
-        "The share of the known positives in each segment (their number in brackets) that the best "
-        f"{100 * share:.3g}% of the ranking holds, with 95% intervals. It is seen on known positives. "
+        f"The share of each segment's known positives that the best {100 * share:.3g}% of the ranking holds. "
+        "Their number is in brackets, and intervals are 95%. It is seen on known positives. "
         "Where it is low, the list misses most of the hidden ones too."
     )

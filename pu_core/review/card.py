@@ -157,7 +157,8 @@ def _highlighted(text: str, words: list[str]) -> str:
 
 def _pictures(own: bytes, heat_map: bytes | None, look_alikes: dict[str, bytes]) -> str:
     def figure(picture: bytes, caption: str = "") -> str:
-        return f'<figure><img src="{data_address(picture)}"><small>{escape(caption[-40:])}</small></figure>'
+        image = f'<img src="{data_address(picture)}" alt="">'  # its caption or its group's title names it
+        return f"<figure>{image}<small>{escape(caption[-40:])}</small></figure>"
 
     def group(title: str, figures: str, kind: str = "own") -> str:
         return f'<div class="{kind}"><small>{title}</small><br>{figures}</div>'

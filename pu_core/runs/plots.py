@@ -192,10 +192,10 @@ def _curves_figure(chart: _Curves, steps: list[Stepped], start: Started) -> go.F
         figure.add_scatter(x=x, y=[start.unlabeled_prior] * 2, name="Prior", mode="lines", line=style)
         figure.layout.yaxis.rangemode = "tozero"
     if chart.least_span and figure.data:
-        top = min(
-            1.0, max(np.nanmax(np.array(trace.y, float)) for trace in figure.data) + chart.least_span / 2
-        )
-        figure.layout.yaxis.autorangeoptions.include = [top - chart.least_span, top]
+        values = np.concatenate([np.array(trace.y, float) for trace in figure.data])
+        if np.nanmax(values) - np.nanmin(values) < chart.least_span:
+            top = min(1.005, np.nanmax(values) + chart.least_span / 2)
+            figure.layout.yaxis.range = [top - 1.6 * chart.least_span, top]
 
     full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     best = steps[-1].best

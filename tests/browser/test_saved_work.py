@@ -86,7 +86,7 @@ def test_use(server, storage, tmp_path):
     results = trained(storage, stored_dataset(storage, label="bought"))
     ranking = Ranking(results).ranking
     tab = server.open("use")
-    tab.page.get_by_text("Reasons, extra columns").click()
+    tab.page.get_by_text("More options").click()
     for name, part in (("a.csv", ranking[:20]), ("b.csv", ranking[20:40])):
         part.to_csv(tmp_path / name, index=False)
         tab.upload(tmp_path / name, "Leave out these IDs")

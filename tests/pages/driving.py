@@ -6,7 +6,9 @@ def labelled(widgets, label):
 
 
 def text_of(elements):
-    return " ".join(element.value for element in elements).replace("\\", "")
+    """With what their help holds."""
+    texts = (text for each in elements for text in (each.value, getattr(each, "help", "")) if text)
+    return " ".join(texts).replace("\\", "")
 
 
 def click(app, label):

@@ -217,8 +217,8 @@ def test_every_view_of_a_comparison_draws(visit, storage):
     app = visit("compare")
     assert len(app.dataframe[0].value) == 3
     counts = []
-    for view in labelled(app.segmented_control, "Charts").options:
-        labelled(app.segmented_control, "Charts").set_value(view).run()
+    for view in labelled(app.segmented_control, "Chart").options:
+        labelled(app.segmented_control, "Chart").set_value(view).run()
         assert not app.exception
         counts.append(len(app.get("plotly_chart")))
     assert counts == [1, 2, 5, 3, 3, 3, 3, 1]

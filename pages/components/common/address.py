@@ -59,6 +59,7 @@ def enter(page: str) -> None:
     st.session_state.address_page = page
     if not is_same_page:
         st.session_state.is_page_drawn = False
+        st.session_state.address_visit = visit() + 1
     if change is None:
         return
     if not is_same_page or time.monotonic() - change.time > _CROSSING_SECONDS:
@@ -77,8 +78,13 @@ def is_page_new() -> bool:
     return not st.session_state.get("is_page_drawn")
 
 
+def visit() -> int:
+    """It changes whenever the user comes to another page."""
+    return st.session_state.get("address_visit", 0)
+
+
 def open_dataset(dataset_id: str) -> None:
-    put(dataset=dataset_id, run=None, comparison=None, list=None, view=None)
+    put(dataset=dataset_id, run=None, comparison=None, list=None, view=None, chart=None)
     remember(train=None, compare=None, review=None, use=None)
 
 

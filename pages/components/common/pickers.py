@@ -63,20 +63,21 @@ def pick(
     st.selectbox(label, titles, None if shown is None else 0, titles.__getitem__, **options, **binding)
 
 
-def pick_view(page: str, views: dict[str, str], usual: str) -> str:
-    """`views` has each one's title, by its name in the address."""
-    wanted = (address.named("view"), address.remembered(page), usual, *views)
+def pick_view(page: str, views: dict[str, str], usual: str, part: str = "view") -> str:
+    """`views` has each one's title, by its name in that `part` of the address."""
+    wanted = (address.named(part), address.remembered(page), usual, *views)
     view = next(name for name in wanted if name and name in views)
-    address.put(view=view)
+    address.put(**{part: view})
     address.remember(**{page: view})
     if len(views) > 1:
         st.segmented_control(
-            "View",
+            part.capitalize(),
             views,
             required=True,
+            wrap=True,
             format_func=views.__getitem__,
             label_visibility="collapsed",
-            **bound(f"view-{page}", view, lambda name: address.put(view=name)),
+            **bound(f"view-{page}", view, lambda name: address.put(**{part: name})),
         )
     return view
 

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Callable
 from html import escape
-from itertools import zip_longest
 from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
-from pages.components.common.text import literal
 from pu_core.charts import POSITIVE, data_address
 from pu_core.export.score_file import file_bytes
 
 GALLERY_SIZE = 40
-_LETTER_PIXELS = 8
+_LONGEST_NAME = 60
 
 
 def pictures_in(rows: pd.DataFrame) -> list[str]:
@@ -23,20 +21,27 @@ def pictures_in(rows: pd.DataFrame) -> list[str]:
 
 def gallery(rows: pd.DataFrame, width: int = 104) -> None:
     """The first rows of a table that has a name, a picture and perhaps a score."""
-    rows, room = rows.head(GALLERY_SIZE), width // _LETTER_PIXELS
-    # A long path is cut at its start, since its end tells files apart.
-    names = [
-        literal(name if len(name) <= room else f"…{name[1 - room :]}") for name in map(str, rows.iloc[:, 0])
-    ]
-    scores = (f"**{score:.2f}**  \n" for score in rows.get("score", ()))
-    captions = [lead + name for name, lead in zip_longest(names, scores, fillvalue="")]
+    rows = rows.head(GALLERY_SIZE)
+    names = list(map(str, rows.iloc[:, 0]))
+    leads = [f"<b>{score:.2f}</b> " for score in rows["score"]] if "score" in rows else [""] * len(rows)
     for column in pictures_in(rows):
-        st.image(list(map(data_address, rows[column])), captions, width=width)
+        figures = "".join(
+            f'<figure style="width: {width}px"><img src="{data_address(picture)}" alt="">'
+            f"<figcaption>{lead}{escape(_ending(name))}</figcaption></figure>"
+            for picture, name, lead in zip(rows[column], names, leads, strict=True)
+        )
+        st.html(f'<div class="gallery">{figures}</div>')
+
+
+def _ending(name: str) -> str:
+    """A very long path is cut at its start, since its end tells files apart."""
+    return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
 
 
 def thumbnail(picture: bytes, name: str) -> None:
     style = "width: 100%; aspect-ratio: 1; object-fit: contain"
-    st.html(f'<img class="thumbnail" src="{data_address(picture)}" title="{escape(name)}" style="{style}">')
+    named = f'alt="{escape(name)}" title="{escape(name)}"'
+    st.html(f'<img class="thumbnail" src="{data_address(picture)}" {named} style="{style}">')
 
 
 def show_rows(rows: pd.DataFrame, height: Any = "auto", **options: Any) -> Any:

@@ -57,6 +57,12 @@ def message(text: object) -> str:
     return literal(_FLAG.sub(_as_control, str(text)))
 
 
+def small_print(text: str, details: str = "") -> None:
+    """Markdown, of which the first sentence shows. The rest and the `details` are a click away."""
+    first, *rest = re.split(r"(?<=\.) (?=[A-Z“])", text, maxsplit=1)
+    st.caption(first, help=" ".join([*rest, details]).strip() or None, width="content")
+
+
 def without_flags(text: object) -> str:
     """For a question whose answers stand right below it."""
     return _FLAG.sub("", str(text))

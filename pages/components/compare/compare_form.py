@@ -19,15 +19,16 @@ def show(stored: Dataset) -> None:
     base, form = stored.next_run(), Form(stored, "compare")
     data, dataset = base.data, stored.rows_of(base)
     is_as_shown = drafts.was_shown(form, data)
-    st.markdown(
-        f"Each method trains on **{literal(data.name)}** and is judged on the same held-out rows. Treating "
-        "unlabeled rows as negative always joins in, as a floor"
-        + ("." if dataset.truth is None else ", and training on the true classes as a ceiling.")
-    )
+    yardsticks = ["Treating unlabeled rows as negative always joins in, as a floor."]
+    if dataset.truth is not None:
+        yardsticks.append("Training on the true classes is the ceiling.")
     if data.loyal:
-        st.markdown(
-            "So do plain PU on interest and two PU models in sequence. All are judged on finding targets."
-        )
+        yardsticks.append("Plain PU on interest and two PU models in sequence join too, to find targets.")
+    st.markdown(
+        f"Each method trains on **{literal(data.name)}**, and is judged on the same held-out rows.",
+        help=" ".join(yardsticks),
+        width="content",
+    )
     paper = (
         data.hiding is not None
         and not (data.loyal or data.edges)

@@ -6,12 +6,13 @@ import streamlit as st
 
 from pages.components.common import address
 from pages.components.common.cards import PLAIN_CHART, chart_cards
-from pages.components.common.pickers import prior_slider, view_area
-from pages.components.common.text import literal, message
+from pages.components.common.pickers import pick_view, prior_slider, view_area
+from pages.components.common.text import literal, message, small_print
 from pages.components.compare import differences_view, maps_view
 from pages.components.explore.boundary_view import ask_plane
 from pu_core.comparison.groups import ComparisonGroup
 from pu_core.errors import counted
+from pu_core.files import file_stem
 from pu_core.studio.comparison import CHARTS, Comparison, Leaderboard
 
 _VIEWS = ["Leaderboard", "Where they differ", "Maps", "Boundaries", *CHARTS]
@@ -39,9 +40,8 @@ def show(comparison: Comparison, group: ComparisonGroup) -> None:
     with st.spinner("Ranking…"):
         box = st.success if len(board.rows) > 1 else st.info
     box(literal(f"By {board.metric.label}: {board.advice}"), icon=":material/leaderboard:")
-    view = st.segmented_control(
-        "Charts", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
-    )
+    titles = {file_stem(title): title for title in _VIEWS}
+    view = titles[pick_view("board", titles, next(iter(titles)), part="chart")]
     with view_area(view, _VIEWS):
         own = (_table, differences_view.show, maps_view.show, _boundaries)
         if view not in CHARTS:
@@ -49,7 +49,7 @@ def show(comparison: Comparison, group: ComparisonGroup) -> None:
             return
         reading, charts = board.charts(view)
         if reading:
-            st.caption(reading)
+            small_print(reading)
         chart_cards(*charts, across={"Scores": 3, "Settings and time": 1}.get(view, 2))
         if view == "Settings and time":
             st.markdown("**Settings that differ**")
@@ -75,10 +75,10 @@ def _table(board: Leaderboard) -> None:
         selection_mode="single-row",
         key=f"board-{hash(tuple(row.configuration.name for row in board.rows))}",
     )
-    st.caption(
-        f"{literal(board.basis)} Intervals are 95%. "
-        "Verdicts compare methods row by row, so overlapping intervals need not be a tie. The winner's "
-        "figure is a little flattered by having won. Tick a method to open its run."
+    small_print(
+        f"{literal(board.basis)} Intervals are 95%. Verdicts compare methods row by row, so overlapping "
+        "intervals need not be a tie. The winner's figure is a little flattered by having won."
     )
+    st.caption(r"\* rests on the prior. Tick a method to open its run.")
     for row in ticked["selection"]["rows"]:
         address.switch("train", address.WATCH, board.run_of(row))

@@ -11,7 +11,7 @@ from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.forms import Form
 from pages.components.common.pickers import run_titles
 from pages.components.common.tables import pictures_in
-from pages.components.common.text import literal, show_warnings
+from pages.components.common.text import literal, show_warnings, small_print
 from pages.components.common.waiting import once
 from pages.components.data import file_form
 from pu_core.studio.dataset import Dataset
@@ -61,7 +61,7 @@ def show(workspace: Workspace, dataset: Dataset | None) -> None:
         box(literal(judgement.winner_in_words()), icon=":material/leaderboard:")
         st.plotly_chart(judgement.plot(), config=PLAIN_CHART)
         st.dataframe(judgement.table(), hide_index=True)
-        st.caption(
+        small_print(
             f"{judgement.rows_in_words()} Models are compared row by row, so overlapping intervals need not "
             "be a tie."
         )

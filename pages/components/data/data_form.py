@@ -220,11 +220,9 @@ def _ask_background(answers: Answers) -> None:
         None,
         lambda name: f"Those marked in “{name}”",
         placeholder="Those of the file above" if has_file else "Everyone",
+        help="If only some customers were contacted, or only some sites searched, name them, here or as a "
+        "second file. Otherwise the model learns where you looked.",
         **answers.bind("background", chosen, lambda choices, name: replace(choices, background=name)),
-    )
-    st.caption(
-        "If only some customers were contacted, or only some sites searched, name them, here or as a second "
-        "file. Otherwise the model learns where you looked."
     )
 
 

@@ -9,6 +9,7 @@ from functools import partial
 
 import streamlit as st
 
+from pages.components.common import address as page_address
 from pages.components.common import session
 from pages.components.common.actions import guarded
 from pages.components.common.forms import bound
@@ -52,16 +53,17 @@ def ask(key: str) -> tuple[str, Request] | None:
     request, sources = request_for(Query(address)), session.workspace().sources()
     with right:
         ask_password(request, key)
-    names = once("tables", request, partial(sources.tables_of, request), "Connecting…")
+    # Asked again on each visit, since the database gains tables and rows meanwhile.
+    asked = (request, key, page_address.visit())
+    names = once("tables", asked, partial(sources.tables_of, request), "Connecting…")
     if not (query := _ask_query(key, address, names)):
         return None
     request = request_for(query)
     taken = st.session_state.get(f"{key}-taken-query")
     if taken and taken[1] == request:
         return taken
-    st.dataframe(
-        once("preview", request, partial(sources.first_rows, request), "Asking…"), height=215, hide_index=True
-    )
+    rows = once("preview", (asked, request), partial(sources.first_rows, request), "Asking…")
+    st.dataframe(rows, height=215, hide_index=True)
     st.button(
         "Read all its rows",
         type="primary",
@@ -121,10 +123,10 @@ def _set_address(text: str) -> None:
 
 
 def _ask_query(key: str, address: str, names: list[str]) -> Query | None:
-    left, right = st.columns([1, 4], vertical_alignment="bottom")
-    way = left.segmented_control("Read", [_TABLE, _QUERY], default=_TABLE, required=True, key=f"{key}-way")
+    line = st.container(horizontal=True, vertical_alignment="bottom")
+    way = line.segmented_control("Read", [_TABLE, _QUERY], default=_TABLE, required=True, key=f"{key}-way")
     if way == _TABLE:
-        table = right.selectbox("Table", names, None, placeholder="Choose one", key=f"{key}-table")
+        table = line.selectbox("Table", names, None, placeholder="Choose one", key=f"{key}-table")
         return Query(address, table) if table else None
-    sql = right.text_area("Query", placeholder="SELECT * FROM customers WHERE …", key=f"{key}-sql")
+    sql = st.text_area("Query", placeholder="SELECT * FROM customers WHERE …", key=f"{key}-sql")
     return Query(address, sql=sql) if sql.strip() else None

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.common.forms import Answers, ask_date, bound
-from pages.components.common.text import literal
+from pages.components.common.text import literal, small_print
 from pu_core.data.columns import DATE
 from pu_core.data.definition import Attachment, Choices, Purpose
 from pu_core.data.related.recipe import NO_TIME, PositiveEvent
@@ -21,9 +21,9 @@ def ask(answers: Answers) -> None:
     samples = {each: answers.questions.first_events(each) for each in attachments}
     with st.container(border=True):
         st.subheader("Which events count?", anchor=False)
-        st.caption(
-            "Only events before the cut-off become features, so choose a moment before your positives became "
-            "known. Each row gets recency, counts, sums and shares over 30 days, 90 days and all time."
+        small_print(
+            "Choose a cut-off before your positives became known. Only earlier events become features. "
+            "Each row gets recency, counts, sums and shares over 30 days, 90 days and all time."
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _ask_cutoff(answers)

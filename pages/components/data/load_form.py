@@ -40,14 +40,13 @@ def new_dataset() -> None:
     with plain_errors():
         if chosen := ask_file(way, _WHAT, "new"):
             _open(chosen)
-    st.markdown(
-        "- **A table** has one row for each customer or case. Your known positives can be marked in a "
-        "column, or come as a second file in the next step.\n"
-        "- **Transactions or other events**, with many rows for each customer, can be added there too.\n"
-        "- **A literature search** comes as RIS or PubMed files, as many as you have.\n"
-        "- **Images or text files** go in two folders, `positive` and `unlabeled`.\n"
-        "- **No positives yet?** Load the data all the same, and search it for the first few.\n"
-        "- Bring everyone, not only the positives. You need no confirmed negatives."
+    st.markdown("Bring everyone, not only the positives. You need no confirmed negatives.")
+    st.expander("What can I load?", type="compact").markdown(
+        "- **A table** with a row for each case. Known positives can be a column, or a second file.\n"
+        "- **Transactions or other events** go in as a second file, in the next step.\n"
+        "- **A literature search**, as RIS or PubMed files.\n"
+        "- **Images or texts**, in the folders `positive` and `unlabeled`.\n"
+        "- **No positives yet?** Load the data, and search it for the first few."
     )
 
 
@@ -57,11 +56,7 @@ def _open_sample(name: str) -> None:
 
 def new_version(dataset: Dataset) -> None:
     st.subheader(f"A new version of {literal(dataset.name)}", anchor=False)
-    st.markdown(
-        "Give the next file, such as next month's export. Your choices, exclusions and verdicts stay, and "
-        "find "
-        "their rows by ID. Earlier versions stay too."
-    )
+    st.markdown("Give the next file. Your choices, exclusions, verdicts and earlier versions stay.")
     key, now = f"version-{dataset.id}", dataset.definition
     database_form.start_at(now.source.query)
     with plain_errors():

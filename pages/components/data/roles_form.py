@@ -46,12 +46,12 @@ def ask(answers: Answers) -> None:
         )
     _ask_ignored(answers, spec, [profile.name for profile in others])
     suggested = [profile for profile in others if profile.reason]
-    lines = [f"**{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
-    question = (
-        "Every other column is a feature. **Was each recorded before its row became a known positive?** If "
-        "not, ignore it."
+    why = [f"- **{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
+    st.caption(
+        "Ignore whatever was recorded only after a row became a known positive.",
+        help="\n".join(why) or None,
+        width="content",
     )
-    st.caption("  \n".join([*lines, question]))
     with st.expander("How columns are read, and how rows are held out", type="compact"):
         _ask_split(answers, spec, others)
         st.checkbox(

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.components.common import address
 from pages.components.common.actions import button, tell
-from pages.components.common.text import literal, plain_errors
+from pages.components.common.text import literal, plain_errors, small_print
 from pu_core.studio.dataset import Dataset
 from pu_core.studio.run import Run
 
@@ -63,10 +63,10 @@ def _judge(dataset: Dataset, old: Run) -> None:
     with st.spinner("Judging…"):
         succession = old.against(new)
     st.success(literal(succession.in_words()), icon=":material/balance:")
-    st.caption(
-        f"{literal(old.name)} against {literal(new.name)}. No row was scored by a model that trained on "
-        "it. Hidden "
-        "positives count as misses, so both AUCs lie below the true ones."
+    small_print(
+        f"{literal(old.name)} against {literal(new.name)}",
+        "No row was scored by a model that trained on it. Hidden positives count as misses, so both AUCs "
+        "lie below the true ones.",
     )
     if st.button("Make a list from this version", type="primary"):
         address.switch("use", "new", new)

@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from pages.components.common.cards import FULL_CHART
+from pages.components.common.text import small_print
 from pu_core.studio.explore import Exploration
 
 _WHOLE, _COLUMNS = "The whole model", "Two columns"
@@ -21,7 +22,7 @@ def show(explored: Exploration) -> None:
     reading = "Orange ground scores high and blue ground low."
     if not np.any(list(boundary.surfaces.values())[-1] >= boundary.threshold):
         reading = f"No ground reaches the cut-off of {boundary.threshold:.3g}, so there is no line."
-    st.caption(f"{reading} The slider goes back through training; “final” is the model that you download.")
+    small_print(f"{reading} The slider goes back through training; “final” is the model that you download.")
 
 
 def ask_plane(explored: Exploration) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from pages.components.common.cards import FULL_CHART
 from pages.components.common.forms import bound
 from pages.components.common.pickers import run_titles
 from pages.components.common.tables import GALLERY_SIZE, gallery, show_rows
-from pages.components.common.text import literal
+from pages.components.common.text import literal, small_print
 from pages.components.review import batches
 from pu_core.errors import counted
 from pu_core.studio.explore import Exploration
@@ -55,9 +55,9 @@ def show(explored: Exploration) -> None:
             loops.append(
                 _draw(each, space if space in each.spaces else next(iter(each.spaces)), layout, colouring)
             )
-    st.caption(
-        f"Each dot is one {explored.results.spec.data.noun}, and similar ones lie close together. The model "
-        "trained on them. **Draw a loop around some dots to see them, judge them or exclude them.**"
+    small_print(
+        "Draw a loop around some dots to see them, judge them or exclude them. Each dot is one "
+        f"{explored.results.spec.data.noun}, and similar ones lie close together. The model trained on them."
     )
     for each, caught in zip(shown, loops, strict=True):
         if len(caught):
@@ -66,14 +66,15 @@ def show(explored: Exploration) -> None:
 
 def _ask_beside(run: Run) -> Run | None:
     titles = run_titles(each for each in run.dataset.runs() if each.has_results and each != run)
+    if not titles:
+        return None
     chosen = address.remembered("beside") if address.remembered("beside") in titles else None
     st.selectbox(
         "Beside",
         titles,
         None,
         titles.__getitem__,
-        placeholder="No other run" if titles else "There is no other run",
-        disabled=not titles,
+        placeholder="No other run",
         **bound("beside", chosen, lambda run_id: address.remember(beside=run_id), titles),
     )
     return run.workspace.run_at(chosen) if chosen else None

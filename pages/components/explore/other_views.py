@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.components.common.cards import PLAIN_CHART, chart_cards
 from pages.components.common.tables import GALLERY_SIZE, gallery
+from pages.components.common.text import small_print
 from pu_core.data.columns import TEXT
 from pu_core.studio.explore import Exploration
 
@@ -27,7 +28,7 @@ def show_gallery(explored: Exploration) -> None:
     }
     for tab, (rows, reading) in zip(st.tabs(list(galleries)), galleries.values(), strict=True):
         with tab:
-            st.caption(f"{reading} Each has its score and its file.")
+            small_print(reading)
             gallery(explored.results.with_cells(rows.head(GALLERY_SIZE)))
 
 
@@ -49,7 +50,7 @@ def show_columns(explored: Exploration) -> None:
     with left:
         st.markdown("**Which columns matter**")
         st.plotly_chart(explored.importance_figure(), config=PLAIN_CHART)
-        st.caption(
+        small_print(
             "Longer bars move the scores more. This describes the model, not causes; columns that say the "
             "same share their weight."
         )
@@ -70,4 +71,4 @@ def show_columns(explored: Exploration) -> None:
             share = st.number_input("If you act on this top percent", 0.01, 100.0, 10.0, 1.0, "%g") / 100
         chart = explored.segment_chart(column, share)
         st.plotly_chart(chart.figure, config=PLAIN_CHART)
-        st.caption(chart.reading)
+        small_print(chart.reading)

@@ -18,10 +18,7 @@ def show(review: Review) -> None:
     is_open = bool(len(review.now.pending_rows))
     with st.container():  # always there, so that the card below stays, with its Undo
         if is_open:
-            st.caption(
-                f"These {noun}s were drawn at random, and come without scores so that the model cannot "
-                "sway you."
-            )
+            st.caption(f"These random {noun}s come without scores, so that the model cannot sway you.")
             batches.offer_true_answers(review, is_audit=True)
     with st.container():
         if audits:
@@ -35,9 +32,8 @@ def show(review: Review) -> None:
         _plan(review, noun)
     else:
         st.markdown(
-            f"The queue shows only likely {noun}s, so it cannot tell what hides among the rest. An **audit** "
-            f"can: you check a random sample of all unreviewed {noun}s. The prior, precision, recall and AUC "
-            "on every page are then measured, however your known positives came to be known."
+            f"Check a random sample of the unreviewed {noun}s: an **audit**. The figures on every page are "
+            "then measured, however your known positives came to be known."
         )
         _plan(review, noun)
     for audit in audits[-1:]:

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.components.common import address
 from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.forms import bound
-from pages.components.common.text import plain_errors, show_warnings
+from pages.components.common.text import plain_errors, show_warnings, small_print
 from pages.components.train import drafts
 from pu_core.charts import waiting_figure
 from pu_core.review.progress import GOALS
@@ -26,7 +26,7 @@ def headline(review: Review) -> None:
             with column.container(gap=None):
                 st.metric(name, value)
                 st.caption(basis)
-        st.caption(progress.basis_in_words())
+        small_print(progress.basis_in_words())
         with st.container():  # always there, so that nothing below it is drawn anew
             show_warnings(progress.conflicts)
 
@@ -41,8 +41,7 @@ def finds(review: Review) -> None:
         figure = review.plot() if progress.reviewed else waiting_figure("Your first verdict starts a chart.")
         st.plotly_chart(figure, key="finds", config=PLAIN_CHART)
         if advice := progress.stopping_in_words():
-            st.markdown(f"**May I stop?** {advice}")
-            st.caption(progress.test_in_words())
+            st.markdown(f"**May I stop?** {advice}", help=progress.test_in_words())
         if progress.reviewed:
             offer_next_run(review.run)
 

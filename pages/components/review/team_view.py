@@ -32,7 +32,7 @@ def show(review: Review) -> None:
     team, noun, key = review.team, review.results.spec.data.noun, review.run.dataset_id
     if not session.user():
         ask_name("Your name, if you are one of several")
-    st.markdown(f"Everyone who opens this page is given other {noun}s. The rest holds for the whole team.")
+    st.markdown(f"Each reviewer is given other {noun}s. These settings hold for the whole team.")
     st.slider(
         f"What share of the {noun}s should two reviewers see?",
         0,

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.components.common.cards import PLAIN_CHART
 from pages.components.common.forms import Form
-from pages.components.common.text import literal, plain_errors, show_downloads, show_warnings
+from pages.components.common.text import literal, plain_errors, show_downloads, show_warnings, small_print
 from pages.components.common.waiting import is_done
 from pu_core.methods.settings import Settings
 from pu_core.runs.spec import RunSpec
@@ -107,9 +107,9 @@ def _show_estimates(form: Form, base: RunSpec, start: str) -> str:
     st.markdown(form.dataset.priors_in_words(base, preview.task(chosen)))
     show_warnings(preview.warnings())
     st.plotly_chart(preview.plot(chosen), config=PLAIN_CHART)
-    st.caption(
-        "Each line spans the estimator's own range and the recommended one's; all take your known positives "
-        "to be typical. With the recommended one, a run estimates again, so its figure can differ a little."
+    small_print(
+        "All take your known positives to be typical. Each line spans the estimator's own range and the "
+        "recommended one's. With that one, a run estimates again, so its figure can differ a little."
     )
     st.markdown(f"**Are your known positives typical?** {literal(preview.labelling_in_words())}")
     return chosen

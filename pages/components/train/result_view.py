@@ -20,7 +20,6 @@ def show(run: Run) -> None:
             st.switch_page("pages/review.py")
         if st.button("Get the list and the model", type="primary", icon=":material/download:"):
             st.switch_page("pages/use.py")
-    st.caption(literal(figures.setup_in_words()))
     _figures(run, figures)
     chart_cards(*(run.explore().segment_chart(name) for name in results.spec.data.labelling_columns))
     chart_cards(*run.lists().charts_across_priors(), across=3)
@@ -37,6 +36,7 @@ def _figures(run: Run, figures: RunFigures) -> None:
     if ranking := figures.ranking_in_words():
         st.markdown(f"**The ranking:** {ranking}")
     cards = st.columns(len(figures.metrics), border=True, gap="small")
+    basis = st.container()
     if figures.audited:
         st.markdown(f"**Measured by the audit:** {figures.priors_in_words()}")
     else:
@@ -48,6 +48,7 @@ def _figures(run: Run, figures: RunFigures) -> None:
         if prior != own:
             source, supposed = "Supposing this prior", results.task.supposing(prior)
         left.markdown(f"**{source}:** {figures.priors_in_words(supposed)}")
-    figure_cards(figures.figures(supposed), "run", cards)
-    st.caption(literal(figures.summary()))
+    with basis:
+        details = literal(f"{figures.setup_in_words()} {figures.summary()}")
+        figure_cards(figures.figures(supposed), "run", cards, details)
     show_warnings(figures.warnings(supposed))

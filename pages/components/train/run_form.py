@@ -11,7 +11,7 @@ import streamlit as st
 from pages.components.common import address
 from pages.components.common.actions import submit
 from pages.components.common.forms import Binding, Form, bound
-from pages.components.common.text import literal, plain_errors, show_downloads
+from pages.components.common.text import literal, plain_errors, show_downloads, small_print
 from pages.components.train import doctor_view, drafts, method_form, prior_form, reading_form
 from pu_core.data.dataset import TypedData
 from pu_core.devices import cpu_name
@@ -168,9 +168,9 @@ def _ask(setting: Setting, start: Any, bind: Callable[..., Binding]) -> Any:
 
 def _describe_device(workspace: Workspace, spec: RunSpec) -> None:
     if not spec.needs_device:
-        st.caption(
-            f"On the CPU ({literal(cpu_name())}). An NVIDIA card takes over networks, and Auto's boosted "
-            "trees from 60,000 rows."
+        small_print(
+            f"On the CPU ({literal(cpu_name())})",
+            "An NVIDIA card takes over networks, and Auto's boosted trees from 60,000 rows.",
         )
         return
     with st.spinner("Looking for a GPU…"):

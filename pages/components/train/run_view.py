@@ -9,7 +9,7 @@ import streamlit as st
 from pages.components.common import address, trash_view
 from pages.components.common.actions import button
 from pages.components.common.cards import PLAIN_CHART
-from pages.components.common.text import literal, message, plain_errors
+from pages.components.common.text import literal, message, plain_errors, small_print
 from pages.components.train import drafts, result_view
 from pu_core.charts import waiting_figure
 from pu_core.runs.events import Event
@@ -139,18 +139,17 @@ def _charts(run: Run, events: list[Event]) -> None:
                     for key, layer in layers.items():
                         for figure in (figure for name, figure, _ in layer if name == title):
                             st.plotly_chart(figure, key=f"{title}-{key}", config=PLAIN_CHART)
-                st.caption(reading)
+                small_print(reading)
     if tried := next((step.tried for step in reversed(progress.steps) if step.tried), None):
         _tried(tried)
     elif charts and progress.start and not progress.start.keeps_last:
-        st.caption(
-            "The upright line marks the best step so far, and any shading the warm-up. "
+        small_print(
+            "The upright line marks the best step so far. Any shading is the warm-up. "
             "Drag to zoom; double-click to undo."
         )
 
 
 def _tried(tried: Sequence[object]) -> None:
-    st.markdown("**What it tried, and what it chose**")
     help = (
         "Known positives against unlabeled rows, out of fold. It needs no prior, and lies below the true AUC."
     )
@@ -162,4 +161,5 @@ def _tried(tried: Sequence[object]) -> None:
             "Weight in the blend", min_value=0, max_value=1, format="percent", color="violet"
         ),
     }
-    st.dataframe(pd.DataFrame(tried), hide_index=True, column_config=columns, placeholder="")
+    with st.expander("What it tried, and what it chose", type="compact"):
+        st.dataframe(pd.DataFrame(tried), hide_index=True, column_config=columns, placeholder="")

@@ -26,7 +26,9 @@ def show(lists: Lists) -> None:
     ranked, dataset = lists.ranked, lists.run.dataset
     form = Form(dataset, "list")
     controls = st.container(horizontal=True, vertical_alignment="bottom")
-    with st.expander("Its name, reasons, extra columns, exclusions and a control group", type="compact"):
+    with st.expander(
+        "More options: a name, reasons, extra columns, exclusions, a control group", type="compact"
+    ):
         request = _ask_options(form, lists)
     with st.container():
         more_files.show_attached(dataset, ranked.exclusions.contributions)
@@ -50,8 +52,11 @@ def show(lists: Lists) -> None:
     if shortlist.size == 0:
         st.info("No row is worth acting on by this rule. Ease it, or choose a number.")
         return
-    figure_cards(shortlist.figures(), "list")
-    st.markdown(" ".join(shortlist.in_words()))
+    finds, share, *remarks = shortlist.in_words()
+    with st.container():
+        figure_cards(shortlist.figures(), "list", details=f"{finds} {share}")
+        if remarks:
+            st.markdown(" ".join(remarks))
     sample_view.show(lists, shortlist)
     stem = file_stem(lists.run.name)
     name = f"{file_stem(request.name) if request.name else stem}-top-{len(shortlist.rows)}"
@@ -60,11 +65,16 @@ def show(lists: Lists) -> None:
         help = "One page for a manager, then the evidence."
         offer("The report", partial(lists.report_bytes, shortlist), f"{name}-report.html", help=help)
         everyone = partial(lists.with_verdicts, ranked.every_unlabeled)
-        offer(f"All {len(ranked.every_unlabeled):,} unlabeled, best first", everyone, f"{stem}-ranking.csv")
+        offer(
+            f"All {len(ranked.every_unlabeled):,} unlabeled, best first",
+            everyone,
+            f"{stem}-ranking.csv",
+            "tertiary",
+        )
         if lists.has_records:
             help = "Every record with its verdict and rank, for a reference manager."
-            offer("All as RIS", lists.ris_bytes, f"{stem}.ris", help=help)
-        offer("Every row, in the table's order", lambda: ranked.every_row, f"{stem}-scores.csv")
+            offer("All as RIS", lists.ris_bytes, f"{stem}.ris", "tertiary", help=help)
+        offer("Every row, in the table's order", lambda: ranked.every_row, f"{stem}-scores.csv", "tertiary")
     top_view.show(lists, shortlist, request.n_reasons, list(request.carried))
 
 

@@ -12,7 +12,7 @@ import streamlit as st
 from pages.components.common import session, uploads
 from pages.components.common.actions import asking
 from pages.components.common.tables import offer, show_rows
-from pages.components.common.text import literal, plain_errors, show_downloads, show_warnings
+from pages.components.common.text import literal, plain_errors, show_downloads, show_warnings, small_print
 from pages.components.common.waiting import once
 from pages.components.data import file_form
 from pages.components.use import cut_off_view
@@ -42,14 +42,15 @@ def take_away(run: Run) -> None:
         options |= {"events": tables[0] if len(tables) == 1 else tables, "cutoff": str(date.today())}
     for encoder in model.preprocessor.encoders()[:1]:
         needs += f", and the encoder {literal(encoder.name)}"
-    st.markdown(f"One file holds the model and its preprocessing. It needs {needs}.")
+    st.markdown(f"It is one file, and needs {needs}.")
     with st.container(), plain_errors():
         cut_off_view.show(run.lists())
     with st.container(horizontal=True):
         offer("Download the model", run.model_bytes, file)
         help = "Add this file on the Data page to repeat the run on new data."
         offer("Settings, for next time", run.settings_bytes, f"{stem}-settings.json", help=help)
-    terminal, python, onnx = st.tabs(["In a terminal", "In Python", "Without PU Studio (ONNX)"])
+    elsewhere = st.expander("Use it elsewhere: a terminal, Python or ONNX", type="compact")
+    terminal, python, onnx = elsewhere.tabs(["In a terminal", "In Python", "Without PU Studio (ONNX)"])
     flags = [
         word
         for name, value in options.items()
@@ -111,4 +112,6 @@ def score_new_data(run: Run | None) -> None:
         offer("Download the scores", lambda: scored.scores, name, kind="primary")
         show_rows(scored.best, min(320, 38 + 35 * len(scored.best)))
         order = "The best come first here; the file keeps your order."
-        st.caption(literal(" ".join([order, model.calibration_in_words(), *scored.notes])))
+        small_print(literal(" ".join([order, model.calibration_in_words()])))
+        if scored.notes:
+            st.caption(literal(" ".join(scored.notes)))

@@ -6,6 +6,7 @@ import streamlit as st
 
 from pages.components.common import session
 from pages.components.common.tables import show_rows
+from pages.components.common.text import small_print
 from pages.components.common.waiting import once
 from pages.components.review import batches, progress_view
 from pu_core.data.verdicts import VERDICTS
@@ -37,10 +38,10 @@ def show(lists: Lists, shortlist: Shortlist, n_reasons: int, carried: list[str])
         shown, min(390, 38 + 35 * len(shown)), key=key, on_select="rerun", selection_mode="multi-row"
     )
     part = f"The first {len(shown)} are shown. " if len(shortlist.rows) > len(shown) else ""
-    st.caption(
+    small_print(
+        "Tick the rows that you have checked, to give your verdict.",
         f"{part}Known positives, and rows that were judged positive or negative before this run, are left "
-        f"out. {ranked.order_in_words()} {results.model.calibration_in_words()} {ranked.decision_in_words()} "
-        "Tick the rows that you have checked, to give your verdict."
+        f"out. {ranked.order_in_words()} {results.model.calibration_in_words()} {ranked.decision_in_words()}",
     )
     ticked = shown.index[event["selection"]["rows"]]
     batches.offer_marking(review, ticked)
@@ -52,11 +53,8 @@ def show(lists: Lists, shortlist: Shortlist, n_reasons: int, carried: list[str])
     with st.expander("Add verdicts from a file", type="compact", key="verdicts-file"):
         st.caption("For rows that someone checked. A campaign's outcomes go under **Your lists**.")
         batches.ask_answers(review)
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        tally = ", ".join(f"{(verdicts == each).sum():,} {each}" for each in VERDICTS)
-        invitation = "Check a few rows, and these figures become measurements."
-        st.markdown(f"Your verdicts: {tally}." if len(verdicts) else invitation, width="stretch")
-        if st.button("Go to Review", icon=":material/fact_check:"):
-            st.switch_page("pages/review.py")
+    with st.container(border=len(verdicts) > 0, horizontal=True, vertical_alignment="center"):
         if len(verdicts):
+            tally = ", ".join(f"{(verdicts == each).sum():,} {each}" for each in VERDICTS)
+            st.markdown(f"Your verdicts: {tally}.", width="stretch")
             progress_view.offer_next_run(run)
