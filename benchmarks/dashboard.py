@@ -138,11 +138,11 @@ class Tab:
         expect(self.page.get_by_role("heading").first).to_be_visible()
         self.settle()
 
-    def second_tab(self) -> "Tab":
+    def second_tab(self, **options: Any) -> "Tab":
         """Another tab at this address. Its faults count as this one's."""
         browser = self.page.context.browser
         assert browser is not None
-        other = Tab.open(browser, self.page.url, faults=self.faults)
+        other = Tab.open(browser, self.page.url, faults=self.faults, **options)
         expect(other.page.get_by_role("heading").first).to_be_visible()
         other.settle()
         return other

@@ -368,7 +368,7 @@ def _problem_options(add: AddArgument) -> None:
         choices=LABELLINGS,
         help="whether the known positives are like the hidden ones; default: unsure",
     )
-    add("--prior-estimator", metavar="NAME", help="see docs/priors.md; default: the recommended one")
+    add("--prior-estimator", metavar="NAME", help="see docs/methods.md; default: the recommended one")
     _repeatable(add, "--set", "KEY=VALUE", "a method's setting")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--device", choices=DEVICES, help="where networks train; default: auto")

@@ -1,10 +1,9 @@
-"""Whether a view can be read: by axe-core, in both themes and at a phone's width."""
+"""Whether a view can be read: by axe-core, in the light and the dark theme, and at a phone's width."""
 
 from axe_playwright_python.sync_playwright import Axe
 
-# Streamlit's own markup, which no page can change.
-_NOT_OURS = {}
 _OVERFLOW = "main => main.scrollWidth - main.clientWidth"
+_IS_DARK = "getComputedStyle(document.querySelector('.stApp')).colorScheme == 'dark'"
 
 
 def serious_faults(page):
@@ -14,11 +13,27 @@ def serious_faults(page):
         for each in violations
         if each["impact"] in ("serious", "critical")
         for node in each["nodes"]
-        if _NOT_OURS.get(each["id"], "\0") not in node["html"]
     ]
 
 
 def check_readable(tab):
     tab.settle()
-    assert serious_faults(tab.page) == []
-    assert tab.page.get_by_test_id("stMain").evaluate(_OVERFLOW) == 0
+    assert _lasting_faults(tab) == []
+
+
+def check_dark_and_narrow(tab):
+    """It costs a second tab, so only the busiest views get it."""
+    other = tab.second_tab(width=390, color_scheme="dark")
+    assert other.page.evaluate(_IS_DARK)
+    assert _lasting_faults(other) == []
+    assert other.page.get_by_test_id("stMain").evaluate(_OVERFLOW) == 0
+    other.page.close()
+
+
+def _lasting_faults(tab):
+    """Text that is still fading in has too little contrast, so a finding must outlast that."""
+    for _ in range(10):
+        if not (faults := serious_faults(tab.page)):
+            break
+        tab.settle()
+    return faults

@@ -8,7 +8,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from pu_core import load_model
-from tests.browser.access import check_readable
+from tests.browser.access import check_dark_and_narrow, check_readable
 from tests.browser.test_main_job import lasso_everything
 from tests.matching.cases import PAPERS, nbib, ris
 from tests.matching.test_copies import again
@@ -42,8 +42,9 @@ def test_a_first_model_from_a_sample(tab, tmp_path, studio):
     press(tab, "Train Auto")
     tab.see("Measured by true classes")
     rename(tab, "First try")
-    tab.reload()
     check_readable(tab)
+    check_dark_and_narrow(tab)
+    tab.reload()
     press(tab, "Explore the model")
     tab.choose("Layout", "UMAP")
     tab.see("only closeness counts")
@@ -59,6 +60,7 @@ def test_a_first_model_from_a_sample(tab, tmp_path, studio):
     tab.go("Use")
     tab.see("Top 100 as CSV")
     check_readable(tab)
+    check_dark_and_narrow(tab)
     files = [tab.download("Download the model", tmp_path) for _ in range(2)]
     assert [file.name for file in files] == ["first-try.pumodel"] * 2
     assert len(load_model(files[1]).columns) == 2
@@ -126,6 +128,7 @@ def test_two_months_of_a_campaign_from_a_database(tab, tmp_path, studio):
     tab.click("Yes, it does")
     rename(tab, "Shop")
     check_readable(tab)
+    check_dark_and_narrow(tab)
     tab.click("Next: train")
     tab.click("Train Auto")
     tab.click("Get the list and the model")
@@ -225,6 +228,7 @@ def test_a_screening_by_two_reviewers_from_ris_files(tab, tmp_path, studio):
     tab.click("Conflicts")
     tab.see("Reviewers differ on 1 row")
     check_readable(tab)
+    check_dark_and_narrow(tab)
     tab.double_click("Positive")
     tab.see("There is no conflict")
     tab.click("Your verdicts")
