@@ -42,8 +42,6 @@ def test_from_upload_to_a_downloaded_model(tab, tmp_path):
     tab.upload(table)
     tab.see("1,500 rows and 6 columns")
     tab.click("Yes, it does")
-    expect(tab.button("Yes, it does")).to_have_count(0)  # until it goes, the button below still moves
-    tab.settle()
     tab.click("Next: train")
     tab.click("policyPU Weighter")
     tab.page.get_by_text("Advanced settings").click()

@@ -120,3 +120,17 @@ def test_two_clicks_on_restore_bring_one_run_back(server, storage):
     assert len(storage.runs()) == 1
     tab.click("Restore")
     tab.see("Trash (1)")
+
+
+def test_a_click_before_a_control_has_loaded_does_not_clear_it(server, tmp_path):
+    customers().to_csv(tmp_path / "shop.csv", index=False)
+    tab, held = server.open("data?dataset=new"), []
+    tab.page.route("**/Multiselect*.js", lambda route: held.append(route))
+    tab.upload(tmp_path / "shop.csv")
+    tab.click("Yes, it does")
+    tab.see("Next: train")
+    (script,) = held
+    script.continue_()
+    expect(tab.page.get_by_test_id("stMultiSelect").first).to_contain_text("1 (")
+    tab.click("Next: train")
+    tab.see("Which method?")

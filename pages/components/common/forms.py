@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypedDict
 
 import streamlit as st
+from streamlit.runtime.state import get_session_state
 
 from pages.components.common import address
 from pages.components.common.actions import guarded
@@ -33,9 +34,15 @@ def bound(
     if titles is not None:
         key = f"{key}-{hash(tuple(map(str, titles.items())))}"
     # Another page's widget with this key leaves its value in the session, but this page's starts without it.
-    if address.is_page_new() or key not in st.session_state or st.session_state[key] != value:
+    if address.is_page_new() or not _is_in_browser(key) or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": guarded(lambda: save(st.session_state[key]))}
+
+
+def _is_in_browser(key: str) -> bool:
+    """A widget that is still loading has missed its value. It would come up empty, and then save that."""
+    state = get_session_state()._state  # noqa: SLF001 (nothing public tells what the browser has sent)
+    return state._get_widget_id(key) in state._new_widget_state.states  # noqa: SLF001
 
 
 @dataclass(frozen=True)
