@@ -16,9 +16,14 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, Request, expect, sync_playwright
 
 PATIENCE_SECONDS = 600  # it only ends a hang; on a busy machine, converting the image encoder takes minutes
+_FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-proxy-server",
+    "--disable-gpu-compositing",  # an imitated GPU is slower than none
+]
 _servers: dict[str, subprocess.Popen[bytes]] = {}
 
 
@@ -30,7 +35,7 @@ def find_chromium() -> str | None:
 def chromium() -> Iterator[Browser]:
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
 
 
 @contextmanager
@@ -90,11 +95,11 @@ class Tab:
         tab.page.set_default_timeout(1000 * PATIENCE_SECONDS)
         tab.page.on("pageerror", lambda error: tab.faults.append(str(error)))
 
-        def block(route: Any) -> None:
-            tab.faults.append(f"request to {route.request.url}")
-            route.abort()
+        def note(request: Request) -> None:
+            if re.match(f"https?://(?!{re.escape(urlsplit(url).netloc)}/)", request.url):
+                tab.faults.append(f"request to {request.url}")
 
-        tab.page.route(re.compile(f"^https?://(?!{re.escape(urlsplit(url).netloc)}/)"), block)
+        tab.page.on("request", note)  # a route would switch the browser's cache off
         tab.page.goto(url)
         return tab
 
@@ -125,6 +130,7 @@ class Tab:
         """The second click comes once the page has answered the first, which is when it does harm."""
         button = self.button(text)
         button.click(trial=True)
+        self.settle()  # or the button may move after it was measured
         box, mouse = button.bounding_box(), self.page.mouse
         assert box is not None
         mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)

@@ -17,6 +17,7 @@ with view_area(view, VIEWS), plain_errors():
     if dataset and view == "lists":
         sent_view.show(dataset)
     elif run:
+        address.put(list=None)  # so that “Your lists” opens on the one that is made here
         list_view.show(run.lists())
 if run and view == "new":
     left, right = st.columns(2, border=True)

@@ -8,11 +8,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
+
+from threadpoolctl import ThreadpoolController
 
 from pu_core.errors import InputError
 from pu_core.files import write_folder
@@ -22,7 +24,7 @@ DEVICES = ("auto", "cpu", "cuda", "mps")
 # What `pu-studio doctor` tries on an NVIDIA card.
 ORDINARY, BFLOAT16, CAPTURE = "Training", "Training in bfloat16", "Training as a CUDA graph"
 _MEGABYTES_A_PROCESS = 2000  # its CUDA context, a small network and its data
-_REINSTALL = 'Install a CUDA build that fits, as the README says under "Using a GPU", then restart PU Studio.'
+_REINSTALL = 'Install a CUDA build that fits (docs/operating.md, "A GPU"), then restart PU Studio.'
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,17 @@ def cores() -> int:
 def threads() -> int:
     """Those that one piece of work should use. Workers that run side by side are each given fewer."""
     return int(os.environ.get("OMP_NUM_THREADS") or cores())
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """For BLAS and OpenMP, where more threads only wait for each other."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding them takes longer than a small fit, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @cache

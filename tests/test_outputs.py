@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from pu_core import InputError, load_model
 from pu_core.cli import main
 from pu_core.execution.monitor import Monitor
-from pu_core.export.model_file import read_model
+from pu_core.export.model_file import model_bytes, open_model, read_model
 from pu_core.files import zipped
 from pu_core.runs.folder import State
 from pu_core.runs.results import Results
@@ -121,6 +122,12 @@ def test_half_of_a_runs_rows_is_damage(storage):
 def test_a_threshold_that_is_no_score_is_damage(storage, threshold):
     with zipfile.ZipFile(finished_run(storage).model_path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    manifest = members["manifest.json"].replace(b'"threshold": 0.5', f'"threshold": {threshold}'.encode())
+    manifest = json.dumps(json.loads(members["manifest.json"]) | {"threshold": float(threshold)}).encode()
     with pytest.raises(InputError, match="damaged"):
         read_model(zipped(members | {"manifest.json": manifest}), "m")
+
+
+def test_a_model_that_holds_nan_is_not_saved(storage):
+    model = open_model(finished_run(storage).model_path)
+    with pytest.raises(ValueError, match="expected value"):
+        model_bytes(replace(model, origin={"prior": float("nan")}))

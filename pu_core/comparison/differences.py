@@ -51,7 +51,7 @@ class Difference:
             table.insert(place, f"rank by {own}", ranks, allow_duplicates=True)
         return table
 
-    @cached_property
+    @property
     def samples(self) -> list[ListSample]:
         results = next(iter(self.rankings.values())).results
         reviews = Verdicts.now(results).labels.reviews

@@ -7,11 +7,11 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
-from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.learners import CrossFit, Folds, boosted, kernel, linear
 from pu_core.data.labels import Labels
 from pu_core.data.splitter import Splitter
+from pu_core.devices import one_thread
 
 _PULL_TO_EQUAL = 20
 _COMPONENTS = 50
@@ -37,7 +37,7 @@ def blend_weights(logits: np.ndarray, labeled: np.ndarray) -> tuple[np.ndarray, 
         return value, np.append(errors @ centred + 2 * _PULL_TO_EQUAL * unevenness, errors.sum())
 
     start = np.append(np.full(count, 1 / count), -1.0)
-    with threadpool_limits(1):
+    with one_thread():
         fitted = minimize(loss, start, jac=True, bounds=[(0, 10)] * count + [(None, None)]).x
     return fitted[:-1], float(fitted[-1] - centre @ fitted[:-1])
 
@@ -83,7 +83,7 @@ def _small_trees(folds: Folds) -> np.ndarray:
         return trees.fit(rows[:, columns], targets).decision_function(folds.held(fold)[:, columns])
 
     # A second thread gains little here, and stalls when the dashboard takes a core.
-    with threadpool_limits(1):
+    with one_thread():
         return folds.gather([held_logits(fold) for fold in range(folds.count)])
 
 

@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
-from pu_core.devices import threads
+from pu_core.devices import one_thread, threads
 from pu_core.files import Json
 from pu_core.scorers import Forest, Linear, Scorer, Stack, Trees
 from pu_core.scorers.combined import safe_logit
@@ -114,7 +113,7 @@ def linear(folds: Folds, inverse_penalties: Sequence[float] = (3e-4, 3e-3, 0.03,
     at_once = 1 if folds.prepared.nbytes > _MOST_BYTES_SIDE_BY_SIDE else None
     best = None
     # The threads share one filter of warnings, so it is set and restored here, around them all.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with one_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for inverse_penalty in inverse_penalties:
             models = folds.each(partial(fit, inverse_penalty=inverse_penalty), at_once)
             logits = folds.gather(
@@ -131,7 +130,7 @@ def linear(folds: Folds, inverse_penalties: Sequence[float] = (3e-4, 3e-3, 0.03,
 
 def kernel(folds: Folds) -> CrossFit:
     """Nystroem's approximation to Gaussian-kernel logistic regression."""
-    with threadpool_limits(1):
+    with one_thread():
         features = Nystroem.fit(folds.prepared, folds.seed)
         mapped = features.transform(folds.prepared)
     fit = linear(replace(folds, prepared=mapped), (0.3, 1, 3, 10, 30, 100))

@@ -13,10 +13,10 @@ from scipy.special import logit, ndtri
 from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import at_most
+from pu_core.devices import one_thread
 from pu_core.evaluation.metrics import auc
 
 _FOLDS = 4
@@ -46,7 +46,7 @@ class QuickBlend:
     def logits(self, splitter: Splitter, seed: int) -> QuickLogits:
         folds = splitter.folds(self.positive, _FOLDS, seed)
         trainings = [self._training_rows(folds != fold, seed + fold) for fold in range(folds.max() + 1)]
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with one_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             logits = np.array([self._learn(rows, seed + fold) for fold, rows in enumerate(trainings)])
         unseen = np.array([np.bincount(rows, minlength=len(folds)) == 0 for rows in trainings])[..., None]
         out_of_fold = logits[folds, np.arange(len(folds))]

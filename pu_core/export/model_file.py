@@ -5,7 +5,7 @@ import json
 import zipfile
 from pathlib import Path
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from safetensors import numpy as safetensors
 
 from pu_core.errors import InputError
@@ -31,12 +31,9 @@ def model_bytes(model: Model) -> bytes:
         **model.preprocessor.store(weights.add),
         "scorer": model.scorer.portable().store(weights),
     }
-    return zipped(
-        {
-            _MANIFEST: to_json(manifest),
-            _WEIGHTS: safetensors.save(weights.arrays),
-        }
-    )
+    text = to_json(manifest)
+    from_json(text, allow_inf_nan=False)  # better no file than one that scores NaN
+    return zipped({_MANIFEST: text, _WEIGHTS: safetensors.save(weights.arrays)})
 
 
 def open_model(path: Path) -> Model:

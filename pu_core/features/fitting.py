@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from pu_core.data.columns import CATEGORY, DATE, NODE, NUMBER, TEXT, kind_by_type
 from pu_core.data.splitter import Splitter
 from pu_core.data.subsample import at_most, stratified_subsample
+from pu_core.devices import one_thread
 from pu_core.features.encoder import TextEncoder
 from pu_core.preparing.columns import (
     CategoryColumn,
@@ -246,7 +246,7 @@ def _term_weights(
     models = []
     for fold in range(folds.max() + 1):
         training = sample[folds[sample] != fold]
-        with threadpool_limits(1):
+        with one_thread():
             model = LogisticRegression(class_weight="balanced", max_iter=300).fit(
                 matrix[training], labeled[training]
             )

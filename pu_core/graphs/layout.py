@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, shortest_path
-from threadpoolctl import threadpool_limits
+
+from pu_core.devices import one_thread
 
 MOST_NODES = 900
 
@@ -30,5 +31,5 @@ def layout(graph: sparse.csr_array) -> np.ndarray:
     mapper = TSNE(
         perplexity=perplexity, metric="precomputed", init="random", max_iter=400, angle=0.8, random_state=0
     )
-    with threadpool_limits(1):
+    with one_thread():
         return mapper.fit_transform(hops)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from pu_core.crossfit.learners import fit_logistic, new_booster
+from pu_core.devices import one_thread
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import estimator
 from pu_core.methods.networks import (
@@ -117,7 +117,7 @@ class LinearLearner(Learner):
         rows = problem.prepared.astype(float)
         regression = LogisticRegression(warm_start=True, max_iter=200)
         for number, inverse_penalty in enumerate(_INVERSE_PENALTIES, start=1):
-            with threadpool_limits(1):
+            with one_thread():
                 scorer = fit_logistic(regression.set_params(C=inverse_penalty), rows, targets, weights)
             loss = log_loss(scorer.score(problem.prepared), targets)
             yield Step(number, len(_INVERSE_PENALTIES), scorer, {"loss": loss})

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.optimize import nnls
 from scipy.spatial.distance import pdist, squareform
-from threadpoolctl import threadpool_limits
 
 from pu_core.data.subsample import stratified_subsample
+from pu_core.devices import one_thread
 from pu_core.priors.proportion import MixtureProportion
 
 _ROWS_OF_EACH = 400  # each distance is a quadratic programme over all of them
@@ -51,7 +51,7 @@ def slope_threshold(embedding: Embedding, n_smaller: int, second: bool) -> float
 def kernel_mean(prepared: np.ndarray, labeled: np.ndarray, seed: int, second: bool) -> MixtureProportion:
     """The estimate never exceeds 0.875, and has no range."""
     rows = stratified_subsample(labeled, _ROWS_OF_EACH, seed)
-    with threadpool_limits(1):
+    with one_thread():
         embedding = Embedding(prepared[rows], labeled[rows])
         n_smaller = int(min(labeled[rows].sum(), (~labeled[rows]).sum()))
         threshold = slope_threshold(embedding, n_smaller, second)

@@ -6,8 +6,8 @@ Even a certain positive is labeled only with the label frequency, so that is whe
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
+from pu_core.devices import one_thread
 from pu_core.priors.proportion import MixtureProportion, from_label_frequency
 
 _CANDIDATES = 70
@@ -33,7 +33,7 @@ class ScaledSigmoid:
         frequencies = np.geomspace(0.9999, known / (known + _HIGHEST_SHARE * (1 - known)), _CANDIDATES)
         curve = np.array([1.0, -2.0])
         profile = np.empty(_CANDIDATES)
-        with threadpool_limits(1):  # the optimiser's tiny products only wait for more threads
+        with one_thread():  # the optimiser's tiny products only wait for more threads
             for place, frequency in enumerate(frequencies):
                 curve, profile[place] = self._fit(frequency, curve)
         likelihood = np.exp(profile.min() - profile)

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
-from pu_core.devices import threads
+from pu_core.devices import one_thread, threads
 from pu_core.errors import InputError
 from pu_core.features.base import Preprocessor
 from pu_core.files import Json
@@ -136,7 +135,7 @@ class Model:
         # An encoder uses every core by itself.
         if len(starts) < 2 or not self.preprocessor.has_columns or self.preprocessor.encoders():
             return np.concatenate([np.empty(0), *map(score, starts)])
-        with threadpool_limits(1), ThreadPoolExecutor(min(threads(), _MOST_THREADS)) as pool:
+        with one_thread(), ThreadPoolExecutor(min(threads(), _MOST_THREADS)) as pool:
             return np.concatenate(list(pool.map(score, starts)))
 
     def predict(self, X: object, edges: object = None) -> np.ndarray:

@@ -17,7 +17,7 @@ def test_double_pu(tab):
     for group in ("Target", "Loyal", "Uninterested"):
         expect(tab.page.locator(".legendtext").get_by_text(group, exact=True)).to_be_visible()
     tab.go("Use")
-    tab.see("hidden targets")
+    tab.see("known interested who are not loyal")
 
 
 def test_a_graph_from_two_files(tab, tmp_path):

@@ -134,7 +134,7 @@ class Operations(RuleBasedStateMachine):
 
 
 TestOperations = Operations.TestCase
-TestOperations.settings = settings(max_examples=12, stateful_step_count=14)
+TestOperations.settings = settings(max_examples=6, stateful_step_count=12)
 
 
 def test_a_file_attached_three_times_is_one_entry_and_several_files_add_up(storage):

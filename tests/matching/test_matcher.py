@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pu_core import InputError
@@ -64,6 +64,7 @@ def matched(cells, content, **options):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=15)  # each has twenty spellings
 @given(st.integers(0, 10**6))
 def test_any_respelling_in_any_order_finds_the_same_rows(kind, seed):
     rng, (pattern, spellings) = np.random.default_rng(seed), KINDS[kind]

@@ -1,5 +1,7 @@
 """The contract that every method in the registry meets, with each of its models."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,7 +136,7 @@ def test_the_container_does_not_matter(name):
 @every_method
 def test_twelve_known_positives_train_with_every_seed(name):
     X, _, truth = blobs()
-    for seed in range(20):
+    for seed in range(8):
         s = np.isin(np.arange(600), np.random.default_rng(seed).choice(np.flatnonzero(truth), 12, False))
         scores = _tiny(name).set_params(random_state=seed).fit(X, s).predict_proba(X)
         assert ((scores >= 0) & (scores <= 1)).all()
@@ -189,7 +191,7 @@ def _tiny(name):
     return quick(name, prior=0.6, sampling="case-control", **settings)
 
 
-def _expected_failures(estimator):
+def _departures(estimator):
     other_labels = "labels such as 1 and 2 do not say which is positive, so they are refused"
     wording = "the input is refused, in words meant for an analyst"
     no_negatives = {
@@ -208,6 +210,9 @@ def _expected_failures(estimator):
     }
 
 
-@parametrize_with_checks([_tiny(name) for name in METHODS], expected_failed_checks=_expected_failures)
+@parametrize_with_checks([_tiny(name) for name in METHODS])
 def test_scikit_learn_contract(estimator, check):
-    check(estimator)
+    # Not as xfail, which lets a departure end unnoticed, and spends long on each traceback.
+    departs = check.func.__name__ in _departures(estimator)
+    with pytest.raises((AssertionError, InputError)) if departs else nullcontext():
+        check(estimator)

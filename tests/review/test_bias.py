@@ -194,7 +194,7 @@ def test_thirty_rows_measure_a_list_in_a_file_and_on_the_page(studio, cli, visit
     click(app, "Measure it")
     rows = run.lists().top(100).sample.due_rows
     run.review().record(pd.DataFrame({"verdict": "positive"}, rows))
-    assert "Of 30 random rows of this list" in text_of(app.run().markdown)
+    assert "Of 30 random rows of this list" in text_of(app.run().caption)
 
 
 def searched_sites():

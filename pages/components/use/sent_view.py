@@ -29,6 +29,7 @@ def show(dataset: Dataset) -> None:
         if chart := lists_chart(dataset):
             chart_cards(chart, across=1)
     sent = lists.get(address.named("list") or "") or next(iter(lists.values()))
+    address.put(list=sent.id)  # or a list made in another tab would take its place, and get its outcomes
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = distinct({key: each.name for key, each in lists.items()})
         pick("List", titles, sent.id, lambda key: address.put(list=key), width=320)

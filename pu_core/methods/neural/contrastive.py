@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
 
+from pu_core.devices import one_thread
 from pu_core.features.graph import VectorPreprocessor
 from pu_core.methods.base import estimator
 from pu_core.methods.networks import LINEAR, NetworkTraining, on_rows
@@ -279,7 +279,7 @@ class Contrastive(NeuralClassifier):
         encoded = encoder.outputs(sample.prepared)
         labeled = sample.labeled
         points = normalize(encoded)
-        with threadpool_limits(1):
+        with one_thread():
             on_projection = self.cluster_on == "projection"
             projected = normalize(head.outputs(encoded.astype(np.float32))) if on_projection else None
             positive = cluster(points, projected, labeled, problem.seed)

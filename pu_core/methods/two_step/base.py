@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import bdtr, expit
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import SVC
-from threadpoolctl import threadpool_limits
 
 from pu_core import notices
 from pu_core.crossfit.blend import main_components
 from pu_core.crossfit.learners import fit_logistic
 from pu_core.data.spec import NO_EDGES
+from pu_core.devices import one_thread
 from pu_core.evaluation.metrics import log_loss
 from pu_core.graphs.distances import harmonic, nearest_neighbours
 from pu_core.methods.base import PUClassifier, estimator
@@ -182,7 +182,7 @@ def usual_count(labeled: np.ndarray) -> int:
 
 def balanced_logistic(problem: Problem) -> Linear:
     sample = problem.subsample(50_000)
-    with threadpool_limits(1):
+    with one_thread():
         return fit_logistic(
             LogisticRegression(C=0.1, max_iter=200),
             sample.prepared.astype(float),
@@ -193,7 +193,7 @@ def balanced_logistic(problem: Problem) -> Linear:
 
 def _svm(problem: Problem) -> Kernel:
     sample = problem.subsample(_SVM_ROWS)
-    with threadpool_limits(1):
+    with one_thread():
         features = Nystroem.fit(sample.prepared, problem.seed)
         machine = SVC(gamma=features.gamma, class_weight="balanced").fit(sample.prepared, sample.labeled)
         # Support vectors are training rows, so what is kept is a fit to the machine's decisions.
@@ -205,5 +205,5 @@ def _svm(problem: Problem) -> Kernel:
 def _propagated(problem: Problem, negatives: np.ndarray) -> Scorer:
     """Harmonic propagation labels only the given nodes, so a classifier learns from those labels."""
     values = harmonic(problem.graph, problem.rows[problem.labeled], problem.rows[negatives])[problem.rows]
-    with threadpool_limits(1):
+    with one_thread():
         return fit_logistic(LogisticRegression(max_iter=200), problem.prepared, (values > 0.5) * 1.0)

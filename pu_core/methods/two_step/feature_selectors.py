@@ -15,9 +15,9 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
 from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
 
 from pu_core.data.subsample import at_most
+from pu_core.devices import one_thread
 from pu_core.methods.base import estimator
 from pu_core.methods.settings import setting
 from pu_core.methods.two_step.base import Candidates, TwoStep, usual_count
@@ -95,7 +95,7 @@ class MCLS(TwoStep):
         rows = problem.prepared.astype(float)
         labeled = problem.labeled
         means = KMeans(min(self.clusters, len(rows)), random_state=problem.seed)
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with one_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             clusters = means.fit(rows[at_most(10 * _CLUSTERED_ROWS, len(rows), problem.seed)]).predict(rows)
         known = np.bincount(clusters, labeled, minlength=means.n_clusters)
         sizes = np.bincount(clusters, minlength=means.n_clusters)

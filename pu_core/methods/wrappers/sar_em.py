@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from pu_core import notices
 from pu_core.crossfit.learners import fit_logistic
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE
+from pu_core.devices import one_thread
 from pu_core.errors import InputError
 from pu_core.evaluation.metrics import log_loss
 from pu_core.methods.base import PUClassifier, estimator
@@ -79,13 +79,13 @@ class SAREM(PUClassifier):
         if problem.labels.sampling != SINGLE_SAMPLE:
             problem.notices.append(notices.STACKED_SCORES)
         of_class, of_labelling = (LogisticRegression(warm_start=True, max_iter=30) for _ in range(2))
-        with threadpool_limits(1):
+        with one_thread():
             scorer = fit_logistic(of_class, rows, labeled * 1.0, problem.balanced_weights)
         positive = scorer.score(rows)
         expected = np.where(labeled, 1.0, positive)
         history = deque[tuple[float, np.ndarray]](maxlen=_WINDOW + 1)
         for number in range(1, self.iterations + 1):
-            with threadpool_limits(1):
+            with one_thread():
                 propensity = fit_logistic(of_labelling, propensity_rows, labeled * 1.0, expected).score(
                     propensity_rows
                 )
