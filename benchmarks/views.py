@@ -12,7 +12,7 @@ from pu_core import Workspace
 
 METHODS = ["nnpu", "auto", "elkan-noto", "bagging"]  # the floor and the ceiling make six
 _DRAWN = """count => [...document.querySelectorAll('.js-plotly-plot')]
-    .filter(each => each._fullData?.some(trace => trace.x?.length > 1000)).length >= count"""
+    .filter(each => each._fullData?.some(trace => trace.x?.length > 500)).length >= count"""
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Pictures of what a model learned: maps, boundaries, graphs and the columns that matter."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,7 @@ CLASSES = {
     "truth": (("Truly negative", NEGATIVE), ("Truly positive", POSITIVE)),
 }
 _MOST_BARS = 40
+_DOTS_IF_SMALL = 1000  # more would hide each other, and take seconds to draw in six panels
 _VALUE_COLOURS = qualitative.Safe[:9]
 _FAINT = "rgba(139, 147, 161, 0.3)"
 # Colours here only tell territories apart, so they avoid orange and blue.
@@ -82,8 +84,14 @@ def embedding_figure(
     return figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=len(coloured) > 1)
 
 
+def _thinned(n_points: int) -> slice:
+    return slice(None, None, max(1, math.ceil(n_points / _DOTS_IF_SMALL)))
+
+
 def panel_figure(coordinates: np.ndarray, scores: pd.Series, lit: pd.Index) -> go.Figure:
     """A small map, to stand beside others. If any rows are `lit`, the rest fade."""
+    drawn = _thinned(len(scores))
+    coordinates, scores = coordinates[drawn], scores.iloc[drawn]
     figure = figure_without_axes(260).add_scatter(
         x=coordinates[:, 0].astype(np.float32),
         y=coordinates[:, 1].astype(np.float32),
@@ -191,21 +199,21 @@ def boundary_figure(
         hoverinfo="skip",
     )
     for rows, style in _layers(points, colouring, size=5 if step_name else 3):
-        x, y = boundary.points[rows].T
+        x, y = boundary.points[rows][slice(None) if step_name else _thinned(rows.sum())].T
         figure.add_scatter(x=x, y=y, mode="markers", hoverinfo="skip", **style)
-    figure.frames = [
-        go.Frame(name=name, data=[go.Heatmap(z=surface), go.Contour(z=surface)], traces=[0, 1])
-        for name, surface in zip(names, surfaces, strict=True)
-    ]
 
     for name, axis in (("xaxis", boundary.across), ("yaxis", boundary.up)):
         figure.layout[name].update(range=axis.grid[[0, -1]], showgrid=False, zeroline=False)
         if axis.ticks:
             texts = [literal(text or "(missing)") for text in axis.ticks.values()]
             figure.layout[name].update(tickvals=list(axis.ticks), ticktext=texts)
-    return figure.update_layout(
-        _replay_controls(names, step_name) if step_name else {"showlegend": False, "margin_t": 8}
-    )
+    if not step_name:
+        return figure.update_layout(showlegend=False, margin_t=8)
+    figure.frames = [
+        go.Frame(name=name, data=[go.Heatmap(z=surface), go.Contour(z=surface)], traces=[0, 1])
+        for name, surface in zip(names, surfaces, strict=True)
+    ]
+    return figure.update_layout(_replay_controls(names, step_name))
 
 
 def _replay_controls(names: list[str], step_name: str) -> Json:

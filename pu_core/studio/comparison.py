@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
 from pu_core.charts import Chart
@@ -170,6 +171,25 @@ class Leaderboard:
     def boundary_charts(self, columns: Sequence[str] = ()) -> list[Chart]:
         explored = self.run_of(0).explore()
         return [Chart(name, *explored.beside(run.results, columns)) for name, run in self.runs.items()]
+
+    def shared_panels(self, coordinates: np.ndarray, lit: pd.Index) -> dict[str, "Figure"]:
+        """Each method's scores on one map of the leader's points."""
+        explored = self.run_of(0).explore()
+        return {name: explored.panel(run.results, coordinates, lit) for name, run in self.runs.items()}
+
+    def own_panels(self, lit: pd.Index) -> dict[str, "Figure"]:
+        """The same points as each network sees them."""
+        explored = self.run_of(0).explore()
+
+        def map_of(run: Run) -> np.ndarray | None:
+            # Kept apart, since the workspace holds fewer runs in memory than a comparison may have.
+            return self.workspace.cache.get("hidden map", run.id, lambda: run.explore().hidden_map(), 64)
+
+        return {
+            name: explored.panel(run.results, coordinates, lit)
+            for name, run in self.runs.items()
+            if run.spec.uses_torch and (coordinates := map_of(run)) is not None
+        }
 
     def difference(self, first: str, second: str, size: int) -> Difference:
         """Between two methods' lists of this length."""

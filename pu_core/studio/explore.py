@@ -114,9 +114,9 @@ class Exploration:
         """A run's scores on a map of this one's points."""
         return plots.panel_figure(coordinates, results.rows["score"][self.points.rows.index], lit)
 
-    def hidden_panel(self, lit: pd.Index) -> Figure | None:
+    def hidden_map(self) -> np.ndarray | None:
         """The points as its network sees them, if it has one."""
-        return self.panel(self.results, self.pca(HIDDEN)[0], lit) if HIDDEN in self.spaces else None
+        return self.pca(HIDDEN)[0] if HIDDEN in self.spaces else None
 
     def policy_figure(self, coordinates: np.ndarray, results: Results) -> Figure | None:
         """Which of this one's points a run's policy takes, if it has one."""

@@ -67,6 +67,11 @@ def test_curves_meet_the_leaderboard_and_a_policy_is_replayed(studio):
         assert kept + 1 == run.results.outcome.best_step
 
     explored = board.run_of(0).explore()
+    plain = next(iter(board.own_panels(pd.Index([])).values()))
+    lit = pd.Index(np.ravel(plain.data[0].customdata)[:7])
+    shared, own = board.shared_panels(explored.pca()[0], lit), board.own_panels(lit)
+    assert list(shared) == list(own) == list(board.runs)
+    assert {each.data[0].selectedpoints for each in [*shared.values(), *own.values()]} == {tuple(range(7))}
     figures = [explored.policy_figure(explored.pca()[0], run.results) for run in board.runs.values()]
     (figure,) = filter(None, figures)
     first, *_, last = (frame.data[0].marker.color for frame in figure.frames)

@@ -22,10 +22,8 @@ def show(board: Leaderboard) -> None:
     key = f"lit-{min(run.id for run in board.runs.values())}"
     lit = st.session_state.get(key, pd.Index([], dtype=int))
     st.caption(f"{drawn} Orange dots score high. **Draw a loop in one panel to light those rows in all.**")
-    shared = {name: explored.panel(run.results, coordinates, lit) for name, run in board.runs.items()}
-    _panels(shared, key, "shared")
-    own = {name: figure for name, run in board.runs.items() if (figure := run.explore().hidden_panel(lit))}
-    if own:
+    _panels(board.shared_panels(coordinates, lit), key, "shared")
+    if own := board.own_panels(lit):
         st.subheader("As each network sees them", anchor=False, help="PCA of its last hidden layer.")
         _panels(own, key, "own")
     if len(lit):
