@@ -7,6 +7,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
+from pu_core.cli import main
 from pu_core.locations import PathAllowlist
 from pu_core.login import USER_HEADER, Gate, Login, ProxyCheck, TokenCheck, user_in
 
@@ -94,3 +95,11 @@ def test_a_name_is_trusted_only_from_the_proxy(peer, names, expected):
 )
 def test_options_that_would_let_the_wrong_people_in_are_refused(cli, options, words):
     assert words in cli(options, 2)
+
+
+def test_the_dashboard_stays_on_loopback_and_silent_whatever_streamlit_is_set_to(monkeypatch):
+    commands = []
+    monkeypatch.setattr("os.execv", lambda *_: None)
+    monkeypatch.setattr("subprocess.call", lambda command: commands.append(command) or 0)
+    assert main([]) == 0
+    assert {"--server.address=127.0.0.1", "--browser.gatherUsageStats=false"} <= set(*commands)

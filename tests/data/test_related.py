@@ -82,6 +82,14 @@ def test_nothing_at_or_after_the_cutoff_reaches_a_feature(later, cutoff, random)
     assert with_later.recipe == without.recipe
 
 
+def test_each_row_of_one_id_has_its_own_cutoff():
+    people = pd.DataFrame(
+        {"id": ["b", "b", "a"], "since": ["2025-12-01", "2026-01-01", "2026-01-01"]}, dtype="str"
+    )
+    orders = RelatedTable("orders", [pd.DataFrame(EVENTS, columns=COLUMNS, dtype="str")])
+    assert MainTable(people, "id", "since").learn(orders).features["events overall"].tolist() == [1, 2, 4]
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pu_core
-from pu_core.data.checks.leaks import leaks_in
+from pu_core.data.checks.leaks import leaks_in, tells_label
 from pu_core.data.definition import DatasetDefinition
 from pu_core.datasets.sources import Sources
 from pu_core.errors import InputError
@@ -213,3 +213,9 @@ def test_json_that_would_unfold_past_the_limits_is_refused_before_it_does(layout
 def test_a_long_cell_of_json_is_not_blamed_on_a_quotation_mark():
     with pytest.raises(InputError, match=r"^a\.json has a cell over the limit"):
         read_table(json.dumps([{"a": 1, "b": "x" * 200_000}]).encode(), "a.json")
+
+
+@pytest.mark.parametrize(("lowest", "tells"), [(0.96, True), (0.8, False)])
+def test_a_property_tells_the_label_if_one_cut_nearly_separates_it(lowest, tells):
+    sizes = pd.Series([*np.linspace(lowest, 1, 25), *np.linspace(0, 1, 2000)])
+    assert tells_label(sizes, sizes.index < 25) == tells

@@ -10,6 +10,7 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from pu_core.data.labels import Labels
+from pu_core.data.verdicts import UNSAMPLED
 from pu_core.evaluation.audit import Count, hidden_positives, stratified_count, undecided_positives
 from pu_core.evaluation.metrics import auc
 from pu_core.review.audit import AuditPlan, allocate, draw, stratify
@@ -112,3 +113,12 @@ def test_the_metrics_ranges_hold_the_true_ones():
     for key, value in true.items():
         assert np.mean([each.values[key] for each in audits]) == pytest.approx(value, abs=0.03)
         assert np.mean([each.intervals[key][0] <= value <= each.intervals[key][1] for each in audits]) >= 0.88
+
+
+def test_rows_outside_the_audit_may_all_be_positive_or_none():
+    reviews = audited(*population()).reviews
+    outside = (np.arange(N) < 1000) & ~reviews.audited
+    reviews = replace(reviews, strata=np.where(outside, UNSAMPLED, reviews.strata))
+    within, whole = (undecided_positives(reviews, among) for among in (~outside, EVERY_ROW))
+    assert (whole.low, whole.high) == (within.low, within.high + outside.sum())
+    assert whole.value == pytest.approx(within.value * N / (~outside).sum(), rel=0.1)

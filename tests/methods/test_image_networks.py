@@ -101,3 +101,18 @@ def test_naming_an_encoder_settles_the_choice():
     data = DataSpec("", "pictures", "folder", None, {"picture": IMAGE})
     assert not RunSpec(data, "nnpu", {"encoder": "some/model"}).is_network_open
     assert RunSpec(data, "nnpu", {"flips": True}).idle_settings() == []
+
+
+def test_auto_gains_from_the_clusters_among_images(monkeypatch):
+    rng, cluster = np.random.default_rng(0), np.arange(600) % 10
+    inputs, truth = typed(rng.integers(256, size=(600, 8, 8), dtype=np.uint8)), cluster < 5
+    encoding_as(monkeypatch, inputs["picture"], 6 * np.eye(60)[cluster] + rng.normal(size=(600, 60)))
+    data = TrainingData(inputs, Labels.plain(truth & (rng.random(600) < 0.3), "single-sample"))
+
+    def quality():
+        model = train(pu_core.make_classifier(network="pretrained", folds=3), data, Splitter(), 0).model
+        return auc(model.score_typed(inputs), truth)
+
+    with_neighbours = quality()
+    monkeypatch.setattr(auto, "spread_to_neighbours", lambda *_: None)
+    assert with_neighbours > quality() + 0.01

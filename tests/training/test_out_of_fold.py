@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pu_core.crossfit.learners import Folds
 from pu_core.evaluation.metrics import auc
 from pu_core.methods import auto
 from pu_core.runs.events import CrossFitting, Refitting, Stepped, training_steps
@@ -86,3 +87,9 @@ def test_with_few_known_a_good_ranking_flags_about_as_many_as_it_estimates():
         classifier = quick("auto").fit(X, s)
         ratios.append(classifier.predict(X).mean() / classifier.prior_)
     assert min(ratios) > 0.6
+
+
+@pytest.mark.parametrize(("weights", "trained_on"), [(None, [1, 2, 4, 5]), ([1, 1, 0, 1, 2, 1], [1, 4, 5])])
+def test_a_fold_never_trains_on_its_own_rows(weights, trained_on):
+    folds = Folds(np.arange(6), np.ones(6), np.arange(6) % 3, 0, weights and np.array(weights))
+    assert (folds.training(0)[0].tolist(), folds.held(0).tolist()) == (trained_on, [0, 3])
