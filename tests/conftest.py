@@ -59,6 +59,8 @@ def visit(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     # As under st.App; otherwise AppTest would run a page without the shell.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    # Each session would search every installed package for components. Ours are not packaged so.
+    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
     st.cache_resource.clear()
     st.config.set_option("server.address", "127.0.0.1")
     # AppTest renders nothing for a file that declares an st.App, so it gets a script that calls main().

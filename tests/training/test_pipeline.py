@@ -33,12 +33,12 @@ def shop():
     return pd.concat([table, copies], ignore_index=True)
 
 
-def run_and_fit(storage, table, name, data=None, links=None, **arguments):
-    run = finished_run(storage, table, name, data=data, edges=links, seed=3)
+def run_and_fit(storage, table, name, data=None, links=None, prior=None, **arguments):
+    run = finished_run(storage, table, name, data=data, edges=links, seed=3, prior=prior)
     assert run.state() == State.FINISHED, run.failure()
     results = Results(storage, run)
     X = table.drop(columns=ROLES, errors="ignore")
-    classifier = quick(name, random_state=3).fit(X, table["bought"], **arguments)
+    classifier = quick(name, random_state=3, prior=prior).fit(X, table["bought"], **arguments)
     scores = classifier.predict_proba(X, arguments.get("edges"))[:, 1]
     np.testing.assert_allclose(results.rows["score"], scores, atol=1e-9)
     return results, classifier
@@ -46,7 +46,9 @@ def run_and_fit(storage, table, name, data=None, links=None, **arguments):
 
 @pytest.mark.parametrize("name", [n for n, m in METHODS.items() if not (m.needs_truth or m.needs_loyalty)])
 def test_fit_and_a_run_give_the_same_model(storage, name):
-    results, classifier = run_and_fit(storage, shop(), name)
+    # Estimating the prior is the same code for all, and takes most of the time.
+    prior = None if name in ("auto", "nnpu", "elkan-noto", "tedn", "vpu", "pc-pul") else 0.45
+    results, classifier = run_and_fit(storage, shop(), name, prior=prior)
     if classifier.prior_ is not None:
         assert results.model.origin["prior"] == results.outcome.prior == pytest.approx(classifier.prior_)
 
