@@ -10,8 +10,8 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
 
 from pu_core.crossfit.blend import main_components
+from pu_core.crossfit.shifting import shift_to_share
 from pu_core.evaluation.metrics import auc
-from pu_core.priors.verdict_curve import shift_to_share
 from pu_core.scorers.combined import safe_logit
 
 _NEIGHBOURS = 10

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import expit
 
+from pu_core.crossfit.shifting import shift_to_share
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import SINGLE_SAMPLE, ClassPriors
 from pu_core.data.tasks import Task
 from pu_core.priors.proportion import MixtureProportion
-from pu_core.priors.verdict_curve import shift_to_share
 from pu_core.scorers.combined import safe_logit
 
 

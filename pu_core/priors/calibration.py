@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from pu_core.crossfit.shifting import shift_to_share
 from pu_core.data.label_columns import FEW_POSITIVES
 from pu_core.data.labels import Labels
 from pu_core.data.sampling import CASE_CONTROL, SINGLE_SAMPLE, ClassPriors
@@ -13,7 +14,6 @@ from pu_core.priors.proportion import MixtureProportion
 from pu_core.priors.recommended import recommended
 from pu_core.priors.reviewed import curve_along, has_enough_verdicts, reviewed_share
 from pu_core.priors.scaled_sigmoid import ScaledSigmoid
-from pu_core.priors.verdict_curve import shift_to_share
 
 _LEAST_SLOPE = 0.01  # 0 would lose the ranking
 _WELL_RANKED = 0.85  # the AUC of known positives against unlabeled rows

@@ -17,7 +17,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq, minimize
+from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit, ndtri
 from scipy.stats import rankdata
 
@@ -210,9 +210,3 @@ class VerdictCurve:
 def normal_scores(scores: np.ndarray) -> np.ndarray:
     """Ranks on the scale of a normal distribution. They stand in for logits, whatever the method."""
     return ndtri((rankdata(scores) - 0.5) / len(scores))
-
-
-def shift_to_share(logits: np.ndarray, share: float, weights: np.ndarray | None = None) -> float:
-    """What must be added to logits for their chances to have this mean."""
-    wanted = min(max(share, 1e-6), 1 - 1e-6)
-    return float(brentq(lambda shift: np.average(expit(logits + shift), weights=weights) - wanted, -200, 200))

@@ -19,6 +19,7 @@ from filelock import FileLock
 from scipy.special import expit
 
 from pu_core.cache import Cache
+from pu_core.crossfit.shifting import shift_to_share
 from pu_core.data.labels import Labels
 from pu_core.data.tasks import Task
 from pu_core.data.verdicts import UNSAMPLED, Reviews
@@ -35,7 +36,7 @@ from pu_core.evaluation.audit import (
 )
 from pu_core.files import write_json, writing
 from pu_core.priors.reviewed import audited_share
-from pu_core.priors.verdict_curve import FREE_TILT, VerdictCurve, normal_scores, shift_to_share
+from pu_core.priors.verdict_curve import FREE_TILT, VerdictCurve, normal_scores
 from pu_core.priors.words import rounded
 from pu_core.records import Record
 from pu_core.review.audit_metrics import AuditMetrics, audit_metrics
