@@ -419,12 +419,6 @@ class Build:
             warnings.append(f"This version of the data lacks {listing(lost)}, which your choices name.")
         return warnings
 
-    def notes(self) -> list[str]:
-        """What became of the columns about which the user has said nothing."""
-        left_out = [f"{listing([name])}, as {reason}" for name, reason in self.assigned.left_out.items()]
-        notes = [f"Not learned from: {_some_of(left_out)} (--feature uses one)."] if left_out else []
-        return notes + self.retyping_notes() + self.copies_in_words() + self.background_in_words()
-
     def background_in_words(self) -> list[str]:
         if self.spec.background is None and not self.definition.attached(Purpose.BACKGROUND):
             return []
@@ -452,10 +446,6 @@ class Build:
             return self.memo("link report", (attachment, self.assembly.digest, self.id_column), read)
         except InputError as error:
             return Contribution.failure(attachment, error)
-
-
-def _some_of(phrases: list[str], most: int = 6) -> str:
-    return "; ".join(phrases[:most]) + (f"; and {len(phrases) - most:,} more" if len(phrases) > most else "")
 
 
 def _without(lost: list[str], choices: Choices) -> Choices:

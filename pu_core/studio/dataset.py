@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ from pu_core.datasets.copies import copies_table
 from pu_core.datasets.exclusions import Exclusions
 from pu_core.datasets.lists import StoredLists
 from pu_core.datasets.opening import open_build
+from pu_core.datasets.remarks import Remarks, remarks_on
 from pu_core.datasets.store import DatasetFolder, Opened
 from pu_core.datasets.versions import (
     Changes,
@@ -38,7 +39,6 @@ from pu_core.errors import InputError, OpenQuestion, counted, listing
 from pu_core.execution.background import PreviewJob
 from pu_core.export.score_file import write_tables
 from pu_core.files import Json
-from pu_core.io.images.image_sets import skipped_warning
 from pu_core.io.sources import Given
 from pu_core.io.tables.options import ReadOptions
 from pu_core.io.tables.reader import Progress
@@ -61,11 +61,6 @@ if TYPE_CHECKING:
 Edit = Callable[[DatasetDefinition], DatasetDefinition]
 
 
-class Remarks(NamedTuple):
-    notes: list[str]  # on how the data was read
-    warnings: list[str]
-
-
 @dataclass
 class _Given:
     """What `Workspace.add` was told. It counts for this handle's runs, whatever the Data page says."""
@@ -85,7 +80,7 @@ class Dataset(Item):
 
     @classmethod
     def of(cls, workspace: "Workspace", build: Build, saved: RunSpec | None) -> Self:
-        _remarks(build)  # nothing is stored while a question is open
+        remarks_on(build)  # nothing is stored while a question is open
         folder, how, definition = open_build(workspace.storage.datasets, build)
         stored = folder.definition()
         versions = Versions(folder).by_number(stored)
@@ -147,7 +142,7 @@ class Dataset(Item):
         )
 
     def remarks(self) -> Remarks:
-        notes, warnings = _remarks(self.build)
+        notes, warnings = remarks_on(self.build)
         return Remarks([*(self._given.notes if self._given else []), *notes], warnings)
 
     def contributions(self) -> list[Contribution]:
@@ -299,7 +294,7 @@ class Dataset(Item):
         before, stored = self.build, self.folder.definition()
         after = with_earlier_positives(before, replace(before, definition=new))
         if must_train:
-            _remarks(after)
+            remarks_on(after)
         lasting, earlier = (each.attached(*LASTING) for each in (new, before.definition))
         for attachment in set(earlier) - set(lasting):
             self.detach(attachment)
@@ -503,29 +498,3 @@ class Dataset(Item):
         self.workspace.allowlist.check_folders(each.name for spec in specs if (each := spec.encoder()))
         runs = launch(self.workspace.storage, specs)
         return self.workspace.comparison(Run(self.workspace, each) for each in runs)
-
-
-def _remarks(build: Build) -> Remarks:
-    """It raises InputError unless the data is ready to train on."""
-    build.check_attachments()
-    joined = build.assembly.contributions
-    try:
-        dataset = build.dataset
-    except InputError as error:  # a doubt about a file may be the cause
-        raise InputError(
-            " ".join([error.message, *(each.report for each in joined if not each.is_clean)])
-        ) from error
-    files = build.definition.attached(Purpose.EXCLUSIONS)
-    excluded = [Exclusions.of((file,), build.identity, build.content).contributions[0] for file in files]
-    for contribution in excluded:
-        if contribution.failed:
-            raise InputError(contribution.report)
-    table = build.assembly.table
-    reports, doubts = (
-        [each.report for each in (*joined, *excluded) if each.is_clean == kind] for kind in (True, False)
-    )
-    done, found = ([str(each) for each in build.findings if each.is_note == kind] for kind in (True, False))
-    return Remarks(
-        [*reports, *table.notes, *dataset.notes[:1], *build.notes(), *done],
-        [*skipped_warning(table), *doubts, *dataset.notes[1:], *build.warnings(), *found],
-    )
