@@ -1,6 +1,5 @@
 """Pictures of what a model learned: maps, boundaries, graphs and the columns that matter."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from pu_core.charts import (
     with_names,
 )
 from pu_core.data import verdicts as said
+from pu_core.data.subsample import at_most
 from pu_core.explain.boundary import Boundary
 from pu_core.files import Json
 
@@ -84,13 +84,9 @@ def embedding_figure(
     return figure.update_layout(dragmode="lasso", xaxis=bare, yaxis=bare, showlegend=len(coloured) > 1)
 
 
-def _thinned(n_points: int) -> slice:
-    return slice(None, None, max(1, math.ceil(n_points / _DOTS_IF_SMALL)))
-
-
 def panel_figure(coordinates: np.ndarray, scores: pd.Series, lit: pd.Index) -> go.Figure:
     """A small map, to stand beside others. If any rows are `lit`, the rest fade."""
-    drawn = _thinned(len(scores))
+    drawn = at_most(_DOTS_IF_SMALL, len(scores), 0)  # the same rows in every panel
     coordinates, scores = coordinates[drawn], scores.iloc[drawn]
     figure = figure_without_axes(260).add_scatter(
         x=coordinates[:, 0].astype(np.float32),
@@ -199,7 +195,7 @@ def boundary_figure(
         hoverinfo="skip",
     )
     for rows, style in _layers(points, colouring, size=5 if step_name else 3):
-        x, y = boundary.points[rows][slice(None) if step_name else _thinned(rows.sum())].T
+        x, y = boundary.points[rows][at_most(len(rows) if step_name else _DOTS_IF_SMALL, rows.sum(), 0)].T
         figure.add_scatter(x=x, y=y, mode="markers", hoverinfo="skip", **style)
 
     for name, axis in (("xaxis", boundary.across), ("yaxis", boundary.up)):

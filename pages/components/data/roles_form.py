@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.components.common.actions import button, guarded
 from pages.components.common.forms import Answers
-from pages.components.common.text import literal
+from pages.components.common.text import literal, small_print
 from pu_core.data import roles
 from pu_core.data.columns import DATE, KINDS, NUMBER
 from pu_core.data.definition import Choices, Purpose
@@ -47,11 +47,7 @@ def ask(answers: Answers) -> None:
     _ask_ignored(answers, spec, [profile.name for profile in others])
     suggested = [profile for profile in others if profile.reason]
     why = [f"- **{literal(p.name)}**: suggested role “{p.role}”, as {p.reason}." for p in suggested[:8]]
-    st.caption(
-        "Ignore whatever was recorded only after a row became a known positive.",
-        help="\n".join(why) or None,
-        width="content",
-    )
+    small_print("Ignore whatever was recorded only after a row became a known positive.", "\n".join(why))
     with st.expander("How columns are read, and how rows are held out", type="compact"):
         _ask_split(answers, spec, others)
         st.checkbox(
