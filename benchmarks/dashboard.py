@@ -75,7 +75,7 @@ def _wait_for_health(server: subprocess.Popen[bytes], url: str) -> None:
 
 @dataclass
 class Tab:
-    """A browser tab, worked as a user would. `faults` collects script errors and blocked requests."""
+    """A browser tab, worked as a user would. `faults` collects script errors and foreign requests."""
 
     page: Page
     faults: list[str] = field(default_factory=list)
@@ -111,6 +111,17 @@ class Tab:
 
     def see(self, text: str) -> None:
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def see_in_help(self, caption: str, text: str) -> None:
+        line = self.page.get_by_test_id("stMarkdown").filter(has_text=caption).first
+        for _ in range(30):  # a chart or a table that loads late moves the button from under the pointer
+            self.page.mouse.move(0, 0)
+            line.get_by_role("button", name="Help").hover()
+            self.settle()
+            self.page.wait_for_timeout(500)
+            if self.page.get_by_text(text).locator("visible=true").count():
+                return
+        raise AssertionError(f"the help beside {caption} lacks {text}")
 
     def go(self, title: str) -> None:
         self.page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()

@@ -18,6 +18,7 @@ def test_double_pu(tab):
         expect(tab.page.locator(".legendtext").get_by_text(group, exact=True)).to_be_visible()
     tab.go("Use")
     tab.see("known interested who are not loyal")
+    tab.see_in_help("Best guesses assume", "hidden targets")
 
 
 def test_a_graph_from_two_files(tab, tmp_path):

@@ -17,7 +17,7 @@ def test_a_renamed_run_or_data_set_stays_open_in_every_tab(server, storage):
     older, newer = (job(trained(storage, dataset, seed=seed)) for seed in (0, 1))
     tab = server.open(f"train?run={older.id}")
     other = server.open("compare?view=models")
-    other.see("Left out")
+    other.see_in_help("Measured by true classes:", "compared row by row")
     tab.click("Rename")
     tab.fill("Name", "March")
     tab.page.keyboard.press("Escape")
