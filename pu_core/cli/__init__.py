@@ -46,7 +46,7 @@ def _command(name: str) -> Callable[[argparse.Namespace], int | None]:
         gc.disable()  # what the libraries make stays for good, and looking through it is slow
         import_module(f"pu_core.cli.{module}")
         gc.freeze()
-        gc.set_threshold(700, 10, 100)  # nor are a table's thousands of columns garbage
+        gc.set_threshold(700, 10, 100)  # full rounds would take a tenth of the time on a wide table
         gc.enable()
     return getattr(sys.modules[f"pu_core.cli.{module}"], "make_list" if name == "list" else name)
 
