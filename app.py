@@ -57,6 +57,7 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
         Workspace().rest()
 
 
+gate.keep_address_private()
 try:
     _check = gate.check()
 except InputError as error:

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import streamlit as st
+from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 from pu_core.data.masking import LabelMasking
 from pu_core.data.samples import SAMPLES
@@ -294,6 +295,15 @@ def test_beyond_loopback_a_path_is_refused(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(st, "get_option", lambda name: "0.0.0.0")
     customers().to_csv(tmp_path / "shop.csv", index=False)
     assert "no paths on its disk" in text_of(load(visit("data"), tmp_path / "shop.csv").error)
+
+
+def test_a_socket_from_another_site_makes_the_server_ask_nobody_for_its_address(visit, monkeypatch):
+    asked = []
+    monkeypatch.setattr("streamlit.net_util._make_blocking_http_get", lambda url, **_: asked.append(url))
+    monkeypatch.setattr("streamlit.net_util.get_internal_ip", lambda: "127.0.0.1")
+    visit()
+    assert not is_url_from_allowed_origins("https://elsewhere.example")
+    assert not asked
 
 
 def test_an_interrupted_run_offers_to_resume(visit, storage):

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import streamlit as st
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
+from streamlit import net_util
 from streamlit.auth_util import get_cookie_with_chunks, validate_auth_credentials
 from streamlit.errors import StreamlitAuthError
 from streamlit.url_util import make_url_path
@@ -43,6 +44,11 @@ def check() -> Check | None:
     except StreamlitAuthError as error:
         raise InputError(f"{' '.join(str(error).split())} See docs/operating.md.") from error
     return OidcCheck(chosen)
+
+
+def keep_address_private() -> None:
+    """Streamlit would ask a web service for this computer's address, when another site opens a socket."""
+    vars(net_util)["get_external_ip"] = lambda: None
 
 
 def welcome(check: Check) -> str:
