@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pu_core import InputError
 from pu_core.data.columns import typed
 from pu_core.io.tables import grid
-from pu_core.io.tables.reader import read_file, read_table
+from pu_core.io.tables.reader import read_batches, read_file, read_table
 
 CLEAN = "id,city,spend,bought\n007,Zürich,1200.5,yes\n008,Köln,3.25,\n009,Bern,,no\n010,Köln,-40,yes\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace("1200.5", "1.200,50").replace("3.25", "3,25")
@@ -149,3 +149,32 @@ def test_points_that_may_mark_thousands_raise_a_question(cells):
 def test_ids_that_look_like_numbers_or_dates_are_not_respelled(name, reading, ids):
     content = "\n".join([f"{name};spend", *(f"{each};1,5" for each in ids)]).encode()
     assert read_table(content, "a.csv", **reading).cells[name].tolist() == ids
+
+
+EXPORT = "id,note,city,spend\n" + "".join(f'{100 + row},"a, b",Bern,{row}.5\n' for row in range(40))
+
+
+@pytest.mark.parametrize("ending", ["14", '140,"a, b"', '140,"a, b",Be'])
+def test_a_file_that_was_cut_off_in_a_row_is_refused(ending, tmp_path):
+    (path := tmp_path / "a.csv").write_text(EXPORT + ending)
+    for read in (read_file, lambda path: list(read_batches(path, []))):
+        with pytest.raises(InputError, match='ends in the middle of the row "14'):
+            read(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "n_rows"),
+    [
+        (EXPORT + "140,a,Bern,", 41),
+        (EXPORT + "140,a\n", 41),
+        (EXPORT + '140,"a\nb",Bern,1', 41),
+        (EXPORT + "Exported by the shop", 40),
+        (EXPORT + "Total,40", 40),
+        (EXPORT + " ", 40),
+        (EXPORT.replace(",3.5", "") + "140,a", 41),
+        (CLEAN + "011,Bern", 5),
+    ],
+    ids=["full", "ended", "two lines", "footnote", "total", "space", "other short rows", "typed"],
+)
+def test_a_whole_file_is_not_taken_for_one_that_was_cut_off(text, n_rows):
+    assert len(read_table(text.encode(), "a.csv").cells) == n_rows

@@ -30,6 +30,7 @@ from pu_core.preparing.non_data import unwrapped
 ROW_NAMES = "row ID"
 _TOP_CHARACTERS = 2_000_000
 _BLOCK_BYTES = 1 << 22
+_TELLING_ROWS = 20  # so many full rows were written by a program, which leaves out no cell
 
 
 def open_text(
@@ -65,7 +66,20 @@ def delimited_grid(file: IO[bytes], name: str, reading: ReadOptions, notes: list
     check_size(name, rows=lines - 1 if whole else 0, columns=len(header))
     stream.seek(0)
     mended: Any = WithoutStrayQuotes(stream, separator)
-    return Grid(header, _text_batches(mended, name, separator, len(header), skipped), separator)
+    widths = [len(row) for row in top[skipped:-1] if any(row)]
+    is_regular = len(widths) >= _TELLING_ROWS and min(widths) >= len(header)
+
+    def ends_mid_row() -> bool:
+        # With an odd number of quotation marks, the line only ends a cell of several lines.
+        is_unended = not mended.last_line.endswith("\n") and mended.last_line.count('"') % 2 == 0
+        return is_regular and is_unended and _is_short(mended.last_line, separator, name, len(header))
+
+    batches = _text_batches(mended, name, separator, len(header), skipped)
+    return Grid(header, batches, separator, ends_mid_row=ends_mid_row)
+
+
+def _is_short(line: str, separator: str, name: str, width: int) -> bool:
+    return any(any(map(str.strip, row)) and len(row) < width for row in _top_rows(line, separator, name))
 
 
 def _sample(file: IO[bytes], name: str, whole: bool) -> tuple[bytes, int]:

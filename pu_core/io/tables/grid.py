@@ -2,7 +2,7 @@
 
 import csv
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,6 +35,7 @@ class Grid:
     text_columns: set[int] = field(default_factory=set)
     declares_text: bool = False  # whether its text is text by choice, and not for want of other types
     has_date_type: bool = True  # if not, dates can only be stored as text
+    ends_mid_row: Callable[[], bool] = lambda: False  # known once the batches have passed
 
 
 def batch_rows(width: int) -> int:

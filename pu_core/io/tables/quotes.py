@@ -20,6 +20,7 @@ class WithoutStrayQuotes(io.TextIOBase):
         self._text, self._separator = text, separator
         self._ahead: deque[str] = deque()
         self._is_open = False
+        self.last_line = ""
         mark = re.escape(separator)
         cell = rf' *+(?:"(?:[^"]++|"")*+"[^{mark}]*+|(?!")[^{mark}]*+)'
         self._opening = re.compile(rf'((?:{cell}{mark})*+) *"((?:[^"]++|"")*+)\Z')
@@ -28,6 +29,7 @@ class WithoutStrayQuotes(io.TextIOBase):
         """Whole lines of about that size. pandas copies any surplus again at each call."""
         lines = [*self._ahead, *self._text.readlines(size if size and size > 0 else _BLOCK_CHARACTERS)]
         self._ahead = deque(lines)
+        self.last_line = lines[-1] if lines else self.last_line
         if self._is_open or '"' in (block := "".join(lines)):
             return "".join(self._mended(len(lines)))
         self._ahead.clear()

@@ -283,7 +283,13 @@ def _data_rows(
     if skipped.n_empty:
         notes.append(f"Skipped {counted(skipped.n_empty, 'empty row')}.")
     if not grid.has_schema:
+        last = held.index[-1]
         held = without_subtotals(without_footer(held, notes), skipped.totals)
+        if last in held.index and grid.ends_mid_row():
+            raise InputError(
+                f"{name} ends in the middle of the row {listing(held.iloc[-1, :1])}, so the rest of it may "
+                "be lost. Copy or export it again. If it is whole, complete or delete that row."
+            )
     if skipped.totals:
         notes.append(totals_note(skipped.totals))
     yield held
