@@ -19,6 +19,7 @@ from pu_core.datasets.content import ContentStore, table_digest
 from pu_core.errors import InputError, counted, listing
 from pu_core.evaluation.catalogue import AUC, Basis
 from pu_core.evaluation.metrics import placements
+from pu_core.evaluation.ranges import auc_interval
 from pu_core.export.related import data_of, recipes_of, with_related
 from pu_core.export.scoring import score_rows
 from pu_core.preparing.ids import places_of
@@ -105,17 +106,19 @@ class PairedAucs:
         """By DeLong et al. 1988, with Student's t for the sake of few positives."""
         above = np.array([placements(each[positive], each[~positive]) for each in scores])
         below = np.array([1 - placements(each[~positive], each[positive]) for each in scores])
-        quantile = t.ppf(0.975, min(above.shape[1], below.shape[1]) - 1)
-
-        def intervals(*kinds: np.ndarray, least: float) -> list[Interval]:
-            reach = quantile * np.sqrt(sum(kind.var(axis=1, ddof=1) / kind.shape[1] for kind in kinds))
-            centre = kinds[0].mean(axis=1)
-            return list(map(tuple, np.column_stack([centre - reach, centre + reach]).clip(least, 1).tolist()))
-
         aucs = above.mean(axis=1)
         leader = aucs.argmax()
-        gaps = intervals(above[leader] - above, below[leader] - below, least=-1)
-        return cls(aucs.tolist(), intervals(above, below, least=0), gaps)
+        variance = sum((kind[leader] - kind).var(axis=1, ddof=1) / kind.shape[1] for kind in (above, below))
+        n_fewer = min(above.shape[1], below.shape[1])
+        reach = t.ppf(0.975, n_fewer - 1) * np.sqrt(variance)
+        gaps = np.column_stack([aucs[leader] - aucs - reach, aucs[leader] - aucs + reach]).clip(-1, 1)
+        # The scarcer class is the one that may lie at its end of the ranking by chance.
+        scarce, sign = (positive, 1) if positive.sum() == n_fewer else (~positive, -1)
+        intervals = [
+            auc_interval(auc, sign * each[scarce], np.full(n_fewer, 1 / n_fewer), sign * each[~scarce])
+            for auc, each in zip(aucs.tolist(), scores, strict=True)
+        ]
+        return cls(aucs.tolist(), intervals, list(map(tuple, gaps.tolist())))
 
     @classmethod
     def on_audit(cls, scores: list[np.ndarray], labels: Labels) -> Self:

@@ -73,11 +73,15 @@ def _spans(values: dict[str, float | None], corners: list[Observed], priors: lis
 
 
 def _proxy_auc_interval(scores: np.ndarray, evaluation_set: EvaluationSet, auc: float) -> tuple[float, float]:
-    """Wilson's interval, at the count that has the variance of DeLong et al. 1988."""
     is_sought = evaluation_set.weights != 0
-    weights = evaluation_set.weights[is_sought]
-    sought = scores[is_sought]
     contrast = scores[evaluation_set.contrast_rows]
+    return auc_interval(auc, scores[is_sought], evaluation_set.weights[is_sought], contrast)
+
+
+def auc_interval(
+    auc: float, sought: np.ndarray, weights: np.ndarray, contrast: np.ndarray
+) -> tuple[float, float]:
+    """Wilson's interval, at the count that has the variance of DeLong et al. 1988. The weights sum to 1."""
     inverse_count = float(weights @ weights)
     variance = (
         weights**2 @ (placements(sought, contrast) - auc) ** 2

@@ -94,3 +94,16 @@ def test_equal_models_tie_and_a_better_one_wins():
     assert np.mean(holds) >= 0.92
     assert PairedAucs.on_classes([first, first], truth).best is None
     assert PairedAucs.on_classes([rng.random(600), first], truth).best == 1
+
+
+@pytest.mark.parametrize(("n_positives", "n_negatives"), [(5, 8), (30, 300), (300, 10)])
+@pytest.mark.parametrize("distance", [1, 3])
+def test_a_models_interval_holds_its_auc_also_if_few_rows_are_ranked_almost_perfectly(
+    n_positives, n_negatives, distance
+):
+    rng, truth = np.random.default_rng(0), np.arange(n_positives + n_negatives) < n_positives
+    scores = list(rng.normal(size=(1000, len(truth))) + distance * truth)
+    lows, highs = np.transpose(PairedAucs.on_classes(scores, truth).intervals)
+    true_auc = norm.cdf(distance / np.sqrt(2))
+    assert np.mean((lows <= true_auc) & (true_auc <= highs)) >= 0.92
+    assert np.median(highs - lows) < 1.25 / np.sqrt(min(n_positives, n_negatives))
