@@ -19,6 +19,7 @@ from scipy.stats import hypergeom
 from pu_core.evaluation.audit import Count
 
 _CURVES = 1500
+_FEWEST_CURVES = 20  # that a range rests on
 _HEIGHTS = np.arange(-11, 4, 0.4)
 _EDGES = np.concatenate([np.arange(4, 0.5, -0.25), np.arange(0.5, -0.5, -0.0625), np.arange(-0.5, -8, -0.25)])
 _SLOPE, _SLOPE_SPREAD, _WANDER = (
@@ -45,8 +46,18 @@ class _Curves(NamedTuple):
     log_weights: np.ndarray
 
 
+def _tempered(log_weights: np.ndarray) -> np.ndarray:
+    """Weights that enough curves share. If none fits the verdicts well, the least bad would take them all."""
+    while True:
+        weights = np.exp(log_weights - log_weights.max())
+        by_shape = weights.reshape(_CURVES, -1).sum(axis=1)  # each is tried at every height
+        if by_shape.sum() ** 2 >= _FEWEST_CURVES * (by_shape @ by_shape):
+            return weights
+        log_weights = 0.9 * log_weights
+
+
 def _quantiles(values: np.ndarray, log_weights: np.ndarray, *shares: float) -> np.ndarray:
-    return np.quantile(values, shares, weights=np.exp(log_weights - log_weights.max()), method="inverted_cdf")
+    return np.quantile(values, shares, weights=_tempered(log_weights), method="inverted_cdf")
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,7 @@ def two_kinds():
         3
     )
     return table.assign(
-        id=[f"R{n}" for n in range(N)], known=((kinds == 1) & (rng.random(N) < 0.5)) * 1
+        id=[f"R{n}" for n in range(N)], known=((kinds == 1) & (rng.random(N) < 0.8)) * 1
     ), kinds > 0
 
 
@@ -72,7 +72,10 @@ def test_by_default_the_ranges_hold_where_a_kind_is_missing(studio):
     typical = run_of(studio, labelling="typical").metrics
     for name, truth in truths.items():
         assert run.metrics["low"][name] <= truth <= run.metrics["high"][name], name
-        assert not typical["low"][name] <= truth <= typical["high"][name], name
+    assert typical["high"]["hidden"] < HIDDEN
+    assert typical["high"]["prior"] < truths["prior"]
+    assert typical["low"]["recall"] > truths["recall"]
+    assert (run.metrics["low"] < typical["low"])[["auc", "accuracy"]].all()
     assert run.metrics["value"].equals(typical["value"])
     words = run.figures().priors_in_words()
     assert all(
@@ -98,10 +101,23 @@ def test_the_count_from_verdicts_holds_although_its_guide_is_too_low():
 
 
 def test_a_hit_rate_that_has_stopped_falling_may_go_on():
-    hits = np.append(np.ones(150, bool), np.random.default_rng(0).random(250) < 0.12)
+    hits = np.append(np.ones(150, bool), np.arange(250) % 8 == 0)
     finds = Yield(hits, 2400, 160 + hits.sum())
     assert finds.remaining(Count(2, 0, 8)).high > 0.12 * 2400
     assert finds.in_next(50).low < 6 < finds.in_next(50).high
+
+
+@pytest.mark.parametrize("depth", [2000, 7000])
+def test_the_ranges_hold_where_sure_finds_end_in_a_cliff_and_scattered_ones_go_on(depth):
+    """Few of the drawn curves fit that, and a range from the one that fits best would be far too narrow."""
+    rng, held = np.random.default_rng(0), []
+    for _ in range(10):
+        hits = rng.random(10_000) < expit(10 * np.sort(rng.normal(size=10_000))[::-1] - 12) + 0.03
+        finds = Yield(hits[:depth], 10_000 - depth, 25 + hits[:depth].sum())
+        left, soon = hits[depth:].sum(), hits[depth : depth + 50].sum()
+        remaining, batch = finds.remaining(Count(left / 5, left / 10, left / 3)), finds.in_next(50)
+        held.append([remaining.low <= left <= remaining.high, batch.low <= soon <= batch.high])
+    assert np.mean(held, axis=0).min() >= 0.8
 
 
 def test_buscarpys_p_value():
