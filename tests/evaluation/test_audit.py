@@ -37,7 +37,7 @@ def audited(scores, truth, seed=0, size=200, answered=1.0, unsure=0.0):
 
 
 def counts_of(scores, truth, **options):
-    reviews = (audited(scores, truth, seed, **options).reviews for seed in range(200))
+    reviews = (audited(scores, truth, seed, **options).reviews for seed in range(500))
     return np.array([list(vars(hidden_positives(each, EVERY_ROW)).values()) for each in reviews]).T
 
 

@@ -82,7 +82,7 @@ def test_the_area_under_the_roc_curve_is_the_tables_auc(n_known):
 def test_equal_models_tie_and_a_better_one_wins():
     rng, ties, holds = np.random.default_rng(2), [], []
     true_gap = norm.cdf(1.5 / np.sqrt(2 * 1.04)) - norm.cdf(1.5 / np.sqrt(2 * 2))
-    for _ in range(200):
+    for _ in range(600):
         truth = rng.random(600) < 0.1
         shared = rng.normal(size=600) + 1.5 * truth
         first, second, worse = (shared + noise * rng.normal(size=600) for noise in (0.2, 0.2, 1.0))

@@ -81,7 +81,7 @@ def test_the_named_words_matter_more_than_others(model):
     told = explainer_of(fitted, table).sentences(table.index[truth], 1)
     # Trees draw other random numbers on each platform, and a few of them lean on a word by chance.
     assert np.mean([own[0].startswith(('note has "refund"', 'note has "lawyer"')) for own in told]) > 0.9
-    named, other = faithfulness.of_words(fitted, table[truth][:30])
+    named, other = faithfulness.of_words(fitted, table[truth])
     assert named > max(1, 3 * other)
 
 

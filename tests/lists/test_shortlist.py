@@ -107,7 +107,9 @@ def test_a_control_group_comes_out_of_a_list_that_is_cut_by_score(results):
     assert (rows["group"] == "control").mean() == pytest.approx(0.2, abs=0.01)
 
 
-def test_dearer_misses_make_a_longer_list(results):
+def test_dearer_misses_make_a_longer_list(storage):
+    table = customers(3000).drop(columns="visits")  # so that the classes overlap
+    results = Results(storage, finished_run(storage, table, "biased", prior=0.4))
     short, even, long = (cost_curve(results, missed, 1).idxmin() for missed in (0.01, 1, 1000))
     assert short < even < long
     assert even == pytest.approx(results.rows["truth"][Ranking(results).ranking.index].sum(), rel=0.2)

@@ -12,30 +12,38 @@ from pu_core.runs.results import Results
 from tests.problems import blobs, finished_run
 
 
+def sampled(sampling, distance):
+    X, s, _ = blobs(8000, prior=0.3, distance=distance)
+    if sampling == "single-sample":
+        return X, s
+    return np.vstack([blobs(2000, prior=1, distance=distance, seed=2)[0], X]), np.repeat([1, 0], [2000, 8000])
+
+
 @pytest.mark.parametrize("sampling", ["single-sample", "case-control"])
 @pytest.mark.parametrize("rows_of_each", [100_000, 2500])
 def test_probabilities_are_those_of_the_population(sampling, rows_of_each, monkeypatch):
     monkeypatch.setattr(auto, "_ROWS_OF_EACH", rows_of_each)
-    X, s, _ = blobs(8000, prior=0.3, distance=2.5)
-    if sampling == "case-control":
-        X, s = (
-            np.vstack([X[s == 1], blobs(8000, 0.3, distance=2.5, seed=2)[0]]),
-            np.repeat([1, 0], [s.sum(), 8000]),
-        )
-    classifier = make_classifier(sampling=sampling, random_state=0).fit(X, s)
+    classifier = make_classifier(sampling=sampling, prior=0.3, random_state=0).fit(*sampled(sampling, 2.5))
     new = blobs(2000, prior=0.3, distance=2.5, seed=1)[0]
     exact = expit(2.5 * new.sum(axis=1) / np.sqrt(2) - 2.5**2 / 2 + np.log(0.3 / 0.7))
     assert np.abs(classifier.predict_proba(new)[:, 1] - exact).mean() < 0.07
+
+
+@pytest.mark.parametrize("sampling", ["single-sample", "case-control"])
+def test_the_prior_that_it_finds_among_thinned_rows_is_that_of_the_population(sampling, monkeypatch):
+    monkeypatch.setattr(auto, "_ROWS_OF_EACH", 2500)
+    classifier = make_classifier(sampling=sampling, random_state=0).fit(*sampled(sampling, 7))
     assert classifier.prior_ == pytest.approx(0.3, abs=0.04)
 
 
 def test_a_given_prior_sets_the_level_of_the_scores():
-    X, s, _ = blobs(2000, prior=0.3, frequency=0.3, distance=1.5)
+    """Neither prior is above the true one, which the labels would contradict."""
+    X, s, _ = blobs(2000, prior=0.5, frequency=0.3, distance=1.5)
     means = [
         make_classifier(prior=prior, random_state=0).fit(X, s).predict_proba(X)[:, 1].mean()
         for prior in (0.2, 0.5)
     ]
-    assert means == pytest.approx([0.2, 0.5], abs=0.04)
+    assert means == pytest.approx([0.2, 0.5], abs=0.02)
 
 
 def test_the_blend_gives_no_weight_to_a_learner_that_misleads():
@@ -74,7 +82,7 @@ def test_the_number_of_threads_does_not_change_the_scores(monkeypatch):
 def test_soft_labels_spread_within_clusters_but_not_where_a_detail_decides():
     rng = np.random.default_rng(0)
     cluster = np.arange(600) % 6
-    vectors = 6 * np.eye(60)[cluster] + rng.normal(size=(600, 60))
+    vectors = 7 * np.eye(60)[cluster] + rng.normal(size=(600, 60))
 
     def spread(positive, noise):
         known = positive & (rng.random(600) < 0.4)

@@ -44,9 +44,10 @@ def scores_of(name, X, s, rows=None, **parameters):
 @every_model
 @pytest.mark.parametrize("sampling", ["single-sample", "case-control"])
 def test_distant_blobs_are_separated_with_proper_probabilities(name, settings, sampling):
-    X, s, _ = blobs()
+    n = 3000 if name == "pmpu" else 600  # its margin gives up the known positives that trees score lowest
+    X, s, _ = blobs(n)
     if sampling == "case-control":
-        X, s = np.vstack([X[s == 1], blobs(seed=2)[0]]), np.repeat([1, 0], [s.sum(), 600])
+        X, s = np.vstack([X[s == 1], blobs(n, seed=2)[0]]), np.repeat([1, 0], [s.sum(), n])
     new, _, truth = blobs(seed=1)
     # In so short a run, a policy's decisions settle only at the end.
     longer = {"epochs": 20, "keep": "last"} if name.startswith("policy") else {}
@@ -74,8 +75,11 @@ def test_a_method_that_takes_the_prior_follows_it_where_balancing_the_labels_wou
     X, s, _ = blobs(3000, prior=0.8, frequency=0.2, distance=2)
     new, _, truth = blobs(4000, prior=0.8, distance=2, seed=1)
     longer = {"epochs": 30} if "epochs" in quick_settings(name) else {}
+    classifier = quick(name, prior=0.8, **longer)
+    if name == "dist-pu":  # with quick settings, its scores all run to 1 and stay there
+        classifier = pu_core.make_classifier(name, prior=0.8, random_state=0)
     assert (quick("bagging").fit(X, s).predict(new) == truth).mean() < 0.82
-    assert (quick(name, prior=0.8, **longer).fit(X, s).predict(new) == truth).mean() > 0.83
+    assert (classifier.fit(X, s).predict(new) == truth).mean() > 0.83
 
 
 @every_model

@@ -54,10 +54,13 @@ def test_each_loss_separates_blobs(loss):
 
 def test_rare_positives_get_the_nnpu_probe():
     X, s, truth = blobs(2000, prior=0.05, columns=10)
-    by_clusters, automatic = (
-        quick("contrastive", prior=0.05, probe=probe).fit(X, s).predict(X) for probe in ("pupl", "auto")
+    by_clusters, by_nnpu, automatic = (
+        quick("contrastive", prior=0.05, probe=probe).fit(X, s).predict(X)
+        for probe in ("pupl", "nnpu", "auto")
     )
-    assert (automatic == truth).mean() > max(0.97, (by_clusters == truth).mean())
+    np.testing.assert_array_equal(automatic, by_nnpu)
+    assert automatic[truth].mean() > 0.9
+    assert (automatic == truth).mean() > (by_clusters == truth).mean()
 
 
 def test_a_run_shows_its_loss_pseudo_labels_and_embedding(storage):

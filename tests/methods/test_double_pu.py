@@ -107,8 +107,8 @@ def test_with_both_priors_estimated_the_targets_are_found(name, settings):
 
 @pytest.mark.parametrize("name", ["double-pu", "auto"])
 def test_three_separate_samples_work_too(name):
-    (population, _, _), (rows, interested, loyal) = mixture(2, 3000), mixture(3, 4500)
-    parts = [population, rows[:2000][interested[:2000]], rows[2000:][loyal[2000:]]]
+    (population, _, _), (rows, interested, loyal) = mixture(2, 6000), mixture(3, 9000)
+    parts = [population, rows[:4000][interested[:4000]], rows[4000:][loyal[4000:]]]
     kinds = np.repeat([0, 1, 2], list(map(len, parts)))
     table = pd.concat(parts).set_axis(["x", "y"], axis=1).assign(bought=kinds == 1, card=kinds == 2)
     with pytest.warns(UserWarning, match="separate sample"):

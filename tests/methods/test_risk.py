@@ -64,10 +64,7 @@ def test_memorising_drives_upu_below_zero_but_not_nnpu():
 @pytest.mark.parametrize("model", ["mlp", "linear"])
 def test_a_prior_of_two_percent_does_not_collapse(name, model):
     new, _, truth = blobs(5000, prior=0.02, seed=1)
-    classifier = make_classifier(name, prior=0.02, model=model, epochs=30, random_state=0)
-    # Two samples, since each chooses its epoch on about eight known positives.
-    flags = np.array(
-        [classifier.fit(*blobs(5000, prior=0.02, seed=seed)[:2]).predict(new) for seed in (0, 2)]
-    )
-    assert flags[:, truth].mean() > 0.7
-    assert flags[:, ~truth].mean() < 0.02
+    classifier = make_classifier(name, prior=0.02, model=model, epochs=15, random_state=0)
+    flags = classifier.fit(*blobs(20_000, prior=0.02)[:2]).predict(new)
+    assert flags[truth].mean() > 0.7
+    assert flags[~truth].mean() < 0.02

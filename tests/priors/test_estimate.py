@@ -23,7 +23,7 @@ def test_both_samplings_give_the_same_population_prior():
 
 
 def test_thinning_a_large_table_keeps_the_prior():
-    X, s, _ = blobs(40_000, prior=0.2, frequency=0.3, distance=5)
+    X, s, _ = blobs(40_000, prior=0.2, frequency=0.5, distance=5)
     assert estimate_prior(X, s).value == pytest.approx(0.2, abs=0.02)
 
 

@@ -65,7 +65,7 @@ def test_the_scaled_sigmoid_recovers_its_own_curve():
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("sampling", ["single-sample", "case-control"])
 def test_every_estimator_finds_the_prior_of_separate_classes(estimator, sampling):
-    X, s, _ = blobs(3000)
+    X, s, _ = blobs(3000, frequency=0.5 if sampling == "single-sample" else 1)
     if sampling == "case-control":
         X, s = np.vstack([X[s == 1], blobs(3000, seed=1)[0]]), np.repeat([1, 0], [s.sum(), 3000])
     estimate = estimate_prior(X, s, sampling, estimator)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 from pu_core.cli import main
 from tests.problems import blobs
@@ -50,7 +51,7 @@ def test_a_queue_then_an_audit_then_a_better_model(truth, command):
 
     facts = command(f"review {run} --answers done.csv --out batch.csv --audit --json")
     assert (facts["reviewed"], facts["found"], facts["batch"]) == (50, truth[queued].sum(), 200)
-    assert facts["found"] > 3 * 50 * truth.mean()
+    assert binomtest(facts["found"], 50, truth.mean(), "greater").pvalue < 0.001
     drawn = fill("batch.csv", truth)
     assert not set(drawn) & set(queued)
 
