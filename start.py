@@ -123,8 +123,9 @@ def main(arguments: list[str]) -> int:
     if action == "install":
         return 0
     if action == "test":
+        # Three even on two cores, since many tests wait for a browser or another process.
         return subprocess.call(
-            [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "worksteal", *arguments[1:]], cwd=ROOT
+            [str(PYTHON), "-m", "pytest", "-n", "3", "--dist", "worksteal", *arguments[1:]], cwd=ROOT
         )
     command = [str(PYTHON), "-m", "pu_core.cli", *arguments]
     if os.name != "nt":
