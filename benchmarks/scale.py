@@ -24,7 +24,7 @@ from benchmarks.generated import write_customers
 
 
 def measured(
-    folder: Path, line: str, memory_cap: int = 0, checkout: Path | None = None
+    folder: Path, line: str, memory_cap: int = 0, checkout: Path | None = None, status: int = 0
 ) -> tuple[float, float, str]:
     """Seconds, the peak gigabytes of the process and its children together, and what it printed last."""
 
@@ -45,7 +45,10 @@ def measured(
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
             time.sleep(0.1)
         output.seek(0)
-        return time.perf_counter() - started, peak / 1024**3, output.read().splitlines()[-1]
+        printed = output.read().splitlines()[-1]
+        if process.poll() != status:
+            raise RuntimeError(f"pu-studio {line} ended with {process.poll()}: {printed}")
+        return time.perf_counter() - started, peak / 1024**3, printed
 
 
 def table(folder: Path, n_rows: int) -> str:
@@ -65,7 +68,8 @@ def train(folder: Path) -> None:
 
 
 def score(folder: Path, n_rows: int = 10_000_000) -> None:
-    """After `train`."""
+    if not (folder / "1000000.pumodel").exists():
+        train(folder)
     seconds, gigabytes, printed = measured(
         folder, f"score 1000000.pumodel {table(folder, n_rows)} --out scores.csv"
     )
@@ -123,7 +127,7 @@ def limits(folder: Path) -> None:
         (folder / name).write_bytes(content)
     for name in [*contents, archive.name]:
         seconds, gigabytes, printed = measured(
-            folder, f"train {name} --label b --out none.pumodel", 2 * 1024**3
+            folder, f"train {name} --label b --out none.pumodel", 2 * 1024**3, status=2
         )
         print(f"{seconds:.1f} s, {gigabytes:.2f} GB: {printed}")
 
