@@ -187,9 +187,8 @@ def test_without_ids_outcomes_come_by_row_and_nobody_can_rest_across_versions(st
 
 
 def test_it_says_beforehand_whether_the_control_group_can_show_anything(studio):
-    run = studio.run(
-        run_of(studio, TABLE.assign(known=TABLE["known"] * (TABLE.index % 2))).id
-    )  # more to find
+    fewer_known = TABLE.assign(known=TABLE["known"] * (TABLE.index % 2))
+    run = studio.run(run_of(studio, fewer_known).id)
     small, large = (run.lists().top(*each) for each in ((20, 0.1), (200, 0.5)))
     assert "too small to show anything" in small.control_in_words()
     assert "enough to show" in large.control_in_words()
