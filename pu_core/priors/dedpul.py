@@ -34,7 +34,7 @@ def fixed_point(ratios: np.ndarray) -> float:
         share = float(np.minimum(1, share * ratios).mean())
         if before - share < 1e-5:
             break
-    if share > 0.005:
+    if share > 0.005 and ratios.mean() >= 1:  # with a lower mean it is on its way to 0, however slowly
         return share
     shares = np.arange(0, 1, 0.001)
     sample = np.quantile(ratios, np.linspace(0, 1, 500))

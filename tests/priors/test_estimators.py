@@ -22,6 +22,7 @@ def test_hand_calculations():
     assert e1(np.full(100, logit(0.25)), np.zeros(900)) == pytest.approx(1 / 3)
     assert lower_bound(50, 100, 0.5, 0.2) == pytest.approx(0.4)
     assert fixed_point(np.repeat([2.5, 0.0], [40, 60])) == pytest.approx(0.4)
+    assert fixed_point(np.repeat([2.495, 0.0], [40, 60])) == pytest.approx(0.4, abs=0.002)  # a slow collapse
 
 
 @pytest.mark.parametrize(("distance", "expected"), [(4, 0.296), (2, 0.328)])
