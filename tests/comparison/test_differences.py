@@ -47,7 +47,7 @@ def test_the_range_of_the_gap_holds(first, second):
     reviews = Reviews.none(400)
     positive = np.concatenate([np.arange(200) < first, np.arange(200) < second])
     held = []
-    for seed in range(150):
+    for seed in range(600):
         samples = [ListSample.of(np.arange(200) + start, reviews, seed) for start in (0, 200)]
         drawn = np.isin(np.arange(400), [each.due_rows for each in samples])
         told = replace(reviews, positive=drawn & positive, negative=drawn & ~positive)

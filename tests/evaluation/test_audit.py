@@ -109,7 +109,7 @@ def test_the_metrics_ranges_hold_the_true_ones():
     scores, truth = population()
     flagged = scores >= 0.5
     true = {"auc": auc(scores, truth), "recall": flagged[truth].mean(), "precision": truth[flagged].mean()}
-    audits = [audit_metrics(scores, audited(scores, truth, seed), 0.5) for seed in range(60)]
+    audits = [audit_metrics(scores, audited(scores, truth, seed), 0.5) for seed in range(200)]
     for key, value in true.items():
         assert np.mean([each.values[key] for each in audits]) == pytest.approx(value, abs=0.03)
         assert np.mean([each.intervals[key][0] <= value <= each.intervals[key][1] for each in audits]) >= 0.88

@@ -52,7 +52,7 @@ def test_no_method_keeps_a_row(name, settings):
 
 @pytest.mark.parametrize(("n_rows", "copies"), [(1, 30), (9, 1), (9, 20), (35, 10), (3000, 1)])
 def test_a_centre_is_never_a_row_however_few_or_repeated_they_are(n_rows, copies):
-    rows = np.repeat(np.random.default_rng(1).normal(size=(n_rows, 12)).astype(np.float32), copies, axis=0)
+    rows = np.repeat(np.random.default_rng(1).normal(size=(n_rows, 20)).astype(np.float32), copies, axis=0)
     groups = neighbourhoods(rows, 0)
     members = rows[np.array(groups, dtype=int).ravel()]
     assert len(np.unique(members, axis=0)) == 10 * len(groups) == 10 * min(n_rows // 10, 200)

@@ -83,7 +83,7 @@ def test_the_risk_is_unbiased_on_the_mixture(loss, supervised):
 
 
 def fitted(name, table=None, **settings):
-    table = readers(4000) if table is None else table
+    table = readers(8000) if table is None else table
     return quick(name, **settings).fit(table[["x", "y"]], table["bought"], loyal=table["card"])
 
 
