@@ -61,11 +61,12 @@ def test_memorising_drives_upu_below_zero_but_not_nnpu():
 
 
 @pytest.mark.parametrize("name", ["upu", "nnpu"])
-# A linear model has few good epochs before it collapses, and a sample may choose one too early.
-@pytest.mark.parametrize(("model", "seeds"), [("mlp", [0]), ("linear", [0, 2, 3])])
+# A linear model has few good epochs before it collapses, and from some starts none is very good.
+@pytest.mark.parametrize(("model", "seeds"), [("mlp", [0]), ("linear", [0, 1, 2])])
 def test_a_prior_of_two_percent_does_not_collapse(name, model, seeds):
     new, _, truth = blobs(5000, prior=0.02, seed=1)
-    classifier = make_classifier(name, prior=0.02, model=model, epochs=15, random_state=0)
-    flags = np.array([classifier.fit(*blobs(20_000, 0.02, seed=seed)[:2]).predict(new) for seed in seeds])
+    X, s, _ = blobs(20_000, prior=0.02)
+    classifier = make_classifier(name, prior=0.02, model=model, epochs=15)
+    flags = np.array([classifier.set_params(random_state=seed).fit(X, s).predict(new) for seed in seeds])
     assert flags[:, truth].mean(axis=1).min() > 0.7
     assert np.median(flags[:, ~truth].mean(axis=1)) < 0.02
