@@ -48,16 +48,18 @@ class _Curves(NamedTuple):
 
 def _tempered(log_weights: np.ndarray) -> np.ndarray:
     """Weights that enough curves share. If none fits the verdicts well, the least bad would take them all."""
-    while True:
-        weights = np.exp(log_weights - log_weights.max())
-        by_shape = weights.reshape(_CURVES, -1).sum(axis=1)  # each is tried at every height
-        if by_shape.sum() ** 2 >= _FEWEST_CURVES * (by_shape @ by_shape):
-            return weights
+    while _effective_count(weights := np.exp(log_weights - log_weights.max())) < _FEWEST_CURVES:
         log_weights = 0.9 * log_weights
+    return weights
 
 
-def _quantiles(values: np.ndarray, log_weights: np.ndarray, *shares: float) -> np.ndarray:
-    return np.quantile(values, shares, weights=_tempered(log_weights), method="inverted_cdf")
+def _effective_count(weights: np.ndarray) -> float:
+    by_shape = weights.reshape(_CURVES, -1).sum(axis=1)  # each is tried at every height
+    return float(by_shape.sum() ** 2 / (by_shape @ by_shape))
+
+
+def _quantiles(values: np.ndarray, weights: np.ndarray, *shares: float) -> np.ndarray:
+    return np.quantile(values, shares, weights=weights, method="inverted_cdf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +79,10 @@ class Yield:
         guide = if_typical.shifted(max(self.n_seen, 1))
         spread = np.hypot(np.log(guide.high / guide.low) / 4, _SHORTFALL_SPREAD)
         gaps = np.log((counts + max(self.n_seen, 1)) / (_USUAL_SHORTFALL * guide.value))
-        log_weights = log_weights - (gaps / spread) ** 2 / 2
+        weights = _tempered(log_weights - (gaps / spread) ** 2 / 2)
         # The floor may end at any depth, so the low end does without it. A plateau may end in a cliff.
-        (low,) = _quantiles(fewest, log_weights, _ENDS[0])
-        value, high = _quantiles(counts, log_weights, 0.5, _ENDS[1])
+        (low,) = _quantiles(fewest, weights, _ENDS[0])
+        value, high = _quantiles(counts, weights, 0.5, _ENDS[1])
         if (early := 1 - len(self.hits) / _TELLING_VERDICTS) > 0:
             high = max(high, if_typical.high + early * guide.high)
         return Count(value, min(low, if_typical.low) / 2, high).within(self.n_left)
@@ -88,7 +90,7 @@ class Yield:
     def in_next(self, size: int) -> Count:
         """The finds among the queue's next few rows."""
         finds = np.random.default_rng(0).binomial(size, self._curves.rate)
-        return Count(*_quantiles(finds, self._curves.log_weights, 0.5, 0.025, 0.975))
+        return Count(*_quantiles(finds, _tempered(self._curves.log_weights), 0.5, 0.025, 0.975))
 
     @cached_property
     def _curves(self) -> _Curves:
