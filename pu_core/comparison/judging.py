@@ -103,7 +103,7 @@ class PairedAucs:
 
     @classmethod
     def on_classes(cls, scores: list[np.ndarray], positive: np.ndarray) -> Self:
-        """By DeLong et al. 1988, with Student's t for the sake of few positives."""
+        """The gaps are by DeLong et al. 1988, with Student's t for the sake of few positives."""
         above = np.array([placements(each[positive], each[~positive]) for each in scores])
         below = np.array([1 - placements(each[~positive], each[positive]) for each in scores])
         aucs = above.mean(axis=1)
